@@ -1,0 +1,28 @@
+/* Many small allocations that end together. A zeroed arena is empty. All return NULL on failure. */
+#ifndef BASE_ARENA_H
+#define BASE_ARENA_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#include "base/macros.h"
+
+struct arena {
+    struct arena_chunk *chunk;
+    size_t used, capacity;
+};
+
+/* Zeroed, and aligned to 8 bytes. */
+void *arena_alloc(struct arena *arena, size_t size);
+
+char *arena_copy_text(struct arena *arena, const char *text, size_t length);
+char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+char *arena_format_list(struct arena *arena, const char *format, va_list arguments)
+    PRINTF_LIKE(2, 0);
+
+/* Copies a list of strings that ends with NULL. No list at all gives an empty one. */
+const char **arena_copy_list(struct arena *arena, const char *const *list);
+
+void arena_free(struct arena *arena);
+
+#endif

@@ -1,0 +1,90 @@
+/* Bounds-checked reading of foreign bytes. A read past the end gives zero and sets `failed`, which
+ * stays set: decode in straight-line code and test the flag once. */
+#ifndef BASE_CURSOR_H
+#define BASE_CURSOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct bytes {
+    const uint8_t *data;
+    size_t size;
+};
+
+struct cursor {
+    const uint8_t *data;
+    size_t size, position;
+    bool big_endian, failed;
+};
+
+static inline uint32_t load_u32(const uint8_t *p, bool big_endian)
+{
+    if (big_endian)
+        return (uint32_t)p[0] << 24 | (uint32_t)p[1] << 16 | (uint32_t)p[2] << 8 | p[3];
+    return (uint32_t)p[3] << 24 | (uint32_t)p[2] << 16 | (uint32_t)p[1] << 8 | p[0];
+}
+
+static inline uint64_t load_u64(const uint8_t *p, bool big_endian)
+{
+    if (big_endian)
+        return (uint64_t)load_u32(p, true) << 32 | load_u32(p + 4, true);
+    return (uint64_t)load_u32(p + 4, false) << 32 | load_u32(p, false);
+}
+
+static inline struct cursor cursor_at(struct bytes bytes, uint64_t offset, bool big_endian)
+{
+    bool outside = offset > bytes.size;
+    return (struct cursor){bytes.data, bytes.size, outside ? bytes.size : (size_t)offset,
+                           big_endian, outside};
+}
+
+static inline size_t cursor_left(const struct cursor *cursor)
+{
+    return cursor->size - cursor->position;
+}
+
+/* Returns the next `count` bytes and steps over them, or NULL. */
+static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t count)
+{
+    if (cursor->failed || count > cursor_left(cursor)) {
+        cursor->failed = true;
+        return NULL;
+    }
+    cursor->position += (size_t)count;
+    return cursor->data + (cursor->position - (size_t)count);
+}
+
+static inline uint8_t cursor_u8(struct cursor *cursor)
+{
+    const uint8_t *p = cursor_take(cursor, 1);
+    return p ? *p : 0;
+}
+
+static inline uint16_t cursor_u16(struct cursor *cursor)
+{
+    const uint8_t *p = cursor_take(cursor, 2);
+    if (!p)
+        return 0;
+    return (uint16_t)(cursor->big_endian ? p[0] << 8 | p[1] : p[1] << 8 | p[0]);
+}
+
+static inline uint32_t cursor_u32(struct cursor *cursor)
+{
+    const uint8_t *p = cursor_take(cursor, 4);
+    return p ? load_u32(p, cursor->big_endian) : 0;
+}
+
+static inline uint64_t cursor_u64(struct cursor *cursor)
+{
+    const uint8_t *p = cursor_take(cursor, 8);
+    return p ? load_u64(p, cursor->big_endian) : 0;
+}
+
+/* An integer of 4 or 8 bytes. */
+static inline uint64_t cursor_word(struct cursor *cursor, unsigned size)
+{
+    return size == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
+}
+
+#endif

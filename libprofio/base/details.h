@@ -1,0 +1,35 @@
+/* Builds and copies lists of format-specific facts. */
+#ifndef BASE_DETAILS_H
+#define BASE_DETAILS_H
+
+#include <profio/common.h>
+
+#include "base/arena.h"
+
+enum {
+    MAX_DETAILS = 24
+};
+
+/* Set `count` to 0 to start. It keeps pointers to the strings that it is given. */
+struct detail_list {
+    size_t count;
+    struct profio_detail items[MAX_DETAILS];
+};
+
+/* NULL or empty text adds nothing. */
+void details_add_text(struct detail_list *list, const char *name, const char *text);
+void details_add_count(struct detail_list *list, const char *name, uint64_t number);
+void details_add_hex(struct detail_list *list, const char *name, uint64_t number);
+
+static inline struct profio_details details_of(const struct detail_list *list)
+{
+    return (struct profio_details){list->items, list->count};
+}
+
+/* Points `details` at a copy in the arena. Names are constants and are not copied. */
+bool details_keep(struct arena *arena, struct profio_details *details);
+
+/* The same for one string, which may be NULL. */
+bool text_keep(struct arena *arena, const char **text);
+
+#endif

@@ -1,0 +1,85 @@
+#include "base/lines.h"
+
+#include <iconv.h>
+#include <string.h>
+
+#include "base/error.h"
+
+static enum profio_status convert(struct bytes bytes, const char *encoding, const char *name,
+                                  struct arena *arena, struct text_piece *text,
+                                  struct profio_error *error)
+{
+    size_t room = bytes.size / 2 * 3, left = bytes.size;
+    char *start = arena_alloc(arena, room), *out = start;
+    if (!start)
+        return fail_memory(error);
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return fail_errno(error, name, "cannot convert from UTF-16");
+    char *in; /* iconv's prototype lacks the const */
+    memcpy(&in, &bytes.data, sizeof in);
+    size_t result = iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    if (result == (size_t)-1)
+        return fail_at(error, PROFIO_ERROR_FORMAT, name, bytes.size - left, "malformed UTF-16");
+    *text = (struct text_piece){start, (size_t)(out - start)};
+    return PROFIO_OK;
+}
+
+enum profio_status lines_decode(struct bytes bytes, const char *name, struct arena *arena,
+                                struct text_piece *text, struct profio_error *error)
+{
+    enum profio_status status = PROFIO_OK;
+    *text = (struct text_piece){(const char *)bytes.data, bytes.size};
+    if (bytes.size >= 2 && memcmp(bytes.data, "\xff\xfe", 2) == 0)
+        status = convert(bytes, "UTF-16LE", name, arena, text, error);
+    else if (bytes.size >= 2 && memcmp(bytes.data, "\xfe\xff", 2) == 0)
+        status = convert(bytes, "UTF-16BE", name, arena, text, error);
+    if (text->length >= 3 && memcmp(text->text, "\xef\xbb\xbf", 3) == 0)
+        *text = (struct text_piece){text->text + 3, text->length - 3};
+    return status;
+}
+
+static struct text_piece take(struct text_piece *text, size_t length)
+{
+    struct text_piece taken = {text->text, length};
+    *text = (struct text_piece){text->text + length, text->length - length};
+    return taken;
+}
+
+bool lines_next(struct text_piece *text, struct text_piece *line)
+{
+    if (text->length == 0)
+        return false;
+    size_t length = 0;
+    while (length < text->length && text->text[length] != '\n' && text->text[length] != '\r')
+        length++;
+    *line = take(text, length);
+    bool is_crlf = text->length >= 2 && memcmp(text->text, "\r\n", 2) == 0;
+    take(text, is_crlf ? 2 : MIN_OF(text->length, 1u));
+    return true;
+}
+
+/* NUL and Ctrl-Z pad the end of files that came over a serial line. */
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\0' || c == '\x1a';
+}
+
+struct text_piece lines_trim(struct text_piece piece)
+{
+    while (piece.length > 0 && is_blank(piece.text[0]))
+        take(&piece, 1);
+    while (piece.length > 0 && is_blank(piece.text[piece.length - 1]))
+        piece.length--;
+    return piece;
+}
+
+struct text_piece lines_next_word(struct text_piece *line)
+{
+    *line = lines_trim(*line);
+    size_t length = 0;
+    while (length < line->length && !is_blank(line->text[length]))
+        length++;
+    return take(line, length);
+}

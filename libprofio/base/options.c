@@ -1,0 +1,36 @@
+#include "base/options.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum profio_status options_read(void *options, size_t size, const void *given,
+                                struct profio_error *error)
+{
+    memset(options, 0, size);
+    if (!given)
+        return PROFIO_OK;
+    size_t given_size;
+    memcpy(&given_size, given, sizeof given_size);
+    if (given_size < sizeof given_size)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the options do not start with their size");
+    for (size_t i = size; i < given_size; i++)
+        if (((const unsigned char *)given)[i] != 0)
+            return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                        "an option is set that libprofio " PROFIO_VERSION " does not have");
+    memcpy(options, given, MIN_OF(size, given_size));
+    return PROFIO_OK;
+}
+
+enum profio_status options_check_pairs(const char *const *pairs, const char *what, const char *form,
+                                       struct profio_error *error)
+{
+    for (; pairs && *pairs; pairs++) {
+        const char *value = text_pair_value(*pairs);
+        if (!value || !*value)
+            return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "%s '%s' is not of the form %s", what,
+                        *pairs, form);
+    }
+    return PROFIO_OK;
+}

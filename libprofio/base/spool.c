@@ -1,0 +1,107 @@
+#include "base/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+enum {
+    MOST_IN_MEMORY = 16 << 20
+};
+
+bool input_map(struct input *input, int fd, uint64_t size)
+{
+    if (size > SIZE_MAX / 2) {
+        errno = EFBIG;
+        return false;
+    }
+    void *mapped = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (mapped == MAP_FAILED)
+        return false;
+    *input = (struct input){.bytes = {mapped, (size_t)size}, .mapped = mapped};
+    return true;
+}
+
+static bool write_all(int fd, const uint8_t *data, size_t size)
+{
+    while (size > 0) {
+        ssize_t written = write(fd, data, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0) {
+            data += written;
+            size -= (size_t)written;
+        }
+    }
+    return true;
+}
+
+static bool move_to_disk(struct spool *spool)
+{
+    const char *folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/profio-XXXXXX", folder && *folder ? folder : "/tmp");
+    spool->fd = mkstemp(path);
+    if (spool->fd < 0)
+        return false;
+    spool->on_disk = true;
+    unlink(path);
+    fcntl(spool->fd, F_SETFD, FD_CLOEXEC);
+    if (!write_all(spool->fd, spool->memory, (size_t)spool->size))
+        return false;
+    free(spool->memory);
+    spool->memory = NULL;
+    return true;
+}
+
+static bool append_in_memory(struct spool *spool, const void *data, size_t size)
+{
+    size_t needed = (size_t)spool->size + size;
+    if (needed > spool->capacity) {
+        size_t capacity = MAX_OF(needed, spool->capacity * 2);
+        uint8_t *memory = realloc(spool->memory, capacity);
+        if (!memory)
+            return false;
+        spool->memory = memory;
+        spool->capacity = capacity;
+    }
+    memcpy(spool->memory + spool->size, data, size);
+    return true;
+}
+
+enum profio_status spool_write(struct spool *spool, const void *data, size_t size,
+                               struct profio_error *error)
+{
+    if (size == 0)
+        return PROFIO_OK;
+    if (spool->size + size <= MOST_IN_MEMORY) {
+        if (!append_in_memory(spool, data, size))
+            return fail_memory(error);
+    } else if ((!spool->on_disk && !move_to_disk(spool)) || !write_all(spool->fd, data, size)) {
+        return fail_errno(error, spool->name, "cannot unpack to a temporary file (see TMPDIR)");
+    }
+    spool->size += size;
+    return PROFIO_OK;
+}
+
+enum profio_status spool_finish(struct spool *spool, enum profio_status status, struct input *input,
+                                struct profio_error *error)
+{
+    if (status == PROFIO_OK && !spool->on_disk) {
+        *input = (struct input){.bytes = {spool->memory, (size_t)spool->size},
+                                .allocated = spool->memory};
+        return PROFIO_OK;
+    }
+    if (status == PROFIO_OK && !input_map(input, spool->fd, spool->size))
+        status = fail_errno(error, spool->name, "cannot map the unpacked data");
+    if (spool->on_disk)
+        close(spool->fd);
+    free(spool->memory);
+    return status;
+}

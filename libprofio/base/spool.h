@@ -1,0 +1,27 @@
+/* Collects a stream of unknown length: in memory while it is small, then in an unlinked file. */
+#ifndef BASE_SPOOL_H
+#define BASE_SPOOL_H
+
+#include "base/input.h"
+
+/* Set `name` and zero the rest to start. */
+struct spool {
+    const char *name;
+    uint8_t *memory;
+    uint64_t size;
+    size_t capacity;
+    bool on_disk;
+    int fd;
+};
+
+enum profio_status spool_write(struct spool *spool, const void *data, size_t size,
+                               struct profio_error *error);
+
+/* Hands the bytes to `input` if `status` is PROFIO_OK, and ends the spool in any case. */
+enum profio_status spool_finish(struct spool *spool, enum profio_status status, struct input *input,
+                                struct profio_error *error);
+
+/* Maps the first `size` bytes of a file. False, with errno set, on failure. */
+bool input_map(struct input *input, int fd, uint64_t size);
+
+#endif

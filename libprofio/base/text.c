@@ -1,0 +1,119 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+size_t text_decode(const char *text, uint32_t *code_point)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *p = (const unsigned char *)text;
+    *code_point = p[0];
+    if (p[0] < 0x80)
+        return 1;
+    if (p[0] < 0xc0 || p[0] > 0xf4)
+        return 0;
+    size_t length = p[0] >= 0xf0 ? 4 : p[0] >= 0xe0 ? 3 : 2;
+    uint32_t value = p[0] & (0x7fu >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((p[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (p[i] & 0x3fu);
+    }
+    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+        return 0;
+    *code_point = value;
+    return length;
+}
+
+static bool needs_escape(uint32_t c, enum escape escape)
+{
+    if (escape == ESCAPE_INVALID)
+        return false;
+    if (c == '\t' || c == '\n' || c == '\r')
+        return escape == ESCAPE_CONTROLS;
+    bool reorders_text = (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || reorders_text;
+}
+
+size_t text_escape(char *out, size_t size, const char *text, enum escape escape)
+{
+    size_t needed = 0, written = 0;
+    while (*text) {
+        uint32_t c;
+        char escaped[5];
+        const char *piece = text;
+        size_t length = text_decode(text, &c);
+        if (length == 0 || needs_escape(c, escape)) {
+            snprintf(escaped, sizeof escaped, "\\x%02x", (unsigned char)*text++);
+            piece = escaped;
+            length = 4;
+        } else {
+            text += length;
+        }
+        needed += length;
+        for (size_t i = 0; needed < size && i < length; i++)
+            out[written++] = piece[i];
+    }
+    if (size > 0)
+        out[written] = '\0';
+    return needed;
+}
+
+static bool to_number(const char *text, size_t length, unsigned base, uint64_t *value)
+{
+    *value = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned c = (unsigned char)text[i], letter = (c | 0x20) - 'a';
+        unsigned digit = c - '0' < 10 ? c - '0' : letter < 6 ? letter + 10 : base;
+        if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
+            __builtin_add_overflow(*value, digit, value))
+            return false;
+    }
+    return length > 0;
+}
+
+bool text_to_hex(const char *text, size_t length, uint64_t *value)
+{
+    if (length > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
+        return to_number(text + 2, length - 2, 16, value);
+    return to_number(text, length, 16, value);
+}
+
+bool text_to_decimal(const char *text, size_t length, uint64_t *value)
+{
+    return to_number(text, length, 10, value);
+}
+
+const char *text_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+int text_compare(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : !a - !b;
+}
+
+const char *text_pair_value(const char *pair)
+{
+    const char *equals = strchr(pair, '=');
+    return equals && equals != pair ? equals + 1 : NULL;
+}
+
+const char *text_pair_match(const char *pair, const char *key)
+{
+    size_t length = strlen(key);
+    return strncmp(pair, key, length) == 0 && pair[length] == '=' ? pair + length + 1 : NULL;
+}

@@ -1,0 +1,45 @@
+/* Small jobs on strings that come from files and users. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Bytes that are not UTF-8 are always escaped. */
+enum escape {
+    ESCAPE_INVALID,          /* nothing more */
+    ESCAPE_CONTROLS,         /* also whatever could steer a terminal */
+    ESCAPE_CONTROLS_IN_LINES /* the same, but tabs and line breaks stay */
+};
+
+/* Copies `text` with unwanted bytes as \xNN, cut at a character if need be. Like snprintf, it
+ * returns the length of the whole result. */
+size_t text_escape(char *out, size_t size, const char *text, enum escape escape);
+
+/* The length of the UTF-8 character at `text`, or 0 if it is malformed. */
+size_t text_decode(const char *text, uint32_t *code_point);
+
+/* Each takes exactly `length` bytes and refuses overflow. Hex may start with 0x. */
+bool text_to_hex(const char *text, size_t length, uint64_t *value);
+bool text_to_decimal(const char *text, size_t length, uint64_t *value);
+
+const char *text_base_name(const char *path);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Like strcmp, with NULL after everything else. */
+int text_compare(const char *a, const char *b);
+
+/* The part after the '=' of "KEY=VALUE"; NULL if there is no '=' or no key. */
+const char *text_pair_value(const char *pair);
+
+/* The value of `pair` if its key is `key`, else NULL. */
+const char *text_pair_match(const char *pair, const char *key);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

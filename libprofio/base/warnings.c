@@ -1,0 +1,56 @@
+#include "base/warnings.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+void warnings_copy(struct warnings *warnings, const struct profio_warning *warning)
+{
+    struct profio_warning *copy = arena_alloc(&warnings->arena, sizeof *copy);
+    if (copy)
+        *copy = *warning;
+    if (!copy || !text_keep(&warnings->arena, &copy->message) ||
+        !details_keep(&warnings->arena, &copy->details) || !vector_push(&warnings->list, copy))
+        warnings->failed = true;
+}
+
+void warnings_add(struct warnings *warnings, const char *code, enum severity severity,
+                  const struct detail_list *details, const char *format, ...)
+{
+    char raw[4096], message[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    text_escape(message, sizeof message, raw, ESCAPE_CONTROLS);
+
+    struct profio_warning warning = {code, message, severity == SEVERE, {NULL, 0}};
+    if (details)
+        warning.details = details_of(details);
+    warnings_copy(warnings, &warning);
+}
+
+void warnings_add_damage(struct warnings *warnings, const char *code, const char *file,
+                         uint64_t offset, uint64_t skipped, const char *cause)
+{
+    struct detail_list details = {0};
+    details_add_text(&details, "file", file);
+    details_add_count(&details, "offset", offset);
+    details_add_count(&details, "skipped_bytes", skipped);
+    warnings_add(warnings, code, SEVERE, &details,
+                 "%s: offset %" PRIu64 ": %s; skipped %" PRIu64 " byte%s", file, offset, cause,
+                 skipped, plural(skipped));
+}
+
+const struct profio_warning *warnings_at(const struct warnings *warnings, size_t index)
+{
+    return index < warnings->list.count ? warnings->list.items[index] : NULL;
+}
+
+void warnings_free(struct warnings *warnings)
+{
+    free(warnings->list.items);
+    arena_free(&warnings->arena);
+}

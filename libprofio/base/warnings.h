@@ -1,0 +1,34 @@
+/* The warnings of one handle. A zeroed list is empty. */
+#ifndef BASE_WARNINGS_H
+#define BASE_WARNINGS_H
+
+#include "base/details.h"
+#include "base/vector.h"
+
+enum severity {
+    NOTICE,
+    SEVERE
+};
+
+struct warnings {
+    VECTOR(const void *) list;
+    struct arena arena;
+    bool failed; /* memory ran out and a warning is lost; the owner reports that */
+};
+
+/* `code` is a constant. `details` may be NULL. */
+void warnings_add(struct warnings *warnings, const char *code, enum severity severity,
+                  const struct detail_list *details, const char *format, ...) PRINTF_LIKE(5, 6);
+
+/* Warns that `skipped` bytes at `offset` could not be read. */
+void warnings_add_damage(struct warnings *warnings, const char *code, const char *file,
+                         uint64_t offset, uint64_t skipped, const char *cause);
+
+void warnings_copy(struct warnings *warnings, const struct profio_warning *warning);
+
+/* NULL past the last. */
+const struct profio_warning *warnings_at(const struct warnings *warnings, size_t index);
+
+void warnings_free(struct warnings *warnings);
+
+#endif

@@ -1,0 +1,47 @@
+/* The flat profile of one event. */
+#ifndef PROFIO_FLAT_H
+#define PROFIO_FLAT_H
+
+#include <profio/profile.h>
+
+struct profio_flat;
+
+enum profio_by {
+    PROFIO_BY_FUNCTION,
+    PROFIO_BY_IMAGE,
+    PROFIO_BY_PROCESS,
+    PROFIO_BY_THREAD,
+    PROFIO_BY_CPU,
+    PROFIO_BY_ADDRESS
+};
+
+/* What does not key the row, or is not known, is NULL or PROFIO_UNKNOWN. The unresolved samples
+ * of each image make a row with no function. */
+struct profio_row {
+    const char *function;
+    const char *image;
+    /* Of the function, or by address of the instruction, as the image's symbols number it.
+     * As captured where there is no usable image. */
+    uint64_t address;
+    bool has_address;
+    uint64_t offset; /* by address: from the function's start */
+    int64_t pid, tid, cpu;
+    const char *comm, *thread_name;
+
+    uint64_t self_samples, total_samples; /* total counts a row once in a chain */
+    uint64_t self, total;                 /* weights */
+    double self_share, total_share;       /* of the event's weight */
+    double self_ci95[2];                  /* both equal self_share for an exact event */
+};
+
+/* `event` is an index into the finished profile, which must outlive the result. */
+PROFIO_API enum profio_status profio_flat_create(const struct profio_profile *profile, size_t event,
+                                                 enum profio_by by, struct profio_flat **flat,
+                                                 struct profio_error *error);
+
+/* By falling self weight, in a fixed order; NULL past the last. */
+PROFIO_API const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t index);
+
+PROFIO_API void profio_flat_free(struct profio_flat *flat);
+
+#endif

@@ -1,0 +1,67 @@
+/* Folds captures into distinct stacks with weights, and accounts for every sample. */
+#ifndef PROFIO_PROFILE_H
+#define PROFIO_PROFILE_H
+
+#include <profio/filter.h>
+#include <profio/reader.h>
+
+struct profio_profile;
+
+/* Folds all processes, threads and CPUs together, which saves memory where no view needs them. */
+#define PROFIO_MERGE_TASKS 1u
+
+/* FILE stands for any of the forms that profio_symbolizer_open takes. */
+struct profio_profile_options {
+    size_t size;
+    const char *sysroot;                /* the target's file tree; NULL: only the files below */
+    const char *kernel;                 /* FILE, or a folder that holds "kernel" */
+    const char *const *module_dirs;     /* searched, with their subfolders, for kernel modules */
+    const char *const *elf_files;       /* FILEs for addresses that no mapping covers */
+    const char *const *images;          /* "NAME=FILE", by path or base name in the capture */
+    const struct profio_filter *filter; /* must outlive the profile */
+    size_t flags;
+};
+
+/* In samples. read = attributed + unresolved + filtered. */
+struct profio_ledger {
+    uint64_t read;
+    uint64_t attributed; /* the innermost address has a function */
+    uint64_t unresolved;
+    uint64_t filtered;
+    int64_t lost; /* what the target says it dropped, or PROFIO_UNKNOWN */
+};
+
+struct profio_event_totals {
+    const struct profio_event *event;
+    const struct profio_ledger *ledger;
+    uint64_t weight;   /* of the samples that the filter kept */
+    uint64_t readings; /* that the filter kept */
+    bool selected;     /* false if the filter leaves the whole event out */
+};
+
+/* Fails if a file or folder named in the options cannot be used. */
+PROFIO_API enum profio_status profio_profile_create(const struct profio_profile_options *options,
+                                                    struct profio_profile **profile,
+                                                    struct profio_error *error);
+
+/* Reads all of a fresh reader, which may be closed afterwards. Events of one name and unit merge.
+ * After an error the profile can only be freed. */
+PROFIO_API enum profio_status profio_profile_add(struct profio_profile *profile,
+                                                 struct profio_reader *reader,
+                                                 struct profio_error *error);
+
+/* Call once, after the last capture and before anything below. */
+PROFIO_API enum profio_status profio_profile_finish(struct profio_profile *profile,
+                                                    struct profio_error *error);
+
+/* These return NULL past the last. Results live as long as the profile. */
+PROFIO_API const struct profio_capture *profio_profile_capture(const struct profio_profile *profile,
+                                                               size_t index);
+PROFIO_API const struct profio_event_totals *
+profio_profile_event(const struct profio_profile *profile, size_t index);
+PROFIO_API const struct profio_warning *profio_profile_warning(const struct profio_profile *profile,
+                                                               size_t index);
+
+PROFIO_API void profio_profile_free(struct profio_profile *profile);
+
+#endif

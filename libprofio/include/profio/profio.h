@@ -1,0 +1,14 @@
+/* All of libprofio. */
+#ifndef PROFIO_PROFIO_H
+#define PROFIO_PROFIO_H
+
+#include <profio/common.h>
+#include <profio/filter.h>
+#include <profio/flat.h>
+#include <profio/profile.h>
+#include <profio/reader.h>
+#include <profio/record.h>
+#include <profio/symbolizer.h>
+#include <profio/writer.h>
+
+#endif

@@ -1,0 +1,51 @@
+/* Reads a capture of any format as a stream of records. */
+#ifndef PROFIO_READER_H
+#define PROFIO_READER_H
+
+#include <profio/record.h>
+
+struct profio_reader;
+
+struct profio_reader_options {
+    size_t size;
+    const char *format;             /* NULL: tell from the bytes */
+    const char *const *settings;    /* "KEY=VALUE", for what a file does not say itself */
+    const char *const *event_names; /* "OLD=NEW" */
+};
+
+/* Each of these unpacks gzip. `name` is for messages. */
+PROFIO_API enum profio_status profio_reader_open(const char *path,
+                                                 const struct profio_reader_options *options,
+                                                 struct profio_reader **reader,
+                                                 struct profio_error *error);
+
+/* Takes all that is left in `fd`, which may be a pipe, and leaves it open. */
+PROFIO_API enum profio_status profio_reader_open_fd(int fd, const char *name,
+                                                    const struct profio_reader_options *options,
+                                                    struct profio_reader **reader,
+                                                    struct profio_error *error);
+
+/* `data` must outlive the reader. */
+PROFIO_API enum profio_status profio_reader_open_buffer(const void *data, size_t size,
+                                                        const char *name,
+                                                        const struct profio_reader_options *options,
+                                                        struct profio_reader **reader,
+                                                        struct profio_error *error);
+
+/* Gives the next record, valid until the next call, or returns PROFIO_END. Records come in time
+ * order as far as the capture tells it. After an error the reader can only be closed. */
+PROFIO_API enum profio_status profio_reader_next(struct profio_reader *reader,
+                                                 const struct profio_record **record,
+                                                 struct profio_error *error);
+
+/* From now on samples and readings are ordered only against the other kinds of record, not among
+ * themselves. That is faster, and each sample still sees the mappings of its own moment. */
+PROFIO_API void profio_reader_relax_order(struct profio_reader *reader);
+
+/* Damage and doubts met so far; NULL past the last. Valid until the reader is closed. */
+PROFIO_API const struct profio_warning *profio_reader_warning(const struct profio_reader *reader,
+                                                              size_t index);
+
+PROFIO_API void profio_reader_close(struct profio_reader *reader);
+
+#endif

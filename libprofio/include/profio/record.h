@@ -1,0 +1,125 @@
+/* The event model: what every capture format is read into. */
+#ifndef PROFIO_RECORD_H
+#define PROFIO_RECORD_H
+
+#include <profio/common.h>
+
+/* Later versions add kinds: skip those that you do not know. */
+enum profio_record_kind {
+    PROFIO_RECORD_CAPTURE, /* starts a capture; earlier events, processes and mappings end */
+    PROFIO_RECORD_EVENT,   /* defines `event`, ahead of its first use */
+    PROFIO_RECORD_SAMPLE,
+    PROFIO_RECORD_READING,
+    PROFIO_RECORD_MAP,
+    PROFIO_RECORD_UNMAP,
+    PROFIO_RECORD_EXEC,
+    PROFIO_RECORD_FORK,
+    PROFIO_RECORD_EXIT, /* of thread `tid` if that is known, else of process `pid` */
+    PROFIO_RECORD_NAME, /* of thread `tid` if that is known, else of process `pid` */
+    PROFIO_RECORD_LOST,
+    PROFIO_RECORD_MARKER
+};
+
+struct profio_capture {
+    const char *path;
+    const char *format;
+    const char *version; /* of the format; NULL if unknown */
+    const char *cpu;     /* the target's processor; NULL if unknown */
+    bool big_endian;
+    bool timed; /* whether records carry time_ns */
+    unsigned address_bytes;
+    int64_t start_time;  /* seconds since 1970, or PROFIO_UNKNOWN */
+    int64_t duration_ns; /* PROFIO_UNKNOWN until a profile has read the capture */
+    struct profio_details details;
+};
+
+struct profio_event {
+    size_t index;     /* counts from 0 within a capture, or within a profile */
+    const char *name; /* unique there: a repeated name ends in #2, #3 and so on */
+    const char *unit; /* of weights and values: "events", "ticks", "ns" or "samples" */
+    bool sampled;     /* false for exact counts */
+    bool unnamed;     /* `name` is only a label made from the event's number */
+    uint64_t period;  /* the weight of every sample; 0 if that is unknown or varies */
+    struct profio_details details;
+};
+
+/* For kernel_depth: the chain starts in the kernel and leaves it, with no marker, at the first
+ * address that is not the kernel's. */
+#define PROFIO_DEPTH_BY_ADDRESS SIZE_MAX
+
+/* pcs[0] and the first user address are interrupted instructions; the rest are return addresses. */
+struct profio_sample {
+    const uint64_t *pcs; /* innermost first, as captured */
+    size_t depth;        /* may be 0 */
+    size_t kernel_depth; /* how many leading addresses are the kernel's */
+    bool kernel;         /* taken in kernel mode */
+    uint64_t weight;
+};
+
+enum profio_reading_kind {
+    PROFIO_READING_DELTA, /* events in a stretch of time that just ended */
+    PROFIO_READING_TOTAL, /* events so far; it includes the deltas */
+    PROFIO_READING_LEVEL  /* a momentary value, not to be summed */
+};
+
+struct profio_reading {
+    enum profio_reading_kind kind;
+    uint64_t value;
+    int64_t duration_ns;
+    int64_t hw_thread;
+};
+
+/* What a load address says about where an image lies. */
+enum profio_anchor {
+    PROFIO_ANCHOR_NONE,  /* nothing: the image lies where it was linked, unless it is a PIE */
+    PROFIO_ANCHOR_BIAS,  /* the run-time address less the address in the file */
+    PROFIO_ANCHOR_ENTRY, /* the run-time address of the entry point */
+    PROFIO_ANCHOR_CODE,  /* the first page of an executable segment */
+    PROFIO_ANCHOR_START, /* the start of the whole image */
+    PROFIO_ANCHOR_KERNEL /* at or below the start of a kernel, which moves only on PowerPC */
+};
+
+struct profio_map {
+    const char *path;
+    enum profio_anchor anchor; /* PROFIO_ANCHOR_KERNEL marks the kernel itself */
+    uint64_t address;
+    uint64_t page_size; /* 0 if unknown */
+    bool kernel;        /* in the kernel's address space rather than that of `pid` */
+};
+
+struct profio_unmap {
+    uint64_t start, end; /* half open */
+    bool kernel;
+};
+
+/* Replaces the process's mappings with the program and its run-time linker. */
+struct profio_exec {
+    const char *path;
+    /* With PROFIO_ANCHOR_ENTRY, `address` is the run-time linker's entry if there is one. */
+    enum profio_anchor anchor;
+    uint64_t address;
+    uint64_t linker_bias; /* with PROFIO_ANCHOR_BIAS; equals `address` if there is no linker */
+    const char *linker;   /* the likely linker, for when the program's file does not say; or NULL */
+    const char *compat_linker; /* what a 64-bit kernel runs for a 32-bit program instead; or NULL */
+};
+
+struct profio_record {
+    enum profio_record_kind kind;
+    const struct profio_event *event; /* or NULL; valid until the reader is closed */
+    int64_t pid, tid, cpu;            /* each may be PROFIO_UNKNOWN */
+    int64_t time_ns;                  /* from the start of the capture, or PROFIO_UNKNOWN */
+    struct profio_details details;
+    union {
+        const struct profio_capture *capture;
+        struct profio_sample sample;
+        struct profio_reading reading;
+        struct profio_map map;
+        struct profio_unmap unmap;
+        struct profio_exec exec;
+        int64_t parent;   /* FORK; `pid` is the child */
+        const char *name; /* NAME and MARKER */
+        int64_t lost;     /* samples that the target dropped, or PROFIO_UNKNOWN */
+    } as;
+};
+
+#endif

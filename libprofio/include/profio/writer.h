@@ -1,0 +1,53 @@
+/* Writes results to the caller's stream as text, JSON or CSV. docs/output.md has the layouts. */
+#ifndef PROFIO_WRITER_H
+#define PROFIO_WRITER_H
+
+#include <stdio.h>
+
+#include <profio/flat.h>
+#include <profio/symbolizer.h>
+
+struct profio_writer;
+
+#define PROFIO_WRITE_COLOR 1u /* text may use ANSI colours */
+
+struct profio_writer_options {
+    size_t size;
+    const char *format;        /* "text" (the default), "json" or "csv" */
+    const char *name;          /* of the stream, for messages */
+    const char *const *labels; /* "KEY=VALUE" tags for JSON documents */
+    size_t top;                /* rows in each text table; 0: all */
+    size_t width;              /* columns that text must fit; 0: no limit */
+    size_t flags;
+};
+
+/* The writer neither flushes nor closes `stream`. */
+PROFIO_API enum profio_status profio_writer_create(FILE *stream,
+                                                   const struct profio_writer_options *options,
+                                                   struct profio_writer **writer,
+                                                   struct profio_error *error);
+
+/* The captures, events, processes and images of a finished profile. */
+PROFIO_API enum profio_status profio_write_info(struct profio_writer *writer,
+                                                const struct profio_profile *profile,
+                                                struct profio_error *error);
+
+/* The flat profile of each selected event. */
+PROFIO_API enum profio_status profio_write_report(struct profio_writer *writer,
+                                                  const struct profio_profile *profile,
+                                                  enum profio_by by, struct profio_error *error);
+
+/* All of a fresh reader's records, one a line. `filter` may be NULL. */
+PROFIO_API enum profio_status profio_write_records(struct profio_writer *writer,
+                                                   struct profio_reader *reader,
+                                                   const struct profio_filter *filter,
+                                                   struct profio_error *error);
+
+/* One line. */
+PROFIO_API enum profio_status profio_write_symbol(struct profio_writer *writer,
+                                                  const struct profio_symbol *symbol,
+                                                  struct profio_error *error);
+
+PROFIO_API void profio_writer_free(struct profio_writer *writer);
+
+#endif
