@@ -1,0 +1,10 @@
+#include "formats/format.h"
+
+#define FORMATS(X) X(pmclog)
+
+#define DECLARE(name) extern const struct format name##_format;
+#define LIST(name) &name##_format,
+
+FORMATS(DECLARE)
+
+const struct format *const format_table[] = {FORMATS(LIST) NULL};

@@ -1,0 +1,24 @@
+/* The names of hwpmc's processors and events, from cputypes.tsv and events.tsv. */
+#ifndef FORMATS_PMCLOG_CATALOG_H
+#define FORMATS_PMCLOG_CATALOG_H
+
+#include "base/details.h"
+
+/* NULL if the number is not listed. */
+const char *pmclog_cpu_name(uint32_t cpu_type);
+
+/* 4 or 8 where the processor settles it, else 0. */
+unsigned pmclog_cpu_address_bytes(uint32_t cpu_type);
+
+bool pmclog_cpu_is_x86(uint32_t cpu_type);
+
+enum {
+    PMCLOG_LONGEST_EVENT_NAME = 127
+};
+
+/* Names an event and adds what is known of its hardware to `details`. False if the number has no
+ * fixed meaning. `may_be_dense` allows the numbering of the first versions. */
+bool pmclog_describe_event(uint32_t number, bool may_be_dense,
+                           char name[PMCLOG_LONGEST_EVENT_NAME + 1], struct detail_list *details);
+
+#endif

@@ -1,0 +1,30 @@
+/* Tells a log's byte order, version and address size from its bytes. */
+#ifndef FORMATS_PMCLOG_IDENTIFY_H
+#define FORMATS_PMCLOG_IDENTIFY_H
+
+#include "formats/format.h"
+#include "formats/pmclog/entry.h"
+
+/* What the preamble of `pmc record` says; empty strings otherwise. */
+struct pmclog_preamble {
+    char cpu_model[PMCLOG_LONGEST_NAME + 1];
+    char os_release[PMCLOG_LONGEST_NAME + 1];
+    char kernel_build_id[PMCLOG_LONGEST_NAME + 1];
+    char event[PMCLOG_LONGEST_NAME + 1];
+};
+
+struct pmclog_identity {
+    struct pmclog_layout layout;
+    struct pmclog_preamble preamble;
+    size_t preamble_end; /* where the first record ought to be */
+    size_t first_record; /* where it is */
+    bool has_initialize;
+};
+
+enum bid pmclog_bid(struct bytes bytes, const struct settings *settings);
+
+/* Identifies the log that starts at `offset`. */
+enum profio_status pmclog_identify(const struct source *source, size_t offset,
+                                   struct pmclog_identity *identity, struct profio_error *error);
+
+#endif

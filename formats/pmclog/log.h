@@ -1,0 +1,57 @@
+/* The state of one log: from an INITIALIZE record to the next, or to the end of the file. */
+#ifndef FORMATS_PMCLOG_LOG_H
+#define FORMATS_PMCLOG_LOG_H
+
+#include "formats/merge.h"
+#include "formats/pmclog/identify.h"
+
+#define PMCLOG_NO_CPU_TYPE UINT32_MAX
+
+/* One pmcid: a counter on one CPU, or one that follows processes. */
+struct pmclog_counter {
+    size_t first_allocation; /* its offset plus 1; 0 if the log has none */
+    struct profio_event *event;
+    uint64_t weight;
+    bool appends_user_stack;
+};
+
+struct pmclog_log {
+    struct source *source;
+    struct pmclog_identity identity;
+    struct pmclog_layout layout;
+    uint32_t version, cpu_type;
+    char cpuid[PMCLOG_LONGEST_NAME + 1];
+    int64_t start_time;
+    size_t end;
+
+    uint64_t clock_hz;   /* family B; 0: the counters are no measure of time */
+    uint64_t time_zero;  /* a counter value, or in family A nanoseconds since 1970 */
+    uint64_t last_stamp; /* family A */
+
+    struct merge merge;
+    struct table counters; /* pmcid to struct pmclog_counter */
+    struct table kinds;    /* what was allocated, to the first event of that kind */
+    struct table holders;  /* event and CPU, to the pmcid that counts it there */
+    struct table execs;    /* pid to the counter at its last exec, where clock_hz is 0 */
+    uint64_t late_samples; /* those that the file puts behind such an exec */
+    bool kernel_seen;
+    uint64_t kernel_start;
+};
+
+/* Finds the log's end, warns of damage and fills `merge` and `counters`. */
+enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *error);
+
+/* Takes in an allocation record. `defined` is set if it starts a new event. */
+enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_entry *entry,
+                                   struct pmclog_counter **counter, bool *defined,
+                                   struct profio_error *error);
+
+/* The counter that a sample or count refers to, given an event even if its allocation is lost. */
+enum profio_status pmclog_find_counter(struct pmclog_log *log, const struct pmclog_entry *entry,
+                                       struct pmclog_counter **counter, bool *defined,
+                                       struct profio_error *error);
+
+/* The CPU of a pmcid, or PROFIO_UNKNOWN for one that follows processes. */
+int64_t pmclog_counter_cpu(const struct pmclog_log *log, uint32_t pmcid);
+
+#endif

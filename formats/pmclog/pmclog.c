@@ -1,0 +1,135 @@
+/* FreeBSD's hwpmc log. A file may hold several logs end to end, and each is a capture. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/pmclog/translate.h"
+
+enum {
+    NEWEST_MAJOR = 10
+};
+
+#define END_OF_YEAR_9999 253402300799u
+
+struct pmclog_reader {
+    struct pmclog_log log;
+    struct pmclog_batch batch;
+};
+
+static size_t peek(const void *context, size_t offset, uint64_t *time)
+{
+    const struct pmclog_log *log = context;
+    struct cursor cursor = cursor_at(log->source->bytes, offset, log->layout.big_endian);
+    size_t length = cursor_u32(&cursor) & 0xffff;
+    cursor_take(&cursor, 4);
+    *time = log->clock_hz ? cursor_u64(&cursor) : 0;
+    return MAX_OF(length, 4u); /* moves on even if the file has changed since the scan */
+}
+
+static void free_log(struct pmclog_log *log)
+{
+    merge_free(&log->merge);
+    table_free(&log->counters);
+    table_free(&log->kinds);
+    table_free(&log->holders);
+    table_free(&log->execs);
+}
+
+/* Takes the target and the clock from the first record, which is INITIALIZE unless that is lost. */
+static void read_first_record(struct pmclog_log *log)
+{
+    struct pmclog_entry first = {0};
+    pmclog_decode(&log->layout, log->source->bytes, log->identity.first_record, &first);
+    bool initialized = log->identity.has_initialize;
+    log->version = first.version;
+    log->cpu_type = initialized ? first.cpu_type : PMCLOG_NO_CPU_TYPE;
+    if (log->layout.family == FAMILY_A) {
+        log->start_time = first.seconds;
+        log->time_zero = (uint64_t)first.seconds * NS_PER_SECOND + first.nanoseconds;
+        log->last_stamp = log->time_zero;
+        return;
+    }
+    if (initialized)
+        memcpy(log->cpuid, first.name, sizeof log->cpuid);
+    log->start_time = initialized && first.wall_seconds <= END_OF_YEAR_9999
+                          ? (int64_t)first.wall_seconds
+                          : PROFIO_UNKNOWN;
+    log->time_zero = first.counter;
+    log->clock_hz = log->source->settings.clock_hz;
+    if (log->clock_hz == 0 && first.clock_hz <= MAX_CLOCK_HZ)
+        log->clock_hz = first.clock_hz;
+}
+
+static enum profio_status start_log(struct pmclog_reader *reader, struct source *source,
+                                    size_t offset, struct profio_error *error)
+{
+    struct pmclog_log *log = &reader->log;
+    free_log(log);
+    *log = (struct pmclog_log){.source = source, .merge = {.peek = peek, .context = log}};
+    source_start_capture(source);
+    enum profio_status status = pmclog_identify(source, offset, &log->identity, error);
+    if (status != PROFIO_OK)
+        return status;
+    log->layout = log->identity.layout;
+    if (log->layout.major > NEWEST_MAJOR)
+        warnings_add(&source->warnings, "newer-version", NOTICE, NULL,
+                     "%s: pmclog version %u is newer than any that profio knows; read as %d",
+                     source->name, log->layout.major, NEWEST_MAJOR);
+    read_first_record(log);
+    pmclog_translate_start(log, &reader->batch);
+    return pmclog_scan(log, error);
+}
+
+static void warn_of_late_samples(struct pmclog_log *log)
+{
+    if (log->late_samples == 0)
+        return;
+    warnings_add(&log->source->warnings, "uncertain-order", NOTICE, NULL,
+                 "%s: %" PRIu64 " sample%s may be from before an exec and carry the next program's "
+                 "names, since the log has no clock rate to order it by; if the CPUs share a "
+                 "counter, give --set clock_hz=N",
+                 log->source->name, log->late_samples, plural(log->late_samples));
+    log->late_samples = 0;
+}
+
+static enum profio_status refill(struct pmclog_reader *reader, struct profio_error *error)
+{
+    struct pmclog_log *log = &reader->log;
+    size_t offset;
+    enum profio_status status = merge_next(&log->merge, log->source->relaxed_order, &offset);
+    if (status == PROFIO_OK)
+        return pmclog_translate(log, offset, &reader->batch, error);
+    if (status != PROFIO_END)
+        return fail_memory(error);
+    warn_of_late_samples(log);
+    return log->end < log->source->bytes.size ? start_log(reader, log->source, log->end, error)
+                                              : PROFIO_END;
+}
+
+static enum profio_status next_record(void *state, const struct profio_record **record,
+                                      struct profio_error *error)
+{
+    struct pmclog_reader *reader = state;
+    struct pmclog_batch *batch = &reader->batch;
+    enum profio_status status = batch->next < batch->count ? PROFIO_OK : refill(reader, error);
+    if (status == PROFIO_OK)
+        *record = &batch->records[batch->next++];
+    return status;
+}
+
+static enum profio_status open_reader(struct source *source, void **state,
+                                      struct profio_error *error)
+{
+    struct pmclog_reader *reader = *state = calloc(1, sizeof *reader);
+    return reader ? start_log(reader, source, 0, error) : fail_memory(error);
+}
+
+static void close_reader(void *state)
+{
+    struct pmclog_reader *reader = state;
+    free_log(&reader->log);
+    free(reader);
+}
+
+const struct format pmclog_format = {"pmclog", pmclog_bid, open_reader, next_record, close_reader};

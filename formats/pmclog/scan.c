@@ -1,0 +1,166 @@
+/* The first pass over a log: it finds the sound records and notes their times. */
+#include "formats/pmclog/log.h"
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    MOST_DAMAGE_WARNINGS = 20
+};
+
+struct scan {
+    struct pmclog_log *log;
+    struct bytes bytes;
+    size_t damaged_places, unreported_offset, unreported_bytes;
+    size_t unknown_records, first_unknown;
+};
+
+static void skip(struct scan *scan, size_t offset, size_t size, const char *code, const char *cause)
+{
+    struct source *source = scan->log->source;
+    if (++scan->damaged_places <= MOST_DAMAGE_WARNINGS) {
+        warnings_add_damage(&source->warnings, code, source->name, offset, size, cause);
+        return;
+    }
+    if (scan->unreported_bytes == 0)
+        scan->unreported_offset = offset;
+    scan->unreported_bytes += size;
+}
+
+/* Skips what stands at `offset` in place of a record, and returns where reading resumes. */
+static size_t skip_damage(struct scan *scan, size_t offset)
+{
+    const struct pmclog_layout *layout = &scan->log->layout;
+    size_t resume = pmclog_resume(layout, scan->bytes, offset + 1, scan->bytes.size);
+    size_t size = resume - offset;
+    struct pmclog_header header;
+    bool has_header = pmclog_read_header(layout, scan->bytes, offset, &header);
+    bool ends_log = resume == scan->bytes.size || pmclog_starts_log(scan->bytes, resume);
+    char cause[96];
+    if (ends_log && has_header && header.length > size) {
+        snprintf(cause, sizeof cause, "the log is cut inside a record of %zu bytes", header.length);
+        skip(scan, offset, size, "truncated", cause);
+    } else if (ends_log && size < 4) {
+        skip(scan, offset, size, "truncated", "the log is cut inside a record's header");
+    } else {
+        skip(scan, offset, size, "damaged",
+             has_header ? "damaged record" : "damaged data in place of a record");
+    }
+    return resume;
+}
+
+static bool is_sample(enum pmclog_type type)
+{
+    return type == PMCLOG_CALLCHAIN || type == PMCLOG_PCSAMPLE;
+}
+
+/* A record with no header behind it may itself hold the start of the damage. It does if sound
+ * records start inside it, or if it is a sample from a counter that never was. */
+static bool is_intact(const struct scan *scan, size_t offset, const struct pmclog_entry *entry)
+{
+    const struct pmclog_log *log = scan->log;
+    size_t end = offset + entry->header.length;
+    struct pmclog_header next;
+    bool is_usual =
+        entry->header.type != PMCLOG_UNKNOWN && entry->header.length <= PMCLOG_LONGEST_KNOWN_RECORD;
+    bool is_followed = end == scan->bytes.size ||
+                       pmclog_read_header(&log->layout, scan->bytes, end, &next) ||
+                       pmclog_starts_log(scan->bytes, end);
+    if (is_followed && is_usual)
+        return true;
+    if (pmclog_resume(&log->layout, scan->bytes, offset + 1, end) < end)
+        return false;
+    if (is_followed)
+        return true;
+    return is_usual && (!is_sample(entry->header.type) || table_count(&log->counters) == 0 ||
+                        table_find(&log->counters, &entry->pmcid, sizeof entry->pmcid));
+}
+
+static bool note_allocation(struct pmclog_log *log, size_t offset, uint32_t pmcid)
+{
+    bool added;
+    struct pmclog_counter *counter =
+        table_get(&log->counters, &pmcid, sizeof pmcid, sizeof *counter, &added);
+    if (counter && added)
+        counter->first_allocation = offset + 1;
+    return counter != NULL;
+}
+
+static bool note_record(struct scan *scan, size_t offset, const struct pmclog_entry *entry)
+{
+    struct pmclog_log *log = scan->log;
+    enum pmclog_type type = entry->header.type;
+    /* With one time for all, the merge keeps file order. */
+    uint64_t time = log->clock_hz ? entry->counter : 0;
+    if (log->clock_hz && !log->identity.has_initialize)
+        log->time_zero = MIN_OF(log->time_zero, time);
+    if (is_sample(type) || type == PMCLOG_PROCCSW)
+        return merge_add_sample(&log->merge, offset, entry->header.length, time);
+    if (type == PMCLOG_UNKNOWN) {
+        if (scan->unknown_records++ == 0)
+            scan->first_unknown = offset;
+        return merge_add_sample(&log->merge, offset, entry->header.length, time);
+    }
+    if ((type == PMCLOG_PMCALLOCATE || type == PMCLOG_PMCALLOCATEDYN) &&
+        !note_allocation(log, offset, entry->pmcid))
+        return false;
+    return type == PMCLOG_INITIALIZE || merge_add_change(&log->merge, offset, time);
+}
+
+static void summarize(const struct scan *scan)
+{
+    struct source *source = scan->log->source;
+    if (scan->unreported_bytes > 0) {
+        char cause[96];
+        size_t places = scan->damaged_places - MOST_DAMAGE_WARNINGS;
+        snprintf(cause, sizeof cause, "%zu more damaged place%s from here on", places,
+                 plural(places));
+        warnings_add_damage(&source->warnings, "damaged", source->name, scan->unreported_offset,
+                            scan->unreported_bytes, cause);
+    }
+    if (scan->unknown_records > 0)
+        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
+                     "%s: offset %zu: skipped %zu record%s of unknown type, the first one here",
+                     source->name, scan->first_unknown, scan->unknown_records,
+                     plural(scan->unknown_records));
+}
+
+/* A further log that is cut in its first record is just the cut end of this one. */
+static bool starts_next_log(const struct scan *scan, size_t offset)
+{
+    struct pmclog_identity identity;
+    return offset != scan->log->identity.first_record && pmclog_starts_log(scan->bytes, offset) &&
+           pmclog_identify(scan->log->source, offset, &identity, NULL) != PROFIO_ERROR_DAMAGED;
+}
+
+enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *error)
+{
+    struct scan scan = {.log = log, .bytes = log->source->bytes};
+    size_t offset = log->identity.first_record;
+    size_t start = log->identity.preamble_end;
+    if (!log->identity.has_initialize)
+        skip(&scan, start, offset - start, "damaged",
+             "the start of the log is lost, with the version and perhaps events and mappings");
+    else if (offset > start)
+        skip(&scan, start, offset - start, "damaged", "other data ahead of the log");
+
+    while (offset < scan.bytes.size) {
+        struct pmclog_entry entry;
+        bool decoded = pmclog_decode(&log->layout, scan.bytes, offset, &entry);
+        if (!(decoded && is_sample(entry.header.type)) && starts_next_log(&scan, offset))
+            break;
+        if (!decoded || !is_intact(&scan, offset, &entry)) {
+            offset = skip_damage(&scan, offset);
+            continue;
+        }
+        if (!note_record(&scan, offset, &entry))
+            return fail_memory(error);
+        offset += entry.header.length;
+    }
+    log->end = offset;
+    summarize(&scan);
+    merge_start(&log->merge);
+    return PROFIO_OK;
+}

@@ -1,0 +1,392 @@
+#include "formats/pmclog/translate.h"
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/pmclog/catalog.h"
+#include "formats/pmclog/ibs.h"
+
+enum {
+    KERNEL_PID = -1,
+    MAPPING_INSERTED = 1,
+    NANOSECOND_WRAP = 1 << 28,
+    /* FreeBSD puts the run-time linker above this, and links programs below it. */
+    LOWEST_LINKER_ADDRESS = 0x20000000
+};
+
+struct step {
+    struct pmclog_log *log;
+    struct pmclog_batch *batch;
+    const struct pmclog_entry *entry;
+    int64_t time_ns;
+};
+
+static struct profio_record *emit(const struct step *step, enum profio_record_kind kind)
+{
+    struct profio_record *record = &step->batch->records[step->batch->count++];
+    record_start(record, kind);
+    record->time_ns = step->time_ns;
+    return record;
+}
+
+static struct profio_record *emit_marker(const struct step *step, const char *name)
+{
+    struct profio_record *record = emit(step, PROFIO_RECORD_MARKER);
+    record->as.name = name;
+    record->details = details_of(&step->batch->details);
+    return record;
+}
+
+static int64_t thread_of(const struct step *step)
+{
+    return step->log->layout.family == FAMILY_B ? step->entry->tid : PROFIO_UNKNOWN;
+}
+
+/* Family A drops the top bits of its nanoseconds. Time is taken not to run backwards. */
+static uint64_t restore_stamp(struct pmclog_log *log, const struct pmclog_entry *entry)
+{
+    uint64_t second = (uint64_t)entry->seconds * NS_PER_SECOND;
+    uint64_t stamp = second + entry->nanoseconds;
+    while (stamp < log->last_stamp && stamp + NANOSECOND_WRAP < second + NS_PER_SECOND)
+        stamp += NANOSECOND_WRAP;
+    log->last_stamp = stamp;
+    return stamp;
+}
+
+static int64_t time_of(struct pmclog_log *log, const struct pmclog_entry *entry)
+{
+    if (log->layout.family == FAMILY_A) {
+        uint64_t stamp = restore_stamp(log, entry);
+        return stamp > log->time_zero ? (int64_t)(stamp - log->time_zero) : 0;
+    }
+    if (log->clock_hz == 0)
+        return PROFIO_UNKNOWN;
+    return ticks_to_ns(MAX_OF(entry->counter, log->time_zero) - log->time_zero, log->clock_hz);
+}
+
+/* Whether the file, which is all the order there is, puts this record behind a later exec. */
+static bool trails_exec(const struct step *step, int32_t pid)
+{
+    const uint64_t *exec = table_find(&step->log->execs, &pid, sizeof pid);
+    return exec && *exec > step->entry->counter;
+}
+
+static bool looks_like_kernel(const struct pmclog_log *log, uint64_t pc)
+{
+    if (log->layout.address_bytes == 8)
+        return pc >> 63;
+    return pc >= (pmclog_cpu_is_x86(log->cpu_type) ? 0xc0000000 : 0x80000000);
+}
+
+static void translate_sample(const struct step *step, const struct pmclog_counter *counter)
+{
+    const struct pmclog_entry *entry = step->entry;
+    struct pmclog_batch *batch = step->batch;
+    struct profio_record *record = emit(step, PROFIO_RECORD_SAMPLE);
+    struct profio_sample *sample = &record->as.sample;
+    struct cursor pcs = entry->pcs;
+    for (size_t i = 0; i < entry->depth; i++)
+        batch->pcs[i] = pmclog_read_address(&step->log->layout, &pcs);
+
+    record->event = counter->event;
+    record->pid = entry->pid;
+    sample->pcs = batch->pcs;
+    sample->depth = entry->depth;
+    sample->weight = counter->weight;
+    sample->kernel = entry->short_form ? looks_like_kernel(step->log, batch->pcs[0])
+                                       : !(entry->flags & PMCLOG_USER_MODE);
+    if (entry->header.type == PMCLOG_PCSAMPLE) {
+        record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
+    } else {
+        uint64_t pc;
+        record->cpu = entry->flags >> 16;
+        record->tid = thread_of(step);
+        if (entry->flags & PMCLOG_MULTIPART && pmclog_read_ibs(entry, &batch->details, &pc) &&
+            sample->depth == 0)
+            batch->pcs[sample->depth++] = pc;
+        record->details = details_of(&batch->details);
+    }
+    sample->kernel_depth = !sample->kernel               ? 0
+                           : counter->appends_user_stack ? PROFIO_DEPTH_BY_ADDRESS
+                                                         : sample->depth;
+    step->log->late_samples += !sample->kernel && trails_exec(step, entry->pid);
+}
+
+static void translate_count(const struct step *step, const struct pmclog_counter *counter)
+{
+    bool is_delta = step->entry->header.type == PMCLOG_PROCCSW;
+    struct profio_record *record = emit(step, PROFIO_RECORD_READING);
+    record->event = counter->event;
+    record->pid = step->entry->pid;
+    record->tid = is_delta ? thread_of(step) : PROFIO_UNKNOWN;
+    record->as.reading =
+        (struct profio_reading){is_delta ? PROFIO_READING_DELTA : PROFIO_READING_TOTAL,
+                                step->entry->value, PROFIO_UNKNOWN, PROFIO_UNKNOWN};
+}
+
+/* `counter` is NULL for the short form, which says neither what nor how much was lost. */
+static void translate_drop(const struct step *step, const struct pmclog_counter *counter)
+{
+    struct profio_record *record = emit(step, PROFIO_RECORD_LOST);
+    record->as.lost = PROFIO_UNKNOWN;
+    if (counter) {
+        details_add_hex(&step->batch->details, "reasons", step->entry->flags);
+        record->details = details_of(&step->batch->details);
+        record->event = counter->event;
+        record->cpu = step->entry->cpu;
+        record->as.lost = (int64_t)step->entry->value;
+    }
+}
+
+static void translate_allocation(const struct step *step, const struct pmclog_counter *counter)
+{
+    const struct pmclog_entry *entry = step->entry;
+    details_add_hex(&step->batch->details, "pmcid", entry->pmcid);
+    details_add_hex(&step->batch->details, "flags", entry->flags);
+    if (step->log->layout.family == FAMILY_B)
+        details_add_count(&step->batch->details, "rate", entry->value);
+    struct profio_record *record = emit_marker(step, "allocate");
+    record->event = counter->event;
+    record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
+}
+
+/* For the records that refer to a counter. */
+static enum profio_status translate_counted(const struct step *step, struct profio_error *error)
+{
+    enum pmclog_type type = step->entry->header.type;
+    bool allocates = type == PMCLOG_PMCALLOCATE || type == PMCLOG_PMCALLOCATEDYN, defined;
+    struct pmclog_counter *counter;
+    enum profio_status status = (allocates ? pmclog_allocate : pmclog_find_counter)(
+        step->log, step->entry, &counter, &defined, error);
+    if (status != PROFIO_OK)
+        return status;
+    if (defined)
+        emit(step, PROFIO_RECORD_EVENT)->event = counter->event;
+
+    if (allocates)
+        translate_allocation(step, counter);
+    else if (type == PMCLOG_PROCCSW || type == PMCLOG_PROCEXIT)
+        translate_count(step, counter);
+    else if (type == PMCLOG_DROPNOTIFY)
+        translate_drop(step, counter);
+    else
+        translate_sample(step, counter);
+    return PROFIO_OK;
+}
+
+static struct profio_record *emit_name(const struct step *step, const char *name)
+{
+    struct profio_record *record = emit(step, PROFIO_RECORD_NAME);
+    record->pid = step->entry->pid;
+    record->as.name = name;
+    return record;
+}
+
+static void translate_attachment(const struct step *step)
+{
+    const struct pmclog_entry *entry = step->entry;
+    details_add_hex(&step->batch->details, "pmcid", entry->pmcid);
+    details_add_text(&step->batch->details, "path", entry->path);
+    emit_marker(step, entry->path ? "attach" : "detach")->pid = entry->pid;
+    if (!entry->path)
+        return;
+    emit_name(step, text_base_name(entry->path));
+    /* Version 1 has no mapping records, so this is all there is on a running program. */
+    if (step->log->layout.major == 1) {
+        struct profio_record *record = emit(step, PROFIO_RECORD_MAP);
+        record->pid = entry->pid;
+        record->as.map = (struct profio_map){.path = entry->path, .anchor = PROFIO_ANCHOR_NONE};
+    }
+}
+
+static enum profio_status translate_exec(const struct step *step, struct profio_error *error)
+{
+    const struct pmclog_entry *entry = step->entry;
+    struct pmclog_log *log = step->log;
+    struct profio_record *record = emit(step, PROFIO_RECORD_EXEC);
+    struct profio_exec *exec = &record->as.exec;
+    record->pid = entry->pid;
+    *exec = (struct profio_exec){.path = entry->path, .anchor = PROFIO_ANCHOR_NONE};
+    if (log->layout.major >= 10) {
+        exec->anchor = PROFIO_ANCHOR_BIAS;
+        exec->address = entry->end;
+        exec->linker_bias = entry->start;
+    } else if (!entry->short_form) {
+        exec->anchor = PROFIO_ANCHOR_ENTRY;
+        exec->address = entry->start;
+    }
+    if (exec->anchor == PROFIO_ANCHOR_BIAS ? exec->linker_bias != exec->address
+                                           : exec->address >= LOWEST_LINKER_ADDRESS) {
+        exec->linker = "/libexec/ld-elf.so.1";
+        exec->compat_linker = log->layout.address_room == 8 ? "/libexec/ld-elf32.so.1" : NULL;
+    }
+
+    if (log->layout.family == FAMILY_B && log->clock_hz == 0) {
+        uint64_t *counter =
+            table_get(&log->execs, &entry->pid, sizeof entry->pid, sizeof *counter, NULL);
+        if (!counter)
+            return fail_memory(error);
+        *counter = entry->counter;
+    }
+    return PROFIO_OK;
+}
+
+static void translate_fork(const struct step *step)
+{
+    const struct pmclog_entry *entry = step->entry;
+    /* Applied now, it would give the child its parent's program in place of its own. */
+    if (trails_exec(step, entry->child)) {
+        details_add_count(&step->batch->details, "parent", (uint32_t)entry->pid);
+        emit_marker(step, "late-fork")->pid = entry->child;
+        return;
+    }
+    struct profio_record *record = emit(step, PROFIO_RECORD_FORK);
+    record->pid = entry->child;
+    record->as.parent = entry->pid;
+}
+
+static void translate_mapping(const struct step *step, bool inserted)
+{
+    const struct pmclog_entry *entry = step->entry;
+    bool kernel = entry->pid == KERNEL_PID;
+    struct profio_record *record = emit(step, inserted ? PROFIO_RECORD_MAP : PROFIO_RECORD_UNMAP);
+    record->pid = kernel ? PROFIO_UNKNOWN : entry->pid;
+    if (!inserted) {
+        record->as.unmap = (struct profio_unmap){entry->start, entry->end, kernel};
+        return;
+    }
+    /* The kernel is listed first, and again for each further counter; the rest are modules. */
+    struct pmclog_log *log = step->log;
+    if (kernel && !log->kernel_seen && !text_ends_with(entry->path, ".ko")) {
+        log->kernel_seen = true;
+        log->kernel_start = entry->start;
+    }
+    bool is_kernel = log->kernel_seen && entry->start == log->kernel_start;
+    record->as.map =
+        (struct profio_map){.path = entry->path,
+                            .anchor = !kernel     ? PROFIO_ANCHOR_CODE
+                                      : is_kernel ? PROFIO_ANCHOR_KERNEL
+                                                  : PROFIO_ANCHOR_START,
+                            .address = entry->start,
+                            .page_size = entry->page_shift >= 12 && entry->page_shift <= 30
+                                             ? (uint64_t)1 << entry->page_shift
+                                             : 0,
+                            .kernel = kernel};
+}
+
+static void translate_name(const struct step *step)
+{
+    struct profio_record *record = emit_name(step, step->entry->name);
+    if (step->entry->header.type == PMCLOG_THR_CREATE)
+        record->tid = step->entry->tid;
+    details_add_hex(&step->batch->details, "flags", step->entry->flags);
+    record->details = details_of(&step->batch->details);
+}
+
+static enum profio_status translate_entry(const struct step *step, struct profio_error *error)
+{
+    const struct pmclog_entry *entry = step->entry;
+    switch (entry->header.type) {
+    case PMCLOG_CALLCHAIN:
+    case PMCLOG_PCSAMPLE:
+    case PMCLOG_PROCCSW:
+    case PMCLOG_PROCEXIT:
+    case PMCLOG_PMCALLOCATE:
+    case PMCLOG_PMCALLOCATEDYN:
+        return translate_counted(step, error);
+    case PMCLOG_DROPNOTIFY:
+        if (!entry->short_form)
+            return translate_counted(step, error);
+        translate_drop(step, NULL);
+        break;
+    case PMCLOG_PROCEXEC:
+        return translate_exec(step, error);
+    case PMCLOG_PMCATTACH:
+    case PMCLOG_PMCDETACH:
+        translate_attachment(step);
+        break;
+    case PMCLOG_PROCFORK:
+        translate_fork(step);
+        break;
+    case PMCLOG_SYSEXIT:
+        emit(step, PROFIO_RECORD_EXIT)->pid = entry->pid;
+        break;
+    case PMCLOG_THR_EXIT:
+        emit(step, PROFIO_RECORD_EXIT)->tid = entry->tid;
+        break;
+    case PMCLOG_MAP_IN:
+    case PMCLOG_MAP_OUT:
+        translate_mapping(step, entry->header.type == PMCLOG_MAP_IN);
+        break;
+    case PMCLOG_MAPPINGCHANGE:
+        translate_mapping(step, entry->flags == MAPPING_INSERTED);
+        break;
+    case PMCLOG_THR_CREATE:
+    case PMCLOG_PROC_CREATE:
+        translate_name(step);
+        break;
+    case PMCLOG_USERDATA:
+        details_add_count(&step->batch->details, "value", entry->value);
+        emit_marker(step, "userdata");
+        break;
+    case PMCLOG_CLOSELOG: /* other CPUs' buffers still follow */
+        emit_marker(step, "closelog");
+        break;
+    default:
+        details_add_count(&step->batch->details, "record_type", entry->header.type_number);
+        details_add_count(&step->batch->details, "length", entry->header.length);
+        emit_marker(step, "unknown");
+        break;
+    }
+    return PROFIO_OK;
+}
+
+enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
+                                    struct pmclog_batch *batch, struct profio_error *error)
+{
+    batch->count = batch->next = batch->details.count = 0;
+    if (!pmclog_decode(&log->layout, log->source->bytes, offset, &batch->entry))
+        return fail_at(error, PROFIO_ERROR_DAMAGED, log->source->name, offset,
+                       "the file changed while it was read");
+    struct step step = {log, batch, &batch->entry, time_of(log, &batch->entry)};
+    return translate_entry(&step, error);
+}
+
+void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch)
+{
+    const struct pmclog_preamble *preamble = &log->identity.preamble;
+    struct detail_list *details = &batch->details;
+    details->count = 0;
+    if (log->identity.has_initialize) {
+        details_add_hex(details, "version_word", log->version);
+        details_add_hex(details, "cpu_type", log->cpu_type);
+    }
+    details_add_text(details, "cpuid", log->cpuid);
+    if (log->clock_hz)
+        details_add_count(details, "clock_hz", log->clock_hz);
+    details_add_text(details, "cpu_model", preamble->cpu_model);
+    details_add_text(details, "os_release", preamble->os_release);
+    details_add_text(details, "kernel_build_id", preamble->kernel_build_id);
+    details_add_text(details, "requested_event", preamble->event);
+
+    snprintf(batch->version, sizeof batch->version, "%u.%u", (unsigned)(log->version >> 24),
+             (unsigned)(log->version >> 16 & 0xff));
+    batch->capture = (struct profio_capture){
+        .path = log->source->name,
+        .format = "pmclog",
+        .version = log->identity.has_initialize ? batch->version : NULL,
+        .cpu = pmclog_cpu_name(log->cpu_type),
+        .big_endian = log->layout.big_endian,
+        .timed = log->layout.family == FAMILY_A || log->clock_hz != 0,
+        .address_bytes = log->layout.address_bytes,
+        .start_time = log->start_time,
+        .duration_ns = PROFIO_UNKNOWN,
+        .details = details_of(details),
+    };
+    batch->count = 1;
+    batch->next = 0;
+    record_start(&batch->records[0], PROFIO_RECORD_CAPTURE);
+    batch->records[0].time_ns = batch->capture.timed ? 0 : PROFIO_UNKNOWN;
+    batch->records[0].as.capture = &batch->capture;
+}
