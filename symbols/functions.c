@@ -1,0 +1,163 @@
+#include "symbols/functions.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+
+/* Linker scripts put these behind the code that they bound. */
+static bool is_end_marker(const char *name)
+{
+    static const char *const names[] = {"etext", "einittext", "eexittext", "edata", "init_end"};
+    const char *bare = name + strspn(name, "_");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(bare, names[i]) == 0)
+            return true;
+    return strcmp(name, "_end") == 0 || text_starts_with(name, "__stop_") ||
+           (text_starts_with(name, "__") &&
+            (text_ends_with(name, "_text_end") || text_ends_with(name, "_thunk_end")));
+}
+
+/* Only decides between aliases, so it may take a real function for a marker. */
+static bool looks_like_marker(const char *name)
+{
+    static const char *const names[] = {"_text", "_stext", "_sinittext", "_ftext", "btext"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return text_starts_with(name, "__") &&
+           (text_starts_with(name, "__start_") || text_starts_with(name, "__end_") ||
+            text_ends_with(name, "_start") || text_ends_with(name, "_begin") ||
+            text_ends_with(name, "_end"));
+}
+
+bool functions_add(struct function_table *table, struct raw_symbol symbol)
+{
+    if (strcmp(symbol.name, "_text") == 0) {
+        table->has_text_symbol = true;
+        table->text_symbol = symbol.address;
+    }
+    if (symbol.kind == SYMBOL_UNTYPED && symbol.size == 0 && is_end_marker(symbol.name))
+        symbol.kind = SYMBOL_BOUNDARY;
+    symbol.size = symbol.kind == SYMBOL_BOUNDARY ? 0 : MIN_OF(symbol.size, ~symbol.address);
+    return vector_push(&table->raw, symbol);
+}
+
+/* Lower for the name that a programmer would have written. */
+static unsigned alias_rank(const struct raw_symbol *symbol)
+{
+    unsigned underscores = (unsigned)MIN_OF(strspn(symbol->name, "_"), 7u);
+    return (unsigned)symbol->kind << 7 | (unsigned)looks_like_marker(symbol->name) << 6 |
+           (unsigned)(symbol->binding == BINDING_LOCAL) << 5 |
+           (unsigned)(strchr(symbol->name, '@') != NULL) << 4 | underscores << 1 |
+           (unsigned)(symbol->binding == BINDING_WEAK);
+}
+
+/* By address, then the largest first, then the best name first. */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct raw_symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return COMPARE(a->address, b->address);
+    if (a->size != b->size)
+        return COMPARE(b->size, a->size);
+    int order = (int)alias_rank(a) - (int)alias_rank(b);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+/* Functions can nest. `open` holds those that enclose `position`, the innermost last. */
+struct sweep {
+    struct function_table *table;
+    VECTOR(struct function_span) open;
+    uint64_t position;
+};
+
+static bool sweep_to(struct sweep *sweep, uint64_t address)
+{
+    while (sweep->open.count > 0) {
+        struct function_span inner = sweep->open.items[sweep->open.count - 1];
+        uint64_t end = MIN_OF(inner.end, address);
+        if (end > sweep->position) {
+            if (!vector_push(&sweep->table->spans,
+                             (struct function_span){sweep->position, end, inner.function}))
+                return false;
+            sweep->position = end;
+        }
+        if (inner.end > address)
+            break;
+        sweep->open.count--;
+    }
+    sweep->position = address;
+    return true;
+}
+
+static bool open_function(struct sweep *sweep, const struct raw_symbol *symbol, uint64_t end)
+{
+    return vector_push(&sweep->open, (struct function_span){
+                                         symbol->address, end, {symbol->address, symbol->name}});
+}
+
+/* Opens the functions among `count` symbols of one address. `next` is the following address. */
+static bool open_aliases(struct sweep *sweep, const struct raw_symbol *symbols, size_t count,
+                         uint64_t next)
+{
+    if (symbols[0].size == 0) {
+        /* Inside a sized function, a symbol with no size is only a label. */
+        if (symbols[0].kind == SYMBOL_BOUNDARY || sweep->open.count > 0)
+            return true;
+        return open_function(sweep, symbols, MIN_OF(next, symbols[0].limit));
+    }
+    const struct raw_symbol *opened = NULL;
+    for (const struct raw_symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+        bool is_alias = opened && (symbol->size == symbol[-1].size || symbol->size == 0 ||
+                                   strcmp(symbol->name, opened->name) == 0);
+        if (is_alias)
+            continue;
+        opened = symbol;
+        if (!open_function(sweep, symbol, symbol->address + symbol->size))
+            return false;
+    }
+    return true;
+}
+
+bool functions_build(struct function_table *table)
+{
+    vector_sort(&table->raw, compare_symbols);
+    const struct raw_symbol *raw = table->raw.items;
+    struct sweep sweep = {.table = table};
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < table->raw.count; first = end) {
+        while (end < table->raw.count && raw[end].address == raw[first].address)
+            end++;
+        uint64_t next = end < table->raw.count ? raw[end].address : UINT64_MAX;
+        ok = sweep_to(&sweep, raw[first].address) &&
+             open_aliases(&sweep, raw + first, end - first, next);
+    }
+    ok = ok && sweep_to(&sweep, UINT64_MAX);
+    free(sweep.open.items);
+    free(table->raw.items);
+    memset(&table->raw, 0, sizeof table->raw);
+    return ok;
+}
+
+const struct function *functions_find(const struct function_table *table, uint64_t address)
+{
+    size_t low = 0, high = table->spans.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct function_span *span = &table->spans.items[middle];
+        if (address < span->start)
+            high = middle;
+        else if (address >= span->end)
+            low = middle + 1;
+        else
+            return &span->function;
+    }
+    return NULL;
+}
+
+void functions_free(struct function_table *table)
+{
+    free(table->raw.items);
+    free(table->spans.items);
+}

@@ -1,0 +1,59 @@
+/* From a file's raw symbols to one function, or none, for each address. */
+#ifndef SYMBOLS_FUNCTIONS_H
+#define SYMBOLS_FUNCTIONS_H
+
+#include <stdint.h>
+
+#include "base/vector.h"
+
+/* Best first. */
+enum symbol_kind {
+    SYMBOL_FUNCTION,
+    SYMBOL_UNTYPED, /* in code, but not declared a function */
+    SYMBOL_BOUNDARY /* names no code, and only ends the unsized symbol before it */
+};
+
+enum symbol_binding {
+    BINDING_GLOBAL,
+    BINDING_WEAK,
+    BINDING_LOCAL
+};
+
+struct raw_symbol {
+    uint64_t address;
+    uint64_t size;  /* 0 if unknown */
+    uint64_t limit; /* how far it may reach if it has no size */
+    const char *name;
+    enum symbol_kind kind;
+    enum symbol_binding binding;
+};
+
+struct function {
+    uint64_t address;
+    const char *name;
+};
+
+struct function_span {
+    uint64_t start, end;
+    struct function function;
+};
+
+/* A zeroed table is empty. Names are not copied. */
+struct function_table {
+    VECTOR(struct raw_symbol) raw;
+    VECTOR(struct function_span) spans; /* sorted and disjoint */
+    bool has_text_symbol;
+    uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
+};
+
+/* False when memory runs out. */
+bool functions_add(struct function_table *table, struct raw_symbol symbol);
+
+/* Turns the raw symbols into spans. */
+bool functions_build(struct function_table *table);
+
+const struct function *functions_find(const struct function_table *table, uint64_t address);
+
+void functions_free(struct function_table *table);
+
+#endif

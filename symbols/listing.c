@@ -1,0 +1,200 @@
+#include "symbols/listing.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/lines.h"
+#include "base/text.h"
+
+enum {
+    PAGE_BYTES = 4096
+};
+
+struct line {
+    uint64_t address, size;
+    char type;
+    struct text_piece name, module;
+};
+
+struct listing {
+    struct image *image;
+    struct text_piece module; /* of the previous symbol; kallsyms groups symbols by module */
+    size_t group_start;       /* the first raw symbol of that module */
+    size_t symbols, placed_symbols, bad_lines, first_bad_line;
+};
+
+static bool read_hex(struct text_piece word, uint64_t *value)
+{
+    return text_to_hex(word.text, word.length, value);
+}
+
+/* ADDRESS [SIZE] TYPE NAME [<tab>[MODULE] or <tab>FILE:LINE]. A demangled name may hold spaces. */
+static bool parse_line(struct text_piece rest, struct line *line)
+{
+    *line = (struct line){0};
+    if (!read_hex(lines_next_word(&rest), &line->address))
+        return false;
+    struct text_piece word = lines_next_word(&rest);
+    if (word.length > 1 && read_hex(word, &line->size))
+        word = lines_next_word(&rest);
+    rest = lines_trim(rest);
+    if (word.length != 1 || !strchr("AaBbCcDdGgIiNnpRrSsTtUuVvWw?-", word.text[0]) ||
+        rest.length == 0)
+        return false;
+    line->type = word.text[0];
+
+    size_t length = 0;
+    while (length < rest.length && rest.text[length] != '\t')
+        length++;
+    /* A paste turns the tab ahead of "[module]" into spaces. */
+    size_t last_word = rest.length;
+    while (last_word > 0 && rest.text[last_word - 1] != ' ' && rest.text[last_word - 1] != '\t')
+        last_word--;
+    if (last_word > 0 && rest.text[last_word] == '[' && rest.text[rest.length - 1] == ']' &&
+        rest.length - last_word > 2) {
+        line->module = (struct text_piece){rest.text + last_word, rest.length - last_word};
+        length = MIN_OF(length, last_word);
+    }
+    line->name = lines_trim((struct text_piece){rest.text, length});
+    return true;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    const struct raw_symbol *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(b->kind, a->kind);
+}
+
+/* Nothing says where the last symbol of the listing, or of a module, ends: it gets the rest of its
+ * page. nm calls weak data 'W' like weak code, and a data symbol beside it gives it away. */
+static void close_group(struct listing *listing)
+{
+    size_t count = listing->image->functions.raw.count - listing->group_start;
+    if (count == 0)
+        return;
+    struct raw_symbol *symbols = listing->image->functions.raw.items + listing->group_start;
+    qsort(symbols, count, sizeof *symbols, compare_addresses);
+    uint64_t limit = MIN_OF(symbols[count - 1].address | (PAGE_BYTES - 1), UINT64_MAX - 1) + 1;
+    const struct raw_symbol *data = NULL;
+    for (size_t i = 0; i < count; i++) {
+        symbols[i].limit = MIN_OF(symbols[i].limit, limit);
+        if (symbols[i].limit == 0)
+            data = &symbols[i];
+        else if (symbols[i].binding == BINDING_WEAK && data && data->address == symbols[i].address)
+            symbols[i].limit = 0;
+    }
+    listing->group_start += count;
+}
+
+static bool add_line(struct listing *listing, const struct line *line)
+{
+    listing->symbols++;
+    listing->placed_symbols += line->address != 0;
+    if (line->address > UINT32_MAX)
+        listing->image->address_bytes = 8;
+    if (line->module.length != listing->module.length ||
+        (line->module.length &&
+         memcmp(line->module.text, listing->module.text, line->module.length) != 0))
+        close_group(listing);
+    listing->module = line->module;
+
+    const char *name = arena_copy_text(&listing->image->arena, line->name.text, line->name.length);
+    if (!name)
+        return false;
+    bool is_label = name[0] == '$' || text_starts_with(name, ".L");
+    bool has_no_place = strchr("AaCcNnUu-", line->type) && strcmp(name, "_text") != 0;
+    if (is_label || has_no_place)
+        return true;
+    bool is_code = strchr("TtWwi", line->type);
+    struct raw_symbol symbol = {
+        .address = line->address,
+        .size = line->size,
+        .limit = is_code ? UINT64_MAX : 0,
+        .name = name,
+        .kind = is_code ? SYMBOL_UNTYPED : SYMBOL_BOUNDARY,
+        .binding = line->type == 't'          ? BINDING_LOCAL
+                   : strchr("Ww", line->type) ? BINDING_WEAK
+                                              : BINDING_GLOBAL,
+    };
+    return functions_add(&listing->image->functions, symbol);
+}
+
+/* nm leaves out the address of an undefined symbol, and heads each file's part with its name. */
+static bool is_harmless(struct text_piece line)
+{
+    struct text_piece rest = line;
+    return lines_next_word(&rest).length <= 1 || line.text[line.length - 1] == ':';
+}
+
+static bool read_lines(struct listing *listing, struct text_piece text)
+{
+    struct text_piece piece;
+    for (size_t number = 1; lines_next(&text, &piece); number++) {
+        struct line line;
+        piece = lines_trim(piece);
+        if (parse_line(piece, &line)) {
+            if (!add_line(listing, &line))
+                return false;
+        } else if (listing->symbols > 0 && !is_harmless(piece) && listing->bad_lines++ == 0) {
+            listing->first_bad_line = number;
+        }
+    }
+    close_group(listing);
+    return true;
+}
+
+static enum profio_status check(const struct listing *listing, struct profio_error *error)
+{
+    const struct image *image = listing->image;
+    const char *hint = input_packing_hint(image->input.bytes);
+    if (hint || listing->symbols <= listing->bad_lines)
+        return fail(error, PROFIO_ERROR_FORMAT, image->path,
+                    "neither an ELF file nor a symbol listing: %s",
+                    hint ? hint : "expected lines of address, type and name, as nm prints them");
+    if (listing->placed_symbols == 0 && listing->symbols > 1)
+        return fail(error, PROFIO_ERROR_FORMAT, image->path,
+                    "every address is 0; copy /proc/kallsyms as root, with kernel.kptr_restrict "
+                    "below 2");
+    return PROFIO_OK;
+}
+
+static bool finish(const struct listing *listing)
+{
+    struct image *image = listing->image;
+    if (listing->bad_lines > 0) {
+        image->fault =
+            arena_format(&image->arena, "line %zu is not a symbol; skipped %zu such line%s",
+                         listing->first_bad_line, listing->bad_lines, plural(listing->bad_lines));
+        if (!image->fault)
+            return false;
+    }
+    if (!functions_build(&image->functions))
+        return false;
+    image->symbols_loaded = true;
+    size_t count = image->functions.spans.count;
+    if (count == 0)
+        return true;
+    const struct function_span *spans = image->functions.spans.items;
+    image->lowest = spans[0].start;
+    return vector_push(
+        &image->pieces,
+        (struct image_piece){image->lowest, spans[count - 1].end - image->lowest, 1, true});
+}
+
+enum profio_status listing_read(struct image *image, struct profio_error *error)
+{
+    image->kind = IMAGE_LISTING;
+    image->address_bytes = 4;
+    struct listing listing = {.image = image};
+    struct text_piece text;
+    enum profio_status status =
+        lines_decode(image->input.bytes, image->path, &image->arena, &text, error);
+    if (status != PROFIO_OK)
+        return status;
+    if (!read_lines(&listing, text))
+        return fail_memory(error);
+    status = check(&listing, error);
+    if (status == PROFIO_OK && !finish(&listing))
+        return fail_memory(error);
+    return status;
+}

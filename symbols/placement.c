@@ -1,0 +1,177 @@
+#include "symbols/placement.h"
+
+#include "symbols/elf_file.h"
+
+enum {
+    USUAL_PAGE = 1 << 12,
+    LARGEST_PAGE = 1 << 16,
+    LARGEST_LEAD_IN = 1 << 26 /* from the start of a program's mapping to its first function */
+};
+
+#define HIGH_HALF 0xffffffff00000000u
+
+static uint64_t page_start(const struct load *load, uint64_t address)
+{
+    return address & ~((load->page_size ? load->page_size : USUAL_PAGE) - 1);
+}
+
+static uint64_t code_end(const struct image *image)
+{
+    const struct image_piece *last = &image->pieces.items[image->pieces.count - 1];
+    return last->address + last->size;
+}
+
+/* The logged address starts the first executable segment. A later segment's own record finds its
+ * range already in place. */
+static enum placement bias_from_code(const struct image *image, const struct load *load,
+                                     uint64_t *bias)
+{
+    uint64_t address = load->address;
+    if (image->kind == IMAGE_MOVABLE) {
+        *bias = address - page_start(load, image->pieces.items[0].address);
+        return PLACED;
+    }
+    /* A listing has no segments, so it serves only a program that runs where it was linked. */
+    if (image->kind == IMAGE_LISTING)
+        return address < code_end(image) && image->lowest < address + LARGEST_LEAD_IN
+                   ? PLACED
+                   : PLACE_UNKNOWN;
+    return address >= (image->lowest & ~(uint64_t)(LARGEST_PAGE - 1)) && address < code_end(image)
+               ? PLACED
+               : PLACE_MISMATCH;
+}
+
+static enum placement bias_from_entry(const struct image *image, const struct load *load,
+                                      uint64_t *bias)
+{
+    if (image->kind == IMAGE_LISTING)
+        return load->address >= image->lowest && load->address < code_end(image) ? PLACED
+                                                                                 : PLACE_UNKNOWN;
+    *bias = load->address - image->entry;
+    bool fits = image->kind == IMAGE_FIXED ? (uint32_t)*bias == 0 : *bias % USUAL_PAGE == 0;
+    return fits ? PLACED : PLACE_MISMATCH;
+}
+
+static uint64_t bias_of_kernel(const struct image *image, const struct load *load)
+{
+    if (image->machine == EM_PPC || image->machine == EM_PPC64)
+        return page_start(load, load->address) - page_start(load, image->lowest);
+    bool sign_extended = image->address_bytes == 4 && (load->address & HIGH_HALF) == HIGH_HALF;
+    return sign_extended ? HIGH_HALF : 0;
+}
+
+/* For a relocatable file the result is the address of the block that holds its sections. */
+static enum placement find_bias(const struct image *image, const struct load *load, uint64_t *bias)
+{
+    *bias = 0;
+    if (image->kind == IMAGE_RELOCATABLE && load->anchor != PROFIO_ANCHOR_START &&
+        load->anchor != PROFIO_ANCHOR_BIAS)
+        return PLACE_MISMATCH;
+    switch (load->anchor) {
+    case PROFIO_ANCHOR_BIAS:
+        *bias = load->address;
+        return image->kind == IMAGE_FIXED && *bias != 0 ? PLACE_MISMATCH : PLACED;
+    case PROFIO_ANCHOR_ENTRY:
+        return bias_from_entry(image, load, bias);
+    case PROFIO_ANCHOR_CODE:
+        return bias_from_code(image, load, bias);
+    case PROFIO_ANCHOR_START:
+        if (image->kind == IMAGE_LISTING)
+            return image->lowest - load->address < LARGEST_LEAD_IN ? PLACED : PLACE_UNKNOWN;
+        *bias = load->address - image->lowest;
+        return image->kind == IMAGE_FIXED && *bias != 0 ? PLACE_MISMATCH : PLACED;
+    case PROFIO_ANCHOR_KERNEL:
+        *bias = bias_of_kernel(image, load);
+        return PLACED;
+    default:
+        return image->kind == IMAGE_MOVABLE ? PLACE_UNKNOWN : PLACED;
+    }
+}
+
+static bool find_pinned_bias(struct image *image, uint64_t *bias)
+{
+    *bias = image->pin_value;
+    if (image->pin == PIN_SLIDE)
+        return true;
+    if (!image_load_symbols(image))
+        return false;
+    bool by_text = image->functions.has_text_symbol && image->kind != IMAGE_RELOCATABLE;
+    *bias -= by_text ? image->functions.text_symbol : image->lowest;
+    return true;
+}
+
+static bool add_range(struct image_ranges *ranges, const struct load *load, uint64_t start,
+                      uint64_t size, uint64_t bias)
+{
+    /* A capture with 32-bit addresses has only the low half of a 64-bit kernel's. */
+    uint64_t lost = load->address_bytes == 4 ? start & HIGH_HALF : 0;
+    start -= lost;
+    return vector_push(&ranges->list,
+                       (struct image_range){start, start + MIN_OF(size, ~start), bias - lost});
+}
+
+/* Sections are aligned as they are loaded, so a block at an odd address shifts them unevenly. */
+static bool place_sections(const struct image *image, const struct load *load, uint64_t cursor,
+                           struct image_ranges *ranges)
+{
+    for (size_t i = 0; i < image->pieces.count; i++) {
+        const struct image_piece *piece = &image->pieces.items[i];
+        uint64_t start = align_up(cursor, piece->alignment);
+        if (piece->executable &&
+            !add_range(ranges, load, cursor, start - cursor + piece->size, start - piece->address))
+            return false;
+        cursor = start + piece->size;
+    }
+    return true;
+}
+
+static bool place_segments(const struct image *image, const struct load *load, uint64_t bias,
+                           struct image_ranges *ranges)
+{
+    for (size_t i = 0; i < image->pieces.count; i++) {
+        const struct image_piece *piece = &image->pieces.items[i];
+        uint64_t start = page_start(load, piece->address);
+        if (!add_range(ranges, load, start + bias, piece->address - start + piece->size, bias))
+            return false;
+    }
+    return true;
+}
+
+enum placement image_place(struct image *image, const struct load *load,
+                           struct image_ranges *ranges)
+{
+    ranges->list.count = 0;
+    if (image->pieces.count == 0)
+        return PLACE_MISMATCH;
+    uint64_t bias;
+    enum placement result = image->pin == PIN_NONE           ? find_bias(image, load, &bias)
+                            : find_pinned_bias(image, &bias) ? PLACED
+                                                             : PLACE_NO_MEMORY;
+    if (result != PLACED)
+        return result;
+    bool done = image->kind == IMAGE_RELOCATABLE ? place_sections(image, load, bias, ranges)
+                                                 : place_segments(image, load, bias, ranges);
+    return done ? PLACED : PLACE_NO_MEMORY;
+}
+
+static bool find_exact(const struct image_ranges *ranges, uint64_t address, uint64_t *own_address)
+{
+    for (size_t i = 0; i < ranges->list.count; i++) {
+        const struct image_range *range = &ranges->list.items[i];
+        if (address >= range->start && address < range->end) {
+            *own_address = address - range->bias;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool image_ranges_find(const struct image *image, const struct image_ranges *ranges,
+                       uint64_t address, uint64_t *own_address)
+{
+    if (find_exact(ranges, address, own_address))
+        return true;
+    bool may_be_mips = image->machine == EM_MIPS || image->kind == IMAGE_LISTING;
+    bool has_two_spellings = address >> 31 == 1 || address >> 31 == UINT64_MAX >> 31;
+    return may_be_mips && has_two_spellings && find_exact(ranges, address ^ HIGH_HALF, own_address);
+}

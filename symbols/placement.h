@@ -1,0 +1,39 @@
+/* Works out where an image's code lies at run time. */
+#ifndef SYMBOLS_PLACEMENT_H
+#define SYMBOLS_PLACEMENT_H
+
+#include "symbols/image.h"
+
+/* A run-time address from `start` to `end`, less `bias`, is an address of the image. */
+struct image_range {
+    uint64_t start, end, bias;
+};
+
+struct image_ranges {
+    VECTOR(struct image_range) list;
+};
+
+struct load {
+    enum profio_anchor anchor;
+    uint64_t address;
+    uint64_t page_size;     /* 0 if unknown */
+    unsigned address_bytes; /* of the capture; 0 if there is none */
+};
+
+enum placement {
+    PLACED,
+    PLACE_UNKNOWN,  /* the load says too little */
+    PLACE_MISMATCH, /* this file cannot have been loaded like that */
+    PLACE_NO_MEMORY
+};
+
+/* Replaces `ranges`, whose items the caller frees. The user's pin overrides `load`. */
+enum placement image_place(struct image *image, const struct load *load,
+                           struct image_ranges *ranges);
+
+/* Finds a run-time address in placed ranges and gives the image's own. MIPS sign-extends 32-bit
+ * addresses, so both spellings are found. */
+bool image_ranges_find(const struct image *image, const struct image_ranges *ranges,
+                       uint64_t address, uint64_t *own_address);
+
+#endif
