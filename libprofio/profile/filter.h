@@ -1,0 +1,23 @@
+/* Applies a filter. In all of these a NULL filter keeps everything. */
+#ifndef PROFILE_FILTER_H
+#define PROFILE_FILTER_H
+
+#include <profio/filter.h>
+#include <profio/record.h>
+
+bool filter_keeps_event(const struct profio_filter *filter, const char *name);
+
+/* Applies every key but "event". A sample or reading that lacks what a key asks for is left out;
+ * other records are tested only by what they have. */
+bool filter_keeps(const struct profio_filter *filter, const struct profio_record *record,
+                  const char *comm);
+
+/* Fails if the filter asks for times and the capture has none. */
+enum profio_status filter_check_capture(const struct profio_filter *filter,
+                                        const struct profio_capture *capture,
+                                        struct profio_error *error);
+
+/* The event names that the filter mentions; NULL past the last. */
+const char *filter_event_name(const struct profio_filter *filter, size_t index);
+
+#endif

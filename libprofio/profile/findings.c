@@ -1,0 +1,125 @@
+/* Says what keeps a finished profile from being complete, and what to do about it. */
+#include "profile/profile.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static const char *remedy_for_missing(const struct profio_profile *profile,
+                                      const struct profile_image *image)
+{
+    if (image->role == ROLE_KERNEL)
+        return "fetch it and give -k FILE";
+    if (image->role == ROLE_USER && image->name[0] != '/')
+        return "the capture has no full path for it; give --image NAME=FILE";
+    if (profile->images.finder.sysroot)
+        return "fetch it into the sysroot";
+    return image->role == ROLE_MODULE ? "fetch it and give --module-dir DIR"
+                                      : "fetch it and give -r DIR";
+}
+
+static void warn_of_blocked(struct profio_profile *profile, const struct profile_image *image)
+{
+    const struct image_share *blocked = &image->blocked;
+    struct detail_list details = {0};
+    details_add_text(&details, "image", image->name);
+    details_add_count(&details, "samples", blocked->innermost);
+    details_add_count(&details, "chain_samples", blocked->anywhere);
+
+    char gain[128];
+    int length = snprintf(gain, sizeof gain, "%" PRIu64 " sample%s", blocked->innermost,
+                          plural(blocked->innermost));
+    if (blocked->anywhere > blocked->innermost)
+        snprintf(gain + length, sizeof gain - (size_t)length, " and callers in %" PRIu64 " more",
+                 blocked->anywhere - blocked->innermost);
+
+    struct warnings *warnings = &profile->warnings;
+    const struct image *file = image->found.image;
+    if (image->found.fault)
+        warnings_add(warnings, "damaged-image", SEVERE, &details,
+                     "%s; a sound copy of %s would name %s", image->found.fault, image->name, gain);
+    else if (!file)
+        warnings_add(warnings, "missing-image", SEVERE, &details,
+                     "missing %s, which would name %s; %s", image->name, gain,
+                     remedy_for_missing(profile, image));
+    else if (image->trouble == PLACE_MISMATCH)
+        warnings_add(warnings, "mismatched-image", SEVERE, &details,
+                     "%s cannot be the %s that ran, as it does not fit the logged address "
+                     "0x%" PRIx64 "; the right build would name %s",
+                     file->path, image->name, image->trouble_address, gain);
+    else
+        warnings_add(warnings, "unplaced-image", SEVERE, &details,
+                     "the load address of %s is not known; --image %s=%s@ADDR would name %s",
+                     image->name, text_base_name(image->name), file->path, gain);
+}
+
+static int compare_by_need(const void *left, const void *right)
+{
+    const struct profile_image *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->blocked.innermost != b->blocked.innermost)
+        return COMPARE(b->blocked.innermost, a->blocked.innermost);
+    if (a->blocked.anywhere != b->blocked.anywhere)
+        return COMPARE(b->blocked.anywhere, a->blocked.anywhere);
+    return strcmp(a->name, b->name);
+}
+
+static bool warn_of_images(struct profio_profile *profile)
+{
+    VECTOR(void *) sampled = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < table_count(&profile->images.by_name); i++) {
+        struct profile_image *image = table_at(&profile->images.by_name, i);
+        ok = image->samples.anywhere == 0 || vector_push(&sampled, image);
+    }
+    vector_sort(&sampled, compare_by_need);
+    for (size_t i = 0; i < sampled.count; i++) {
+        const struct profile_image *image = sampled.items[i];
+        if (image->blocked.anywhere > 0)
+            warn_of_blocked(profile, image);
+        else
+            image_warn_of_symbols(image->found.image, &profile->warnings);
+    }
+    free(sampled.items);
+
+    const struct finder *finder = &profile->images.finder;
+    for (size_t i = 0; i < finder->named.count; i++)
+        if (!finder->named.items[i].used)
+            warnings_add(&profile->warnings, "unused-image", NOTICE, NULL,
+                         "%s was not used for '%s': the capture has no such image",
+                         finder->named.items[i].image->path, finder->named.items[i].name);
+    return ok;
+}
+
+static void warn_of_events(struct profio_profile *profile)
+{
+    uint64_t read = 0, filtered = 0;
+    const struct profio_event_totals *totals;
+    for (size_t i = 0; (totals = profio_profile_event(profile, i)) != NULL; i++) {
+        const char *name = totals->event->name;
+        read += totals->ledger->read;
+        filtered += totals->ledger->filtered;
+        if (!totals->selected)
+            continue;
+        if (totals->event->unnamed && totals->ledger->read + totals->readings > 0)
+            warnings_add(&profile->warnings, "unnamed-event", NOTICE, NULL,
+                         "the capture does not say what %s counted; name it with "
+                         "--event-name '%s=NAME'",
+                         name, name);
+        if (totals->ledger->lost > 0)
+            warnings_add(&profile->warnings, "lost-samples", NOTICE, NULL,
+                         "the target dropped %" PRId64 " sample%s of %s", totals->ledger->lost,
+                         plural((uint64_t)totals->ledger->lost), name);
+    }
+    if (read > 0 && filtered == read)
+        warnings_add(&profile->warnings, "all-filtered", NOTICE, NULL,
+                     "the filters leave none of the %" PRIu64 " sample%s", read, plural(read));
+}
+
+bool profile_add_findings(struct profio_profile *profile)
+{
+    bool ok = warn_of_images(profile);
+    warn_of_events(profile);
+    return ok && !profile->warnings.failed;
+}

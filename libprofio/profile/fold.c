@@ -1,0 +1,271 @@
+/* Folds a reader's records into a profile. */
+#include "profile/profile.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "profile/filter.h"
+
+static void end_capture(struct profio_profile *profile)
+{
+    if (profile->uncounted_drops > 0)
+        warnings_add(&profile->warnings, "lost-samples", NOTICE, NULL,
+                     "%s: the target dropped records %" PRIu64 " time%s and did not count them",
+                     profile->capture->path, profile->uncounted_drops,
+                     plural(profile->uncounted_drops));
+    profile->uncounted_drops = 0;
+    profile->capture = NULL;
+}
+
+static bool start_capture(struct profio_profile *profile, const struct profio_capture *capture)
+{
+    end_capture(profile);
+    struct arena *arena = &profile->arena;
+    struct profio_capture *copy = arena_alloc(arena, sizeof *copy);
+    if (!copy)
+        return false;
+    *copy = *capture;
+    profile->capture = copy;
+    profile->capture_events.count = 0;
+    profile->images.address_bytes = capture->address_bytes;
+    tasks_reset(&profile->tasks);
+    return text_keep(arena, &copy->path) && text_keep(arena, &copy->version) &&
+           text_keep(arena, &copy->cpu) && details_keep(arena, &copy->details) &&
+           vector_push(&profile->captures, copy) && locations_start_capture(&profile->locations);
+}
+
+static bool define_event(struct profio_profile *profile, const struct profio_event *event)
+{
+    bool added;
+    const char *key =
+        arena_format(&profile->arena, "%d %s %s", event->sampled, event->unit, event->name);
+    struct profile_event *merged =
+        key ? table_get(&profile->events, key, strlen(key), sizeof *merged, &added) : NULL;
+    if (!merged || !vector_push(&profile->capture_events, merged))
+        return false;
+    if (!added)
+        return true;
+    merged->event = *event;
+    merged->event.index = table_index(merged);
+    merged->event.name = names_claim(&profile->event_names, event->name);
+    if (!merged->event.name)
+        return false;
+    merged->ledger.lost = PROFIO_UNKNOWN;
+    merged->totals = (struct profio_event_totals){
+        .event = &merged->event,
+        .ledger = &merged->ledger,
+        .selected = filter_keeps_event(profile->filter, merged->event.name)};
+    return details_keep(&profile->arena, &merged->event.details);
+}
+
+static struct profile_event *event_of(const struct profio_profile *profile,
+                                      const struct profio_record *record)
+{
+    return profile->capture_events.items[record->event->index];
+}
+
+/* Makes `profile->task` that of the record. */
+static bool enter_task(struct profio_profile *profile, const struct profio_record *record)
+{
+    struct current_task *task = &profile->task;
+    if (task->process && task->context.pid == record->pid && task->context.tid == record->tid &&
+        task->context.cpu == record->cpu)
+        return true;
+    task->process = tasks_process(&profile->tasks, record->pid);
+    if (!task->process)
+        return false;
+    task->context =
+        (struct context){record->pid, record->tid, record->cpu, task->process->comm, NULL};
+    struct context key = {PROFIO_UNKNOWN, PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL};
+    if (!profile->merges_tasks) {
+        key = task->context;
+        key.thread_name = tasks_thread_name(&profile->tasks, task->process, record->tid);
+    }
+    task->counts = table_get(&profile->contexts, &key, sizeof key, sizeof *task->counts, NULL);
+    return task->counts != NULL;
+}
+
+static bool is_kept(const struct profio_profile *profile, const struct profio_record *record)
+{
+    return event_of(profile, record)->totals.selected &&
+           filter_keeps(profile->filter, record, profile->task.context.comm);
+}
+
+static bool count_stack(struct profio_profile *profile, struct profile_event *event,
+                        const struct profio_sample *sample)
+{
+    struct stack_key *key = profile->key;
+    key->event = (uint32_t)event->event.index;
+    key->context = table_index(profile->task.counts);
+    if (!locations_resolve(&profile->locations, &profile->images, &profile->task.process->space,
+                           sample, key->frames))
+        return false;
+    bool added;
+    struct stack *stack =
+        table_get(&profile->stacks, key, sizeof *key + sample->depth * sizeof key->frames[0],
+                  sizeof *stack, &added);
+    if (!stack)
+        return false;
+    if (added) {
+        stack->next = event->stacks;
+        event->stacks = stack;
+    }
+    stack->samples++;
+    stack->weight += sample->weight;
+    stack->squared_weights += (double)sample->weight * (double)sample->weight;
+    return true;
+}
+
+static enum profio_status add_sample(struct profio_profile *profile,
+                                     const struct profio_record *record, struct profio_error *error)
+{
+    const struct profio_sample *sample = &record->as.sample;
+    struct profile_event *event = event_of(profile, record);
+    if (event->ledger.read++ == 0)
+        event->event.period = record->event->period;
+    if (event->event.period != sample->weight)
+        event->event.period = 0;
+    if (!enter_task(profile, record))
+        return fail_memory(error);
+    if (!is_kept(profile, record)) {
+        event->ledger.filtered++;
+        return PROFIO_OK;
+    }
+    if (sample->depth > MAX_DEPTH)
+        return fail(error, PROFIO_ERROR_LIMIT, profile->capture->path,
+                    "a call chain of %zu addresses; the limit is %d", sample->depth, MAX_DEPTH);
+    if (sample->weight > INT64_MAX - event->totals.weight)
+        return fail(error, PROFIO_ERROR_LIMIT, profile->capture->path,
+                    "the weights of %s add up to more than 2^63; its period must be damaged",
+                    event->event.name);
+    event->totals.weight += sample->weight;
+    profile->task.counts->samples++;
+    return count_stack(profile, event, sample) ? PROFIO_OK : fail_memory(error);
+}
+
+static bool add_reading(struct profio_profile *profile, const struct profio_record *record)
+{
+    if (!enter_task(profile, record))
+        return false;
+    if (is_kept(profile, record)) {
+        event_of(profile, record)->totals.readings++;
+        profile->task.counts->readings++;
+    }
+    return true;
+}
+
+static void add_lost(struct profio_profile *profile, const struct profio_record *record)
+{
+    if (!record->event || record->as.lost == PROFIO_UNKNOWN) {
+        profile->uncounted_drops++;
+        return;
+    }
+    int64_t *lost = &event_of(profile, record)->ledger.lost;
+    *lost = MAX_OF(*lost, 0);
+    *lost += MIN_OF(record->as.lost, INT64_MAX - *lost);
+}
+
+/* NULL when memory runs out. */
+static struct space *space_of(struct profio_profile *profile, int64_t pid, bool kernel)
+{
+    if (kernel)
+        return &profile->locations.kernel;
+    struct process *process = tasks_process(&profile->tasks, pid);
+    return process ? &process->space : NULL;
+}
+
+static bool add_map(struct profio_profile *profile, const struct profio_record *record)
+{
+    struct space *space = space_of(profile, record->pid, record->as.map.kernel);
+    if (record->as.map.anchor == PROFIO_ANCHOR_KERNEL) {
+        profile->locations.kernel_is_mapped = true;
+        profile->locations.assumed_kernel = NULL;
+    }
+    return space && images_map(&profile->images, space, &record->as.map);
+}
+
+static bool add_unmap(struct profio_profile *profile, const struct profio_record *record)
+{
+    struct space *space = space_of(profile, record->pid, record->as.unmap.kernel);
+    if (space)
+        space_unmap(&profile->images.pool, space, record->as.unmap.start, record->as.unmap.end);
+    return space && !profile->images.pool.failed;
+}
+
+/* Entering the task also lists a process that is never sampled. */
+static bool add_task_change(struct profio_profile *profile, const struct profio_record *record)
+{
+    profile->task.process = NULL;
+    return tasks_update(&profile->tasks, record) && enter_task(profile, record) &&
+           (record->kind != PROFIO_RECORD_EXEC ||
+            images_exec(&profile->images, &profile->task.process->space, &record->as.exec));
+}
+
+static enum profio_status add_record(struct profio_profile *profile,
+                                     const struct profio_record *record, struct profio_error *error)
+{
+    bool ok = true;
+    switch (record->kind) {
+    case PROFIO_RECORD_SAMPLE:
+        return add_sample(profile, record, error);
+    case PROFIO_RECORD_CAPTURE:
+        profile->task.process = NULL;
+        return start_capture(profile, record->as.capture)
+                   ? filter_check_capture(profile->filter, profile->capture, error)
+                   : fail_memory(error);
+    case PROFIO_RECORD_EVENT:
+        ok = define_event(profile, record->event);
+        break;
+    case PROFIO_RECORD_READING:
+        ok = add_reading(profile, record);
+        break;
+    case PROFIO_RECORD_LOST:
+        add_lost(profile, record);
+        break;
+    case PROFIO_RECORD_MAP:
+        ok = add_map(profile, record);
+        break;
+    case PROFIO_RECORD_UNMAP:
+        ok = add_unmap(profile, record);
+        break;
+    case PROFIO_RECORD_EXEC:
+    case PROFIO_RECORD_FORK:
+    case PROFIO_RECORD_NAME:
+        ok = add_task_change(profile, record);
+        break;
+    default:
+        break;
+    }
+    return ok ? PROFIO_OK : fail_memory(error);
+}
+
+enum profio_status profio_profile_add(struct profio_profile *profile, struct profio_reader *reader,
+                                      struct profio_error *error)
+{
+    if (profile->finished)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile is already finished");
+    profio_reader_relax_order(reader);
+    const struct profio_record *record;
+    enum profio_status status;
+    while ((status = profio_reader_next(reader, &record, error)) == PROFIO_OK) {
+        if (!profile->capture && record->kind != PROFIO_RECORD_CAPTURE)
+            break;
+        status = add_record(profile, record, error);
+        if (status != PROFIO_OK)
+            return status;
+        profile->capture->duration_ns = MAX_OF(profile->capture->duration_ns, record->time_ns);
+    }
+    if (status != PROFIO_OK && status != PROFIO_END)
+        return status;
+    if (!profile->capture)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the reader has already been read from");
+
+    const struct profio_warning *warning;
+    for (size_t i = 0; (warning = profio_reader_warning(reader, i)) != NULL; i++)
+        warnings_copy(&profile->warnings, warning);
+    end_capture(profile);
+    return PROFIO_OK;
+}

@@ -1,0 +1,166 @@
+#include "profile/images.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+/* How far an image with no file is taken to reach, if nothing else is mapped sooner. */
+#define GUESSED_SIZE ((uint64_t)8 << 30)
+
+static struct profile_image *entry_for(struct images *images, const char *name, bool *added)
+{
+    struct profile_image *image =
+        table_get(&images->by_name, name, strlen(name), sizeof *image, added);
+    if (image)
+        image->name = table_key(image);
+    return image;
+}
+
+struct profile_image *images_get(struct images *images, const char *name, enum image_role role)
+{
+    bool added;
+    struct profile_image *image = entry_for(images, name, &added);
+    if (!image || !added)
+        return image;
+    image->role = role;
+    return finder_find(&images->finder, name, role, &image->found) ? image : NULL;
+}
+
+struct profile_image *images_get_unmapped(struct images *images, struct image *file)
+{
+    /* The capture may use the same path for another file. */
+    for (const char *name = file->path; name;
+         name = arena_format(&images->by_name.arena, "%s#2", name)) {
+        bool added;
+        struct profile_image *image = entry_for(images, name, &added);
+        if (image && added)
+            image->found.image = file;
+        if (!image || image->found.image == file)
+            return image;
+    }
+    return NULL;
+}
+
+static void map_guess(struct images *images, struct space *space, struct profile_image *image,
+                      uint64_t start, uint64_t size)
+{
+    uint64_t end = MIN_OF(start + MIN_OF(size, ~start), space_next_start(space, start));
+    space_map(&images->pool, space, (struct mapping){start, end, 0, image, true});
+}
+
+/* `guess` is where the image is taken to start if its file cannot be placed. */
+static bool map_image(struct images *images, struct space *space, struct profile_image *image,
+                      struct load load, uint64_t guess)
+{
+    if (!image)
+        return false;
+    load.address_bytes = images->address_bytes;
+    struct image *file = image->found.image;
+    enum placement placement = file ? image_place(file, &load, &images->scratch) : PLACE_UNKNOWN;
+    if (placement == PLACE_NO_MEMORY)
+        return false;
+    for (size_t i = 0; placement == PLACED && i < images->scratch.list.count; i++) {
+        const struct image_range *range = &images->scratch.list.items[i];
+        space_map(&images->pool, space,
+                  (struct mapping){range->start, range->end, range->bias, image, false});
+    }
+    if (placement != PLACED) {
+        bool may_lie_anywhere = file && placement == PLACE_UNKNOWN && guess == 0;
+        map_guess(images, space, image, guess, may_lie_anywhere ? UINT64_MAX : GUESSED_SIZE);
+    }
+    if (placement != PLACED && file) {
+        image->trouble = placement;
+        image->trouble_address = load.address;
+    }
+    return !images->pool.failed;
+}
+
+bool images_map(struct images *images, struct space *space, const struct profio_map *map)
+{
+    enum image_role role = map->anchor == PROFIO_ANCHOR_KERNEL ? ROLE_KERNEL
+                           : map->kernel                       ? ROLE_MODULE
+                                                               : ROLE_USER;
+    struct profile_image *image = images_get(images, map->path, role);
+    /* Either a repeat, or a further segment of an image that was placed whole. */
+    const struct mapping *present = space_find(space, map->address);
+    if (present && present->image == image && present->start == map->address)
+        return true;
+    return map_image(images, space, image,
+                     (struct load){map->anchor, map->address, map->page_size, 0}, map->address);
+}
+
+/* A separate debug file names no linker, so an entry point elsewhere also shows that there is one.
+ */
+static bool uses_linker(const struct profio_exec *exec, const struct image *program)
+{
+    if (exec->anchor != PROFIO_ANCHOR_ENTRY)
+        return exec->anchor == PROFIO_ANCHOR_BIAS && exec->linker_bias != exec->address;
+    if (!program || program->kind == IMAGE_LISTING)
+        return exec->linker != NULL;
+    if (program->interpreter)
+        return true;
+    uint64_t shift = exec->address - program->entry;
+    return exec->linker && (program->kind == IMAGE_FIXED ? shift : shift % 4096) != 0;
+}
+
+/* NULL if there is no telling. */
+static const char *linker_path(const struct profio_exec *exec, const struct image *program)
+{
+    bool knows_class = program && program->kind != IMAGE_LISTING;
+    const char *path = knows_class && program->interpreter ? program->interpreter : exec->linker;
+    if (!exec->compat_linker || text_compare(path, exec->linker) != 0)
+        return path;
+    if (knows_class)
+        return program->address_bytes == 4 ? exec->compat_linker : path;
+    uint64_t address = exec->anchor == PROFIO_ANCHOR_BIAS ? exec->linker_bias : exec->address;
+    return address > UINT32_MAX ? path : NULL;
+}
+
+bool images_exec(struct images *images, struct space *space, const struct profio_exec *exec)
+{
+    struct profile_image *program = images_get(images, exec->path, ROLE_USER);
+    if (!program)
+        return false;
+    bool has_bias = exec->anchor == PROFIO_ANCHOR_BIAS;
+    bool linked = uses_linker(exec, program->found.image);
+    struct load load = {linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor, exec->address, 0,
+                        0};
+    if (!map_image(images, space, program, load, has_bias ? exec->address : 0))
+        return false;
+    if (!linked)
+        return true;
+
+    const char *path = linker_path(exec, program->found.image);
+    load = (struct load){exec->anchor, has_bias ? exec->linker_bias : exec->address, 0, 0};
+    if (path)
+        return map_image(images, space, images_get(images, path, ROLE_USER), load, load.address);
+    /* At least the program's guessed extent ends there. */
+    space_unmap(&images->pool, space, load.address, load.address + 1);
+    return !images->pool.failed;
+}
+
+struct profile_image *images_assume_kernel(struct images *images, struct space *space)
+{
+    struct profile_image *image = images_get(images, "kernel", ROLE_KERNEL);
+    if (image && image->found.image &&
+        !map_image(images, space, image, (struct load){.anchor = PROFIO_ANCHOR_BIAS}, 0))
+        return NULL;
+    return image;
+}
+
+const char *image_status(const struct profile_image *image)
+{
+    if (!image->found.image)
+        return image->found.fault ? "unusable" : "missing";
+    return image->trouble == PLACE_MISMATCH  ? "mismatched"
+           : image->trouble == PLACE_UNKNOWN ? "unplaced"
+                                             : "found";
+}
+
+void images_free(struct images *images)
+{
+    finder_close(&images->finder);
+    table_free(&images->by_name);
+    arena_free(&images->pool.arena);
+    free(images->scratch.list.items);
+}

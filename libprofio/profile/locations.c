@@ -1,0 +1,140 @@
+#include "profile/locations.h"
+
+enum {
+    RECENT_BITS = 15
+};
+
+/* Most addresses repeat, and this cache spares them the walk through the mappings. */
+struct recent_location {
+    uint64_t pc;
+    uint32_t view;   /* the version of the space, and whether `pc` is a return address */
+    uint32_t number; /* plus 1; 0 in an unused entry */
+};
+
+struct location_key {
+    uint64_t address;
+    uint32_t image; /* plus 1; 0 for none */
+    uint16_t placed, is_return;
+};
+
+struct lookup {
+    struct locations *locations;
+    struct images *images;
+    const struct space *space;
+    bool in_kernel;
+};
+
+bool locations_start_capture(struct locations *locations)
+{
+    locations->kernel = (struct space){0};
+    locations->kernel_is_mapped = false;
+    locations->assumed_kernel = NULL;
+    if (!locations->recent)
+        locations->recent = calloc((size_t)1 << RECENT_BITS, sizeof *locations->recent);
+    return locations->recent != NULL;
+}
+
+/* False when memory runs out. */
+static bool place(const struct lookup *lookup, uint64_t pc, bool is_return, struct location *found)
+{
+    /* A call can be the last instruction of its mapping. */
+    const struct mapping *mapping = space_find(lookup->space, pc - is_return);
+    if (mapping) {
+        *found = (struct location){mapping->image, NULL, pc - mapping->bias, !mapping->guessed};
+        return true;
+    }
+    uint64_t own;
+    struct image *file = image_set_find(&lookup->images->finder.unmapped, pc - is_return, &own);
+    if (file) {
+        *found = (struct location){images_get_unmapped(lookup->images, file), NULL, own + is_return,
+                                   true};
+        return found->image != NULL;
+    }
+    struct profile_image *kernel = lookup->in_kernel ? lookup->locations->assumed_kernel : NULL;
+    *found = (struct location){kernel && !kernel->found.image ? kernel : NULL, NULL, pc, false};
+    return true;
+}
+
+/* Returns the location's number plus 1, or 0 when memory runs out. */
+static uint32_t find_location(const struct lookup *lookup, uint64_t pc, bool is_return)
+{
+    struct location found;
+    if (!place(lookup, pc, is_return, &found))
+        return 0;
+    struct location_key key = {found.address, found.image ? table_index(found.image) + 1 : 0,
+                               found.placed, is_return};
+    bool added;
+    struct location *location =
+        table_get(&lookup->locations->distinct, &key, sizeof key, sizeof *location, &added);
+    if (!location)
+        return 0;
+    if (added && found.image && found.placed) {
+        struct image *file = found.image->found.image;
+        if (!image_load_symbols(file))
+            return 0;
+        found.function = functions_find(
+            &file->functions, is_return ? image_call_address(file, found.address) : found.address);
+    }
+    if (added)
+        *location = found;
+    return table_index(location) + 1;
+}
+
+/* The first address was interrupted; the others are return addresses. */
+static bool resolve_chain(const struct lookup *lookup, const uint64_t *pcs, size_t depth,
+                          uint32_t *frames)
+{
+    for (size_t i = 0; i < depth; i++) {
+        uint32_t view = lookup->space->version << 1 | (i > 0);
+        uint64_t hash = (pcs[i] + ((uint64_t)view << 24)) * 0x9e3779b97f4a7c15u;
+        struct recent_location *recent = &lookup->locations->recent[hash >> (64 - RECENT_BITS)];
+        if (recent->pc != pcs[i] || recent->view != view || recent->number == 0) {
+            *recent = (struct recent_location){pcs[i], view, find_location(lookup, pcs[i], i > 0)};
+            if (recent->number == 0)
+                return false;
+        }
+        frames[i] = recent->number - 1;
+    }
+    return true;
+}
+
+static bool assume_kernel(struct locations *locations, struct images *images)
+{
+    /* Even with nothing in it, the kernel's space must not pass for an empty process's. */
+    space_unmap(&images->pool, &locations->kernel, 0, 1);
+    locations->assumed_kernel = images_assume_kernel(images, &locations->kernel);
+    return locations->assumed_kernel != NULL;
+}
+
+/* Most 64-bit kernels own the upper half. Elsewhere kernel and user addresses may even overlap, and
+ * the kernel is preferred until an address falls outside it. */
+static size_t kernel_depth(const struct locations *locations, const struct profio_sample *sample)
+{
+    if (sample->kernel_depth != PROFIO_DEPTH_BY_ADDRESS)
+        return MIN_OF(sample->kernel_depth, sample->depth);
+    size_t depth = MIN_OF(sample->depth, 1u);
+    while (depth < sample->depth &&
+           (sample->pcs[0] >> 63 ? sample->pcs[depth] >> 63 != 0
+                                 : space_find(&locations->kernel, sample->pcs[depth] - 1) != NULL))
+        depth++;
+    return depth;
+}
+
+bool locations_resolve(struct locations *locations, struct images *images, const struct space *user,
+                       const struct profio_sample *sample, uint32_t *frames)
+{
+    if (sample->kernel_depth > 0 && !locations->kernel_is_mapped && !locations->assumed_kernel &&
+        !assume_kernel(locations, images))
+        return false;
+    size_t split = kernel_depth(locations, sample);
+    struct lookup in_kernel = {locations, images, &locations->kernel, true};
+    struct lookup in_process = {locations, images, user, false};
+    return resolve_chain(&in_kernel, sample->pcs, split, frames) &&
+           resolve_chain(&in_process, sample->pcs + split, sample->depth - split, frames + split);
+}
+
+void locations_free(struct locations *locations)
+{
+    table_free(&locations->distinct);
+    free(locations->recent);
+}

@@ -1,0 +1,38 @@
+/* Turns a sample's run-time addresses into locations, each of which is named only once. */
+#ifndef PROFILE_LOCATIONS_H
+#define PROFILE_LOCATIONS_H
+
+#include "profile/images.h"
+
+struct location {
+    struct profile_image *image;     /* or NULL */
+    const struct function *function; /* or NULL */
+    uint64_t address;                /* the image's own if `placed`, else as captured */
+    bool placed;
+};
+
+struct locations {
+    struct table distinct;
+    struct recent_location *recent;
+
+    /* Of the capture that is being read. */
+    struct space kernel;
+    bool kernel_is_mapped;
+    struct profile_image *assumed_kernel;
+};
+
+/* False when memory runs out. */
+bool locations_start_capture(struct locations *locations);
+
+/* Fills `frames` with a location number for each address. False when memory runs out. */
+bool locations_resolve(struct locations *locations, struct images *images, const struct space *user,
+                       const struct profio_sample *sample, uint32_t *frames);
+
+static inline const struct location *location_at(const struct locations *locations, uint32_t number)
+{
+    return table_at(&locations->distinct, number);
+}
+
+void locations_free(struct locations *locations);
+
+#endif

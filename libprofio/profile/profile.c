@@ -1,0 +1,143 @@
+#include "profile/profile.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "profile/filter.h"
+
+static enum profio_status set_up(struct profio_profile *profile,
+                                 const struct profio_profile_options *given,
+                                 struct profio_error *error)
+{
+    struct profio_profile_options options;
+    enum profio_status status = options_read(&options, sizeof options, given, error);
+    if (status != PROFIO_OK)
+        return status;
+    if (options.flags & ~(size_t)PROFIO_MERGE_TASKS)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown profile flags");
+    profile->filter = options.filter;
+    profile->merges_tasks = options.flags & PROFIO_MERGE_TASKS;
+    profile->key = malloc(sizeof *profile->key + MAX_DEPTH * sizeof profile->key->frames[0]);
+    return profile->key ? finder_open(&profile->images.finder, &options, error)
+                        : fail_memory(error);
+}
+
+enum profio_status profio_profile_create(const struct profio_profile_options *options,
+                                         struct profio_profile **profile,
+                                         struct profio_error *error)
+{
+    *profile = calloc(1, sizeof **profile);
+    enum profio_status status = *profile ? set_up(*profile, options, error) : fail_memory(error);
+    if (status != PROFIO_OK) {
+        profio_profile_free(*profile);
+        *profile = NULL;
+    }
+    return status;
+}
+
+static void share_stack(struct image_share *share, const struct stack *stack, bool innermost)
+{
+    if (innermost)
+        share->innermost += stack->samples;
+    if (share->last_stack != table_index(stack) + 1)
+        share->anywhere += stack->samples;
+    share->last_stack = table_index(stack) + 1;
+}
+
+static void account_for_stack(struct profio_profile *profile, const struct stack *stack)
+{
+    const struct stack_key *key = stack_key(stack);
+    struct profile_event *event = table_at(&profile->events, key->event);
+    size_t depth = stack_depth(stack);
+    if (depth > 0 && location_at(&profile->locations, key->frames[0])->function)
+        event->ledger.attributed += stack->samples;
+    else
+        event->ledger.unresolved += stack->samples;
+    for (size_t i = 0; i < depth; i++) {
+        const struct location *location = location_at(&profile->locations, key->frames[i]);
+        if (location->image)
+            share_stack(&location->image->samples, stack, i == 0);
+        if (location->image && !location->placed)
+            share_stack(&location->image->blocked, stack, i == 0);
+    }
+}
+
+/* A misspelt event would otherwise give an empty report, or leave nothing out. */
+static enum profio_status check_event_filter(const struct profio_profile *profile,
+                                             struct profio_error *error)
+{
+    const char *name;
+    for (size_t i = 0; (name = filter_event_name(profile->filter, i)) != NULL; i++) {
+        if (table_find(&profile->event_names, name, strlen(name)))
+            continue;
+        char known[sizeof error->cause] = "";
+        for (size_t j = 0, used = 0; j < table_count(&profile->events); j++, used = strlen(known))
+            snprintf(known + used, sizeof known - used, "%s%s", j ? ", " : "",
+                     profio_profile_event(profile, j)->event->name);
+        return fail(error, PROFIO_ERROR_ABSENT, NULL, "no event is named '%s'; the events are: %s",
+                    name, known[0] ? known : "none");
+    }
+    return PROFIO_OK;
+}
+
+enum profio_status profio_profile_finish(struct profio_profile *profile, struct profio_error *error)
+{
+    if (profile->finished)
+        return PROFIO_OK;
+    enum profio_status status = check_event_filter(profile, error);
+    if (status != PROFIO_OK)
+        return status;
+    for (size_t i = 0; i < table_count(&profile->stacks); i++)
+        account_for_stack(profile, table_at(&profile->stacks, i));
+    profile->finished = true;
+    return profile_add_findings(profile) ? PROFIO_OK : fail_memory(error);
+}
+
+enum profio_status profile_check_finished(const struct profio_profile *profile,
+                                          struct profio_error *error)
+{
+    return profile->finished
+               ? PROFIO_OK
+               : fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile has not been finished");
+}
+
+const struct profio_capture *profio_profile_capture(const struct profio_profile *profile,
+                                                    size_t index)
+{
+    return index < profile->captures.count ? profile->captures.items[index] : NULL;
+}
+
+const struct profio_event_totals *profio_profile_event(const struct profio_profile *profile,
+                                                       size_t index)
+{
+    if (index >= table_count(&profile->events))
+        return NULL;
+    return &((const struct profile_event *)table_at(&profile->events, index))->totals;
+}
+
+const struct profio_warning *profio_profile_warning(const struct profio_profile *profile,
+                                                    size_t index)
+{
+    return warnings_at(&profile->warnings, index);
+}
+
+void profio_profile_free(struct profio_profile *profile)
+{
+    if (!profile)
+        return;
+    free(profile->captures.items);
+    free(profile->capture_events.items);
+    free(profile->key);
+    table_free(&profile->events);
+    table_free(&profile->event_names);
+    table_free(&profile->contexts);
+    table_free(&profile->stacks);
+    images_free(&profile->images);
+    locations_free(&profile->locations);
+    tasks_free(&profile->tasks);
+    warnings_free(&profile->warnings);
+    arena_free(&profile->arena);
+    free(profile);
+}

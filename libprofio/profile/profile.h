@@ -1,0 +1,94 @@
+/* The inside of a profile, for the views and writers. */
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include <profio/profile.h>
+
+#include "profile/locations.h"
+#include "profile/tasks.h"
+
+enum {
+    MAX_DEPTH = 1 << 14
+};
+
+/* Who ran, and where. It is the key of a struct context_counts; names are interned. */
+struct context {
+    int64_t pid, tid, cpu;
+    const char *comm, *thread_name;
+};
+
+struct context_counts {
+    uint64_t samples, readings;
+};
+
+/* The key of a struct stack. */
+struct stack_key {
+    uint32_t event, context;
+    uint32_t frames[]; /* location numbers, innermost first */
+};
+
+struct stack {
+    uint64_t samples, weight;
+    double squared_weights;   /* for the interval, when weights differ */
+    const struct stack *next; /* of the same event */
+};
+
+struct profile_event {
+    struct profio_event_totals totals;
+    struct profio_event event;
+    struct profio_ledger ledger;
+    const struct stack *stacks;
+};
+
+/* The task of the previous sample, which the next one mostly shares. */
+struct current_task {
+    struct context context;
+    struct process *process; /* NULL: nothing is remembered */
+    struct context_counts *counts;
+};
+
+struct profio_profile {
+    const struct profio_filter *filter;
+    bool merges_tasks, finished;
+
+    VECTOR(void *) captures; /* of struct profio_capture */
+    struct table events;     /* name and unit, to struct profile_event */
+    struct table event_names;
+    struct table contexts, stacks;
+    struct images images;
+    struct locations locations;
+    struct warnings warnings;
+    struct arena arena;
+
+    /* Of the capture that is being read. */
+    struct profio_capture *capture;
+    VECTOR(void *) capture_events; /* the reader's index, to struct profile_event */
+    struct tasks tasks;
+    struct current_task task;
+    struct stack_key *key;
+    uint64_t uncounted_drops;
+};
+
+static inline const struct stack_key *stack_key(const struct stack *stack)
+{
+    return table_key(stack);
+}
+
+static inline size_t stack_depth(const struct stack *stack)
+{
+    return (table_key_size(stack) - sizeof(struct stack_key)) / sizeof(uint32_t);
+}
+
+static inline const struct context *context_at(const struct profio_profile *profile, size_t number)
+{
+    return table_key(table_at(&profile->contexts, number));
+}
+
+/* Fails unless profio_profile_finish has run. */
+enum profio_status profile_check_finished(const struct profio_profile *profile,
+                                          struct profio_error *error);
+
+/* Adds the warnings that depend on the whole profile. False when memory runs out. */
+bool profile_add_findings(struct profio_profile *profile);
+
+#endif

@@ -1,0 +1,147 @@
+/* A treap, ordered by start address, with path copying. */
+#include "profile/space.h"
+
+struct space_node {
+    struct mapping mapping;
+    struct space_node *left, *right;
+    uint32_t owner, priority;
+};
+
+struct edit {
+    struct space_pool *pool;
+    uint32_t owner;
+};
+
+static uint32_t new_stamp(struct space_pool *pool)
+{
+    pool->failed |= pool->last_stamp >= INT32_MAX;
+    return ++pool->last_stamp;
+}
+
+static struct space_node *new_node(const struct edit *edit, struct space_node model)
+{
+    struct space_node *node = arena_alloc(&edit->pool->arena, sizeof *node);
+    if (!node) {
+        edit->pool->failed = true;
+        return NULL;
+    }
+    *node = model;
+    node->owner = edit->owner;
+    return node;
+}
+
+static struct space_node *new_leaf(const struct edit *edit, struct mapping mapping)
+{
+    struct space_node *node = new_node(edit, (struct space_node){.mapping = mapping});
+    if (node) {
+        uint64_t noise = (uint64_t)(uintptr_t)node * 0x9e3779b97f4a7c15u;
+        node->priority = (uint32_t)((noise ^ noise >> 31) * 0x9e3779b97f4a7c15u >> 32);
+    }
+    return node;
+}
+
+static struct space_node *changeable(const struct edit *edit, struct space_node *node)
+{
+    return !node || node->owner == edit->owner ? node : new_node(edit, *node);
+}
+
+/* `low` gets the mappings that start below `address`. */
+static void split(const struct edit *edit, struct space_node *node, uint64_t address,
+                  struct space_node **low, struct space_node **high)
+{
+    while ((node = changeable(edit, node)) != NULL) {
+        if (node->mapping.start < address) {
+            *low = node;
+            low = &node->right;
+            node = node->right;
+        } else {
+            *high = node;
+            high = &node->left;
+            node = node->left;
+        }
+    }
+    *low = *high = NULL;
+}
+
+static struct space_node *join(const struct edit *edit, struct space_node *low,
+                               struct space_node *high)
+{
+    struct space_node *root, **place = &root;
+    while (low && high) {
+        bool low_on_top = low->priority > high->priority;
+        struct space_node *top = *place = changeable(edit, low_on_top ? low : high);
+        if (!top)
+            return root;
+        place = low_on_top ? &top->right : &top->left;
+        *(low_on_top ? &low : &high) = *place;
+    }
+    *place = low ? low : high;
+    return root;
+}
+
+const struct mapping *space_find(const struct space *space, uint64_t address)
+{
+    const struct space_node *node = space->root;
+    while (node && (address < node->mapping.start || address >= node->mapping.end))
+        node = address < node->mapping.start ? node->left : node->right;
+    return node ? &node->mapping : NULL;
+}
+
+uint64_t space_next_start(const struct space *space, uint64_t address)
+{
+    uint64_t next = UINT64_MAX;
+    for (const struct space_node *node = space->root; node;) {
+        if (node->mapping.start > address)
+            next = node->mapping.start;
+        node = node->mapping.start > address ? node->left : node->right;
+    }
+    return next;
+}
+
+/* Empties the range, and fills it with `mapping` unless that is NULL. */
+static void replace(struct space_pool *pool, struct space *space, uint64_t start, uint64_t end,
+                    const struct mapping *mapping)
+{
+    if (start >= end)
+        return;
+    if (space->owner == 0)
+        space->owner = new_stamp(pool);
+    struct edit edit = {pool, space->owner};
+
+    const struct mapping *last = space_find(space, end - 1);
+    struct space_node *tail =
+        last && last->end > end && !last->guessed ? new_leaf(&edit, *last) : NULL;
+    if (tail)
+        tail->mapping.start = end;
+
+    struct space_node *low, *dropped, *high;
+    split(&edit, space->root, start, &low, &high);
+    split(&edit, high, end, &dropped, &high);
+    /* The split has made the right edge of `low` this space's own. */
+    struct space_node *head = low;
+    while (head && head->right)
+        head = head->right;
+    if (head && head->mapping.end > start)
+        head->mapping.end = start;
+
+    if (mapping)
+        low = join(&edit, low, new_leaf(&edit, *mapping));
+    space->root = join(&edit, low, join(&edit, tail, high));
+    space->version = new_stamp(pool);
+}
+
+void space_map(struct space_pool *pool, struct space *space, struct mapping mapping)
+{
+    replace(pool, space, mapping.start, mapping.end, &mapping);
+}
+
+void space_unmap(struct space_pool *pool, struct space *space, uint64_t start, uint64_t end)
+{
+    replace(pool, space, start, end, NULL);
+}
+
+void space_fork(struct space *parent, struct space *child)
+{
+    parent->owner = 0;
+    *child = *parent;
+}

@@ -1,0 +1,47 @@
+/* Address spaces. A fork shares the parent's mappings and copies only what changes afterwards, so
+ * each operation costs the logarithm of the number of mappings. */
+#ifndef PROFILE_SPACE_H
+#define PROFILE_SPACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+
+struct mapping {
+    uint64_t start, end;
+    uint64_t bias;
+    struct profile_image *image;
+    /* Without a usable file the extent is a guess: it ends where anything else begins, and its
+     * addresses get no names. */
+    bool guessed;
+};
+
+/* A zeroed space is empty. */
+struct space {
+    struct space_node *root;
+    uint32_t owner;   /* only nodes with this mark may be changed in place */
+    uint32_t version; /* spaces of one version have the same mappings */
+};
+
+/* Holds the nodes of any number of spaces. A zeroed pool is ready. */
+struct space_pool {
+    struct arena arena;
+    uint32_t last_stamp;
+    bool failed; /* memory ran out, and the spaces are no longer right */
+};
+
+/* Replaces whatever lies in the mapping's range. */
+void space_map(struct space_pool *pool, struct space *space, struct mapping mapping);
+
+/* Trims and splits mappings as munmap does. */
+void space_unmap(struct space_pool *pool, struct space *space, uint64_t start, uint64_t end);
+
+void space_fork(struct space *parent, struct space *child);
+
+const struct mapping *space_find(const struct space *space, uint64_t address);
+
+/* The start of the first mapping above `address`, or UINT64_MAX. */
+uint64_t space_next_start(const struct space *space, uint64_t address);
+
+#endif

@@ -1,0 +1,73 @@
+#include "views/inventory.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+static int compare_identities(const void *left, const void *right)
+{
+    const struct inventory_process *a = left, *b = right;
+    return a->pid != b->pid ? COMPARE(a->pid, b->pid) : text_compare(a->comm, b->comm);
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+    const struct inventory_process *a = left, *b = right;
+    if (a->samples != b->samples)
+        return COMPARE(b->samples, a->samples);
+    return a->readings != b->readings ? COMPARE(b->readings, a->readings)
+                                      : compare_identities(a, b);
+}
+
+static int compare_images(const void *left, const void *right)
+{
+    const struct profile_image *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->samples.innermost != b->samples.innermost)
+        return COMPARE(b->samples.innermost, a->samples.innermost);
+    if (a->samples.anywhere != b->samples.anywhere)
+        return COMPARE(b->samples.anywhere, a->samples.anywhere);
+    return strcmp(a->name, b->name);
+}
+
+/* Adds up the threads and CPUs of each process. */
+static void merge_processes(struct inventory *inventory)
+{
+    vector_sort(&inventory->processes, compare_identities);
+    struct inventory_process *items = inventory->processes.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < inventory->processes.count; i++) {
+        if (kept > 0 && compare_identities(&items[kept - 1], &items[i]) == 0) {
+            items[kept - 1].samples += items[i].samples;
+            items[kept - 1].readings += items[i].readings;
+        } else {
+            items[kept++] = items[i];
+        }
+    }
+    inventory->processes.count = kept;
+}
+
+bool inventory_take(struct inventory *inventory, const struct profio_profile *profile)
+{
+    *inventory = (struct inventory){0};
+    for (size_t i = 0; i < table_count(&profile->contexts); i++) {
+        const struct context *context = context_at(profile, i);
+        const struct context_counts *counts = table_at(&profile->contexts, i);
+        struct inventory_process process = {context->pid, context->comm, counts->samples,
+                                            counts->readings};
+        if (context->pid != PROFIO_UNKNOWN && !vector_push(&inventory->processes, process))
+            return false;
+    }
+    for (size_t i = 0; i < table_count(&profile->images.by_name); i++)
+        if (!vector_push(&inventory->images, table_at(&profile->images.by_name, i)))
+            return false;
+    merge_processes(inventory);
+    vector_sort(&inventory->processes, compare_processes);
+    vector_sort(&inventory->images, compare_images);
+    return true;
+}
+
+void inventory_free(struct inventory *inventory)
+{
+    free(inventory->processes.items);
+    free(inventory->images.items);
+}

@@ -1,0 +1,24 @@
+/* The processes and images of a profile, over all events, the most sampled first. */
+#ifndef VIEWS_INVENTORY_H
+#define VIEWS_INVENTORY_H
+
+#include "profile/profile.h"
+
+/* One pid under one name. */
+struct inventory_process {
+    int64_t pid;
+    const char *comm;
+    uint64_t samples, readings;
+};
+
+struct inventory {
+    VECTOR(struct inventory_process) processes;
+    VECTOR(void *) images; /* of struct profile_image */
+};
+
+/* False when memory runs out. Free the inventory either way. */
+bool inventory_take(struct inventory *inventory, const struct profio_profile *profile);
+
+void inventory_free(struct inventory *inventory);
+
+#endif

@@ -1,0 +1,170 @@
+/* RFC 4180, with one header row and LF line ends. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "writers/writer.h"
+
+/* The columns of `dump`. What has no column of its own goes into one more, as key=value. */
+static const char *const record_columns[] = {"type",    "event",  "pid",     "tid", "cpu",
+                                             "time_ns", "weight", "mode",    "pcs", "kind",
+                                             "value",   "path",   "address", "name"};
+
+static void write_doubling_quotes(struct profio_writer *writer, const char *text)
+{
+    for (text = writer_escape(writer, text, ESCAPE_CONTROLS_IN_LINES); *text; text++) {
+        if (*text == '"')
+            fputc('"', writer->stream);
+        fputc(*text, writer->stream);
+    }
+}
+
+static void write_text(struct profio_writer *writer, const char *text)
+{
+    const char *quote = strpbrk(text, ",\"\r\n") ? "\"" : "";
+    /* A spreadsheet would run such a name as a formula, even in quotes. */
+    bool looks_like_formula = *text && strchr("=+-@\t\r", *text);
+    fprintf(writer->stream, "%s%s", quote, looks_like_formula ? "'" : "");
+    write_doubling_quotes(writer, text);
+    fputs(quote, writer->stream);
+}
+
+static void write_cell(struct profio_writer *writer, const struct cell *cell)
+{
+    char buffer[CELL_TEXT_SIZE];
+    if (cell->kind == CELL_TEXT)
+        write_text(writer, cell->as.text);
+    else
+        fputs(cell_text(cell, buffer), writer->stream);
+    for (size_t i = 0; cell->kind == CELL_ADDRESSES && i < cell->as.addresses.count; i++)
+        fprintf(writer->stream, "%s0x%" PRIx64, i ? " " : "", cell->as.addresses.items[i]);
+}
+
+static void write_header(struct profio_writer *writer, const struct cells *cells)
+{
+    for (size_t i = 0; i < cells->count; i++)
+        fprintf(writer->stream, "%s%c", cells->items[i].name, i + 1 < cells->count ? ',' : '\n');
+    writer->has_header = true;
+}
+
+static void write_line(struct profio_writer *writer, const struct cells *cells)
+{
+    for (size_t i = 0; i < cells->count; i++) {
+        write_cell(writer, &cells->items[i]);
+        fputc(i + 1 < cells->count ? ',' : '\n', writer->stream);
+    }
+}
+
+static void describe_report_line(struct cells *cells, const struct profio_event *event,
+                                 const struct profio_row *row, enum profio_by by)
+{
+    cells->count = 0;
+    cells_text(cells, "event", event->name);
+    cells_text(cells, "unit", event->unit);
+    describe_row(cells, row, by, event->sampled);
+    cells->count--; /* the interval, which needs two columns */
+    cells_real(cells, "self_ci95_low", row->self_ci95[0]);
+    cells_last_if(cells, event->sampled);
+    cells_real(cells, "self_ci95_high", row->self_ci95[1]);
+    cells_last_if(cells, event->sampled);
+}
+
+static void write_report(struct profio_writer *writer, const struct report *report)
+{
+    struct cells cells;
+    describe_report_line(&cells, &(struct profio_event){0}, &(struct profio_row){0}, report->by);
+    write_header(writer, &cells);
+    for (size_t i = 0; i < report->events.count; i++) {
+        const struct event_report *event = &report->events.items[i];
+        const struct profio_row *row;
+        for (size_t j = 0; (row = profio_flat_row(event->flat, j)) != NULL; j++) {
+            describe_report_line(&cells, event->totals->event, row, report->by);
+            write_line(writer, &cells);
+        }
+    }
+}
+
+/* Empties `cells` for the next item. */
+static void write_facts(struct profio_writer *writer, const char *section, size_t index,
+                        struct cells *cells)
+{
+    for (size_t i = 0; i < cells->count; i++) {
+        fprintf(writer->stream, "%s,%zu,%s,", section, index, cells->items[i].name);
+        write_cell(writer, &cells->items[i]);
+        fputc('\n', writer->stream);
+    }
+    cells->count = 0;
+}
+
+/* Its four tables differ in shape, so each fact gets a line. */
+static void write_info(struct profio_writer *writer, const struct profio_profile *profile,
+                       const struct inventory *inventory)
+{
+    struct cells cells = {0};
+    fputs("section,index,key,value\n", writer->stream);
+    for (size_t i = 0; profio_profile_capture(profile, i); i++) {
+        describe_capture(&cells, profio_profile_capture(profile, i));
+        write_facts(writer, "capture", i, &cells);
+    }
+    for (size_t i = 0; profio_profile_event(profile, i); i++) {
+        describe_event(&cells, profio_profile_event(profile, i));
+        describe_ledger(&cells, profio_profile_event(profile, i)->ledger);
+        write_facts(writer, "event", i, &cells);
+    }
+    for (size_t i = 0; i < inventory->processes.count; i++) {
+        describe_process(&cells, &inventory->processes.items[i]);
+        write_facts(writer, "process", i, &cells);
+    }
+    for (size_t i = 0; i < inventory->images.count; i++) {
+        describe_image(&cells, inventory->images.items[i]);
+        write_facts(writer, "image", i, &cells);
+    }
+}
+
+static void write_leftovers(struct profio_writer *writer, const struct cells *cells)
+{
+    bool started = false;
+    for (size_t i = 0; i < cells->count; i++) {
+        char buffer[CELL_TEXT_SIZE];
+        if (cells->items[i].kind == CELL_NULL)
+            continue;
+        fprintf(writer->stream, "%c%s=", started ? ' ' : '"', cells->items[i].name);
+        write_doubling_quotes(writer, cell_text(&cells->items[i], buffer));
+        started = true;
+    }
+    fputs(started ? "\"\n" : "\n", writer->stream);
+}
+
+static void write_record(struct profio_writer *writer, const struct profio_record *record)
+{
+    for (size_t i = 0; !writer->has_header && i < COUNT_OF(record_columns); i++)
+        fprintf(writer->stream, "%s,", record_columns[i]);
+    if (!writer->has_header)
+        fputs("details\n", writer->stream);
+    writer->has_header = true;
+
+    struct cells cells = {0};
+    describe_record(&cells, record);
+    for (size_t column = 0; column < COUNT_OF(record_columns); column++) {
+        for (size_t i = 0; i < cells.count; i++) {
+            if (cells.items[i].kind != CELL_NULL &&
+                strcmp(cells.items[i].name, record_columns[column]) == 0) {
+                write_cell(writer, &cells.items[i]);
+                cells.items[i].kind = CELL_NULL;
+                break;
+            }
+        }
+        fputc(',', writer->stream);
+    }
+    write_leftovers(writer, &cells);
+}
+
+static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol)
+{
+    struct cells cells = {0};
+    describe_symbol(&cells, symbol);
+    if (!writer->has_header)
+        write_header(writer, &cells);
+    write_line(writer, &cells);
+}
+
+const struct syntax csv_syntax = {"csv", write_report, write_info, write_record, write_symbol};

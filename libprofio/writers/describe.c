@@ -1,0 +1,203 @@
+#include "writers/describe.h"
+
+void describe_capture(struct cells *cells, const struct profio_capture *capture)
+{
+    cells_text(cells, "path", capture->path);
+    cells_text(cells, "format", capture->format);
+    cells_time(cells, "start_time", capture->start_time);
+    cells_signed(cells, "duration_ns", capture->duration_ns);
+    cells_text(cells, "version", capture->version);
+    cells_text(cells, "processor", capture->cpu);
+    cells_text(cells, "byte_order", capture->big_endian ? "big" : "little");
+    cells_count(cells, "address_bytes", capture->address_bytes);
+    cells_details(cells, capture->details);
+}
+
+static void describe_counting(struct cells *cells, const struct profio_event *event)
+{
+    cells_flag(cells, "sampled", event->sampled);
+    cells_text(cells, "unit", event->unit);
+    cells_count(cells, "period", event->period);
+    cells_last_if(cells, event->period != 0);
+    cells_details(cells, event->details);
+}
+
+void describe_event(struct cells *cells, const struct profio_event_totals *totals)
+{
+    cells_text(cells, "name", totals->event->name);
+    describe_counting(cells, totals->event);
+    cells_count(cells, "weight", totals->weight);
+    cells_count(cells, "readings", totals->readings);
+}
+
+void describe_ledger(struct cells *cells, const struct profio_ledger *ledger)
+{
+    cells_count(cells, "read", ledger->read);
+    cells_count(cells, "attributed", ledger->attributed);
+    cells_count(cells, "unresolved", ledger->unresolved);
+    cells_count(cells, "filtered", ledger->filtered);
+    cells_signed(cells, "lost", ledger->lost);
+}
+
+static void describe_row_key(struct cells *cells, const struct profio_row *row, enum profio_by by)
+{
+    if (by == PROFIO_BY_FUNCTION || by == PROFIO_BY_ADDRESS) {
+        cells_text(cells, "function", row->function);
+        cells_text(cells, "image", row->image);
+        cells_hex(cells, "address", row->address);
+        cells_last_if(cells, row->has_address);
+    }
+    if (by == PROFIO_BY_ADDRESS) {
+        cells_count(cells, "offset", row->offset);
+        cells_last_if(cells, row->function != NULL);
+    }
+    if (by == PROFIO_BY_IMAGE)
+        cells_text(cells, "image", row->image);
+    if (by == PROFIO_BY_THREAD) {
+        cells_signed(cells, "tid", row->tid);
+        cells_text(cells, "thread_name", row->thread_name);
+    }
+    if (by == PROFIO_BY_PROCESS || by == PROFIO_BY_THREAD) {
+        cells_signed(cells, "pid", row->pid);
+        cells_text(cells, "comm", row->comm);
+    }
+    if (by == PROFIO_BY_CPU)
+        cells_signed(cells, "cpu", row->cpu);
+}
+
+void describe_row(struct cells *cells, const struct profio_row *row, enum profio_by by,
+                  bool sampled)
+{
+    describe_row_key(cells, row, by);
+    cells_count(cells, "self_samples", row->self_samples);
+    cells_count(cells, "total_samples", row->total_samples);
+    cells_count(cells, "self", row->self);
+    cells_count(cells, "total", row->total);
+    cells_real(cells, "self_share", row->self_share);
+    cells_real(cells, "total_share", row->total_share);
+    cells_interval(cells, "self_ci95", row->self_ci95);
+    cells_last_if(cells, sampled);
+}
+
+void describe_process(struct cells *cells, const struct inventory_process *process)
+{
+    cells_signed(cells, "pid", process->pid);
+    cells_text(cells, "comm", process->comm);
+    cells_count(cells, "samples", process->samples);
+    cells_count(cells, "readings", process->readings);
+}
+
+void describe_image(struct cells *cells, const struct profile_image *image)
+{
+    cells_text(cells, "image", image->name);
+    cells_text(cells, "status", image_status(image));
+    cells_text(cells, "file", image->found.image ? image->found.image->path : NULL);
+    cells_text(cells, "tried", image->found.tried);
+    cells_text(cells, "error", image->found.fault);
+    cells_count(cells, "samples", image->samples.innermost);
+    cells_count(cells, "chain_samples", image->samples.anywhere);
+}
+
+void describe_warning(struct cells *cells, const struct profio_warning *warning)
+{
+    cells_text(cells, "code", warning->code);
+    cells_text(cells, "message", warning->message);
+    cells_details(cells, warning->details);
+}
+
+void describe_symbol(struct cells *cells, const struct profio_symbol *symbol)
+{
+    cells_hex(cells, "address", symbol->address);
+    cells_text(cells, "function", symbol->function);
+    cells_count(cells, "offset", symbol->offset);
+    cells_last_if(cells, symbol->function != NULL);
+    cells_text(cells, "image", symbol->image);
+    cells_text(cells, "file", NULL);
+    cells_text(cells, "line", NULL);
+}
+
+static void describe_sample(struct cells *cells, const struct profio_sample *sample)
+{
+    cells_count(cells, "weight", sample->weight);
+    cells_text(cells, "mode", sample->kernel ? "kernel" : "user");
+    cells_addresses(cells, "pcs", sample->pcs, sample->depth);
+}
+
+static void describe_reading(struct cells *cells, const struct profio_reading *reading)
+{
+    static const char *const kinds[] = {"delta", "total", "level"};
+    cells_signed(cells, "hw_thread", reading->hw_thread);
+    cells_signed(cells, "duration_ns", reading->duration_ns);
+    cells_text(cells, "kind", kinds[reading->kind]);
+    cells_count(cells, "value", reading->value);
+}
+
+static void describe_load(struct cells *cells, const char *path, enum profio_anchor anchor,
+                          uint64_t address)
+{
+    static const char *const anchors[] = {NULL, "bias", "entry", "code", "start", "kernel"};
+    cells_text(cells, "path", path);
+    cells_hex(cells, "address", address);
+    cells_last_if(cells, anchor != PROFIO_ANCHOR_NONE);
+    cells_text(cells, "anchor", anchors[anchor]);
+}
+
+static void describe_payload(struct cells *cells, const struct profio_record *record)
+{
+    switch (record->kind) {
+    case PROFIO_RECORD_CAPTURE:
+        describe_capture(cells, record->as.capture);
+        break;
+    case PROFIO_RECORD_EVENT:
+        describe_counting(cells, record->event);
+        break;
+    case PROFIO_RECORD_SAMPLE:
+        describe_sample(cells, &record->as.sample);
+        break;
+    case PROFIO_RECORD_READING:
+        describe_reading(cells, &record->as.reading);
+        break;
+    case PROFIO_RECORD_MAP:
+        cells_text(cells, "mode", record->as.map.kernel ? "kernel" : "user");
+        describe_load(cells, record->as.map.path, record->as.map.anchor, record->as.map.address);
+        cells_count(cells, "page_size", record->as.map.page_size);
+        cells_last_if(cells, record->as.map.page_size != 0);
+        break;
+    case PROFIO_RECORD_UNMAP:
+        cells_text(cells, "mode", record->as.unmap.kernel ? "kernel" : "user");
+        cells_hex(cells, "start", record->as.unmap.start);
+        cells_hex(cells, "end", record->as.unmap.end);
+        break;
+    case PROFIO_RECORD_EXEC:
+        describe_load(cells, record->as.exec.path, record->as.exec.anchor, record->as.exec.address);
+        cells_hex(cells, "linker_bias", record->as.exec.linker_bias);
+        cells_last_if(cells, record->as.exec.anchor == PROFIO_ANCHOR_BIAS);
+        break;
+    case PROFIO_RECORD_FORK:
+        cells_signed(cells, "parent", record->as.parent);
+        break;
+    case PROFIO_RECORD_NAME:
+    case PROFIO_RECORD_MARKER:
+        cells_text(cells, "name", record->as.name);
+        break;
+    case PROFIO_RECORD_LOST:
+        cells_signed(cells, "samples", record->as.lost);
+        break;
+    case PROFIO_RECORD_EXIT:
+        break;
+    }
+}
+
+void describe_record(struct cells *cells, const struct profio_record *record)
+{
+    static const char *const types[] = {"capture", "event", "sample", "reading", "map",  "unmap",
+                                        "exec",    "fork",  "exit",   "name",    "lost", "marker"};
+    cells_text(cells, "type", types[record->kind]);
+    cells_text(cells, "event", record->event ? record->event->name : NULL);
+    cells_signed(cells, "pid", record->pid);
+    cells_signed(cells, "tid", record->tid);
+    cells_signed(cells, "cpu", record->cpu);
+    cells_signed(cells, "time_ns", record->time_ns);
+    describe_payload(cells, record);
+    cells_details(cells, record->details);
+}

@@ -1,0 +1,23 @@
+/* The keys and values of each kind of result. They are a contract: add to them, never change them.
+ * Each function appends to `cells`. */
+#ifndef WRITERS_DESCRIBE_H
+#define WRITERS_DESCRIBE_H
+
+#include <profio/flat.h>
+#include <profio/symbolizer.h>
+
+#include "views/inventory.h"
+#include "writers/cells.h"
+
+void describe_capture(struct cells *cells, const struct profio_capture *capture);
+void describe_event(struct cells *cells, const struct profio_event_totals *totals);
+void describe_ledger(struct cells *cells, const struct profio_ledger *ledger);
+void describe_row(struct cells *cells, const struct profio_row *row, enum profio_by by,
+                  bool sampled);
+void describe_process(struct cells *cells, const struct inventory_process *process);
+void describe_image(struct cells *cells, const struct profile_image *image);
+void describe_warning(struct cells *cells, const struct profio_warning *warning);
+void describe_symbol(struct cells *cells, const struct profio_symbol *symbol);
+void describe_record(struct cells *cells, const struct profio_record *record);
+
+#endif

@@ -1,0 +1,206 @@
+#include <jansson.h>
+
+#include "writers/writer.h"
+
+/* ASCII keeps every control character escaped, wherever the output goes. */
+#define STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+
+/* These two take over `value`. jansson accepts NULL for either side, so a failed allocation needs
+ * no test until the end. */
+static json_t *put(struct profio_writer *writer, json_t *object, const char *key, json_t *value)
+{
+    bool failed = json_object_set_new_nocheck(object, key, value) != 0;
+    writer->failed |= failed;
+    return failed ? NULL : value;
+}
+
+static json_t *append(struct profio_writer *writer, json_t *array, json_t *value)
+{
+    bool failed = json_array_append_new(array, value) != 0;
+    writer->failed |= failed;
+    return failed ? NULL : value;
+}
+
+static json_t *string_of(struct profio_writer *writer, const char *text)
+{
+    return json_string_nocheck(writer_escape(writer, text, ESCAPE_INVALID));
+}
+
+static json_t *list_of(struct profio_writer *writer, const struct cell *cell)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; cell->kind == CELL_INTERVAL && i < 2; i++)
+        append(writer, array, json_real(cell->as.reals[i]));
+    for (size_t i = 0; cell->kind == CELL_ADDRESSES && i < cell->as.addresses.count; i++) {
+        char buffer[CELL_TEXT_SIZE];
+        struct cell address = {NULL, CELL_HEX, {.number = cell->as.addresses.items[i]}};
+        append(writer, array, json_string_nocheck(cell_text(&address, buffer)));
+    }
+    return array;
+}
+
+static json_t *value_of(struct profio_writer *writer, const struct cell *cell)
+{
+    char buffer[CELL_TEXT_SIZE];
+    switch (cell->kind) {
+    case CELL_NULL:
+        return json_null();
+    case CELL_SIGNED:
+        return json_integer(cell->as.integer);
+    case CELL_COUNT: /* jansson's integers are signed */
+        return cell->as.number <= INT64_MAX ? json_integer((json_int_t)cell->as.number)
+                                            : json_real((double)cell->as.number);
+    case CELL_REAL:
+        return json_real(cell->as.reals[0]);
+    case CELL_FLAG:
+        return json_boolean(cell->as.number);
+    case CELL_INTERVAL:
+    case CELL_ADDRESSES:
+        return list_of(writer, cell);
+    default:
+        return string_of(writer, cell_text(cell, buffer));
+    }
+}
+
+/* Empties `cells` for the next object. */
+static json_t *object_of(struct profio_writer *writer, struct cells *cells)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < cells->count; i++)
+        put(writer, object, cells->items[i].name, value_of(writer, &cells->items[i]));
+    cells->count = 0;
+    return object;
+}
+
+static void write_value(struct profio_writer *writer, json_t *value, size_t flags)
+{
+    char *text = writer->failed ? NULL : json_dumps(value, STYLE | flags);
+    json_decref(value);
+    if (!text) {
+        writer->failed = true;
+        return;
+    }
+    fputs(text, writer->stream);
+    fputc('\n', writer->stream);
+    json_free_t release;
+    json_get_alloc_funcs(NULL, &release);
+    release(text);
+}
+
+static void put_labels(struct profio_writer *writer, json_t *document)
+{
+    json_t *labels = put(writer, document, "labels", json_object());
+    for (const char **pair = writer->labels; *pair; pair++) {
+        const char *value = text_pair_value(*pair);
+        const char *key = arena_copy_text(&writer->arena, *pair, (size_t)(value - 1 - *pair));
+        json_t *string = string_of(writer, value);
+        put(writer, labels, key ? writer_escape(writer, key, ESCAPE_INVALID) : NULL, string);
+    }
+}
+
+static json_t *start_document(struct profio_writer *writer, const char *schema,
+                              const struct profio_profile *profile)
+{
+    struct cells cells = {0};
+    json_t *document = json_object();
+    put(writer, document, "schema", json_string(schema));
+    json_t *captures = put(writer, document, "captures", json_array());
+    const struct profio_capture *capture;
+    for (size_t i = 0; (capture = profio_profile_capture(profile, i)) != NULL; i++) {
+        describe_capture(&cells, capture);
+        append(writer, captures, object_of(writer, &cells));
+    }
+    put_labels(writer, document);
+    return document;
+}
+
+static void end_document(struct profio_writer *writer, json_t *document,
+                         const struct profio_profile *profile)
+{
+    struct cells cells = {0};
+    json_t *warnings = put(writer, document, "warnings", json_array());
+    const struct profio_warning *warning;
+    for (size_t i = 0; (warning = profio_profile_warning(profile, i)) != NULL; i++) {
+        describe_warning(&cells, warning);
+        append(writer, warnings, object_of(writer, &cells));
+    }
+    write_value(writer, document, JSON_INDENT(2));
+}
+
+static json_t *append_event(struct profio_writer *writer, json_t *events,
+                            const struct profio_event_totals *totals)
+{
+    struct cells cells = {0};
+    describe_event(&cells, totals);
+    json_t *event = append(writer, events, object_of(writer, &cells));
+    describe_ledger(&cells, totals->ledger);
+    put(writer, event, "ledger", object_of(writer, &cells));
+    return event;
+}
+
+static void put_events(struct profio_writer *writer, json_t *document, const char *key,
+                       const struct profio_profile *profile, bool selected)
+{
+    json_t *events = put(writer, document, key, json_array());
+    const struct profio_event_totals *totals;
+    for (size_t i = 0; (totals = profio_profile_event(profile, i)) != NULL; i++)
+        if (totals->selected == selected)
+            append_event(writer, events, totals);
+}
+
+static void write_report(struct profio_writer *writer, const struct report *report)
+{
+    struct cells cells = {0};
+    json_t *document = start_document(writer, "profio.report/1", report->profile);
+    json_t *events = put(writer, document, "events", json_array());
+    for (size_t i = 0; i < report->events.count; i++) {
+        const struct event_report *event = &report->events.items[i];
+        json_t *rows =
+            put(writer, append_event(writer, events, event->totals), "rows", json_array());
+        const struct profio_row *row;
+        for (size_t j = 0; (row = profio_flat_row(event->flat, j)) != NULL; j++) {
+            describe_row(&cells, row, report->by, event->totals->event->sampled);
+            append(writer, rows, object_of(writer, &cells));
+        }
+    }
+    put_events(writer, document, "excluded_events", report->profile, false);
+    end_document(writer, document, report->profile);
+}
+
+static void write_info(struct profio_writer *writer, const struct profio_profile *profile,
+                       const struct inventory *inventory)
+{
+    struct cells cells = {0};
+    json_t *document = start_document(writer, "profio.info/1", profile);
+    put_events(writer, document, "events", profile, true);
+    put_events(writer, document, "excluded_events", profile, false);
+    json_t *processes = put(writer, document, "processes", json_array());
+    for (size_t i = 0; i < inventory->processes.count; i++) {
+        describe_process(&cells, &inventory->processes.items[i]);
+        append(writer, processes, object_of(writer, &cells));
+    }
+    json_t *images = put(writer, document, "images", json_array());
+    for (size_t i = 0; i < inventory->images.count; i++) {
+        describe_image(&cells, inventory->images.items[i]);
+        append(writer, images, object_of(writer, &cells));
+    }
+    end_document(writer, document, profile);
+}
+
+static void write_record(struct profio_writer *writer, const struct profio_record *record)
+{
+    struct cells cells = {0};
+    describe_record(&cells, record);
+    write_value(writer, object_of(writer, &cells), 0);
+}
+
+static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol)
+{
+    struct cells cells = {0};
+    describe_symbol(&cells, symbol);
+    json_t *object = object_of(writer, &cells);
+    put(writer, object, "inlined", json_array());
+    write_value(writer, object, 0);
+}
+
+const struct syntax json_syntax = {"json", write_report, write_info, write_record, write_symbol};

@@ -1,0 +1,56 @@
+/* Lays out paragraphs and tables within the writer's width. All text is escaped on the way. */
+#ifndef WRITERS_PAGE_H
+#define WRITERS_PAGE_H
+
+#include "writers/writer.h"
+
+enum ink {
+    INK_PLAIN,
+    INK_BOLD,
+    INK_DIM,
+    INK_WARM,
+    INK_HOT
+};
+
+enum column_fit {
+    FIT_NUMBER,   /* right-aligned, and never cut */
+    FIT_OPTIONAL, /* the same, but left out of a narrow page */
+    FIT_NAME,     /* may lose its end */
+    FIT_PATH      /* may lose its start */
+};
+
+struct page_cell {
+    const char *text;
+    size_t width;
+    enum ink ink;
+};
+
+struct column {
+    enum column_fit fit;
+    size_t width; /* 0: left out */
+};
+
+/* Set `writer` and zero the rest to start. Running out of memory marks the writer as failed. */
+struct page {
+    struct profio_writer *writer;
+    struct column columns[10];
+    size_t column_count;
+    VECTOR(struct page_cell) cells; /* the titles, then row by row */
+    struct arena arena;
+};
+
+/* Like arena_format, but never NULL. */
+const char *page_format(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *page_number(struct page *page, uint64_t number);
+
+void page_paragraph(struct page *page, enum ink ink, size_t indent, const char *text);
+void page_gap(struct page *page);
+
+/* Add the columns, then the cells, then end the table to write it. */
+void page_column(struct page *page, const char *title, enum column_fit fit);
+void page_cell(struct page *page, enum ink ink, const char *text);
+void page_end_table(struct page *page);
+
+void page_free(struct page *page);
+
+#endif

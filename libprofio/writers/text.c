@@ -1,0 +1,100 @@
+#include "writers/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *phrase_count(struct page *page, uint64_t count, const char *noun)
+{
+    return page_format(page, "%s %s%s", page_number(page, count), noun, plural(count));
+}
+
+const char *phrase_id(struct page *page, int64_t id)
+{
+    return id == PROFIO_UNKNOWN ? "-" : page_format(page, "%" PRId64, id);
+}
+
+const char *phrase_format(struct page *page, const struct profio_capture *capture)
+{
+    return capture->version ? page_format(page, "%s %s", capture->format, capture->version)
+                            : capture->format;
+}
+
+const char *phrase_duration(struct page *page, int64_t ns)
+{
+    return page_format(page, "%.3f s", (double)ns / NS_PER_SECOND);
+}
+
+void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent)
+{
+    const struct profio_event *event = totals->event;
+    const struct profio_ledger *ledger = totals->ledger;
+    const char *amount = phrase_count(page, ledger->read, "sample");
+    if (ledger->read == 0 && (totals->readings > 0 || !event->sampled))
+        amount =
+            page_format(page, "%s, no samples", phrase_count(page, totals->readings, "reading"));
+    else if (event->period > 1)
+        amount = page_format(page, "%s, one every %s %s", amount, page_number(page, event->period),
+                             event->unit);
+    page_paragraph(page, INK_BOLD, indent, page_format(page, "%s: %s", event->name, amount));
+    if (ledger->read == 0 && ledger->lost == PROFIO_UNKNOWN)
+        return;
+    page_paragraph(
+        page, INK_PLAIN, indent + 2,
+        page_format(page, "%s attributed, %s unresolved, %s filtered; lost: %s",
+                    page_number(page, ledger->attributed), page_number(page, ledger->unresolved),
+                    page_number(page, ledger->filtered),
+                    ledger->lost == PROFIO_UNKNOWN ? "unknown"
+                                                   : page_number(page, (uint64_t)ledger->lost)));
+}
+
+static void write_word(struct profio_writer *writer, const char *text)
+{
+    text = writer_escape(writer, text, ESCAPE_CONTROLS);
+    if (*text && !strpbrk(text, " \"")) {
+        fputs(text, writer->stream);
+        return;
+    }
+    fputc('"', writer->stream);
+    for (; *text; text++)
+        fprintf(writer->stream, "%s%c", *text == '"' ? "\\" : "", *text);
+    fputc('"', writer->stream);
+}
+
+static void write_record(struct profio_writer *writer, const struct profio_record *record)
+{
+    struct cells cells = {0};
+    describe_record(&cells, record);
+    if (record->time_ns == PROFIO_UNKNOWN)
+        fputs("-", writer->stream);
+    else
+        fprintf(writer->stream, "%" PRId64 ".%09" PRId64, record->time_ns / NS_PER_SECOND,
+                record->time_ns % NS_PER_SECOND);
+    fprintf(writer->stream, " %-7s", cells.items[0].as.text);
+    for (const struct cell *cell = cells.items + 1; cell < cells.items + cells.count; cell++) {
+        char buffer[CELL_TEXT_SIZE];
+        if (cell->kind == CELL_NULL || strcmp(cell->name, "time_ns") == 0)
+            continue;
+        fprintf(writer->stream, " %s=", cell->name);
+        if (cell->kind != CELL_ADDRESSES)
+            write_word(writer, cell_text(cell, buffer));
+        for (size_t i = 0; cell->kind == CELL_ADDRESSES && i < cell->as.addresses.count; i++)
+            fprintf(writer->stream, "%s0x%" PRIx64, i ? "," : "", cell->as.addresses.items[i]);
+    }
+    fputc('\n', writer->stream);
+}
+
+static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol)
+{
+    fprintf(writer->stream, "0x%" PRIx64 " ", symbol->address);
+    if (symbol->function)
+        fprintf(writer->stream, "%s+0x%" PRIx64,
+                writer_escape(writer, symbol->function, ESCAPE_CONTROLS), symbol->offset);
+    else
+        fputs("[unresolved]", writer->stream);
+    if (symbol->image)
+        fprintf(writer->stream, " (%s)", writer_escape(writer, symbol->image, ESCAPE_CONTROLS));
+    fputc('\n', writer->stream);
+}
+
+const struct syntax text_syntax = {"text", text_write_report, text_write_info, write_record,
+                                   write_symbol};

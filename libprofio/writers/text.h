@@ -1,0 +1,20 @@
+/* The parts of the text format. */
+#ifndef WRITERS_TEXT_H
+#define WRITERS_TEXT_H
+
+#include "writers/page.h"
+
+void text_write_report(struct profio_writer *writer, const struct report *report);
+void text_write_info(struct profio_writer *writer, const struct profio_profile *profile,
+                     const struct inventory *inventory);
+
+/* Phrases that the report and the summary share. They live as long as the page. */
+const char *phrase_count(struct page *page, uint64_t count, const char *noun);
+const char *phrase_id(struct page *page, int64_t id);
+const char *phrase_format(struct page *page, const struct profio_capture *capture);
+const char *phrase_duration(struct page *page, int64_t ns);
+
+/* A heading with the event's samples, and a line with its ledger. */
+void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent);
+
+#endif

@@ -1,0 +1,153 @@
+#include <inttypes.h>
+
+#include "writers/text.h"
+
+#define HOT_SHARE 0.10
+#define WARM_SHARE 0.02
+
+enum {
+    MOST_CAPTURES_LISTED = 5
+};
+
+static void write_captures(struct page *page, const struct profio_profile *profile)
+{
+    size_t count = 0;
+    for (const struct profio_capture *capture;
+         (capture = profio_profile_capture(profile, count)) != NULL; count++) {
+        if (count >= MOST_CAPTURES_LISTED)
+            continue;
+        const char *line = page_format(page, "%s: %s", capture->path, phrase_format(page, capture));
+        if (capture->cpu)
+            line = page_format(page, "%s, %s", line, capture->cpu);
+        if (capture->duration_ns != PROFIO_UNKNOWN)
+            line = page_format(page, "%s, %s", line, phrase_duration(page, capture->duration_ns));
+        page_paragraph(page, INK_PLAIN, 0, line);
+    }
+    if (count > MOST_CAPTURES_LISTED)
+        page_paragraph(
+            page, INK_PLAIN, 0,
+            page_format(page, "and %s",
+                        phrase_count(page, count - MOST_CAPTURES_LISTED, "more capture")));
+}
+
+static void add_key_columns(struct page *page, enum profio_by by)
+{
+    if (by == PROFIO_BY_ADDRESS)
+        page_column(page, "Address", FIT_NUMBER);
+    if (by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION)
+        page_column(page, "Function", FIT_NAME);
+    if (by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION || by == PROFIO_BY_IMAGE)
+        page_column(page, "Image", FIT_PATH);
+    if (by == PROFIO_BY_THREAD) {
+        page_column(page, "TID", FIT_NUMBER);
+        page_column(page, "Thread", FIT_NAME);
+    }
+    if (by == PROFIO_BY_THREAD || by == PROFIO_BY_PROCESS) {
+        page_column(page, "PID", FIT_NUMBER);
+        page_column(page, "Process", FIT_NAME);
+    }
+    if (by == PROFIO_BY_CPU)
+        page_column(page, "CPU", FIT_NUMBER);
+}
+
+static void add_name(struct page *page, const char *name, const char *otherwise)
+{
+    page_cell(page, name ? INK_PLAIN : INK_DIM, name ? name : otherwise);
+}
+
+static void add_key_cells(struct page *page, const struct profio_row *row, enum profio_by by)
+{
+    const char *function = row->function;
+    if (by == PROFIO_BY_ADDRESS) {
+        page_cell(page, INK_PLAIN,
+                  row->has_address ? page_format(page, "0x%" PRIx64, row->address) : "-");
+        function = function ? page_format(page, "%s+0x%" PRIx64, function, row->offset) : NULL;
+    }
+    if (by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION)
+        add_name(page, function, "[unresolved]");
+    if (by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION || by == PROFIO_BY_IMAGE)
+        add_name(page, row->image, "[no image]");
+    if (by == PROFIO_BY_THREAD) {
+        page_cell(page, INK_PLAIN, phrase_id(page, row->tid));
+        add_name(page, row->thread_name, "-");
+    }
+    if (by == PROFIO_BY_THREAD || by == PROFIO_BY_PROCESS) {
+        page_cell(page, INK_PLAIN, phrase_id(page, row->pid));
+        add_name(page, row->comm, "-");
+    }
+    if (by == PROFIO_BY_CPU)
+        page_cell(page, INK_PLAIN, phrase_id(page, row->cpu));
+}
+
+static const char *percent(struct page *page, double share)
+{
+    return page_format(page, "%.2f%%", share * 100);
+}
+
+static void add_row(struct page *page, const struct profio_row *row, bool sampled)
+{
+    enum ink heat = row->self_share >= HOT_SHARE    ? INK_HOT
+                    : row->self_share >= WARM_SHARE ? INK_WARM
+                                                    : INK_PLAIN;
+    page_cell(page, heat, percent(page, row->self_share));
+    if (sampled)
+        page_cell(
+            page, INK_DIM,
+            page_format(page, "%.1f-%.1f%%", row->self_ci95[0] * 100, row->self_ci95[1] * 100));
+    page_cell(page, INK_PLAIN, page_number(page, row->self_samples));
+    page_cell(page, INK_PLAIN, percent(page, row->total_share));
+}
+
+static void write_table(struct page *page, const struct event_report *event, enum profio_by by)
+{
+    bool sampled = event->totals->event->sampled;
+    page_gap(page);
+    page_column(page, "Self", FIT_NUMBER);
+    if (sampled)
+        page_column(page, "95% interval", FIT_OPTIONAL);
+    page_column(page, "Samples", FIT_OPTIONAL);
+    page_column(page, "Total", FIT_NUMBER);
+    add_key_columns(page, by);
+
+    struct profio_row rest = {0};
+    size_t count = 0;
+    for (const struct profio_row *row; (row = profio_flat_row(event->flat, count)) != NULL;
+         count++) {
+        if (count < page->writer->top) {
+            add_row(page, row, sampled);
+            add_key_cells(page, row, by);
+        } else {
+            rest.self_samples += row->self_samples;
+            rest.self_share += row->self_share;
+        }
+    }
+    page_end_table(page);
+    if (count > page->writer->top)
+        page_paragraph(page, INK_DIM, 2,
+                       page_format(page, "and %s with %s (%s); --top 0 shows all",
+                                   phrase_count(page, count - page->writer->top, "more row"),
+                                   phrase_count(page, rest.self_samples, "sample"),
+                                   percent(page, rest.self_share)));
+}
+
+void text_write_report(struct profio_writer *writer, const struct report *report)
+{
+    struct page page = {.writer = writer};
+    write_captures(&page, report->profile);
+    bool only_readings = false;
+    for (size_t i = 0; i < report->events.count; i++) {
+        const struct event_report *event = &report->events.items[i];
+        page_gap(&page);
+        text_write_event(&page, event->totals, 0);
+        if (profio_flat_row(event->flat, 0))
+            write_table(&page, event, report->by);
+        only_readings |= event->totals->readings > 0 && event->totals->ledger->read == 0;
+    }
+    if (report->events.count == 0 || only_readings) {
+        page_gap(&page);
+        page_paragraph(&page, INK_PLAIN, 0,
+                       only_readings ? "Readings hold no addresses; `profio dump` lists them."
+                                     : "No events, so no samples.");
+    }
+    page_free(&page);
+}

@@ -1,0 +1,177 @@
+#include "writers/writer.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "profile/filter.h"
+
+static const struct syntax *const syntaxes[] = {&text_syntax, &json_syntax, &csv_syntax};
+
+static enum profio_status set_up(struct profio_writer *writer,
+                                 const struct profio_writer_options *given,
+                                 struct profio_error *error)
+{
+    struct profio_writer_options options;
+    enum profio_status status = options_read(&options, sizeof options, given, error);
+    if (status == PROFIO_OK)
+        status = options_check_pairs(options.labels, "label", "KEY=VALUE", error);
+    if (status != PROFIO_OK)
+        return status;
+    if (options.flags & ~(size_t)PROFIO_WRITE_COLOR)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown writer flags");
+    for (size_t i = 0; i < COUNT_OF(syntaxes); i++)
+        if (strcmp(syntaxes[i]->name, options.format ? options.format : "text") == 0)
+            writer->syntax = syntaxes[i];
+    if (!writer->syntax)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "unknown output format '%s'; expected text, json or csv", options.format);
+
+    writer->name = options.name ? options.name : "output";
+    writer->labels = arena_copy_list(&writer->arena, options.labels);
+    writer->top = options.top ? options.top : SIZE_MAX;
+    writer->width = options.width ? options.width : SIZE_MAX;
+    writer->color = options.flags & PROFIO_WRITE_COLOR;
+    return writer->labels && text_keep(&writer->arena, &writer->name) ? PROFIO_OK
+                                                                      : fail_memory(error);
+}
+
+enum profio_status profio_writer_create(FILE *stream, const struct profio_writer_options *options,
+                                        struct profio_writer **writer, struct profio_error *error)
+{
+    *writer = calloc(1, sizeof **writer);
+    if (!*writer)
+        return fail_memory(error);
+    (*writer)->stream = stream;
+    enum profio_status status = set_up(*writer, options, error);
+    if (status != PROFIO_OK) {
+        profio_writer_free(*writer);
+        *writer = NULL;
+    }
+    return status;
+}
+
+const char *writer_escape(struct profio_writer *writer, const char *text, enum escape escape)
+{
+    size_t size = text_escape(writer->scratch, writer->scratch_size, text, escape) + 1;
+    if (size <= writer->scratch_size)
+        return writer->scratch;
+    char *larger = realloc(writer->scratch, size * 2);
+    if (!larger) {
+        writer->failed = true;
+        return "";
+    }
+    writer->scratch = larger;
+    writer->scratch_size = size * 2;
+    text_escape(larger, size, text, escape);
+    return larger;
+}
+
+static enum profio_status outcome(const struct profio_writer *writer, struct profio_error *error)
+{
+    if (ferror(writer->stream))
+        return fail_errno(error, writer->name, "cannot write");
+    return writer->failed ? fail_memory(error) : PROFIO_OK;
+}
+
+enum profio_status profio_write_info(struct profio_writer *writer,
+                                     const struct profio_profile *profile,
+                                     struct profio_error *error)
+{
+    enum profio_status status = profile_check_finished(profile, error);
+    if (status != PROFIO_OK)
+        return status;
+    struct inventory inventory;
+    if (inventory_take(&inventory, profile))
+        writer->syntax->info(writer, profile, &inventory);
+    else
+        writer->failed = true;
+    status = outcome(writer, error);
+    inventory_free(&inventory);
+    return status;
+}
+
+static enum profio_status compute_report(struct report *report, struct profio_error *error)
+{
+    enum profio_status status = profile_check_finished(report->profile, error);
+    const struct profio_event_totals *totals;
+    for (size_t i = 0; status == PROFIO_OK && (totals = profio_profile_event(report->profile, i));
+         i++) {
+        if (!totals->selected)
+            continue;
+        if (!vector_push(&report->events, (struct event_report){totals, NULL}))
+            return fail_memory(error);
+        status = profio_flat_create(report->profile, i, report->by,
+                                    &report->events.items[report->events.count - 1].flat, error);
+    }
+    return status;
+}
+
+enum profio_status profio_write_report(struct profio_writer *writer,
+                                       const struct profio_profile *profile, enum profio_by by,
+                                       struct profio_error *error)
+{
+    struct report report = {.profile = profile, .by = by};
+    enum profio_status status = compute_report(&report, error);
+    if (status == PROFIO_OK) {
+        writer->syntax->report(writer, &report);
+        status = outcome(writer, error);
+    }
+    for (size_t i = 0; i < report.events.count; i++)
+        profio_flat_free(report.events.items[i].flat);
+    free(report.events.items);
+    return status;
+}
+
+static enum profio_status write_record(struct profio_writer *writer, struct tasks *tasks,
+                                       const struct profio_filter *filter,
+                                       const struct profio_record *record,
+                                       struct profio_error *error)
+{
+    bool is_capture = record->kind == PROFIO_RECORD_CAPTURE;
+    if (is_capture) {
+        tasks_reset(tasks);
+        enum profio_status status = filter_check_capture(filter, record->as.capture, error);
+        if (status != PROFIO_OK)
+            return status;
+    }
+    const struct process *process = tasks_process(tasks, record->pid);
+    if (!process || !tasks_update(tasks, record))
+        return fail_memory(error);
+    bool is_definition = is_capture || record->kind == PROFIO_RECORD_EVENT;
+    if ((!record->event || filter_keeps_event(filter, record->event->name)) &&
+        (is_definition || filter_keeps(filter, record, process->comm)))
+        writer->syntax->record(writer, record);
+    return outcome(writer, error);
+}
+
+enum profio_status profio_write_records(struct profio_writer *writer, struct profio_reader *reader,
+                                        const struct profio_filter *filter,
+                                        struct profio_error *error)
+{
+    struct tasks tasks = {0};
+    const struct profio_record *record;
+    enum profio_status status = PROFIO_OK;
+    while (status == PROFIO_OK &&
+           (status = profio_reader_next(reader, &record, error)) == PROFIO_OK)
+        status = write_record(writer, &tasks, filter, record, error);
+    tasks_free(&tasks);
+    return status == PROFIO_END ? PROFIO_OK : status;
+}
+
+enum profio_status profio_write_symbol(struct profio_writer *writer,
+                                       const struct profio_symbol *symbol,
+                                       struct profio_error *error)
+{
+    writer->syntax->symbol(writer, symbol);
+    return outcome(writer, error);
+}
+
+void profio_writer_free(struct profio_writer *writer)
+{
+    if (!writer)
+        return;
+    free(writer->scratch);
+    arena_free(&writer->arena);
+    free(writer);
+}
