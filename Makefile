@@ -1,0 +1,109 @@
+# GNU make. README.md lists the targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+MIPS_CC ?= mips-linux-gnu-gcc
+export CC OBJCOPY
+
+# WERROR=1 makes warnings fatal. SANITIZE=address,undefined builds with those sanitizers.
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wvla $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+
+ifeq ($(shell uname),FreeBSD)
+SYSTEM_FLAGS := -isystem /usr/local/include
+LDFLAGS += -L/usr/local/lib
+else
+SYSTEM_FLAGS := -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64
+endif
+
+PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
+PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD)
+LIBS := -lelf -ljansson -lz -lm
+
+LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c formats/*.c formats/*/*.c symbols/*.c))
+COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))
+EXAMPLE_SOURCES := $(sort $(wildcard examples/*.c))
+TEST_SOURCES := $(sort $(filter-out tests/testdata/%,$(wildcard tests/*/*.c)))
+SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(EXAMPLE_SOURCES) $(TEST_SOURCES)
+HEADERS := $(wildcard libprofio/*/*.h libprofio/include/*/*.h formats/*.h formats/*/*.h \
+	symbols/*.h cmd/*.h tests/*/*.h)
+
+objects = $(1:%.c=$(BUILD)/%.o)
+EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
+TABLES := $(BUILD)/formats/pmclog/events.inc $(BUILD)/formats/pmclog/cputypes.inc
+
+.PHONY: all deps demo test lint format clean check-build check-test
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/profio $(BUILD)/libprofio.a $(EXAMPLES)
+
+# With other goals, `deps` installs what those need, and runs first.
+OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
+deps:
+	@scripts/packages install build $(if $(OTHER_GOALS),$(filter test lint,$(OTHER_GOALS)),test) \
+		$(if $(filter lint,$(OTHER_GOALS)),test)
+
+check-build check-test: check-%: $(filter deps,$(MAKECMDGOALS))
+	@scripts/packages check $*
+
+demo: $(BUILD)/profio
+	$(BUILD)/profio report --top 10 -r tests/testdata/freebsd/root tests/testdata/freebsd/process.pmclog
+
+# The command and the examples are not shown the private headers.
+FLAGS = $(PRIVATE_FLAGS) -fvisibility=hidden -fPIC
+$(BUILD)/cmd/%.o: FLAGS = $(PUBLIC_FLAGS) -iquote cmd
+$(BUILD)/examples/%.o: FLAGS = $(PUBLIC_FLAGS)
+
+$(BUILD)/%.o: %.c Makefile | check-build
+	@mkdir -p $(@D)
+	$(call brief,CC)$(CC) $(FLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/formats/pmclog/catalog.o: $(TABLES)
+$(BUILD)/%.inc: %.tsv formats/pmclog/tables.awk
+	@mkdir -p $(@D)
+	$(call brief,AWK)awk -f formats/pmclog/tables.awk $< >$@
+
+# One object with only the public names left global, so that no private name can clash with a user's.
+$(BUILD)/libprofio.a: $(call objects,$(LIBRARY_SOURCES))
+	@rm -f $@
+	$(call brief,AR)$(CC) -r -nostdlib -o $(BUILD)/libprofio.o $^ && \
+		$(OBJCOPY) --localize-hidden $(BUILD)/libprofio.o && $(AR) rcs $@ $(BUILD)/libprofio.o
+
+link = $(call brief,LD)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+# V=1 shows whole commands.
+brief = $(if $(V),,@echo '  $(1) $@' && )
+
+$(BUILD)/profio: $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libprofio.a
+	$(link)
+
+$(EXAMPLES): %: %.o $(BUILD)/libprofio.a
+	$(link)
+
+$(call objects,$(TEST_SOURCES)): | check-test
+$(BUILD)/tests/run: $(call objects,$(TEST_SOURCES) $(LIBRARY_SOURCES))
+	$(link) -lcriterion
+
+# TESTS='pmclog_*/*' runs some of them.
+test: all $(BUILD)/tests/run
+	@rm -rf $(BUILD)/tests/scratch
+	PROFIO_BUILD=$(BUILD) MIPS_CC=$(MIPS_CC) $(BUILD)/tests/run $(if $(TESTS),--filter '$(TESTS)')
+
+lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
+	clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
+	shellcheck .ci/run scripts/*
+
+$(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test
+	@mkdir -p $(@D)
+	$(call brief,TIDY)clang-tidy --quiet $< -- $(PRIVATE_FLAGS) $(WARNINGS) >$@.log 2>&1 || { cat $@.log; false; }
+	@mv $@.log $@
+
+format:
+	clang-format -i $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(SOURCES:%.c=$(BUILD)/%.d)

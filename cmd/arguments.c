@@ -1,0 +1,199 @@
+#include "arguments.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "messages.h"
+
+enum {
+    FIRST_LONG_CODE = 256,
+    HELP_COLUMN = 32
+};
+
+static const struct option_spec {
+    const char *name;
+    char letter;
+    enum option_group group;
+    const char *value; /* NULL for a flag */
+    const char *help;
+} specs[OPTION_COUNT] = {
+    [OPTION_BY] = {"by", 0, GROUP_ROWS, "KEY", "function, image, process, thread, cpu or address"},
+    [OPTION_TOP] = {"top", 0, GROUP_DOCUMENT, "N", "rows in text output (default 20; 0 shows all)"},
+    [OPTION_LABEL] = {"label", 0, GROUP_DOCUMENT, "KEY=VALUE",
+                      "tag JSON output, say with a board or a commit"},
+    [OPTION_FORMAT] = {"format", 0, GROUP_COMMON, "FORMAT", "text (the default), json or csv"},
+    [OPTION_OUTPUT] = {"output", 'o', GROUP_COMMON, "FILE", "write to FILE, whole or not at all"},
+    [OPTION_STRICT] = {"strict", 0, GROUP_COMMON, NULL,
+                       "exit 3 on damage, or a missing or wrong image"},
+    [OPTION_HELP] = {"help", 'h', GROUP_COMMON, NULL, "show this help"},
+    [OPTION_SYSROOT] = {"sysroot", 'r', GROUP_SEARCH, "DIR",
+                        "the target's file tree; / for this machine's"},
+    [OPTION_KERNEL] = {"kernel", 'k', GROUP_FILES, "FILE[@ADDR]",
+                       "ELF, System.map, kallsyms or nm listing"},
+    [OPTION_ELF] = {"elf", 'e', GROUP_FILES, "FILE[@ADDR]",
+                    "an image for addresses that no mapping covers"},
+    [OPTION_IMAGE] = {"image", 0, GROUP_SEARCH, "NAME=FILE[@ADDR]",
+                      "the file for an image, by path or base name"},
+    [OPTION_MODULE_DIR] = {"module-dir", 0, GROUP_SEARCH, "DIR",
+                           "a tree to search for kernel modules"},
+    [OPTION_NO_LINES] = {"no-lines", 0, GROUP_FILES, NULL,
+                         "read no DWARF (this version reads none)"},
+    [OPTION_NO_DEMANGLE] = {"no-demangle", 0, GROUP_FILES, NULL,
+                            "raw names (this version prints no others)"},
+    [OPTION_FROM] = {"from", 0, GROUP_CAPTURE, "FORMAT", "skip detection: pmclog"},
+    [OPTION_SET] = {"set", 0, GROUP_CAPTURE, "KEY=VALUE", "byte_order, address_bytes or clock_hz"},
+    [OPTION_EVENT_NAME] = {"event-name", 0, GROUP_CAPTURE, "OLD=NEW", "name an event"},
+    [OPTION_EVENT] = {"event", 0, GROUP_FILTER, "LIST", "only these events"},
+    [OPTION_PID] = {"pid", 0, GROUP_FILTER, "LIST", "only these processes"},
+    [OPTION_TID] = {"tid", 0, GROUP_FILTER, "LIST", "only these threads"},
+    [OPTION_COMM] = {"comm", 0, GROUP_FILTER, "LIST", "only processes of these names"},
+    [OPTION_CPU] = {"cpu", 0, GROUP_FILTER, "LIST", "only these CPUs"},
+    [OPTION_MODE] = {"mode", 0, GROUP_FILTER, "kernel|user", "only samples taken in this mode"},
+    [OPTION_TIME] = {"time", 0, GROUP_FILTER, "A..B", "only from second A up to second B"},
+};
+
+/* In the order of the help. */
+static const struct {
+    unsigned groups;
+    const char *title;
+} sections[] = {
+    {GROUP_ROWS | GROUP_DOCUMENT | GROUP_COMMON, "Options"},
+    {GROUP_FILES | GROUP_SEARCH, "Images (ADDR is the load address in hex; @+N gives a slide)"},
+    {GROUP_CAPTURE, "Captures (gzip is unpacked, and - is standard input)"},
+    {GROUP_FILTER, "Filters (a LIST has commas, and a leading ! negates it)"},
+};
+
+static bool takes(const struct command *command, enum option_id id)
+{
+    return (command->groups | GROUP_COMMON) & specs[id].group;
+}
+
+static void print_option(const struct option_spec *spec)
+{
+    int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
+    width += printf("--%s %s", spec->name, spec->value ? spec->value : "");
+    printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", spec->help);
+}
+
+void arguments_print_help(const struct command *command)
+{
+    printf("Usage: profio %s [OPTION...] %s\n\n%s\n", command->name, command->operands,
+           command->description);
+    for (size_t i = 0; i < sizeof sections / sizeof sections[0]; i++) {
+        if (sections[i].groups & (command->groups | GROUP_COMMON))
+            printf("\n%s:\n", sections[i].title);
+        for (enum option_id id = 0; id < OPTION_COUNT; id++)
+            if (takes(command, id) && specs[id].group & sections[i].groups)
+                print_option(&specs[id]);
+    }
+    printf("\nExample:\n  %s\n", command->example);
+}
+
+const char *argument(const struct arguments *arguments, enum option_id id)
+{
+    const char *last = NULL;
+    for (const char **value = arguments->values[id]; *value; value++)
+        last = *value;
+    return last;
+}
+
+struct getopt_tables {
+    struct option words[OPTION_COUNT + 1];
+    char letters[2 * OPTION_COUNT + 2];
+};
+
+static void build_tables(struct getopt_tables *tables)
+{
+    char *letter = tables->letters;
+    *letter++ = ':';
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const struct option_spec *spec = &specs[id];
+        tables->words[id] = (struct option){
+            spec->name, spec->value ? required_argument : no_argument, NULL, FIRST_LONG_CODE + id};
+        if (spec->letter)
+            *letter++ = spec->letter;
+        if (spec->letter && spec->value)
+            *letter++ = ':';
+    }
+}
+
+/* OPTION_COUNT if getopt's code is not that of an option. */
+static enum option_id id_of(int code)
+{
+    enum option_id id = 0;
+    while (id < OPTION_COUNT && code != FIRST_LONG_CODE + (int)id && code != specs[id].letter)
+        id++;
+    return id;
+}
+
+/* getopt accepts any unique start of a name. Scripts that relied on that would break whenever an
+ * option is added. */
+static bool is_abbreviated(int code, const char *word)
+{
+    return code >= FIRST_LONG_CODE && strcspn(word + 2, "=") != strlen(specs[id_of(code)].name);
+}
+
+static enum exit_status check_option(const struct command *command, int code, char **argv)
+{
+    const char *word = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
+    enum option_id id = id_of(code);
+    if (code == ':')
+        say("%s needs a value", word);
+    else if (code == '?' && optopt > 0 && optopt < FIRST_LONG_CODE)
+        say("unknown option -%c", optopt);
+    else if (id == OPTION_COUNT || is_abbreviated(code, word))
+        say("unknown option %s", word);
+    else if (!takes(command, id))
+        say("%s has no use for --%s", command->name, specs[id].name);
+    else
+        return EXIT_DONE;
+    return EXIT_USAGE;
+}
+
+static enum exit_status add_filter(struct arguments *arguments, enum option_id id,
+                                   const char *value)
+{
+    struct profio_error error;
+    enum profio_status status =
+        arguments->filter ? PROFIO_OK : profio_filter_create(&arguments->filter, &error);
+    if (status == PROFIO_OK)
+        status = profio_filter_add(arguments->filter, specs[id].name, value, &error);
+    return say_outcome(status, &error);
+}
+
+enum exit_status arguments_parse(struct arguments *arguments, const struct command *command,
+                                 int argc, char **argv)
+{
+    *arguments = (struct arguments){0};
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        arguments->values[id] = calloc((size_t)argc + 1, sizeof(const char *));
+        if (!arguments->values[id]) {
+            say("out of memory");
+            return EXIT_FAILED;
+        }
+    }
+    struct getopt_tables tables = {0};
+    build_tables(&tables);
+    size_t counts[OPTION_COUNT] = {0};
+    for (int code; optarg = NULL,
+                   (code = getopt_long(argc, argv, tables.letters, tables.words, NULL)) != -1;) {
+        enum exit_status status = check_option(command, code, argv);
+        enum option_id id = id_of(code);
+        if (status == EXIT_DONE && specs[id].group == GROUP_FILTER)
+            status = add_filter(arguments, id, optarg);
+        if (status != EXIT_DONE)
+            return status;
+        if (optarg || counts[id] == 0)
+            arguments->values[id][counts[id]++] = optarg ? optarg : "";
+    }
+    arguments->operands = argv + optind;
+    return EXIT_DONE;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        free(arguments->values[id]);
+    profio_filter_free(arguments->filter);
+}

@@ -1,0 +1,21 @@
+/* Opens the captures that the operands name. Each function reports its own failures. */
+#ifndef CMD_CAPTURES_H
+#define CMD_CAPTURES_H
+
+#include "arguments.h"
+
+/* Fails unless there is at least one capture, and standard input is among them at most once. */
+enum exit_status captures_check(const struct arguments *arguments);
+
+enum exit_status captures_open(const struct arguments *arguments, const char *operand,
+                               struct profio_reader **reader);
+
+/* Reads them all into a finished profile. Free the profile either way. */
+enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
+                               struct profio_profile **profile);
+
+/* Prints the profile's warnings, which may refuse it under --strict. */
+enum exit_status captures_warn(const struct arguments *arguments,
+                               const struct profio_profile *profile);
+
+#endif

@@ -1,0 +1,36 @@
+/* The subcommands, and what they share. The command uses libprofio's public headers only. */
+#ifndef CMD_COMMAND_H
+#define CMD_COMMAND_H
+
+#include <profio/profio.h>
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+    EXIT_STRICT = 3
+};
+
+/* A command takes the options of the groups that it lists. */
+enum option_group {
+    GROUP_COMMON = 1 << 0,
+    GROUP_DOCUMENT = 1 << 1,
+    GROUP_ROWS = 1 << 2,
+    GROUP_FILES = 1 << 3,
+    GROUP_SEARCH = 1 << 4,
+    GROUP_CAPTURE = 1 << 5,
+    GROUP_FILTER = 1 << 6
+};
+
+struct arguments;
+
+struct command {
+    const char *name, *operands, *summary, *description, *example;
+    unsigned groups;
+    /* Writes its result with `writer`, and reports its own failures. */
+    enum exit_status (*run)(const struct arguments *arguments, struct profio_writer *writer);
+};
+
+extern const struct command info_command, dump_command, report_command, symbolize_command;
+
+#endif

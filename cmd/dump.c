@@ -1,0 +1,48 @@
+#include "captures.h"
+#include "messages.h"
+
+/* Prints the warnings from `*next` on. */
+static void warn(const struct profio_reader *reader, bool strict, size_t *next,
+                 enum exit_status *status)
+{
+    for (const struct profio_warning *warning;
+         (warning = profio_reader_warning(reader, *next)) != NULL; ++*next)
+        say_warning(warning, strict, status);
+}
+
+static enum exit_status dump(const struct arguments *arguments, const char *operand,
+                             struct profio_writer *writer)
+{
+    struct profio_reader *reader;
+    enum exit_status status = captures_open(arguments, operand, &reader);
+    if (status != EXIT_DONE)
+        return status;
+    bool strict = argument(arguments, OPTION_STRICT);
+    size_t warnings = 0;
+    struct profio_error error;
+    warn(reader, strict, &warnings, &status);
+    if (status == EXIT_DONE)
+        status =
+            say_outcome(profio_write_records(writer, reader, arguments->filter, &error), &error);
+    warn(reader, strict, &warnings, &status);
+    profio_reader_close(reader);
+    return status;
+}
+
+static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
+{
+    enum exit_status status = captures_check(arguments);
+    for (char **operand = arguments->operands; status == EXIT_DONE && *operand; operand++)
+        status = dump(arguments, *operand, writer);
+    return status;
+}
+
+const struct command dump_command = {
+    .name = "dump",
+    .operands = "CAPTURE...",
+    .summary = "the records of a capture, one a line",
+    .description = "Lists the records of each capture in time order, with addresses as captured.",
+    .example = "profio dump --format json --pid 812 --time 1..1.5 run.pmclog",
+    .groups = GROUP_CAPTURE | GROUP_FILTER,
+    .run = run,
+};

@@ -1,0 +1,26 @@
+#include "captures.h"
+#include "messages.h"
+
+static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
+{
+    struct profio_error error;
+    struct profio_profile *profile;
+    enum exit_status status = captures_fold(arguments, 0, &profile);
+    if (status == EXIT_DONE)
+        status = captures_warn(arguments, profile);
+    if (status == EXIT_DONE)
+        status = say_outcome(profio_write_info(writer, profile, &error), &error);
+    profio_profile_free(profile);
+    return status;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .operands = "CAPTURE...",
+    .summary = "what a capture holds, and which files it needs",
+    .description = "Shows the format, target, time span, events and processes of the captures,\n"
+                   "and each image with where it was found or why not.",
+    .example = "profio info -r target-root run.pmclog",
+    .groups = GROUP_DOCUMENT | GROUP_FILES | GROUP_SEARCH | GROUP_CAPTURE | GROUP_FILTER,
+    .run = run,
+};

@@ -1,0 +1,120 @@
+#include <errno.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "messages.h"
+#include "output.h"
+
+enum {
+    DEFAULT_TOP = 20
+};
+
+static const struct command *const commands[] = {&report_command, &info_command, &dump_command,
+                                                 &symbolize_command, NULL};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: profio COMMAND [OPTION...] CAPTURE...\n\n"
+          "Turns captured hardware-counter profiles into reports, on any machine.\n\n"
+          "Commands:\n",
+          stream);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-11s%s\n", (*command)->name, (*command)->summary);
+    fputs("\nExample:\n  profio report -r target-root run.pmclog\n\n"
+          "`profio COMMAND --help` lists the options, and `profio --version` the version.\n"
+          "Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused by --strict.\n",
+          stream);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (const struct command *const *command = commands; *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+    say("unknown command '%s'; `profio --help` lists the commands", name);
+    return NULL;
+}
+
+static enum exit_status read_top(const char *text, size_t *top)
+{
+    if (!text)
+        return EXIT_DONE;
+    if (!*text || text[strspn(text, "0123456789")]) {
+        say("--top needs a number of rows, not '%s'", text);
+        return EXIT_USAGE;
+    }
+    *top = strtoul(text, NULL, 10);
+    return EXIT_DONE;
+}
+
+static enum exit_status run(const struct command *command, const struct arguments *arguments)
+{
+    struct profio_writer_options options = {.size = sizeof options,
+                                            .format = argument(arguments, OPTION_FORMAT),
+                                            .labels = arguments->values[OPTION_LABEL],
+                                            .top = DEFAULT_TOP};
+    enum exit_status status = read_top(argument(arguments, OPTION_TOP), &options.top);
+    if (status != EXIT_DONE)
+        return status;
+    struct output output;
+    struct profio_writer *writer = NULL;
+    struct profio_error error;
+    status = output_open(&output, arguments);
+    if (status == EXIT_DONE) {
+        output_describe(&output, &options);
+        status =
+            say_outcome(profio_writer_create(output.stream, &options, &writer, &error), &error);
+    }
+    if (status == EXIT_DONE)
+        status = command->run(arguments, writer);
+    profio_writer_free(writer);
+    return output_close(&output, status);
+}
+
+static enum exit_status run_command(const char *name, int argc, char **argv, bool wants_help)
+{
+    const struct command *command = find_command(name);
+    if (!command)
+        return EXIT_USAGE;
+    struct arguments arguments;
+    enum exit_status status = arguments_parse(&arguments, command, argc, argv);
+    if (status == EXIT_DONE && (wants_help || argument(&arguments, OPTION_HELP)))
+        arguments_print_help(command);
+    else if (status == EXIT_DONE)
+        status = run(command, &arguments);
+    if (status == EXIT_USAGE)
+        say("`profio %s --help` lists the options", command->name);
+    arguments_free(&arguments);
+    return status;
+}
+
+static enum exit_status dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("profio %s\n", profio_version());
+        return EXIT_DONE;
+    }
+    if (strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0 &&
+        strcmp(argv[1], "help") != 0)
+        return run_command(argv[1], argc - 1, argv + 1, false);
+    if (argc > 2)
+        return run_command(argv[2], argc - 2, argv + 2, true);
+    print_help(stdout);
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, ""); /* for the widths of characters */
+    enum exit_status status = dispatch(argc, argv);
+    if (status == EXIT_DONE && fflush(stdout) != 0) {
+        say("standard output: cannot write: %s", strerror(errno));
+        status = EXIT_FAILED;
+    }
+    return (int)status;
+}

@@ -1,0 +1,32 @@
+#include "messages.h"
+
+#include <stdarg.h>
+
+void say(const char *format, ...)
+{
+    char message[8192];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    for (char *c = message; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == 0x7f)
+            *c = '?';
+    fprintf(stderr, "profio: %s\n", message);
+}
+
+enum exit_status say_outcome(enum profio_status status, const struct profio_error *error)
+{
+    if (status == PROFIO_OK)
+        return EXIT_DONE;
+    say("%s", error->message);
+    return status == PROFIO_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
+}
+
+void say_warning(const struct profio_warning *warning, bool strict, enum exit_status *status)
+{
+    bool refused = strict && warning->severe;
+    say("%s: %s", refused ? "refused by --strict" : "warning", warning->message);
+    if (refused && *status == EXIT_DONE)
+        *status = EXIT_STRICT;
+}

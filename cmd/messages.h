@@ -1,0 +1,16 @@
+/* Everything that goes to standard error. */
+#ifndef CMD_MESSAGES_H
+#define CMD_MESSAGES_H
+
+#include "command.h"
+
+/* Prints "profio: " and the message, with control characters made harmless. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints the error if `status` is one, and gives the exit status for it. */
+enum exit_status say_outcome(enum profio_status status, const struct profio_error *error);
+
+/* Prints the warning. Under --strict a severe one is an error, and sets `status`. */
+void say_warning(const struct profio_warning *warning, bool strict, enum exit_status *status);
+
+#endif
