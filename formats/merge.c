@@ -28,12 +28,17 @@ static struct merge_stretch stretch_of_one(size_t offset, size_t size, uint64_t 
     return (struct merge_stretch){{time, offset}, time, offset + size, true};
 }
 
+static bool can_extend(const struct merge_stretch *stretch, size_t offset)
+{
+    return stretch->end == offset && offset - stretch->first.offset < LONGEST_STRETCH;
+}
+
 bool merge_add_sample(struct merge *merge, size_t offset, size_t size, uint64_t time)
 {
     size_t count = merge->stretches.count;
-    struct merge_stretch *last = count ? &merge->stretches.items[count - 1] : NULL;
-    if (!last || last->end != offset || offset - last->first.offset >= LONGEST_STRETCH)
+    if (count == 0 || !can_extend(&merge->stretches.items[count - 1], offset))
         return vector_push(&merge->stretches, stretch_of_one(offset, size, time));
+    struct merge_stretch *last = &merge->stretches.items[count - 1];
     last->end += size;
     last->sorted &= time >= last->latest;
     last->latest = MAX_OF(last->latest, time);

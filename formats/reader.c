@@ -32,19 +32,17 @@ static enum profio_status find_format(struct profio_reader *reader, const char *
                 known);
 }
 
-static enum profio_status refuse_unknown(const struct source *source, struct profio_error *error)
+static void describe_unknown(const struct source *source, struct profio_error *error)
 {
     const char *hint = input_packing_hint(source->bytes);
     if (source->bytes.size >= 4 && memcmp(source->bytes.data, "\177ELF", 4) == 0)
         hint = "it is an ELF file, which goes after -e or -k";
-    if (hint)
-        return fail(error, PROFIO_ERROR_FORMAT, source->name, "not a capture: %s", hint);
-
     char start[3 * 8 + 1] = "";
     for (size_t i = 0; i < 8 && i < source->bytes.size; i++)
         snprintf(start + 3 * i, 4, " %02x", source->bytes.data[i]);
-    return fail(error, PROFIO_ERROR_FORMAT, source->name,
-                "unknown format: not a capture that profio can read (it starts with%s)", start);
+    error_describe(error, PROFIO_ERROR_FORMAT, source->name, PROFIO_UNKNOWN,
+                   "unknown format, not a capture that profio can read: %s%s",
+                   hint ? hint : "it starts with", hint ? "" : start);
 }
 
 static enum profio_status detect_format(struct profio_reader *reader, struct profio_error *error)
@@ -61,8 +59,10 @@ static enum profio_status detect_format(struct profio_reader *reader, struct pro
             rival = *format;
         }
     }
-    if (!reader->format)
-        return refuse_unknown(&reader->source, error);
+    if (!reader->format) {
+        describe_unknown(&reader->source, error);
+        return PROFIO_ERROR_FORMAT;
+    }
     if (rival)
         return fail(error, PROFIO_ERROR_FORMAT, reader->source.name,
                     "could be %s or %s; choose with --from", reader->format->name, rival->name);

@@ -139,6 +139,25 @@ static enum profio_status read_layout(struct image *image, struct profio_error *
     return PROFIO_OK;
 }
 
+static const char *architecture_of(unsigned machine)
+{
+    switch (machine) {
+    case EM_386:
+    case EM_X86_64:
+        return "x86";
+    case EM_MIPS:
+        return "mips";
+    case EM_PPC:
+    case EM_PPC64:
+        return "powerpc";
+    case EM_ARM:
+    case EM_AARCH64:
+        return "arm";
+    default:
+        return "another machine";
+    }
+}
+
 enum profio_status elf_file_open(struct image *image, struct profio_error *error)
 {
     struct elf_file *elf = image->elf = calloc(1, sizeof *elf);
@@ -162,6 +181,7 @@ enum profio_status elf_file_open(struct image *image, struct profio_error *error
                   : type == ET_DYN ? IMAGE_MOVABLE
                                    : IMAGE_RELOCATABLE;
     image->machine = elf->header.e_machine;
+    image->architecture = architecture_of(image->machine);
     image->address_bytes = elf->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
     image->entry = elf->header.e_entry;
     return read_layout(image, error);

@@ -65,10 +65,18 @@ enum profio_status image_open_pinned(const char *argument, const char *in_folder
         path = arena_format(&scratch, "%s/%s", path, in_folder);
     enum profio_status status = path ? image_open(path, image, error) : fail_memory(error);
     arena_free(&scratch);
-    if (status == PROFIO_OK) {
-        (*image)->pin = pin;
-        (*image)->pin_value = value;
-    }
+    if (status != PROFIO_OK)
+        return status;
+    (*image)->pin = pin;
+    (*image)->pin_value = value;
+    if (pin != PIN_ADDRESS || (*image)->kind != IMAGE_LISTING ||
+        (*image)->functions.has_text_symbol)
+        return PROFIO_OK;
+    status = fail(error, PROFIO_ERROR_FORMAT, (*image)->path,
+                  "a listing with no _text does not show where its image starts; give @+SLIDE, "
+                  "which for a library is the load address");
+    image_close(*image);
+    *image = NULL;
     return status;
 }
 

@@ -33,8 +33,9 @@ enum image_pin {
 struct image {
     const char *path;
     enum image_kind kind;
-    unsigned machine;       /* EM_NONE for a listing */
-    unsigned address_bytes; /* 4 or 8 */
+    unsigned machine;         /* EM_NONE for a listing */
+    const char *architecture; /* as struct profio_capture names it; NULL for a listing */
+    unsigned address_bytes;   /* 4 or 8 */
     uint64_t entry, lowest;
     const char *interpreter; /* or NULL */
     VECTOR(struct image_piece) pieces;
@@ -51,7 +52,7 @@ struct image {
 };
 
 /* Reads an ELF file's headers only; a listing is read whole. */
-enum profio_status image_open(const char *path, struct image **image, struct profio_error *error);
+enum profio_status image_open(const char *path, struct image **result, struct profio_error *error);
 
 /* The same for "FILE", "FILE@ADDR" or "FILE@+SLIDE". If FILE is a folder and `in_folder` is not
  * NULL, that file in it is meant. */

@@ -1,11 +1,14 @@
 #include "symbols/placement.h"
 
+#include <string.h>
+
 #include "symbols/elf_file.h"
 
 enum {
     USUAL_PAGE = 1 << 12,
     LARGEST_PAGE = 1 << 16,
-    LARGEST_LEAD_IN = 1 << 26 /* from the start of a program's mapping to its first function */
+    LOWEST_FIXED_ADDRESS = 0x8000, /* code below this was linked to be moved */
+    LARGEST_LEAD_IN = 1 << 26      /* from the start of a program's mapping to its first function */
 };
 
 #define HIGH_HALF 0xffffffff00000000u
@@ -52,12 +55,18 @@ static enum placement bias_from_entry(const struct image *image, const struct lo
     return fits ? PLACED : PLACE_MISMATCH;
 }
 
-static uint64_t bias_of_kernel(const struct image *image, const struct load *load)
+static enum placement bias_of_kernel(const struct image *image, const struct load *load,
+                                     uint64_t *bias)
 {
-    if (image->machine == EM_PPC || image->machine == EM_PPC64)
-        return page_start(load, load->address) - page_start(load, image->lowest);
-    bool sign_extended = image->address_bytes == 4 && (load->address & HIGH_HALF) == HIGH_HALF;
-    return sign_extended ? HIGH_HALF : 0;
+    const char *architecture = load->capture ? load->capture->architecture : NULL;
+    architecture = architecture ? architecture : image->architecture;
+    if (architecture && strcmp(architecture, "powerpc") == 0) {
+        *bias = page_start(load, load->address) - page_start(load, image->lowest);
+        return image->kind == IMAGE_LISTING && *bias != 0 ? PLACE_UNKNOWN : PLACED;
+    }
+    if (image->address_bytes == 4 && (load->address & HIGH_HALF) == HIGH_HALF)
+        *bias = HIGH_HALF;
+    return PLACED;
 }
 
 /* For a relocatable file the result is the address of the block that holds its sections. */
@@ -81,9 +90,10 @@ static enum placement find_bias(const struct image *image, const struct load *lo
         *bias = load->address - image->lowest;
         return image->kind == IMAGE_FIXED && *bias != 0 ? PLACE_MISMATCH : PLACED;
     case PROFIO_ANCHOR_KERNEL:
-        *bias = bias_of_kernel(image, load);
-        return PLACED;
+        return bias_of_kernel(image, load, bias);
     default:
+        if (image->kind == IMAGE_LISTING)
+            return image->lowest < LOWEST_FIXED_ADDRESS ? PLACE_UNKNOWN : PLACED;
         return image->kind == IMAGE_MOVABLE ? PLACE_UNKNOWN : PLACED;
     }
 }
@@ -104,7 +114,7 @@ static bool add_range(struct image_ranges *ranges, const struct load *load, uint
                       uint64_t size, uint64_t bias)
 {
     /* A capture with 32-bit addresses has only the low half of a 64-bit kernel's. */
-    uint64_t lost = load->address_bytes == 4 ? start & HIGH_HALF : 0;
+    uint64_t lost = load->capture && load->capture->address_bytes == 4 ? start & HIGH_HALF : 0;
     start -= lost;
     return vector_push(&ranges->list,
                        (struct image_range){start, start + MIN_OF(size, ~start), bias - lost});
@@ -137,10 +147,18 @@ static bool place_segments(const struct image *image, const struct load *load, u
     return true;
 }
 
+bool image_is_foreign(const struct image *image, const struct profio_capture *capture)
+{
+    return capture && capture->architecture && image->architecture &&
+           strcmp(capture->architecture, image->architecture) != 0;
+}
+
 enum placement image_place(struct image *image, const struct load *load,
                            struct image_ranges *ranges)
 {
     ranges->list.count = 0;
+    if (image_is_foreign(image, load->capture))
+        return PLACE_FOREIGN;
     if (image->pieces.count == 0)
         return PLACE_MISMATCH;
     uint64_t bias;

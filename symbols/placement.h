@@ -16,16 +16,19 @@ struct image_ranges {
 struct load {
     enum profio_anchor anchor;
     uint64_t address;
-    uint64_t page_size;     /* 0 if unknown */
-    unsigned address_bytes; /* of the capture; 0 if there is none */
+    uint64_t page_size;                   /* 0 if unknown */
+    const struct profio_capture *capture; /* or NULL */
 };
 
 enum placement {
     PLACED,
     PLACE_UNKNOWN,  /* the load says too little */
     PLACE_MISMATCH, /* this file cannot have been loaded like that */
+    PLACE_FOREIGN,  /* this file is for another architecture */
     PLACE_NO_MEMORY
 };
+
+bool image_is_foreign(const struct image *image, const struct profio_capture *capture);
 
 /* Replaces `ranges`, whose items the caller frees. The user's pin overrides `load`. */
 enum placement image_place(struct image *image, const struct load *load,

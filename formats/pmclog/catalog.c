@@ -55,6 +55,13 @@ unsigned pmclog_cpu_address_bytes(uint32_t cpu_type)
     return cpu ? cpu->address_bytes : 0;
 }
 
+const char *pmclog_cpu_architecture(uint32_t cpu_type)
+{
+    /* Each architecture has a block of 256 numbers. XScale has its own, and GENERIC is any. */
+    static const char *const blocks[] = {"x86", "arm", "mips", "powerpc", NULL, "arm", "arm"};
+    return cpu_type >> 8 < COUNT_OF(blocks) ? blocks[cpu_type >> 8] : NULL;
+}
+
 bool pmclog_cpu_is_x86(uint32_t cpu_type)
 {
     return cpu_type < FIRST_NON_X86_CPU;

@@ -10,6 +10,9 @@ const char *pmclog_cpu_name(uint32_t cpu_type);
 /* 4 or 8 where the processor settles it, else 0. */
 unsigned pmclog_cpu_address_bytes(uint32_t cpu_type);
 
+/* As struct profio_capture names it. */
+const char *pmclog_cpu_architecture(uint32_t cpu_type);
+
 bool pmclog_cpu_is_x86(uint32_t cpu_type);
 
 enum {

@@ -11,6 +11,7 @@
 enum {
     FLAG_USER_STACK = 0x100,
     FLAG_PMU_INDEX = 0x200,
+    FLAG_NEEDS_LOG = 0x20000,
     CLASS_TSC = 0,
     CLASS_SOFT = 15,
     FIRST_EVENT_NUMBER = 0x1000,
@@ -28,8 +29,9 @@ static struct pmcid split_pmcid(const struct pmclog_log *log, uint32_t id)
     struct pmcid parts = {id >> 20, id >> 16 & 0xf, id >> 8 & 0xff};
     if (log->layout.family == FAMILY_A)
         parts = (struct pmcid){id >> 24, id >> 16 & 0xff, id >> 8 & 0xff};
-    /* Version 9 had version 10's layout for a while. Its own leaves bits 16 to 19 clear. */
-    else if (log->layout.major == 9 && parts.mode == 0)
+    /* Version 9 had version 10's layout for a while. Its own leaves bits 16 to 19 clear,
+     * which in version 10 a counter that follows processes cannot. */
+    else if (parts.mode == 0 && (log->layout.major == 9 || parts.cpu == 0xfff))
         parts = (struct pmcid){id >> 20, id >> 12 & 0xf, id >> 8 & 0xf};
     if (parts.cpu == (log->layout.family == FAMILY_A ? 0xff : 0xfff))
         parts.cpu = PROFIO_UNKNOWN;
@@ -132,6 +134,9 @@ enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_e
         return fail_memory(error);
 
     struct kind kind = {split_pmcid(log, entry->pmcid).mode, entry->event, ""};
+    if (kind.mode == MODE_COUNTING && entry->flags & FLAG_NEEDS_LOG)
+        kind.mode =
+            0; /* system-wide counting needs no log: the pmcid's class was taken for a mode */
     struct detail_list details = {0};
     struct profio_event draft = {.name = kind.name, .sampled = !(kind.mode & MODE_COUNTING)};
     draft.unnamed = !name_event(log, entry, &kind, &details);

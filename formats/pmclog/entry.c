@@ -30,6 +30,13 @@ int pmclog_bytes_after_path(struct bytes record, size_t offset)
     return end ? (int)(record.size - ((size_t)(end - record.data) / 4 + 1) * 4) : -1;
 }
 
+bool pmclog_exec_is_early(struct bytes record)
+{
+    /* The later form has a pmcid there, whose CPU byte is 0xff for want of a CPU. */
+    return pmclog_bytes_after_path(record, 16) == 0 &&
+           !memchr(record.data + 16, 0xff, strlen((const char *)record.data + 16));
+}
+
 static const char *read_path(struct cursor *cursor)
 {
     const uint8_t *start = cursor->data + cursor->position;
@@ -133,8 +140,7 @@ static void decode_exec(const struct pmclog_layout *layout, struct cursor *curso
 {
     entry->pid = read_id(cursor);
     entry->short_form =
-        layout->major == 1 &&
-        pmclog_bytes_after_path((struct bytes){cursor->data, cursor->size}, 16) == 0;
+        layout->major == 1 && pmclog_exec_is_early((struct bytes){cursor->data, cursor->size});
     if (layout->family == FAMILY_B) {
         entry->pmcid = cursor_u32(cursor);
         entry->start = pmclog_read_address(layout, cursor);

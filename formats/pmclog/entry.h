@@ -62,4 +62,7 @@ void pmclog_read_name(struct cursor *cursor, size_t size, char name[PMCLOG_LONGE
  * stands there. */
 int pmclog_bytes_after_path(struct bytes record, size_t offset);
 
+/* Whether a version 1 PROCEXEC has the early form, with only a pid and a path. */
+bool pmclog_exec_is_early(struct bytes record);
+
 #endif

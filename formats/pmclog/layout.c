@@ -4,6 +4,8 @@
 
 enum {
     PREAMBLE_MAGIC = 0x504d434c,
+    LONGEST_INITIALIZE = 256, /* of any version, past or future */
+    HIGHEST_PATCH = 15,
     CHAIN = PMCLOG_LONGEST_KNOWN_RECORD,
     PATH = PMCLOG_LONGEST_PATH + 40
 };
@@ -45,9 +47,11 @@ static bool is_initialize(struct bytes bytes, size_t offset, struct pmclog_layou
     /* The same type numbers are DROPNOTIFY and MAPPINGCHANGE in the other family. */
     if (pmclog_length_is_usual(layout->family, &header))
         return true;
+    if (header.length > LONGEST_INITIALIZE || (*version & 0xffff) > HIGHEST_PATCH)
+        return false;
     if (layout->family == FAMILY_A)
         return header.length > 32 && layout->major >= 4 && layout->major <= 8;
-    return layout->major >= 4 && layout->major < 32;
+    return layout->major >= 4 && layout->major <= PMCLOG_HIGHEST_LIKELY_MAJOR;
 }
 
 bool pmclog_read_initialize(struct bytes bytes, size_t offset, struct pmclog_layout *layout,

@@ -53,6 +53,7 @@ struct pmclog_header {
 
 enum {
     PMCLOG_MAGIC = 0xee,
+    PMCLOG_HIGHEST_LIKELY_MAJOR = 31,
     PMCLOG_LONGEST_RECORD = 0xfffc,
     PMCLOG_LONGEST_KNOWN_RECORD = 4128,
     PMCLOG_LONGEST_PATH = 1024

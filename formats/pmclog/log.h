@@ -32,8 +32,8 @@ struct pmclog_log {
     struct table counters; /* pmcid to struct pmclog_counter */
     struct table kinds;    /* what was allocated, to the first event of that kind */
     struct table holders;  /* event and CPU, to the pmcid that counts it there */
-    struct table execs;    /* pid to the counter at its last exec, where clock_hz is 0 */
-    uint64_t late_samples; /* those that the file puts behind such an exec */
+    struct table loads;    /* pid to its latest exec and mapping, where clock_hz is 0 */
+    uint64_t late_records; /* older ones that the file puts behind those, to their harm */
     bool kernel_seen;
     uint64_t kernel_start;
 };
@@ -43,12 +43,12 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
 
 /* Takes in an allocation record. `defined` is set if it starts a new event. */
 enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_entry *entry,
-                                   struct pmclog_counter **counter, bool *defined,
+                                   struct pmclog_counter **result, bool *defined,
                                    struct profio_error *error);
 
 /* The counter that a sample or count refers to, given an event even if its allocation is lost. */
 enum profio_status pmclog_find_counter(struct pmclog_log *log, const struct pmclog_entry *entry,
-                                       struct pmclog_counter **counter, bool *defined,
+                                       struct pmclog_counter **result, bool *defined,
                                        struct profio_error *error);
 
 /* The CPU of a pmcid, or PROFIO_UNKNOWN for one that follows processes. */

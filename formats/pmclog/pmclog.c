@@ -33,7 +33,7 @@ static void free_log(struct pmclog_log *log)
     table_free(&log->counters);
     table_free(&log->kinds);
     table_free(&log->holders);
-    table_free(&log->execs);
+    table_free(&log->loads);
 }
 
 /* Takes the target and the clock from the first record, which is INITIALIZE unless that is lost. */
@@ -81,16 +81,17 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
     return pmclog_scan(log, error);
 }
 
-static void warn_of_late_samples(struct pmclog_log *log)
+static void warn_of_late_records(struct pmclog_log *log)
 {
-    if (log->late_samples == 0)
+    if (log->late_records == 0)
         return;
     warnings_add(&log->source->warnings, "uncertain-order", NOTICE, NULL,
-                 "%s: %" PRIu64 " sample%s may be from before an exec and carry the next program's "
-                 "names, since the log has no clock rate to order it by; if the CPUs share a "
-                 "counter, give --set clock_hz=N",
-                 log->source->name, log->late_samples, plural(log->late_samples));
-    log->late_samples = 0;
+                 "%s: %" PRIu64
+                 " record%s may be older than an exec or a mapping that the file has first, so "
+                 "some samples may be misnamed; the log has no clock rate to order it by. If the "
+                 "CPUs share a counter, give --set clock_hz=N",
+                 log->source->name, log->late_records, plural(log->late_records));
+    log->late_records = 0;
 }
 
 static enum profio_status refill(struct pmclog_reader *reader, struct profio_error *error)
@@ -102,7 +103,7 @@ static enum profio_status refill(struct pmclog_reader *reader, struct profio_err
         return pmclog_translate(log, offset, &reader->batch, error);
     if (status != PROFIO_END)
         return fail_memory(error);
-    warn_of_late_samples(log);
+    warn_of_late_records(log);
     return log->end < log->source->bytes.size ? start_log(reader, log->source, log->end, error)
                                               : PROFIO_END;
 }

@@ -2,6 +2,7 @@
 #include "formats/pmclog/log.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -56,26 +57,60 @@ static bool is_sample(enum pmclog_type type)
     return type == PMCLOG_CALLCHAIN || type == PMCLOG_PCSAMPLE;
 }
 
-/* A record with no header behind it may itself hold the start of the damage. It does if sound
- * records start inside it, or if it is a sample from a counter that never was. */
+/* A cheap test for a record that is longer than it should be. Stale bytes can hold old records, so
+ * only what the kernel always writes is searched. */
+static bool may_hide_records(const struct scan *scan, size_t offset,
+                             const struct pmclog_entry *entry)
+{
+    const struct pmclog_layout *layout = &scan->log->layout;
+    const uint8_t *end = scan->bytes.data + offset + entry->header.length;
+    if (!pmclog_length_is_usual(layout->family, &entry->header))
+        return true;
+    switch (entry->header.type) {
+    case PMCLOG_CALLCHAIN:
+        return layout->address_bytes == layout->address_room &&
+               memchr(end - cursor_left(&entry->pcs), PMCLOG_MAGIC, cursor_left(&entry->pcs));
+    case PMCLOG_PMCATTACH:
+    case PMCLOG_PROCEXEC:
+    case PMCLOG_MAP_IN:
+        return (size_t)((const char *)end - entry->path) > strlen(entry->path) + 12;
+    default:
+        return false;
+    }
+}
+
+/* Addresses can look like headers, so this asks for one whose record ends exactly at `end`. */
+static bool hides_records(const struct scan *scan, size_t offset, size_t end)
+{
+    const struct pmclog_layout *layout = &scan->log->layout;
+    for (offset += 8; offset < end; offset++) {
+        struct pmclog_header header;
+        if (pmclog_starts_log(scan->bytes, offset) ||
+            (pmclog_read_header(layout, scan->bytes, offset, &header) &&
+             pmclog_length_is_usual(layout->family, &header) && offset + header.length == end))
+            return true;
+    }
+    return false;
+}
+
+/* A record holds damage if sound records start inside it. With no header behind it, it also does
+ * if it is of no known type, or is a sample that no counter could have taken. */
 static bool is_intact(const struct scan *scan, size_t offset, const struct pmclog_entry *entry)
 {
     const struct pmclog_log *log = scan->log;
     size_t end = offset + entry->header.length;
     struct pmclog_header next;
-    bool is_usual =
-        entry->header.type != PMCLOG_UNKNOWN && entry->header.length <= PMCLOG_LONGEST_KNOWN_RECORD;
     bool is_followed = end == scan->bytes.size ||
                        pmclog_read_header(&log->layout, scan->bytes, end, &next) ||
                        pmclog_starts_log(scan->bytes, end);
-    if (is_followed && is_usual)
-        return true;
+    if (is_followed)
+        return !may_hide_records(scan, offset, entry) || !hides_records(scan, offset, end);
     if (pmclog_resume(&log->layout, scan->bytes, offset + 1, end) < end)
         return false;
-    if (is_followed)
-        return true;
-    return is_usual && (!is_sample(entry->header.type) || table_count(&log->counters) == 0 ||
-                        table_find(&log->counters, &entry->pmcid, sizeof entry->pmcid));
+    if (!is_sample(entry->header.type))
+        return pmclog_length_is_usual(log->layout.family, &entry->header);
+    return entry->depth > 0 && (table_count(&log->counters) == 0 ||
+                                table_find(&log->counters, &entry->pmcid, sizeof entry->pmcid));
 }
 
 static bool note_allocation(struct pmclog_log *log, size_t offset, uint32_t pmcid)
@@ -127,12 +162,21 @@ static void summarize(const struct scan *scan)
                      plural(scan->unknown_records));
 }
 
-/* A further log that is cut in its first record is just the cut end of this one. */
+/* In the middle of a file, what only resembles an INITIALIZE, or is one but cut, is damage. */
 static bool starts_next_log(const struct scan *scan, size_t offset)
 {
     struct pmclog_identity identity;
-    return offset != scan->log->identity.first_record && pmclog_starts_log(scan->bytes, offset) &&
-           pmclog_identify(scan->log->source, offset, &identity, NULL) != PROFIO_ERROR_DAMAGED;
+    return pmclog_starts_log(scan->bytes, offset) &&
+           pmclog_identify(scan->log->source, offset, &identity, NULL) != PROFIO_ERROR_DAMAGED &&
+           identity.layout.major >= 1 && identity.layout.major <= PMCLOG_HIGHEST_LIKELY_MAJOR;
+}
+
+/* Whether the record needs no test for the start of another log. Family B's INITIALIZE has the
+ * type number of family A's MAPPINGCHANGE, but no kind of 1 or 2. */
+static bool continues_log(const struct pmclog_entry *entry)
+{
+    return is_sample(entry->header.type) ||
+           (entry->header.type == PMCLOG_MAPPINGCHANGE && (entry->flags == 1 || entry->flags == 2));
 }
 
 enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *error)
@@ -149,9 +193,11 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
     while (offset < scan.bytes.size) {
         struct pmclog_entry entry;
         bool decoded = pmclog_decode(&log->layout, scan.bytes, offset, &entry);
-        if (!(decoded && is_sample(entry.header.type)) && starts_next_log(&scan, offset))
+        bool is_first = offset == log->identity.first_record;
+        if (!is_first && !(decoded && continues_log(&entry)) && starts_next_log(&scan, offset))
             break;
-        if (!decoded || !is_intact(&scan, offset, &entry)) {
+        if (!decoded || (entry.header.type == PMCLOG_INITIALIZE && !is_first) ||
+            !is_intact(&scan, offset, &entry)) {
             offset = skip_damage(&scan, offset);
             continue;
         }

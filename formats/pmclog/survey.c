@@ -41,7 +41,7 @@ static void examine_exec(struct evidence *evidence, const struct pmclog_layout *
                          struct bytes record)
 {
     if (layout->family == FAMILY_A) {
-        bool is_early = layout->major <= 1 && pmclog_bytes_after_path(record, 16) == 0;
+        bool is_early = layout->major <= 1 && pmclog_exec_is_early(record);
         if (!is_early)
             vote_by_path(evidence, layout, record, 20, 1);
     } else if (layout->major != 0) {

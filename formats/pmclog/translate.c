@@ -10,9 +10,7 @@
 enum {
     KERNEL_PID = -1,
     MAPPING_INSERTED = 1,
-    NANOSECOND_WRAP = 1 << 28,
-    /* FreeBSD puts the run-time linker above this, and links programs below it. */
-    LOWEST_LINKER_ADDRESS = 0x20000000
+    NANOSECOND_WRAP = 1 << 28
 };
 
 struct step {
@@ -65,11 +63,40 @@ static int64_t time_of(struct pmclog_log *log, const struct pmclog_entry *entry)
     return ticks_to_ns(MAX_OF(entry->counter, log->time_zero) - log->time_zero, log->clock_hz);
 }
 
-/* Whether the file, which is all the order there is, puts this record behind a later exec. */
+/* Without a clock rate, file order is all there is. Execs and mappings are filed at once and other
+ * records later, so the counters of a process's latest ones show which records came too late. */
+struct latest_loads {
+    uint64_t exec_counter, map_counter, map_start;
+};
+
+static bool note_load(const struct step *step)
+{
+    const struct pmclog_entry *entry = step->entry;
+    if (step->log->layout.family == FAMILY_A || step->log->clock_hz != 0)
+        return true;
+    struct latest_loads *loads =
+        table_get(&step->log->loads, &entry->pid, sizeof entry->pid, sizeof *loads, NULL);
+    if (loads && entry->header.type == PMCLOG_PROCEXEC)
+        loads->exec_counter = entry->counter;
+    else if (loads)
+        *loads = (struct latest_loads){loads->exec_counter, entry->counter, entry->start};
+    return loads != NULL;
+}
+
 static bool trails_exec(const struct step *step, int32_t pid)
 {
-    const uint64_t *exec = table_find(&step->log->execs, &pid, sizeof pid);
-    return exec && *exec > step->entry->counter;
+    const struct latest_loads *loads = table_find(&step->log->loads, &pid, sizeof pid);
+    return loads && loads->exec_counter > step->entry->counter;
+}
+
+/* Whether a MAP_OUT would remove a mapping that is newer than itself. */
+static bool trails_mapping(const struct step *step)
+{
+    const struct pmclog_entry *entry = step->entry;
+    const struct latest_loads *loads =
+        table_find(&step->log->loads, &entry->pid, sizeof entry->pid);
+    return loads && loads->map_counter > entry->counter && loads->map_start >= entry->start &&
+           loads->map_start < entry->end;
 }
 
 static bool looks_like_kernel(const struct pmclog_log *log, uint64_t pc)
@@ -110,7 +137,7 @@ static void translate_sample(const struct step *step, const struct pmclog_counte
     sample->kernel_depth = !sample->kernel               ? 0
                            : counter->appends_user_stack ? PROFIO_DEPTH_BY_ADDRESS
                                                          : sample->depth;
-    step->log->late_samples += !sample->kernel && trails_exec(step, entry->pid);
+    step->log->late_records += !sample->kernel && trails_exec(step, entry->pid);
 }
 
 static void translate_count(const struct step *step, const struct pmclog_counter *counter)
@@ -200,7 +227,15 @@ static void translate_attachment(const struct step *step)
     }
 }
 
-static enum profio_status translate_exec(const struct step *step, struct profio_error *error)
+/* FreeBSD links programs below this and loads the run-time linker above it. */
+static uint64_t lowest_linker_address(const struct pmclog_log *log)
+{
+    bool is_mips64 = log->layout.address_bytes == 8 &&
+                     text_compare(pmclog_cpu_architecture(log->cpu_type), "mips") == 0;
+    return is_mips64 ? 0x140000000 : 0x20000000;
+}
+
+static void translate_exec(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     struct pmclog_log *log = step->log;
@@ -217,19 +252,10 @@ static enum profio_status translate_exec(const struct step *step, struct profio_
         exec->address = entry->start;
     }
     if (exec->anchor == PROFIO_ANCHOR_BIAS ? exec->linker_bias != exec->address
-                                           : exec->address >= LOWEST_LINKER_ADDRESS) {
+                                           : exec->address >= lowest_linker_address(log)) {
         exec->linker = "/libexec/ld-elf.so.1";
         exec->compat_linker = log->layout.address_room == 8 ? "/libexec/ld-elf32.so.1" : NULL;
     }
-
-    if (log->layout.family == FAMILY_B && log->clock_hz == 0) {
-        uint64_t *counter =
-            table_get(&log->execs, &entry->pid, sizeof entry->pid, sizeof *counter, NULL);
-        if (!counter)
-            return fail_memory(error);
-        *counter = entry->counter;
-    }
-    return PROFIO_OK;
 }
 
 static void translate_fork(const struct step *step)
@@ -241,6 +267,7 @@ static void translate_fork(const struct step *step)
         emit_marker(step, "late-fork")->pid = entry->child;
         return;
     }
+    step->log->late_records += trails_exec(step, entry->pid);
     struct profio_record *record = emit(step, PROFIO_RECORD_FORK);
     record->pid = entry->child;
     record->as.parent = entry->pid;
@@ -250,6 +277,13 @@ static void translate_mapping(const struct step *step, bool inserted)
 {
     const struct pmclog_entry *entry = step->entry;
     bool kernel = entry->pid == KERNEL_PID;
+    if (!inserted && trails_mapping(step)) {
+        step->log->late_records++;
+        details_add_hex(&step->batch->details, "start", entry->start);
+        details_add_hex(&step->batch->details, "end", entry->end);
+        emit_marker(step, "late-unmap")->pid = kernel ? PROFIO_UNKNOWN : entry->pid;
+        return;
+    }
     struct profio_record *record = emit(step, inserted ? PROFIO_RECORD_MAP : PROFIO_RECORD_UNMAP);
     record->pid = kernel ? PROFIO_UNKNOWN : entry->pid;
     if (!inserted) {
@@ -301,7 +335,8 @@ static enum profio_status translate_entry(const struct step *step, struct profio
         translate_drop(step, NULL);
         break;
     case PMCLOG_PROCEXEC:
-        return translate_exec(step, error);
+        translate_exec(step);
+        break;
     case PMCLOG_PMCATTACH:
     case PMCLOG_PMCDETACH:
         translate_attachment(step);
@@ -350,6 +385,9 @@ enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
         return fail_at(error, PROFIO_ERROR_DAMAGED, log->source->name, offset,
                        "the file changed while it was read");
     struct step step = {log, batch, &batch->entry, time_of(log, &batch->entry)};
+    enum pmclog_type type = batch->entry.header.type;
+    if ((type == PMCLOG_PROCEXEC || type == PMCLOG_MAP_IN) && !note_load(&step))
+        return fail_memory(error);
     return translate_entry(&step, error);
 }
 
@@ -377,6 +415,8 @@ void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *b
         .format = "pmclog",
         .version = log->identity.has_initialize ? batch->version : NULL,
         .cpu = pmclog_cpu_name(log->cpu_type),
+        .architecture = pmclog_cpu_architecture(log->cpu_type),
+        .addresses_cut = log->layout.address_bytes < log->layout.address_room,
         .big_endian = log->layout.big_endian,
         .timed = log->layout.family == FAMILY_A || log->clock_hz != 0,
         .address_bytes = log->layout.address_bytes,

@@ -39,9 +39,11 @@ void warnings_add_damage(struct warnings *warnings, const char *code, const char
     details_add_text(&details, "file", file);
     details_add_count(&details, "offset", offset);
     details_add_count(&details, "skipped_bytes", skipped);
-    warnings_add(warnings, code, SEVERE, &details,
-                 "%s: offset %" PRIu64 ": %s; skipped %" PRIu64 " byte%s", file, offset, cause,
-                 skipped, plural(skipped));
+    char loss[48] = "";
+    if (skipped > 0)
+        snprintf(loss, sizeof loss, "; skipped %" PRIu64 " byte%s", skipped, plural(skipped));
+    warnings_add(warnings, code, SEVERE, &details, "%s: offset %" PRIu64 ": %s%s", file, offset,
+                 cause, loss);
 }
 
 const struct profio_warning *warnings_at(const struct warnings *warnings, size_t index)

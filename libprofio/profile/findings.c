@@ -20,6 +20,18 @@ static const char *remedy_for_missing(const struct profio_profile *profile,
                                       : "fetch it and give -r DIR";
 }
 
+static void describe_gain(const struct image_share *share, char *text, size_t size)
+{
+    uint64_t own = share->innermost, callers = share->anywhere - own;
+    if (own == 0)
+        snprintf(text, size, "callers in %" PRIu64 " sample%s", callers, plural(callers));
+    else if (callers == 0)
+        snprintf(text, size, "%" PRIu64 " sample%s", own, plural(own));
+    else
+        snprintf(text, size, "%" PRIu64 " sample%s and callers in %" PRIu64 " more", own,
+                 plural(own), callers);
+}
+
 static void warn_of_blocked(struct profio_profile *profile, const struct profile_image *image)
 {
     const struct image_share *blocked = &image->blocked;
@@ -29,12 +41,7 @@ static void warn_of_blocked(struct profio_profile *profile, const struct profile
     details_add_count(&details, "chain_samples", blocked->anywhere);
 
     char gain[128];
-    int length = snprintf(gain, sizeof gain, "%" PRIu64 " sample%s", blocked->innermost,
-                          plural(blocked->innermost));
-    if (blocked->anywhere > blocked->innermost)
-        snprintf(gain + length, sizeof gain - (size_t)length, " and callers in %" PRIu64 " more",
-                 blocked->anywhere - blocked->innermost);
-
+    describe_gain(blocked, gain, sizeof gain);
     struct warnings *warnings = &profile->warnings;
     const struct image *file = image->found.image;
     if (image->found.fault)
@@ -44,6 +51,10 @@ static void warn_of_blocked(struct profio_profile *profile, const struct profile
         warnings_add(warnings, "missing-image", SEVERE, &details,
                      "missing %s, which would name %s; %s", image->name, gain,
                      remedy_for_missing(profile, image));
+    else if (image->trouble == PLACE_FOREIGN)
+        warnings_add(warnings, "mismatched-image", SEVERE, &details,
+                     "%s is for %s, but the capture is from %s; the right build would name %s",
+                     file->path, file->architecture, image->trouble_architecture, gain);
     else if (image->trouble == PLACE_MISMATCH)
         warnings_add(warnings, "mismatched-image", SEVERE, &details,
                      "%s cannot be the %s that ran, as it does not fit the logged address "
@@ -51,8 +62,9 @@ static void warn_of_blocked(struct profio_profile *profile, const struct profile
                      file->path, image->name, image->trouble_address, gain);
     else
         warnings_add(warnings, "unplaced-image", SEVERE, &details,
-                     "the load address of %s is not known; --image %s=%s@ADDR would name %s",
-                     image->name, text_base_name(image->name), file->path, gain);
+                     "the load address of %s is not known; --image %s=%s@%s would name %s",
+                     image->name, text_base_name(image->name), file->path,
+                     file->kind == IMAGE_LISTING ? "+SLIDE" : "ADDR", gain);
 }
 
 static int compare_by_need(const void *left, const void *right)
@@ -65,12 +77,25 @@ static int compare_by_need(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
+static void check_kernel(struct profio_profile *profile, struct profile_image *image)
+{
+    uint64_t stray = profile->locations.stray_kernel_address;
+    if (image->role != ROLE_KERNEL || !image->found.image || image->samples.anywhere > 0 || !stray)
+        return;
+    image->trouble = PLACE_MISMATCH;
+    warnings_add(&profile->warnings, "mismatched-image", SEVERE, NULL,
+                 "%s holds none of the sampled kernel addresses, such as 0x%" PRIx64
+                 "; it is another kernel, or it needs @ADDR",
+                 image->found.image->path, stray);
+}
+
 static bool warn_of_images(struct profio_profile *profile)
 {
     VECTOR(void *) sampled = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < table_count(&profile->images.by_name); i++) {
         struct profile_image *image = table_at(&profile->images.by_name, i);
+        check_kernel(profile, image);
         ok = image->samples.anywhere == 0 || vector_push(&sampled, image);
     }
     vector_sort(&sampled, compare_by_need);
@@ -83,6 +108,10 @@ static bool warn_of_images(struct profio_profile *profile)
     }
     free(sampled.items);
 
+    if (profile->images.has_collisions)
+        warnings_add(&profile->warnings, "overlapping-images", NOTICE, NULL,
+                     "the target recorded only the low half of each address, which makes some "
+                     "images overlap; addresses in the overlap are left unresolved");
     const struct finder *finder = &profile->images.finder;
     for (size_t i = 0; i < finder->named.count; i++)
         if (!finder->named.items[i].used)

@@ -11,7 +11,7 @@
 
 static void end_capture(struct profio_profile *profile)
 {
-    if (profile->uncounted_drops > 0)
+    if (profile->capture && profile->uncounted_drops > 0)
         warnings_add(&profile->warnings, "lost-samples", NOTICE, NULL,
                      "%s: the target dropped records %" PRIu64 " time%s and did not count them",
                      profile->capture->path, profile->uncounted_drops,
@@ -30,7 +30,7 @@ static bool start_capture(struct profio_profile *profile, const struct profio_ca
     *copy = *capture;
     profile->capture = copy;
     profile->capture_events.count = 0;
-    profile->images.address_bytes = capture->address_bytes;
+    profile->images.capture = copy;
     tasks_reset(&profile->tasks);
     return text_keep(arena, &copy->path) && text_keep(arena, &copy->version) &&
            text_keep(arena, &copy->cpu) && details_keep(arena, &copy->details) &&

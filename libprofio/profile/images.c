@@ -48,30 +48,52 @@ static void map_guess(struct images *images, struct space *space, struct profile
     space_map(&images->pool, space, (struct mapping){start, end, 0, image, true});
 }
 
+/* Where addresses are cut, two live images can claim the same one, and then neither gets it. */
+static void map_range(struct images *images, struct space *space, struct profile_image *image,
+                      struct image_range range)
+{
+    for (uint64_t start = range.start; start < range.end;) {
+        struct mapping piece = {start, range.end, range.bias, image, false};
+        if (images->capture->addresses_cut) {
+            const struct mapping *other = space_find(space, start);
+            piece.end = MIN_OF(range.end, other ? other->end : space_next_start(space, start));
+            if (other && !other->guessed && other->image != image) {
+                piece = (struct mapping){start, piece.end, 0, NULL, false};
+                images->has_collisions = true;
+            }
+        }
+        space_map(&images->pool, space, piece);
+        start = piece.end;
+    }
+}
+
+void images_note_trouble(const struct images *images, struct profile_image *image,
+                         enum placement trouble, uint64_t address)
+{
+    image->trouble = trouble;
+    image->trouble_address = address;
+    image->trouble_architecture = images->capture->architecture;
+}
+
 /* `guess` is where the image is taken to start if its file cannot be placed. */
 static bool map_image(struct images *images, struct space *space, struct profile_image *image,
                       struct load load, uint64_t guess)
 {
     if (!image)
         return false;
-    load.address_bytes = images->address_bytes;
+    load.capture = images->capture;
     struct image *file = image->found.image;
     enum placement placement = file ? image_place(file, &load, &images->scratch) : PLACE_UNKNOWN;
     if (placement == PLACE_NO_MEMORY)
         return false;
-    for (size_t i = 0; placement == PLACED && i < images->scratch.list.count; i++) {
-        const struct image_range *range = &images->scratch.list.items[i];
-        space_map(&images->pool, space,
-                  (struct mapping){range->start, range->end, range->bias, image, false});
-    }
+    for (size_t i = 0; placement == PLACED && i < images->scratch.list.count; i++)
+        map_range(images, space, image, images->scratch.list.items[i]);
     if (placement != PLACED) {
         bool may_lie_anywhere = file && placement == PLACE_UNKNOWN && guess == 0;
         map_guess(images, space, image, guess, may_lie_anywhere ? UINT64_MAX : GUESSED_SIZE);
     }
-    if (placement != PLACED && file) {
-        image->trouble = placement;
-        image->trouble_address = load.address;
-    }
+    if (placement != PLACED && file)
+        images_note_trouble(images, image, placement, load.address);
     return !images->pool.failed;
 }
 
@@ -86,7 +108,7 @@ bool images_map(struct images *images, struct space *space, const struct profio_
     if (present && present->image == image && present->start == map->address)
         return true;
     return map_image(images, space, image,
-                     (struct load){map->anchor, map->address, map->page_size, 0}, map->address);
+                     (struct load){map->anchor, map->address, map->page_size, NULL}, map->address);
 }
 
 /* A separate debug file names no linker, so an entry point elsewhere also shows that there is one.
@@ -95,8 +117,10 @@ static bool uses_linker(const struct profio_exec *exec, const struct image *prog
 {
     if (exec->anchor != PROFIO_ANCHOR_ENTRY)
         return exec->anchor == PROFIO_ANCHOR_BIAS && exec->linker_bias != exec->address;
-    if (!program || program->kind == IMAGE_LISTING)
+    if (!program)
         return exec->linker != NULL;
+    if (program->kind == IMAGE_LISTING)
+        return exec->linker && !functions_find(&program->functions, exec->address);
     if (program->interpreter)
         return true;
     uint64_t shift = exec->address - program->entry;
@@ -124,14 +148,14 @@ bool images_exec(struct images *images, struct space *space, const struct profio
     bool has_bias = exec->anchor == PROFIO_ANCHOR_BIAS;
     bool linked = uses_linker(exec, program->found.image);
     struct load load = {linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor, exec->address, 0,
-                        0};
+                        NULL};
     if (!map_image(images, space, program, load, has_bias ? exec->address : 0))
         return false;
     if (!linked)
         return true;
 
     const char *path = linker_path(exec, program->found.image);
-    load = (struct load){exec->anchor, has_bias ? exec->linker_bias : exec->address, 0, 0};
+    load = (struct load){exec->anchor, has_bias ? exec->linker_bias : exec->address, 0, NULL};
     if (path)
         return map_image(images, space, images_get(images, path, ROLE_USER), load, load.address);
     /* At least the program's guessed extent ends there. */
@@ -142,19 +166,23 @@ bool images_exec(struct images *images, struct space *space, const struct profio
 struct profile_image *images_assume_kernel(struct images *images, struct space *space)
 {
     struct profile_image *image = images_get(images, "kernel", ROLE_KERNEL);
-    if (image && image->found.image &&
-        !map_image(images, space, image, (struct load){.anchor = PROFIO_ANCHOR_BIAS}, 0))
-        return NULL;
-    return image;
+    const struct image *file = image ? image->found.image : NULL;
+    if (!file)
+        return image;
+    /* MIPS sign-extends the addresses of a 32-bit kernel. */
+    bool extends = file->address_bytes == 4 && images->capture->address_bytes == 8;
+    struct load load = {PROFIO_ANCHOR_KERNEL,
+                        extends ? (uint64_t)(int32_t)file->lowest : file->lowest, 0, NULL};
+    return map_image(images, space, image, load, load.address) ? image : NULL;
 }
 
 const char *image_status(const struct profile_image *image)
 {
     if (!image->found.image)
         return image->found.fault ? "unusable" : "missing";
-    return image->trouble == PLACE_MISMATCH  ? "mismatched"
-           : image->trouble == PLACE_UNKNOWN ? "unplaced"
-                                             : "found";
+    if (image->trouble == PLACED)
+        return "found";
+    return image->trouble == PLACE_UNKNOWN ? "unplaced" : "mismatched";
 }
 
 void images_free(struct images *images)

@@ -17,6 +17,7 @@ struct profile_image {
     struct found_image found;
     enum placement trouble; /* why a file that was found could not be placed, if that happened */
     uint64_t trouble_address;
+    const char *trouble_architecture;
     struct image_share samples;
     struct image_share blocked; /* those that have no name for want of a usable file */
 };
@@ -26,7 +27,8 @@ struct images {
     struct table by_name;
     struct space_pool pool;
     struct image_ranges scratch;
-    unsigned address_bytes; /* of the capture that is being read */
+    const struct profio_capture *capture; /* the one that is being read */
+    bool has_collisions;                  /* cut addresses made two images overlap */
 };
 
 /* All of these return false or NULL when memory runs out. */
@@ -44,6 +46,9 @@ bool images_exec(struct images *images, struct space *space, const struct profio
 
 /* For captures that do not say where their kernel is: maps its file, if there is one, as linked. */
 struct profile_image *images_assume_kernel(struct images *images, struct space *space);
+
+void images_note_trouble(const struct images *images, struct profile_image *image,
+                         enum placement trouble, uint64_t address);
 
 /* "found", "missing", "unusable", "mismatched" or "unplaced". */
 const char *image_status(const struct profile_image *image);

@@ -40,18 +40,25 @@ static bool place(const struct lookup *lookup, uint64_t pc, bool is_return, stru
     /* A call can be the last instruction of its mapping. */
     const struct mapping *mapping = space_find(lookup->space, pc - is_return);
     if (mapping) {
-        *found = (struct location){mapping->image, NULL, pc - mapping->bias, !mapping->guessed};
+        *found = (struct location){mapping->image, NULL, pc - mapping->bias,
+                                   mapping->image && !mapping->guessed};
         return true;
     }
+    struct images *images = lookup->images;
     uint64_t own;
-    struct image *file = image_set_find(&lookup->images->finder.unmapped, pc - is_return, &own);
+    struct image *file = image_set_find(&images->finder.unmapped, pc - is_return, &own);
     if (file) {
-        *found = (struct location){images_get_unmapped(lookup->images, file), NULL, own + is_return,
-                                   true};
+        bool fits = !image_is_foreign(file, images->capture);
+        *found = (struct location){images_get_unmapped(images, file), NULL,
+                                   fits ? own + is_return : pc, fits};
+        if (found->image && !fits)
+            images_note_trouble(images, found->image, PLACE_FOREIGN, pc);
         return found->image != NULL;
     }
     struct profile_image *kernel = lookup->in_kernel ? lookup->locations->assumed_kernel : NULL;
     *found = (struct location){kernel && !kernel->found.image ? kernel : NULL, NULL, pc, false};
+    if (lookup->in_kernel && !is_return && !found->image)
+        lookup->locations->stray_kernel_address = pc;
     return true;
 }
 

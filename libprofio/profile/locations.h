@@ -14,6 +14,7 @@ struct location {
 struct locations {
     struct table distinct;
     struct recent_location *recent;
+    uint64_t stray_kernel_address; /* one that was sampled outside every image, or 0 */
 
     /* Of the capture that is being read. */
     struct space kernel;

@@ -11,7 +11,7 @@
 struct mapping {
     uint64_t start, end;
     uint64_t bias;
-    struct profile_image *image;
+    struct profile_image *image; /* NULL where two images collide */
     /* Without a usable file the extent is a guess: it ends where anything else begins, and its
      * addresses get no names. */
     bool guessed;

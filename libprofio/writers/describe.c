@@ -8,6 +8,7 @@ void describe_capture(struct cells *cells, const struct profio_capture *capture)
     cells_signed(cells, "duration_ns", capture->duration_ns);
     cells_text(cells, "version", capture->version);
     cells_text(cells, "processor", capture->cpu);
+    cells_text(cells, "architecture", capture->architecture);
     cells_text(cells, "byte_order", capture->big_endian ? "big" : "little");
     cells_count(cells, "address_bytes", capture->address_bytes);
     cells_details(cells, capture->details);
@@ -149,7 +150,8 @@ static void describe_payload(struct cells *cells, const struct profio_record *re
         describe_capture(cells, record->as.capture);
         break;
     case PROFIO_RECORD_EVENT:
-        describe_counting(cells, record->event);
+        if (record->event)
+            describe_counting(cells, record->event);
         break;
     case PROFIO_RECORD_SAMPLE:
         describe_sample(cells, &record->as.sample);

@@ -12,6 +12,7 @@ enum {
     ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1,
     USEFUL_PATH = 16,
     USEFUL_NAME = 18,
+    SHORT_TEXT = 10,
     NARROWEST = ELLIPSIS_WIDTH + 2
 };
 
@@ -162,6 +163,8 @@ void page_end_table(struct page *page)
     narrow(page, FIT_PATH, USEFUL_PATH);
     narrow(page, FIT_NAME, USEFUL_NAME);
     narrow(page, FIT_OPTIONAL, 0);
+    narrow(page, FIT_PATH, SHORT_TEXT);
+    narrow(page, FIT_NAME, SHORT_TEXT);
     narrow(page, FIT_PATH, NARROWEST);
     narrow(page, FIT_NAME, NARROWEST);
     for (size_t i = 0; !page->writer->failed && i < page->cells.count; i += page->column_count)

@@ -23,10 +23,12 @@ enum profio_record_kind {
 struct profio_capture {
     const char *path;
     const char *format;
-    const char *version; /* of the format; NULL if unknown */
-    const char *cpu;     /* the target's processor; NULL if unknown */
+    const char *version;      /* of the format; NULL if unknown */
+    const char *cpu;          /* the target's processor; NULL if unknown */
+    const char *architecture; /* "x86", "mips", "powerpc" or "arm", of any width; or NULL */
     bool big_endian;
-    bool timed; /* whether records carry time_ns */
+    bool timed;         /* whether records carry time_ns */
+    bool addresses_cut; /* the target has 64-bit addresses and recorded their low half */
     unsigned address_bytes;
     int64_t start_time;  /* seconds since 1970, or PROFIO_UNKNOWN */
     int64_t duration_ns; /* PROFIO_UNKNOWN until a profile has read the capture */
