@@ -92,7 +92,7 @@ test: all $(BUILD)/tests/run
 	PROFIO_BUILD=$(BUILD) MIPS_CC=$(MIPS_CC) $(BUILD)/tests/run $(if $(TESTS),--filter '$(TESTS)')
 
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
-	clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
+	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
 	shellcheck .ci/run scripts/*
 
 $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test

@@ -1,0 +1,89 @@
+#include "tests/support/support.h"
+
+static const char *names(const char *listing, const char *pin, const char *addresses)
+{
+    write_file("listing", listing, strlen(listing));
+    return pick(records("profio symbolize -k \"$T/listing%s\" %s", pin, addresses),
+                "function offset");
+}
+
+Test(listing, nm_with_sizes_leaves_gaps_unresolved)
+{
+    expect_text(names("\nprogram:\n"
+                      "                 U printf\n"
+                      "0000000000401100 0000000000000010 t second(int, char [4])\n"
+                      "0000000000401000 0000000000000020 T first\tfirst.c:3\n"
+                      "0000000000401008 t $x\n"
+                      "0000000000401010 A version\n"
+                      "0000000000404000 D __data_start\n"
+                      "0000000000404000 W data_start\n"
+                      "0000000000404100 B buffer\n",
+                      "", "401014 401020 40110f 401110 404004"),
+                "first 20; - -; second(int, char [4]) 15; - -; - -");
+}
+
+Test(listing, a_modules_last_symbol_does_not_reach_into_the_next_module)
+{
+    expect_text(names("ffffffff81000000 T start_kernel\n"
+                      "ffffffff81000100 T _etext\n"
+                      "ffffffffc0001000 t probe\t[e1000]\n"
+                      "ffffffffc0900000 t mount  [ext4]\n",
+                      "", "ffffffff81000104 ffffffffc0001010 ffffffffc0500000 ffffffffc0900004"),
+                "- -; probe 16; - -; mount 4");
+}
+
+Test(listing, a_linux_kernel_is_placed_by_its_text_symbol)
+{
+    expect_text(
+        names("00000000 A percpu\n80100000 A _text\n80100400 T start_kernel\n80100500 T _etext\n",
+              "@0x81100000", "81100404 ffffffff81100408 80100404"),
+        "start_kernel 4; start_kernel 8; - -");
+}
+
+Test(listing, any_way_of_saving_the_text_gives_the_same_names)
+{
+    const char *changes[] = {
+        "awk '{ printf \"%s\\r\\n\", $0 }'",
+        "tr '\\n' '\\r'",
+        "(printf '\\357\\273\\277'; cat)",
+        "(printf '\\377\\376'; iconv -f ASCII -t UTF-16LE)",
+        "(printf '\\376\\377'; iconv -f ASCII -t UTF-16BE)",
+        "(echo 'Symbols of the board'; echo; cat; echo)",
+        "awk '{ print \"  \" toupper($1) \"\\t\" $2 \"  \" $3 \" \" }'",
+        "sort -r",
+        "gzip",
+    };
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        output("%s <" SYMBOLS "/System.map >\"$T/map\"", changes[i]);
+        expect_text(
+            pick(
+                records("profio symbolize --strict -e \"$T/map\" ffffffff81000001 ffffffff81000108 "
+                        "ffffffff81000210 ffffffff81800000"),
+                "function"),
+            "_stext; timer_irq; helper; -");
+    }
+}
+
+Test(listing, what_cannot_name_anything_is_refused_with_the_cause)
+{
+    output("printf '0000 T a\\n0000 t b\\n' >\"$T/zeros\"; printf '1000 T a\\n10?0 T b\\n1200 T "
+           "c\\n' >\"$T/garbled\"");
+    expect_failure(shell("profio symbolize -k \"$T/zeros\" 0"), 1, "every address is 0");
+    expect_failure(shell("profio symbolize -k LICENSE 0"), 1,
+                   "LICENSE: neither an ELF file nor a symbol listing");
+    expect_failure(shell("profio symbolize --strict -k \"$T/garbled\" 0"), 3,
+                   "garbled: line 2 is not a symbol");
+}
+
+Test(listing, a_real_kernels_listing_names_what_its_elf_file_does)
+{
+    const char *answers[2], *files[] = {"freebsd/kernel.nm.gz", "freebsd/root/boot/kernel/kernel"};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        answers[i] = pick(
+            where(at(document("profio report " CAPTURES "/system.pmclog -k '%s'", corpus(files[i])),
+                     "events.0.rows"),
+                  "image", "/boot/kernel/kernel"),
+            "function address self total");
+    expect_contains(answers[0], "cpu_idle_hlt");
+    expect_text(answers[0], answers[1]);
+}
