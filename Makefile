@@ -86,10 +86,11 @@ $(call objects,$(TEST_SOURCES)): | check-test
 $(BUILD)/tests/run: $(call objects,$(TEST_SOURCES) $(LIBRARY_SOURCES))
 	$(link) -lcriterion
 
-# TESTS='pmclog_*/*' runs some of them.
+# TESTS='pmclog_*/*' runs some of them. Criterion notices a leak only if it aborts.
 test: all $(BUILD)/tests/run
 	@rm -rf $(BUILD)/tests/scratch
-	PROFIO_BUILD=$(BUILD) MIPS_CC=$(MIPS_CC) $(BUILD)/tests/run $(if $(TESTS),--filter '$(TESTS)')
+	ASAN_OPTIONS=abort_on_error=1 PROFIO_BUILD=$(BUILD) MIPS_CC=$(MIPS_CC) \
+		$(BUILD)/tests/run $(if $(TESTS),--filter '$(TESTS)')
 
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
 	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*.c

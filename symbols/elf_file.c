@@ -31,7 +31,8 @@ static void read_interpreter(struct image *image, const GElf_Phdr *segment)
     struct cursor cursor = cursor_at(image->input.bytes, segment->p_offset, false);
     const uint8_t *path = cursor_take(&cursor, segment->p_filesz);
     /* A separate debug file keeps the header and drops the bytes. */
-    if (path && segment->p_filesz > 1 && path[0] == '/' && memchr(path, 0, segment->p_filesz))
+    if (path && segment->p_filesz > 1 && path[0] == '/' &&
+        memchr(path, 0, (size_t)segment->p_filesz))
         image->interpreter = (const char *)path;
 }
 

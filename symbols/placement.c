@@ -11,8 +11,6 @@ enum {
     LARGEST_LEAD_IN = 1 << 26      /* from the start of a program's mapping to its first function */
 };
 
-#define HIGH_HALF 0xffffffff00000000u
-
 static uint64_t page_start(const struct load *load, uint64_t address)
 {
     return address & ~((load->page_size ? load->page_size : USUAL_PAGE) - 1);

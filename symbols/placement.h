@@ -4,6 +4,8 @@
 
 #include "symbols/image.h"
 
+#define HIGH_HALF 0xffffffff00000000u
+
 /* A run-time address from `start` to `end`, less `bias`, is an address of the image. */
 struct image_range {
     uint64_t start, end, bias;

@@ -38,6 +38,11 @@ static struct pmcid split_pmcid(const struct pmclog_log *log, uint32_t id)
     return parts;
 }
 
+struct pmclog_counter *pmclog_counter(struct pmclog_log *log, uint32_t pmcid)
+{
+    return table_get(&log->counters, &pmcid, sizeof pmcid, sizeof(struct pmclog_counter), NULL);
+}
+
 int64_t pmclog_counter_cpu(const struct pmclog_log *log, uint32_t pmcid)
 {
     return split_pmcid(log, pmcid).cpu;
@@ -128,8 +133,7 @@ enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_e
                                    struct pmclog_counter **result, bool *defined,
                                    struct profio_error *error)
 {
-    struct pmclog_counter *counter = *result =
-        table_get(&log->counters, &entry->pmcid, sizeof entry->pmcid, sizeof *counter, NULL);
+    struct pmclog_counter *counter = *result = pmclog_counter(log, entry->pmcid);
     if (!counter)
         return fail_memory(error);
 
@@ -181,8 +185,7 @@ enum profio_status pmclog_find_counter(struct pmclog_log *log, const struct pmcl
                                        struct pmclog_counter **result, bool *defined,
                                        struct profio_error *error)
 {
-    struct pmclog_counter *counter = *result =
-        table_get(&log->counters, &entry->pmcid, sizeof entry->pmcid, sizeof *counter, NULL);
+    struct pmclog_counter *counter = *result = pmclog_counter(log, entry->pmcid);
     *defined = false;
     if (!counter)
         return fail_memory(error);

@@ -41,6 +41,9 @@ struct pmclog_log {
 /* Finds the log's end, warns of damage and fills `merge` and `counters`. */
 enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *error);
 
+/* Made on first use. NULL when memory runs out. */
+struct pmclog_counter *pmclog_counter(struct pmclog_log *log, uint32_t pmcid);
+
 /* Takes in an allocation record. `defined` is set if it starts a new event. */
 enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_entry *entry,
                                    struct pmclog_counter **result, bool *defined,

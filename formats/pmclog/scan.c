@@ -115,10 +115,8 @@ static bool is_intact(const struct scan *scan, size_t offset, const struct pmclo
 
 static bool note_allocation(struct pmclog_log *log, size_t offset, uint32_t pmcid)
 {
-    bool added;
-    struct pmclog_counter *counter =
-        table_get(&log->counters, &pmcid, sizeof pmcid, sizeof *counter, &added);
-    if (counter && added)
+    struct pmclog_counter *counter = pmclog_counter(log, pmcid);
+    if (counter && counter->first_allocation == 0)
         counter->first_allocation = offset + 1;
     return counter != NULL;
 }

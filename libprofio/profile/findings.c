@@ -70,11 +70,8 @@ static void warn_of_blocked(struct profio_profile *profile, const struct profile
 static int compare_by_need(const void *left, const void *right)
 {
     const struct profile_image *a = *(void *const *)left, *b = *(void *const *)right;
-    if (a->blocked.innermost != b->blocked.innermost)
-        return COMPARE(b->blocked.innermost, a->blocked.innermost);
-    if (a->blocked.anywhere != b->blocked.anywhere)
-        return COMPARE(b->blocked.anywhere, a->blocked.anywhere);
-    return strcmp(a->name, b->name);
+    int order = image_share_compare(&a->blocked, &b->blocked);
+    return order ? order : strcmp(a->name, b->name);
 }
 
 static void check_kernel(struct profio_profile *profile, struct profile_image *image)

@@ -7,6 +7,12 @@
 /* How far an image with no file is taken to reach, if nothing else is mapped sooner. */
 #define GUESSED_SIZE ((uint64_t)8 << 30)
 
+int image_share_compare(const struct image_share *a, const struct image_share *b)
+{
+    return a->innermost != b->innermost ? COMPARE(b->innermost, a->innermost)
+                                        : COMPARE(b->anywhere, a->anywhere);
+}
+
 static struct profile_image *entry_for(struct images *images, const char *name, bool *added)
 {
     struct profile_image *image =
@@ -170,9 +176,9 @@ struct profile_image *images_assume_kernel(struct images *images, struct space *
     if (!file)
         return image;
     /* MIPS sign-extends the addresses of a 32-bit kernel. */
-    bool extends = file->address_bytes == 4 && images->capture->address_bytes == 8;
-    struct load load = {PROFIO_ANCHOR_KERNEL,
-                        extends ? (uint64_t)(int32_t)file->lowest : file->lowest, 0, NULL};
+    bool extends = file->address_bytes == 4 && images->capture->address_bytes == 8 &&
+                   file->pieces.count > 0 && file->pieces.items[0].address >> 31;
+    struct load load = {PROFIO_ANCHOR_KERNEL, file->lowest | (extends ? HIGH_HALF : 0), 0, NULL};
     return map_image(images, space, image, load, load.address) ? image : NULL;
 }
 

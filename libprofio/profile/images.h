@@ -11,6 +11,9 @@ struct image_share {
     size_t last_stack; /* counts an image once in a chain */
 };
 
+/* For sorting: the larger share first. */
+int image_share_compare(const struct image_share *a, const struct image_share *b);
+
 struct profile_image {
     const char *name; /* the path in the capture */
     enum image_role role;

@@ -22,11 +22,8 @@ static int compare_processes(const void *left, const void *right)
 static int compare_images(const void *left, const void *right)
 {
     const struct profile_image *a = *(void *const *)left, *b = *(void *const *)right;
-    if (a->samples.innermost != b->samples.innermost)
-        return COMPARE(b->samples.innermost, a->samples.innermost);
-    if (a->samples.anywhere != b->samples.anywhere)
-        return COMPARE(b->samples.anywhere, a->samples.anywhere);
-    return strcmp(a->name, b->name);
+    int order = image_share_compare(&a->samples, &b->samples);
+    return order ? order : strcmp(a->name, b->name);
 }
 
 /* Adds up the threads and CPUs of each process. */

@@ -54,7 +54,7 @@ Test(output, inputs_are_never_overwritten)
 Test(output, a_full_device_is_a_failure)
 {
     if (access("/dev/full", W_OK) != 0)
-        cr_skip_test("there is no /dev/full");
+        skip("there is no /dev/full");
     expect_failure(shell(REPORT " >/dev/full"), 1, "standard output: cannot write");
     expect_failure(shell("profio --help >/dev/full"), 1, "standard output: cannot write");
 }

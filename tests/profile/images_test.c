@@ -239,6 +239,9 @@ Test(images, an_unmapped_32_bit_mips_kernel_serves_sign_extended_addresses)
     log_start(&log);
     log_sample(&log, 0, KERNEL_MODE, 0xffffffff80100010);
     expect_text(log_rows(&log, "-k " SYMBOLS "/mips32.elf", "function"), "f");
+    /* The linker leaves this one's headers in a segment at 0x400000. */
+    build_for_mips("kernel", "-static -fno-pic -mno-abicalls -Wl,-Ttext=0x80100000");
+    expect_text(log_rows(&log, "-k \"$T/kernel\"", "function"), "inner");
 }
 
 Test(images, a_static_mips64_program_is_not_taken_for_the_linker)

@@ -80,11 +80,18 @@ const char *write_file(const char *name, const void *data, size_t size)
     return path;
 }
 
+void skip(const char *reason)
+{
+    cr_log_warn("SKIPPED %s::%s: %s", criterion_current_suite->name, criterion_current_test->name,
+                reason);
+    cr_skip_test("%s", reason);
+}
+
 const char *corpus(const char *name)
 {
     const char *folder = setting("PROFIO_CORPUS", NULL);
     if (!folder)
-        cr_skip_test("PROFIO_CORPUS is not set");
+        skip("PROFIO_CORPUS is not set");
     const char *captures = text("%s/captures", folder ? folder : "");
     return text("%s/%s", access(captures, F_OK) == 0 ? captures : folder, name);
 }
@@ -93,7 +100,7 @@ const char *build_for_mips(const char *name, const char *flags)
 {
     const char *compiler = setting("MIPS_CC", "mips-linux-gnu-gcc");
     if (shell("command -v %s", compiler).status != 0)
-        cr_skip_test("there is no MIPS cross compiler");
+        skip("there is no MIPS cross compiler");
     output("%s -EB -O1 -fno-toplevel-reorder -nostdlib -Wl,-e,start %s -o \"$T/%s\" "
            "tests/testdata/programs/nest.c",
            compiler, flags, name);

@@ -25,6 +25,9 @@ const char *scratch(const char *name);
 struct bytes read_file(const char *path);
 const char *write_file(const char *name, const void *data, size_t size);
 
+/* Ends the test, and says so: Criterion alone would not. */
+void skip(const char *reason);
+
 /* A path in the reference captures. Skips the test without PROFIO_CORPUS. */
 const char *corpus(const char *name);
 
