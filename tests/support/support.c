@@ -82,8 +82,8 @@ const char *write_file(const char *name, const void *data, size_t size)
 
 void skip(const char *reason)
 {
-    cr_log_warn("SKIPPED %s::%s: %s", criterion_current_suite->name, criterion_current_test->name,
-                reason);
+    fprintf(stderr, "[SKIP] %s::%s: %s\n", criterion_current_suite->name,
+            criterion_current_test->name, reason);
     cr_skip_test("%s", reason);
 }
 
