@@ -138,9 +138,9 @@ enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_e
         return fail_memory(error);
 
     struct kind kind = {split_pmcid(log, entry->pmcid).mode, entry->event, ""};
+    /* System-wide counting needs no log, so here the pmcid's class was taken for a mode. */
     if (kind.mode == MODE_COUNTING && entry->flags & FLAG_NEEDS_LOG)
-        kind.mode =
-            0; /* system-wide counting needs no log: the pmcid's class was taken for a mode */
+        kind.mode = 0;
     struct detail_list details = {0};
     struct profio_event draft = {.name = kind.name, .sampled = !(kind.mode & MODE_COUNTING)};
     draft.unnamed = !name_event(log, entry, &kind, &details);

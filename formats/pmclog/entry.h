@@ -7,6 +7,8 @@
 enum {
     PMCLOG_USER_MODE = 1, /* in cpuflags */
     PMCLOG_MULTIPART = 2,
+    PMCLOG_MAPPING_INSERTED = 1, /* the flags of a MAPPINGCHANGE */
+    PMCLOG_MAPPING_DELETED = 2,
     PMCLOG_LONGEST_NAME = 64
 };
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/pmclog/survey.h"
 
 enum {
     SEARCH_BYTES = 1 << 16, /* for the first record, when the start of the log is lost */
@@ -100,7 +99,7 @@ static bool find_first_record(struct bytes bytes, size_t start, const struct set
     for (; offset < bytes.size && offset - identity->preamble_end < SEARCH_BYTES; offset++) {
         bool in_place = offset == identity->preamble_end;
         identity->first_record = offset;
-        /* Away from the start, one header is too little evidence: it needs a known version. */
+        /* Away from the start, one header is too little evidence: it needs a second record. */
         identity->has_initialize =
             pmclog_read_initialize(bytes, offset, &identity->layout, version) &&
             (in_place || follow_chain(&identity->layout, bytes, offset).records >= 2);
@@ -158,12 +157,6 @@ enum profio_status pmclog_identify(const struct source *source, size_t offset,
     if (!find_first_record(source->bytes, offset, &source->settings, identity, &version))
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, identity->preamble_end,
                        "no pmclog records found");
-    if (identity->has_initialize) {
-        enum profio_status status = check_initialize(source, identity, version, error);
-        if (status != PROFIO_OK)
-            return status;
-    }
-    pmclog_survey(source->bytes, identity->first_record, source->settings.address_bytes,
-                  &identity->layout);
-    return PROFIO_OK;
+    return identity->has_initialize ? check_initialize(source, identity, version, error)
+                                    : PROFIO_OK;
 }

@@ -1,4 +1,4 @@
-/* Tells a log's byte order, version and address size from its bytes. */
+/* Finds a log's first record, and tells its byte order, family and version. */
 #ifndef FORMATS_PMCLOG_IDENTIFY_H
 #define FORMATS_PMCLOG_IDENTIFY_H
 
@@ -14,7 +14,7 @@ struct pmclog_preamble {
 };
 
 struct pmclog_identity {
-    struct pmclog_layout layout;
+    struct pmclog_layout layout; /* for pmclog_survey to complete */
     struct pmclog_preamble preamble;
     size_t preamble_end; /* where the first record ought to be */
     size_t first_record; /* where it is */

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/pmclog/survey.h"
 #include "formats/pmclog/translate.h"
 
 enum {
@@ -72,6 +73,8 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
     if (status != PROFIO_OK)
         return status;
     log->layout = log->identity.layout;
+    pmclog_survey(source->bytes, log->identity.first_record, source->settings.address_bytes,
+                  &log->layout);
     if (log->layout.major > NEWEST_MAJOR)
         warnings_add(&source->warnings, "newer-version", NOTICE, NULL,
                      "%s: pmclog version %u is newer than any that profio knows; read as %d",

@@ -129,13 +129,10 @@ static bool note_record(struct scan *scan, size_t offset, const struct pmclog_en
     uint64_t time = log->clock_hz ? entry->counter : 0;
     if (log->clock_hz && !log->identity.has_initialize)
         log->time_zero = MIN_OF(log->time_zero, time);
-    if (is_sample(type) || type == PMCLOG_PROCCSW)
+    if (type == PMCLOG_UNKNOWN && scan->unknown_records++ == 0)
+        scan->first_unknown = offset;
+    if (is_sample(type) || type == PMCLOG_PROCCSW || type == PMCLOG_UNKNOWN)
         return merge_add_sample(&log->merge, offset, entry->header.length, time);
-    if (type == PMCLOG_UNKNOWN) {
-        if (scan->unknown_records++ == 0)
-            scan->first_unknown = offset;
-        return merge_add_sample(&log->merge, offset, entry->header.length, time);
-    }
     if ((type == PMCLOG_PMCALLOCATE || type == PMCLOG_PMCALLOCATEDYN) &&
         !note_allocation(log, offset, entry->pmcid))
         return false;
@@ -164,17 +161,20 @@ static void summarize(const struct scan *scan)
 static bool starts_next_log(const struct scan *scan, size_t offset)
 {
     struct pmclog_identity identity;
-    return pmclog_starts_log(scan->bytes, offset) &&
-           pmclog_identify(scan->log->source, offset, &identity, NULL) != PROFIO_ERROR_DAMAGED &&
-           identity.layout.major >= 1 && identity.layout.major <= PMCLOG_HIGHEST_LIKELY_MAJOR;
+    if (!pmclog_starts_log(scan->bytes, offset) ||
+        pmclog_identify(scan->log->source, offset, &identity, NULL) == PROFIO_ERROR_DAMAGED)
+        return false;
+    return !identity.has_initialize ||
+           (identity.layout.major >= 1 && identity.layout.major <= PMCLOG_HIGHEST_LIKELY_MAJOR);
 }
 
 /* Whether the record needs no test for the start of another log. Family B's INITIALIZE has the
- * type number of family A's MAPPINGCHANGE, but no kind of 1 or 2. */
+ * type number of family A's MAPPINGCHANGE, but neither of its kinds. */
 static bool continues_log(const struct pmclog_entry *entry)
 {
     return is_sample(entry->header.type) ||
-           (entry->header.type == PMCLOG_MAPPINGCHANGE && (entry->flags == 1 || entry->flags == 2));
+           (entry->header.type == PMCLOG_MAPPINGCHANGE &&
+            (entry->flags == PMCLOG_MAPPING_INSERTED || entry->flags == PMCLOG_MAPPING_DELETED));
 }
 
 enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *error)

@@ -9,7 +9,6 @@
 
 enum {
     KERNEL_PID = -1,
-    MAPPING_INSERTED = 1,
     NANOSECOND_WRAP = 1 << 28
 };
 
@@ -273,23 +272,31 @@ static void translate_fork(const struct step *step)
     record->as.parent = entry->pid;
 }
 
-static void translate_mapping(const struct step *step, bool inserted)
+static struct profio_record *set_mapping_pid(struct profio_record *record, int32_t pid)
+{
+    record->pid = pid == KERNEL_PID ? PROFIO_UNKNOWN : pid;
+    return record;
+}
+
+static void translate_unmap(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
-    bool kernel = entry->pid == KERNEL_PID;
-    if (!inserted && trails_mapping(step)) {
+    if (trails_mapping(step)) {
         step->log->late_records++;
         details_add_hex(&step->batch->details, "start", entry->start);
         details_add_hex(&step->batch->details, "end", entry->end);
-        emit_marker(step, "late-unmap")->pid = kernel ? PROFIO_UNKNOWN : entry->pid;
+        set_mapping_pid(emit_marker(step, "late-unmap"), entry->pid);
         return;
     }
-    struct profio_record *record = emit(step, inserted ? PROFIO_RECORD_MAP : PROFIO_RECORD_UNMAP);
-    record->pid = kernel ? PROFIO_UNKNOWN : entry->pid;
-    if (!inserted) {
-        record->as.unmap = (struct profio_unmap){entry->start, entry->end, kernel};
-        return;
-    }
+    struct profio_record *record = set_mapping_pid(emit(step, PROFIO_RECORD_UNMAP), entry->pid);
+    record->as.unmap = (struct profio_unmap){entry->start, entry->end, entry->pid == KERNEL_PID};
+}
+
+static void translate_map(const struct step *step)
+{
+    const struct pmclog_entry *entry = step->entry;
+    struct profio_record *record = set_mapping_pid(emit(step, PROFIO_RECORD_MAP), entry->pid);
+    bool kernel = entry->pid == KERNEL_PID;
     /* The kernel is listed first, and again for each further counter; the rest are modules. */
     struct pmclog_log *log = step->log;
     if (kernel && !log->kernel_seen && !text_ends_with(entry->path, ".ko")) {
@@ -351,11 +358,16 @@ static enum profio_status translate_entry(const struct step *step, struct profio
         emit(step, PROFIO_RECORD_EXIT)->tid = entry->tid;
         break;
     case PMCLOG_MAP_IN:
+        translate_map(step);
+        break;
     case PMCLOG_MAP_OUT:
-        translate_mapping(step, entry->header.type == PMCLOG_MAP_IN);
+        translate_unmap(step);
         break;
     case PMCLOG_MAPPINGCHANGE:
-        translate_mapping(step, entry->flags == MAPPING_INSERTED);
+        if (entry->flags == PMCLOG_MAPPING_INSERTED)
+            translate_map(step);
+        else
+            translate_unmap(step);
         break;
     case PMCLOG_THR_CREATE:
     case PMCLOG_PROC_CREATE:

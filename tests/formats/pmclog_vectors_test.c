@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/pmclog/identify.h"
+#include "formats/pmclog/survey.h"
 #include "tests/support/support.h"
 
 struct vector_set {
@@ -125,6 +126,7 @@ static void check_set(const struct vector_set *set, size_t first)
     struct profio_error error = {0};
     cr_assert_eq(pmclog_identify(&source, set->offsets[first], &identity, &error), PROFIO_OK, "%s",
                  error.message);
+    pmclog_survey(source.bytes, identity.first_record, 0, &identity.layout);
     for (size_t i = first; i < set->count; i++)
         check_row(set, &identity.layout, i);
 }
