@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
 enum {
     TYPE_INDIRECT_FUNCTION = 10
 };
@@ -35,12 +33,6 @@ static uint64_t end_of_code(const struct image *image, uint64_t address)
             return piece->address + piece->size;
     }
     return 0;
-}
-
-/* Mapping symbols such as $t and $x.1, MIPS labels such as $L12, and other assemblers' labels. */
-static bool is_assembler_label(const GElf_Sym *symbol, const char *name)
-{
-    return !is_function(symbol) && (name[0] == '$' || text_starts_with(name, ".L"));
 }
 
 static bool add_code_symbol(struct image *image, const GElf_Sym *symbol, const char *name,
@@ -140,7 +132,7 @@ static bool add_symbol(struct image *image, const GElf_Sym *symbol, size_t index
 {
     unsigned type = GELF_ST_TYPE(symbol->st_info);
     if (!*name || type == STT_SECTION || type == STT_FILE || type == STT_TLS ||
-        is_assembler_label(symbol, name))
+        (!is_function(symbol) && is_assembler_label(name)))
         return true;
     const struct elf_section *section = section_at(image, index);
     if (holds_code(section))

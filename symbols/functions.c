@@ -5,6 +5,11 @@
 #include "base/macros.h"
 #include "base/text.h"
 
+bool is_assembler_label(const char *name)
+{
+    return name[0] == '$' || text_starts_with(name, ".L");
+}
+
 /* Linker scripts put these behind the code that they bound. */
 static bool is_end_marker(const char *name)
 {

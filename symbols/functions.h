@@ -46,6 +46,9 @@ struct function_table {
     uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
 };
 
+/* Mapping symbols such as $t and $x.1, MIPS labels such as $L12, and other assemblers' labels. */
+bool is_assembler_label(const char *name);
+
 /* False when memory runs out. */
 bool functions_add(struct function_table *table, struct raw_symbol symbol);
 

@@ -10,6 +10,10 @@
 #include "base/warnings.h"
 #include "symbols/functions.h"
 
+enum {
+    USUAL_PAGE = 1 << 12 /* where nothing gives the page size */
+};
+
 enum image_kind {
     IMAGE_FIXED,       /* an executable or a kernel, linked for one address */
     IMAGE_MOVABLE,     /* a shared library or a PIE */

@@ -6,10 +6,6 @@
 #include "base/lines.h"
 #include "base/text.h"
 
-enum {
-    PAGE_BYTES = 4096
-};
-
 struct line {
     uint64_t address, size;
     char type;
@@ -74,7 +70,7 @@ static void close_group(struct listing *listing)
         return;
     struct raw_symbol *symbols = listing->image->functions.raw.items + listing->group_start;
     qsort(symbols, count, sizeof *symbols, compare_addresses);
-    uint64_t limit = MIN_OF(symbols[count - 1].address | (PAGE_BYTES - 1), UINT64_MAX - 1) + 1;
+    uint64_t limit = MIN_OF(symbols[count - 1].address | (USUAL_PAGE - 1), UINT64_MAX - 1) + 1;
     const struct raw_symbol *data = NULL;
     for (size_t i = 0; i < count; i++) {
         symbols[i].limit = MIN_OF(symbols[i].limit, limit);
@@ -101,9 +97,8 @@ static bool add_line(struct listing *listing, const struct line *line)
     const char *name = arena_copy_text(&listing->image->arena, line->name.text, line->name.length);
     if (!name)
         return false;
-    bool is_label = name[0] == '$' || text_starts_with(name, ".L");
     bool has_no_place = strchr("AaCcNnUu-", line->type) && strcmp(name, "_text") != 0;
-    if (is_label || has_no_place)
+    if (is_assembler_label(name) || has_no_place)
         return true;
     bool is_code = strchr("TtWwi", line->type);
     struct raw_symbol symbol = {

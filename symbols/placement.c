@@ -5,7 +5,6 @@
 #include "symbols/elf_file.h"
 
 enum {
-    USUAL_PAGE = 1 << 12,
     LARGEST_PAGE = 1 << 16,
     LOWEST_FIXED_ADDRESS = 0x8000, /* code below this was linked to be moved */
     LARGEST_LEAD_IN = 1 << 26      /* from the start of a program's mapping to its first function */

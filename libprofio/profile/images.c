@@ -130,7 +130,7 @@ static bool uses_linker(const struct profio_exec *exec, const struct image *prog
     if (program->interpreter)
         return true;
     uint64_t shift = exec->address - program->entry;
-    return exec->linker && (program->kind == IMAGE_FIXED ? shift : shift % 4096) != 0;
+    return exec->linker && (program->kind == IMAGE_FIXED ? shift : shift % USUAL_PAGE) != 0;
 }
 
 /* NULL if there is no telling. */
