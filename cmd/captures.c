@@ -34,6 +34,28 @@ enum exit_status captures_open(const struct arguments *arguments, const char *op
         &error);
 }
 
+static bool has_event(const struct profio_profile *profile, const char *name)
+{
+    const struct profio_event_totals *totals;
+    for (size_t i = 0; (totals = profio_profile_event(profile, i)) != NULL; i++)
+        if (strcmp(totals->event->name, name) == 0)
+            return true;
+    return false;
+}
+
+static enum exit_status warn(const struct arguments *arguments,
+                             const struct profio_profile *profile)
+{
+    enum exit_status status = EXIT_DONE;
+    const struct profio_warning *warning;
+    for (size_t i = 0; (warning = profio_profile_warning(profile, i)) != NULL; i++)
+        say_warning(warning, argument(arguments, OPTION_STRICT), &status);
+    for (const char **pair = arguments->values[OPTION_EVENT_NAME]; *pair; pair++)
+        if (!has_event(profile, strchr(*pair, '=') + 1))
+            say("warning: --event-name %s matches no event", *pair);
+    return status;
+}
+
 enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
                                struct profio_profile **profile)
 {
@@ -57,28 +79,7 @@ enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
             status = say_outcome(profio_profile_add(*profile, reader, &error), &error);
         profio_reader_close(reader);
     }
-    return status == EXIT_DONE ? say_outcome(profio_profile_finish(*profile, &error), &error)
-                               : status;
-}
-
-static bool has_event(const struct profio_profile *profile, const char *name)
-{
-    const struct profio_event_totals *totals;
-    for (size_t i = 0; (totals = profio_profile_event(profile, i)) != NULL; i++)
-        if (strcmp(totals->event->name, name) == 0)
-            return true;
-    return false;
-}
-
-enum exit_status captures_warn(const struct arguments *arguments,
-                               const struct profio_profile *profile)
-{
-    enum exit_status status = EXIT_DONE;
-    const struct profio_warning *warning;
-    for (size_t i = 0; (warning = profio_profile_warning(profile, i)) != NULL; i++)
-        say_warning(warning, argument(arguments, OPTION_STRICT), &status);
-    for (const char **pair = arguments->values[OPTION_EVENT_NAME]; *pair; pair++)
-        if (!has_event(profile, strchr(*pair, '=') + 1))
-            say("warning: --event-name %s matches no event", *pair);
-    return status;
+    if (status == EXIT_DONE)
+        status = say_outcome(profio_profile_finish(*profile, &error), &error);
+    return status == EXIT_DONE ? warn(arguments, *profile) : status;
 }

@@ -10,12 +10,9 @@ enum exit_status captures_check(const struct arguments *arguments);
 enum exit_status captures_open(const struct arguments *arguments, const char *operand,
                                struct profio_reader **reader);
 
-/* Reads them all into a finished profile. Free the profile either way. */
+/* Reads them all into a finished profile and prints its warnings, which may refuse it under
+ * --strict. Free the profile either way. */
 enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
                                struct profio_profile **profile);
-
-/* Prints the profile's warnings, which may refuse it under --strict. */
-enum exit_status captures_warn(const struct arguments *arguments,
-                               const struct profio_profile *profile);
 
 #endif

@@ -7,8 +7,6 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     struct profio_profile *profile;
     enum exit_status status = captures_fold(arguments, 0, &profile);
     if (status == EXIT_DONE)
-        status = captures_warn(arguments, profile);
-    if (status == EXIT_DONE)
         status = say_outcome(profio_write_info(writer, profile, &error), &error);
     profio_profile_free(profile);
     return status;
