@@ -32,7 +32,7 @@ HEADERS := $(wildcard libprofio/*/*.h libprofio/include/*/*.h formats/*.h format
 
 objects = $(1:%.c=$(BUILD)/%.o)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
-TABLES := $(BUILD)/formats/pmclog/events.inc $(BUILD)/formats/pmclog/cputypes.inc
+TABLES := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard formats/*.tsv formats/*/*.tsv))
 
 .PHONY: all deps demo test lint format clean check-build check-test
 .DELETE_ON_ERROR:
@@ -60,10 +60,11 @@ $(BUILD)/%.o: %.c Makefile | check-build
 	@mkdir -p $(@D)
 	$(call brief,CC)$(CC) $(FLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/formats/pmclog/catalog.o: $(TABLES)
-$(BUILD)/%.inc: %.tsv formats/pmclog/tables.awk
+# A folder's own tables.awk replaces the common one.
+$(call objects,$(filter formats/%,$(LIBRARY_SOURCES))): | $(TABLES)
+$(BUILD)/%.inc: %.tsv $(wildcard formats/*.awk formats/*/*.awk)
 	@mkdir -p $(@D)
-	$(call brief,AWK)awk -f formats/pmclog/tables.awk $< >$@
+	$(call brief,AWK)awk -f $(or $(wildcard $(<D)/tables.awk),formats/tables.awk) $< >$@
 
 # One object with only the public names left global, so that no private name can clash with a user's.
 $(BUILD)/libprofio.a: $(call objects,$(LIBRARY_SOURCES))
@@ -102,7 +103,7 @@ $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test
 	@mv $@.log $@
 
 format:
-	clang-format -i $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
+	$(call brief,FORMAT)clang-format -i $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
 
 clean:
 	rm -rf $(BUILD)

@@ -16,9 +16,11 @@ static const struct option_spec {
     char letter;
     enum option_group group;
     const char *value; /* NULL for a flag */
-    const char *help;
+    const char *help;  /* NULL: the command's groupings */
 } specs[OPTION_COUNT] = {
-    [OPTION_BY] = {"by", 0, GROUP_ROWS, "KEY", "function, image, process, thread, cpu or address"},
+    [OPTION_BY] = {"by", 0, GROUP_ROWS, "KEY", NULL},
+    [OPTION_INTERVAL] = {"interval", 0, GROUP_SERIES, "SECONDS",
+                         "also a time series, in steps of this length"},
     [OPTION_TOP] = {"top", 0, GROUP_DOCUMENT, "N", "rows in text output (default 20; 0 shows all)"},
     [OPTION_LABEL] = {"label", 0, GROUP_DOCUMENT, "KEY=VALUE",
                       "tag JSON output, say with a board or a commit"},
@@ -41,8 +43,8 @@ static const struct option_spec {
                          "read no DWARF (this version reads none)"},
     [OPTION_NO_DEMANGLE] = {"no-demangle", 0, GROUP_FILES, NULL,
                             "raw names (this version prints no others)"},
-    [OPTION_FROM] = {"from", 0, GROUP_CAPTURE, "FORMAT", "skip detection: pmclog"},
-    [OPTION_SET] = {"set", 0, GROUP_CAPTURE, "KEY=VALUE", "byte_order, address_bytes or clock_hz"},
+    [OPTION_FROM] = {"from", 0, GROUP_CAPTURE, "FORMAT", "pmclog, sb1250, xlr, bperf or btrc"},
+    [OPTION_SET] = {"set", 0, GROUP_CAPTURE, "KEY=VALUE", "what the file does not say; see below"},
     [OPTION_EVENT_NAME] = {"event-name", 0, GROUP_CAPTURE, "OLD=NEW", "name an event"},
     [OPTION_EVENT] = {"event", 0, GROUP_FILTER, "LIST", "only these events"},
     [OPTION_PID] = {"pid", 0, GROUP_FILTER, "LIST", "only these processes"},
@@ -58,7 +60,7 @@ static const struct {
     unsigned groups;
     const char *title;
 } sections[] = {
-    {GROUP_ROWS | GROUP_DOCUMENT | GROUP_COMMON, "Options"},
+    {GROUP_ROWS | GROUP_SERIES | GROUP_DOCUMENT | GROUP_COMMON, "Options"},
     {GROUP_FILES | GROUP_SEARCH, "Images (ADDR is the load address in hex; @+N gives a slide)"},
     {GROUP_CAPTURE, "Captures (gzip is unpacked, and - is standard input)"},
     {GROUP_FILTER, "Filters (a LIST has commas, and a leading ! negates it)"},
@@ -69,11 +71,12 @@ static bool takes(const struct command *command, enum option_id id)
     return (command->groups | GROUP_COMMON) & specs[id].group;
 }
 
-static void print_option(const struct option_spec *spec)
+static void print_option(const struct command *command, const struct option_spec *spec)
 {
     int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
     width += printf("--%s %s", spec->name, spec->value ? spec->value : "");
-    printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", spec->help);
+    printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "",
+           spec->help ? spec->help : command->groupings);
 }
 
 void arguments_print_help(const struct command *command)
@@ -85,8 +88,16 @@ void arguments_print_help(const struct command *command)
             printf("\n%s:\n", sections[i].title);
         for (enum option_id id = 0; id < OPTION_COUNT; id++)
             if (takes(command, id) && specs[id].group & sections[i].groups)
-                print_option(&specs[id]);
+                print_option(command, &specs[id]);
     }
+    if (command->groups & GROUP_CAPTURE)
+        fputs("\nKeys of --set (a shim's file needs none):\n"
+              "  any     byte_order=big|little, clock_hz=N, address_bytes=4|8\n"
+              "  sb1250  form=dump|stream, state=running|stopped, request=FILE\n"
+              "  xlr     form=block|area|drain, cpu=N\n"
+              "  bperf   form=table|snapshots|pairs, core=NAME, mode=NAME, abi=o32|n32|n64,\n"
+              "          variant=single|threaded, counters=0..4, stack_gap=BYTES\n",
+              stdout);
     printf("\nExample:\n  %s\n", command->example);
 }
 
@@ -144,7 +155,7 @@ static enum exit_status check_option(const struct command *command, int code, ch
         say("unknown option -%c", optopt);
     else if (id == OPTION_COUNT || is_abbreviated(code, word))
         say("unknown option %s", word);
-    else if (!takes(command, id))
+    else if (!takes(command, id) && !(command->ignored_groups & specs[id].group))
         say("%s has no use for --%s", command->name, specs[id].name);
     else
         return EXIT_DONE;

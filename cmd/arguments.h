@@ -6,6 +6,7 @@
 
 enum option_id {
     OPTION_BY,
+    OPTION_INTERVAL,
     OPTION_TOP,
     OPTION_LABEL,
     OPTION_FORMAT,

@@ -19,18 +19,22 @@ enum option_group {
     GROUP_FILES = 1 << 3,
     GROUP_SEARCH = 1 << 4,
     GROUP_CAPTURE = 1 << 5,
-    GROUP_FILTER = 1 << 6
+    GROUP_FILTER = 1 << 6,
+    GROUP_SERIES = 1 << 7
 };
 
 struct arguments;
 
 struct command {
     const char *name, *operands, *summary, *description, *example;
+    const char *groupings; /* the values of --by */
     unsigned groups;
+    unsigned ignored_groups; /* accepted, so that one set of options serves every command */
     /* Writes its result with `writer`, and reports its own failures. */
     enum exit_status (*run)(const struct arguments *arguments, struct profio_writer *writer);
 };
 
-extern const struct command info_command, dump_command, report_command, symbolize_command;
+extern const struct command info_command, dump_command, report_command, counters_command,
+    symbolize_command;
 
 #endif

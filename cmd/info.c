@@ -5,7 +5,8 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
 {
     struct profio_error error;
     struct profio_profile *profile;
-    enum exit_status status = captures_fold(arguments, 0, &profile);
+    /* Without the flag, a capture of readings alone would be warned of. */
+    enum exit_status status = captures_fold(arguments, PROFIO_SUM_READINGS, &profile);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_info(writer, profile, &error), &error);
     profio_profile_free(profile);

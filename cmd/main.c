@@ -10,8 +10,8 @@ enum {
     DEFAULT_TOP = 20
 };
 
-static const struct command *const commands[] = {&report_command, &info_command, &dump_command,
-                                                 &symbolize_command, NULL};
+static const struct command *const commands[] = {&report_command, &counters_command,  &info_command,
+                                                 &dump_command,   &symbolize_command, NULL};
 
 static void print_help(FILE *stream)
 {

@@ -79,10 +79,12 @@ static bool is_input(const struct arguments *arguments, const char *path, const 
     bool found = fstat(STDIN_FILENO, &standard_input) == 0 && is_same_file(&standard_input, file);
     for (char **operand = arguments->operands; *operand; operand++)
         found |= names_file(*operand, file);
-    static const enum option_id with_files[] = {OPTION_KERNEL, OPTION_ELF, OPTION_IMAGE};
+    static const enum option_id with_files[] = {OPTION_KERNEL, OPTION_ELF, OPTION_IMAGE,
+                                                OPTION_SET};
     for (size_t i = 0; i < sizeof with_files / sizeof with_files[0]; i++) {
         for (const char **value = arguments->values[with_files[i]]; *value; value++) {
-            const char *equals = with_files[i] == OPTION_IMAGE ? strchr(*value, '=') : NULL;
+            bool is_pair = with_files[i] == OPTION_IMAGE || strncmp(*value, "request=", 8) == 0;
+            const char *equals = is_pair ? strchr(*value, '=') : NULL;
             found |= names_file(equals ? equals + 1 : *value, file);
         }
     }
@@ -179,5 +181,7 @@ void output_describe(const struct output *output, struct profio_writer_options *
             ioctl(fd, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : USUAL_COLUMNS;
     if (is_terminal && !is_set("NO_COLOR") && !(terminal && strcmp(terminal, "dumb") == 0))
         options->flags |= PROFIO_WRITE_COLOR;
+    if (is_terminal)
+        options->flags |= PROFIO_WRITE_CHARTS;
     options->name = output->name;
 }

@@ -21,7 +21,7 @@ static const struct grouping *find_grouping(const char *name)
     for (size_t i = 0; i < sizeof groupings / sizeof groupings[0]; i++)
         if (!name || strcmp(groupings[i].name, name) == 0)
             return &groupings[i];
-    say("cannot group --by %s; expected function, image, process, thread, cpu or address", name);
+    say("cannot group --by %s; expected %s", name, report_command.groupings);
     return NULL;
 }
 
@@ -46,6 +46,7 @@ const struct command report_command = {
     .description = "Merges the captures into one flat profile for each event. Self counts the\n"
                    "samples taken in a row's own code, and total adds those in what it called.",
     .example = "profio report -r target-root --comm httpd --mode user run.pmclog",
+    .groupings = "function, image, process, thread, cpu or address",
     .groups =
         GROUP_ROWS | GROUP_DOCUMENT | GROUP_FILES | GROUP_SEARCH | GROUP_CAPTURE | GROUP_FILTER,
     .run = run,

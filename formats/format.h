@@ -4,51 +4,50 @@
 
 #include <profio/record.h>
 
-#include "base/cursor.h"
+#include "base/reading.h"
 #include "base/table.h"
-#include "base/warnings.h"
-
-enum byte_order {
-    ORDER_UNKNOWN,
-    ORDER_LITTLE,
-    ORDER_BIG
-};
-
-/* What the user said about the file. Zero: nothing. */
-struct settings {
-    enum byte_order byte_order;
-    unsigned address_bytes;
-    uint64_t clock_hz;
-};
+#include "formats/container.h"
+#include "formats/settings.h"
 
 struct source {
     struct bytes bytes;
     const char *name;
+    const struct format *format;
+    const struct container *container; /* NULL for a bare file */
     struct settings settings;
     bool relaxed_order; /* see profio_reader_relax_order */
     struct warnings warnings;
     struct arena arena; /* lasts as long as the reader */
 
+    struct profio_capture capture;
     const char *const *event_names;
     struct table given_names, final_names;
     size_t event_count;
+
+    VECTOR(struct profio_record) queue; /* what the latest step emitted */
+    struct profio_record spare;         /* stands in when the queue cannot grow */
+    bool failed;                        /* memory ran out; the reader reports that */
 };
 
 enum bid {
     BID_NONE = 0,
+    BID_WEAK = 5,       /* other files pass the same test now and then */
     BID_GUESS = 10,     /* some stretch of the file has the format's structure */
+    BID_LIKELY = 30,    /* so has its start, but not the whole */
     BID_STRUCTURE = 50, /* the file has the structure from its first byte */
     BID_MAGIC = 100
 };
 
 struct format {
     const char *name;
-    /* Has no side effects. */
+    const char *chunk_types; /* its own in a container, with spaces between; or NULL */
+    /* For bare files. Has no side effects. */
     enum bid (*bid)(struct bytes bytes, const struct settings *settings);
-    /* `close` is called on whatever is left in `state`, even after a failure. */
+    /* May emit records. `close` is called on whatever is left in `state`, even after a failure. */
     enum profio_status (*open)(struct source *source, void **state, struct profio_error *error);
-    enum profio_status (*next)(void *state, const struct profio_record **record,
-                               struct profio_error *error);
+    /* Emits any number of records, which may point into `state` until the next step; or emits none
+     * and returns PROFIO_END. */
+    enum profio_status (*step)(void *state, struct profio_error *error);
     void (*close)(void *state);
 };
 
@@ -59,9 +58,6 @@ enum {
     MAX_EVENTS = 4096
 };
 
-/* The fastest clock whose ticks convert to nanoseconds within 64 bits. */
-#define MAX_CLOCK_HZ 18000000000u
-
 /* `hz` is from 1 to MAX_CLOCK_HZ. A time too large to hold is cut to some 290 years. */
 static inline int64_t ticks_to_ns(uint64_t ticks, uint64_t hz)
 {
@@ -69,20 +65,54 @@ static inline int64_t ticks_to_ns(uint64_t ticks, uint64_t hz)
     return (int64_t)(seconds * NS_PER_SECOND + ticks % hz * NS_PER_SECOND / hz);
 }
 
-/* Forgets the events of the previous capture in the file. */
-void source_start_capture(struct source *source);
-
-/* Makes a lasting copy of `draft` with an index and a unique name, renamed if the user asked. */
-enum profio_status source_define_event(struct source *source, const struct profio_event *draft,
-                                       struct profio_event **event, struct profio_error *error);
-
-/* Starts a record of which nothing is known yet. */
-static inline void record_start(struct profio_record *record, enum profio_record_kind kind)
+/* Queues a record of which nothing is known yet. Fill it in before emitting another. */
+static inline struct profio_record *source_emit(struct source *source, enum profio_record_kind kind)
 {
+    bool has_room = source->queue.count < source->queue.capacity;
+    source->queue.count += has_room;
+    has_room = has_room || vector_push(&source->queue, source->spare);
+    source->failed |= !has_room;
+    struct profio_record *record =
+        has_room ? &source->queue.items[source->queue.count - 1] : &source->spare;
     record->kind = kind;
     record->event = NULL;
     record->pid = record->tid = record->cpu = record->time_ns = PROFIO_UNKNOWN;
     record->details = (struct profio_details){NULL, 0};
+    return record;
+}
+
+/* Forgets the events of the file's previous capture and emits a copy of `draft`, with the
+ * path, the format, and what a container says. `details` gains the container's. */
+struct profio_capture *source_start_capture(struct source *source,
+                                            const struct profio_capture *draft,
+                                            struct detail_list *details);
+
+/* Makes a lasting copy of `draft` with an index, a measure and a unique name, renamed if the user
+ * asked. `doubt` says why the name may be wrong, or is NULL. */
+enum profio_status source_define_event(struct source *source, const struct profio_event *draft,
+                                       const char *doubt, struct profio_event **event,
+                                       struct profio_error *error);
+
+/* The same, and emits the definition. */
+enum profio_status source_emit_event(struct source *source, const struct profio_event *draft,
+                                     const char *doubt, struct profio_event **event,
+                                     struct profio_error *error);
+
+/* `event` may be NULL, and `count` PROFIO_UNKNOWN. */
+struct profio_record *source_emit_lost(struct source *source, const struct profio_event *event,
+                                       int64_t count);
+
+/* Emits the mapping that an IMAG chunk describes. */
+void source_emit_image(struct source *source, const struct chunk *chunk);
+
+/* Warns that `skipped` bytes at `offset` could not be read. `code` is "damaged" or "truncated". */
+void source_warn_of_damage(struct source *source, const char *code, size_t offset, size_t skipped,
+                           const char *format, ...) PRINTF_LIKE(5, 6);
+
+/* Where bytes that lie inside the source start. */
+static inline size_t source_offset(const struct source *source, struct bytes part)
+{
+    return (size_t)(part.data - source->bytes.data);
 }
 
 #endif

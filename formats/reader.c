@@ -6,37 +6,52 @@
 #include "base/error.h"
 #include "base/input.h"
 #include "base/options.h"
+#include "base/text.h"
 #include "formats/format.h"
-#include "formats/settings.h"
 
 struct profio_reader {
     struct input input;
     struct source source;
-    const struct format *format;
+    struct container container;
+    const struct format *chosen; /* by the user, or NULL */
+    struct settings given;       /* by the user */
     void *state;
+    size_t next; /* in the source's queue */
 };
 
-static enum profio_status find_format(struct profio_reader *reader, const char *name,
-                                      struct profio_error *error)
+static const struct format *find_format(const char *name)
 {
+    const struct format *const *format = format_table;
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
+
+static enum profio_status choose_format(struct profio_reader *reader, const char *name,
+                                        struct profio_error *error)
+{
+    reader->chosen = find_format(name);
+    if (reader->chosen)
+        return PROFIO_OK;
     char known[128] = "";
-    for (const struct format *const *format = format_table; *format; format++) {
-        if (strcmp((*format)->name, name) == 0) {
-            reader->format = *format;
-            return PROFIO_OK;
-        }
-        size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, " %s", (*format)->name);
-    }
-    return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown format '%s'; the formats are:%s", name,
-                known);
+    for (const struct format *const *format = format_table; *format; format++)
+        text_append(known, sizeof known, " ", "%s", (*format)->name);
+    return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown format '%s'; the formats are: %s",
+                name, known);
+}
+
+static bool is_elf(struct bytes bytes)
+{
+    return bytes.size >= 4 && memcmp(bytes.data, "\177ELF", 4) == 0;
 }
 
 static void describe_unknown(const struct source *source, struct profio_error *error)
 {
     const char *hint = input_packing_hint(source->bytes);
-    if (source->bytes.size >= 4 && memcmp(source->bytes.data, "\177ELF", 4) == 0)
+    if (is_elf(source->bytes))
         hint = "it is an ELF file, which goes after -e or -k";
+    if (source->bytes.size >= 4 && memcmp(source->bytes.data, "\x89PFC", 4) == 0)
+        hint = "it is a shim's file that was cut or was copied as text; copy it again as binary";
     char start[3 * 8 + 1] = "";
     for (size_t i = 0; i < 8 && i < source->bytes.size; i++)
         snprintf(start + 3 * i, 4, " %02x", source->bytes.data[i]);
@@ -45,27 +60,27 @@ static void describe_unknown(const struct source *source, struct profio_error *e
                    hint ? hint : "it starts with", hint ? "" : start);
 }
 
-static enum profio_status detect_format(struct profio_reader *reader, struct profio_error *error)
+static enum profio_status detect_format(struct source *source, struct profio_error *error)
 {
     const struct format *rival = NULL;
-    enum bid best = BID_NONE;
-    for (const struct format *const *format = format_table; *format; format++) {
-        enum bid bid = (*format)->bid(reader->source.bytes, &reader->source.settings);
+    enum bid best = is_elf(source->bytes) ? BID_MAGIC : BID_NONE;
+    for (const struct format *const *format = format_table; *format && best < BID_MAGIC; format++) {
+        enum bid bid = (*format)->bid(source->bytes, &source->settings);
         if (bid > best) {
             best = bid;
-            reader->format = *format;
+            source->format = *format;
             rival = NULL;
         } else if (bid == best) {
             rival = *format;
         }
     }
-    if (!reader->format) {
-        describe_unknown(&reader->source, error);
+    if (!source->format) {
+        describe_unknown(source, error);
         return PROFIO_ERROR_FORMAT;
     }
     if (rival)
-        return fail(error, PROFIO_ERROR_FORMAT, reader->source.name,
-                    "could be %s or %s; choose with --from", reader->format->name, rival->name);
+        return fail(error, PROFIO_ERROR_FORMAT, source->name,
+                    "could be %s or %s; choose with --from", source->format->name, rival->name);
     return PROFIO_OK;
 }
 
@@ -78,31 +93,116 @@ static enum profio_status prepare(const char *name, const struct profio_reader_o
         return fail_memory(error);
     struct profio_reader_options options;
     enum profio_status status = options_read(&options, sizeof options, given, error);
-    if (status == PROFIO_OK)
-        status = settings_read(&reader->source.settings, options.settings, error);
-    if (status == PROFIO_OK)
-        status = options_check_pairs(options.event_names, "event name", "OLD=NEW", error);
-    if (status == PROFIO_OK && options.format)
-        status = find_format(reader, options.format, error);
     if (status != PROFIO_OK)
         return status;
 
     struct source *source = &reader->source;
     source->name = arena_copy_text(&source->arena, name, strlen(name));
     source->event_names = arena_copy_list(&source->arena, options.event_names);
-    return source->name && source->event_names ? PROFIO_OK : fail_memory(error);
+    const char **settings = arena_copy_list(&source->arena, options.settings);
+    if (!source->name || !source->event_names || !settings)
+        return fail_memory(error);
+    status = settings_read(&reader->given, settings, error);
+    if (status == PROFIO_OK)
+        status = options_check_pairs(options.event_names, "event name", "OLD=NEW", error);
+    return status == PROFIO_OK && options.format ? choose_format(reader, options.format, error)
+                                                 : status;
+}
+
+static void warn_of_unknown_chunks(struct source *source)
+{
+    size_t count = 0;
+    const struct chunk *first = NULL;
+    for (size_t i = source->container->chunks.count; i-- > 0;) {
+        const struct chunk *chunk = &source->container->chunks.items[i];
+        bool may_be_known = strcspn(chunk->type, " ") == 4;
+        if (may_be_known &&
+            (strstr("INFO DONE", chunk->type) || strstr(source->format->chunk_types, chunk->type)))
+            continue;
+        first = chunk;
+        count++;
+    }
+    if (first)
+        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
+                     "%s: offset %zu: skipped %zu chunk%s of unknown type, such as '%s'",
+                     source->name, first->offset, count, plural(count), first->type);
+}
+
+/* A container describes itself, so the user's settings only fill in the clock. */
+static enum profio_status enter_container(struct profio_reader *reader, size_t offset,
+                                          struct profio_error *error)
+{
+    struct source *source = &reader->source;
+    enum profio_status status = container_read(&reader->container, source->bytes, offset,
+                                               source->name, &source->warnings, error);
+    if (status != PROFIO_OK)
+        return status;
+    const struct chunk *info = reader->container.chunks.items;
+    const char *name = chunk_text(info, "format");
+    const struct format *format = find_format(name);
+    if (!format || !format->chunk_types)
+        return fail_at(error, PROFIO_ERROR_UNSUPPORTED, source->name, info->offset,
+                       "the container holds the format '%s', which this profio cannot read", name);
+    if (reader->chosen && reader->chosen != format)
+        return fail_at(error, PROFIO_ERROR_FORMAT, source->name, info->offset,
+                       "the container holds %s, not %s", name, reader->chosen->name);
+    source->format = format;
+    source->container = &reader->container;
+    source->settings =
+        (struct settings){.clock_hz = reader->given.clock_hz, .stack_gap = reader->given.stack_gap};
+    for (const char *fact = NULL; (fact = chunk_next_fact(info, fact)) != NULL;)
+        if (!settings_read_fact(&source->settings, fact))
+            return fail_at(error, PROFIO_ERROR_UNSUPPORTED, source->name, info->offset,
+                           "the container says '%s', which this profio does not understand", fact);
+    if (source->settings.byte_order == ORDER_UNKNOWN)
+        return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
+                       "the container does not give its byte_order");
+    warn_of_unknown_chunks(source);
+    return PROFIO_OK;
 }
 
 static enum profio_status open_format(struct profio_reader *reader, struct profio_error *error)
 {
     const struct input *input = &reader->input;
-    reader->source.bytes = input->bytes;
+    struct source *source = &reader->source;
+    source->bytes = input->bytes;
+    source->settings = reader->given;
+    source->format = reader->chosen;
     if (input->gzip_fault)
-        warnings_add_damage(&reader->source.warnings, "damaged", reader->source.name,
-                            input->bytes.size, input->gzip_skipped, input->gzip_fault);
-    enum profio_status status = reader->format ? PROFIO_OK : detect_format(reader, error);
-    return status == PROFIO_OK ? reader->format->open(&reader->source, &reader->state, error)
-                               : status;
+        source_warn_of_damage(source, "damaged", input->bytes.size, input->gzip_skipped, "%s",
+                              input->gzip_fault);
+    enum profio_status status = container_starts_at(source->bytes, 0)
+                                    ? enter_container(reader, 0, error)
+                                : source->format ? PROFIO_OK
+                                                 : detect_format(source, error);
+    return status == PROFIO_OK ? source->format->open(source, &reader->state, error) : status;
+}
+
+static void close_format(struct profio_reader *reader)
+{
+    if (reader->state)
+        reader->source.format->close(reader->state);
+    reader->state = NULL;
+}
+
+/* A file may hold several containers end to end. One that is cut or damaged too early to say what
+ * it holds does not cost the others. */
+static enum profio_status open_next_container(struct profio_reader *reader,
+                                              struct profio_error *error)
+{
+    struct source *source = &reader->source;
+    close_format(reader);
+    while (source->container && reader->container.end < source->bytes.size) {
+        size_t offset = reader->container.end;
+        enum profio_status status = enter_container(reader, offset, error);
+        if (status == PROFIO_OK)
+            return source->format->open(source, &reader->state, error);
+        if (status != PROFIO_ERROR_DAMAGED)
+            return status;
+        source_warn_of_damage(source, "damaged", offset, reader->container.end - offset,
+                              "a further container does not say what it holds");
+    }
+    return PROFIO_END;
 }
 
 /* `status` is that of the steps so far. */
@@ -152,8 +252,19 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
                                       const struct profio_record **record,
                                       struct profio_error *error)
 {
-    enum profio_status status = reader->format->next(reader->state, record, error);
-    return status == PROFIO_END && reader->source.warnings.failed ? fail_memory(error) : status;
+    struct source *source = &reader->source;
+    enum profio_status status = PROFIO_OK;
+    while (status == PROFIO_OK && reader->next == source->queue.count && !source->failed) {
+        reader->next = source->queue.count = 0;
+        status = reader->state ? source->format->step(reader->state, error) : PROFIO_END;
+        if (status == PROFIO_END)
+            status = open_next_container(reader, error);
+    }
+    if (source->failed || source->warnings.failed)
+        return fail_memory(error);
+    if (status == PROFIO_OK)
+        *record = &source->queue.items[reader->next++];
+    return status;
 }
 
 void profio_reader_relax_order(struct profio_reader *reader)
@@ -170,8 +281,9 @@ void profio_reader_close(struct profio_reader *reader)
 {
     if (!reader)
         return;
-    if (reader->state)
-        reader->format->close(reader->state);
+    close_format(reader);
+    free(reader->container.chunks.items);
+    free(reader->source.queue.items);
     input_close(&reader->input);
     warnings_free(&reader->source.warnings);
     table_free(&reader->source.given_names);

@@ -1,16 +1,45 @@
 #include "formats/format.h"
 
-#include <string.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "formats/measures.h"
 
-void source_start_capture(struct source *source)
+static void add_container_facts(const struct container *container, struct profio_capture *capture,
+                                struct detail_list *details)
+{
+    const struct chunk *info = container->chunks.items;
+    capture->version = "1";
+    capture->start_time = chunk_count(info, "start_time");
+    capture->duration_ns = chunk_count(container->done, "duration_ns");
+
+    details_add_text(details, "os_release", chunk_text(info, "os_release"));
+}
+
+struct profio_capture *source_start_capture(struct source *source,
+                                            const struct profio_capture *draft,
+                                            struct detail_list *details)
 {
     table_free(&source->given_names);
     table_free(&source->final_names);
     source->event_count = 0;
+
+    struct profio_capture *capture = &source->capture;
+    *capture = *draft;
+    capture->path = source->name;
+    capture->format = source->format->name;
+    capture->start_time = capture->duration_ns = capture->lost = PROFIO_UNKNOWN;
+    if (source->container)
+        add_container_facts(source->container, capture, details);
+    capture->details = details_of(details);
+    source->failed |= !details_keep(&source->arena, &capture->details);
+
+    struct profio_record *record = source_emit(source, PROFIO_RECORD_CAPTURE);
+    record->time_ns = capture->timed ? 0 : PROFIO_UNKNOWN;
+    record->as.capture = capture;
+    return capture;
 }
 
 /* A label such as "GenuineIntel-6-4D:0x6a" also answers to its number alone. */
@@ -28,7 +57,8 @@ static const char *users_name(const struct source *source, const char *name, boo
 }
 
 enum profio_status source_define_event(struct source *source, const struct profio_event *draft,
-                                       struct profio_event **event, struct profio_error *error)
+                                       const char *doubt, struct profio_event **event,
+                                       struct profio_error *error)
 {
     if (source->event_count >= MAX_EVENTS)
         return fail(error, PROFIO_ERROR_LIMIT, source->name, "more than %d events", MAX_EVENTS);
@@ -45,6 +75,63 @@ enum profio_status source_define_event(struct source *source, const struct profi
     if (!copy->name || !text_keep(&source->arena, &copy->name) ||
         !details_keep(&source->arena, &copy->details))
         return fail_memory(error);
+    if (!(renamed && measure_by_name(copy, renamed)) && !doubt)
+        measure_by_name(copy, draft->name);
+    if (doubt && !renamed)
+        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
+                     "%s: %s may not be what its name says: %s", source->name, given, doubt);
     *event = copy;
     return PROFIO_OK;
+}
+
+enum profio_status source_emit_event(struct source *source, const struct profio_event *draft,
+                                     const char *doubt, struct profio_event **event,
+                                     struct profio_error *error)
+{
+    enum profio_status status = source_define_event(source, draft, doubt, event, error);
+    if (status == PROFIO_OK)
+        source_emit(source, PROFIO_RECORD_EVENT)->event = *event;
+    return status;
+}
+
+struct profio_record *source_emit_lost(struct source *source, const struct profio_event *event,
+                                       int64_t count)
+{
+    struct profio_record *record = source_emit(source, PROFIO_RECORD_LOST);
+    record->event = event;
+    record->as.lost = count;
+    return record;
+}
+
+void source_emit_image(struct source *source, const struct chunk *chunk)
+{
+    struct profio_map map = {.path = chunk_text(chunk, "path"),
+                             .build_id = chunk_text(chunk, "build_id")};
+    if (!map.path)
+        return;
+    map.kernel = chunk_number(chunk, "kernel_start", &map.address);
+    if (map.kernel)
+        map.anchor = PROFIO_ANCHOR_KERNEL;
+    else if (chunk_number(chunk, "bias", &map.address))
+        map.anchor = PROFIO_ANCHOR_BIAS;
+    else if (chunk_number(chunk, "code_start", &map.address))
+        map.anchor = PROFIO_ANCHOR_CODE;
+    uint64_t page_size = 0;
+    chunk_number(chunk, "page_size", &page_size);
+    map.page_size = page_size & (page_size - 1) ? 0 : page_size;
+
+    struct profio_record *record = source_emit(source, PROFIO_RECORD_MAP);
+    record->pid = chunk_count(chunk, "pid");
+    record->as.map = map;
+}
+
+void source_warn_of_damage(struct source *source, const char *code, size_t offset, size_t skipped,
+                           const char *format, ...)
+{
+    char cause[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    warnings_add_damage(&source->warnings, code, source->name, offset, skipped, cause);
 }

@@ -137,7 +137,7 @@ static enum profio_status read_layout(struct image *image, struct profio_error *
     if (relocatable ? !lay_out_module(image)
                     : image->pieces.count == 0 && !take_code_from_sections(image))
         return fail_memory(error);
-    return PROFIO_OK;
+    return elf_file_read_build_id(image) ? PROFIO_OK : fail_memory(error);
 }
 
 static const char *architecture_of(unsigned machine)

@@ -24,6 +24,9 @@ struct elf_file {
 /* Reads the headers from `image->input`. */
 enum profio_status elf_file_open(struct image *image, struct profio_error *error);
 
+/* Sets `image->build_id`, if the notes hold one. False when memory runs out. */
+bool elf_file_read_build_id(struct image *image);
+
 /* Adds the raw symbols to `image->functions`. False when memory runs out. */
 bool elf_file_read_symbols(struct image *image);
 

@@ -228,14 +228,33 @@ static void search_folders(struct search *search, const char *path, enum image_r
         try_sysroot(search, "", path);
     if (is_bare && role != ROLE_USER)
         try_sysroot(search, "/boot/kernel/", path);
+    if (is_bare && role == ROLE_KERNEL) {
+        try_sysroot(search, "/boot/", "vmlinux");
+        try_sysroot(search, "/", "vmlinux");
+    }
     if (is_bare && role == ROLE_MODULE)
         try_sysroot(search, "/boot/modules/", path);
     if (role == ROLE_MODULE && !prefers_kernels_own)
         try_beside_kernel(search, name);
 }
 
-bool finder_find(struct finder *finder, const char *path, enum image_role role,
-                 struct found_image *found)
+/* A file with another build id is kept, so that the user learns why it is not used. */
+static void try_host(struct search *search, const char *path)
+{
+    struct stat file;
+    if (search->finder->sysroot || path[0] != '/')
+        return;
+    if (stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        open_found(search, path);
+    struct found_image *found = search->found;
+    if (search->failed || (found->image && found->image->build_id))
+        return;
+    *found = (struct found_image){.tried = found->tried};
+    note_tried(search, "", "", path);
+}
+
+bool finder_find(struct finder *finder, const char *path, const char *build_id,
+                 enum image_role role, struct found_image *found)
 {
     *found = (struct found_image){.image = find_named(finder, path)};
     if (!found->image && role == ROLE_KERNEL)
@@ -244,6 +263,8 @@ bool finder_find(struct finder *finder, const char *path, enum image_role role,
     search_folders(&search, path, role);
     if (!search.ended)
         found->image = find_unmapped(finder, path);
+    if (!search.ended && !found->image && build_id)
+        try_host(&search, path);
     return !search.failed;
 }
 

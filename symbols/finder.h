@@ -1,5 +1,5 @@
-/* Finds the file for an image that a capture names. It looks only where the user pointed: a file
- * of this host could be another build, and would give wrong names. */
+/* Finds the file for an image that a capture names. It looks only where the user pointed, unless
+ * a build id can show that a file of this host is the right one. */
 #ifndef SYMBOLS_FINDER_H
 #define SYMBOLS_FINDER_H
 
@@ -43,9 +43,9 @@ struct found_image {
 enum profio_status finder_open(struct finder *finder, const struct profio_profile_options *options,
                                struct profio_error *error);
 
-/* False when memory runs out. */
-bool finder_find(struct finder *finder, const char *path, enum image_role role,
-                 struct found_image *found);
+/* `build_id` may be NULL. False when memory runs out. */
+bool finder_find(struct finder *finder, const char *path, const char *build_id,
+                 enum image_role role, struct found_image *found);
 
 void finder_close(struct finder *finder);
 

@@ -2,6 +2,7 @@
 
 #include <libelf.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -94,6 +95,15 @@ void image_warn_of_symbols(const struct image *image, struct warnings *warnings)
     else if (image->functions.spans.count == 0)
         warnings_add(warnings, "no-symbols", NOTICE, NULL,
                      "%s: has no function symbols; give a copy that was not stripped", image->path);
+}
+
+bool image_is_other_build(const struct image *image, const char *build_id)
+{
+    if (!image->build_id || !build_id)
+        return false;
+    size_t common = MIN_OF(strlen(image->build_id), strlen(build_id));
+    const char *rest = image->build_id[common] ? image->build_id + common : build_id + common;
+    return strncasecmp(image->build_id, build_id, common) != 0 || rest[strspn(rest, "0")];
 }
 
 uint64_t image_call_address(const struct image *image, uint64_t return_address)

@@ -42,6 +42,7 @@ struct image {
     unsigned address_bytes;   /* 4 or 8 */
     uint64_t entry, lowest;
     const char *interpreter; /* or NULL */
+    const char *build_id;    /* in hex, or NULL */
     VECTOR(struct image_piece) pieces;
     enum image_pin pin;
     uint64_t pin_value;
@@ -68,6 +69,9 @@ bool image_load_symbols(struct image *image);
 
 /* Warns if the loaded symbols are damaged, or if there are none. */
 void image_warn_of_symbols(const struct image *image, struct warnings *warnings);
+
+/* Whether both have a build id, and those differ by more than a padding of zeros. */
+bool image_is_other_build(const struct image *image, const char *build_id);
 
 /* An address inside the call instruction that `return_address` follows. */
 uint64_t image_call_address(const struct image *image, uint64_t return_address);

@@ -24,9 +24,11 @@ struct load {
 
 enum placement {
     PLACED,
-    PLACE_UNKNOWN,  /* the load says too little */
-    PLACE_MISMATCH, /* this file cannot have been loaded like that */
-    PLACE_FOREIGN,  /* this file is for another architecture */
+    PLACE_UNKNOWN,     /* the load says too little */
+    PLACE_MISMATCH,    /* this file cannot have been loaded like that */
+    PLACE_FOREIGN,     /* this file is for another architecture */
+    PLACE_OTHER_BUILD, /* its build id is not the capture's */
+    PLACE_OFF_START,   /* it was placed, but has no function where a traced one starts */
     PLACE_NO_MEMORY
 };
 

@@ -117,7 +117,7 @@ static enum profio_status choose_event(struct pmclog_log *log, uint32_t pmcid,
         bool claimed = false;
         *defined = !choice->event;
         if (*defined)
-            status = source_define_event(log->source, draft, &choice->event, error);
+            status = source_define_event(log->source, draft, NULL, &choice->event, error);
         if (status == PROFIO_OK)
             status = try_event(log, choice->event, pmcid, &claimed, error);
         *event = choice->event;

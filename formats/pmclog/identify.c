@@ -81,7 +81,7 @@ static bool guess_framing(struct bytes bytes, size_t offset, bool may_be_short,
                           const struct settings *settings, struct pmclog_layout *layout)
 {
     bool big_endian = bytes.data[offset] == PMCLOG_MAGIC;
-    if (settings->byte_order == (big_endian ? ORDER_LITTLE : ORDER_BIG))
+    if (!settings_allow_order(settings, big_endian))
         return false;
     struct pmclog_layout as_a = {.big_endian = big_endian, .family = FAMILY_A};
     struct pmclog_layout as_b = {.big_endian = big_endian, .family = FAMILY_B};
@@ -142,10 +142,10 @@ static enum profio_status check_initialize(const struct source *source,
             layout->major, (unsigned)(version >> 16 & 0xff), (unsigned)version,
             layout->major >= 4 && layout->major <= 8 ? ", and no FreeBSD release wrote 4 to 8"
                                                      : "");
-    if (source->settings.byte_order == (layout->big_endian ? ORDER_LITTLE : ORDER_BIG))
+    if (!settings_allow_order(&source->settings, layout->big_endian))
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, offset,
                        "the log is %s-endian, against the byte_order that was set",
-                       layout->big_endian ? "big" : "little");
+                       byte_order_name(layout->big_endian));
     return PROFIO_OK;
 }
 

@@ -68,7 +68,7 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
     struct pmclog_log *log = &reader->log;
     free_log(log);
     *log = (struct pmclog_log){.source = source, .merge = {.peek = peek, .context = log}};
-    source_start_capture(source);
+
     enum profio_status status = pmclog_identify(source, offset, &log->identity, error);
     if (status != PROFIO_OK)
         return status;
@@ -97,8 +97,9 @@ static void warn_of_late_records(struct pmclog_log *log)
     log->late_records = 0;
 }
 
-static enum profio_status refill(struct pmclog_reader *reader, struct profio_error *error)
+static enum profio_status step(void *state, struct profio_error *error)
 {
+    struct pmclog_reader *reader = state;
     struct pmclog_log *log = &reader->log;
     size_t offset;
     enum profio_status status = merge_next(&log->merge, log->source->relaxed_order, &offset);
@@ -109,17 +110,6 @@ static enum profio_status refill(struct pmclog_reader *reader, struct profio_err
     warn_of_late_records(log);
     return log->end < log->source->bytes.size ? start_log(reader, log->source, log->end, error)
                                               : PROFIO_END;
-}
-
-static enum profio_status next_record(void *state, const struct profio_record **record,
-                                      struct profio_error *error)
-{
-    struct pmclog_reader *reader = state;
-    struct pmclog_batch *batch = &reader->batch;
-    enum profio_status status = batch->next < batch->count ? PROFIO_OK : refill(reader, error);
-    if (status == PROFIO_OK)
-        *record = &batch->records[batch->next++];
-    return status;
 }
 
 static enum profio_status open_reader(struct source *source, void **state,
@@ -136,4 +126,4 @@ static void close_reader(void *state)
     free(reader);
 }
 
-const struct format pmclog_format = {"pmclog", pmclog_bid, open_reader, next_record, close_reader};
+const struct format pmclog_format = {"pmclog", NULL, pmclog_bid, open_reader, step, close_reader};

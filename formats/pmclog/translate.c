@@ -21,8 +21,7 @@ struct step {
 
 static struct profio_record *emit(const struct step *step, enum profio_record_kind kind)
 {
-    struct profio_record *record = &step->batch->records[step->batch->count++];
-    record_start(record, kind);
+    struct profio_record *record = source_emit(step->log->source, kind);
     record->time_ns = step->time_ns;
     return record;
 }
@@ -117,9 +116,8 @@ static void translate_sample(const struct step *step, const struct pmclog_counte
 
     record->event = counter->event;
     record->pid = entry->pid;
-    sample->pcs = batch->pcs;
-    sample->depth = entry->depth;
-    sample->weight = counter->weight;
+    *sample =
+        (struct profio_sample){.pcs = batch->pcs, .depth = entry->depth, .weight = counter->weight};
     sample->kernel = entry->short_form ? looks_like_kernel(step->log, batch->pcs[0])
                                        : !(entry->flags & PMCLOG_USER_MODE);
     if (entry->header.type == PMCLOG_PCSAMPLE) {
@@ -147,8 +145,7 @@ static void translate_count(const struct step *step, const struct pmclog_counter
     record->pid = step->entry->pid;
     record->tid = is_delta ? thread_of(step) : PROFIO_UNKNOWN;
     record->as.reading =
-        (struct profio_reading){is_delta ? PROFIO_READING_DELTA : PROFIO_READING_TOTAL,
-                                step->entry->value, PROFIO_UNKNOWN, PROFIO_UNKNOWN};
+        reading_of(is_delta ? PROFIO_READING_DELTA : PROFIO_READING_TOTAL, step->entry->value);
 }
 
 /* `counter` is NULL for the short form, which says neither what nor how much was lost. */
@@ -392,7 +389,7 @@ static enum profio_status translate_entry(const struct step *step, struct profio
 enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
                                     struct pmclog_batch *batch, struct profio_error *error)
 {
-    batch->count = batch->next = batch->details.count = 0;
+    batch->details.count = 0;
     if (!pmclog_decode(&log->layout, log->source->bytes, offset, &batch->entry))
         return fail_at(error, PROFIO_ERROR_DAMAGED, log->source->name, offset,
                        "the file changed while it was read");
@@ -422,9 +419,7 @@ void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *b
 
     snprintf(batch->version, sizeof batch->version, "%u.%u", (unsigned)(log->version >> 24),
              (unsigned)(log->version >> 16 & 0xff));
-    batch->capture = (struct profio_capture){
-        .path = log->source->name,
-        .format = "pmclog",
+    struct profio_capture capture = {
         .version = log->identity.has_initialize ? batch->version : NULL,
         .cpu = pmclog_cpu_name(log->cpu_type),
         .architecture = pmclog_cpu_architecture(log->cpu_type),
@@ -432,13 +427,6 @@ void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *b
         .big_endian = log->layout.big_endian,
         .timed = log->layout.family == FAMILY_A || log->clock_hz != 0,
         .address_bytes = log->layout.address_bytes,
-        .start_time = log->start_time,
-        .duration_ns = PROFIO_UNKNOWN,
-        .details = details_of(details),
     };
-    batch->count = 1;
-    batch->next = 0;
-    record_start(&batch->records[0], PROFIO_RECORD_CAPTURE);
-    batch->records[0].time_ns = batch->capture.timed ? 0 : PROFIO_UNKNOWN;
-    batch->records[0].as.capture = &batch->capture;
+    source_start_capture(log->source, &capture, details)->start_time = log->start_time;
 }

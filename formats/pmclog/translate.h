@@ -4,18 +4,17 @@
 
 #include "formats/pmclog/log.h"
 
-/* The records that one pmclog record gave, and the storage behind their pointers. */
+/* The storage behind the pointers of the records that one pmclog record gave. */
 struct pmclog_batch {
-    struct profio_record records[4];
-    size_t count, next;
+
     struct pmclog_entry entry;
     struct detail_list details;
-    struct profio_capture capture;
+
     char version[16];
     uint64_t pcs[PMCLOG_LONGEST_RECORD / 4];
 };
 
-/* Each replaces the batch's records. */
+/* Each emits records, and replaces the batch's contents. */
 void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch);
 enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
                                     struct pmclog_batch *batch, struct profio_error *error);

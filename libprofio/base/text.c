@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -82,6 +83,38 @@ bool text_to_hex(const char *text, size_t length, uint64_t *value)
 bool text_to_decimal(const char *text, size_t length, uint64_t *value)
 {
     return to_number(text, length, 10, value);
+}
+
+bool text_to_ns(const char *text, size_t length, int64_t *ns)
+{
+    if (length == 0)
+        return true;
+    const char *point = memchr(text, '.', length);
+    size_t whole_length = point ? (size_t)(point - text) : length;
+    size_t digits = point ? length - whole_length - 1 : 0;
+    uint64_t whole = 0, fraction = 0;
+    if (whole_length + digits == 0 || digits > 9 ||
+        (whole_length > 0 && !text_to_decimal(text, whole_length, &whole)) ||
+        (digits > 0 && !text_to_decimal(point + 1, digits, &fraction)) ||
+        whole >= INT64_MAX / NS_PER_SECOND)
+        return false;
+    for (; digits < 9; digits++)
+        fraction *= 10;
+    *ns = (int64_t)(whole * NS_PER_SECOND + fraction);
+    return true;
+}
+
+void text_append(char *list, size_t size, const char *separator, const char *format, ...)
+{
+    size_t used = strlen(list);
+    if (used > 0) {
+        snprintf(list + used, size - used, "%s", separator);
+        used = strlen(list);
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(list + used, size - used, format, arguments);
+    va_end(arguments);
 }
 
 const char *text_base_name(const char *path)

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 /* Bytes that are not UTF-8 are always escaped. */
 enum escape {
     ESCAPE_INVALID,          /* nothing more */
@@ -23,6 +25,13 @@ size_t text_decode(const char *text, uint32_t *code_point);
 /* Each takes exactly `length` bytes and refuses overflow. Hex may start with 0x. */
 bool text_to_hex(const char *text, size_t length, uint64_t *value);
 bool text_to_decimal(const char *text, size_t length, uint64_t *value);
+
+/* Decimal seconds, read exactly and in no locale. Empty text leaves `ns` as it is. */
+bool text_to_ns(const char *text, size_t length, int64_t *ns);
+
+/* Adds an item to the list in `list`, after `separator` unless it is the first. Cuts it to fit. */
+void text_append(char *list, size_t size, const char *separator, const char *format, ...)
+    PRINTF_LIKE(4, 5);
 
 const char *text_base_name(const char *path);
 bool text_starts_with(const char *text, const char *prefix);

@@ -72,33 +72,13 @@ static enum profio_status add_list(struct profio_filter *filter, enum key key, c
     }
 }
 
-/* Decimal seconds, read exactly and in no locale. Empty text leaves `ns` as it is. */
-static bool read_seconds(const char *text, size_t length, int64_t *ns)
-{
-    if (length == 0)
-        return true;
-    const char *point = memchr(text, '.', length);
-    size_t whole_length = point ? (size_t)(point - text) : length;
-    size_t digits = point ? length - whole_length - 1 : 0;
-    uint64_t whole = 0, fraction = 0;
-    if (whole_length + digits == 0 || digits > 9 ||
-        (whole_length > 0 && !text_to_decimal(text, whole_length, &whole)) ||
-        (digits > 0 && !text_to_decimal(point + 1, digits, &fraction)) ||
-        whole >= INT64_MAX / NS_PER_SECOND)
-        return false;
-    for (; digits < 9; digits++)
-        fraction *= 10;
-    *ns = (int64_t)(whole * NS_PER_SECOND + fraction);
-    return true;
-}
-
 static enum profio_status set_time(struct profio_filter *filter, const char *range,
                                    struct profio_error *error)
 {
     const char *dots = strstr(range, "..");
     int64_t start = 0, end = INT64_MAX;
-    if (!dots || dots[2] == '.' || !read_seconds(range, (size_t)(dots - range), &start) ||
-        !read_seconds(dots + 2, strlen(dots + 2), &end) || start >= end)
+    if (!dots || dots[2] == '.' || !text_to_ns(range, (size_t)(dots - range), &start) ||
+        !text_to_ns(dots + 2, strlen(dots + 2), &end) || start >= end)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                     "time filter '%s': expected A..B in seconds with A below B, such as 0.5..2",
                     range);

@@ -55,6 +55,17 @@ static void warn_of_blocked(struct profio_profile *profile, const struct profile
         warnings_add(warnings, "mismatched-image", SEVERE, &details,
                      "%s is for %s, but the capture is from %s; the right build would name %s",
                      file->path, file->architecture, image->trouble_architecture, gain);
+    else if (image->trouble == PLACE_OTHER_BUILD)
+        warnings_add(
+            warnings, "mismatched-image", SEVERE, &details,
+            "%s has the build id %s, but the %s that ran had %s; the right build would name %s",
+            file->path, file->build_id, image->name, image->build_id, gain);
+    else if (image->trouble == PLACE_OFF_START)
+        warnings_add(
+            warnings, "mismatched-image", SEVERE, &details,
+            "%s has no function that starts at the traced address 0x%" PRIx64
+            ", so it is another build or lacks local symbols; the right file would name %s",
+            file->path, image->trouble_address, gain);
     else if (image->trouble == PLACE_MISMATCH)
         warnings_add(warnings, "mismatched-image", SEVERE, &details,
                      "%s cannot be the %s that ran, as it does not fit the logged address "
@@ -118,14 +129,32 @@ static bool warn_of_images(struct profio_profile *profile)
     return ok;
 }
 
+/* A trace with no mappings names no image that could be called missing. */
+static void warn_of_no_images(struct profio_profile *profile)
+{
+    uint64_t stray = profile->locations.stray_function;
+    if (!stray || table_count(&profile->images.by_name) > 0)
+        return;
+    const struct image_set *given = &profile->images.finder.unmapped;
+    if (given->list.count == 0)
+        warnings_add(&profile->warnings, "missing-image", SEVERE, NULL,
+                     "the capture does not say which program its addresses are in; give -e FILE");
+    else
+        warnings_add(&profile->warnings, "mismatched-image", SEVERE, NULL,
+                     "%s holds none of the traced addresses, such as 0x%" PRIx64
+                     "; it is another file, or it needs @ADDR",
+                     given->list.items[0].image->path, stray);
+}
+
 static void warn_of_events(struct profio_profile *profile)
 {
-    uint64_t read = 0, filtered = 0;
+    uint64_t read = 0, filtered = 0, readings = 0;
     const struct profio_event_totals *totals;
     for (size_t i = 0; (totals = profio_profile_event(profile, i)) != NULL; i++) {
         const char *name = totals->event->name;
         read += totals->ledger->read;
         filtered += totals->ledger->filtered;
+        readings += totals->readings;
         if (!totals->selected)
             continue;
         if (totals->event->unnamed && totals->ledger->read + totals->readings > 0)
@@ -138,6 +167,10 @@ static void warn_of_events(struct profio_profile *profile)
                          "the target dropped %" PRId64 " sample%s of %s", totals->ledger->lost,
                          plural((uint64_t)totals->ledger->lost), name);
     }
+    if (read == 0 && readings > 0 && !profile->sums_readings)
+        warnings_add(
+            &profile->warnings, "no-addresses", NOTICE, NULL,
+            "there are only readings, which hold no addresses; `profio counters` shows them");
     if (read > 0 && filtered == read)
         warnings_add(&profile->warnings, "all-filtered", NOTICE, NULL,
                      "the filters leave none of the %" PRIu64 " sample%s", read, plural(read));
@@ -146,6 +179,7 @@ static void warn_of_events(struct profio_profile *profile)
 bool profile_add_findings(struct profio_profile *profile)
 {
     bool ok = warn_of_images(profile);
+    warn_of_no_images(profile);
     warn_of_events(profile);
     return ok && !profile->warnings.failed;
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/reading.h"
 #include "base/text.h"
 #include "profile/filter.h"
 
@@ -16,8 +17,14 @@ static void end_capture(struct profio_profile *profile)
                      "%s: the target dropped records %" PRIu64 " time%s and did not count them",
                      profile->capture->path, profile->uncounted_drops,
                      plural(profile->uncounted_drops));
+    if (profile->capture && profile->capture->lost > 0)
+        warnings_add(&profile->warnings, "lost-samples", NOTICE, NULL,
+                     "%s: the target dropped %" PRId64 " record%s of any event",
+                     profile->capture->path, profile->capture->lost,
+                     plural((uint64_t)profile->capture->lost));
     profile->uncounted_drops = 0;
     profile->capture = NULL;
+    table_free(&profile->readings.running);
 }
 
 static bool start_capture(struct profio_profile *profile, const struct profio_capture *capture)
@@ -46,14 +53,18 @@ static bool define_event(struct profio_profile *profile, const struct profio_eve
         key ? table_get(&profile->events, key, strlen(key), sizeof *merged, &added) : NULL;
     if (!merged || !vector_push(&profile->capture_events, merged))
         return false;
-    if (!added)
+    merged->captures = (merged->captures + profile->captures.count) * 0x9e3779b97f4a7c15u;
+    if (!added) {
+        if (event->counts_lost)
+            merged->ledger.lost = MAX_OF(merged->ledger.lost, 0);
         return true;
+    }
     merged->event = *event;
     merged->event.index = table_index(merged);
     merged->event.name = names_claim(&profile->event_names, event->name);
     if (!merged->event.name)
         return false;
-    merged->ledger.lost = PROFIO_UNKNOWN;
+    merged->ledger.lost = event->counts_lost ? 0 : PROFIO_UNKNOWN;
     merged->totals = (struct profio_event_totals){
         .event = &merged->event,
         .ledger = &merged->ledger,
@@ -119,6 +130,18 @@ static bool count_stack(struct profio_profile *profile, struct profile_event *ev
     return true;
 }
 
+static enum profio_status sum_reading(struct profio_profile *profile,
+                                      const struct profio_record *record,
+                                      const struct profio_reading *reading,
+                                      struct profio_error *error)
+{
+    struct series series = {.capture = (uint32_t)profile->captures.count - 1,
+                            .event = (uint32_t)event_of(profile, record)->event.index,
+                            .context = table_index(profile->task.counts)};
+    return readings_add(&profile->readings, series, reading, record->time_ns,
+                        profile->capture->path, error);
+}
+
 static enum profio_status add_sample(struct profio_profile *profile,
                                      const struct profio_record *record, struct profio_error *error)
 {
@@ -126,7 +149,7 @@ static enum profio_status add_sample(struct profio_profile *profile,
     struct profile_event *event = event_of(profile, record);
     if (event->ledger.read++ == 0)
         event->event.period = record->event->period;
-    if (event->event.period != sample->weight)
+    if (event->event.period != record->event->period)
         event->event.period = 0;
     if (!enter_task(profile, record))
         return fail_memory(error);
@@ -143,29 +166,56 @@ static enum profio_status add_sample(struct profio_profile *profile,
                     event->event.name);
     event->totals.weight += sample->weight;
     profile->task.counts->samples++;
-    return count_stack(profile, event, sample) ? PROFIO_OK : fail_memory(error);
+    if (!count_stack(profile, event,
+                     profile->skips_addresses ? &(struct profio_sample){.weight = sample->weight}
+                                              : sample))
+        return fail_memory(error);
+    if (!profile->sums_readings || event->event.sampled)
+        return PROFIO_OK;
+    struct profio_reading reading = reading_of(PROFIO_READING_DELTA, sample->weight);
+    return sum_reading(profile, record, &reading, error);
 }
 
-static bool add_reading(struct profio_profile *profile, const struct profio_record *record)
+static enum profio_status add_reading(struct profio_profile *profile,
+                                      const struct profio_record *record,
+                                      struct profio_error *error)
 {
-    if (!enter_task(profile, record))
-        return false;
-    if (is_kept(profile, record)) {
-        event_of(profile, record)->totals.readings++;
-        profile->task.counts->readings++;
-    }
-    return true;
+    struct profio_reading reading = record->as.reading;
+    if (!enter_task(profile, record) ||
+        (profile->sums_readings &&
+         !readings_gain(&profile->readings, record, profile->task.process, &reading.value)))
+        return fail_memory(error);
+    if (!is_kept(profile, record))
+        return PROFIO_OK;
+    event_of(profile, record)->totals.readings++;
+    profile->task.counts->readings++;
+    bool adds_nothing =
+        reading.kind == PROFIO_READING_TOTAL && reading.value == 0 && record->as.reading.value > 0;
+    return profile->sums_readings && !adds_nothing ? sum_reading(profile, record, &reading, error)
+                                                   : PROFIO_OK;
 }
 
 static void add_lost(struct profio_profile *profile, const struct profio_record *record)
 {
-    if (!record->event || record->as.lost == PROFIO_UNKNOWN) {
+    if (record->as.lost == PROFIO_UNKNOWN) {
         profile->uncounted_drops++;
         return;
     }
-    int64_t *lost = &event_of(profile, record)->ledger.lost;
+    int64_t *lost =
+        record->event ? &event_of(profile, record)->ledger.lost : &profile->capture->lost;
     *lost = MAX_OF(*lost, 0);
     *lost += MIN_OF(record->as.lost, INT64_MAX - *lost);
+}
+
+static enum profio_status check_capture(const struct profio_profile *profile,
+                                        struct profio_error *error)
+{
+    if (profile->readings.interval_ns && !profile->capture->timed)
+        return fail(
+            error, PROFIO_ERROR_ABSENT, profile->capture->path,
+            "cannot make a time series: the capture has no times; if it counts clock ticks, "
+            "give --set clock_hz=N");
+    return filter_check_capture(profile->filter, profile->capture, error);
 }
 
 /* NULL when memory runs out. */
@@ -200,7 +250,7 @@ static bool add_task_change(struct profio_profile *profile, const struct profio_
 {
     profile->task.process = NULL;
     return tasks_update(&profile->tasks, record) && enter_task(profile, record) &&
-           (record->kind != PROFIO_RECORD_EXEC ||
+           (record->kind != PROFIO_RECORD_EXEC || profile->skips_addresses ||
             images_exec(&profile->images, &profile->task.process->space, &record->as.exec));
 }
 
@@ -213,20 +263,18 @@ static enum profio_status add_record(struct profio_profile *profile,
         return add_sample(profile, record, error);
     case PROFIO_RECORD_CAPTURE:
         profile->task.process = NULL;
-        return start_capture(profile, record->as.capture)
-                   ? filter_check_capture(profile->filter, profile->capture, error)
-                   : fail_memory(error);
+        return start_capture(profile, record->as.capture) ? check_capture(profile, error)
+                                                          : fail_memory(error);
     case PROFIO_RECORD_EVENT:
         ok = define_event(profile, record->event);
         break;
     case PROFIO_RECORD_READING:
-        ok = add_reading(profile, record);
-        break;
+        return add_reading(profile, record, error);
     case PROFIO_RECORD_LOST:
         add_lost(profile, record);
         break;
     case PROFIO_RECORD_MAP:
-        ok = add_map(profile, record);
+        ok = profile->skips_addresses || add_map(profile, record);
         break;
     case PROFIO_RECORD_UNMAP:
         ok = add_unmap(profile, record);

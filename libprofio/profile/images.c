@@ -13,23 +13,36 @@ int image_share_compare(const struct image_share *a, const struct image_share *b
                                         : COMPARE(b->anywhere, a->anywhere);
 }
 
-static struct profile_image *entry_for(struct images *images, const char *name, bool *added)
+/* Two builds under one path are two images. */
+static struct profile_image *entry_for(struct images *images, const char *name,
+                                       const char *build_id, bool *added)
 {
-    struct profile_image *image =
-        table_get(&images->by_name, name, strlen(name), sizeof *image, added);
-    if (image)
+    size_t length = strlen(name), size = length + (build_id ? 1 + strlen(build_id) : 0);
+    char *key = malloc(size + 1);
+    if (!key)
+        return NULL;
+    memcpy(key, name, length + 1);
+    if (build_id)
+        memcpy(key + length + 1, build_id, size - length);
+    struct profile_image *image = table_get(&images->by_name, key, size, sizeof *image, added);
+    free(key);
+    if (image) {
         image->name = table_key(image);
+        image->build_id = build_id ? image->name + length + 1 : NULL;
+    }
     return image;
 }
 
-struct profile_image *images_get(struct images *images, const char *name, enum image_role role)
+/* Looks for the image's file the first time. */
+static struct profile_image *images_get(struct images *images, const char *name,
+                                        const char *build_id, enum image_role role)
 {
     bool added;
-    struct profile_image *image = entry_for(images, name, &added);
+    struct profile_image *image = entry_for(images, name, build_id, &added);
     if (!image || !added)
         return image;
     image->role = role;
-    return finder_find(&images->finder, name, role, &image->found) ? image : NULL;
+    return finder_find(&images->finder, name, build_id, role, &image->found) ? image : NULL;
 }
 
 struct profile_image *images_get_unmapped(struct images *images, struct image *file)
@@ -38,7 +51,7 @@ struct profile_image *images_get_unmapped(struct images *images, struct image *f
     for (const char *name = file->path; name;
          name = arena_format(&images->by_name.arena, "%s#2", name)) {
         bool added;
-        struct profile_image *image = entry_for(images, name, &added);
+        struct profile_image *image = entry_for(images, name, NULL, &added);
         if (image && added)
             image->found.image = file;
         if (!image || image->found.image == file)
@@ -89,7 +102,11 @@ static bool map_image(struct images *images, struct space *space, struct profile
         return false;
     load.capture = images->capture;
     struct image *file = image->found.image;
-    enum placement placement = file ? image_place(file, &load, &images->scratch) : PLACE_UNKNOWN;
+    enum placement placement =
+        !file ? PLACE_UNKNOWN
+        : image_is_other_build(file, image->build_id) && !image_is_foreign(file, load.capture)
+            ? PLACE_OTHER_BUILD
+            : image_place(file, &load, &images->scratch);
     if (placement == PLACE_NO_MEMORY)
         return false;
     for (size_t i = 0; placement == PLACED && i < images->scratch.list.count; i++)
@@ -108,7 +125,7 @@ bool images_map(struct images *images, struct space *space, const struct profio_
     enum image_role role = map->anchor == PROFIO_ANCHOR_KERNEL ? ROLE_KERNEL
                            : map->kernel                       ? ROLE_MODULE
                                                                : ROLE_USER;
-    struct profile_image *image = images_get(images, map->path, role);
+    struct profile_image *image = images_get(images, map->path, map->build_id, role);
     /* Either a repeat, or a further segment of an image that was placed whole. */
     const struct mapping *present = space_find(space, map->address);
     if (present && present->image == image && present->start == map->address)
@@ -148,7 +165,7 @@ static const char *linker_path(const struct profio_exec *exec, const struct imag
 
 bool images_exec(struct images *images, struct space *space, const struct profio_exec *exec)
 {
-    struct profile_image *program = images_get(images, exec->path, ROLE_USER);
+    struct profile_image *program = images_get(images, exec->path, exec->build_id, ROLE_USER);
     if (!program)
         return false;
     bool has_bias = exec->anchor == PROFIO_ANCHOR_BIAS;
@@ -163,7 +180,8 @@ bool images_exec(struct images *images, struct space *space, const struct profio
     const char *path = linker_path(exec, program->found.image);
     load = (struct load){exec->anchor, has_bias ? exec->linker_bias : exec->address, 0, NULL};
     if (path)
-        return map_image(images, space, images_get(images, path, ROLE_USER), load, load.address);
+        return map_image(images, space, images_get(images, path, NULL, ROLE_USER), load,
+                         load.address);
     /* At least the program's guessed extent ends there. */
     space_unmap(&images->pool, space, load.address, load.address + 1);
     return !images->pool.failed;
@@ -171,7 +189,7 @@ bool images_exec(struct images *images, struct space *space, const struct profio
 
 struct profile_image *images_assume_kernel(struct images *images, struct space *space)
 {
-    struct profile_image *image = images_get(images, "kernel", ROLE_KERNEL);
+    struct profile_image *image = images_get(images, "kernel", NULL, ROLE_KERNEL);
     const struct image *file = image ? image->found.image : NULL;
     if (!file)
         return image;

@@ -15,7 +15,8 @@ struct image_share {
 int image_share_compare(const struct image_share *a, const struct image_share *b);
 
 struct profile_image {
-    const char *name; /* the path in the capture */
+    const char *name;     /* the path in the capture */
+    const char *build_id; /* according to the capture, or NULL */
     enum image_role role;
     struct found_image found;
     enum placement trouble; /* why a file that was found could not be placed, if that happened */
@@ -35,9 +36,6 @@ struct images {
 };
 
 /* All of these return false or NULL when memory runs out. */
-
-/* Looks for the image's file the first time. */
-struct profile_image *images_get(struct images *images, const char *name, enum image_role role);
 
 /* The entry for a file that the user gave for unmapped addresses. */
 struct profile_image *images_get_unmapped(struct images *images, struct image *file);

@@ -9,12 +9,14 @@ struct location {
     const struct function *function; /* or NULL */
     uint64_t address;                /* the image's own if `placed`, else as captured */
     bool placed;
+    bool is_off_start; /* it was traced as a function's start, and the file has none there */
 };
 
 struct locations {
     struct table distinct;
     struct recent_location *recent;
     uint64_t stray_kernel_address; /* one that was sampled outside every image, or 0 */
+    uint64_t stray_function;       /* the same for one that was traced */
 
     /* Of the capture that is being read. */
     struct space kernel;

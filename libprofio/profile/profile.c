@@ -1,10 +1,10 @@
 #include "profile/profile.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/options.h"
+#include "base/text.h"
 #include "profile/filter.h"
 
 static enum profio_status set_up(struct profio_profile *profile,
@@ -15,8 +15,16 @@ static enum profio_status set_up(struct profio_profile *profile,
     enum profio_status status = options_read(&options, sizeof options, given, error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags & ~(size_t)PROFIO_MERGE_TASKS)
+    if (options.flags & ~(size_t)(PROFIO_MERGE_TASKS | PROFIO_SUM_READINGS | PROFIO_SKIP_ADDRESSES))
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown profile flags");
+    int64_t interval_ns = 0;
+    if (options.interval &&
+        (!text_to_ns(options.interval, strlen(options.interval), &interval_ns) || interval_ns == 0))
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "interval '%s': expected seconds above 0, such as 0.5", options.interval);
+    profile->readings.interval_ns = (uint64_t)interval_ns;
+    profile->sums_readings = options.flags & PROFIO_SUM_READINGS;
+    profile->skips_addresses = options.flags & PROFIO_SKIP_ADDRESSES;
     profile->filter = options.filter;
     profile->merges_tasks = options.flags & PROFIO_MERGE_TASKS;
     profile->key = malloc(sizeof *profile->key + MAX_DEPTH * sizeof profile->key->frames[0]);
@@ -59,7 +67,7 @@ static void account_for_stack(struct profio_profile *profile, const struct stack
         const struct location *location = location_at(&profile->locations, key->frames[i]);
         if (location->image)
             share_stack(&location->image->samples, stack, i == 0);
-        if (location->image && !location->placed)
+        if (location->image && (!location->placed || location->is_off_start))
             share_stack(&location->image->blocked, stack, i == 0);
     }
 }
@@ -73,9 +81,9 @@ static enum profio_status check_event_filter(const struct profio_profile *profil
         if (table_find(&profile->event_names, name, strlen(name)))
             continue;
         char known[sizeof error->cause] = "";
-        for (size_t j = 0, used = 0; j < table_count(&profile->events); j++, used = strlen(known))
-            snprintf(known + used, sizeof known - used, "%s%s", j ? ", " : "",
-                     profio_profile_event(profile, j)->event->name);
+        for (size_t j = 0; j < table_count(&profile->events); j++)
+            text_append(known, sizeof known, ", ", "%s",
+                        profio_profile_event(profile, j)->event->name);
         return fail(error, PROFIO_ERROR_ABSENT, NULL, "no event is named '%s'; the events are: %s",
                     name, known[0] ? known : "none");
     }
@@ -91,6 +99,7 @@ enum profio_status profio_profile_finish(struct profio_profile *profile, struct 
         return status;
     for (size_t i = 0; i < table_count(&profile->stacks); i++)
         account_for_stack(profile, table_at(&profile->stacks, i));
+    readings_finish(&profile->readings);
     profile->finished = true;
     return profile_add_findings(profile) ? PROFIO_OK : fail_memory(error);
 }
@@ -136,6 +145,7 @@ void profio_profile_free(struct profio_profile *profile)
     table_free(&profile->stacks);
     images_free(&profile->images);
     locations_free(&profile->locations);
+    readings_free(&profile->readings);
     tasks_free(&profile->tasks);
     warnings_free(&profile->warnings);
     arena_free(&profile->arena);

@@ -5,7 +5,7 @@
 #include <profio/profile.h>
 
 #include "profile/locations.h"
-#include "profile/tasks.h"
+#include "profile/readings.h"
 
 enum {
     MAX_DEPTH = 1 << 14
@@ -38,6 +38,7 @@ struct profile_event {
     struct profio_event event;
     struct profio_ledger ledger;
     const struct stack *stacks;
+    uint64_t captures; /* a hash of the numbers of those that define it */
 };
 
 /* The task of the previous sample, which the next one mostly shares. */
@@ -49,7 +50,7 @@ struct current_task {
 
 struct profio_profile {
     const struct profio_filter *filter;
-    bool merges_tasks, finished;
+    bool merges_tasks, sums_readings, skips_addresses, finished;
 
     VECTOR(void *) captures; /* of struct profio_capture */
     struct table events;     /* name and unit, to struct profile_event */
@@ -57,6 +58,7 @@ struct profio_profile {
     struct table contexts, stacks;
     struct images images;
     struct locations locations;
+    struct readings readings;
     struct warnings warnings;
     struct arena arena;
 

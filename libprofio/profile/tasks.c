@@ -51,6 +51,7 @@ bool tasks_update(struct tasks *tasks, const struct profio_record *record)
     struct process *parent = tasks_process(tasks, record->as.parent);
     if (!parent)
         return false;
+    process->births++;
     process->comm = parent->comm;
     space_fork(&parent->space, &process->space);
     return true;

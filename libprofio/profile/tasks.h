@@ -11,6 +11,7 @@
 struct process {
     const char *comm; /* or NULL */
     uint64_t life;    /* counts forks and execs, each of which ends the threads' names */
+    uint64_t births;  /* counts forks, each of which makes it a new process */
     struct space space;
 };
 

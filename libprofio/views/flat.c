@@ -1,8 +1,7 @@
-#include <profio/flat.h>
+#include "views/flat.h"
 
 #include "base/error.h"
 #include "base/text.h"
-#include "profile/profile.h"
 #include "views/statistics.h"
 
 /* What tells one row from another. Names are interned or belong to one image, so their pointers
@@ -13,7 +12,7 @@ struct row_key {
     const char *function, *image, *comm, *thread_name;
 };
 
-struct tally {
+struct row_tally {
     struct profio_row row;
     double squared_weights;
     const struct stack *last_stack; /* counts a row once in a chain */
@@ -72,10 +71,10 @@ static struct row_key key_of_context(const struct context *context, enum profio_
     return key;
 }
 
-static struct tally *tally_for_key(struct profio_flat *flat, struct row_key key)
+static struct row_tally *tally_for_key(struct profio_flat *flat, struct row_key key)
 {
     bool added;
-    struct tally *tally = table_get(&flat->tallies, &key, sizeof key, sizeof *tally, &added);
+    struct row_tally *tally = table_get(&flat->tallies, &key, sizeof key, sizeof *tally, &added);
     if (!tally || !added)
         return tally;
     tally->row = (struct profio_row){.function = key.function,
@@ -92,7 +91,7 @@ static struct tally *tally_for_key(struct profio_flat *flat, struct row_key key)
 }
 
 /* `number` is that of a location or a context. */
-static struct tally *tally_for(const struct grouping *grouping, uint32_t number)
+static struct row_tally *tally_for(const struct grouping *grouping, uint32_t number)
 {
     const struct profio_profile *profile = grouping->profile;
     if (!grouping->tally_of[number])
@@ -104,7 +103,7 @@ static struct tally *tally_for(const struct grouping *grouping, uint32_t number)
     return grouping->tally_of[number];
 }
 
-static bool charge(struct tally *tally, const struct stack *stack, bool innermost)
+static bool charge(struct row_tally *tally, const struct stack *stack, bool innermost)
 {
     if (!tally)
         return false;
@@ -135,7 +134,7 @@ static bool add_stack(const struct grouping *grouping, const struct stack *stack
     return true;
 }
 
-static void set_shares(struct tally *tally, struct weight_sums whole, bool sampled)
+static void set_shares(struct row_tally *tally, struct weight_sums whole, bool sampled)
 {
     struct profio_row *row = &tally->row;
     if (whole.weights > 0) {
@@ -206,6 +205,16 @@ enum profio_status profio_flat_create(const struct profio_profile *profile, size
 const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t index)
 {
     return index < flat->sorted.count ? flat->sorted.items[index] : NULL;
+}
+
+struct bytes flat_row_key(const struct profio_row *row)
+{
+    return (struct bytes){table_key(row), table_key_size(row)};
+}
+
+double flat_row_squares(const struct profio_row *row)
+{
+    return ((const struct row_tally *)row)->squared_weights;
 }
 
 void profio_flat_free(struct profio_flat *flat)

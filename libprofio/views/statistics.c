@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define Z_95 1.959963984540054
-
 static double effective_samples(struct weight_sums part, struct weight_sums whole, double share)
 {
     double rest = 1 - share;

@@ -1,6 +1,8 @@
 #ifndef VIEWS_STATISTICS_H
 #define VIEWS_STATISTICS_H
 
+#define Z_95 1.959963984540054
+
 /* Sums over a set of samples. */
 struct weight_sums {
     double weights, squares;

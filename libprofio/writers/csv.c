@@ -1,5 +1,4 @@
 /* RFC 4180, with one header row and LF line ends. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "writers/writer.h"
@@ -35,8 +34,7 @@ static void write_cell(struct profio_writer *writer, const struct cell *cell)
         write_text(writer, cell->as.text);
     else
         fputs(cell_text(cell, buffer), writer->stream);
-    for (size_t i = 0; cell->kind == CELL_ADDRESSES && i < cell->as.addresses.count; i++)
-        fprintf(writer->stream, "%s0x%" PRIx64, i ? " " : "", cell->as.addresses.items[i]);
+    writer_put_addresses(writer, cell, " ");
 }
 
 static void write_header(struct profio_writer *writer, const struct cells *cells)
@@ -80,6 +78,63 @@ static void write_report(struct profio_writer *writer, const struct report *repo
             describe_report_line(&cells, event->totals->event, row, report->by);
             write_line(writer, &cells);
         }
+    }
+}
+
+/* `point` is NULL for the whole row. */
+static void describe_counter_line(struct cells *cells, const struct counters *counters,
+                                  const struct counter_row *row, const struct counter_point *point)
+{
+    cells->count = 0;
+    cells_text(cells, "event", row->totals->event->name);
+    cells_text(cells, "unit", row->totals->event->unit);
+    describe_place(cells, &row->group->place);
+    cells_text(cells, "kind", row->is_level ? "level" : "delta");
+    cells_signed(cells, "time_ns", point ? (int64_t)counter_time(counters, point) : PROFIO_UNKNOWN);
+    describe_figures(cells, row, point ? &point->figures : &row->figures);
+    cells_text(cells, "ratio", NULL);
+}
+
+static void write_group_ratios(struct profio_writer *writer, const struct counter_group *group,
+                               size_t columns)
+{
+    double value;
+    for (size_t ratio = 0; ratio < RATIO_COUNT; ratio++) {
+        if (!counter_ratio(group, ratio, &value))
+            continue;
+        struct cells cells = {0};
+        cells_text(&cells, "event", ratio_name(ratio));
+        cells_text(&cells, "unit", NULL);
+        describe_place(&cells, &group->place);
+        cells_text(&cells, "kind", "ratio");
+        cells.count = columns - 1; /* the cells in between are null */
+        cells_real(&cells, "ratio", value);
+        write_line(writer, &cells);
+    }
+}
+
+/* A time series has only its points, so that a column can be summed. */
+static void write_counters(struct profio_writer *writer, const struct counters *counters)
+{
+    struct cells cells;
+    const struct profio_event_totals no_event = {.event = &(struct profio_event){0}};
+    const struct counter_group no_group = {0};
+    describe_counter_line(&cells, counters,
+                          &(struct counter_row){.group = &no_group, .totals = &no_event}, NULL);
+    write_header(writer, &cells);
+    bool is_series = counters->profile->readings.interval_ns != 0;
+    for (size_t i = 0; i < counters->groups.count; i++) {
+        const struct counter_group *group = counters->groups.items[i];
+        for (size_t j = 0; j < group->rows.count; j++) {
+            const struct counter_row *row = group->rows.items[j];
+            for (size_t k = 0; k < (is_series ? row->points.count : 1); k++) {
+                describe_counter_line(&cells, counters, row,
+                                      is_series ? row->points.items[k] : NULL);
+                write_line(writer, &cells);
+            }
+        }
+        if (!is_series)
+            write_group_ratios(writer, group, cells.count);
     }
 }
 
@@ -129,6 +184,7 @@ static void write_leftovers(struct profio_writer *writer, const struct cells *ce
             continue;
         fprintf(writer->stream, "%c%s=", started ? ' ' : '"', cells->items[i].name);
         write_doubling_quotes(writer, cell_text(&cells->items[i], buffer));
+        writer_put_addresses(writer, &cells->items[i], ",");
         started = true;
     }
     fputs(started ? "\"\n" : "\n", writer->stream);
@@ -167,4 +223,5 @@ static void write_symbol(struct profio_writer *writer, const struct profio_symbo
     write_line(writer, &cells);
 }
 
-const struct syntax csv_syntax = {"csv", write_report, write_info, write_record, write_symbol};
+const struct syntax csv_syntax = {"csv",      write_report, write_counters,
+                                  write_info, write_record, write_symbol};

@@ -10,7 +10,10 @@ void describe_capture(struct cells *cells, const struct profio_capture *capture)
     cells_text(cells, "processor", capture->cpu);
     cells_text(cells, "architecture", capture->architecture);
     cells_text(cells, "byte_order", capture->big_endian ? "big" : "little");
+    cells_last_if(cells, !capture->is_text);
     cells_count(cells, "address_bytes", capture->address_bytes);
+    cells_last_if(cells, capture->address_bytes != 0);
+    cells_signed(cells, "lost", capture->lost);
     cells_details(cells, capture->details);
 }
 
@@ -20,6 +23,7 @@ static void describe_counting(struct cells *cells, const struct profio_event *ev
     cells_text(cells, "unit", event->unit);
     cells_count(cells, "period", event->period);
     cells_last_if(cells, event->period != 0);
+    cells_text(cells, "measure", event->measure);
     cells_details(cells, event->details);
 }
 
@@ -40,7 +44,7 @@ void describe_ledger(struct cells *cells, const struct profio_ledger *ledger)
     cells_signed(cells, "lost", ledger->lost);
 }
 
-static void describe_row_key(struct cells *cells, const struct profio_row *row, enum profio_by by)
+void describe_row_key(struct cells *cells, const struct profio_row *row, enum profio_by by)
 {
     if (by == PROFIO_BY_FUNCTION || by == PROFIO_BY_ADDRESS) {
         cells_text(cells, "function", row->function);
@@ -80,6 +84,69 @@ void describe_row(struct cells *cells, const struct profio_row *row, enum profio
     cells_last_if(cells, sampled);
 }
 
+void describe_fraction(struct cells *cells, size_t ratio, const struct amounts *amounts)
+{
+    struct fraction fraction;
+    double value = 0, interval[2] = {0};
+    bool has_value =
+        ratio_fraction(ratio, amounts, &fraction) && ratio_value(ratio, fraction, &value);
+    bool has_interval = has_value && ratio_interval(ratio, fraction, interval);
+    cells_real(cells, "value", value);
+    cells_last_if(cells, has_value);
+    cells_interval(cells, "ci95", interval);
+    cells_last_if(cells, has_interval);
+}
+
+void describe_counted_event(struct cells *cells, const struct profio_event_totals *totals)
+{
+    cells_text(cells, "name", totals->event->name);
+    describe_counting(cells, totals->event);
+    cells_count(cells, "readings", totals->readings);
+    cells_signed(cells, "lost", totals->ledger->lost);
+}
+
+void describe_place(struct cells *cells, const struct counter_place *place)
+{
+    cells_signed(cells, "cpu", place->cpu);
+    cells_signed(cells, "hw_thread", place->hw_thread);
+    cells_signed(cells, "pid", place->pid);
+    cells_text(cells, "comm", place->comm);
+    cells_signed(cells, "tid", place->tid);
+    cells_text(cells, "thread_name", place->thread_name);
+    cells_text(cells, "region", place->region);
+}
+
+static uint64_t whole_number(double real)
+{
+    return real < 0x1p64 ? (uint64_t)(real + 0.5) : UINT64_MAX;
+}
+
+void describe_figures(struct cells *cells, const struct counter_row *row,
+                      const struct counter_figures *figures)
+{
+    const struct tally *tally = &figures->tally;
+    bool has_spread = counter_has_spread(row) && tally->passes > 0;
+    double rate;
+    bool has_rate = counter_rate(figures, &rate);
+    cells_count(cells, "count", tally->passes);
+    cells_count(cells, "total", tally->value);
+    cells_last_if(cells, !row->is_level);
+    cells_flag(cells, "approximate", tally->approximate);
+    cells_count(cells, "estimate",
+                tally->covered_ns > 0 ? whole_number(tally->estimate) : tally->value);
+    cells_last_if(cells, !row->is_level);
+    cells_real(cells, "rate", rate);
+    cells_last_if(cells, has_rate);
+    cells_count(cells, "counted_ns", whole_number(tally->counted_ns));
+    cells_last_if(cells, tally->counted_ns + tally->covered_ns > 0);
+    cells_count(cells, "elapsed_ns", whole_number(tally->covered_ns));
+    cells_last_if(cells, tally->covered_ns > 0);
+    cells_real(cells, "average", tally_average(tally));
+    cells_last_if(cells, has_spread);
+    cells_signed(cells, "min", has_spread ? tally->min : PROFIO_UNKNOWN);
+    cells_signed(cells, "max", has_spread ? tally->max : PROFIO_UNKNOWN);
+}
+
 void describe_process(struct cells *cells, const struct inventory_process *process)
 {
     cells_signed(cells, "pid", process->pid);
@@ -93,6 +160,7 @@ void describe_image(struct cells *cells, const struct profile_image *image)
     cells_text(cells, "image", image->name);
     cells_text(cells, "status", image_status(image));
     cells_text(cells, "file", image->found.image ? image->found.image->path : NULL);
+    cells_text(cells, "build_id", image->build_id);
     cells_text(cells, "tried", image->found.tried);
     cells_text(cells, "error", image->found.fault);
     cells_count(cells, "samples", image->samples.innermost);
@@ -122,6 +190,10 @@ static void describe_sample(struct cells *cells, const struct profio_sample *sam
     cells_count(cells, "weight", sample->weight);
     cells_text(cells, "mode", sample->kernel ? "kernel" : "user");
     cells_addresses(cells, "pcs", sample->pcs, sample->depth);
+    if (sample->traced)
+        cells_flag(cells, "traced", true);
+    if (sample->call_sites)
+        cells_addresses(cells, "call_sites", sample->call_sites, sample->depth);
 }
 
 static void describe_reading(struct cells *cells, const struct profio_reading *reading)
@@ -131,6 +203,18 @@ static void describe_reading(struct cells *cells, const struct profio_reading *r
     cells_signed(cells, "duration_ns", reading->duration_ns);
     cells_text(cells, "kind", kinds[reading->kind]);
     cells_count(cells, "value", reading->value);
+    if (reading->span_ns != PROFIO_UNKNOWN) {
+        cells_signed(cells, "span_start_ns", reading->span_start_ns);
+        cells_signed(cells, "span_ns", reading->span_ns);
+    }
+    if (reading->region) {
+        cells_text(cells, "region", reading->region);
+        cells_count(cells, "count", reading->passes);
+        cells_signed(cells, "min", reading->min);
+        cells_signed(cells, "max", reading->max);
+    }
+    if (reading->approximate)
+        cells_flag(cells, "approximate", true);
 }
 
 static void describe_load(struct cells *cells, const char *path, enum profio_anchor anchor,
@@ -164,6 +248,7 @@ static void describe_payload(struct cells *cells, const struct profio_record *re
         describe_load(cells, record->as.map.path, record->as.map.anchor, record->as.map.address);
         cells_count(cells, "page_size", record->as.map.page_size);
         cells_last_if(cells, record->as.map.page_size != 0);
+        cells_text(cells, "build_id", record->as.map.build_id);
         break;
     case PROFIO_RECORD_UNMAP:
         cells_text(cells, "mode", record->as.unmap.kernel ? "kernel" : "user");
@@ -174,6 +259,7 @@ static void describe_payload(struct cells *cells, const struct profio_record *re
         describe_load(cells, record->as.exec.path, record->as.exec.anchor, record->as.exec.address);
         cells_hex(cells, "linker_bias", record->as.exec.linker_bias);
         cells_last_if(cells, record->as.exec.anchor == PROFIO_ANCHOR_BIAS);
+        cells_text(cells, "build_id", record->as.exec.build_id);
         break;
     case PROFIO_RECORD_FORK:
         cells_signed(cells, "parent", record->as.parent);

@@ -6,7 +6,9 @@
 #include <profio/flat.h>
 #include <profio/symbolizer.h>
 
+#include "views/counters.h"
 #include "views/inventory.h"
+#include "views/report.h"
 #include "writers/cells.h"
 
 void describe_capture(struct cells *cells, const struct profio_capture *capture);
@@ -14,6 +16,12 @@ void describe_event(struct cells *cells, const struct profio_event_totals *total
 void describe_ledger(struct cells *cells, const struct profio_ledger *ledger);
 void describe_row(struct cells *cells, const struct profio_row *row, enum profio_by by,
                   bool sampled);
+void describe_row_key(struct cells *cells, const struct profio_row *row, enum profio_by by);
+void describe_fraction(struct cells *cells, size_t ratio, const struct amounts *amounts);
+void describe_counted_event(struct cells *cells, const struct profio_event_totals *totals);
+void describe_place(struct cells *cells, const struct counter_place *place);
+void describe_figures(struct cells *cells, const struct counter_row *row,
+                      const struct counter_figures *figures);
 void describe_process(struct cells *cells, const struct inventory_process *process);
 void describe_image(struct cells *cells, const struct profile_image *image);
 void describe_warning(struct cells *cells, const struct profio_warning *warning);

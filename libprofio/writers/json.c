@@ -148,6 +148,26 @@ static void put_events(struct profio_writer *writer, json_t *document, const cha
             append_event(writer, events, totals);
 }
 
+static void put_report_ratios(struct profio_writer *writer, json_t *document,
+                              const struct report *report)
+{
+    struct cells cells = {0};
+    json_t *ratios = put(writer, document, "ratios", json_array());
+    for (size_t i = 0; i < report->ratios.count; i++) {
+        size_t ratio = report->ratios.items[i];
+        cells_text(&cells, "name", ratio_name(ratio));
+        describe_fraction(&cells, ratio, &report->whole);
+        json_t *rows =
+            put(writer, append(writer, ratios, object_of(writer, &cells)), "rows", json_array());
+        for (size_t j = 0; j < table_count(&report->ratio_rows); j++) {
+            const struct ratio_row *row = table_at(&report->ratio_rows, j);
+            describe_row_key(&cells, row->row, report->by);
+            describe_fraction(&cells, ratio, &row->amounts);
+            append(writer, rows, object_of(writer, &cells));
+        }
+    }
+}
+
 static void write_report(struct profio_writer *writer, const struct report *report)
 {
     struct cells cells = {0};
@@ -163,8 +183,75 @@ static void write_report(struct profio_writer *writer, const struct report *repo
             append(writer, rows, object_of(writer, &cells));
         }
     }
+    put_report_ratios(writer, document, report);
     put_events(writer, document, "excluded_events", report->profile, false);
     end_document(writer, document, report->profile);
+}
+
+static void append_counter_row(struct profio_writer *writer, json_t *rows,
+                               const struct counters *counters, const struct counter_row *row)
+{
+    struct cells cells = {0};
+    describe_place(&cells, &row->group->place);
+    cells_text(&cells, "kind", row->is_level ? "level" : "delta");
+    describe_figures(&cells, row, &row->figures);
+    json_t *object = append(writer, rows, object_of(writer, &cells));
+    json_t *series = counters->profile->readings.interval_ns
+                         ? put(writer, object, "series", json_array())
+                         : NULL;
+    for (size_t i = 0; i < row->points.count; i++) {
+        const struct counter_point *point = row->points.items[i];
+        cells_count(&cells, "time_ns", counter_time(counters, point));
+        describe_figures(&cells, row, &point->figures);
+        append(writer, series, object_of(writer, &cells));
+    }
+}
+
+static void append_group_ratios(struct profio_writer *writer, json_t *ratios,
+                                const struct counter_group *group)
+{
+    struct cells cells = {0};
+    double value;
+    for (size_t ratio = 0; ratio < RATIO_COUNT; ratio++) {
+        if (!counter_ratio(group, ratio, &value))
+            continue;
+        cells_text(&cells, "name", ratio_name(ratio));
+        describe_place(&cells, &group->place);
+        cells_real(&cells, "value", value);
+        append(writer, ratios, object_of(writer, &cells));
+    }
+}
+
+static void write_counters(struct profio_writer *writer, const struct counters *counters)
+{
+    struct cells cells = {0};
+    const struct profio_profile *profile = counters->profile;
+    json_t *document = start_document(writer, "profio.counters/1", profile);
+    uint64_t interval_ns = profile->readings.interval_ns;
+    put(writer, document, "interval_ns",
+        interval_ns ? json_integer((json_int_t)interval_ns) : json_null());
+    json_t *events = put(writer, document, "events", json_array());
+    json_t *ratios = put(writer, document, "ratios", json_array());
+    json_t *rows_by_event = json_array();
+    const struct profio_event_totals *totals;
+    for (size_t i = 0; (totals = profio_profile_event(profile, i)) != NULL; i++) {
+        json_t *rows = append(writer, rows_by_event, json_array());
+        if (!totals->selected || totals->event->sampled)
+            continue;
+        describe_counted_event(&cells, totals);
+        put(writer, append(writer, events, object_of(writer, &cells)), "rows", json_incref(rows));
+    }
+    for (size_t i = 0; i < counters->groups.count; i++) {
+        const struct counter_group *group = counters->groups.items[i];
+        for (size_t j = 0; j < group->rows.count; j++) {
+            const struct counter_row *row = group->rows.items[j];
+            append_counter_row(writer, json_array_get(rows_by_event, row->totals->event->index),
+                               counters, row);
+        }
+        append_group_ratios(writer, ratios, group);
+    }
+    json_decref(rows_by_event);
+    end_document(writer, document, profile);
 }
 
 static void write_info(struct profio_writer *writer, const struct profio_profile *profile,
@@ -203,4 +290,5 @@ static void write_symbol(struct profio_writer *writer, const struct profio_symbo
     write_value(writer, object, 0);
 }
 
-const struct syntax json_syntax = {"json", write_report, write_info, write_record, write_symbol};
+const struct syntax json_syntax = {"json",     write_report, write_counters,
+                                   write_info, write_record, write_symbol};

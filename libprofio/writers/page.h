@@ -33,7 +33,7 @@ struct column {
 /* Set `writer` and zero the rest to start. Running out of memory marks the writer as failed. */
 struct page {
     struct profio_writer *writer;
-    struct column columns[10];
+    struct column columns[16 + RATIO_COUNT];
     size_t column_count;
     VECTOR(struct page_cell) cells; /* the titles, then row by row */
     struct arena arena;

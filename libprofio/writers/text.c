@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    MOST_CAPTURES_LISTED = 5
+};
+
 const char *phrase_count(struct page *page, uint64_t count, const char *noun)
 {
     return page_format(page, "%s %s%s", page_number(page, count), noun, plural(count));
@@ -24,6 +28,33 @@ const char *phrase_duration(struct page *page, int64_t ns)
     return page_format(page, "%.3f s", (double)ns / NS_PER_SECOND);
 }
 
+const char *phrase_ratio(struct page *page, size_t ratio, double value)
+{
+    return ratio_is_share(ratio) ? page_format(page, "%.2f%%", value * 100)
+                                 : page_format(page, "%.3f", value);
+}
+
+void text_write_captures(struct page *page, const struct profio_profile *profile)
+{
+    size_t count = 0;
+    for (const struct profio_capture *capture;
+         (capture = profio_profile_capture(profile, count)) != NULL; count++) {
+        if (count >= MOST_CAPTURES_LISTED)
+            continue;
+        const char *line = page_format(page, "%s: %s", capture->path, phrase_format(page, capture));
+        if (capture->cpu)
+            line = page_format(page, "%s, %s", line, capture->cpu);
+        if (capture->duration_ns != PROFIO_UNKNOWN)
+            line = page_format(page, "%s, %s", line, phrase_duration(page, capture->duration_ns));
+        page_paragraph(page, INK_PLAIN, 0, line);
+    }
+    if (count > MOST_CAPTURES_LISTED)
+        page_paragraph(
+            page, INK_PLAIN, 0,
+            page_format(page, "and %s",
+                        phrase_count(page, count - MOST_CAPTURES_LISTED, "more capture")));
+}
+
 void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent)
 {
     const struct profio_event *event = totals->event;
@@ -32,9 +63,18 @@ void text_write_event(struct page *page, const struct profio_event_totals *total
     if (ledger->read == 0 && (totals->readings > 0 || !event->sampled))
         amount =
             page_format(page, "%s, no samples", phrase_count(page, totals->readings, "reading"));
+    else if (!event->sampled)
+        amount = page_format(
+            page, "exactly %s%s in %s", page_number(page, totals->weight),
+            strcmp(event->unit, "events") == 0 ? "" : page_format(page, " %s", event->unit),
+            amount);
     else if (event->period > 1)
         amount = page_format(page, "%s, one every %s %s", amount, page_number(page, event->period),
                              event->unit);
+    if (event->sampled && strcmp(event->unit, "samples") != 0 &&
+        totals->weight != event->period * (ledger->read - ledger->filtered))
+        amount = page_format(page, "%s, standing for %s %s", amount,
+                             page_number(page, totals->weight), event->unit);
     page_paragraph(page, INK_BOLD, indent, page_format(page, "%s: %s", event->name, amount));
     if (ledger->read == 0 && ledger->lost == PROFIO_UNKNOWN)
         return;
@@ -77,8 +117,7 @@ static void write_record(struct profio_writer *writer, const struct profio_recor
         fprintf(writer->stream, " %s=", cell->name);
         if (cell->kind != CELL_ADDRESSES)
             write_word(writer, cell_text(cell, buffer));
-        for (size_t i = 0; cell->kind == CELL_ADDRESSES && i < cell->as.addresses.count; i++)
-            fprintf(writer->stream, "%s0x%" PRIx64, i ? "," : "", cell->as.addresses.items[i]);
+        writer_put_addresses(writer, cell, ",");
     }
     fputc('\n', writer->stream);
 }
@@ -96,5 +135,5 @@ static void write_symbol(struct profio_writer *writer, const struct profio_symbo
     fputc('\n', writer->stream);
 }
 
-const struct syntax text_syntax = {"text", text_write_report, text_write_info, write_record,
-                                   write_symbol};
+const struct syntax text_syntax = {"text",          text_write_report, text_write_counters,
+                                   text_write_info, write_record,      write_symbol};

@@ -5,14 +5,19 @@
 #include "writers/page.h"
 
 void text_write_report(struct profio_writer *writer, const struct report *report);
+void text_write_counters(struct profio_writer *writer, const struct counters *counters);
 void text_write_info(struct profio_writer *writer, const struct profio_profile *profile,
                      const struct inventory *inventory);
 
-/* Phrases that the report and the summary share. They live as long as the page. */
+/* Phrases that the parts share. They live as long as the page. */
 const char *phrase_count(struct page *page, uint64_t count, const char *noun);
 const char *phrase_id(struct page *page, int64_t id);
 const char *phrase_format(struct page *page, const struct profio_capture *capture);
 const char *phrase_duration(struct page *page, int64_t ns);
+const char *phrase_ratio(struct page *page, size_t ratio, double value);
+
+/* A line for each of the first few. */
+void text_write_captures(struct page *page, const struct profio_profile *profile);
 
 /* A heading with the event's samples, and a line with its ledger. */
 void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent);

@@ -19,10 +19,12 @@ static void write_capture(struct page *page, const struct profio_capture *captur
     page_paragraph(page, INK_BOLD, 0, capture->path);
     page_paragraph(page, INK_PLAIN, 2,
                    page_format(page, "Format:  %s", phrase_format(page, capture)));
-    page_paragraph(page, INK_PLAIN, 2,
-                   page_format(page, "Target:  %s, %u-bit, %s-endian",
-                               capture->cpu ? capture->cpu : "unknown processor",
-                               capture->address_bytes * 8, capture->big_endian ? "big" : "little"));
+    const char *target = capture->cpu ? capture->cpu : "unknown processor";
+    if (capture->address_bytes)
+        target = page_format(page, "%s, %u-bit", target, capture->address_bytes * 8);
+    if (!capture->is_text)
+        target = page_format(page, "%s, %s-endian", target, capture->big_endian ? "big" : "little");
+    page_paragraph(page, INK_PLAIN, 2, page_format(page, "Target:  %s", target));
     struct cells start = {0};
     char buffer[CELL_TEXT_SIZE];
     cells_time(&start, "start", capture->start_time);

@@ -4,31 +4,7 @@
 
 #define HOT_SHARE 0.10
 #define WARM_SHARE 0.02
-
-enum {
-    MOST_CAPTURES_LISTED = 5
-};
-
-static void write_captures(struct page *page, const struct profio_profile *profile)
-{
-    size_t count = 0;
-    for (const struct profio_capture *capture;
-         (capture = profio_profile_capture(profile, count)) != NULL; count++) {
-        if (count >= MOST_CAPTURES_LISTED)
-            continue;
-        const char *line = page_format(page, "%s: %s", capture->path, phrase_format(page, capture));
-        if (capture->cpu)
-            line = page_format(page, "%s, %s", line, capture->cpu);
-        if (capture->duration_ns != PROFIO_UNKNOWN)
-            line = page_format(page, "%s, %s", line, phrase_duration(page, capture->duration_ns));
-        page_paragraph(page, INK_PLAIN, 0, line);
-    }
-    if (count > MOST_CAPTURES_LISTED)
-        page_paragraph(
-            page, INK_PLAIN, 0,
-            page_format(page, "and %s",
-                        phrase_count(page, count - MOST_CAPTURES_LISTED, "more capture")));
-}
+#define ROUGH_FACTOR 1.5
 
 static void add_key_columns(struct page *page, enum profio_by by)
 {
@@ -94,8 +70,10 @@ static void add_row(struct page *page, const struct profio_row *row, bool sample
         page_cell(
             page, INK_DIM,
             page_format(page, "%.1f-%.1f%%", row->self_ci95[0] * 100, row->self_ci95[1] * 100));
-    page_cell(page, INK_PLAIN, page_number(page, row->self_samples));
+    page_cell(page, INK_PLAIN, page_number(page, sampled ? row->self_samples : row->self));
     page_cell(page, INK_PLAIN, percent(page, row->total_share));
+    if (!sampled)
+        page_cell(page, INK_PLAIN, page_number(page, row->total));
 }
 
 static void write_table(struct page *page, const struct event_report *event, enum profio_by by)
@@ -105,8 +83,10 @@ static void write_table(struct page *page, const struct event_report *event, enu
     page_column(page, "Self", FIT_NUMBER);
     if (sampled)
         page_column(page, "95% interval", FIT_OPTIONAL);
-    page_column(page, "Samples", FIT_OPTIONAL);
+    page_column(page, sampled ? "Samples" : "Own cost", sampled ? FIT_OPTIONAL : FIT_NUMBER);
     page_column(page, "Total", FIT_NUMBER);
+    if (!sampled)
+        page_column(page, "With callees", FIT_OPTIONAL);
     add_key_columns(page, by);
 
     struct profio_row rest = {0};
@@ -130,24 +110,73 @@ static void write_table(struct page *page, const struct event_report *event, enu
                                    percent(page, rest.self_share)));
 }
 
+/* A ratio of few samples is marked. */
+static void add_ratio_cell(struct page *page, size_t ratio, const struct amounts *amounts)
+{
+    struct fraction fraction;
+    double value, interval[2];
+    if (!ratio_fraction(ratio, amounts, &fraction) || !ratio_value(ratio, fraction, &value)) {
+        page_cell(page, INK_DIM, "-");
+        return;
+    }
+    bool is_rough = ratio_interval(ratio, fraction, interval) ? interval[0] < value / ROUGH_FACTOR
+                                                              : value == 0 && amounts->is_sampled;
+    page_cell(page, is_rough ? INK_DIM : INK_PLAIN,
+              page_format(page, "%s%s", is_rough ? "~" : "", phrase_ratio(page, ratio, value)));
+}
+
+static void write_ratios(struct page *page, const struct report *report)
+{
+    const char *whole = "";
+    struct fraction fraction;
+    double value;
+    for (size_t i = 0; i < report->ratios.count; i++) {
+        size_t ratio = report->ratios.items[i];
+        if (ratio_fraction(ratio, &report->whole, &fraction) &&
+            ratio_value(ratio, fraction, &value))
+            whole = page_format(page, "%s%s %s %s", whole, *whole ? "," : ":", ratio_title(ratio),
+                                phrase_ratio(page, ratio, value));
+    }
+    page_gap(page);
+    page_paragraph(page, INK_BOLD, 0, page_format(page, "Ratios%s", whole));
+    page_gap(page);
+    for (size_t i = 0; i < report->ratios.count; i++)
+        page_column(page, ratio_title(report->ratios.items[i]), FIT_NUMBER);
+    add_key_columns(page, report->by);
+    for (size_t i = 0; i < MIN_OF(table_count(&report->ratio_rows), page->writer->top); i++) {
+        const struct ratio_row *row = table_at(&report->ratio_rows, i);
+        for (size_t j = 0; j < report->ratios.count; j++)
+            add_ratio_cell(page, report->ratios.items[j], &row->amounts);
+        add_key_cells(page, row->row, report->by);
+    }
+    page_end_table(page);
+}
+
 void text_write_report(struct profio_writer *writer, const struct report *report)
 {
     struct page page = {.writer = writer};
-    write_captures(&page, report->profile);
-    bool only_readings = false;
+    text_write_captures(&page, report->profile);
+    uint64_t readings = 0;
     for (size_t i = 0; i < report->events.count; i++) {
         const struct event_report *event = &report->events.items[i];
+        readings += event->totals->readings;
+        if (event->totals->readings > 0 && event->totals->ledger->read == 0)
+            continue;
         page_gap(&page);
         text_write_event(&page, event->totals, 0);
         if (profio_flat_row(event->flat, 0))
             write_table(&page, event, report->by);
-        only_readings |= event->totals->readings > 0 && event->totals->ledger->read == 0;
     }
-    if (report->events.count == 0 || only_readings) {
+    if (table_count(&report->ratio_rows) > 0)
+        write_ratios(&page, report);
+    if (report->events.count == 0 || readings > 0) {
         page_gap(&page);
-        page_paragraph(&page, INK_PLAIN, 0,
-                       only_readings ? "Readings hold no addresses; `profio dump` lists them."
-                                     : "No events, so no samples.");
+        page_paragraph(
+            &page, INK_PLAIN, 0,
+            readings > 0
+                ? page_format(&page, "%s with no address, so in no profile; see `profio counters`.",
+                              phrase_count(&page, readings, "reading"))
+                : "No events, so no samples.");
     }
     page_free(&page);
 }

@@ -1,5 +1,6 @@
 #include "writers/writer.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -18,7 +19,7 @@ static enum profio_status set_up(struct profio_writer *writer,
         status = options_check_pairs(options.labels, "label", "KEY=VALUE", error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags & ~(size_t)PROFIO_WRITE_COLOR)
+    if (options.flags & ~(size_t)(PROFIO_WRITE_COLOR | PROFIO_WRITE_CHARTS))
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown writer flags");
     for (size_t i = 0; i < COUNT_OF(syntaxes); i++)
         if (strcmp(syntaxes[i]->name, options.format ? options.format : "text") == 0)
@@ -32,6 +33,7 @@ static enum profio_status set_up(struct profio_writer *writer,
     writer->top = options.top ? options.top : SIZE_MAX;
     writer->width = options.width ? options.width : SIZE_MAX;
     writer->color = options.flags & PROFIO_WRITE_COLOR;
+    writer->charts = options.flags & PROFIO_WRITE_CHARTS;
     return writer->labels && text_keep(&writer->arena, &writer->name) ? PROFIO_OK
                                                                       : fail_memory(error);
 }
@@ -49,6 +51,13 @@ enum profio_status profio_writer_create(FILE *stream, const struct profio_writer
         *writer = NULL;
     }
     return status;
+}
+
+void writer_put_addresses(struct profio_writer *writer, const struct cell *cell,
+                          const char *separator)
+{
+    for (size_t i = 0; cell->kind == CELL_ADDRESSES && i < cell->as.addresses.count; i++)
+        fprintf(writer->stream, "%s0x%" PRIx64, i ? separator : "", cell->as.addresses.items[i]);
 }
 
 const char *writer_escape(struct profio_writer *writer, const char *text, enum escape escape)
@@ -91,35 +100,31 @@ enum profio_status profio_write_info(struct profio_writer *writer,
     return status;
 }
 
-static enum profio_status compute_report(struct report *report, struct profio_error *error)
-{
-    enum profio_status status = profile_check_finished(report->profile, error);
-    const struct profio_event_totals *totals;
-    for (size_t i = 0; status == PROFIO_OK && (totals = profio_profile_event(report->profile, i));
-         i++) {
-        if (!totals->selected)
-            continue;
-        if (!vector_push(&report->events, (struct event_report){totals, NULL}))
-            return fail_memory(error);
-        status = profio_flat_create(report->profile, i, report->by,
-                                    &report->events.items[report->events.count - 1].flat, error);
-    }
-    return status;
-}
-
 enum profio_status profio_write_report(struct profio_writer *writer,
                                        const struct profio_profile *profile, enum profio_by by,
                                        struct profio_error *error)
 {
     struct report report = {.profile = profile, .by = by};
-    enum profio_status status = compute_report(&report, error);
+    enum profio_status status = report_compute(&report, error);
     if (status == PROFIO_OK) {
         writer->syntax->report(writer, &report);
         status = outcome(writer, error);
     }
-    for (size_t i = 0; i < report.events.count; i++)
-        profio_flat_free(report.events.items[i].flat);
-    free(report.events.items);
+    report_free(&report);
+    return status;
+}
+
+enum profio_status profio_write_counters(struct profio_writer *writer,
+                                         const struct profio_profile *profile,
+                                         enum profio_counters_by by, struct profio_error *error)
+{
+    struct counters counters = {.profile = profile, .by = by};
+    enum profio_status status = counters_compute(&counters, error);
+    if (status == PROFIO_OK) {
+        writer->syntax->counters(writer, &counters);
+        status = outcome(writer, error);
+    }
+    counters_free(&counters);
     return status;
 }
 

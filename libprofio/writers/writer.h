@@ -13,7 +13,7 @@ struct profio_writer {
     const char *name;
     const char **labels;
     size_t top, width;
-    bool color;
+    bool color, charts;
     bool has_header; /* a CSV header has been written */
     bool failed;     /* memory ran out; the public call reports that when it ends */
 
@@ -22,21 +22,10 @@ struct profio_writer {
     struct arena arena;
 };
 
-/* The flat profile of one selected event. */
-struct event_report {
-    const struct profio_event_totals *totals;
-    struct profio_flat *flat;
-};
-
-struct report {
-    const struct profio_profile *profile;
-    enum profio_by by;
-    VECTOR(struct event_report) events;
-};
-
 struct syntax {
     const char *name;
     void (*report)(struct profio_writer *writer, const struct report *report);
+    void (*counters)(struct profio_writer *writer, const struct counters *counters);
     void (*info)(struct profio_writer *writer, const struct profio_profile *profile,
                  const struct inventory *inventory);
     void (*record)(struct profio_writer *writer, const struct profio_record *record);
@@ -44,6 +33,10 @@ struct syntax {
 };
 
 extern const struct syntax text_syntax, json_syntax, csv_syntax;
+
+/* Writes nothing unless the cell holds addresses. */
+void writer_put_addresses(struct profio_writer *writer, const struct cell *cell,
+                          const char *separator);
 
 /* The escaped text, valid until the next call. */
 const char *writer_escape(struct profio_writer *writer, const char *text, enum escape escape);

@@ -6,7 +6,7 @@
 
 Test(usage, every_command_has_help_with_an_example)
 {
-    const char *commands[] = {"report", "info", "dump", "symbolize"};
+    const char *commands[] = {"report", "counters", "info", "dump", "symbolize"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const char *help = output("profio %s --help", commands[i]);
         expect_contains(help, text("Example:\n  profio %s ", commands[i]));

@@ -192,8 +192,7 @@ Test(pmclog_events, counting_logs_give_readings)
     expect_text(pick(at(document("profio report " CAPTURES "/counting.pmclog"), "events"),
                      "name sampled ledger.read rows"),
                 "CLOCK.HARD false 0 []; PAGE_FAULT.ALL false 0 []");
-    expect_contains(output("profio report " CAPTURES "/counting.pmclog"),
-                    "Readings hold no addresses");
+    expect_contains(output("profio report " CAPTURES "/counting.pmclog"), "see `profio counters`");
 }
 
 Test(pmclog_events, version_9_is_read_in_either_layout_of_its_ids)

@@ -10,6 +10,12 @@ struct profio_profile;
 /* Folds all processes, threads and CPUs together, which saves memory where no view needs them. */
 #define PROFIO_MERGE_TASKS 1u
 
+/* Also adds up readings and exact events, for profio_write_counters. */
+#define PROFIO_SUM_READINGS 2u
+
+/* Names no addresses and looks for no images, which leaves every sample unresolved. */
+#define PROFIO_SKIP_ADDRESSES 4u
+
 /* FILE stands for any of the forms that profio_symbolizer_open takes. */
 struct profio_profile_options {
     size_t size;
@@ -20,6 +26,7 @@ struct profio_profile_options {
     const char *const *images;          /* "NAME=FILE", by path or base name in the capture */
     const struct profio_filter *filter; /* must outlive the profile */
     size_t flags;
+    const char *interval; /* in decimal seconds: also sums readings for each such step of time */
 };
 
 /* In samples. read = attributed + unresolved + filtered. */

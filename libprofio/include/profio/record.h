@@ -27,21 +27,30 @@ struct profio_capture {
     const char *cpu;          /* the target's processor; NULL if unknown */
     const char *architecture; /* "x86", "mips", "powerpc" or "arm", of any width; or NULL */
     bool big_endian;
-    bool timed;         /* whether records carry time_ns */
-    bool addresses_cut; /* the target has 64-bit addresses and recorded their low half */
-    unsigned address_bytes;
-    int64_t start_time;  /* seconds since 1970, or PROFIO_UNKNOWN */
-    int64_t duration_ns; /* PROFIO_UNKNOWN until a profile has read the capture */
+    bool timed;             /* whether records carry time_ns */
+    bool addresses_cut;     /* the target has 64-bit addresses and recorded their low half */
+    bool is_text;           /* so it has no byte order */
+    unsigned address_bytes; /* 0 if it holds no addresses */
+    int64_t start_time;     /* seconds since 1970, or PROFIO_UNKNOWN */
+    int64_t duration_ns;    /* may be PROFIO_UNKNOWN until a profile has read the capture */
+    int64_t lost; /* records of no one event that the target dropped, once a profile has read the
+                     capture; or PROFIO_UNKNOWN */
     struct profio_details details;
 };
 
 struct profio_event {
     size_t index;     /* counts from 0 within a capture, or within a profile */
     const char *name; /* unique there: a repeated name ends in #2, #3 and so on */
-    const char *unit; /* of weights and values: "events", "ticks", "ns" or "samples" */
-    bool sampled;     /* false for exact counts */
-    bool unnamed;     /* `name` is only a label made from the event's number */
-    uint64_t period;  /* the weight of every sample; 0 if that is unknown or varies */
+    const char
+        *unit;    /* of weights and values: "events", "ticks", "ns", "samples", or a level's own */
+    bool sampled; /* false for exact counts */
+    bool unnamed; /* `name` is only a label made from the event's number */
+    bool counts_lost; /* every dropped sample is in a LOST record, so none means that none was */
+    uint64_t period;  /* events from one sample to the next; 0 if that is unknown or varies */
+    /* What it counts, for ratios: "cycles", "instructions", or a part such as "dcache" or "branch"
+     * followed by "-accesses", "-hits" or "-misses". NULL for anything else. */
+    const char *measure;
+    unsigned measure_scale; /* how many of those one count stands for */
     struct profio_details details;
 };
 
@@ -51,11 +60,13 @@ struct profio_event {
 
 /* pcs[0] and the first user address are interrupted instructions; the rest are return addresses. */
 struct profio_sample {
-    const uint64_t *pcs; /* innermost first, as captured */
-    size_t depth;        /* may be 0 */
-    size_t kernel_depth; /* how many leading addresses are the kernel's */
-    bool kernel;         /* taken in kernel mode */
-    uint64_t weight;
+    const uint64_t *pcs;        /* innermost first, as captured */
+    size_t depth;               /* may be 0 */
+    size_t kernel_depth;        /* how many leading addresses are the kernel's */
+    bool kernel;                /* taken in kernel mode */
+    bool traced;                /* `pcs` are instead the first addresses of the open functions */
+    uint64_t weight;            /* allows for multiplexing and drops, so it can exceed the period */
+    const uint64_t *call_sites; /* if `traced`, where each function returns to; or NULL */
 };
 
 enum profio_reading_kind {
@@ -67,8 +78,16 @@ enum profio_reading_kind {
 struct profio_reading {
     enum profio_reading_kind kind;
     uint64_t value;
-    int64_t duration_ns;
+    int64_t duration_ns; /* for how long the counter ran */
     int64_t hw_thread;
+    /* A counter that takes turns with others misses part of the time. Then the reading stands for
+     * this longer span, which overlaps no other of its event, CPU and thread. Else both are
+     * PROFIO_UNKNOWN. */
+    int64_t span_start_ns, span_ns;
+    const char *region; /* the named piece of code that was measured, or NULL */
+    uint64_t passes;    /* through the region, which `value` adds up; otherwise 1 */
+    int64_t min, max;   /* of one pass, if there are several; or PROFIO_UNKNOWN */
+    bool approximate;   /* the capture has lost the last digits of `value` */
 };
 
 /* What a load address says about where an image lies. */
@@ -85,8 +104,9 @@ struct profio_map {
     const char *path;
     enum profio_anchor anchor; /* PROFIO_ANCHOR_KERNEL marks the kernel itself */
     uint64_t address;
-    uint64_t page_size; /* 0 if unknown */
-    bool kernel;        /* in the kernel's address space rather than that of `pid` */
+    uint64_t page_size;   /* 0 if unknown */
+    bool kernel;          /* in the kernel's address space rather than that of `pid` */
+    const char *build_id; /* in hex, or NULL */
 };
 
 struct profio_unmap {
@@ -103,6 +123,7 @@ struct profio_exec {
     uint64_t linker_bias; /* with PROFIO_ANCHOR_BIAS; equals `address` if there is no linker */
     const char *linker;   /* the likely linker, for when the program's file does not say; or NULL */
     const char *compat_linker; /* what a 64-bit kernel runs for a 32-bit program instead; or NULL */
+    const char *build_id;      /* of the program, in hex; or NULL */
 };
 
 struct profio_record {
@@ -120,7 +141,7 @@ struct profio_record {
         struct profio_exec exec;
         int64_t parent;   /* FORK; `pid` is the child */
         const char *name; /* NAME and MARKER */
-        int64_t lost;     /* samples that the target dropped, or PROFIO_UNKNOWN */
+        int64_t lost;     /* samples or readings that the target dropped, or PROFIO_UNKNOWN */
     } as;
 };
 

@@ -9,7 +9,18 @@
 
 struct profio_writer;
 
-#define PROFIO_WRITE_COLOR 1u /* text may use ANSI colours */
+#define PROFIO_WRITE_COLOR 1u  /* text may use ANSI colours */
+#define PROFIO_WRITE_CHARTS 2u /* text may hold sparklines */
+
+/* Regions may overlap, so each grouping keeps them apart. */
+enum profio_counters_by {
+    PROFIO_COUNTERS_BY_PLACE, /* CPU, hardware thread and process, as far as they are known */
+    PROFIO_COUNTERS_BY_EVENT,
+    PROFIO_COUNTERS_BY_CPU,
+    PROFIO_COUNTERS_BY_THREAD,
+    PROFIO_COUNTERS_BY_PROCESS,
+    PROFIO_COUNTERS_BY_REGION /* leaves out what is in no region */
+};
 
 struct profio_writer_options {
     size_t size;
@@ -32,10 +43,16 @@ PROFIO_API enum profio_status profio_write_info(struct profio_writer *writer,
                                                 const struct profio_profile *profile,
                                                 struct profio_error *error);
 
-/* The flat profile of each selected event. */
+/* The flat profile of each selected event, and the ratios between them. */
 PROFIO_API enum profio_status profio_write_report(struct profio_writer *writer,
                                                   const struct profio_profile *profile,
                                                   enum profio_by by, struct profio_error *error);
+
+/* The totals, rates, estimates and ratios of a profile that was made with PROFIO_SUM_READINGS. */
+PROFIO_API enum profio_status profio_write_counters(struct profio_writer *writer,
+                                                    const struct profio_profile *profile,
+                                                    enum profio_counters_by by,
+                                                    struct profio_error *error);
 
 /* All of a fresh reader's records, one a line. `filter` may be NULL. */
 PROFIO_API enum profio_status profio_write_records(struct profio_writer *writer,

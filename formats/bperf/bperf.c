@@ -1,0 +1,136 @@
+/* Broadcom's bperf: bare snapshots of the counters here, and bprofile tables in table.c. */
+#include "base/error.h"
+#include "formats/bperf/identify.h"
+#include "formats/bperf/table.h"
+
+struct bperf_reader {
+    struct source *source;
+    const struct bperf_core *core;
+    struct bperf_table table;
+
+    enum form form;
+    struct cursor snapshots;
+    struct profio_event *events[BPERF_MOST_COUNTERS];
+};
+
+/* Nothing in snapshots can be recognised, so they are assumed only when the user has described all
+ * that they need, and nothing that a table does. */
+static enum form choose_form(struct source *source, const struct bperf_core *core)
+{
+    const struct settings *settings = &source->settings;
+    if (source->container)
+        return FORM_TABLE;
+    if (settings->form)
+        return settings->form;
+    if (!core || !settings->byte_order || settings->variant || settings->has_counters ||
+        source->bytes.size % (4 * (size_t)core->counters) != 0 || bperf_may_be_table(source->bytes))
+        return FORM_TABLE;
+    warnings_add(&source->warnings, "assumed-setting", NOTICE, NULL,
+                 "%s: the file is no bprofile table; assumed --set form=snapshots", source->name);
+    return FORM_SNAPSHOTS;
+}
+
+static enum profio_status check_snapshots(const struct bperf_reader *reader,
+                                          struct profio_error *error)
+{
+    struct source *source = reader->source;
+    if (!reader->core)
+        return fail(error, PROFIO_ERROR_FORMAT, source->name,
+                    "snapshots do not show their core; these fit: --set core= with bmips3300, "
+                    "bmips4380, bmips5000, mips5k, mips34k or clock");
+    if (!source->settings.byte_order)
+        return fail(error, PROFIO_ERROR_FORMAT, source->name,
+                    "snapshots do not show their byte order; these fit: --set byte_order=big; "
+                    "--set byte_order=little");
+    size_t one = 4 * (size_t)reader->core->counters, size = source->bytes.size;
+    size_t odd = size % (reader->form == FORM_PAIRS ? 2 * one : one);
+    if (size < 2 * one)
+        return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, size,
+                       "a difference needs two snapshots of %zu bytes each", one);
+    if (odd)
+        source_warn_of_damage(source, "truncated", size - odd, odd, "the last %s is cut",
+                              reader->form == FORM_PAIRS ? "pair of snapshots" : "snapshot");
+    return PROFIO_OK;
+}
+
+static enum profio_status open_snapshots(struct bperf_reader *reader,
+                                         const struct bperf_counter *mode,
+                                         struct profio_error *error)
+{
+    struct source *source = reader->source;
+    enum profio_status status = check_snapshots(reader, error);
+    if (status != PROFIO_OK)
+        return status;
+    bool big_endian = source->settings.byte_order == ORDER_BIG;
+    reader->snapshots = cursor_at(source->bytes, 0, big_endian);
+    struct detail_list details = {0};
+    details_add_text(&details, "form", form_name(reader->form));
+    details_add_text(&details, "core", reader->core->name);
+    details_add_text(&details, "mode", source->settings.mode);
+    struct profio_capture capture = {
+        .cpu = reader->core->name, .architecture = "mips", .big_endian = big_endian};
+    source_start_capture(source, &capture, &details);
+    if (!mode)
+        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
+                     "%s: snapshots do not say what they counted; give --set mode=MODE",
+                     source->name);
+    for (unsigned i = 0; status == PROFIO_OK && i < reader->core->counters; i++)
+        status = bperf_emit_counter(source, mode, i, NULL, false, &reader->events[i], error);
+    return status;
+}
+
+static enum profio_status step_snapshots(struct bperf_reader *reader)
+{
+    size_t one = 4 * (size_t)reader->core->counters;
+    if (cursor_left(&reader->snapshots) < 2 * one)
+        return PROFIO_END;
+    struct cursor *start = &reader->snapshots, stop = *start;
+    cursor_take(&stop, one);
+    for (unsigned i = 0; i < reader->core->counters; i++) {
+        uint32_t before = cursor_u32(start), after = cursor_u32(&stop);
+        struct profio_record *record = source_emit(reader->source, PROFIO_RECORD_READING);
+        record->event = reader->events[i];
+        record->as.reading =
+            reading_of(PROFIO_READING_DELTA, bperf_difference(reader->core, before, after));
+    }
+    if (reader->form == FORM_PAIRS)
+        *start = stop;
+    return PROFIO_OK;
+}
+
+static enum profio_status open_reader(struct source *source, void **state,
+                                      struct profio_error *error)
+{
+    struct bperf_reader *reader = *state = calloc(1, sizeof *reader);
+    if (!reader)
+        return fail_memory(error);
+    reader->source = source;
+    const struct bperf_counter *mode;
+    enum profio_status status = bperf_read_settings(source, &reader->core, &mode, error);
+    if (status != PROFIO_OK)
+        return status;
+    reader->form = choose_form(source, reader->core);
+    if (reader->form < FORM_TABLE)
+        return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
+                    "the form of a bperf capture is table, snapshots or pairs");
+    return reader->form == FORM_TABLE
+               ? bperf_table_open(&reader->table, source, reader->core, mode, error)
+               : open_snapshots(reader, mode, error);
+}
+
+static enum profio_status step(void *state, struct profio_error *error)
+{
+    struct bperf_reader *reader = state;
+    return reader->form == FORM_TABLE ? bperf_table_step(&reader->table, error)
+                                      : step_snapshots(reader);
+}
+
+static void close_reader(void *state)
+{
+    struct bperf_reader *reader = state;
+    bperf_table_free(&reader->table);
+    free(reader);
+}
+
+const struct format bperf_format = {
+    "bperf", "BTAB BCAL BREG PROC IMAG THRD", bperf_bid, open_reader, step, close_reader};

@@ -1,0 +1,47 @@
+/* Broadcom's cores, and what their counters count in each mode. */
+#ifndef FORMATS_BPERF_CATALOG_H
+#define FORMATS_BPERF_CATALOG_H
+
+#include "formats/format.h"
+
+enum {
+    BPERF_MOST_COUNTERS = 5
+};
+
+struct bperf_core {
+    const char *name;
+    unsigned counters; /* in a snapshot */
+    unsigned bits;
+    bool counts_down;
+};
+
+/* A mode is a run of these, one for each counter of its core. */
+struct bperf_counter {
+    const char *core, *mode;
+    unsigned index;
+    const char *name, *config_words, *doubt;
+};
+
+/* Right if less than one wrap lies between the two. */
+static inline uint32_t bperf_difference(const struct bperf_core *core, uint32_t start,
+                                        uint32_t stop)
+{
+    return (core->counts_down ? start - stop : stop - start) & UINT32_MAX >> (32 - core->bits);
+}
+
+const struct bperf_core *bperf_find_core(const char *name);
+
+/* Steps through the modes of all cores. NULL gives the first, and the last gives NULL. */
+const struct bperf_counter *bperf_next_mode(const struct bperf_counter *mode);
+
+/* The core and mode that the settings name. Either is NULL where they name none. */
+enum profio_status bperf_read_settings(const struct source *source, const struct bperf_core **core,
+                                       const struct bperf_counter **mode,
+                                       struct profio_error *error);
+
+/* Emits the event of one counter. Without a `mode`, it gets `name`, or else a label. */
+enum profio_status bperf_emit_counter(struct source *source, const struct bperf_counter *mode,
+                                      unsigned index, const char *name, bool counts_lost,
+                                      struct profio_event **event, struct profio_error *error);
+
+#endif

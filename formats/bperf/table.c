@@ -1,0 +1,351 @@
+#include "formats/bperf/table.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/bperf/identify.h"
+
+enum {
+    USER_STACK_GAP = 32 << 10,
+    KERNEL_STACK_GAP = 4 << 10,
+    STEPS_TO_TRUST = 8,
+    MICROSECONDS = 1000000,
+    LARGEST_ENTRY = 4096
+};
+
+struct survey {
+    size_t entries, impossible, first_impossible;
+    size_t rises, falls; /* steps of the counters */
+    bool first_counter_moves, is_kernel;
+};
+
+static bool holds_entries(const struct bperf_table *table, const struct chunk *chunk)
+{
+    return chunk_is(chunk, table->trace.layout.is_shims ? "BCAL" : "BTAB");
+}
+
+static bool is_possible(const struct bperf_layout *layout, const struct bperf_entry *entry)
+{
+    return layout->is_shims || (entry->kind <= BPERF_EXIT && entry->function != 0);
+}
+
+/* Recording stops without notice a few entries short of the table's end. */
+static enum profio_status take_bare(struct bperf_table *table, struct source *source,
+                                    struct profio_error *error)
+{
+    struct bperf_layout *layout = &table->trace.layout;
+    enum profio_status status = bperf_identify(source, layout, error);
+    if (status != PROFIO_OK)
+        return status;
+    struct bytes bytes = source->bytes;
+    size_t count = bperf_count_entries(layout, bytes), used = count * layout->size;
+    size_t end = bytes.size, slack = layout->counters == 3 ? 4 : 0;
+    while (end > used && bytes.data[end - 1] == 0)
+        end--;
+    bool is_cut = bytes.size - used < layout->size;
+    if (end > used + slack)
+        source_warn_of_damage(source, is_cut ? "truncated" : "damaged", used, end - used, "%s",
+                              is_cut ? "the last entry is cut"
+                                     : "an empty entry ends the table, but more follows it");
+    table->is_full = bytes.size / layout->size - count == (layout->threaded ? 3u : 4u);
+    table->bare = (struct chunk){.type = "BTAB", .data = {bytes.data, used}};
+    table->chunks = &table->bare;
+    table->end = table->chunks + 1;
+    return PROFIO_OK;
+}
+
+static enum profio_status take_container(struct bperf_table *table, struct source *source,
+                                         struct profio_error *error)
+{
+    struct bperf_trace *trace = &table->trace;
+    const struct settings *settings = &source->settings;
+    const struct chunk *info = table->chunks = source->container->chunks.items;
+    table->end = info + source->container->chunks.count;
+    trace->layout =
+        bperf_native_layout(settings->byte_order == ORDER_BIG, MAX_OF(settings->address_bytes, 4u),
+                            settings->variant == VARIANT_THREADED, (unsigned)settings->counters);
+    bool is_sound = settings->address_bytes && settings->variant && settings->has_counters;
+    uint64_t size, counters = 0, time_bits = 32;
+    if (chunk_number(info, "entry_bytes", &size)) {
+        chunk_number(info, "snapshot_words", &counters);
+        chunk_number(info, "time_bits", &time_bits);
+        is_sound = settings->address_bytes && counters <= BPERF_MOST_COUNTERS &&
+                   size >= bperf_shim_entry_size(trace->layout.word, (unsigned)counters) &&
+                   size <= LARGEST_ENTRY && time_bits >= 1 && time_bits <= 64;
+        trace->layout.is_shims = true;
+        trace->layout.threaded = false;
+        trace->layout.counters = (unsigned)counters;
+        trace->layout.size = (size_t)size;
+    }
+    if (!is_sound || !settings->core)
+        return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
+                       "the container does not give the core and a sound layout of its entries");
+    trace->time_mask = UINT64_MAX >> (64 - time_bits);
+    trace->times_each_thread = text_compare(chunk_text(info, "timeline"), "thread") == 0;
+    return PROFIO_OK;
+}
+
+static void compare_counters(struct survey *survey, const struct bperf_layout *layout,
+                             const struct bperf_entry *a, const struct bperf_entry *b)
+{
+    for (unsigned i = 0; i < layout->counters; i++) {
+        uint32_t step = (b->counters[i] - a->counters[i]) << 1; /* bit 31 may not be valid */
+        survey->rises += step > 0 && step <= INT32_MAX;
+        survey->falls += step > INT32_MAX;
+    }
+    survey->first_counter_moves |= a->counters[0] != b->counters[0];
+}
+
+static bool survey_chunk(struct bperf_table *table, const struct chunk *chunk,
+                         struct survey *survey)
+{
+    struct source *source = table->trace.source;
+    const struct bperf_layout *layout = &table->trace.layout;
+    size_t start = source_offset(source, chunk->data), odd = chunk->data.size % layout->size;
+    size_t end = start + chunk->data.size - odd;
+    if (odd)
+        source_warn_of_damage(source, "damaged", end, odd, "a chunk ends inside an entry");
+    struct bperf_entry previous = {0};
+    for (size_t offset = start; offset < end; offset += layout->size) {
+        struct bperf_entry entry = bperf_entry_at(layout, source->bytes.data + offset);
+        if (!is_possible(layout, &entry)) {
+            survey->first_impossible = survey->impossible++ ? survey->first_impossible : offset;
+            continue;
+        }
+        if (previous.function)
+            compare_counters(survey, layout, &previous, &entry);
+        previous = entry;
+        survey->entries++;
+        survey->is_kernel = entry.function >> (8 * layout->word - 1);
+        table->trace.has_calls |= entry.kind <= BPERF_EXIT;
+        if (layout->threaded && !bperf_stacks_add(&table->stacks, entry.stack))
+            return false;
+    }
+    return true;
+}
+
+static void find_threads(struct bperf_table *table, const struct survey *survey)
+{
+    struct source *source = table->trace.source;
+    uint64_t gap = source->settings.stack_gap ? source->settings.stack_gap
+                   : survey->is_kernel        ? KERNEL_STACK_GAP
+                                              : USER_STACK_GAP;
+    bperf_stacks_split(&table->stacks, gap);
+    if (table->stacks.ranges.count > 1 && !source->settings.stack_gap)
+        warnings_add(&source->warnings, "assumed-setting", NOTICE, NULL,
+                     "%s: found %zu threads by the gaps between their stacks; assumed "
+                     "--set stack_gap=%" PRIu64,
+                     source->name, table->stacks.ranges.count, gap);
+}
+
+/* Decides what the stored counters are, and which way they run. */
+static enum profio_status choose_counters(struct bperf_trace *trace, const struct bperf_core *core,
+                                          const struct survey *survey, struct profio_error *error)
+{
+    const char *name = trace->source->name;
+    trace->counters = trace->layout.counters;
+    trace->clock_hz = trace->source->settings.clock_hz;
+    if (!core) {
+        bool falls = survey->falls > survey->rises;
+        trace->core = (struct bperf_core){NULL, trace->counters, falls ? 32 : 31, falls};
+        return PROFIO_OK;
+    }
+    trace->core = *core;
+    if (strcmp(core->name, "clock") == 0) { /* its counters are never filled in */
+        trace->counters = 0;
+        trace->clock_hz = trace->clock_hz ? trace->clock_hz : MICROSECONDS;
+        return PROFIO_OK;
+    }
+    if (trace->counters > core->counters)
+        return fail(error, PROFIO_ERROR_FORMAT, name, "a %s has only %u counters, not %u",
+                    core->name, core->counters, trace->counters);
+    size_t against = core->counts_down ? survey->rises : survey->falls;
+    if (!trace->source->container && against >= STEPS_TO_TRUST &&
+        against > (survey->rises + survey->falls) / 10 * 9 + 1)
+        return fail(error, PROFIO_ERROR_FORMAT, name,
+                    "the counters %s, unlike those of a %s; these fit: %s",
+                    core->counts_down ? "rise" : "fall", core->name,
+                    core->counts_down
+                        ? "--set core=bmips5000; --set core=mips5k; --set core=mips34k"
+                        : "--set core=bmips3300; --set core=bmips4380");
+    /* On the 5K and the 34K, Broadcom's hook stores a control word and then counter 0. */
+    if (text_starts_with(core->name, "mips") && !trace->layout.is_shims && trace->counters > 0 &&
+        !survey->first_counter_moves) {
+        trace->first_counter = 1;
+        trace->counters--;
+    }
+    return PROFIO_OK;
+}
+
+static const char *architecture_of(const struct source *source)
+{
+    static const char *const known[] = {"x86", "mips", "powerpc", "arm"};
+    if (!source->container)
+        return "mips";
+    const char *stated = chunk_text(source->container->chunks.items, "architecture");
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (text_compare(stated, known[i]) == 0)
+            return known[i];
+    return NULL;
+}
+
+static void start_capture(const struct bperf_table *table, const struct survey *survey)
+{
+    const struct bperf_trace *trace = &table->trace;
+    const struct bperf_layout *layout = &trace->layout;
+    struct source *source = trace->source;
+    struct detail_list details = {0};
+    details_add_text(&details, "form", "table");
+    details_add_text(&details, "core", source->settings.core);
+    details_add_text(&details, "mode", source->settings.mode);
+    if (!layout->is_shims) {
+        details_add_text(&details, "abi", layout->word == 4 ? "o32" : "n64");
+        details_add_text(&details, "variant", layout->threaded ? "threaded" : "single");
+    }
+    details_add_count(&details, "counters", layout->counters);
+    details_add_count(&details, "entry_size", layout->size);
+    details_add_count(&details, "entries", survey->entries);
+    if (!source->container) {
+        details_add_count(&details, "slots_in_file", source->bytes.size / layout->size);
+        details_add_text(&details, "table_filled", table->is_full ? "yes" : "no");
+    }
+    if (trace->clock_hz)
+        details_add_count(&details, "clock_hz", trace->clock_hz);
+    struct profio_capture capture = {.cpu = trace->core.name,
+                                     .architecture = architecture_of(source),
+                                     .big_endian = layout->big_endian,
+                                     .timed = trace->clock_hz != 0,
+                                     .address_bytes = layout->word};
+    source_start_capture(source, &capture, &details);
+}
+
+static void warn_of_survey(const struct bperf_table *table, const struct survey *survey,
+                           const struct bperf_counter *mode)
+{
+    const struct bperf_trace *trace = &table->trace;
+    struct source *source = trace->source;
+    if (survey->impossible > 0)
+        source_warn_of_damage(source, "damaged", survey->first_impossible,
+                              survey->impossible * trace->layout.size,
+                              "found %zu slot%s with neither an entry nor an exit",
+                              survey->impossible, plural(survey->impossible));
+    if (!mode && trace->counters > 0)
+        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
+                     "%s: a table does not say what its counters counted; give %s--set mode=MODE",
+                     source->name, trace->core.name ? "" : "--set core=CORE ");
+}
+
+enum profio_status bperf_table_open(struct bperf_table *table, struct source *source,
+                                    const struct bperf_core *core, const struct bperf_counter *mode,
+                                    struct profio_error *error)
+{
+    table->trace = (struct bperf_trace){.source = source, .time_mask = UINT32_MAX};
+    enum profio_status status =
+        source->container ? take_container(table, source, error) : take_bare(table, source, error);
+    if (status != PROFIO_OK)
+        return status;
+    struct survey survey = {0};
+    for (const struct chunk *chunk = table->chunks; chunk < table->end; chunk++)
+        if (holds_entries(table, chunk) && !survey_chunk(table, chunk, &survey))
+            return fail_memory(error);
+    status = choose_counters(&table->trace, core, &survey, error);
+    if (status != PROFIO_OK)
+        return status;
+    find_threads(table, &survey);
+    warn_of_survey(table, &survey, mode);
+    start_capture(table, &survey);
+    table->next = table->chunks;
+    bool counts_lost =
+        source->container && chunk_count(source->container->done, "lost_entries") != PROFIO_UNKNOWN;
+    return bperf_trace_start(&table->trace, mode, counts_lost, error);
+}
+
+static void emit_name(struct bperf_trace *trace, int64_t tid, const char *name)
+{
+    if (!name)
+        return;
+    struct profio_record *record = source_emit(trace->source, PROFIO_RECORD_NAME);
+    record->pid = trace->pid;
+    record->tid = tid;
+    record->as.name = name;
+}
+
+/* The images that follow replace all earlier ones. */
+static void enter_process(struct bperf_trace *trace, const struct chunk *chunk)
+{
+    trace->pid = chunk_count(chunk, "pid");
+    trace->is_user = true;
+    struct profio_record *record = source_emit(trace->source, PROFIO_RECORD_UNMAP);
+    record->pid = trace->pid;
+    record->as.unmap = (struct profio_unmap){0, UINT64_MAX, false};
+    emit_name(trace, PROFIO_UNKNOWN, chunk_text(chunk, "name"));
+}
+
+static bool take_chunk(struct bperf_table *table, const struct chunk *chunk)
+{
+    struct bperf_trace *trace = &table->trace;
+    uint64_t id;
+    if (chunk->after_gap)
+        bperf_trace_break(trace);
+    if (holds_entries(table, chunk))
+        table->entries = chunk->data;
+    else if (chunk_is(chunk, "PROC"))
+        enter_process(trace, chunk);
+    else if (chunk_is(chunk, "IMAG"))
+        source_emit_image(trace->source, chunk);
+    else if (chunk_is(chunk, "THRD") && chunk_count(chunk, "tid") != PROFIO_UNKNOWN)
+        emit_name(trace, chunk_count(chunk, "tid"), chunk_text(chunk, "name"));
+    else if (chunk_is(chunk, "BREG") && chunk_number(chunk, "id", &id) && chunk_text(chunk, "name"))
+        return bperf_trace_name_region(trace, id, chunk_text(chunk, "name"));
+    for (size_t i = 0; i < trace->source->queue.count; i++)
+        trace->source->queue.items[i].time_ns = bperf_trace_now(trace);
+    return true;
+}
+
+static void end_table(struct bperf_table *table)
+{
+    struct bperf_trace *trace = &table->trace;
+    struct source *source = trace->source;
+    const struct chunk *done = source->container ? source->container->done : NULL;
+    int64_t entries = chunk_count(done, "lost_entries"), calls = chunk_count(done, "lost_calls");
+    if (calls > 0 && trace->calls)
+        source_emit_lost(source, trace->calls, calls);
+    for (unsigned cost = 0; entries > 0 && cost <= trace->counters; cost++)
+        source_emit_lost(source, trace->costs[cost], entries);
+    if (table->is_full || entries > 0)
+        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
+                     "%s: the table filled up, so it covers only the start of the run",
+                     source->name);
+    bperf_trace_warn(trace);
+}
+
+enum profio_status bperf_table_step(struct bperf_table *table, struct profio_error *error)
+{
+    const struct bperf_layout *layout = &table->trace.layout;
+    if (table->entries.size >= layout->size) {
+        struct bperf_entry entry = bperf_entry_at(layout, table->entries.data);
+        table->entries.data += layout->size;
+        table->entries.size -= layout->size;
+        if (!is_possible(layout, &entry)) {
+            bperf_trace_break(&table->trace);
+            return PROFIO_OK;
+        }
+        if (layout->threaded)
+            entry.thread = bperf_stacks_thread(&table->stacks, entry.stack);
+        return bperf_trace_add(&table->trace, &entry, error);
+    }
+    if (table->next < table->end)
+        return take_chunk(table, table->next++) ? PROFIO_OK : fail_memory(error);
+    if (table->has_ended)
+        return PROFIO_END;
+    table->has_ended = true;
+    end_table(table);
+    return PROFIO_OK;
+}
+
+void bperf_table_free(struct bperf_table *table)
+{
+    bperf_trace_free(&table->trace);
+    bperf_stacks_free(&table->stacks);
+}

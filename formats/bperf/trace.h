@@ -1,0 +1,57 @@
+/* Turns a table's entries into samples and readings. Each stretch between two entries is charged to
+ * the calls that were open, and each call is a sample of the event `calls`. */
+#ifndef FORMATS_BPERF_TRACE_H
+#define FORMATS_BPERF_TRACE_H
+
+#include "formats/bperf/entry.h"
+
+enum {
+    BPERF_MOST_COSTS = 1 + BPERF_MOST_COUNTERS /* the time, and then the counters */
+};
+
+/* Differences of neighbouring entries, added up, so that no wrap is missed. */
+struct bperf_meter {
+    bool has_last;
+    struct bperf_entry last;
+    uint64_t sums[BPERF_MOST_COSTS];
+};
+
+/* Set the first group and zero the rest to start. */
+struct bperf_trace {
+    struct source *source;
+    struct bperf_layout layout;
+    struct bperf_core core;
+    unsigned first_counter, counters; /* the stored counters that mean something */
+    uint64_t time_mask, clock_hz;
+    bool has_calls;
+    bool times_each_thread; /* threads ran side by side, so a stretch ends at its thread's entry */
+    bool is_user;           /* whatever the addresses look like */
+
+    struct profio_event *calls, *costs[BPERF_MOST_COSTS];
+    int64_t pid;
+    uint64_t generation; /* counts the gaps, each of which ends all open calls */
+    struct bperf_meter meter;
+    struct bperf_thread *last_thread;
+    struct table threads, region_names, names;
+    uint64_t backward, stray_exits, stray_stops, open_regions;
+};
+
+enum profio_status bperf_trace_start(struct bperf_trace *trace, const struct bperf_counter *mode,
+                                     bool counts_lost, struct profio_error *error);
+
+/* False when memory runs out. */
+bool bperf_trace_name_region(struct bperf_trace *trace, uint64_t id, const char *name);
+
+enum profio_status bperf_trace_add(struct bperf_trace *trace, const struct bperf_entry *entry,
+                                   struct profio_error *error);
+
+/* Some entries are missing here. */
+void bperf_trace_break(struct bperf_trace *trace);
+
+/* The time of the latest entry, or PROFIO_UNKNOWN. */
+int64_t bperf_trace_now(const struct bperf_trace *trace);
+
+void bperf_trace_warn(const struct bperf_trace *trace);
+void bperf_trace_free(struct bperf_trace *trace);
+
+#endif

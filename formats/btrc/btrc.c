@@ -1,0 +1,177 @@
+/* Broadcom's btrc: sums of counter differences over named regions, as printed on a console. Each
+ * run of reports in one mode is a capture. */
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/btrc/console.h"
+
+enum {
+    NS_PER_MS = 1000000
+};
+
+struct btrc_reader {
+    struct source *source;
+    struct btrc_console console;
+    size_t next;
+    bool timed, has_warned_of_repeats;
+
+    /* Of the current capture. */
+    struct profio_event *events[BPERF_MOST_COUNTERS];
+    struct table latest; /* a region, to its latest report */
+    int64_t time_ms;
+};
+
+static bool have_one_mode(const struct btrc_report *a, const struct btrc_report *b)
+{
+    return a->mode.counters == b->mode.counters &&
+           memcmp(a->mode.names, b->mode.names, sizeof a->mode.names) == 0;
+}
+
+static enum profio_status start_capture(struct btrc_reader *reader,
+                                        const struct btrc_report *report,
+                                        struct profio_error *error)
+{
+    struct source *source = reader->source;
+    const struct btrc_mode *mode = &report->mode;
+    const struct bperf_counter *known = mode->known;
+    struct detail_list details = {0};
+    details_add_text(&details, "core", known && mode->is_certain ? known->core : NULL);
+    details_add_text(&details, "mode", known ? known->mode : NULL);
+    struct profio_capture capture = {.cpu = known && mode->is_certain ? known->core : NULL,
+                                     .architecture = "mips",
+                                     .is_text = true,
+                                     .timed = reader->timed};
+    source_start_capture(source, &capture, &details);
+    table_free(&reader->latest);
+    reader->time_ms = 0;
+    if (!mode->names[0])
+        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
+                     "%s: line %zu: the names of the counters are lost; give --set core=CORE "
+                     "--set mode=MODE",
+                     source->name, report->line);
+    enum profio_status status = PROFIO_OK;
+    for (unsigned i = 0; status == PROFIO_OK && i < mode->counters; i++)
+        status =
+            bperf_emit_counter(source, known, i, mode->names[i], false, &reader->events[i], error);
+    return status;
+}
+
+/* The average of a total that overflowed is still right, though rounded down. */
+static uint64_t total_of(const struct btrc_report *report, unsigned counter)
+{
+    int64_t total = report->values[BTRC_TOTAL][counter];
+    return total != PROFIO_UNKNOWN
+               ? (uint64_t)total
+               : MAX_OF((uint64_t)report->values[BTRC_AVERAGE][counter] * report->passes,
+                        (uint64_t)1 << 32);
+}
+
+static int64_t figure_of(const struct btrc_report *report, enum btrc_row row, unsigned counter)
+{
+    return report->has_row[row] ? report->values[row][counter] : PROFIO_UNKNOWN;
+}
+
+/* Reporting does not reset a region. Unless the program did, the later report holds the earlier
+ * one, and what it adds lies within its own extremes. */
+static bool continues(const struct btrc_report *earlier, const struct btrc_report *later)
+{
+    if (later->passes < earlier->passes)
+        return false;
+    uint64_t added = later->passes - earlier->passes;
+    bool has_extremes = earlier->has_row[BTRC_MAX] && earlier->has_row[BTRC_MIN] &&
+                        later->has_row[BTRC_MAX] && later->has_row[BTRC_MIN];
+    for (unsigned i = 0; i < later->mode.counters; i++) {
+        if (total_of(later, i) < total_of(earlier, i))
+            return false;
+        uint64_t gain = total_of(later, i) - total_of(earlier, i);
+        int64_t max = later->values[BTRC_MAX][i], min = later->values[BTRC_MIN][i];
+        bool is_exact = later->values[BTRC_TOTAL][i] != PROFIO_UNKNOWN;
+        if ((added == 0 && gain > 0) ||
+            (has_extremes &&
+             (max < earlier->values[BTRC_MAX][i] || min > earlier->values[BTRC_MIN][i] ||
+              (is_exact && (gain > added * (uint64_t)max || gain < added * (uint64_t)min)))))
+            return false;
+    }
+    return true;
+}
+
+/* `earlier` is the report that this one holds, or NULL. */
+static void emit_report(struct btrc_reader *reader, const struct btrc_report *report,
+                        const struct btrc_report *earlier)
+{
+    struct source *source = reader->source;
+    for (unsigned i = 0; i < report->mode.counters; i++) {
+        struct profio_reading reading = reading_of(
+            PROFIO_READING_DELTA, total_of(report, i) - (earlier ? total_of(earlier, i) : 0));
+        reading.region = report->region;
+        reading.passes = report->passes - (earlier ? earlier->passes : 0);
+        reading.min = figure_of(report, BTRC_MIN, i);
+        reading.max = figure_of(report, BTRC_MAX, i);
+        reading.approximate = report->values[BTRC_TOTAL][i] == PROFIO_UNKNOWN;
+        if (reading.approximate && !(earlier && earlier->values[BTRC_TOTAL][i] == PROFIO_UNKNOWN))
+            warnings_add(&source->warnings, "overflowed-total", NOTICE, NULL,
+                         "%s: line %zu: the total of %s in %s overflowed; it is taken from the "
+                         "average, and may be short by up to one for each pass",
+                         source->name, report->line, reader->events[i]->name, report->region);
+        struct profio_record *record = source_emit(source, PROFIO_RECORD_READING);
+        record->event = reader->events[i];
+        record->time_ns = reader->timed ? reader->time_ms * NS_PER_MS : PROFIO_UNKNOWN;
+        record->as.reading = reading;
+    }
+}
+
+static enum profio_status step(void *state, struct profio_error *error)
+{
+    struct btrc_reader *reader = state;
+    if (reader->next == reader->console.reports.count)
+        return PROFIO_END;
+    const struct btrc_report *report = &reader->console.reports.items[reader->next++];
+    if (reader->next == 1 || !have_one_mode(report - 1, report)) {
+        enum profio_status status = start_capture(reader, report, error);
+        if (status != PROFIO_OK)
+            return status;
+    } else if (reader->timed) { /* the clock starts again with the program */
+        reader->time_ms += MAX_OF(report->time_ms - report[-1].time_ms, 0);
+        reader->time_ms = MIN_OF(reader->time_ms, INT64_MAX / NS_PER_MS);
+    }
+
+    const struct btrc_report **latest =
+        table_get(&reader->latest, &report->region, sizeof report->region, sizeof *latest, NULL);
+    if (!latest)
+        return fail_memory(error);
+    const struct btrc_report *earlier = *latest && continues(*latest, report) ? *latest : NULL;
+    if (earlier && !reader->has_warned_of_repeats)
+        warnings_add(
+            &reader->source->warnings, "repeated-report", NOTICE, NULL,
+            "%s: line %zu: this report on %s seems to include the one on line %zu, so only "
+            "what it adds is counted; likewise for any others",
+            reader->source->name, report->line, report->region, earlier->line);
+    reader->has_warned_of_repeats |= earlier != NULL;
+    *latest = report;
+    if (!earlier || earlier->passes < report->passes)
+        emit_report(reader, report, earlier);
+    return PROFIO_OK;
+}
+
+static enum profio_status open_reader(struct source *source, void **state,
+                                      struct profio_error *error)
+{
+    struct btrc_reader *reader = *state = calloc(1, sizeof *reader);
+    if (!reader)
+        return fail_memory(error);
+    reader->source = source;
+    reader->timed = true;
+    enum profio_status status = btrc_read_console(&reader->console, source, error);
+    for (size_t i = 0; i < reader->console.reports.count; i++)
+        reader->timed &= reader->console.reports.items[i].time_ms != PROFIO_UNKNOWN;
+    return status;
+}
+
+static void close_reader(void *state)
+{
+    struct btrc_reader *reader = state;
+    btrc_free_console(&reader->console);
+    table_free(&reader->latest);
+    free(reader);
+}
+
+const struct format btrc_format = {"btrc", NULL, btrc_bid, open_reader, step, close_reader};

@@ -1,0 +1,386 @@
+#include "formats/btrc/console.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/error.h"
+#include "base/lines.h"
+#include "base/text.h"
+
+#define MODULE "btrc:"
+
+enum {
+    LONGEST_LINE = 1023,
+    NAME_COLUMNS = 12
+};
+
+static const char *const row_names[BTRC_ROWS] = {"total", "average", "max", "min"};
+
+struct parser {
+    struct btrc_console *console;
+    struct source *source;
+    const struct bperf_counter *configured; /* by the settings or the latest perf_init, or NULL */
+    size_t line, offset;
+    bool is_open, expects_names;
+    struct btrc_report report;
+    size_t strays, first_stray, first_stray_offset; /* rows that belong to no report */
+};
+
+static char lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static bool has_word_at(struct bytes bytes, size_t offset, size_t stride, const char *word)
+{
+    for (; *word; word++, offset += stride)
+        if (offset >= bytes.size || lower((char)bytes.data[offset]) != *word)
+            return false;
+    return true;
+}
+
+/* A stride of 2 finds the text in UTF-16. Line noise may look like the records of a binary format,
+ * so this beats their guesses. */
+enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
+{
+    (void)settings;
+    const uint8_t *colon = bytes.data, *end = bytes.data + bytes.size;
+    for (; (colon = memchr(colon, ':', (size_t)(end - colon))) != NULL; colon++) {
+        size_t offset = (size_t)(colon - bytes.data);
+        for (size_t stride = 1; stride <= 2 && offset >= 4 * stride; stride++)
+            if (has_word_at(bytes, offset - 4 * stride, stride, MODULE))
+                return BID_LIKELY;
+    }
+    return BID_NONE;
+}
+
+/* Copies a line without the terminal's colour codes. Other control characters become spaces. Noise
+ * ahead of the text can make a line long, so it is the end that is kept. */
+static void clean_line(struct text_piece line, char clean[LONGEST_LINE + 1])
+{
+    line = lines_trim(line);
+    size_t length = 0;
+    for (size_t i = line.length - MIN_OF(line.length, LONGEST_LINE); i < line.length; i++) {
+        unsigned char c = (unsigned char)line.text[i];
+        if (c == '\033' && i + 1 < line.length && line.text[i + 1] == '[') {
+            for (i += 2; i < line.length && (unsigned char)line.text[i] < '@';)
+                i++;
+            continue;
+        }
+        clean[length++] = (char)(c < ' ' ? ' ' : c);
+    }
+    clean[length] = '\0';
+}
+
+/* The text behind the first `name` that starts a word, or NULL. */
+static const char *text_after(const char *line, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *p = line; *p; p++)
+        if (lower(*p) == *name && strncasecmp(p, name, length) == 0 &&
+            (p == line || !(isalpha((unsigned char)p[-1]) || p[-1] == '_')))
+            return p + length;
+    return NULL;
+}
+
+static struct text_piece piece_of(const char *text)
+{
+    return (struct text_piece){text, strlen(text)};
+}
+
+static bool is_word(struct text_piece word, const char *text)
+{
+    return word.length == strlen(text) && strncasecmp(word.text, text, word.length) == 0;
+}
+
+static struct text_piece take_last_word(struct text_piece *line)
+{
+    *line = lines_trim(*line);
+    size_t end = line->length;
+    while (line->length > 0 && line->text[line->length - 1] != ' ')
+        line->length--;
+    return (struct text_piece){line->text + line->length, end - line->length};
+}
+
+/* HH:MM:SS.mmm, as the last word of `prefix`. */
+static int64_t read_time(struct text_piece prefix)
+{
+    struct text_piece word = take_last_word(&prefix);
+    uint64_t hours, minutes, seconds, ms;
+    if (word.length < 12 || word.length > 16)
+        return PROFIO_UNKNOWN;
+    const char *p = word.text + word.length - 10;
+    bool is_time = p[0] == ':' && p[3] == ':' && p[6] == '.' &&
+                   text_to_decimal(word.text, word.length - 10, &hours) &&
+                   text_to_decimal(p + 1, 2, &minutes) && text_to_decimal(p + 4, 2, &seconds) &&
+                   text_to_decimal(p + 7, 3, &ms);
+    return is_time ? (int64_t)(((hours * 60 + minutes) * 60 + seconds) * 1000 + ms)
+                   : PROFIO_UNKNOWN;
+}
+
+static const char *intern(struct parser *parser, struct text_piece text)
+{
+    void *value = table_get(&parser->console->names, text.text, text.length, 0, NULL);
+    parser->source->failed |= !value;
+    return value ? table_key(value) : "";
+}
+
+static struct btrc_mode mode_of(struct parser *parser, const struct bperf_counter *known,
+                                bool is_certain)
+{
+    struct btrc_mode mode = {known, is_certain, bperf_find_core(known->core)->counters, {0}};
+    for (unsigned i = 0; i < mode.counters; i++)
+        mode.names[i] = intern(parser, piece_of(known[i].name));
+    return mode;
+}
+
+static void warn(struct parser *parser, const char *cause)
+{
+    const struct btrc_report *report = &parser->report;
+    source_warn_of_damage(parser->source, "damaged", report->offset, 0,
+                          "line %zu: the report on %s %s", report->line, report->region, cause);
+}
+
+/* A digit that the serial line dropped or changed shows here. */
+static bool adds_up(const struct btrc_report *report)
+{
+    for (unsigned i = 0; i < report->mode.counters; i++) {
+        int64_t total = report->values[BTRC_TOTAL][i], average = report->values[BTRC_AVERAGE][i];
+        if (report->has_row[BTRC_AVERAGE] &&
+            ((total != PROFIO_UNKNOWN && total / (int64_t)report->passes != average) ||
+             (report->has_row[BTRC_MAX] && average > report->values[BTRC_MAX][i]) ||
+             (report->has_row[BTRC_MIN] && average < report->values[BTRC_MIN][i])))
+            return false;
+    }
+    return true;
+}
+
+static void close_report(struct parser *parser)
+{
+    const struct btrc_report *report = &parser->report;
+    if (!parser->is_open)
+        return;
+    parser->is_open = false;
+    bool has_totals = report->has_row[BTRC_TOTAL];
+    for (unsigned i = 0; has_totals && i < report->mode.counters; i++)
+        has_totals =
+            report->values[BTRC_TOTAL][i] != PROFIO_UNKNOWN || report->has_row[BTRC_AVERAGE];
+    if (!has_totals) {
+        warn(parser, "has lost its totals, and is left out");
+        return;
+    }
+    if (!adds_up(report))
+        warn(parser, "does not add up, so one of its figures is garbled");
+    else if (memchr(report->has_row, false, sizeof report->has_row))
+        warn(parser, "has lost some of its lines");
+    parser->source->failed |= !vector_push(&parser->console->reports, *report);
+}
+
+/* "module NAME COUNT samples", perhaps with another program's output behind it. */
+static bool open_report(struct parser *parser, struct text_piece prefix, struct text_piece rest)
+{
+    uint64_t passes = 0;
+    while (rest.length > 0 && !is_word(take_last_word(&rest), "samples"))
+        continue;
+    struct text_piece count = take_last_word(&rest), name = lines_trim(rest);
+    if (name.length == 0 || !text_to_decimal(count.text, count.length, &passes) || passes == 0 ||
+        passes > UINT32_MAX)
+        return false;
+    parser->report = (struct btrc_report){.region = intern(parser, name),
+                                          .line = parser->line,
+                                          .offset = parser->offset,
+                                          .time_ms = read_time(prefix),
+                                          .passes = passes};
+    parser->is_open = parser->expects_names = true;
+    return true;
+}
+
+/* Names hold spaces, and long ones push the columns along, so they are compared word by word. */
+static bool lists_names(struct text_piece line, const struct bperf_counter *mode)
+{
+    for (unsigned i = 0; i < bperf_find_core(mode->core)->counters; i++) {
+        struct text_piece name = piece_of(mode[i].name), word;
+        while ((word = lines_next_word(&name)).length > 0) {
+            struct text_piece printed = lines_next_word(&line);
+            if (printed.length != word.length ||
+                strncasecmp(printed.text, word.text, word.length) != 0)
+                return false;
+        }
+    }
+    return lines_trim(line).length == 0;
+}
+
+/* For a mode of the user's own, whose names fit their columns. */
+static void split_columns(struct parser *parser, struct text_piece line)
+{
+    struct btrc_mode mode = {0};
+    struct text_piece columns[BPERF_MOST_COUNTERS];
+    for (line = lines_trim(line); line.length > 0; mode.counters++) {
+        size_t width = MIN_OF(line.length, NAME_COLUMNS);
+        columns[MIN_OF(mode.counters, BPERF_MOST_COUNTERS - 1u)] =
+            (struct text_piece){line.text + line.length - width, width};
+        line.length -= width;
+        if (mode.counters == BPERF_MOST_COUNTERS ||
+            (line.length > 0 && line.text[--line.length] != ' '))
+            return;
+    }
+    for (unsigned i = 0; i < mode.counters; i++)
+        mode.names[i] = intern(parser, lines_trim(columns[mode.counters - 1 - i]));
+    parser->report.mode = mode;
+}
+
+static void read_names(struct parser *parser, struct text_piece line)
+{
+    const char *core = parser->source->settings.core;
+    if (parser->configured && lists_names(line, parser->configured)) {
+        parser->report.mode = mode_of(parser, parser->configured, true);
+        return;
+    }
+    for (const struct bperf_counter *mode = NULL; (mode = bperf_next_mode(mode)) != NULL;) {
+        if ((!core || strcmp(core, mode->core) == 0) && lists_names(line, mode)) {
+            parser->report.mode = mode_of(parser, mode, core != NULL);
+            return;
+        }
+    }
+    split_columns(parser, line);
+}
+
+static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *values,
+                            bool *is_all)
+{
+    unsigned count = 0;
+    struct text_piece word;
+    for (uint64_t value;
+         (word = lines_next_word(&line)).length > 0 && count < BPERF_MOST_COUNTERS;) {
+        if (row == BTRC_TOTAL && is_word(word, "-=*OVERFLOW*=-"))
+            values[count++] = PROFIO_UNKNOWN;
+        else if (text_to_decimal(word.text, word.length, &value) && value <= UINT32_MAX)
+            values[count++] = (int64_t)value;
+        else
+            break;
+    }
+    *is_all = word.length == 0;
+    return count;
+}
+
+static void note_stray(struct parser *parser)
+{
+    if (parser->strays++ > 0)
+        return;
+    parser->first_stray = parser->line;
+    parser->first_stray_offset = parser->offset;
+}
+
+/* Rows come in one order, so one that goes back is of a report whose start was lost. */
+static void read_row(struct parser *parser, enum btrc_row row, struct text_piece line)
+{
+    struct btrc_report *report = &parser->report;
+    if (memchr(report->has_row + row, true, BTRC_ROWS - row))
+        close_report(parser);
+    if (!parser->is_open) {
+        note_stray(parser);
+        return;
+    }
+    bool is_all;
+    unsigned count = read_values(line, row, report->values[row], &is_all);
+    bool has_rows = memchr(report->has_row, true, sizeof report->has_row);
+    /* The line of names was lost, or was noise that only looked like columns. */
+    if (!report->mode.known && !has_rows && is_all && count != report->mode.counters)
+        report->mode =
+            parser->configured && bperf_find_core(parser->configured->core)->counters == count
+                ? mode_of(parser, parser->configured, true)
+                : (struct btrc_mode){.counters = count};
+    report->has_row[row] = report->mode.counters > 0 && count >= report->mode.counters;
+    parser->expects_names = false;
+}
+
+static void read_btrc_line(struct parser *parser, struct text_piece prefix, struct text_piece line)
+{
+    struct text_piece rest = line, word = lines_next_word(&rest);
+    if (is_word(word, "module")) {
+        close_report(parser);
+        if (!open_report(parser, prefix, rest))
+            note_stray(parser);
+        return;
+    }
+    for (enum btrc_row row = 0; row < BTRC_ROWS; row++) {
+        if (is_word(word, row_names[row])) {
+            read_row(parser, row, rest);
+            return;
+        }
+    }
+    if (parser->is_open && parser->expects_names)
+        read_names(parser, line);
+    parser->expects_names = false;
+}
+
+static bool has_config_words(struct text_piece line, const struct bperf_counter *mode)
+{
+    const char *wanted = mode->config_words;
+    for (size_t length; wanted && *wanted; wanted += length + (wanted[length] == ',')) {
+        length = strcspn(wanted, ",");
+        struct text_piece word = lines_next_word(&line);
+        uint64_t a, b;
+        if (!text_to_hex(wanted, length, &a) || !text_to_hex(word.text, word.length, &b) || a != b)
+            return false;
+    }
+    return wanted != NULL;
+}
+
+static void read_config(struct parser *parser, char *words)
+{
+    for (char *p = words; *p; p++)
+        *p = (char)(isalnum((unsigned char)*p) ? *p : ' ');
+    const struct bperf_counter *mode = NULL;
+    while ((mode = bperf_next_mode(mode)) != NULL && !has_config_words(piece_of(words), mode))
+        continue;
+    parser->configured = mode;
+}
+
+static void read_line(struct parser *parser, struct text_piece raw)
+{
+    char line[LONGEST_LINE + 1];
+    clean_line(raw, line);
+    const char *text = text_after(line, MODULE), *words;
+    if (text)
+        read_btrc_line(parser, (struct text_piece){line, (size_t)(text - line) - strlen(MODULE)},
+                       piece_of(text));
+    else if ((text = text_after(line, "bperf_counter:")) && (words = text_after(text, "perf_init")))
+        read_config(parser, line + (words - line));
+}
+
+enum profio_status btrc_read_console(struct btrc_console *console, struct source *source,
+                                     struct profio_error *error)
+{
+    struct parser parser = {.console = console, .source = source};
+    const struct bperf_core *core;
+    struct text_piece text, line;
+    enum profio_status status = bperf_read_settings(source, &core, &parser.configured, error);
+    if (status == PROFIO_OK)
+        status = lines_decode(source->bytes, source->name, &source->arena, &text, error);
+    if (status != PROFIO_OK)
+        return status;
+    for (const char *start = text.text; lines_next(&text, &line);) {
+        parser.line++;
+        parser.offset = (size_t)(line.text - start);
+        read_line(&parser, line);
+    }
+    close_report(&parser);
+    if (source->failed)
+        return fail_memory(error);
+    if (console->reports.count == 0)
+        return fail(error, PROFIO_ERROR_FORMAT, source->name,
+                    "no btrc report: expected a line with 'btrc: module NAME COUNT samples', and "
+                    "then one with its totals");
+    if (parser.strays > 0)
+        source_warn_of_damage(source, "damaged", parser.first_stray_offset, 0,
+                              "line %zu: left out %zu line%s of reports whose start is lost",
+                              parser.first_stray, parser.strays, plural(parser.strays));
+    return PROFIO_OK;
+}
+
+void btrc_free_console(struct btrc_console *console)
+{
+    free(console->reports.items);
+    table_free(&console->names);
+}

@@ -1,0 +1,189 @@
+#include "formats/container.h"
+
+#include <zlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define MAGIC "\x89PFC\r\n\x1a\n"
+
+enum {
+    MAGIC_SIZE = sizeof MAGIC - 1,
+    FILE_HEADER_SIZE = MAGIC_SIZE + 4,
+    CHUNK_HEADER_SIZE = 16,
+    NEWEST_VERSION = 1
+};
+
+struct walk {
+    struct container *container;
+    struct bytes bytes;
+    const char *name;
+    struct warnings *warnings;
+    size_t wasted; /* bytes that were summed in vain */
+};
+
+bool container_starts_at(struct bytes bytes, size_t offset)
+{
+    return bytes.size - offset >= MAGIC_SIZE && memcmp(bytes.data + offset, MAGIC, MAGIC_SIZE) == 0;
+}
+
+static bool has_crc(const uint8_t *data, uint32_t size, const uint8_t *expected)
+{
+    return (uint32_t)crc32(0, data, size) == load_u32(expected, true);
+}
+
+static bool has_chunk_header(struct bytes bytes, size_t offset)
+{
+    return bytes.size - offset >= CHUNK_HEADER_SIZE &&
+           has_crc(bytes.data + offset, 12, bytes.data + offset + 12);
+}
+
+/* The facts end with an empty one. A payload that lacks it is all data. */
+static void split_payload(struct chunk *chunk, struct bytes payload)
+{
+    chunk->facts = (struct bytes){payload.data, 0};
+    chunk->data = payload;
+    const uint8_t *fact = payload.data, *end = payload.data + payload.size, *nul;
+    for (; (nul = memchr(fact, 0, (size_t)(end - fact))) != NULL; fact = nul + 1) {
+        if (nul == fact) {
+            chunk->facts.size = (size_t)(fact - payload.data);
+            chunk->data = (struct bytes){nul + 1, (size_t)(end - nul - 1)};
+            return;
+        }
+    }
+}
+
+/* Returns what is wrong with the chunk at `offset`, or NULL. */
+static const char *read_chunk(struct walk *walk, size_t offset, struct chunk *chunk, bool *is_cut)
+{
+    struct cursor cursor = cursor_at(walk->bytes, offset, true);
+    const uint8_t *header = cursor_take(&cursor, CHUNK_HEADER_SIZE);
+    *is_cut = !header;
+    if (!header)
+        return "the file is cut inside a chunk's header";
+    if (!has_chunk_header(walk->bytes, offset))
+        return "a chunk's header fails its CRC";
+    uint32_t size = load_u32(header + 4, true);
+    const uint8_t *payload = cursor_take(&cursor, size);
+    *is_cut = !payload;
+    if (!payload)
+        return "the file is cut inside a chunk";
+    if (!has_crc(payload, size, header + 8)) {
+        walk->wasted += MIN_OF(size, SIZE_MAX - walk->wasted);
+        return "a chunk fails its CRC";
+    }
+    *chunk = (struct chunk){.offset = offset};
+    memcpy(chunk->type, header, 4);
+    split_payload(chunk, (struct bytes){payload, size});
+    return NULL;
+}
+
+/* Bytes may have been dropped, so the search starts inside the bad chunk. Only a file that was
+ * made to nest bad chunks wastes more than its size, and then the search gives up. */
+static size_t find_next_start(const struct walk *walk, size_t offset)
+{
+    if (walk->wasted / 2 > walk->bytes.size)
+        return walk->bytes.size;
+    do
+        offset++;
+    while (offset < walk->bytes.size && !has_chunk_header(walk->bytes, offset) &&
+           !container_starts_at(walk->bytes, offset));
+    return offset;
+}
+
+/* XMODEM fills its last block. */
+static bool is_padding(struct bytes bytes, size_t offset, size_t end)
+{
+    while (offset < end && (bytes.data[offset] == 0 || bytes.data[offset] == 0x1a))
+        offset++;
+    return offset == end;
+}
+
+static bool read_chunks(struct walk *walk, size_t offset)
+{
+    struct container *container = walk->container;
+    bool after_gap = false, is_done = false;
+    while (offset < walk->bytes.size && !container_starts_at(walk->bytes, offset)) {
+        struct chunk chunk;
+        bool is_cut;
+        const char *fault = read_chunk(walk, offset, &chunk, &is_cut);
+        size_t next = fault ? find_next_start(walk, offset)
+                            : (size_t)(chunk.data.data - walk->bytes.data) + chunk.data.size;
+        if (fault && !(is_done && is_padding(walk->bytes, offset, next))) {
+            warnings_add_damage(walk->warnings, is_cut && !is_done ? "truncated" : "damaged",
+                                walk->name, offset, next - offset,
+                                is_done ? "there are stray bytes behind the capture" : fault);
+        } else if (!fault) {
+            chunk.after_gap = after_gap;
+            is_done |= chunk_is(&chunk, "DONE");
+            if (!vector_push(&container->chunks, chunk))
+                return false;
+        }
+        after_gap = fault != NULL;
+        offset = next;
+    }
+    container->end = offset;
+    if (!is_done && !after_gap)
+        warnings_add_damage(walk->warnings, "truncated", walk->name, offset, 0,
+                            "the shim did not finish the capture: it was killed, or could not "
+                            "write, or still runs");
+    return true;
+}
+
+enum profio_status container_read(struct container *container, struct bytes bytes, size_t offset,
+                                  const char *name, struct warnings *warnings,
+                                  struct profio_error *error)
+{
+    container->chunks.count = 0;
+    container->done = NULL;
+    struct cursor cursor = cursor_at(bytes, offset + MAGIC_SIZE, true);
+    uint32_t version = cursor_u32(&cursor);
+    if (!cursor.failed && (version == 0 || version > NEWEST_VERSION))
+        return fail_at(error, PROFIO_ERROR_UNSUPPORTED, name, offset + MAGIC_SIZE,
+                       "container version %u; this profio reads up to version %d",
+                       (unsigned)version, NEWEST_VERSION);
+    struct walk walk = {container, bytes, name, warnings, 0};
+    if (!read_chunks(&walk, MIN_OF(offset + FILE_HEADER_SIZE, bytes.size)))
+        return fail_memory(error);
+    const struct chunk *chunks = container->chunks.items;
+    if (container->chunks.count == 0 || !chunk_is(chunks, "INFO") || !chunk_text(chunks, "format"))
+        return fail_at(error, PROFIO_ERROR_DAMAGED, name, offset + FILE_HEADER_SIZE,
+                       "the container's first chunk, which says what it holds, is cut or damaged");
+    for (size_t i = 0; i < container->chunks.count; i++)
+        if (chunk_is(&chunks[i], "DONE"))
+            container->done = &chunks[i];
+    return PROFIO_OK;
+}
+
+const char *chunk_next_fact(const struct chunk *chunk, const char *fact)
+{
+    const char *first = (const char *)chunk->facts.data;
+    fact = fact ? fact + strlen(fact) + 1 : first;
+    return fact < first + chunk->facts.size ? fact : NULL;
+}
+
+const char *chunk_text(const struct chunk *chunk, const char *key)
+{
+    const char *value = NULL;
+    for (const char *fact = NULL; chunk && !value && (fact = chunk_next_fact(chunk, fact));)
+        value = text_pair_match(fact, key);
+    return value;
+}
+
+bool chunk_number(const struct chunk *chunk, const char *key, uint64_t *number)
+{
+    const char *text = chunk_text(chunk, key);
+    uint64_t value;
+    if (!text ||
+        !(text_starts_with(text, "0x") ? text_to_hex : text_to_decimal)(text, strlen(text), &value))
+        return false;
+    *number = value;
+    return true;
+}
+
+int64_t chunk_count(const struct chunk *chunk, const char *key)
+{
+    uint64_t number;
+    return chunk_number(chunk, key, &number) && number <= INT64_MAX ? (int64_t)number
+                                                                    : PROFIO_UNKNOWN;
+}

@@ -1,0 +1,48 @@
+/* The file that the shims write. docs/container.md is its specification. */
+#ifndef FORMATS_CONTAINER_H
+#define FORMATS_CONTAINER_H
+
+#include <string.h>
+
+#include "base/cursor.h"
+#include "base/warnings.h"
+
+struct chunk {
+    char type[5];
+    bool after_gap; /* damage took away whatever came just before it */
+    size_t offset;
+    struct bytes facts, data;
+};
+
+/* One capture. Further containers may follow it in the file. */
+struct container {
+    VECTOR(struct chunk) chunks; /* the sound ones; the first is INFO */
+    const struct chunk *done;    /* the DONE chunk, or NULL */
+    size_t end;
+};
+
+bool container_starts_at(struct bytes bytes, size_t offset);
+
+/* Replaces the contents of `container`, which starts zeroed; the caller frees its list. */
+enum profio_status container_read(struct container *container, struct bytes bytes, size_t offset,
+                                  const char *name, struct warnings *warnings,
+                                  struct profio_error *error);
+
+static inline bool chunk_is(const struct chunk *chunk, const char *type)
+{
+    return memcmp(chunk->type, type, 4) == 0;
+}
+
+/* Steps through the "KEY=VALUE" facts. NULL gives the first, and the last gives NULL. */
+const char *chunk_next_fact(const struct chunk *chunk, const char *fact);
+
+/* NULL if the fact is absent, or if `chunk` is NULL. */
+const char *chunk_text(const struct chunk *chunk, const char *key);
+
+/* Decimal, or hex after 0x. Leaves `number` alone if the fact is absent or malformed. */
+bool chunk_number(const struct chunk *chunk, const char *key, uint64_t *number);
+
+/* The same, as a count, an id or a time; or PROFIO_UNKNOWN. */
+int64_t chunk_count(const struct chunk *chunk, const char *key);
+
+#endif

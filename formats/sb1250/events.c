@@ -1,0 +1,212 @@
+/* Turns the counters of up to eight slots, which take turns, into events and weights. */
+#include "formats/sb1250/run.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    CYCLES = 0x10,
+    JITTER = 4096 /* each reload shortens the period by less than this */
+};
+
+#define LARGEST_WEIGHT 0x1p62
+
+static const struct name {
+    unsigned code;
+    const char *name, *description, *doubt;
+} names[] = {
+#include "formats/sb1250/events.inc"
+};
+
+/* The counters, at most one in each slot, that make one event. */
+struct group {
+    struct sb1250_counter *members[SB1250_SLOTS];
+    struct sb1250_counter *first;
+};
+
+static const struct name *find_name(unsigned code)
+{
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].code == code)
+            return &names[i];
+    return NULL;
+}
+
+/* The header of a torn dump can lag behind its buffers. */
+static double interrupts_of(const struct sb1250_counter *counter)
+{
+    return MAX_OF((double)counter->total, (double)counter->found + (double)counter->dropped);
+}
+
+static double cycles_in(const struct sb1250_run *run, unsigned slot)
+{
+    return interrupts_of(&run->counters[slot][0]) * (double)run->counters[slot][0].period;
+}
+
+/* One event on two counters of a slot is two events. */
+static struct group gather(struct sb1250_run *run, struct sb1250_counter *first)
+{
+    struct group group = {.first = first};
+    for (unsigned slot = 0; slot < SB1250_SLOTS; slot++) {
+        for (unsigned i = 0; i < SB1250_COUNTERS && !group.members[slot]; i++) {
+            struct sb1250_counter *other = &run->counters[slot][i];
+            if (other->in_use && !other->event && other->code == first->code &&
+                other->uses_pointer == first->uses_pointer)
+                group.members[slot] = other;
+        }
+    }
+    return group;
+}
+
+/* The period, made up for dropped samples and for the turns of slots that lack the event. */
+static void weigh(const struct sb1250_run *run, const struct group *group)
+{
+    double all = 0, counted = 0;
+    for (unsigned slot = 0; slot < run->slots; slot++) {
+        all += cycles_in(run, slot);
+        counted += group->members[slot] ? cycles_in(run, slot) : 0;
+    }
+    for (unsigned slot = 0; slot < SB1250_SLOTS; slot++) {
+        struct sb1250_counter *counter = group->members[slot];
+        if (!counter)
+            continue;
+        double taken = interrupts_of(counter), kept = taken - (double)counter->dropped;
+        double weight = (double)counter->period * (kept > 0 ? taken / kept : 1) *
+                        (counted > 0 ? all / counted : 1);
+        counter->weight = (uint64_t)(MIN_OF(weight, LARGEST_WEIGHT) + 0.5);
+    }
+}
+
+static uint64_t add_counts(uint64_t sum, uint64_t count)
+{
+    return sum + MIN_OF(count, INT64_MAX - sum);
+}
+
+static void warn_of_limits(struct sb1250_run *run, const struct sb1250_counter *counter)
+{
+    struct source *source = run->source;
+    if (counter->uses_pointer)
+        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
+                     "%s: the samples of %s hold the address in CP0 register 22, which need not be "
+                     "that of the instruction",
+                     source->name, counter->event->name);
+    if (counter->period <= JITTER)
+        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
+                     "%s: the weights of %s cannot be trusted: the driver shortens each period by "
+                     "up to 4095, and this one is %" PRIu64,
+                     source->name, counter->event->name, counter->period);
+}
+
+static enum profio_status define_group(struct sb1250_run *run, const struct group *group,
+                                       struct profio_error *error)
+{
+    unsigned code = group->first->code;
+    const struct name *known = find_name(code);
+    char label[16], doubt[128];
+    snprintf(label, sizeof label, "SB1:0x%02x", code);
+    const char *why = !known                                 ? NULL
+                      : run->is_first_pass && code != CYCLES ? "the names are those of pass 2 parts"
+                                                             : known->doubt;
+    snprintf(doubt, sizeof doubt, "its code is 0x%02x, and %s", code, why ? why : "");
+
+    struct profio_event draft = {.name = known ? known->name : label,
+                                 .unit = "events",
+                                 .sampled = true,
+                                 .unnamed = !known,
+                                 .counts_lost = run->has_drops,
+                                 .period = group->first->period};
+    uint64_t dropped = 0, total = 0;
+    for (unsigned slot = 0; slot < SB1250_SLOTS; slot++) {
+        const struct sb1250_counter *counter = group->members[slot];
+        if (!counter)
+            continue;
+        dropped = add_counts(dropped, counter->dropped);
+        total = add_counts(total, MAX_OF(counter->total, counter->found + counter->dropped));
+        draft.period = counter->period == draft.period ? draft.period : 0;
+    }
+    struct detail_list details = {0};
+    details_add_hex(&details, "hw_code", code);
+    details_add_text(&details, "description", known ? known->description : NULL);
+    if (run->has_drops)
+        details_add_count(&details, "interrupts", total);
+    draft.details = details_of(&details);
+
+    struct profio_event *event;
+    enum profio_status status =
+        source_emit_event(run->source, &draft, why ? doubt : NULL, &event, error);
+    if (status != PROFIO_OK)
+        return status;
+    for (unsigned slot = 0; slot < SB1250_SLOTS; slot++)
+        if (group->members[slot])
+            group->members[slot]->event = event;
+    weigh(run, group);
+    warn_of_limits(run, group->first);
+    if (dropped > 0)
+        source_emit_lost(run->source, event, (int64_t)dropped);
+    return PROFIO_OK;
+}
+
+/* For samples of a counter that no slot table describes. */
+static enum profio_status define_unknown(struct sb1250_run *run, unsigned slot, unsigned index,
+                                         struct profio_error *error)
+{
+    struct sb1250_counter *counter = &run->counters[slot][index];
+    char label[32];
+    snprintf(label, sizeof label, "slot%u.counter%u", slot, index);
+    if (run->has_slots)
+        warnings_add(&run->source->warnings, "damaged", SEVERE, NULL,
+                     "%s: there are samples of %s, which the slot table does not use; %s",
+                     run->source->name, label,
+                     run->source->settings.request && run->form == FORM_STREAM
+                         ? "the request must be that of another run"
+                         : "the capture is damaged");
+    struct profio_event draft = {
+        .name = label, .unit = "samples", .sampled = true, .counts_lost = run->has_drops};
+    counter->weight = 1;
+    enum profio_status status =
+        source_emit_event(run->source, &draft, NULL, &counter->event, error);
+    if (status == PROFIO_OK && counter->dropped > 0)
+        source_emit_lost(run->source, counter->event, (int64_t)add_counts(0, counter->dropped));
+    return status;
+}
+
+static void warn_of_gaps(struct sb1250_run *run)
+{
+    struct source *source = run->source;
+    if (!run->has_slots)
+        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
+                     "%s: a stream does not say what its counters counted, or how often, so each "
+                     "sample weighs 1; give the bytes that were sent with --set request=FILE",
+                     source->name);
+    uint64_t absent = 0;
+    for (unsigned slot = 0; run->form == FORM_DUMP && slot < run->slots; slot++) {
+        for (unsigned i = 0; i < SB1250_COUNTERS; i++) {
+            const struct sb1250_counter *counter = &run->counters[slot][i];
+            uint64_t kept = counter->total - MIN_OF(counter->dropped, counter->total);
+            absent = add_counts(absent, kept - MIN_OF(counter->found, kept));
+        }
+    }
+    if (absent > 0)
+        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
+                     "%s: the driver took %" PRIu64 " further samples that are not in the dump; "
+                     "a buffer's samples leave it when they are drained",
+                     source->name, absent);
+}
+
+enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_error *error)
+{
+    enum profio_status status = PROFIO_OK;
+    for (unsigned slot = 0; slot < SB1250_SLOTS; slot++) {
+        for (unsigned i = 0; status == PROFIO_OK && i < SB1250_COUNTERS; i++) {
+            struct sb1250_counter *counter = &run->counters[slot][i];
+            if (counter->in_use && !counter->event) {
+                struct group group = gather(run, counter);
+                status = define_group(run, &group, error);
+            } else if (!counter->in_use && counter->found > 0) {
+                status = define_unknown(run, slot, i, error);
+            }
+        }
+    }
+    warn_of_gaps(run);
+    return status;
+}

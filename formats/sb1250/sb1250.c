@@ -1,0 +1,221 @@
+/* Broadcom's SB1250 profiler: one address for each counter overflow, with no times or callers. */
+#include "formats/sb1250/run.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    NAME_SIZE = 256
+};
+
+#define KERNEL_START 0x80000000u
+
+struct sb1250_reader {
+    struct sb1250_run run;
+    size_t stretch, offset;
+    struct sb1250_message context;
+    struct cursor samples; /* what is left of an EVENTS message */
+    struct table images;   /* a struct image_place, to the first of its IMAG chunks */
+
+    uint64_t pc;
+    char name[NAME_SIZE + 1];
+    struct detail_list details;
+};
+
+/* The PID_IMAGE message that a shim found more about. */
+struct image_place {
+    int64_t buffer, offset, pid;
+};
+
+static enum bid bid(struct bytes bytes, const struct settings *settings)
+{
+    enum bid as_dump =
+        settings_allow_form(settings, FORM_DUMP) ? sb1250_bid_dump(bytes, settings) : BID_NONE;
+    enum bid as_stream =
+        settings_allow_form(settings, FORM_STREAM) ? sb1250_bid_stream(bytes, settings) : BID_NONE;
+    return MAX_OF(as_dump, as_stream);
+}
+
+static enum profio_status open_bare(struct sb1250_run *run, struct profio_error *error)
+{
+    struct source *source = run->source;
+    const struct settings *settings = &source->settings;
+    if (!settings_allow_form(settings, FORM_DUMP) && !settings_allow_form(settings, FORM_STREAM))
+        return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
+                    "the form of an SB1250 capture is dump or stream");
+    bool is_stream = settings->form ? settings->form == FORM_STREAM
+                                    : sb1250_bid_stream(source->bytes, settings) >
+                                          sb1250_bid_dump(source->bytes, settings);
+    return is_stream ? sb1250_open_stream(run, error) : sb1250_open_dump(run, error);
+}
+
+static void start_capture(struct sb1250_run *run)
+{
+    static const char *const states[] = {NULL, "running", "stopped"};
+    struct detail_list details = {0};
+    details_add_text(&details, "form", form_name(run->form));
+    details_add_text(&details, "layout", run->system);
+    details_add_text(&details, "state", states[run->state]);
+    if (run->has_slots)
+        details_add_count(&details, "slots", run->slots);
+    struct profio_capture capture = {.cpu = run->processor ? run->processor : "SB-1",
+                                     .architecture = "mips",
+                                     .big_endian = run->big_endian,
+                                     .address_bytes = 4};
+    source_start_capture(run->source, &capture, &details);
+}
+
+static struct image_place place_of(const struct chunk *image)
+{
+    return (struct image_place){chunk_count(image, "buffer"), chunk_count(image, "offset"),
+                                chunk_count(image, "pid")};
+}
+
+/* The kernel is mapped at once. A process's images wait for its PID_IMAGE message. */
+static bool take_images(struct sb1250_reader *reader)
+{
+    const struct container *container = reader->run.source->container;
+    for (size_t i = 0; container && i < container->chunks.count; i++) {
+        const struct chunk *chunk = &container->chunks.items[i];
+        if (!chunk_is(chunk, "IMAG"))
+            continue;
+        struct image_place place = place_of(chunk);
+        if (place.pid == PROFIO_UNKNOWN)
+            source_emit_image(reader->run.source, chunk);
+        size_t *first = table_get(&reader->images, &place, sizeof place, sizeof *first, NULL);
+        if (!first)
+            return false;
+        *first = *first ? *first : i;
+    }
+    return true;
+}
+
+static enum profio_status open_reader(struct source *source, void **state,
+                                      struct profio_error *error)
+{
+    struct sb1250_reader *reader = *state = calloc(1, sizeof *reader);
+    if (!reader)
+        return fail_memory(error);
+    struct sb1250_run *run = &reader->run;
+    run->source = source;
+    enum profio_status status =
+        source->container ? sb1250_open_container(run, error) : open_bare(run, error);
+    if (status != PROFIO_OK)
+        return status;
+    if (!sb1250_survey(run))
+        return fail_memory(error);
+    const struct container *container = source->container;
+    if (!run->has_drops && (!container || container->done))
+        source_warn_of_damage(source, "truncated", container ? container->end : source->bytes.size,
+                              0,
+                              "the stream ends with no STOPPED message, so its last samples and "
+                              "the count of drops are missing");
+    start_capture(run);
+    return take_images(reader) ? sb1250_define_events(run, error) : fail_memory(error);
+}
+
+static void emit_sample(struct sb1250_reader *reader)
+{
+    const struct sb1250_message *context = &reader->context;
+    uint32_t word = cursor_u32(&reader->samples);
+    unsigned index = word % SB1250_COUNTERS;
+    const struct sb1250_counter *counter = &reader->run.counters[context->slot][index];
+    if (!counter->event) /* the file has changed since the survey */
+        return;
+    reader->pc = word - index;
+    reader->details.count = 0;
+    details_add_count(&reader->details, "slot", context->slot);
+    details_add_count(&reader->details, "counter", index);
+
+    /* A system without processes is one image, wherever it lies. */
+    bool kernel = reader->pc >= KERNEL_START || !reader->run.has_processes;
+    struct profio_record *record = source_emit(reader->run.source, PROFIO_RECORD_SAMPLE);
+    record->event = counter->event;
+    record->pid = context->pid == SB1250_NO_PID ? PROFIO_UNKNOWN : context->pid;
+    record->cpu = context->cpu;
+    record->details = details_of(&reader->details);
+    record->as.sample = (struct profio_sample){.pcs = &reader->pc,
+                                               .depth = 1,
+                                               .kernel_depth = kernel,
+                                               .kernel = kernel,
+                                               .weight = counter->weight};
+}
+
+static void emit_images(struct sb1250_reader *reader, struct image_place place)
+{
+    struct source *source = reader->run.source;
+    const size_t *first = table_find(&reader->images, &place, sizeof place);
+    size_t exec = source->queue.count - 1;
+    for (size_t i = first ? *first : SIZE_MAX; first && i < source->container->chunks.count; i++) {
+        const struct chunk *chunk = &source->container->chunks.items[i];
+        struct image_place own = place_of(chunk);
+        if (!chunk_is(chunk, "IMAG") || memcmp(&own, &place, sizeof place) != 0)
+            break;
+        if (!source->failed && text_compare(chunk_text(chunk, "path"), reader->name) == 0)
+            source->queue.items[exec].as.exec.build_id = chunk_text(chunk, "build_id");
+        if (chunk_text(chunk, "code_start"))
+            source_emit_image(source, chunk);
+    }
+}
+
+/* The image id, base and size are junk unless a daemon filled them in, and nothing says when. */
+static void emit_program(struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
+                         struct sb1250_message *message)
+{
+    cursor_take(&message->body, 20);
+    const uint8_t *name = cursor_take(&message->body, NAME_SIZE);
+    if (message->pid == SB1250_NO_PID || !name) /* the daemon's placeholder */
+        return;
+    memcpy(reader->name, name, NAME_SIZE);
+    struct profio_record *record = source_emit(reader->run.source, PROFIO_RECORD_EXEC);
+    record->pid = message->pid;
+    record->as.exec = (struct profio_exec){.path = reader->name};
+    if (stretch->chunk) {
+        size_t start = source_offset(reader->run.source, stretch->chunk->data);
+        emit_images(reader, (struct image_place){chunk_count(stretch->chunk, "buffer"),
+                                                 (int64_t)(reader->offset - start), message->pid});
+    }
+}
+
+static enum profio_status step(void *state, struct profio_error *error)
+{
+    struct sb1250_reader *reader = state;
+    struct sb1250_run *run = &reader->run;
+    if (cursor_left(&reader->samples) > 0) {
+        emit_sample(reader);
+        return PROFIO_OK;
+    }
+    if (reader->stretch == run->stretches.count)
+        return PROFIO_END;
+    const struct sb1250_stretch *stretch = &run->stretches.items[reader->stretch];
+    reader->offset = MAX_OF(reader->offset, stretch->start);
+    if (reader->offset >= stretch->end) {
+        reader->stretch++;
+        reader->offset = 0;
+        return PROFIO_OK;
+    }
+    struct sb1250_message message;
+    if (sb1250_decode(run, run->source->bytes, stretch, reader->offset, &message))
+        return fail_at(error, PROFIO_ERROR_DAMAGED, run->source->name, reader->offset,
+                       "the file changed while it was read");
+    if (message.type == SB1250_CONTEXT)
+        reader->context = message;
+    else if (message.type == SB1250_EVENTS)
+        reader->samples = message.body;
+    else if (message.type == SB1250_PID_IMAGE)
+        emit_program(reader, stretch, &message);
+    reader->offset += message.size;
+    return PROFIO_OK;
+}
+
+static void close_reader(void *state)
+{
+    struct sb1250_reader *reader = state;
+    free(reader->run.stretches.items);
+    free(reader->run.promised_images.items);
+    table_free(&reader->images);
+    free(reader);
+}
+
+const struct format sb1250_format = {
+    "sb1250", "SGRT SREQ SHDR SMSG IMAG", bid, open_reader, step, close_reader};

@@ -1,0 +1,260 @@
+#include "formats/xlr/rings.h"
+
+#include "base/error.h"
+
+enum {
+    AREA_SIZE = 576,
+    AREAS_SIZE = XLR_CORES * AREA_SIZE,
+    BLOCK_SIZE = AREAS_SIZE + 8,
+    RING_SLOTS = 32,
+    RING_OFFSET = 56,
+    READY = 0xb007,
+    SAMPLING = 0xc001,
+    LAST_CATEGORY = 12,
+    PARAMETER_CATEGORY = 127,
+    SAMPLES_EXAMINED = 4096
+};
+
+struct area {
+    size_t start;
+    uint16_t magic, generation;
+    uint32_t credit_mask, head, tail, overflows;
+    unsigned selected;
+};
+
+bool xlr_tag_is_sound(uint32_t tag)
+{
+    unsigned category = xlr_category(tag);
+    if (category == XLR_COUNTER)
+        return (tag & 0xff0001) == 1;
+    if (category == XLR_CREDITS)
+        return (tag & 0xffffff) < 32;
+    return (category > XLR_CREDITS && category <= LAST_CATEGORY) || category == PARAMETER_CATEGORY;
+}
+
+/* A core that is offline leaves heap junk in its area. */
+static bool read_area(struct bytes bytes, unsigned index, bool big_endian, struct area *area)
+{
+    *area = (struct area){.start = (size_t)index * AREA_SIZE};
+    struct cursor cursor = cursor_at(bytes, area->start, big_endian);
+    area->magic = cursor_u16(&cursor);
+    area->generation = cursor_u16(&cursor);
+    cursor_take(&cursor, 8);
+    area->credit_mask = cursor_u32(&cursor);
+    for (int thread = 0; thread < 4; thread++)
+        area->selected += (unsigned)__builtin_popcountll(cursor_u64(&cursor));
+    area->head = cursor_u32(&cursor);
+    area->tail = cursor_u32(&cursor);
+    cursor_take(&cursor, (size_t)RING_SLOTS * XLR_SAMPLE_SIZE);
+    area->overflows = cursor_u32(&cursor);
+    return !cursor.failed && (area->magic == READY || area->magic == SAMPLING) &&
+           area->head < RING_SLOTS && area->tail < RING_SLOTS;
+}
+
+static size_t score_areas(struct bytes bytes, bool big_endian)
+{
+    size_t count = 0;
+    struct area area;
+    for (unsigned i = 0; i < XLR_CORES; i++)
+        count += read_area(bytes, i, big_endian, &area);
+    return count;
+}
+
+/* 0 unless nearly all of the first records are sound. A tag in the wrong byte order can pass for
+ * one of the rarer categories, so the kernel's own count for more. */
+static size_t score_drain(struct bytes bytes, bool big_endian)
+{
+    size_t count = MIN_OF(bytes.size / XLR_SAMPLE_SIZE, SAMPLES_EXAMINED), score = 0, faults = 0;
+    size_t sound = 0;
+    uint32_t previous = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct xlr_sample sample = xlr_sample_at(bytes.data + i * XLR_SAMPLE_SIZE, big_endian);
+        if ((sample.value | sample.timestamp | sample.tag | sample.duration) == 0)
+            continue;
+        if (!xlr_tag_is_sound(sample.tag)) {
+            faults++;
+            continue;
+        }
+        faults += sound++ > 0 && sample.timestamp - previous > INT32_MAX;
+        previous = sample.timestamp;
+        score += xlr_category(sample.tag) <= XLR_CREDITS ? SAMPLES_EXAMINED + 1 : 1;
+    }
+    return faults <= sound / 8 ? score : 0;
+}
+
+struct guess {
+    enum form form; /* FORM_UNKNOWN if nothing fits */
+    bool big_endian, either_order;
+    size_t score;
+};
+
+static struct guess guess_order(struct bytes bytes, const struct settings *settings, enum form form)
+{
+    size_t scores[2] = {0};
+    for (int big = 0; big < 2; big++)
+        if (settings_allow_form(settings, form) && settings_allow_order(settings, big))
+            scores[big] = (form == FORM_DRAIN ? score_drain : score_areas)(bytes, big);
+    size_t score = MAX_OF(scores[0], scores[1]);
+    return (struct guess){score ? form : FORM_UNKNOWN, scores[1] > scores[0],
+                          scores[0] == scores[1], score};
+}
+
+static bool has_usual_size(struct bytes bytes)
+{
+    return bytes.size == AREA_SIZE || bytes.size == AREAS_SIZE || bytes.size == BLOCK_SIZE;
+}
+
+static struct guess guess_form(struct bytes bytes, const struct settings *settings)
+{
+    bool is_area = settings->form ? settings->form == FORM_AREA : bytes.size <= AREA_SIZE;
+    struct guess areas = guess_order(bytes, settings, is_area ? FORM_AREA : FORM_BLOCK);
+    struct guess drain = guess_order(bytes, settings, FORM_DRAIN);
+    return areas.form && (has_usual_size(bytes) || !drain.form) ? areas : drain;
+}
+
+enum bid xlr_bid(struct bytes bytes, const struct settings *settings)
+{
+    struct guess guess = guess_form(bytes, settings);
+    if (guess.form == FORM_DRAIN)
+        return settings->form || guess.score > SAMPLES_EXAMINED ? BID_LIKELY : BID_NONE;
+    if (!guess.form)
+        return BID_NONE;
+    return has_usual_size(bytes) ? BID_STRUCTURE : BID_WEAK;
+}
+
+/* The producer writes the slot after `tail`, and the stock consumer reads the slot at `head`. So
+ * that one holds a real sample which the consumer has yet to deliver. */
+static bool add_ring(struct xlr_core *core, const struct area *area)
+{
+    unsigned queued = (area->tail - area->head) % RING_SLOTS;
+    for (unsigned age = RING_SLOTS; age-- > 0;) {
+        size_t start =
+            area->start + RING_OFFSET + (size_t)((area->tail - age) % RING_SLOTS) * XLR_SAMPLE_SIZE;
+        const char *status = age < queued ? "queued" : age == queued ? "held" : "history";
+        if (!vector_push(&core->pieces, (struct xlr_piece){start, start + XLR_SAMPLE_SIZE, status}))
+            return false;
+    }
+    core->overflows = area->overflows;
+    core->has_credit_mask = true;
+    core->credit_mask = area->credit_mask;
+    return true;
+}
+
+static void describe_core(struct xlr_rings *rings, struct source *source, unsigned index,
+                          const struct area *area)
+{
+    static const char *const keys[XLR_CORES] = {"core0", "core1", "core2", "core3",
+                                                "core4", "core5", "core6", "core7"};
+    const char *state = !area ? "uninitialised" : "enabled";
+    if (area && area->magic == SAMPLING)
+        state = arena_format(
+            &source->arena, "active,generation=0x%04x,events_selected=%u,queued=%u,overflows=%u",
+            area->generation, area->selected, (unsigned)((area->tail - area->head) % RING_SLOTS),
+            (unsigned)area->overflows);
+    source->failed |= !state;
+    details_add_text(&rings->details, rings->form == FORM_AREA ? "core" : keys[index], state);
+}
+
+static bool take_areas(struct xlr_rings *rings, struct source *source)
+{
+    struct bytes bytes = source->bytes;
+    unsigned count = rings->form == FORM_AREA ? 1 : XLR_CORES;
+    size_t whole = rings->form == FORM_AREA ? AREA_SIZE : BLOCK_SIZE;
+    if (rings->form == FORM_BLOCK && bytes.size >= BLOCK_SIZE) {
+        rings->interval = load_u32(bytes.data + AREAS_SIZE + 4, rings->big_endian);
+        details_add_count(&rings->details, "clock",
+                          load_u32(bytes.data + AREAS_SIZE, rings->big_endian));
+    }
+    for (unsigned i = 0; i < count && (i + 1) * (size_t)AREA_SIZE <= bytes.size; i++) {
+        struct area area;
+        bool is_sound = read_area(bytes, i, rings->big_endian, &area);
+        describe_core(rings, source, i, is_sound ? &area : NULL);
+        if (is_sound && !add_ring(&rings->cores[i], &area))
+            return false;
+    }
+    rings->has_overflows = true;
+    if (bytes.size > whole)
+        source_warn_of_damage(source, "damaged", whole, bytes.size - whole,
+                              "there are stray bytes behind the %s", form_name(rings->form));
+    else if (bytes.size < (size_t)count * AREA_SIZE)
+        source_warn_of_damage(source, "truncated", bytes.size - bytes.size % AREA_SIZE,
+                              bytes.size % AREA_SIZE, "the block is cut short of its %d bytes",
+                              BLOCK_SIZE);
+    return true;
+}
+
+static bool add_samples(struct xlr_core *core, struct source *source, struct bytes samples)
+{
+    size_t start = source_offset(source, samples), odd = samples.size % XLR_SAMPLE_SIZE;
+    size_t end = start + samples.size - odd;
+    if (odd)
+        source_warn_of_damage(source, "truncated", end, odd, "the last sample is cut");
+    return vector_push(&core->pieces, (struct xlr_piece){start, end, "delivered"});
+}
+
+static bool take_chunks(struct xlr_rings *rings, struct source *source)
+{
+    const struct chunk *info = source->container->chunks.items;
+    uint64_t interval = 0, mask = 0;
+    chunk_number(info, "interval", &interval);
+    bool has_mask = chunk_number(info, "credit_mask", &mask);
+    rings->interval = (uint32_t)interval;
+    rings->form = FORM_DRAIN;
+    rings->big_endian = source->settings.byte_order == ORDER_BIG;
+    rings->has_overflows = true;
+    for (size_t i = 0; i < source->container->chunks.count; i++) {
+        const struct chunk *chunk = &source->container->chunks.items[i];
+        if (!chunk_is(chunk, "RING"))
+            continue;
+        int64_t cpu = chunk_count(chunk, "cpu");
+        if (cpu < 0 || cpu >= XLR_CORES) {
+            source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,
+                                  "a batch of samples names no core from 0 to 7");
+            continue;
+        }
+        struct xlr_core *core = &rings->cores[cpu];
+        core->has_credit_mask = has_mask;
+        core->credit_mask = (uint32_t)mask;
+        chunk_number(chunk, "overflows", &core->overflows);
+        if (!add_samples(core, source, chunk->data))
+            return false;
+    }
+    return true;
+}
+
+enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source,
+                                  struct profio_error *error)
+{
+    for (unsigned i = 0; i < XLR_CORES; i++)
+        rings->cores[i].cpu = i;
+    if (source->container)
+        return take_chunks(rings, source) ? PROFIO_OK : fail_memory(error);
+
+    const struct settings *settings = &source->settings;
+    if (settings->form && (settings->form < FORM_BLOCK || settings->form > FORM_DRAIN))
+        return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
+                    "the form of an XLR capture is block, area or drain");
+    struct guess guess = guess_form(source->bytes, settings);
+    if (!guess.form)
+        return fail_at(error, PROFIO_ERROR_FORMAT, source->name, 0,
+                       "not an XLR capture%s: expected a block or an area with a core's magic "
+                       "number, or a run of 16-byte samples",
+                       settings->form || settings->byte_order ? " of the kind that was set" : "");
+    if (guess.either_order)
+        return fail(error, PROFIO_ERROR_FORMAT, source->name,
+                    "the bytes do not settle the layout; these fit: --set byte_order=big; "
+                    "--set byte_order=little");
+    rings->form = guess.form;
+    rings->big_endian = guess.big_endian;
+    if (guess.form != FORM_BLOCK)
+        rings->cores[0].cpu = settings->has_cpu ? (int64_t)settings->cpu : PROFIO_UNKNOWN;
+    bool ok = guess.form == FORM_DRAIN ? add_samples(&rings->cores[0], source, source->bytes)
+                                       : take_areas(rings, source);
+    return ok ? PROFIO_OK : fail_memory(error);
+}
+
+void xlr_free_rings(struct xlr_rings *rings)
+{
+    for (unsigned i = 0; i < XLR_CORES; i++)
+        free(rings->cores[i].pieces.items);
+}

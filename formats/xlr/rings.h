@@ -1,0 +1,62 @@
+/* Finds each core's samples, oldest first, in any form of XLR capture. */
+#ifndef FORMATS_XLR_RINGS_H
+#define FORMATS_XLR_RINGS_H
+
+#include "formats/format.h"
+
+enum {
+    XLR_CORES = 8,
+    XLR_SAMPLE_SIZE = 16,
+    XLR_COUNTER = 1, /* the two categories that the kernel makes */
+    XLR_CREDITS = 2
+};
+
+struct xlr_sample {
+    uint32_t value, timestamp, tag, duration;
+};
+
+/* Samples that lie end to end. */
+struct xlr_piece {
+    size_t start, end;
+    const char *status;
+};
+
+struct xlr_core {
+    int64_t cpu;
+    VECTOR(struct xlr_piece) pieces;
+    uint64_t overflows;
+    bool has_credit_mask;
+    uint32_t credit_mask;
+};
+
+struct xlr_rings {
+    bool big_endian;
+    enum form form;
+    uint32_t interval; /* 0 if the capture does not say */
+    bool has_overflows;
+    struct xlr_core cores[XLR_CORES];
+    struct detail_list details;
+};
+
+static inline struct xlr_sample xlr_sample_at(const uint8_t *p, bool big_endian)
+{
+    return (struct xlr_sample){load_u32(p, big_endian), load_u32(p + 4, big_endian),
+                               load_u32(p + 8, big_endian), load_u32(p + 12, big_endian)};
+}
+
+static inline unsigned xlr_category(uint32_t tag)
+{
+    return tag >> 24;
+}
+
+bool xlr_tag_is_sound(uint32_t tag);
+
+enum bid xlr_bid(struct bytes bytes, const struct settings *settings);
+
+/* `rings` starts zeroed, and must be freed either way. */
+enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source,
+                                  struct profio_error *error);
+
+void xlr_free_rings(struct xlr_rings *rings);
+
+#endif

@@ -1,0 +1,50 @@
+/* Walks each core's samples and gives them times. A timestamp is a software clock that grows by
+ * the interval once a round, however long the round took, so real time comes from the durations. */
+#ifndef FORMATS_XLR_TIMELINE_H
+#define FORMATS_XLR_TIMELINE_H
+
+#include "formats/xlr/rings.h"
+
+struct xlr_walk {
+    const struct xlr_core *core;
+    size_t piece, offset;
+    bool has_sample; /* false before the first and after the last */
+    struct xlr_sample sample, previous;
+    size_t sample_offset;
+    const char *status;
+    int64_t stamp; /* unwrapped, and 0 at the start of the capture's first round */
+    uint32_t clock;
+    uint64_t count, unsound, first_unsound, restarts;
+};
+
+struct xlr_timeline {
+    struct source *source;
+    const struct xlr_rings *rings;
+    uint64_t clock_hz;
+    uint32_t interval;
+    double ns_per_stamp;
+    int64_t first[XLR_CORES], last[XLR_CORES]; /* stamps */
+    bool pairs_group_24;                       /* some round has two credit samples with that tag */
+    struct table series; /* a core and a counter's tag, to struct xlr_series */
+};
+
+struct xlr_series {
+    int64_t covered; /* the stamp up to which its readings have accounted for the time */
+    size_t last_offset;
+};
+
+/* Surveys the rings and warns of damage. False when memory runs out. */
+bool xlr_timeline_build(struct xlr_timeline *timeline);
+
+/* At the core's first sample. */
+struct xlr_walk xlr_walk_start(const struct xlr_timeline *timeline, unsigned core);
+void xlr_walk_on(const struct xlr_timeline *timeline, struct xlr_walk *walk);
+
+int64_t xlr_stamp_to_ns(const struct xlr_timeline *timeline, int64_t stamp);
+
+/* Sets the duration of a counter's reading, and the span that it stands for: the rounds since the
+ * previous one, and for the last one also those that remain. */
+void xlr_time_reading(struct xlr_timeline *timeline, const struct xlr_walk *walk,
+                      struct profio_reading *reading);
+
+#endif

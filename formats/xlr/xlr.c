@@ -1,0 +1,237 @@
+/* RMI's XLR perfmon: what each hardware thread counted in each window of time. No addresses. */
+#include <stdio.h>
+
+#include "base/error.h"
+#include "formats/xlr/timeline.h"
+
+enum {
+    EVENT_SHIFT = 5,
+    EVENT_MASK = 0x3f,
+    THREAD_SHIFT = 11,
+    THREAD_MASK = 3,
+    ALL_THREADS = 1 << 13,
+    MODE_BITS = 0x0e,
+    LEVELS_IN_A_GROUP = 4,
+    SHARED_GROUP = 24 /* the kernel gives group 25 this tag too */
+};
+
+static const struct name {
+    const char *kind;
+    unsigned code;
+    const char *name, *description;
+} names[] = {
+#include "formats/xlr/names.inc"
+};
+
+struct xlr_reader {
+    struct source *source;
+    struct xlr_rings rings;
+    struct xlr_timeline timeline;
+    struct xlr_walk walks[XLR_CORES];
+    struct table events; /* the bits of a tag that tell events apart, to the event */
+    struct detail_list details;
+    bool has_ended;
+};
+
+static const struct name *find_name(const char *kind, unsigned code)
+{
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].code == code && strcmp(names[i].kind, kind) == 0)
+            return &names[i];
+    return NULL;
+}
+
+/* A credit level's key holds its number among all 128. */
+static enum profio_status define_event(struct xlr_reader *reader, uint32_t key, const char *doubt,
+                                       struct profio_event **event, struct profio_error *error)
+{
+    static const char *const modes[] = {
+        "exception", "kernel",      "supervisor",      "kernel,supervisor",
+        "user",      "kernel,user", "supervisor,user", "kernel,supervisor,user"};
+    unsigned category = xlr_category(key), rest = key & 0xffffff;
+    unsigned code = rest >> EVENT_SHIFT & EVENT_MASK;
+    const struct name *known =
+        category == XLR_COUNTER ? find_name("cp0_event", code) : find_name("category", category);
+    char name[48];
+    struct profio_event draft = {.name = name, .unit = "raw", .unnamed = !known};
+    struct detail_list details = {0};
+    details_add_count(&details, "category", category);
+    if (category == XLR_COUNTER) {
+        snprintf(name, sizeof name, "XLR:%u", code);
+        draft.name = known ? known->name : name;
+        draft.unit = "events";
+        details_add_hex(&details, "hw_code", code);
+        details_add_text(&details, "modes", modes[(rest & MODE_BITS) >> 1]);
+    } else if (category == XLR_CREDITS) {
+        snprintf(name, sizeof name, "CP2_CREDITS.%u", rest);
+        draft.unit = "credits";
+        details_add_count(&details, "credit_group", rest / LEVELS_IN_A_GROUP);
+        details_add_count(&details, "register", 16 + rest / 8);
+        details_add_count(&details, "select", rest % 8);
+    } else {
+        snprintf(name, sizeof name, "%s:0x%x", known ? known->name : "XLR", rest);
+    }
+    details_add_text(&details, "description", known ? known->description : NULL);
+    draft.details = details_of(&details);
+    return source_emit_event(reader->source, &draft, doubt, event, error);
+}
+
+static enum profio_status emit_reading(struct xlr_reader *reader, const struct xlr_walk *walk,
+                                       uint32_t key, const char *doubt,
+                                       struct profio_reading reading, struct profio_error *error)
+{
+    struct profio_event **event = table_get(&reader->events, &key, sizeof key, sizeof *event, NULL);
+    if (!event)
+        return fail_memory(error);
+    enum profio_status status = *event ? PROFIO_OK : define_event(reader, key, doubt, event, error);
+    if (status != PROFIO_OK)
+        return status;
+    struct profio_record *record = source_emit(reader->source, PROFIO_RECORD_READING);
+    record->event = *event;
+    record->cpu = walk->core->cpu;
+    record->time_ns = xlr_stamp_to_ns(&reader->timeline, walk->stamp);
+    record->details = details_of(&reader->details);
+    record->as.reading = reading;
+    return PROFIO_OK;
+}
+
+static enum profio_status emit_count(struct xlr_reader *reader, const struct xlr_walk *walk,
+                                     struct profio_error *error)
+{
+    uint32_t tag = walk->sample.tag;
+    struct profio_reading reading = reading_of(PROFIO_READING_DELTA, walk->sample.value);
+    if (!(tag & ALL_THREADS))
+        reading.hw_thread = tag >> THREAD_SHIFT & THREAD_MASK;
+    xlr_time_reading(&reader->timeline, walk, &reading);
+    uint32_t key = tag & (0xff000000u | EVENT_MASK << EVENT_SHIFT | ALL_THREADS | MODE_BITS);
+    return emit_reading(reader, walk, key, NULL, reading, error);
+}
+
+static bool are_twins(struct xlr_sample a, struct xlr_sample b)
+{
+    return a.tag == b.tag && a.timestamp == b.timestamp;
+}
+
+static bool is_group_25(const struct xlr_reader *reader, const struct xlr_walk *walk)
+{
+    if (are_twins(walk->previous, walk->sample))
+        return true;
+    struct xlr_walk ahead = *walk;
+    xlr_walk_on(&reader->timeline, &ahead);
+    if (ahead.has_sample && are_twins(walk->sample, ahead.sample))
+        return false;
+    /* With both selected, the oldest sample of a ring has lost its twin, and the newest lacks it.
+     */
+    uint32_t selected = walk->core->has_credit_mask ? walk->core->credit_mask >> SHARED_GROUP & 3
+                        : reader->timeline.pairs_group_24 ? 3
+                                                          : 0;
+    return selected == 2 || (selected == 3 && walk->count == 1);
+}
+
+static enum profio_status emit_credits(struct xlr_reader *reader, const struct xlr_walk *walk,
+                                       struct profio_error *error)
+{
+    uint32_t group = walk->sample.tag & 0xff;
+    bool is_doubtful =
+        group == SHARED_GROUP && !walk->core->has_credit_mask && !reader->timeline.pairs_group_24;
+    group += group == SHARED_GROUP && is_group_25(reader, walk);
+    details_add_count(&reader->details, "credit_group", group);
+    enum profio_status status = PROFIO_OK;
+    for (uint32_t i = 0; status == PROFIO_OK && i < LEVELS_IN_A_GROUP; i++)
+        status = emit_reading(
+            reader, walk, XLR_CREDITS << 24 | (group * LEVELS_IN_A_GROUP + i),
+            is_doubtful && i == 0 ? "the kernel gives credit groups 24 and 25 one tag" : NULL,
+            reading_of(PROFIO_READING_LEVEL, walk->sample.value >> (24 - 8 * i) & 0xff), error);
+    return status;
+}
+
+static enum profio_status emit_sample(struct xlr_reader *reader, const struct xlr_walk *walk,
+                                      struct profio_error *error)
+{
+    const struct xlr_sample *sample = &walk->sample;
+    reader->details.count = 0;
+    details_add_text(&reader->details, "status", walk->status);
+    details_add_hex(&reader->details, "tag", sample->tag);
+    details_add_count(&reader->details, "counter", sample->value);
+    details_add_count(&reader->details, "timestamp", sample->timestamp);
+    details_add_count(&reader->details, "duration", sample->duration);
+    if (xlr_category(sample->tag) == XLR_COUNTER)
+        return emit_count(reader, walk, error);
+    if (xlr_category(sample->tag) == XLR_CREDITS)
+        return emit_credits(reader, walk, error);
+    /* Nothing says that these are deltas, so they must not be summed. */
+    return emit_reading(reader, walk, sample->tag, NULL,
+                        reading_of(PROFIO_READING_LEVEL, sample->value), error);
+}
+
+/* A full ring refuses samples of any event. */
+static void emit_overflows(struct xlr_reader *reader)
+{
+    for (unsigned i = 0; i < XLR_CORES; i++) {
+        const struct xlr_core *core = &reader->rings.cores[i];
+        if (core->overflows > 0)
+            source_emit_lost(reader->source, NULL, (int64_t)MIN_OF(core->overflows, INT64_MAX))
+                ->cpu = core->cpu;
+    }
+}
+
+static enum profio_status step(void *state, struct profio_error *error)
+{
+    struct xlr_reader *reader = state;
+    struct xlr_walk *earliest = NULL;
+    for (struct xlr_walk *walk = reader->walks; walk < reader->walks + XLR_CORES; walk++)
+        if (walk->has_sample && (!earliest || walk->stamp < earliest->stamp))
+            earliest = walk;
+    if (earliest) {
+        enum profio_status status = emit_sample(reader, earliest, error);
+        xlr_walk_on(&reader->timeline, earliest);
+        return status;
+    }
+    if (reader->has_ended)
+        return PROFIO_END;
+    reader->has_ended = true;
+    emit_overflows(reader);
+    return PROFIO_OK;
+}
+
+static enum profio_status open_reader(struct source *source, void **state,
+                                      struct profio_error *error)
+{
+    struct xlr_reader *reader = *state = calloc(1, sizeof *reader);
+    if (!reader)
+        return fail_memory(error);
+    struct xlr_rings *rings = &reader->rings;
+    reader->source = source;
+    reader->timeline = (struct xlr_timeline){.source = source, .rings = rings};
+    enum profio_status status = xlr_find_rings(rings, source, error);
+    if (status != PROFIO_OK)
+        return status;
+    if (!xlr_timeline_build(&reader->timeline))
+        return fail_memory(error);
+
+    uint64_t overflows = 0;
+    for (unsigned core = 0; core < XLR_CORES; core++) {
+        reader->walks[core] = xlr_walk_start(&reader->timeline, core);
+        overflows += rings->cores[core].overflows;
+    }
+    details_add_text(&rings->details, "form", form_name(rings->form));
+    details_add_count(&rings->details, "interval", reader->timeline.interval);
+    details_add_count(&rings->details, "clock_hz", reader->timeline.clock_hz);
+    if (rings->has_overflows)
+        details_add_count(&rings->details, "overflows", overflows);
+    struct profio_capture capture = {
+        .cpu = "XLR", .architecture = "mips", .big_endian = rings->big_endian, .timed = true};
+    source_start_capture(source, &capture, &rings->details);
+    return PROFIO_OK;
+}
+
+static void close_reader(void *state)
+{
+    struct xlr_reader *reader = state;
+    xlr_free_rings(&reader->rings);
+    table_free(&reader->timeline.series);
+    table_free(&reader->events);
+    free(reader);
+}
+
+const struct format xlr_format = {"xlr", "RING", xlr_bid, open_reader, step, close_reader};

@@ -1,0 +1,61 @@
+/* Adds up readings, and the samples of exact events, for each place where they were counted. */
+#ifndef PROFILE_READINGS_H
+#define PROFILE_READINGS_H
+
+#include "profile/tasks.h"
+
+enum {
+    MAX_INTERVALS = 100000,
+    MAX_POINTS = 2000000
+};
+
+struct tally {
+    uint64_t readings, passes, value;
+    double estimate;               /* `value`, made up for the time that went uncounted */
+    double counted_ns, covered_ns; /* the sums of the durations and of the spans */
+    int64_t min, max;              /* of one pass, or PROFIO_UNKNOWN */
+    bool approximate;
+};
+
+/* The key of a struct tally. */
+struct series {
+    uint32_t capture, event, context, is_level;
+    int64_t hw_thread;
+    const char *region; /* interned */
+};
+
+/* The key of the struct tally of one interval of a series. */
+struct point {
+    uint32_t series, interval;
+};
+
+/* Zeroed, it is empty. Series and points lie in the order of their captures. */
+struct readings {
+    uint64_t interval_ns; /* 0: keep no points */
+    struct table series, points, regions;
+    struct table running; /* of the capture that is being read */
+};
+
+/* How much a reading adds to what its process had counted: a total includes the deltas. Show it
+ * every reading, also those that a filter leaves out. False when memory runs out. */
+bool readings_gain(struct readings *readings, const struct profio_record *record,
+                   const struct process *process, uint64_t *gain);
+
+/* Sets the rest of `series`. `path` is for messages. */
+enum profio_status readings_add(struct readings *readings, struct series series,
+                                const struct profio_reading *reading, int64_t time_ns,
+                                const char *path, struct profio_error *error);
+
+void readings_finish(struct readings *readings);
+
+/* False if the values add up to more than 2^63. */
+bool tally_add(struct tally *sum, const struct tally *part);
+
+static inline double tally_average(const struct tally *tally)
+{
+    return tally->passes ? (double)tally->value / (double)tally->passes : 0;
+}
+
+void readings_free(struct readings *readings);
+
+#endif

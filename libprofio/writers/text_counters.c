@@ -1,0 +1,317 @@
+#include <langinfo.h>
+#include <string.h>
+
+#include "writers/text.h"
+
+enum {
+    BARS = 8,
+    NARROWEST_CHART = 10,
+    WIDEST_CHART = 60,
+    BESIDE_A_CHART = 55 /* columns */
+};
+
+/* Which columns have anything to show. */
+struct sheet {
+    struct page page;
+    const struct counters *counters;
+    size_t groups; /* that are shown */
+    bool cpu, hw_thread, pid, tid, region;
+    bool counts, levels, estimates, rates;
+};
+
+static const struct counter_group *group_at(const struct sheet *sheet, size_t index)
+{
+    return sheet->counters->groups.items[index];
+}
+
+static void choose_columns(struct sheet *sheet)
+{
+    for (size_t i = 0; i < sheet->groups; i++) {
+        const struct counter_group *group = group_at(sheet, i);
+        sheet->cpu |= group->place.cpu != PROFIO_UNKNOWN;
+        sheet->hw_thread |= group->place.hw_thread != PROFIO_UNKNOWN;
+        sheet->pid |= group->place.pid != PROFIO_UNKNOWN;
+        sheet->tid |= group->place.tid != PROFIO_UNKNOWN;
+        sheet->region |= group->place.region != NULL;
+        for (size_t j = 0; j < group->rows.count; j++) {
+            const struct counter_row *row = group->rows.items[j];
+            double rate;
+            sheet->levels |= row->is_level;
+            sheet->counts |= !row->is_level;
+            sheet->estimates |= row->figures.tally.covered_ns > row->figures.tally.counted_ns;
+            sheet->rates |= counter_rate(&row->figures, &rate);
+        }
+    }
+}
+
+static void add_place_columns(struct sheet *sheet)
+{
+    struct page *page = &sheet->page;
+    if (sheet->cpu)
+        page_column(page, "CPU", FIT_NUMBER);
+    if (sheet->hw_thread)
+        page_column(page, "Thread", FIT_NUMBER);
+    if (sheet->pid) {
+        page_column(page, "PID", FIT_NUMBER);
+        page_column(page, "Process", FIT_NAME);
+    }
+    if (sheet->tid)
+        page_column(page, "TID", FIT_NAME);
+    if (sheet->region)
+        page_column(page, "Region", FIT_NAME);
+}
+
+static void add_place_cells(struct sheet *sheet, const struct counter_place *place)
+{
+    struct page *page = &sheet->page;
+    if (sheet->cpu)
+        page_cell(page, INK_PLAIN, phrase_id(page, place->cpu));
+    if (sheet->hw_thread)
+        page_cell(page, INK_PLAIN, phrase_id(page, place->hw_thread));
+    if (sheet->pid) {
+        page_cell(page, INK_PLAIN, phrase_id(page, place->pid));
+        page_cell(page, INK_PLAIN, place->comm ? place->comm : "-");
+    }
+    if (sheet->tid)
+        page_cell(page, INK_PLAIN,
+                  page_format(page, "%s%s%s", phrase_id(page, place->tid),
+                              place->thread_name ? " " : "",
+                              place->thread_name ? place->thread_name : ""));
+    if (sheet->region)
+        page_cell(page, INK_PLAIN, place->region ? place->region : "-");
+}
+
+static void start_table(struct sheet *sheet, const char *title)
+{
+    page_gap(&sheet->page);
+    page_paragraph(&sheet->page, INK_BOLD, 0, title);
+    add_place_columns(sheet);
+}
+
+static void start_row(struct sheet *sheet, const struct counter_row *row)
+{
+    const struct profio_event *event = row->totals->event;
+    bool needs_unit = !row->is_level && strcmp(event->unit, "events") != 0;
+    add_place_cells(sheet, &row->group->place);
+    page_cell(&sheet->page, INK_PLAIN,
+              needs_unit ? page_format(&sheet->page, "%s (%s)", event->name, event->unit)
+                         : event->name);
+}
+
+static const char *phrase_amount(struct page *page, double amount)
+{
+    return page_format(page, "%.*f", amount < 100 ? 2 : 0, amount);
+}
+
+static void add_count_columns(struct sheet *sheet)
+{
+    struct page *page = &sheet->page;
+    page_column(page, "Total", FIT_NUMBER);
+    if (sheet->estimates) {
+        page_column(page, "Counted", FIT_OPTIONAL);
+        page_column(page, "Estimate", FIT_NUMBER);
+    }
+    if (sheet->rates)
+        page_column(page, "Per second", FIT_OPTIONAL);
+}
+
+static void add_count_cells(struct sheet *sheet, const struct counter_figures *figures)
+{
+    struct page *page = &sheet->page;
+    const struct tally *tally = &figures->tally;
+    page_cell(
+        page, INK_PLAIN,
+        page_format(page, "%s%s", tally->approximate ? "~" : "", page_number(page, tally->value)));
+    if (sheet->estimates) {
+        double share = tally->covered_ns > 0 ? tally->counted_ns / tally->covered_ns : 1;
+        page_cell(page, INK_DIM, page_format(page, "%.0f%%", MIN_OF(share, 1) * 100));
+        page_cell(page, INK_PLAIN, page_format(page, "%.0f", tally->estimate));
+    }
+    double rate;
+    if (sheet->rates)
+        page_cell(page, INK_PLAIN, counter_rate(figures, &rate) ? phrase_amount(page, rate) : "-");
+}
+
+static void add_spread_columns(struct page *page, const char *count_title)
+{
+    page_column(page, count_title, FIT_NUMBER);
+    page_column(page, "Average", FIT_NUMBER);
+    page_column(page, "Min", FIT_OPTIONAL);
+    page_column(page, "Max", FIT_OPTIONAL);
+}
+
+static void add_spread_cells(struct page *page, const struct tally *tally, bool has_spread)
+{
+    page_cell(page, INK_PLAIN, has_spread ? page_number(page, tally->passes) : "-");
+    page_cell(page, INK_PLAIN, has_spread ? phrase_amount(page, tally_average(tally)) : "-");
+    page_cell(page, INK_PLAIN, phrase_id(page, has_spread ? tally->min : PROFIO_UNKNOWN));
+    page_cell(page, INK_PLAIN, phrase_id(page, has_spread ? tally->max : PROFIO_UNKNOWN));
+}
+
+static void add_figure_columns(struct sheet *sheet, bool levels)
+{
+    if (!levels)
+        add_count_columns(sheet);
+    if (levels || sheet->region)
+        add_spread_columns(&sheet->page, levels ? "Readings" : "Passes");
+}
+
+static void add_figure_cells(struct sheet *sheet, const struct counter_row *row,
+                             const struct counter_figures *figures)
+{
+    if (!row->is_level)
+        add_count_cells(sheet, figures);
+    if (row->is_level || sheet->region)
+        add_spread_cells(&sheet->page, &figures->tally, counter_has_spread(row));
+}
+
+static void add_whole(struct sheet *sheet, const struct counter_row *row)
+{
+    start_row(sheet, row);
+    add_figure_cells(sheet, row, &row->figures);
+}
+
+static void add_points(struct sheet *sheet, const struct counter_row *row)
+{
+    struct page *page = &sheet->page;
+    for (size_t i = 0; i < row->points.count; i++) {
+        const struct counter_point *point = row->points.items[i];
+        start_row(sheet, row);
+        page_cell(page, INK_PLAIN,
+                  page_format(page, "%.9g", (double)counter_time(sheet->counters, point) / 1e9));
+        add_figure_cells(sheet, row, &point->figures);
+    }
+}
+
+/* What a chart shows: a level, or else events a second. */
+static double height_of(const struct sheet *sheet, const struct counter_row *row,
+                        const struct counter_point *point)
+{
+    const struct tally *tally = &point->figures.tally;
+    double rate;
+    if (row->is_level)
+        return tally_average(tally);
+    if (row->group->place.region || !counter_rate(&point->figures, &rate))
+        return tally->estimate * 1e9 / (double)sheet->counters->profile->readings.interval_ns;
+    return rate;
+}
+
+static void add_chart(struct sheet *sheet, const struct counter_row *row)
+{
+    static const char *const blocks[BARS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const plain[BARS] = {"_", ".", "-", "=", "+", "*", "#", "@"};
+    const char *const *bars = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? blocks : plain;
+    size_t room = sheet->page.writer->width, intervals = sheet->counters->intervals;
+    room = MIN_OF(MAX_OF(room, BESIDE_A_CHART + NARROWEST_CHART) - BESIDE_A_CHART, WIDEST_CHART);
+    size_t per_bar = (intervals + room - 1) / room;
+
+    /* Where intervals share a bar it shows the highest, so that no peak is lost. */
+    double heights[WIDEST_CHART], peak = 0;
+    for (size_t i = 0; i < WIDEST_CHART; i++)
+        heights[i] = -1;
+    for (size_t i = 0; i < row->points.count; i++) {
+        const struct counter_point *point = row->points.items[i];
+        double *height = &heights[point->interval / per_bar];
+        *height = MAX_OF(*height, height_of(sheet, row, point));
+        peak = MAX_OF(peak, *height);
+    }
+    char chart[4 * WIDEST_CHART] = "";
+    for (size_t i = 0; i * per_bar < intervals; i++) {
+        size_t bar = heights[i] > 0 ? (size_t)(heights[i] / peak * (BARS - 1) + 0.5) : 0;
+        text_append(chart, sizeof chart, "", "%s", heights[i] < 0 ? " " : bars[bar]);
+    }
+    start_row(sheet, row);
+    page_cell(&sheet->page, INK_WARM, chart);
+    page_cell(&sheet->page, INK_PLAIN, phrase_amount(&sheet->page, peak));
+}
+
+static void add_rows(struct sheet *sheet, bool levels,
+                     void (*add)(struct sheet *sheet, const struct counter_row *row))
+{
+    for (size_t i = 0; i < sheet->groups; i++) {
+        const struct counter_group *group = group_at(sheet, i);
+        for (size_t j = 0; j < group->rows.count; j++)
+            if (((const struct counter_row *)group->rows.items[j])->is_level == levels)
+                add(sheet, group->rows.items[j]);
+    }
+    page_end_table(&sheet->page);
+}
+
+static void write_figures(struct sheet *sheet, bool levels)
+{
+    struct page *page = &sheet->page;
+    const char *title = levels ? "Levels" : "Counts";
+    start_table(sheet, title);
+    page_column(page, "Event", FIT_NAME);
+    add_figure_columns(sheet, levels);
+    add_rows(sheet, levels, add_whole);
+    if (sheet->counters->intervals == 0)
+        return;
+
+    double step = (double)sheet->counters->profile->readings.interval_ns / 1e9;
+    start_table(sheet, page_format(page, "%s in steps of %.9g s", title, step));
+    page_column(page, "Event", FIT_NAME);
+    if (page->writer->charts) {
+        page_column(page, "Trend", FIT_NUMBER);
+        page_column(page, levels ? "Peak" : "Peak/s", FIT_NUMBER);
+    } else {
+        page_column(page, "From (s)", FIT_NUMBER);
+        add_figure_columns(sheet, levels);
+    }
+    add_rows(sheet, levels, page->writer->charts ? add_chart : add_points);
+}
+
+static void write_ratios(struct sheet *sheet)
+{
+    struct page *page = &sheet->page;
+    bool shown[RATIO_COUNT] = {0};
+    double value;
+    for (size_t i = 0; i < sheet->groups; i++)
+        for (size_t ratio = 0; ratio < RATIO_COUNT; ratio++)
+            shown[ratio] |= counter_ratio(group_at(sheet, i), ratio, &value);
+    if (!memchr(shown, true, sizeof shown))
+        return;
+    start_table(sheet, "Ratios");
+    for (size_t ratio = 0; ratio < RATIO_COUNT; ratio++)
+        if (shown[ratio])
+            page_column(page, ratio_title(ratio), FIT_NUMBER);
+    for (size_t i = 0; i < sheet->groups; i++) {
+        const struct counter_group *group = group_at(sheet, i);
+        if (!memchr(group->has_ratio, true, sizeof group->has_ratio))
+            continue;
+        add_place_cells(sheet, &group->place);
+        for (size_t ratio = 0; ratio < RATIO_COUNT; ratio++)
+            if (shown[ratio])
+                page_cell(page, INK_PLAIN,
+                          counter_ratio(group, ratio, &value) ? phrase_ratio(page, ratio, value)
+                                                              : "-");
+    }
+    page_end_table(page);
+}
+
+void text_write_counters(struct profio_writer *writer, const struct counters *counters)
+{
+    size_t count = counters->groups.count;
+    struct sheet sheet = {
+        .page = {.writer = writer}, .counters = counters, .groups = MIN_OF(count, writer->top)};
+    struct page *page = &sheet.page;
+    choose_columns(&sheet);
+    text_write_captures(page, counters->profile);
+    if (sheet.counts)
+        write_figures(&sheet, false);
+    if (sheet.levels)
+        write_figures(&sheet, true);
+    write_ratios(&sheet);
+    if (count == 0 || count > sheet.groups)
+        page_gap(page);
+    if (count == 0)
+        page_paragraph(page, INK_PLAIN, 0,
+                       counters->by == PROFIO_COUNTERS_BY_REGION
+                           ? "No readings of regions."
+                           : "No readings. `profio report` shows samples.");
+    if (count > sheet.groups)
+        page_paragraph(
+            page, INK_DIM, 0,
+            page_format(page, "and the rows of %zu more; --top 0 shows all", count - sheet.groups));
+    page_free(page);
+}
