@@ -26,18 +26,24 @@ LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c formats/*.c formats/*/*.c s
 COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))
 EXAMPLE_SOURCES := $(sort $(wildcard examples/*.c))
 TEST_SOURCES := $(sort $(filter-out tests/testdata/%,$(wildcard tests/*/*.c)))
-SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(EXAMPLE_SOURCES) $(TEST_SOURCES)
+SHIM_SOURCES := $(sort $(wildcard shims/*/*.c))
+SIM_SOURCES := $(sort $(wildcard tests/shims/sim/*.c))
+SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(EXAMPLE_SOURCES) $(TEST_SOURCES) $(SHIM_SOURCES) \
+	$(SIM_SOURCES)
 HEADERS := $(wildcard libprofio/*/*.h libprofio/include/*/*.h formats/*.h formats/*/*.h \
-	symbols/*.h cmd/*.h tests/*/*.h)
+	symbols/*.h cmd/*.h shims/*/*.h tests/*/*.h tests/shims/sim/*.h tests/shims/sim/*/*/*.h)
 
 objects = $(1:%.c=$(BUILD)/%.o)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
 TABLES := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard formats/*.tsv formats/*/*.tsv))
 
-.PHONY: all deps demo test lint format clean check-build check-test
+.PHONY: all shims deps demo test lint format clean check-build check-test
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/profio $(BUILD)/libprofio.a $(EXAMPLES)
+all: $(BUILD)/profio $(BUILD)/libprofio.a $(BUILD)/sb1250-client $(EXAMPLES)
+
+# Only shows that they compile on this host; shims/Makefile builds them for a target.
+shims: $(call objects,$(SHIM_SOURCES))
 
 # With other goals, `deps` installs what those need, and runs first.
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
@@ -55,6 +61,8 @@ demo: $(BUILD)/profio
 FLAGS = $(PRIVATE_FLAGS) -fvisibility=hidden -fPIC
 $(BUILD)/cmd/%.o: FLAGS = $(PUBLIC_FLAGS) -iquote cmd
 $(BUILD)/examples/%.o: FLAGS = $(PUBLIC_FLAGS)
+$(BUILD)/shims/%: FLAGS = -std=c11 -idirafter tests/shims/sim/freebsd
+$(BUILD)/tests/shims/sim/%: FLAGS = -std=c11 -Itests/shims/sim/freebsd -DSIM_KERNEL_MEMORY
 
 $(BUILD)/%.o: %.c Makefile | check-build
 	@mkdir -p $(@D)
@@ -80,6 +88,10 @@ brief = $(if $(V),,@echo '  $(1) $@' && )
 $(BUILD)/profio: $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libprofio.a
 	$(link)
 
+$(BUILD)/sb1250-client: LIBS =
+$(BUILD)/sb1250-client: $(call objects,$(filter %/client.c %/plan.c shims/common/%,$(SHIM_SOURCES)))
+	$(link)
+
 $(EXAMPLES): %: %.o $(BUILD)/libprofio.a
 	$(link)
 
@@ -95,11 +107,11 @@ test: all $(BUILD)/tests/run
 
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
 	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* shims/freebsd/pmcpack
 
 $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test
 	@mkdir -p $(@D)
-	$(call brief,TIDY)clang-tidy --quiet $< -- $(PRIVATE_FLAGS) $(WARNINGS) >$@.log 2>&1 || { cat $@.log; false; }
+	$(call brief,TIDY)clang-tidy --quiet $< -- $(FLAGS) $(WARNINGS) >$@.log 2>&1 || { cat $@.log; false; }
 	@mv $@.log $@
 
 format:

@@ -137,7 +137,7 @@ enum profio_status container_read(struct container *container, struct bytes byte
     container->chunks.count = 0;
     container->done = NULL;
     struct cursor cursor = cursor_at(bytes, offset + MAGIC_SIZE, true);
-    uint32_t version = cursor_u32(&cursor);
+    uint32_t version = container->version = cursor_u32(&cursor);
     if (!cursor.failed && (version == 0 || version > NEWEST_VERSION))
         return fail_at(error, PROFIO_ERROR_UNSUPPORTED, name, offset + MAGIC_SIZE,
                        "container version %u; this profio reads up to version %d",
@@ -186,4 +186,21 @@ int64_t chunk_count(const struct chunk *chunk, const char *key)
     uint64_t number;
     return chunk_number(chunk, key, &number) && number <= INT64_MAX ? (int64_t)number
                                                                     : PROFIO_UNKNOWN;
+}
+
+struct profio_map chunk_image(const struct chunk *chunk)
+{
+    struct profio_map map = {.path = chunk_text(chunk, "path"),
+                             .build_id = chunk_text(chunk, "build_id")};
+    map.kernel = chunk_number(chunk, "kernel_start", &map.address);
+    if (map.kernel)
+        map.anchor = PROFIO_ANCHOR_KERNEL;
+    else if (chunk_number(chunk, "bias", &map.address))
+        map.anchor = PROFIO_ANCHOR_BIAS;
+    else if (chunk_number(chunk, "code_start", &map.address))
+        map.anchor = PROFIO_ANCHOR_CODE;
+    uint64_t page_size = 0;
+    chunk_number(chunk, "page_size", &page_size);
+    map.page_size = page_size & (page_size - 1) ? 0 : page_size;
+    return map;
 }

@@ -2,6 +2,8 @@
 #ifndef FORMATS_CONTAINER_H
 #define FORMATS_CONTAINER_H
 
+#include <profio/record.h>
+
 #include <string.h>
 
 #include "base/cursor.h"
@@ -18,6 +20,7 @@ struct chunk {
 struct container {
     VECTOR(struct chunk) chunks; /* the sound ones; the first is INFO */
     const struct chunk *done;    /* the DONE chunk, or NULL */
+    uint32_t version;
     size_t end;
 };
 
@@ -44,5 +47,8 @@ bool chunk_number(const struct chunk *chunk, const char *key, uint64_t *number);
 
 /* The same, as a count, an id or a time; or PROFIO_UNKNOWN. */
 int64_t chunk_count(const struct chunk *chunk, const char *key);
+
+/* What an IMAG chunk says. */
+struct profio_map chunk_image(const struct chunk *chunk);
 
 #endif

@@ -11,7 +11,7 @@ static void add_container_facts(const struct container *container, struct profio
                                 struct detail_list *details)
 {
     const struct chunk *info = container->chunks.items;
-    capture->version = "1";
+    details_add_count(details, "container_version", container->version);
     capture->start_time = chunk_count(info, "start_time");
     capture->duration_ns = chunk_count(container->done, "duration_ns");
 
@@ -105,21 +105,9 @@ struct profio_record *source_emit_lost(struct source *source, const struct profi
 
 void source_emit_image(struct source *source, const struct chunk *chunk)
 {
-    struct profio_map map = {.path = chunk_text(chunk, "path"),
-                             .build_id = chunk_text(chunk, "build_id")};
+    struct profio_map map = chunk_image(chunk);
     if (!map.path)
         return;
-    map.kernel = chunk_number(chunk, "kernel_start", &map.address);
-    if (map.kernel)
-        map.anchor = PROFIO_ANCHOR_KERNEL;
-    else if (chunk_number(chunk, "bias", &map.address))
-        map.anchor = PROFIO_ANCHOR_BIAS;
-    else if (chunk_number(chunk, "code_start", &map.address))
-        map.anchor = PROFIO_ANCHOR_CODE;
-    uint64_t page_size = 0;
-    chunk_number(chunk, "page_size", &page_size);
-    map.page_size = page_size & (page_size - 1) ? 0 : page_size;
-
     struct profio_record *record = source_emit(source, PROFIO_RECORD_MAP);
     record->pid = chunk_count(chunk, "pid");
     record->as.map = map;

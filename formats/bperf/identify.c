@@ -33,8 +33,9 @@ static bool is_allowed(const struct bperf_layout *layout, const struct settings 
     return settings_allow_order(settings, layout->big_endian) &&
            (!settings->address_bytes || settings->address_bytes == layout->word) &&
            settings->variant != (layout->threaded ? VARIANT_SINGLE : VARIANT_THREADED) &&
-           (settings->has_counters ? settings->counters == layout->counters
-                                   : !core || layout->counters <= core->counters);
+           (settings->has_counters
+                ? settings->counters == layout->counters
+                : !core || strcmp(core->name, "clock") == 0 || layout->counters <= core->counters);
 }
 
 /* User space, or one of the kernel's segments. */
@@ -91,19 +92,22 @@ static bool fits(struct evidence evidence)
            evidence.backward <= evidence.entries / 8;
 }
 
-/* A multiple of the true size also reads sound entries, but pairs half as many at most. */
+/* A multiple of the true size also reads sound entries, but pairs half as many at most. Stack words
+ * alone pair up too, so of two equals the threaded one explains more. */
 static void find_candidates(struct candidates *found, struct bytes bytes,
                             const struct settings *settings)
 {
-    found->count = found->pairs = 0;
+    size_t best = found->count = found->pairs = 0;
     for (unsigned number = 0; number < LAYOUT_COUNT; number++) {
         struct bperf_layout layout = layout_number(number);
         if (!is_allowed(&layout, settings))
             continue;
         struct evidence evidence = examine(&layout, bytes);
-        if (!fits(evidence) || evidence.pairs < found->pairs)
+        size_t rank = evidence.pairs ? 2 * evidence.pairs + layout.threaded : 0;
+        if (!fits(evidence) || rank < best)
             continue;
-        found->count = evidence.pairs > found->pairs ? 0 : found->count;
+        found->count = rank > best ? 0 : found->count;
+        best = rank;
         found->pairs = evidence.pairs;
         found->layouts[found->count++] = layout;
     }
@@ -118,7 +122,7 @@ enum bid bperf_bid(struct bytes bytes, const struct settings *settings)
     struct candidates found;
     find_candidates(&found, bytes, &no_settings);
     if (found.pairs >= PAIRS_TO_TRUST)
-        return BID_STRUCTURE;
+        return BID_PATTERN;
     bool is_hinted =
         settings->form || settings->core || settings->variant || settings->has_counters;
     return found.pairs >= PAIRS_TO_NOTICE || is_hinted ? BID_WEAK : BID_NONE;
@@ -173,8 +177,8 @@ static bool is_settled(const struct settings *settings, struct bperf_layout *lay
            settings->has_counters;
 }
 
-/* A table that is much out of order fits no layout, but the user may know better. Under the wrong
- * variant a stack word pairs up as well as a function does, so a rival of equal size prevails. */
+/* A table that is much out of order fits no layout, but the user may know better. A rival of equal
+ * size prevails. */
 static bool heeds_user(const struct source *source, const struct candidates *rivals,
                        struct bperf_layout *layout)
 {

@@ -21,6 +21,8 @@ struct parser {
     struct source *source;
     const struct bperf_counter *configured; /* by the settings or the latest perf_init, or NULL */
     size_t line, offset;
+    bool ends_in_word; /* nothing follows the line's last character, so the file may be cut */
+    size_t row_length;
     bool is_open, expects_names;
     struct btrc_report report;
     size_t strays, first_stray, first_stray_offset; /* rows that belong to no report */
@@ -39,19 +41,23 @@ static bool has_word_at(struct bytes bytes, size_t offset, size_t stride, const 
     return true;
 }
 
-/* A stride of 2 finds the text in UTF-16. Line noise may look like the records of a binary format,
- * so this beats their guesses. */
-enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
+/* The bytes in each character of the module's name: 1, or 2 in UTF-16; 0 if it is not there. */
+static size_t find_module(struct bytes bytes)
 {
-    (void)settings;
     const uint8_t *colon = bytes.data, *end = bytes.data + bytes.size;
     for (; (colon = memchr(colon, ':', (size_t)(end - colon))) != NULL; colon++) {
         size_t offset = (size_t)(colon - bytes.data);
         for (size_t stride = 1; stride <= 2 && offset >= 4 * stride; stride++)
             if (has_word_at(bytes, offset - 4 * stride, stride, MODULE))
-                return BID_LIKELY;
+                return stride;
     }
-    return BID_NONE;
+    return 0;
+}
+
+enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
+{
+    (void)settings;
+    return find_module(bytes) ? BID_LIKELY : BID_NONE;
 }
 
 /* Copies a line without the terminal's colour codes. Other control characters become spaces. Noise
@@ -192,6 +198,7 @@ static bool open_report(struct parser *parser, struct text_piece prefix, struct 
                                           .time_ms = read_time(prefix),
                                           .passes = passes};
     parser->is_open = parser->expects_names = true;
+    parser->row_length = 0;
     return true;
 }
 
@@ -281,11 +288,16 @@ static void read_row(struct parser *parser, enum btrc_row row, struct text_piece
         note_stray(parser);
         return;
     }
+    /* Whole rows are of one length. */
+    if (parser->ends_in_word && line.length != parser->row_length)
+        take_last_word(&line);
+    parser->row_length = line.length;
     bool is_all;
     unsigned count = read_values(line, row, report->values[row], &is_all);
     bool has_rows = memchr(report->has_row, true, sizeof report->has_row);
     /* The line of names was lost, or was noise that only looked like columns. */
-    if (!report->mode.known && !has_rows && is_all && count != report->mode.counters)
+    if (!report->mode.known && !has_rows && is_all && !parser->ends_in_word &&
+        count != report->mode.counters)
         report->mode =
             parser->configured && bperf_find_core(parser->configured->core)->counters == count
                 ? mode_of(parser, parser->configured, true)
@@ -339,7 +351,7 @@ static void read_config(struct parser *parser, char *words)
 
 static void read_line(struct parser *parser, struct text_piece raw)
 {
-    char line[LONGEST_LINE + 1];
+    char line[LONGEST_LINE + 1] = "";
     clean_line(raw, line);
     const char *text = text_after(line, MODULE), *words;
     if (text)
@@ -354,15 +366,18 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
 {
     struct parser parser = {.console = console, .source = source};
     const struct bperf_core *core;
-    struct text_piece text, line;
+    struct text_piece text = {(const char *)source->bytes.data, source->bytes.size}, line;
     enum profio_status status = bperf_read_settings(source, &core, &parser.configured, error);
-    if (status == PROFIO_OK)
+    /* Line noise can look like a byte order mark. */
+    if (status == PROFIO_OK && find_module(source->bytes) == 2)
         status = lines_decode(source->bytes, source->name, &source->arena, &text, error);
     if (status != PROFIO_OK)
         return status;
     for (const char *start = text.text; lines_next(&text, &line);) {
         parser.line++;
         parser.offset = (size_t)(line.text - start);
+        struct text_piece words = lines_trim(line);
+        parser.ends_in_word = words.text + words.length == text.text;
         read_line(&parser, line);
     }
     close_report(&parser);

@@ -15,7 +15,7 @@ struct sb1250_reader {
     size_t stretch, offset;
     struct sb1250_message context;
     struct cursor samples; /* what is left of an EVENTS message */
-    struct table images;   /* a struct image_place, to the first of its IMAG chunks */
+    struct table images;   /* a struct image_place, to a struct image_run */
 
     uint64_t pc;
     char name[NAME_SIZE + 1];
@@ -25,6 +25,11 @@ struct sb1250_reader {
 /* The PID_IMAGE message that a shim found more about. */
 struct image_place {
     int64_t buffer, offset, pid;
+};
+
+struct image_run {
+    const struct chunk *first;
+    size_t count;
 };
 
 static enum bid bid(struct bytes bytes, const struct settings *settings)
@@ -82,10 +87,11 @@ static bool take_images(struct sb1250_reader *reader)
         struct image_place place = place_of(chunk);
         if (place.pid == PROFIO_UNKNOWN)
             source_emit_image(reader->run.source, chunk);
-        size_t *first = table_get(&reader->images, &place, sizeof place, sizeof *first, NULL);
-        if (!first)
+        struct image_run *run = table_get(&reader->images, &place, sizeof place, sizeof *run, NULL);
+        if (!run)
             return false;
-        *first = *first ? *first : i;
+        run->first = run->first ? run->first : chunk;
+        run->count += run->first + run->count == chunk;
     }
     return true;
 }
@@ -141,21 +147,18 @@ static void emit_sample(struct sb1250_reader *reader)
                                                .weight = counter->weight};
 }
 
-static void emit_images(struct sb1250_reader *reader, struct image_place place)
+/* The IMAG chunks of one message lie together. Gives their number. */
+static size_t find_images(const struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
+                          uint32_t pid, const struct chunk **first)
 {
-    struct source *source = reader->run.source;
-    const size_t *first = table_find(&reader->images, &place, sizeof place);
-    size_t exec = source->queue.count - 1;
-    for (size_t i = first ? *first : SIZE_MAX; first && i < source->container->chunks.count; i++) {
-        const struct chunk *chunk = &source->container->chunks.items[i];
-        struct image_place own = place_of(chunk);
-        if (!chunk_is(chunk, "IMAG") || memcmp(&own, &place, sizeof place) != 0)
-            break;
-        if (!source->failed && text_compare(chunk_text(chunk, "path"), reader->name) == 0)
-            source->queue.items[exec].as.exec.build_id = chunk_text(chunk, "build_id");
-        if (chunk_text(chunk, "code_start"))
-            source_emit_image(source, chunk);
-    }
+    const struct source *source = reader->run.source;
+    if (!stretch->chunk)
+        return 0;
+    size_t offset = reader->offset - source_offset(source, stretch->chunk->data);
+    struct image_place place = {chunk_count(stretch->chunk, "buffer"), (int64_t)offset, pid};
+    const struct image_run *found = table_find(&reader->images, &place, sizeof place);
+    *first = found ? found->first : NULL;
+    return found ? found->count : 0;
 }
 
 /* The image id, base and size are junk unless a daemon filled them in, and nothing says when. */
@@ -167,14 +170,23 @@ static void emit_program(struct sb1250_reader *reader, const struct sb1250_stret
     if (message->pid == SB1250_NO_PID || !name) /* the daemon's placeholder */
         return;
     memcpy(reader->name, name, NAME_SIZE);
+    const struct chunk *images = NULL;
+    size_t count = find_images(reader, stretch, message->pid, &images), own = 0;
+    while (own < count && text_compare(chunk_text(&images[own], "path"), reader->name) != 0)
+        own++;
+    struct profio_map program = own < count ? chunk_image(&images[own]) : (struct profio_map){0};
+
     struct profio_record *record = source_emit(reader->run.source, PROFIO_RECORD_EXEC);
     record->pid = message->pid;
-    record->as.exec = (struct profio_exec){.path = reader->name};
-    if (stretch->chunk) {
-        size_t start = source_offset(reader->run.source, stretch->chunk->data);
-        emit_images(reader, (struct image_place){chunk_count(stretch->chunk, "buffer"),
-                                                 (int64_t)(reader->offset - start), message->pid});
-    }
+    record->as.exec = (struct profio_exec){.path = reader->name,
+                                           .anchor = program.anchor,
+                                           .address = program.address,
+                                           .linker_bias = program.address,
+                                           .build_id = program.build_id,
+                                           .page_size = program.page_size};
+    for (size_t i = 0; i < count; i++)
+        if (i != own)
+            source_emit_image(reader->run.source, &images[i]);
 }
 
 static enum profio_status step(void *state, struct profio_error *error)

@@ -170,9 +170,10 @@ bool images_exec(struct images *images, struct space *space, const struct profio
         return false;
     bool has_bias = exec->anchor == PROFIO_ANCHOR_BIAS;
     bool linked = uses_linker(exec, program->found.image);
-    struct load load = {linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor, exec->address, 0,
-                        NULL};
-    if (!map_image(images, space, program, load, has_bias ? exec->address : 0))
+    struct load load = {linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor, exec->address,
+                        exec->page_size, NULL};
+    bool shows_start = has_bias || exec->anchor == PROFIO_ANCHOR_CODE;
+    if (!map_image(images, space, program, load, shows_start ? exec->address : 0))
         return false;
     if (!linked)
         return true;

@@ -63,6 +63,13 @@ Test(usage, the_readme_shows_what_the_demo_prints)
     expect_contains(readme, text("$ build/%s%s", command, output("%s", command)));
 }
 
+Test(usage, the_counters_page_shows_what_its_command_prints)
+{
+    const char *command = output("sed -n 's/^[$] //p' docs/counters.md");
+    expect_contains((const char *)read_file("docs/counters.md").data,
+                    text("$ %s%s```", command, output("%s", command)));
+}
+
 Test(usage, the_example_prints_a_flat_profile)
 {
     expect_contains(output("flat_profile " CAPTURES "/process.pmclog " ROOT),

@@ -96,11 +96,22 @@ const char *corpus(const char *name)
     return text("%s/%s", access(captures, F_OK) == 0 ? captures : folder, name);
 }
 
-const char *build_for_mips(const char *name, const char *flags)
+void need_program(const char *name)
+{
+    if (shell("command -v %s", name).status != 0)
+        skip(text("there is no %s", name));
+}
+
+const char *mips_compiler(void)
 {
     const char *compiler = setting("MIPS_CC", "mips-linux-gnu-gcc");
-    if (shell("command -v %s", compiler).status != 0)
-        skip("there is no MIPS cross compiler");
+    need_program(compiler);
+    return compiler;
+}
+
+const char *build_for_mips(const char *name, const char *flags)
+{
+    const char *compiler = mips_compiler();
     output("%s -EB -O1 -fno-toplevel-reorder -nostdlib -Wl,-e,start %s -o \"$T/%s\" "
            "tests/testdata/programs/nest.c",
            compiler, flags, name);
@@ -247,6 +258,42 @@ json_t *table(const char *contents)
 const char *field(json_t *row, size_t column)
 {
     return json_string_value(must(json_array_get(row, column)));
+}
+
+json_t *table_file(const char *path)
+{
+    return table((const char *)read_file(path).data);
+}
+
+uint64_t number_in(json_t *row, size_t column)
+{
+    return strtoull(field(row, column), NULL, 0);
+}
+
+const char *fact(json_t *rows, const char *key)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (strcmp(field(json_array_get(rows, i), 0), key) == 0)
+            return field(json_array_get(rows, i), 1);
+    return NULL;
+}
+
+uint64_t number_at(json_t *value, const char *path)
+{
+    return strtoull(scalar(at(value, path)), NULL, 0);
+}
+
+json_t *only(json_t *array, const char *key, const char *value)
+{
+    json_t *found = where(array, key, value);
+    cr_assert_eq(json_array_size(found), 1, "%zu items have the %s %s", json_array_size(found), key,
+                 value);
+    return json_array_get(found, 0);
+}
+
+const char *sorted(const char *lines)
+{
+    return output("LC_ALL=C sort '%s'", write_file(".lines", lines, strlen(lines)));
 }
 
 uint32_t draw(uint64_t *seed, uint32_t limit)

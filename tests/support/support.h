@@ -14,6 +14,9 @@
 #define CAPTURES "tests/testdata/freebsd"
 #define ROOT CAPTURES "/root"
 #define SYMBOLS "tests/testdata/symbols"
+#define SB1250 "tests/testdata/sb1250"
+#define XLR "tests/testdata/xlr"
+#define BPERF "tests/testdata/bperf"
 
 void *allocate(size_t size);
 char *text(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -30,6 +33,12 @@ void skip(const char *reason);
 
 /* A path in the reference captures. Skips the test without PROFIO_CORPUS. */
 const char *corpus(const char *name);
+
+/* Skips the test unless the program is on PATH. */
+void need_program(const char *name);
+
+/* Skips the test if there is none. */
+const char *mips_compiler(void);
 
 /* Cross-builds tests/testdata/programs/nest.c as $T/name. Skips the test without the compiler. */
 const char *build_for_mips(const char *name, const char *flags);
@@ -58,7 +67,21 @@ const char *pick(json_t *value, const char *keys);
 
 /* A tab-separated table without its header, as arrays of strings. */
 json_t *table(const char *contents);
+json_t *table_file(const char *path);
 const char *field(json_t *row, size_t column);
+uint64_t number_in(json_t *row, size_t column);
+
+/* The second field of the row whose first is `key`, or NULL. */
+const char *fact(json_t *rows, const char *key);
+
+/* The number at `path`, which may be written in hex. */
+uint64_t number_at(json_t *value, const char *path);
+
+/* Demands exactly one item whose `key` has that text. */
+json_t *only(json_t *array, const char *key, const char *value);
+
+/* The lines in sorted order. */
+const char *sorted(const char *lines);
 
 /* Seeded, and the same on every host. */
 uint32_t draw(uint64_t *seed, uint32_t limit);

@@ -124,6 +124,7 @@ struct profio_exec {
     const char *linker;   /* the likely linker, for when the program's file does not say; or NULL */
     const char *compat_linker; /* what a 64-bit kernel runs for a 32-bit program instead; or NULL */
     const char *build_id;      /* of the program, in hex; or NULL */
+    uint64_t page_size;        /* 0 if unknown */
 };
 
 struct profio_record {

@@ -1,0 +1,94 @@
+#include "hooks.h"
+
+#define IDLE SIZE_MAX
+
+/* Other models of thread-local storage may allocate on first use. */
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+
+static struct entry *entries;
+static atomic_size_t room, next = IDLE;
+static _Atomic uint32_t threads;
+static _Atomic uint32_t lost[4][2]; /* low and high words: MIPS32 has no wider atomics */
+static PER_THREAD uint32_t thread, mutes;
+
+void bshim_hooks_start(struct entry *table, size_t capacity)
+{
+    entries = table;
+    room = capacity;
+    for (size_t kind = 0; kind < PFC_COUNT_OF(lost); kind++)
+        lost[kind][0] = lost[kind][1] = 0;
+    next = 0;
+}
+
+size_t bshim_hooks_stop(void)
+{
+    return atomic_exchange(&next, IDLE);
+}
+
+uint64_t bshim_hooks_lost(enum entry_kind kind)
+{
+    return (uint64_t)lost[kind][1] << 32 | lost[kind][0];
+}
+
+uint32_t bshim_hooks_thread(void)
+{
+    if (thread == 0)
+        thread = atomic_fetch_add_explicit(&threads, 1, memory_order_relaxed) + 1;
+    return thread;
+}
+
+void bshim_hooks_mute(bool muted)
+{
+    mutes = muted ? mutes + 1 : mutes - 1;
+}
+
+/* The counters are read first, and again if another thread takes the slot meanwhile. So the table
+ * is in the order of time, however threads are preempted. */
+UNTRACED static void record(enum entry_kind kind, const void *function, const void *call_site)
+{
+    struct snapshot snapshot;
+    uint64_t time;
+    size_t slot = atomic_load_explicit(&next, memory_order_acquire);
+    do {
+        if (slot == IDLE || mutes > 0)
+            return;
+        if (slot >= atomic_load_explicit(&room, memory_order_relaxed)) {
+            if (atomic_fetch_add_explicit(&lost[kind][0], 1, memory_order_relaxed) == UINT32_MAX)
+                atomic_fetch_add_explicit(&lost[kind][1], 1, memory_order_relaxed);
+            return;
+        }
+        time = bshim_counters_read(&snapshot);
+    } while (!atomic_compare_exchange_weak_explicit(&next, &slot, slot + 1, memory_order_acq_rel,
+                                                    memory_order_acquire));
+    struct entry *entry = &entries[slot];
+    entry->time = time;
+    entry->function = function;
+    entry->call_site = call_site;
+    entry->snapshot = snapshot;
+    atomic_store_explicit(&entry->tag, bshim_hooks_thread() << 2 | kind, memory_order_release);
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the compiler's names */
+UNTRACED void __cyg_profile_func_enter(void *function, void *call_site);
+UNTRACED void __cyg_profile_func_exit(void *function, void *call_site);
+
+void __cyg_profile_func_enter(void *function, void *call_site)
+{
+    record(ENTRY_ENTER, function, call_site);
+}
+
+void __cyg_profile_func_exit(void *function, void *call_site)
+{
+    record(ENTRY_EXIT, function, call_site);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+UNTRACED void bshim_region_start(const char *name)
+{
+    record(ENTRY_START, name, NULL);
+}
+
+UNTRACED void bshim_region_stop(const char *name)
+{
+    record(ENTRY_STOP, name, NULL);
+}

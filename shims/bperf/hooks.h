@@ -1,0 +1,40 @@
+/* The table that the hooks fill. It never wraps, since a gap would leave the open calls unknown. */
+#ifndef BSHIM_HOOKS_H
+#define BSHIM_HOOKS_H
+
+#include "counters.h"
+
+#include <stdatomic.h>
+
+enum entry_kind {
+    ENTRY_ENTER,
+    ENTRY_EXIT,
+    ENTRY_START,
+    ENTRY_STOP
+};
+
+/* docs/container.md gives this layout, for the BCAL chunk. */
+struct entry {
+    uint64_t time;
+    const void *function; /* or the region's name */
+    const void *call_site;
+    _Atomic uint32_t tag; /* the thread * 4 + the kind; stored last, and 0 until then */
+    struct snapshot snapshot;
+};
+
+/* `table` is zeroed. */
+void bshim_hooks_start(struct entry *table, size_t capacity);
+
+/* Gives the number of entries that were begun. Other threads may still be filling some. */
+size_t bshim_hooks_stop(void);
+
+/* What did not fit since the start. */
+uint64_t bshim_hooks_lost(enum entry_kind kind);
+
+/* Threads are numbered from 1 as they are met. */
+UNTRACED uint32_t bshim_hooks_thread(void);
+
+/* Keeps the shim's own work in this thread out of the table. Calls nest. */
+UNTRACED void bshim_hooks_mute(bool muted);
+
+#endif

@@ -1,0 +1,254 @@
+#include <profio/profio.h>
+
+#include "tests/support/blob.h"
+
+#define FIXTURES "tests/testdata/container/version-1"
+#define XLR_FACTS "format=xlr byte_order=big start_time=1767607200"
+
+/* The figures are the scripts' own, in tests/shims/sim. These files must never change. */
+Test(container, every_file_of_version_1_opens_whole)
+{
+    json_t *report =
+        document("profio report --strict %s " FIXTURES "/sb1250-client.pfc", sb1250_listings());
+    expect_text(
+        pick(at(report, "events"), "name rows.0.function rows.0.self rows.1.self"),
+        "CYCLES csum_block 700000000 300000000; INSN_SURVIVED_STAGE7 csum_block 35000000 6000000");
+
+    report = document("profio info %s " FIXTURES "/sb1250-drain.pfc", sb1250_listings());
+    expect_text(
+        pick(at(report, "events.0"), "weight ledger.attributed ledger.unresolved ledger.lost"),
+        "1900000000 1700 200 0");
+    expect_text(pick(only(at(report, "images"), "image", "kernel"), "build_id"), "0123abcd");
+    expect_text(pick(only(at(report, "images"), "image", "/opt/board/drain"), "status"), "missing");
+    cr_expect_eq(json_array_size(at(report, "events")), 5);
+
+    json_t *counters = document("profio counters --strict " FIXTURES "/xlr.pfc");
+    expect_text(pick(at(only(at(counters, "events"), "name", "INSTR_RETIRED"), "rows"),
+                     "cpu hw_thread rate"),
+                "0 0 1e7; 0 1 2e7; 5 0 6e7; 5 1 1.2e8");
+    expect_text(pick(at(counters, "captures"), "lost interval os_release"), "70 10240 9.0");
+    expect_text(pick(only(at(counters, "events"), "name", "CP2_CREDITS.100"), "rows.0.max"), "26");
+
+    report = document("profio report --strict --image demux=" FIXTURES "/demux.nm@+0 " FIXTURES
+                      "/bperf.pfc");
+    expect_text(pick(at(report, "events"), "name rows.0.function rows.0.self"),
+                "calls checksum 6; time checksum 7200000000; D-Cache miss checksum 1800000000; "
+                "D-Cache hit checksum "
+                "3600000000; Instructions checksum 5400000000; Cycles checksum 7200000000");
+    counters = document("profio counters --strict --by thread --event time " FIXTURES "/bperf.pfc");
+    expect_text(pick(at(counters, "events.0.rows"), "thread_name region total"),
+                "reader - 7200014400; writer - 3000; reader input 7200014400; writer output 3000");
+
+    counters = document("profio counters --strict " FIXTURES "/bprofile.pfc");
+    expect_text(pick(at(counters, "events"), "name rows.0.total"),
+                "calls 2; time 528; D-Cache miss 8; D-Cache hit 257");
+}
+
+/* Batch i has the value 2^i. */
+static struct blob rings(const char *facts, unsigned count, size_t *ends)
+{
+    struct blob file = blob_container(facts);
+    for (uint32_t i = 0; i < count; i++) {
+        struct blob batch = blob_new(true);
+        blob_add_words(&batch, 1u << i, 10240 * i, 0x0100022b, 1000);
+        blob_add_chunk(&file, "RING", "cpu=2 later=1", &batch);
+        if (ends)
+            ends[i] = file.size;
+    }
+    return file;
+}
+
+static const char *outcome(const struct blob *file)
+{
+    json_t *counters = document("profio counters %s", blob_save(file));
+    return text("%s: %s", pick(counters, "events.0.rows.0.total"), warnings_of(counters));
+}
+
+Test(container, unknown_chunks_and_facts_are_skipped_and_settings_do_not_override)
+{
+    struct blob file = rings(XLR_FACTS " colour=red request=/etc/passwd", 3, NULL);
+    blob_add_chunk(&file, "NEW1", "", &(struct blob){(uint8_t[]){1, 2, 3}, 3, true});
+    blob_add_chunk(&file, "DONE", "duration_ns=5000000000", NULL);
+    expect_text(outcome(&file), "7: unknown-records");
+    expect_text(
+        pick(at(document("profio info --strict --set byte_order=little --set cpu=5 $T/capture"),
+                "captures"),
+             "start_time duration_ns byte_order container_version"),
+        "2026-01-05T10:00:00Z 5000000000 big 1");
+    expect_failure(shell("profio info --from bperf $T/capture"), 1, "holds xlr, not bperf");
+}
+
+Test(container, what_cannot_be_read_is_refused_with_the_cause)
+{
+    const char *cases[][2] = {
+        {"format=future byte_order=big", "the format 'future', which this profio cannot read"},
+        {"format=pmclog byte_order=big", "the format 'pmclog'"},
+        {"format=xlr", "does not give its byte_order"},
+        {"format=xlr byte_order=middle", "says 'byte_order=middle'"},
+        {"format=bperf byte_order=big core=clock address_bytes=4 entry_bytes=8", "a sound layout"},
+        {"byte_order=big", "offset 12: the container's first chunk"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct blob file = blob_container(cases[i][0]);
+        expect_failure(shell("profio info %s", blob_save(&file)), 1, cases[i][1]);
+    }
+    struct blob file = blob_container(XLR_FACTS);
+    blob_set(&file, 8, 2, 4);
+    expect_failure(shell("profio info %s", blob_save(&file)), 1, "offset 8: container version 2");
+    expect_failure(shell("tr -d '\\r' <" FIXTURES "/xlr.pfc | profio info -"), 1,
+                   "copy it again as binary");
+}
+
+Test(container, damage_costs_only_its_chunk)
+{
+    size_t ends[5];
+    struct blob whole = rings(XLR_FACTS, 5, ends);
+    blob_add_chunk(&whole, "DONE", "", NULL);
+    for (size_t offset = ends[1]; offset < ends[2]; offset += 3) {
+        struct blob file = blob_new(true);
+        blob_add_bytes(&file, whole.data, offset);
+        blob_add(&file, whole.data[offset] ^ 0x10u, offset % 2); /* changed, or dropped */
+        blob_add_bytes(&file, whole.data + offset + 1, whole.size - offset - 1);
+        expect_text(outcome(&file), "27: damaged");
+    }
+    blob_add_bytes(&whole, "\x1a\x1a\x1a", 3);
+    expect_text(outcome(&whole), "31: ");
+}
+
+Test(container, files_may_be_joined_even_when_one_is_cut)
+{
+    json_t *info = document("head -c 500 " FIXTURES "/xlr.pfc | cat - " FIXTURES
+                            "/*.pfc | gzip | profio info -");
+    expect_text(pick(at(info, "captures"), "format"), "xlr; bperf; bperf; sb1250; sb1250; xlr");
+    expect_text(pick(only(at(info, "events"), "name", "calls"), "weight"), "28");
+}
+
+/* A hash of each sample and reading in turn. */
+struct yield {
+    enum profio_status status;
+    size_t count;
+    uint64_t *hashes;
+    bool has_damage;
+};
+
+static struct yield read_all(const uint8_t *data, size_t size, uint64_t *hashes, size_t room)
+{
+    /* An exact copy lets the sanitizer see any read past the end. */
+    uint8_t *copy = malloc(size + !size);
+    memcpy(copy, data, size);
+    struct profio_reader *reader;
+    const struct profio_record *record;
+    struct yield yield = {profio_reader_open_buffer(copy, size, "cut", NULL, &reader, NULL), 0,
+                          hashes, false};
+    while (yield.status == PROFIO_OK &&
+           (yield.status = profio_reader_next(reader, &record, NULL)) == PROFIO_OK) {
+        bool is_sample = record->kind == PROFIO_RECORD_SAMPLE;
+        if ((is_sample || record->kind == PROFIO_RECORD_READING) && yield.count < room)
+            hashes[yield.count++] = !is_sample ? record->as.reading.value
+                                    : record->as.sample.depth
+                                        ? record->as.sample.pcs[0] + (uint64_t)record->pid
+                                        : 0;
+    }
+    const struct profio_warning *warning;
+    for (size_t i = 0; reader && (warning = profio_reader_warning(reader, i)) != NULL; i++)
+        yield.has_damage |= warning->severe;
+    profio_reader_close(reader);
+    free(copy);
+    return yield;
+}
+
+static bool is_subsequence(struct yield part, struct yield whole)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < whole.count && found < part.count; i++)
+        found += whole.hashes[i] == part.hashes[found];
+    return found == part.count;
+}
+
+static const char *const all_files[] = {FIXTURES "/sb1250-client.pfc",
+                                        FIXTURES "/sb1250-drain.pfc",
+                                        FIXTURES "/xlr.pfc",
+                                        FIXTURES "/bperf.pfc",
+                                        FIXTURES "/bprofile.pfc",
+                                        SB1250 "/linux-le-dump-stopped.bin",
+                                        SB1250 "/vxworks-be-dump-running.bin",
+                                        SB1250 "/vxworks-be-stream.bin",
+                                        XLR "/be-block-undrained.bin",
+                                        XLR "/be-drain.bin",
+                                        XLR "/le-area-drained-once.bin",
+                                        BPERF "/bmips3300-be-single-k2.bin",
+                                        BPERF "/bmips4380-le-threaded-k4.bin",
+                                        BPERF "/bmips3300-btrc.txt"};
+
+enum {
+    ROOM = 8192
+};
+
+Test(container, any_embedded_capture_that_is_cut_yields_a_part_or_is_refused)
+{
+    uint64_t *all = allocate(ROOM * sizeof *all), *some = allocate(ROOM * sizeof *some);
+    for (size_t i = 0; i < COUNT_OF(all_files); i++) {
+        struct bytes bytes = read_file(all_files[i]);
+        struct yield whole = read_all(bytes.data, bytes.size, all, ROOM);
+        cr_assert(whole.status == PROFIO_END && whole.count > 0 && !whole.has_damage, "%s",
+                  all_files[i]);
+        size_t opened = 0;
+        for (size_t size = 0; size < MIN_OF(bytes.size, 8000u); size += size < 1000 ? 1 : 37) {
+            struct yield part = read_all(bytes.data, size, some, ROOM);
+            opened += part.status == PROFIO_END;
+            cr_assert(is_subsequence(part, whole), "%s cut at %zu", all_files[i], size);
+            if (strstr(all_files[i], ".pfc") && part.status == PROFIO_END)
+                cr_assert(part.has_damage, "%s cut at %zu", all_files[i], size);
+        }
+        cr_expect(opened > 0 || bytes.size == 576, "%s", all_files[i]);
+    }
+}
+
+/* Mends the CRCs, so that the changes reach the formats. */
+static void mend(struct blob *file)
+{
+    for (size_t offset = 12, size; offset + 16 <= file->size; offset += 16 + size) {
+        size = load_u32(file->data + offset + 4, true);
+        if (size > file->size - offset - 16)
+            return;
+        blob_seal_chunk(file, offset, size);
+    }
+}
+
+Test(container, changed_bytes_never_crash_a_report)
+{
+    uint64_t seed = 11;
+    size_t folded = 0;
+    FILE *sink = fopen("/dev/null", "w");
+    struct profio_profile_options options = {.size = sizeof options, .flags = PROFIO_SUM_READINGS};
+    struct profio_writer *writer;
+    cr_assert_eq(profio_writer_create(sink, NULL, &writer, NULL), PROFIO_OK);
+    for (size_t i = 0; i < COUNT_OF(all_files); i++) {
+        struct blob whole = blob_of_file(all_files[i], true),
+                    file = blob_of_file(all_files[i], true);
+        for (int trial = 0; trial < 150; trial++) {
+            memcpy(file.data, whole.data, whole.size);
+            for (uint32_t changes = 1 + draw(&seed, 6); changes > 0; changes--)
+                file.data[draw(&seed, (uint32_t)MIN_OF(file.size, trial % 2 ? 4000u : 300u))] =
+                    (uint8_t)(trial % 3 ? draw(&seed, 256) : '0' + draw(&seed, 10));
+            if (strstr(all_files[i], ".pfc"))
+                mend(&file);
+            struct profio_reader *reader;
+            struct profio_profile *profile;
+            cr_assert_eq(profio_profile_create(&options, &profile, NULL), PROFIO_OK);
+            if (profio_reader_open_buffer(file.data, file.size, "changed", NULL, &reader, NULL) ==
+                    PROFIO_OK &&
+                profio_profile_add(profile, reader, NULL) == PROFIO_OK &&
+                profio_profile_finish(profile, NULL) == PROFIO_OK) {
+                folded +=
+                    profio_write_report(writer, profile, PROFIO_BY_FUNCTION, NULL) == PROFIO_OK;
+                profio_write_counters(writer, profile, PROFIO_COUNTERS_BY_THREAD, NULL);
+            }
+            profio_reader_close(reader);
+            profio_profile_free(profile);
+        }
+    }
+    profio_writer_free(writer);
+    fclose(sink);
+    cr_expect_gt(folded, 1000);
+}
