@@ -31,6 +31,7 @@ struct source {
 
 enum bid {
     BID_NONE = 0,
+    BID_FAINT = 3,      /* hardly more than that nothing speaks against it */
     BID_WEAK = 5,       /* other files pass the same test now and then */
     BID_GUESS = 10,     /* some stretch of the file has the format's structure */
     BID_PATTERN = 20,   /* all of it could be the format, which has no fixed values */

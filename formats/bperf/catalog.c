@@ -65,12 +65,15 @@ enum profio_status bperf_emit_counter(struct source *source, const struct bperf_
 {
     char label[32];
     snprintf(label, sizeof label, "counter%u", index);
+    /* That mode has the names of another, which counts the accesses themselves. */
+    bool counts_waiting = mode && strcmp(mode->mode, "memory_cycles") == 0 && index < 4;
     struct detail_list details = {0};
     details_add_count(&details, "counter", index);
     struct profio_event draft = {.name = mode   ? mode[index].name
                                          : name ? name
                                                 : label,
                                  .unit = "events",
+                                 .conditions = counts_waiting ? "cycles spent" : NULL,
                                  .counts_lost = counts_lost,
                                  .details = details_of(&details)};
     return source_emit_event(source, &draft, mode ? mode[index].doubt : NULL, event, error);

@@ -20,6 +20,8 @@ struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8
         entry.time = cursor_u64(&cursor);
         entry.function = cursor_word(&cursor, layout->word);
         entry.call_site = cursor_word(&cursor, layout->word);
+        entry.stack = cursor_u32(&cursor);
+        entry.hook = cursor_u32(&cursor);
         uint32_t tag = cursor_u32(&cursor);
         entry.kind = tag & KIND_BITS;
         entry.thread = tag >> 2;
@@ -30,6 +32,9 @@ struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8
         entry.stack = layout->threaded ? first : 0;
         entry.function = layout->threaded ? cursor_word(&cursor, layout->word) : first;
         entry.time = cursor_u32(&cursor);
+        /* A Linux kernel's hook clears the stack word's top bit. */
+        entry.is_interrupt =
+            layout->threaded && (entry.function & ~entry.stack) >> (8 * layout->word - 1);
     }
     for (unsigned i = 0; i < layout->counters; i++)
         entry.counters[i] = cursor_u32(&cursor);

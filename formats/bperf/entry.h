@@ -24,7 +24,8 @@ struct bperf_entry {
     enum bperf_kind kind;
     uint64_t function; /* or the region's id */
     uint64_t call_site, stack, time;
-    uint32_t thread;
+    uint32_t thread, hook;
+    bool is_interrupt;
     uint32_t counters[BPERF_MOST_COUNTERS];
 };
 
@@ -34,7 +35,7 @@ struct bperf_layout bperf_native_layout(bool big_endian, unsigned word, bool thr
 /* The least size of one of the shim's entries. */
 static inline size_t bperf_shim_entry_size(unsigned word, unsigned counters)
 {
-    return 8 + 2 * word + 4 + 4 * counters;
+    return 8 + 2 * word + 12 + 4 * counters;
 }
 
 /* `p` has `layout->size` bytes. */

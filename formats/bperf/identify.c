@@ -204,13 +204,14 @@ enum profio_status bperf_identify(const struct source *source, struct bperf_layo
     if (heeds_user(source, &any, layout))
         return PROFIO_OK;
     if (allowed.count == 0 && !is_contradicted)
-        return fail_at(
-            error, PROFIO_ERROR_FORMAT, source->name, 0,
-            "no layout of a bprofile table fits; bare snapshots need --set form=snapshots "
-            "or --set form=pairs, with core, mode and byte_order");
-    char choices[400] = "";
+        return fail_at(error, PROFIO_ERROR_FORMAT, source->name, 0,
+                       "it is an empty table, or no layout of one fits; bare snapshots need --set "
+                       "form=snapshots "
+                       "or --set form=pairs, with core, mode and byte_order");
+    char choices[380] = "";
     list_choices(is_contradicted ? &any : &allowed, is_contradicted, choices, sizeof choices);
-    return fail(error, PROFIO_ERROR_FORMAT, source->name, "%s; these fit: %s",
+    return fail(error, PROFIO_ERROR_FORMAT, source->name, "%s%s; these fit: %s",
+                any.pairs == 0 ? "unless it holds snapshots (--set form=snapshots), " : "",
                 is_contradicted ? "the table does not have the layout that was set"
                                 : "the bytes do not settle the table's layout",
                 choices);

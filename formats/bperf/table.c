@@ -66,11 +66,14 @@ static enum profio_status take_container(struct bperf_table *table, struct sourc
         bperf_native_layout(settings->byte_order == ORDER_BIG, MAX_OF(settings->address_bytes, 4u),
                             settings->variant == VARIANT_THREADED, (unsigned)settings->counters);
     bool is_sound = settings->address_bytes && settings->variant && settings->has_counters;
-    uint64_t size, counters = 0, time_bits = 32;
+    const char *timeline = chunk_text(info, "timeline");
+    trace->times_each_thread = text_compare(timeline, "thread") == 0;
+    uint64_t size, counters = UINT64_MAX, time_bits = 32;
     if (chunk_number(info, "entry_bytes", &size)) {
         chunk_number(info, "snapshot_words", &counters);
-        chunk_number(info, "time_bits", &time_bits);
-        is_sound = settings->address_bytes && counters <= BPERF_MOST_COUNTERS &&
+        is_sound = chunk_number(info, "time_bits", &time_bits) &&
+                   (trace->times_each_thread || text_compare(timeline, "shared") == 0) &&
+                   settings->address_bytes && counters <= BPERF_MOST_COUNTERS &&
                    size >= bperf_shim_entry_size(trace->layout.word, (unsigned)counters) &&
                    size <= LARGEST_ENTRY && time_bits >= 1 && time_bits <= 64;
         trace->layout.is_shims = true;
@@ -82,7 +85,7 @@ static enum profio_status take_container(struct bperf_table *table, struct sourc
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
                        "the container does not give the core and a sound layout of its entries");
     trace->time_mask = UINT64_MAX >> (64 - time_bits);
-    trace->times_each_thread = text_compare(chunk_text(info, "timeline"), "thread") == 0;
+
     return PROFIO_OK;
 }
 
@@ -230,6 +233,11 @@ static void warn_of_survey(const struct bperf_table *table, const struct survey 
                               survey->impossible * trace->layout.size,
                               "found %zu slot%s with neither an entry nor an exit",
                               survey->impossible, plural(survey->impossible));
+    if (trace->counters > 0 && survey->entries > 1 && survey->rises + survey->falls == 0)
+        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
+                     "%s: the counters never move; in Linux user mode most cores leave them empty, "
+                     "which --set core=clock allows for",
+                     source->name);
     if (!mode && trace->counters > 0)
         warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
                      "%s: a table does not say what its counters counted; give %s--set mode=MODE",
@@ -313,28 +321,36 @@ static void end_table(struct bperf_table *table)
         source_emit_lost(source, trace->calls, calls);
     for (unsigned cost = 0; entries > 0 && cost <= trace->counters; cost++)
         source_emit_lost(source, trace->costs[cost], entries);
-    if (table->is_full || entries > 0)
+    if (table->is_full || chunk_count(done, "filled") == 1)
         warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
                      "%s: the table filled up, so it covers only the start of the run",
                      source->name);
     bperf_trace_warn(trace);
 }
 
-enum profio_status bperf_table_step(struct bperf_table *table, struct profio_error *error)
+static enum profio_status take_entry(struct bperf_table *table, struct profio_error *error)
 {
     const struct bperf_layout *layout = &table->trace.layout;
-    if (table->entries.size >= layout->size) {
-        struct bperf_entry entry = bperf_entry_at(layout, table->entries.data);
-        table->entries.data += layout->size;
-        table->entries.size -= layout->size;
-        if (!is_possible(layout, &entry)) {
-            bperf_trace_break(&table->trace);
-            return PROFIO_OK;
-        }
-        if (layout->threaded)
-            entry.thread = bperf_stacks_thread(&table->stacks, entry.stack);
-        return bperf_trace_add(&table->trace, &entry, error);
+    struct bperf_entry entry = bperf_entry_at(layout, table->entries.data), next;
+    table->entries.data += layout->size;
+    table->entries.size -= layout->size;
+    if (!is_possible(layout, &entry)) {
+        bperf_trace_break(&table->trace);
+        return PROFIO_OK;
     }
+    if (layout->threaded)
+        entry.thread = bperf_stacks_thread(&table->stacks, entry.stack);
+    bool has_next = !layout->is_shims && table->entries.size >= layout->size;
+    if (has_next)
+        next = bperf_entry_at(layout, table->entries.data);
+    return bperf_trace_add(&table->trace, &entry,
+                           has_next && is_possible(layout, &next) ? &next : NULL, error);
+}
+
+enum profio_status bperf_table_step(struct bperf_table *table, struct profio_error *error)
+{
+    if (table->entries.size >= table->trace.layout.size)
+        return take_entry(table, error);
     if (table->next < table->end)
         return take_chunk(table, table->next++) ? PROFIO_OK : fail_memory(error);
     if (table->has_ended)

@@ -4,10 +4,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/bperf/calls.h"
 
 enum {
-    FIRST_CAPACITY = 8,
-    DEEPEST = 1 << 14
+    LONGEST_PREEMPTION = 1 << 26, /* in events */
+    MOST_EVENTS_IN_A_TICK = 64
 };
 
 struct open_region {
@@ -15,12 +16,10 @@ struct open_region {
     uint64_t sums[BPERF_MOST_COSTS];
 };
 
-/* The open calls lie at the end of their arrays, innermost first, as a sample wants them. */
 struct bperf_thread {
     uint32_t id;
     uint64_t generation;
-    uint64_t *functions, *call_sites;
-    size_t depth, capacity;
+    struct bperf_calls calls;
     struct bperf_meter meter;
     VECTOR(struct open_region) regions;
 };
@@ -69,22 +68,60 @@ static uint64_t cost_between(const struct bperf_trace *trace, unsigned cost, con
     return after[cost] - before[cost];
 }
 
-/* False if no stretch ends at the entry. Broadcom's hook claims its slot before it reads the time,
- * so after preemption two neighbours can be out of order. The shim's never are. */
+static bool time_goes_back(const struct bperf_trace *trace, uint64_t from, uint64_t to)
+{
+    bool may_go_back = !trace->layout.is_shims || trace->time_mask > UINT32_MAX;
+    return may_go_back && ((to - from) & trace->time_mask) > trace->time_mask / 2 + 1;
+}
+
+/* Nearly a whole wrap, in far too little time for that. */
+static bool counter_goes_back(const struct bperf_trace *trace, const struct bperf_entry *from,
+                              const struct bperf_entry *to, unsigned stored)
+{
+    uint32_t back = bperf_difference(&trace->core, to->counters[stored], from->counters[stored]);
+    uint32_t on = bperf_difference(&trace->core, from->counters[stored], to->counters[stored]);
+    return !trace->layout.is_shims && back > 0 && back < LONGEST_PREEMPTION &&
+           on / MOST_EVENTS_IN_A_TICK > (uint32_t)(to->time - from->time);
+}
+
+/* Broadcom's hook claims its slot before it reads the time and the counters. If it is preempted in
+ * between, it has later readings than the next entry, and gets that one's instead. */
+static void restore_order(struct bperf_trace *trace, struct bperf_entry *entry,
+                          const struct bperf_entry *next)
+{
+    const struct bperf_entry *last = &trace->meter.last;
+    if (!next || !trace->meter.has_last || time_goes_back(trace, last->time, next->time))
+        return;
+    bool is_late = time_goes_back(trace, entry->time, next->time), has_changed = is_late;
+    for (unsigned i = 0, stored = trace->first_counter; i < trace->counters; i++, stored++) {
+        if (is_late || (counter_goes_back(trace, entry, next, stored) &&
+                        !counter_goes_back(trace, last, next, stored))) {
+            entry->counters[stored] = next->counters[stored];
+            has_changed = true;
+        }
+    }
+    entry->time = is_late ? next->time : entry->time;
+    trace->late += has_changed;
+}
+
+/* False if no stretch ends at the entry. */
 static bool advance(const struct bperf_trace *trace, struct bperf_meter *meter,
                     const struct bperf_entry *entry, uint64_t *backward)
 {
-    uint64_t ticks = (entry->time - meter->last.time) & trace->time_mask;
-    bool may_go_back = !trace->layout.is_shims || trace->time_mask > UINT32_MAX;
-    bool goes_back = meter->has_last && may_go_back && ticks > trace->time_mask / 2 + 1;
+    bool goes_back = meter->has_last && time_goes_back(trace, meter->last.time, entry->time);
     bool ends_stretch = meter->has_last && !goes_back;
-    *backward += goes_back;
     if (ends_stretch)
-        meter->sums[0] += MIN_OF(ticks, INT64_MAX - meter->sums[0]);
+        meter->sums[0] +=
+            MIN_OF((entry->time - meter->last.time) & trace->time_mask, INT64_MAX - meter->sums[0]);
     for (unsigned i = 0, stored = trace->first_counter; ends_stretch && i < trace->counters;
-         i++, stored++)
-        meter->sums[1 + i] +=
-            bperf_difference(&trace->core, meter->last.counters[stored], entry->counters[stored]);
+         i++, stored++) {
+        if (counter_goes_back(trace, &meter->last, entry, stored))
+            goes_back = true;
+        else
+            meter->sums[1 + i] += bperf_difference(&trace->core, meter->last.counters[stored],
+                                                   entry->counters[stored]);
+    }
+    *backward += goes_back;
     meter->last = *entry;
     meter->has_last = true;
     return ends_stretch;
@@ -102,20 +139,27 @@ static struct profio_record *emit(const struct bperf_trace *trace, enum profio_r
     return record;
 }
 
-static void emit_sample(const struct bperf_trace *trace, const struct profio_event *event,
+static void emit_sample(struct bperf_trace *trace, const struct profio_event *event,
                         const struct bperf_thread *thread, uint64_t weight)
 {
-    size_t top = thread->capacity - thread->depth;
-    bool kernel = !trace->is_user && thread->depth > 0 &&
-                  thread->functions[top] >> (8 * trace->layout.word - 1);
+    const struct bperf_calls *calls = &thread->calls;
+    size_t top = bperf_calls_top(calls), depth = MIN_OF(calls->depth, (size_t)BPERF_LONGEST_CHAIN);
+    bool kernel =
+        !trace->is_user && depth > 0 && calls->functions[top] >> (8 * trace->layout.word - 1);
+    trace->has_cut_chains |= depth < calls->depth;
     emit(trace, PROFIO_RECORD_SAMPLE, event, thread)->as.sample = (struct profio_sample){
-        .pcs = thread->functions + top,
-        .depth = thread->depth,
-        .kernel_depth = kernel ? thread->depth : 0,
+        .pcs = calls->functions + top,
+        .depth = depth,
+        .kernel_depth = kernel ? depth : 0,
         .kernel = kernel,
         .traced = true,
         .weight = weight,
-        .call_sites = trace->layout.is_shims ? thread->call_sites + top : NULL};
+        .call_sites = trace->layout.is_shims ? calls->call_sites + top : NULL};
+}
+
+static bool marks_end(const struct bperf_entry *entry)
+{
+    return entry->kind == BPERF_STOP && entry->function == 0;
 }
 
 /* Returns the meter that measures the entry's thread. */
@@ -131,30 +175,11 @@ static const struct bperf_meter *end_stretch(struct bperf_trace *trace, struct b
     bool has_stretch = advance(trace, meter, entry, &trace->backward) && trace->has_calls;
     for (unsigned cost = 0; has_stretch && cost <= trace->counters; cost++) {
         uint64_t weight = cost_between(trace, cost, before, meter->sums);
-        if (weight > 0 || runner->depth > 0)
+        if (runner->calls.depth > 0 || (weight > 0 && !marks_end(entry)))
             emit_sample(trace, trace->costs[cost], runner, weight);
     }
     trace->last_thread = thread;
     return meter;
-}
-
-static bool make_room(struct bperf_thread *thread)
-{
-    if (thread->depth < thread->capacity)
-        return true;
-    size_t old = thread->capacity, capacity = MAX_OF(2 * old, (size_t)FIRST_CAPACITY);
-    uint64_t *both = calloc(2 * capacity, sizeof *both);
-    if (!both)
-        return false;
-    if (old > 0) {
-        memcpy(both + capacity - old, thread->functions, old * sizeof *both);
-        memcpy(both + 2 * capacity - old, thread->call_sites, old * sizeof *both);
-    }
-    free(thread->functions);
-    thread->functions = both;
-    thread->call_sites = both + capacity;
-    thread->capacity = capacity;
-    return true;
 }
 
 static struct bperf_thread *thread_of(struct bperf_trace *trace, uint32_t id)
@@ -167,32 +192,10 @@ static struct bperf_thread *thread_of(struct bperf_trace *trace, uint32_t id)
     thread->id = id;
     if (thread->generation != trace->generation) {
         thread->generation = trace->generation;
-        thread->depth = thread->regions.count = 0;
+        thread->calls.depth = thread->regions.count = 0;
         thread->meter.has_last = false;
     }
-    return make_room(thread) ? thread : NULL;
-}
-
-static void enter(struct bperf_trace *trace, struct bperf_thread *thread,
-                  const struct bperf_entry *entry)
-{
-    size_t top = thread->capacity - ++thread->depth;
-    thread->functions[top] = entry->function;
-    thread->call_sites[top] = entry->call_site;
-    if (trace->calls)
-        emit_sample(trace, trace->calls, thread, 1);
-}
-
-/* A longjmp leaves calls without their exits. */
-static void leave(struct bperf_trace *trace, struct bperf_thread *thread, uint64_t function)
-{
-    for (size_t depth = thread->depth; depth > 0; depth--) {
-        if (thread->functions[thread->capacity - depth] == function) {
-            thread->depth = depth - 1;
-            return;
-        }
-    }
-    trace->stray_exits++;
+    return bperf_calls_make_room(&thread->calls) ? thread : NULL;
 }
 
 static const char *region_name(const struct bperf_trace *trace, uint64_t id)
@@ -215,10 +218,10 @@ static void stop_region(struct bperf_trace *trace, struct bperf_thread *thread,
                         const struct bperf_meter *meter, uint64_t id)
 {
     const char *name = region_name(trace, id);
-    size_t place = thread->regions.count;
-    while (place > 0 && thread->regions.items[place - 1].name != name)
+    size_t place = thread->regions.count, end = place - MIN_OF(place, (size_t)BPERF_LONGEST_CHAIN);
+    while (place > end && thread->regions.items[place - 1].name != name)
         place--;
-    if (place == 0) {
+    if (place == end) {
         trace->stray_stops++;
         return;
     }
@@ -235,27 +238,47 @@ static void stop_region(struct bperf_trace *trace, struct bperf_thread *thread,
     trace->open_regions--;
 }
 
-enum profio_status bperf_trace_add(struct bperf_trace *trace, const struct bperf_entry *entry,
-                                   struct profio_error *error)
+/* Nothing shows when in the stretch the abandoned calls ended. The shim's stretch is charged to the
+ * calls that lasted through it, and Broadcom's, as its own reports do, to the innermost one. */
+enum profio_status bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
+                                   const struct bperf_entry *next, struct profio_error *error)
 {
+    restore_order(trace, entry, next);
     struct bperf_thread *thread = thread_of(trace, entry->thread);
     if (!thread)
         return fail_memory(error);
-    if ((entry->kind == BPERF_ENTER && thread->depth == DEEPEST) ||
-        (entry->kind == BPERF_START && thread->regions.count == DEEPEST))
-        return fail(error, PROFIO_ERROR_LIMIT, trace->source->name,
-                    "a thread has more than %d open %s", DEEPEST,
-                    entry->kind == BPERF_ENTER ? "calls" : "regions");
+    struct bperf_calls *calls = &thread->calls;
+    size_t exited = entry->kind == BPERF_EXIT ? bperf_calls_open_at_exit(calls, entry) : 0;
+    size_t open = exited ? exited : calls->depth;
+    if (entry->kind == BPERF_ENTER && trace->layout.is_shims)
+        open = bperf_calls_open_at_enter(calls, entry);
+    trace->abandoned += calls->depth - open;
+    calls->depth = trace->layout.is_shims ? open : calls->depth;
     const struct bperf_meter *meter = end_stretch(trace, thread, entry);
-    if (entry->kind == BPERF_ENTER)
-        enter(trace, thread, entry);
-    else if (entry->kind == BPERF_EXIT)
-        leave(trace, thread, entry->function);
-    else if (entry->kind == BPERF_STOP)
-        stop_region(trace, thread, meter, entry->function);
-    else if (!start_region(trace, thread, meter, entry->function))
-        return fail_memory(error);
-    return PROFIO_OK;
+    calls->depth = open - (exited > 0);
+    if (!entry->is_interrupt)
+        trace->interrupted = thread;
+    else if (entry->kind == BPERF_EXIT && calls->depth == 0 && trace->interrupted)
+        trace->last_thread = trace->interrupted;
+
+    switch (entry->kind) {
+    case BPERF_ENTER:
+        bperf_calls_push(calls, entry);
+        if (trace->calls)
+            emit_sample(trace, trace->calls, thread, 1);
+        return PROFIO_OK;
+    case BPERF_EXIT:
+        trace->stray_exits += exited == 0;
+        return PROFIO_OK;
+    case BPERF_START:
+        return start_region(trace, thread, meter, entry->function) ? PROFIO_OK : fail_memory(error);
+    default:
+        if (marks_end(entry))
+            calls->depth = 0;
+        else
+            stop_region(trace, thread, meter, entry->function);
+        return PROFIO_OK;
+    }
 }
 
 void bperf_trace_break(struct bperf_trace *trace)
@@ -267,11 +290,35 @@ void bperf_trace_break(struct bperf_trace *trace)
 void bperf_trace_warn(const struct bperf_trace *trace)
 {
     struct source *source = trace->source;
+    if (trace->late > 0)
+        warnings_add(&source->warnings, "uncertain-order", NOTICE, NULL,
+                     "%s: %" PRIu64 " hook%s read the time or the counters too late, as after "
+                     "preemption; each takes the next entry's readings",
+                     source->name, trace->late, plural(trace->late));
     if (trace->backward > 0)
         warnings_add(&source->warnings, "uncertain-order", NOTICE, NULL,
-                     "%s: time goes back, or on by more than half its range, %" PRIu64
-                     " time%s; those stretches are left out",
+                     "%s: a counter or the time goes back, or the time on by more than half its "
+                     "range, in %" PRIu64
+                     " place%s; those steps count as 0, so the totals are not exact",
                      source->name, trace->backward, plural(trace->backward));
+    size_t unfinished = 0;
+    for (size_t i = 0; trace->times_each_thread && i < table_count(&trace->threads); i++)
+        unfinished += ((const struct bperf_thread *)table_at(&trace->threads, i))->calls.depth > 0;
+    if (unfinished > 0)
+        warnings_add(
+            &source->warnings, "partial-capture", NOTICE, NULL,
+            "%s: %zu thread%s never left %s last call, whose time is therefore not counted",
+            source->name, unfinished, plural(unfinished), unfinished == 1 ? "its" : "their");
+    if (trace->abandoned > 0)
+        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
+                     "%s: %" PRIu64 " call%s ended with no exit, as by a longjmp or an exception; "
+                     "the stretch around each such end is not divided exactly",
+                     source->name, trace->abandoned, plural(trace->abandoned));
+    if (trace->has_cut_chains)
+        warnings_add(
+            &source->warnings, "partial-capture", NOTICE, NULL,
+            "%s: more than %d calls were open at times; the outer ones then miss their totals",
+            source->name, BPERF_LONGEST_CHAIN);
     if (trace->stray_exits > 0)
         warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
                      "%s: left out %" PRIu64 " exit%s from calls whose entry is not in the table",
@@ -288,7 +335,7 @@ void bperf_trace_free(struct bperf_trace *trace)
 {
     for (size_t i = 0; i < table_count(&trace->threads); i++) {
         struct bperf_thread *thread = table_at(&trace->threads, i);
-        free(thread->functions);
+        bperf_calls_free(&thread->calls);
         free(thread->regions.items);
     }
     table_free(&trace->threads);

@@ -31,9 +31,10 @@ struct bperf_trace {
     int64_t pid;
     uint64_t generation; /* counts the gaps, each of which ends all open calls */
     struct bperf_meter meter;
-    struct bperf_thread *last_thread;
+    struct bperf_thread *last_thread, *interrupted;
     struct table threads, region_names, names;
-    uint64_t backward, stray_exits, stray_stops, open_regions;
+    bool has_cut_chains;
+    uint64_t late, backward, abandoned, stray_exits, stray_stops, open_regions;
 };
 
 enum profio_status bperf_trace_start(struct bperf_trace *trace, const struct bperf_counter *mode,
@@ -42,8 +43,9 @@ enum profio_status bperf_trace_start(struct bperf_trace *trace, const struct bpe
 /* False when memory runs out. */
 bool bperf_trace_name_region(struct bperf_trace *trace, uint64_t id, const char *name);
 
-enum profio_status bperf_trace_add(struct bperf_trace *trace, const struct bperf_entry *entry,
-                                   struct profio_error *error);
+/* `next` is the entry behind it in Broadcom's table, or NULL. */
+enum profio_status bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
+                                   const struct bperf_entry *next, struct profio_error *error);
 
 /* Some entries are missing here. */
 void bperf_trace_break(struct bperf_trace *trace);

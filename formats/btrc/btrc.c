@@ -48,6 +48,11 @@ static enum profio_status start_capture(struct btrc_reader *reader,
                      "%s: line %zu: the names of the counters are lost; give --set core=CORE "
                      "--set mode=MODE",
                      source->name, report->line);
+    if (known && !mode->is_certain && strcmp(known->core, "mips5k") == 0)
+        warnings_add(
+            &source->warnings, "assumed-setting", NOTICE, NULL,
+            "%s: line %zu: a 34K prints the same names for other events; assumed --set core=mips5k",
+            source->name, report->line);
     enum profio_status status = PROFIO_OK;
     for (unsigned i = 0; status == PROFIO_OK && i < mode->counters; i++)
         status =
@@ -55,14 +60,9 @@ static enum profio_status start_capture(struct btrc_reader *reader,
     return status;
 }
 
-/* The average of a total that overflowed is still right, though rounded down. */
 static uint64_t total_of(const struct btrc_report *report, unsigned counter)
 {
-    int64_t total = report->values[BTRC_TOTAL][counter];
-    return total != PROFIO_UNKNOWN
-               ? (uint64_t)total
-               : MAX_OF((uint64_t)report->values[BTRC_AVERAGE][counter] * report->passes,
-                        (uint64_t)1 << 32);
+    return (uint64_t)report->values[BTRC_TOTAL][counter];
 }
 
 static int64_t figure_of(const struct btrc_report *report, enum btrc_row row, unsigned counter)
@@ -80,11 +80,13 @@ static bool continues(const struct btrc_report *earlier, const struct btrc_repor
     bool has_extremes = earlier->has_row[BTRC_MAX] && earlier->has_row[BTRC_MIN] &&
                         later->has_row[BTRC_MAX] && later->has_row[BTRC_MIN];
     for (unsigned i = 0; i < later->mode.counters; i++) {
+        if (earlier->states[i] >= BTRC_RESTORED || later->states[i] >= BTRC_RESTORED)
+            continue;
         if (total_of(later, i) < total_of(earlier, i))
             return false;
         uint64_t gain = total_of(later, i) - total_of(earlier, i);
         int64_t max = later->values[BTRC_MAX][i], min = later->values[BTRC_MIN][i];
-        bool is_exact = later->values[BTRC_TOTAL][i] != PROFIO_UNKNOWN;
+        bool is_exact = later->states[i] == BTRC_EXACT;
         if ((added == 0 && gain > 0) ||
             (has_extremes &&
              (max < earlier->values[BTRC_MAX][i] || min > earlier->values[BTRC_MIN][i] ||
@@ -100,14 +102,17 @@ static void emit_report(struct btrc_reader *reader, const struct btrc_report *re
 {
     struct source *source = reader->source;
     for (unsigned i = 0; i < report->mode.counters; i++) {
-        struct profio_reading reading = reading_of(
-            PROFIO_READING_DELTA, total_of(report, i) - (earlier ? total_of(earlier, i) : 0));
+        struct profio_reading reading =
+            reading_of(PROFIO_READING_DELTA,
+                       total_of(report, i) -
+                           (earlier ? MIN_OF(total_of(earlier, i), total_of(report, i)) : 0));
         reading.region = report->region;
         reading.passes = report->passes - (earlier ? earlier->passes : 0);
         reading.min = figure_of(report, BTRC_MIN, i);
         reading.max = figure_of(report, BTRC_MAX, i);
-        reading.approximate = report->values[BTRC_TOTAL][i] == PROFIO_UNKNOWN;
-        if (reading.approximate && !(earlier && earlier->values[BTRC_TOTAL][i] == PROFIO_UNKNOWN))
+        reading.approximate = report->states[i] != BTRC_EXACT;
+        if (report->states[i] == BTRC_OVERFLOWED &&
+            !(earlier && earlier->states[i] == BTRC_OVERFLOWED))
             warnings_add(&source->warnings, "overflowed-total", NOTICE, NULL,
                          "%s: line %zu: the total of %s in %s overflowed; it is taken from the "
                          "average, and may be short by up to one for each pass",

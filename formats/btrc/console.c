@@ -11,7 +11,8 @@
 
 enum {
     LONGEST_LINE = 1023,
-    NAME_COLUMNS = 12
+    NAME_COLUMNS = 12,
+    MOST_NOISE = 2 /* characters in a line of names */
 };
 
 static const char *const row_names[BTRC_ROWS] = {"total", "average", "max", "min"};
@@ -19,7 +20,7 @@ static const char *const row_names[BTRC_ROWS] = {"total", "average", "max", "min
 struct parser {
     struct btrc_console *console;
     struct source *source;
-    const struct bperf_counter *configured; /* by the settings or the latest perf_init, or NULL */
+    struct btrc_mode expected; /* by the settings, or the latest perf_init or report */
     size_t line, offset;
     bool ends_in_word; /* nothing follows the line's last character, so the file may be cut */
     size_t row_length;
@@ -60,8 +61,9 @@ enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
     return find_module(bytes) ? BID_LIKELY : BID_NONE;
 }
 
-/* Copies a line without the terminal's colour codes. Other control characters become spaces. Noise
- * ahead of the text can make a line long, so it is the end that is kept. */
+/* Copies a line without the terminal's colour codes. Other control characters become spaces, and so
+ * do the no-break spaces of a mail or a web page. Noise ahead of the text can make a line long, so
+ * it is the end that is kept. */
 static void clean_line(struct text_piece line, char clean[LONGEST_LINE + 1])
 {
     line = lines_trim(line);
@@ -73,7 +75,9 @@ static void clean_line(struct text_piece line, char clean[LONGEST_LINE + 1])
                 i++;
             continue;
         }
-        clean[length++] = (char)(c < ' ' ? ' ' : c);
+        bool is_hard_space = c == 0xc2 && i + 1 < line.length && line.text[i + 1] == '\xa0';
+        i += is_hard_space;
+        clean[length++] = (char)(c < ' ' || is_hard_space ? ' ' : c);
     }
     clean[length] = '\0';
 }
@@ -147,38 +151,54 @@ static void warn(struct parser *parser, const char *cause)
                           "line %zu: the report on %s %s", report->line, report->region, cause);
 }
 
-/* A digit that the serial line dropped or changed shows here. */
-static bool adds_up(const struct btrc_report *report)
+static bool is_in_range(const struct btrc_report *report, unsigned counter, int64_t average)
 {
-    for (unsigned i = 0; i < report->mode.counters; i++) {
-        int64_t total = report->values[BTRC_TOTAL][i], average = report->values[BTRC_AVERAGE][i];
-        if (report->has_row[BTRC_AVERAGE] &&
-            ((total != PROFIO_UNKNOWN && total / (int64_t)report->passes != average) ||
-             (report->has_row[BTRC_MAX] && average > report->values[BTRC_MAX][i]) ||
-             (report->has_row[BTRC_MIN] && average < report->values[BTRC_MIN][i])))
-            return false;
+    return (!report->has_row[BTRC_MAX] || average <= report->values[BTRC_MAX][counter]) &&
+           (!report->has_row[BTRC_MIN] || average >= report->values[BTRC_MIN][counter]);
+}
+
+/* A digit that the serial line dropped or changed shows here. False if there is no total to be had.
+ */
+static bool settle_total(struct btrc_report *report, unsigned counter)
+{
+    int64_t *total = &report->values[BTRC_TOTAL][counter],
+            average = report->values[BTRC_AVERAGE][counter];
+    bool overflowed = report->has_row[BTRC_TOTAL] && *total == PROFIO_UNKNOWN;
+    bool has_total = report->has_row[BTRC_TOTAL] && !overflowed;
+    if (!report->has_row[BTRC_AVERAGE])
+        return has_total;
+    int64_t own_average = has_total ? *total / (int64_t)report->passes : average;
+    bool is_sound = is_in_range(report, counter, average);
+    if (has_total && (!is_sound || is_in_range(report, counter, own_average))) {
+        report->states[counter] = is_sound && own_average == average ? BTRC_EXACT : BTRC_GARBLED;
+        return true;
     }
+    report->states[counter] = overflowed ? BTRC_OVERFLOWED : BTRC_RESTORED;
+    uint64_t product = MIN_OF((uint64_t)average * report->passes, (uint64_t)INT64_MAX);
+    *total = MAX_OF((int64_t)product, (int64_t)overflowed << 32);
     return true;
 }
 
 static void close_report(struct parser *parser)
 {
-    const struct btrc_report *report = &parser->report;
+    struct btrc_report *report = &parser->report;
     if (!parser->is_open)
         return;
     parser->is_open = false;
-    bool has_totals = report->has_row[BTRC_TOTAL];
-    for (unsigned i = 0; has_totals && i < report->mode.counters; i++)
-        has_totals =
-            report->values[BTRC_TOTAL][i] != PROFIO_UNKNOWN || report->has_row[BTRC_AVERAGE];
+    bool has_totals = report->mode.counters > 0, is_garbled = false;
+    for (unsigned i = 0; has_totals && i < report->mode.counters; i++) {
+        has_totals = settle_total(report, i);
+        is_garbled |= report->states[i] >= BTRC_RESTORED;
+    }
     if (!has_totals) {
         warn(parser, "has lost its totals, and is left out");
         return;
     }
-    if (!adds_up(report))
-        warn(parser, "does not add up, so one of its figures is garbled");
-    else if (memchr(report->has_row, false, sizeof report->has_row))
+    if (memchr(report->has_row, false, sizeof report->has_row))
         warn(parser, "has lost some of its lines");
+    else if (is_garbled)
+        warn(parser, "does not add up, so one of its figures is garbled");
+    parser->expected = report->mode;
     parser->source->failed |= !vector_push(&parser->console->reports, *report);
 }
 
@@ -202,19 +222,31 @@ static bool open_report(struct parser *parser, struct text_piece prefix, struct 
     return true;
 }
 
-/* Names hold spaces, and long ones push the columns along, so they are compared word by word. */
-static bool lists_names(struct text_piece line, const struct bperf_counter *mode)
+/* Names hold spaces, and long ones push the columns along, so they are compared without spaces. */
+static size_t squeeze(char *out, size_t size, struct text_piece text)
 {
-    for (unsigned i = 0; i < bperf_find_core(mode->core)->counters; i++) {
-        struct text_piece name = piece_of(mode[i].name), word;
-        while ((word = lines_next_word(&name)).length > 0) {
-            struct text_piece printed = lines_next_word(&line);
-            if (printed.length != word.length ||
-                strncasecmp(printed.text, word.text, word.length) != 0)
-                return false;
-        }
-    }
-    return lines_trim(line).length == 0;
+    for (size_t i = 0; i < text.length; i++)
+        if (text.text[i] != ' ')
+            out[size++] = lower(text.text[i]);
+    return size;
+}
+
+/* How many characters of the mode's names the line lacks or has wrong, in one place. What other
+ * programs print behind the names does not count. */
+static size_t distance(struct text_piece line, const struct btrc_mode *mode)
+{
+    char printed[LONGEST_LINE], names[LONGEST_LINE];
+    size_t length = squeeze(printed, 0, line), size = 0, head = 0, tail = 0;
+    for (unsigned i = 0; i < mode->counters && mode->names[i]; i++)
+        size = squeeze(names, size, piece_of(mode->names[i]));
+    while (head < MIN_OF(size, length) && names[head] == printed[head])
+        head++;
+    if (head == size)
+        return size ? 0 : SIZE_MAX;
+    while (head + tail < MIN_OF(size, length) &&
+           names[size - 1 - tail] == printed[length - 1 - tail])
+        tail++;
+    return MAX_OF(size, length) - head - tail;
 }
 
 /* For a mode of the user's own, whose names fit their columns. */
@@ -239,17 +271,23 @@ static void split_columns(struct parser *parser, struct text_piece line)
 static void read_names(struct parser *parser, struct text_piece line)
 {
     const char *core = parser->source->settings.core;
-    if (parser->configured && lists_names(line, parser->configured)) {
-        parser->report.mode = mode_of(parser, parser->configured, true);
-        return;
-    }
-    for (const struct bperf_counter *mode = NULL; (mode = bperf_next_mode(mode)) != NULL;) {
-        if ((!core || strcmp(core, mode->core) == 0) && lists_names(line, mode)) {
-            parser->report.mode = mode_of(parser, mode, core != NULL);
-            return;
+    struct btrc_mode best = parser->expected;
+    size_t least = distance(line, &best);
+    for (const struct bperf_counter *known = NULL; (known = bperf_next_mode(known)) != NULL;) {
+        struct btrc_mode mode = mode_of(parser, known, text_compare(core, known->core) == 0);
+        size_t own = distance(line, &mode);
+        if (own < least || (own == least && mode.is_certain && !best.is_certain)) {
+            best = mode;
+            least = own;
         }
     }
-    split_columns(parser, line);
+    if (least > MOST_NOISE) {
+        split_columns(parser, line);
+        return;
+    }
+    parser->report.mode = best;
+    if (least > 0)
+        warn(parser, "has a garbled line of names");
 }
 
 static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *values,
@@ -298,10 +336,8 @@ static void read_row(struct parser *parser, enum btrc_row row, struct text_piece
     /* The line of names was lost, or was noise that only looked like columns. */
     if (!report->mode.known && !has_rows && is_all && !parser->ends_in_word &&
         count != report->mode.counters)
-        report->mode =
-            parser->configured && bperf_find_core(parser->configured->core)->counters == count
-                ? mode_of(parser, parser->configured, true)
-                : (struct btrc_mode){.counters = count};
+        report->mode = parser->expected.counters == count ? parser->expected
+                                                          : (struct btrc_mode){.counters = count};
     report->has_row[row] = report->mode.counters > 0 && count >= report->mode.counters;
     parser->expects_names = false;
 }
@@ -346,7 +382,7 @@ static void read_config(struct parser *parser, char *words)
     const struct bperf_counter *mode = NULL;
     while ((mode = bperf_next_mode(mode)) != NULL && !has_config_words(piece_of(words), mode))
         continue;
-    parser->configured = mode;
+    parser->expected = mode ? mode_of(parser, mode, true) : (struct btrc_mode){0};
 }
 
 static void read_line(struct parser *parser, struct text_piece raw)
@@ -366,13 +402,16 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
 {
     struct parser parser = {.console = console, .source = source};
     const struct bperf_core *core;
+    const struct bperf_counter *mode;
     struct text_piece text = {(const char *)source->bytes.data, source->bytes.size}, line;
-    enum profio_status status = bperf_read_settings(source, &core, &parser.configured, error);
+    enum profio_status status = bperf_read_settings(source, &core, &mode, error);
     /* Line noise can look like a byte order mark. */
     if (status == PROFIO_OK && find_module(source->bytes) == 2)
         status = lines_decode(source->bytes, source->name, &source->arena, &text, error);
     if (status != PROFIO_OK)
         return status;
+    if (mode)
+        parser.expected = mode_of(&parser, mode, true);
     for (const char *start = text.text; lines_next(&text, &line);) {
         parser.line++;
         parser.offset = (size_t)(line.text - start);
@@ -383,6 +422,10 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
     close_report(&parser);
     if (source->failed)
         return fail_memory(error);
+    if (console->reports.count == 0 && parser.report.region)
+        return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, parser.report.offset,
+                       "line %zu: the report on %s has lost its totals, and there is no other",
+                       parser.report.line, parser.report.region);
     if (console->reports.count == 0)
         return fail(error, PROFIO_ERROR_FORMAT, source->name,
                     "no btrc report: expected a line with 'btrc: module NAME COUNT samples', and "

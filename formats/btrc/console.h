@@ -12,6 +12,13 @@ enum btrc_row {
     BTRC_ROWS
 };
 
+enum btrc_state {
+    BTRC_EXACT,
+    BTRC_OVERFLOWED, /* the total is worked out from the average */
+    BTRC_RESTORED,   /* likewise, since it was lost or garbled */
+    BTRC_GARBLED     /* the figures disagree, and nothing shows which is right */
+};
+
 /* What the counters were set to. */
 struct btrc_mode {
     const struct bperf_counter *known; /* or NULL */
@@ -27,7 +34,8 @@ struct btrc_report {
     uint64_t passes;
     struct btrc_mode mode;
     bool has_row[BTRC_ROWS];
-    int64_t values[BTRC_ROWS][BPERF_MOST_COUNTERS]; /* PROFIO_UNKNOWN for a total that overflowed */
+    int64_t values[BTRC_ROWS][BPERF_MOST_COUNTERS];
+    enum btrc_state states[BPERF_MOST_COUNTERS];
 };
 
 /* Zeroed to start. */
@@ -38,7 +46,7 @@ struct btrc_console {
 
 enum bid btrc_bid(struct bytes bytes, const struct settings *settings);
 
-/* Keeps the reports that have totals, and warns of those that are not whole. */
+/* Keeps the reports that give totals, and warns of those that are not whole. */
 enum profio_status btrc_read_console(struct btrc_console *console, struct source *source,
                                      struct profio_error *error);
 

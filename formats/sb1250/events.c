@@ -202,7 +202,8 @@ enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_er
             if (counter->in_use && !counter->event) {
                 struct group group = gather(run, counter);
                 status = define_group(run, &group, error);
-            } else if (!counter->in_use && counter->found > 0) {
+            } else if (!counter->in_use &&
+                       (counter->found > 0 || (!run->has_slots && counter->dropped > 0))) {
                 status = define_unknown(run, slot, i, error);
             }
         }

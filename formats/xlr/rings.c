@@ -12,7 +12,9 @@ enum {
     SAMPLING = 0xc001,
     LAST_CATEGORY = 12,
     PARAMETER_CATEGORY = 127,
-    SAMPLES_EXAMINED = 4096
+    SAMPLES_EXAMINED = 4096,
+    FAULT_WEIGHT = 2 * SAMPLES_EXAMINED,
+    SAMPLES_TO_NOTICE = 4
 };
 
 struct area {
@@ -61,10 +63,10 @@ static size_t score_areas(struct bytes bytes, bool big_endian)
 }
 
 /* 0 unless nearly all of the first records are sound. A tag in the wrong byte order can pass for
- * one of the rarer categories, so the kernel's own count for more. */
+ * another, so few faults count most, and then the kernel's own categories. */
 static size_t score_drain(struct bytes bytes, bool big_endian)
 {
-    size_t count = MIN_OF(bytes.size / XLR_SAMPLE_SIZE, SAMPLES_EXAMINED), score = 0, faults = 0;
+    size_t count = MIN_OF(bytes.size / XLR_SAMPLE_SIZE, SAMPLES_EXAMINED), own = 0, faults = 0;
     size_t sound = 0;
     uint32_t previous = 0;
     for (size_t i = 0; i < count; i++) {
@@ -77,9 +79,9 @@ static size_t score_drain(struct bytes bytes, bool big_endian)
         }
         faults += sound++ > 0 && sample.timestamp - previous > INT32_MAX;
         previous = sample.timestamp;
-        score += xlr_category(sample.tag) <= XLR_CREDITS ? SAMPLES_EXAMINED + 1 : 1;
+        own += xlr_category(sample.tag) <= XLR_CREDITS;
     }
-    return faults <= sound / 8 ? score : 0;
+    return sound > 0 && faults <= sound / 8 ? (SAMPLES_EXAMINED - faults) * FAULT_WEIGHT + own : 0;
 }
 
 struct guess {
@@ -112,11 +114,23 @@ static struct guess guess_form(struct bytes bytes, const struct settings *settin
     return areas.form && (has_usual_size(bytes) || !drain.form) ? areas : drain;
 }
 
+/* The first record may be the stock consumer's empty one. */
+static bool starts_with_samples(struct bytes bytes, bool big_endian)
+{
+    size_t count = 1;
+    while (count < MIN_OF(bytes.size / XLR_SAMPLE_SIZE, (size_t)SAMPLES_TO_NOTICE) &&
+           xlr_tag_is_sound(xlr_sample_at(bytes.data + count * XLR_SAMPLE_SIZE, big_endian).tag))
+        count++;
+    return count == SAMPLES_TO_NOTICE;
+}
+
 enum bid xlr_bid(struct bytes bytes, const struct settings *settings)
 {
     struct guess guess = guess_form(bytes, settings);
+    if (guess.form == FORM_DRAIN && (settings->form || guess.score % FAULT_WEIGHT > 0))
+        return BID_LIKELY;
     if (guess.form == FORM_DRAIN)
-        return settings->form || guess.score > SAMPLES_EXAMINED ? BID_LIKELY : BID_NONE;
+        return starts_with_samples(bytes, guess.big_endian) ? BID_FAINT : BID_NONE;
     if (!guess.form)
         return BID_NONE;
     return has_usual_size(bytes) ? BID_STRUCTURE : BID_WEAK;
@@ -169,6 +183,9 @@ static bool take_areas(struct xlr_rings *rings, struct source *source)
         struct area area;
         bool is_sound = read_area(bytes, i, rings->big_endian, &area);
         describe_core(rings, source, i, is_sound ? &area : NULL);
+        if (!is_sound && (area.magic == READY || area.magic == SAMPLING))
+            source_warn_of_damage(source, "damaged", area.start, AREA_SIZE,
+                                  "core %u has a magic number, but its head or tail is no slot", i);
         if (is_sound && !add_ring(&rings->cores[i], &area))
             return false;
     }

@@ -1,6 +1,7 @@
 #include "formats/xlr/timeline.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
 
@@ -11,6 +12,7 @@ enum {
     GROUP_24 = XLR_CREDITS << 24 | 24
 };
 
+#define SINGLE_ROUND_MISFIT 0.25
 #define LATEST_STAMP ((int64_t)1 << 60)
 
 static bool take_sample(const struct xlr_timeline *timeline, struct xlr_walk *walk)
@@ -42,9 +44,11 @@ void xlr_walk_on(const struct xlr_timeline *timeline, struct xlr_walk *walk)
     walk->has_sample = take_sample(timeline, walk);
     if (!walk->has_sample)
         return;
-    uint32_t step = walk->count++ == 0 ? 0 : walk->sample.timestamp - walk->clock;
-    if (step > INT32_MAX && xlr_category(walk->sample.tag) > XLR_CREDITS)
+    walk->count++;
+    if (timeline->has_own_samples && xlr_category(walk->sample.tag) > XLR_CREDITS)
         return;
+    uint32_t step = walk->has_clock ? walk->sample.timestamp - walk->clock : 0;
+    walk->has_clock = true;
     walk->restarts += step > INT32_MAX;
     walk->stamp += step > INT32_MAX ? timeline->interval : step;
     walk->stamp = MIN_OF(walk->stamp, LATEST_STAMP);
@@ -60,35 +64,75 @@ struct xlr_walk xlr_walk_start(const struct xlr_timeline *timeline, unsigned cor
 
 int64_t xlr_stamp_to_ns(const struct xlr_timeline *timeline, int64_t stamp)
 {
-    return (int64_t)(MIN_OF((double)stamp * timeline->ns_per_stamp, 0x1p61) + 0.5);
+    double ns =
+        (double)stamp * timeline->ticks_per_stamp * NS_PER_SECOND / (double)timeline->clock_hz;
+    return (int64_t)(MIN_OF(ns, 0x1p61) + 0.5);
 }
 
-/* The capture's own interval may have been changed since the samples were taken. */
-static void measure_rounds(struct xlr_timeline *timeline)
+struct rounds {
+    double ticks, windows;
+    uint32_t least_step;
+    /* Of the steps that are one round long, to judge by their samples' durations. */
+    double single_ticks, single_steps;
+    uint32_t least_single, greatest_single;
+};
+
+static double misfit(double interval, double ticks)
 {
-    uint32_t step = UINT32_MAX, stated = timeline->rings->interval;
-    double ticks = 0, windows = 0;
+    return fabs(log(interval * NOMINAL_TICKS / MAX_OF(ticks, 1)));
+}
+
+static void add_step(struct rounds *rounds, uint32_t step, uint32_t ticks)
+{
+    rounds->least_step = MIN_OF(rounds->least_step, step);
+    if (misfit(step, ticks) > SINGLE_ROUND_MISFIT)
+        return;
+    rounds->single_ticks += ticks;
+    rounds->single_steps += step;
+    rounds->least_single = MIN_OF(rounds->least_single, step);
+    rounds->greatest_single = MAX_OF(rounds->greatest_single, step);
+}
+
+static struct rounds survey_rounds(struct xlr_timeline *timeline)
+{
+    struct rounds rounds = {.least_step = UINT32_MAX, .least_single = UINT32_MAX};
     for (unsigned core = 0; core < XLR_CORES; core++) {
-        uint32_t previous = 0;
-        bool has_previous = false;
+        struct xlr_sample previous = {0};
         for (struct xlr_walk walk = xlr_walk_start(timeline, core); walk.has_sample;
              xlr_walk_on(timeline, &walk)) {
+            timeline->has_own_samples |= xlr_category(walk.sample.tag) <= XLR_CREDITS;
             if (xlr_category(walk.sample.tag) != XLR_COUNTER)
                 continue;
-            if (has_previous && walk.sample.timestamp != previous)
-                step = MIN_OF(step, walk.sample.timestamp - previous);
-            previous = walk.sample.timestamp;
-            has_previous = true;
-            ticks += walk.sample.duration;
-            windows++;
+            if (previous.tag && walk.sample.timestamp != previous.timestamp)
+                add_step(&rounds, walk.sample.timestamp - previous.timestamp, walk.sample.duration);
+            previous = walk.sample;
+            rounds.ticks += walk.sample.duration;
+            rounds.windows++;
         }
     }
-    bool has_step = step <= INT32_MAX;
-    timeline->interval = stated && (!has_step || step % stated == 0) ? stated
-                         : has_step                                  ? step
-                                                                     : DEFAULT_INTERVAL;
-    double ticks_per_stamp = ticks > 0 ? ticks / windows / timeline->interval : NOMINAL_TICKS;
-    timeline->ns_per_stamp = ticks_per_stamp * NS_PER_SECOND / (double)timeline->clock_hz;
+    return rounds;
+}
+
+/* The capture's own interval may have been changed since the samples were taken, and every step may
+ * span drops. So the durations choose among the intervals that could make those steps. */
+static void measure_rounds(struct xlr_timeline *timeline)
+{
+    struct rounds rounds = survey_rounds(timeline);
+    bool has_step = rounds.least_step <= INT32_MAX;
+    double ticks = rounds.windows > 0 ? rounds.ticks / rounds.windows : 0;
+    const uint32_t choices[] = {timeline->rings->interval, has_step ? rounds.least_step : 0,
+                                DEFAULT_INTERVAL};
+    uint32_t best = 0;
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (choices[i] && (!has_step || rounds.least_step % choices[i] == 0) &&
+            (!best || (ticks > 0 && misfit(choices[i], ticks) < misfit(best, ticks))))
+            best = choices[i];
+    timeline->interval_varies = rounds.least_single < rounds.greatest_single;
+    timeline->interval = timeline->interval_varies ? rounds.greatest_single : MAX_OF(best, 1u);
+    timeline->ticks_per_stamp = timeline->interval_varies
+                                    ? rounds.single_ticks / rounds.single_steps
+                                : ticks > 0 ? ticks / timeline->interval
+                                            : NOMINAL_TICKS;
 }
 
 /* All cores share the clock, which may wrap between their first samples. */
@@ -99,7 +143,9 @@ static void align_cores(struct xlr_timeline *timeline)
     uint32_t reference = 0;
     for (unsigned core = 0; core < XLR_CORES; core++) {
         struct xlr_walk walk = xlr_walk_start(timeline, core);
-        if (!walk.has_sample)
+        while (walk.has_sample && !walk.has_clock)
+            xlr_walk_on(timeline, &walk);
+        if (!walk.has_clock)
             continue;
         reference = has_reference ? reference : walk.clock;
         has_reference = true;
@@ -170,7 +216,11 @@ void xlr_time_reading(struct xlr_timeline *timeline, const struct xlr_walk *walk
         return;
     bool is_last = walk->sample_offset == series->last_offset;
     int64_t end = is_last ? timeline->last[walk->core - timeline->rings->cores] : walk->stamp;
-    int64_t missed = MAX_OF(end - series->covered - timeline->interval, 0);
+    int64_t own = timeline->interval_varies
+                      ? (int64_t)(walk->sample.duration / timeline->ticks_per_stamp)
+                      : timeline->interval;
+    int64_t missed = end - series->covered - own;
+    missed = missed > own / 2 ? missed : 0;
     reading->span_start_ns = xlr_stamp_to_ns(timeline, series->covered);
     reading->span_ns = reading->duration_ns + xlr_stamp_to_ns(timeline, missed);
     series->covered = end;

@@ -14,6 +14,7 @@ struct xlr_walk {
     const char *status;
     int64_t stamp; /* unwrapped, and 0 at the start of the capture's first round */
     uint32_t clock;
+    bool has_clock;
     uint64_t count, unsound, first_unsound, restarts;
 };
 
@@ -22,7 +23,10 @@ struct xlr_timeline {
     const struct xlr_rings *rings;
     uint64_t clock_hz;
     uint32_t interval;
-    double ns_per_stamp;
+    bool interval_varies;
+    bool has_own_samples; /* of the kernel's categories; the others' timestamps are then not trusted
+                           */
+    double ticks_per_stamp;
     int64_t first[XLR_CORES], last[XLR_CORES]; /* stamps */
     bool pairs_group_24;                       /* some round has two credit samples with that tag */
     struct table series; /* a core and a counter's tag, to struct xlr_series */

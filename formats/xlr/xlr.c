@@ -61,7 +61,7 @@ static enum profio_status define_event(struct xlr_reader *reader, uint32_t key, 
         draft.name = known ? known->name : name;
         draft.unit = "events";
         details_add_hex(&details, "hw_code", code);
-        details_add_text(&details, "modes", modes[(rest & MODE_BITS) >> 1]);
+        draft.conditions = modes[(rest & MODE_BITS) >> 1];
     } else if (category == XLR_CREDITS) {
         snprintf(name, sizeof name, "CP2_CREDITS.%u", rest);
         draft.unit = "credits";

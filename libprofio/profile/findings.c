@@ -129,14 +129,19 @@ static bool warn_of_images(struct profio_profile *profile)
     return ok;
 }
 
-/* A trace with no mappings names no image that could be called missing. */
-static void warn_of_no_images(struct profio_profile *profile)
+/* Here the capture names no image that could be called missing. */
+static void warn_of_stray_functions(struct profio_profile *profile)
 {
     uint64_t stray = profile->locations.stray_function;
-    if (!stray || table_count(&profile->images.by_name) > 0)
+    if (!stray)
         return;
     const struct image_set *given = &profile->images.finder.unmapped;
-    if (given->list.count == 0)
+    if (table_count(&profile->images.by_name) > 0)
+        warnings_add(&profile->warnings, "missing-image", SEVERE, NULL,
+                     "some traced functions, such as 0x%" PRIx64
+                     ", lie in no image that is known; give their library with -e FILE@ADDR",
+                     stray);
+    else if (given->list.count == 0)
         warnings_add(&profile->warnings, "missing-image", SEVERE, NULL,
                      "the capture does not say which program its addresses are in; give -e FILE");
     else
@@ -179,7 +184,7 @@ static void warn_of_events(struct profio_profile *profile)
 bool profile_add_findings(struct profio_profile *profile)
 {
     bool ok = warn_of_images(profile);
-    warn_of_no_images(profile);
+    warn_of_stray_functions(profile);
     warn_of_events(profile);
     return ok && !profile->warnings.failed;
 }

@@ -47,8 +47,8 @@ static bool start_capture(struct profio_profile *profile, const struct profio_ca
 static bool define_event(struct profio_profile *profile, const struct profio_event *event)
 {
     bool added;
-    const char *key =
-        arena_format(&profile->arena, "%d %s %s", event->sampled, event->unit, event->name);
+    const char *key = arena_format(&profile->arena, "%d %s %s %s", event->sampled, event->unit,
+                                   event->conditions ? event->conditions : "-", event->name);
     struct profile_event *merged =
         key ? table_get(&profile->events, key, strlen(key), sizeof *merged, &added) : NULL;
     if (!merged || !vector_push(&profile->capture_events, merged))

@@ -14,6 +14,7 @@ struct row_key {
 struct unit_key {
     uint32_t group, capture;
     int64_t cpu, hw_thread, pid;
+    uint64_t conditions; /* the formats' constants, told apart by address */
 };
 
 struct unit {
@@ -112,7 +113,7 @@ static bool add_to_unit(const struct counters *counters, struct table *units,
     if (measure == NO_MEASURE || series->is_level || is_remainder)
         return true;
     struct unit_key key = {table_index(row->group), series->capture, context->cpu,
-                           series->hw_thread, context->pid};
+                           series->hw_thread,       context->pid,    (uintptr_t)event->conditions};
     struct unit *unit = table_get(units, &key, sizeof key, sizeof *unit, NULL);
     if (!unit)
         return false;

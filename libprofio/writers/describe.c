@@ -24,6 +24,7 @@ static void describe_counting(struct cells *cells, const struct profio_event *ev
     cells_count(cells, "period", event->period);
     cells_last_if(cells, event->period != 0);
     cells_text(cells, "measure", event->measure);
+    cells_text(cells, "conditions", event->conditions);
     cells_details(cells, event->details);
 }
 

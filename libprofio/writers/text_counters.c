@@ -306,9 +306,10 @@ void text_write_counters(struct profio_writer *writer, const struct counters *co
         page_gap(page);
     if (count == 0)
         page_paragraph(page, INK_PLAIN, 0,
-                       counters->by == PROFIO_COUNTERS_BY_REGION
-                           ? "No readings of regions."
-                           : "No readings. `profio report` shows samples.");
+                       counters->by == PROFIO_COUNTERS_BY_REGION ? "No readings of regions."
+                       : table_count(&counters->profile->stacks) > 0
+                           ? "No readings. `profio report` shows the samples."
+                           : "No readings.");
     if (count > sheet.groups)
         page_paragraph(
             page, INK_DIM, 0,

@@ -47,6 +47,9 @@ static void write_events(struct page *page, const struct profio_profile *profile
     for (size_t i = 0; (totals = profio_profile_event(profile, i)) != NULL; i++) {
         text_write_event(page, totals, 2);
         page_paragraph(page, INK_DIM, 4, phrase_details(page, totals->event->details));
+        if (totals->event->conditions)
+            page_paragraph(page, INK_DIM, 4,
+                           page_format(page, "conditions=%s", totals->event->conditions));
     }
 }
 

@@ -15,10 +15,10 @@ struct bshim_options {
     const char *path;  /* of the capture; required */
     const char *mode;  /* what the counters count; "dcache" by default */
     size_t entries;    /* room in the table: two for each call or pass */
-    unsigned flush_ms; /* a thread of the shim's own flushes this often; by default none does */
+    unsigned flush_ms; /* a thread flushes this often while the caller's lives; by default never */
     uint64_t clock_hz; /* the rate of the core's time source; measured by default */
     /* For a BMIPS5000 in user mode: has a kernel driver write a select of CP0 register 25. Without
-     * it, the mode must have been set already. */
+     * it, the mode must have been set already, and `mode` only names it. */
     void (*write_config)(unsigned select, uint32_t value);
 };
 
@@ -26,12 +26,14 @@ struct bshim_options {
  */
 int bshim_start(const struct bshim_options *options);
 
-/* Writes what has been recorded so far. It makes no room. Call it before dlclose. */
+/* Writes what has been recorded so far. It makes no room. Call it before exec, and both before and
+ * after dlclose. */
 int bshim_flush(void);
 
+/* The program's exit calls it too. */
 int bshim_stop(void);
 
-/* Snapshots around a piece of code, in one thread. `name` must last as long as the capture. Like
+/* Snapshots around a piece of code, in one thread. `name` must last until the next flush. Like
  * the hooks, these two do no I/O, take no lock and allocate nothing. */
 void bshim_region_start(const char *name);
 void bshim_region_stop(const char *name);

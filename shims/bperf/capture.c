@@ -20,21 +20,22 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic pid_t
-    owner; /* of the open capture, or 0. A forked child must leave the file alone */
+static _Atomic pid_t owner; /* of the open capture, or 0 */
 
 static struct {
     struct pfc_file file;
     struct bshim_images images;
     struct entry *table;
     size_t capacity, saved;
-    const void *named[256]; /* regions that have a BREG chunk; a collision only repeats one */
+    const void *named[256]; /* regions that this flush has named; a collision only repeats one */
     unsigned flush_ms;
     pthread_t flusher;
-    atomic_bool is_stopping;
+    atomic_bool has_flusher, is_stopping;
 } capture;
 
-static void nap(void)
+static pthread_key_t starter; /* is set in the thread that started the flusher */
+
+UNTRACED static void nap(void)
 {
     nanosleep(&(struct timespec){0, NAP_MS * 1000000L}, NULL);
 }
@@ -54,7 +55,7 @@ static void save_info(const char *mode, uint64_t clock_hz)
     struct pfc_file *file = &capture.file;
     bshim_describe_machine(file);
     pfc_fact(file, "core=%s", CORE_NAME);
-    if (!CORE_IS_CLOCK)
+    if (mode && !CORE_IS_CLOCK)
         pfc_fact(file, "mode=%s", mode);
     if (clock_hz)
         pfc_fact(file, "clock_hz=%llu", (unsigned long long)clock_hz);
@@ -80,6 +81,7 @@ static void name_region(const char *name)
 static void save_entries(void)
 {
     size_t end = capture.saved;
+    memset(capture.named, 0, sizeof capture.named); /* an address may now hold another name */
     for (uint32_t tag; end < capture.capacity && (tag = capture.table[end].tag) != 0; end++)
         if (tag % 4 >= ENTRY_START)
             name_region(capture.table[end].function);
@@ -95,39 +97,43 @@ static void save_entries(void)
         bshim_save_images(&capture.file, &capture.images);
 }
 
-/* False, without the lock, unless this process has an open capture. */
-UNTRACED static bool enter(void)
+/* Takes the lock, unless it gives an error. A signal handler may call in while its thread has it.
+ */
+UNTRACED static int enter(pid_t wanted_owner)
 {
-    if (owner != getpid())
-        return false;
-    pthread_mutex_lock(&lock);
-    if (owner == 0) {
-        pthread_mutex_unlock(&lock);
-        return false;
+    int error = !bshim_hooks_mute(true) ? EDEADLK : 0;
+    if (!error) {
+        pthread_mutex_lock(&lock);
+        error = owner == wanted_owner ? 0 : wanted_owner ? EBADF : EBUSY;
+        if (error)
+            pthread_mutex_unlock(&lock);
     }
-    bshim_hooks_mute(true);
-    return true;
+    if (error)
+        bshim_hooks_mute(false);
+    return error;
 }
 
 UNTRACED static int leave(int error)
 {
-    bshim_hooks_mute(false);
     pthread_mutex_unlock(&lock);
+    bshim_hooks_mute(false);
     return error;
 }
 
 UNTRACED int bshim_flush(void)
 {
-    if (!enter())
-        return EBADF;
+    int error = enter(getpid());
+    if (error)
+        return error;
     save_entries();
     return leave(capture.file.error);
 }
 
 UNTRACED int bshim_name_thread(const char *name)
 {
-    if (!enter())
-        return EBADF;
+    int error = enter(getpid());
+    if (error)
+        return error;
     pfc_fact(&capture.file, "tid=%lu", (unsigned long)bshim_hooks_thread());
     pfc_fact(&capture.file, "name=%s", name);
     pfc_write(&capture.file, "THRD", NULL, 0);
@@ -136,8 +142,7 @@ UNTRACED int bshim_name_thread(const char *name)
 
 UNTRACED static void *keep_flushing(void *unused)
 {
-    bshim_hooks_mute(true);
-    for (unsigned ms = 0; !capture.is_stopping; ms += NAP_MS, nap()) {
+    for (unsigned ms = 0; capture.has_flusher; ms += NAP_MS, nap()) {
         if (ms >= capture.flush_ms) {
             bshim_flush();
             ms = 0;
@@ -146,15 +151,54 @@ UNTRACED static void *keep_flushing(void *unused)
     return unused;
 }
 
+/* Also when the thread that started it ends, or it could be the last and keep the process alive. */
+UNTRACED static void stop_flusher(void *unused)
+{
+    (void)unused;
+    if (atomic_exchange(&capture.has_flusher, false))
+        pthread_join(capture.flusher, NULL);
+}
+
 /* The program's signals are for its own threads. */
 static int start_flusher(void)
 {
     sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
+    capture.has_flusher = true;
     int error = pthread_create(&capture.flusher, NULL, keep_flushing, NULL);
+    capture.has_flusher = !error;
     pthread_sigmask(SIG_SETMASK, &old, NULL);
+    pthread_setspecific(starter, &capture);
     return error;
+}
+
+/* A flush holds the run-time linker's lock, which a child must not inherit. */
+UNTRACED static void before_fork(void)
+{
+    if (bshim_hooks_mute(true))
+        pthread_mutex_lock(&lock);
+}
+
+UNTRACED static void after_fork(void)
+{
+    if (bshim_hooks_mute(false))
+        pthread_mutex_unlock(&lock);
+}
+
+/* The child leaves the parent's capture alone, and may start its own. */
+UNTRACED static void after_fork_in_child(void)
+{
+    bshim_hooks_stop();
+    capture.has_flusher = false;
+    owner = 0;
+    after_fork();
+}
+
+UNTRACED static void prepare_process(void)
+{
+    pthread_key_create(&starter, stop_flusher);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
 static int open_capture(const struct bshim_options *options)
@@ -174,7 +218,8 @@ static int open_capture(const struct bshim_options *options)
                         : options->clock_hz ? options->clock_hz
                                             : measure_clock();
     if (pfc_open(&capture.file, options->path, "bperf", PFC_BIG_ENDIAN)) {
-        save_info(mode, clock_hz);
+        bool knows_mode = !CORE_NEEDS_DRIVER || options->write_config || options->mode;
+        save_info(knows_mode ? mode : NULL, clock_hz);
         bshim_save_images(&capture.file, &capture.images);
         capture.flush_ms = options->flush_ms;
         if (!capture.file.error && capture.flush_ms)
@@ -193,30 +238,34 @@ static int open_capture(const struct bshim_options *options)
 
 UNTRACED int bshim_start(const struct bshim_options *options)
 {
-    if (owner != 0)
-        return EBUSY;
-    pthread_mutex_lock(&lock);
-    bshim_hooks_mute(true);
-    return leave(owner != 0 ? EBUSY : open_capture(options));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_process);
+    int error = enter(0);
+    return error ? error : leave(open_capture(options));
 }
 
-/* A thread that stays inside a hook costs the entries from its own on, and keeps the table. */
+/* A hook that a signal handler jumped out of leaves a hole. One that is merely slow still needs the
+ * table, so that is then never freed. */
 static int close_capture(size_t begun)
 {
+    capture.file.end_ns = pfc_now_ns();
+    uint64_t holes = 0, lost = 0;
     save_entries();
-    for (int naps = 0; capture.saved < begun && naps < NAPS_FOR_A_HOOK; naps++) {
-        nap();
-        save_entries();
+    for (int naps = 0; capture.saved < begun; save_entries()) {
+        if (naps++ < NAPS_FOR_A_HOOK) {
+            nap();
+        } else {
+            capture.saved++;
+            holes++;
+        }
     }
-    uint64_t calls = bshim_hooks_lost(ENTRY_ENTER), entries = begun - capture.saved;
-    for (size_t i = capture.saved; i < begun; i++)
-        calls += capture.table[i].tag != 0 && capture.table[i].tag % 4 == ENTRY_ENTER;
-    for (enum entry_kind kind = ENTRY_ENTER; kind <= ENTRY_STOP; kind++)
-        entries += bshim_hooks_lost(kind);
-    if (capture.saved == begun)
+    if (holes == 0)
         free(capture.table);
-    pfc_fact(&capture.file, "lost_calls=%llu", (unsigned long long)calls);
-    pfc_fact(&capture.file, "lost_entries=%llu", (unsigned long long)entries);
+    for (enum entry_kind kind = ENTRY_ENTER; kind <= ENTRY_STOP; kind++)
+        lost += bshim_hooks_lost(kind);
+    pfc_fact(&capture.file, "lost_calls=%llu", (unsigned long long)bshim_hooks_lost(ENTRY_ENTER));
+    pfc_fact(&capture.file, "lost_entries=%llu", (unsigned long long)(lost + holes));
+    pfc_fact(&capture.file, "filled=%d", lost > 0);
     pfc_close(&capture.file);
     owner = 0;
     return capture.file.error;
@@ -224,17 +273,19 @@ static int close_capture(size_t begun)
 
 UNTRACED int bshim_stop(void)
 {
-    if (owner != getpid() || atomic_exchange(&capture.is_stopping, true))
+    int error = enter(getpid());
+    if (error)
+        return error;
+    if (leave(atomic_exchange(&capture.is_stopping, true)))
         return EBADF;
-    bshim_hooks_mute(true);
     size_t begun = bshim_hooks_stop();
-    if (capture.flush_ms)
-        pthread_join(capture.flusher, NULL);
-    pthread_mutex_lock(&lock);
-    return leave(close_capture(begun));
+    stop_flusher(NULL);
+    error = enter(getpid());
+    return error ? error : leave(close_capture(begun));
 }
 
-UNTRACED static void stop_at_exit(void)
+/* With the lowest priority that a program may use, so that its own destructors come first. */
+UNTRACED __attribute__((destructor(101))) static void stop_at_exit(void)
 {
     int error = owner == getpid() ? bshim_stop() : 0;
     if (error)
@@ -253,7 +304,7 @@ UNTRACED static unsigned long long number_from(const char *variable, unsigned lo
 }
 
 /* Records the whole of a program that has no calls to the shim. */
-UNTRACED __attribute__((constructor)) static void start_from_environment(void)
+UNTRACED __attribute__((constructor(101))) static void start_from_environment(void)
 {
     const char *path = getenv("BSHIM_OUTPUT");
     if (!path || !*path || getuid() != geteuid() || getgid() != getegid())
@@ -267,7 +318,6 @@ UNTRACED __attribute__((constructor)) static void start_from_environment(void)
     if (error)
         fprintf(stderr, "bshim: %s: cannot start (core %s): %s\n", path, CORE_NAME,
                 strerror(error));
-    else
-        atexit(stop_at_exit);
+
     unsetenv("BSHIM_OUTPUT"); /* or a child would overwrite the file */
 }

@@ -9,17 +9,21 @@
 
 #if CORE_IS_CLOCK
 
+static clockid_t clock_id = CLOCK_MONOTONIC;
+
 int bshim_counters_start(const char *mode, const struct bshim_options *options)
 {
     (void)mode;
     (void)options;
+    if (clock_gettime(clock_id, &(struct timespec){0}) != 0)
+        clock_id = CLOCK_REALTIME;
     return 0;
 }
 
 uint64_t bshim_counters_read(struct snapshot *snapshot)
 {
     struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock_id, &now);
     snapshot->counters[0] = 0;
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
@@ -142,7 +146,7 @@ uint64_t bshim_counters_read(struct snapshot *snapshot)
     return (uint32_t)~snapshot->counters[3]; /* it counts cycles, downwards, in every mode */
 }
 
-#elif defined(BSHIM_BMIPS5000) && !defined(BSHIM_PRIVILEGED)
+#elif CORE_NEEDS_DRIVER
 
 static int configure(const uint32_t *config, const struct bshim_options *options)
 {

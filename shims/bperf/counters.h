@@ -32,6 +32,12 @@
 
 #define CORE_IS_CLOCK (CORE_COUNTERS == 0)
 
+#if defined(BSHIM_BMIPS5000) && !defined(BSHIM_PRIVILEGED)
+#define CORE_NEEDS_DRIVER 1 /* to set its mode */
+#else
+#define CORE_NEEDS_DRIVER 0
+#endif
+
 struct snapshot {
     uint32_t counters[CORE_IS_CLOCK ? 1 : CORE_COUNTERS];
 };

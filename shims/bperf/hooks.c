@@ -20,11 +20,6 @@ void bshim_hooks_start(struct entry *table, size_t capacity)
     next = 0;
 }
 
-size_t bshim_hooks_stop(void)
-{
-    return atomic_exchange(&next, IDLE);
-}
-
 uint64_t bshim_hooks_lost(enum entry_kind kind)
 {
     return (uint64_t)lost[kind][1] << 32 | lost[kind][0];
@@ -37,14 +32,15 @@ uint32_t bshim_hooks_thread(void)
     return thread;
 }
 
-void bshim_hooks_mute(bool muted)
+bool bshim_hooks_mute(bool muted)
 {
-    mutes = muted ? mutes + 1 : mutes - 1;
+    return (muted ? mutes++ : --mutes) == 0;
 }
 
 /* The counters are read first, and again if another thread takes the slot meanwhile. So the table
  * is in the order of time, however threads are preempted. */
-UNTRACED static void record(enum entry_kind kind, const void *function, const void *call_site)
+UNTRACED static void record(enum entry_kind kind, const void *function, const void *call_site,
+                            const void *stack, const void *hook)
 {
     struct snapshot snapshot;
     uint64_t time;
@@ -53,7 +49,8 @@ UNTRACED static void record(enum entry_kind kind, const void *function, const vo
         if (slot == IDLE || mutes > 0)
             return;
         if (slot >= atomic_load_explicit(&room, memory_order_relaxed)) {
-            if (atomic_fetch_add_explicit(&lost[kind][0], 1, memory_order_relaxed) == UINT32_MAX)
+            if (function &&
+                atomic_fetch_add_explicit(&lost[kind][0], 1, memory_order_relaxed) == UINT32_MAX)
                 atomic_fetch_add_explicit(&lost[kind][1], 1, memory_order_relaxed);
             return;
         }
@@ -64,31 +61,40 @@ UNTRACED static void record(enum entry_kind kind, const void *function, const vo
     entry->time = time;
     entry->function = function;
     entry->call_site = call_site;
+    entry->stack = (uint32_t)(uintptr_t)stack;
+    entry->hook = (uint32_t)(uintptr_t)hook;
     entry->snapshot = snapshot;
     atomic_store_explicit(&entry->tag, bshim_hooks_thread() << 2 | kind, memory_order_release);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the compiler's names */
-UNTRACED void __cyg_profile_func_enter(void *function, void *call_site);
+UNTRACED __attribute__((noinline)) void __cyg_profile_func_enter(void *function, void *call_site);
 UNTRACED void __cyg_profile_func_exit(void *function, void *call_site);
 
 void __cyg_profile_func_enter(void *function, void *call_site)
 {
-    record(ENTRY_ENTER, function, call_site);
+    record(ENTRY_ENTER, function, call_site, __builtin_frame_address(0),
+           __builtin_return_address(0));
 }
 
 void __cyg_profile_func_exit(void *function, void *call_site)
 {
-    record(ENTRY_EXIT, function, call_site);
+    record(ENTRY_EXIT, function, call_site, NULL, NULL);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 UNTRACED void bshim_region_start(const char *name)
 {
-    record(ENTRY_START, name, NULL);
+    record(ENTRY_START, name, NULL, NULL, NULL);
 }
 
 UNTRACED void bshim_region_stop(const char *name)
 {
-    record(ENTRY_STOP, name, NULL);
+    record(ENTRY_STOP, name, NULL, NULL, NULL);
+}
+
+size_t bshim_hooks_stop(void)
+{
+    record(ENTRY_STOP, NULL, NULL, NULL, NULL);
+    return atomic_exchange(&next, IDLE);
 }

@@ -1,6 +1,6 @@
 #include "images.h"
 
-#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -68,10 +68,15 @@ static int save_image(struct dl_phdr_info *info, size_t size, void *context)
     char path[PATH_MAX];
     (void)size;
     bool is_program = !listing->has_process;
-    bool has_path = realpath(is_program && !*name ? "/proc/self/exe" : name, path);
-    if (!has_path && !is_program && !strchr(name, '/'))
+    char *program = listing->now->program;
+    if (is_program && !*program && !realpath(*name ? name : "/proc/self/exe", program))
+        snprintf(program, PATH_MAX, "%s", *name ? name : "program");
+    if (is_program)
+        name = program;
+    else if (realpath(name, path))
+        name = path;
+    else if (!strchr(name, '/'))
         return 0;
-    name = has_path ? path : *name ? name : "program";
     if (is_program) {
         listing->has_process = true;
         pfc_fact(file, "pid=%ld", (long)getpid());

@@ -9,6 +9,7 @@ struct bshim_images {
     unsigned long long loads, unloads;
     size_t count;
     uint64_t marks[256];
+    char program[PATH_MAX]; /* kept, since /proc forgets it when the first thread ends */
 };
 
 /* Adds what INFO says of this machine. */

@@ -9,7 +9,7 @@
 #include <strings.h>
 #include <time.h>
 
-static volatile sig_atomic_t was_signalled;
+static volatile sig_atomic_t signals;
 static uint64_t deadline_ns;
 
 static void say_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
@@ -86,7 +86,7 @@ unsigned command_event(char *text, const struct command_event *events, const cha
 static void note_signal(int number)
 {
     (void)number;
-    was_signalled = 1;
+    signals = signals + 1;
 }
 
 void command_start(uint64_t duration_ns)
@@ -105,7 +105,12 @@ void command_start(uint64_t duration_ns)
 
 bool command_should_stop(void)
 {
-    return was_signalled || (deadline_ns && pfc_now_ns() >= deadline_ns);
+    return signals > 0 || (deadline_ns && pfc_now_ns() >= deadline_ns);
+}
+
+int command_signal_count(void)
+{
+    return signals;
 }
 
 void command_sleep(unsigned ms)

@@ -40,6 +40,7 @@ unsigned command_event(char *text, const struct command_event *events, const cha
  * is 0. They interrupt blocking calls. */
 void command_start(uint64_t duration_ns);
 bool command_should_stop(void);
+int command_signal_count(void);
 
 void command_sleep(unsigned ms);
 

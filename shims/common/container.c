@@ -4,12 +4,16 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
+    FIRST_DESCRIPTOR = 200, /* out of the way of a program that hosts a shim */
     NOTE_BUILD_ID = 3,
     LONGEST_BUILD_ID = 64
 };
@@ -17,7 +21,8 @@ enum {
 uint64_t pfc_now_ns(void)
 {
     struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+        clock_gettime(CLOCK_REALTIME, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
@@ -55,16 +60,66 @@ static void write_all(struct pfc_file *file, const void *data, size_t size)
     }
 }
 
+static void take_descriptor(struct pfc_file *file, int fd)
+{
+    file->fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD, FIRST_DESCRIPTOR);
+    if (file->fd >= 0)
+        close(fd);
+    else
+        file->fd = fd;
+    if (file->fd >= 0)
+        fcntl(file->fd, F_SETFD, FD_CLOEXEC);
+}
+
+static bool is_own(const struct pfc_file *file)
+{
+    struct stat status;
+    return fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
+           status.st_ino == file->inode;
+}
+
+/* A daemon closes every descriptor, and may then get this one's number for a file of its own. */
+static void check_descriptor(struct pfc_file *file)
+{
+    if (file->fd < 0 || is_own(file))
+        return;
+    take_descriptor(file, open(file->path, O_WRONLY | O_APPEND));
+    if (is_own(file))
+        return;
+    if (file->fd >= 0)
+        close(file->fd);
+    file->fd = -1;
+    file->error = file->error ? file->error : EBADF;
+}
+
+/* Going past the limit would raise SIGXFSZ. */
+static void check_limit(struct pfc_file *file, size_t size)
+{
+    struct rlimit limit;
+    if (!file->error && file->size >= 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+        limit.rlim_cur != RLIM_INFINITY && (uint64_t)file->size + size > (uint64_t)limit.rlim_cur)
+        file->error = EFBIG;
+}
+
 bool pfc_open(struct pfc_file *file, const char *path, const char *format, bool big_endian)
 {
     static const char header[12] = "\x89PFC\r\n\x1a\n\0\0\0\1";
     bool is_stream = strcmp(path, "-") == 0;
-    file->fd = is_stream ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    struct stat status = {0};
+    take_descriptor(file, is_stream ? dup(STDOUT_FILENO)
+                                    : open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666));
     file->error = file->fd < 0 ? errno : 0;
     if (file->error)
         return false;
-    fcntl(file->fd, F_SETFD, FD_CLOEXEC);
+    fstat(file->fd, &status);
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    is_stream |= !S_ISREG(status.st_mode);
+    if (is_stream || !realpath(path, file->path))
+        file->path[0] = '\0';
     file->size = is_stream ? -1 : (off_t)sizeof header;
+    file->end_ns = 0;
+    check_limit(file, 0);
     file->start_ns = pfc_now_ns();
     file->facts_size = 0;
     write_all(file, header, sizeof header);
@@ -126,6 +181,8 @@ bool pfc_write(struct pfc_file *file, const char type[4], const void *data, size
     store_u32(header + 8, add_to_crc(add_to_crc(0, file->facts, facts_size), data, size));
     store_u32(header + 12, add_to_crc(0, header, 12));
 
+    check_descriptor(file);
+    check_limit(file, sizeof header + facts_size + size);
     write_all(file, header, sizeof header);
     write_all(file, file->facts, facts_size);
     write_all(file, data, size);
@@ -141,7 +198,9 @@ bool pfc_write(struct pfc_file *file, const char type[4], const void *data, size
 bool pfc_close(struct pfc_file *file)
 {
     if (file->start_ns)
-        pfc_fact(file, "duration_ns=%llu", (unsigned long long)(pfc_now_ns() - file->start_ns));
+        pfc_fact(
+            file, "duration_ns=%llu",
+            (unsigned long long)((file->end_ns ? file->end_ns : pfc_now_ns()) - file->start_ns));
     /* A pipe or a terminal cannot be synced. */
     if (pfc_write(file, "DONE", NULL, 0) && fsync(file->fd) != 0 && errno != EINVAL &&
         errno != EROFS)

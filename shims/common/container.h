@@ -4,19 +4,24 @@
 
 #include "system.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 /* After the first failure nothing more is written, and the file ends with its last whole chunk. */
 struct pfc_file {
     int fd;
-    int error; /* the errno of that failure, or 0 */
-    off_t size;
-    uint64_t start_ns; /* set it to 0 if the run was not timed */
+    int error;  /* the errno of that failure, or 0 */
+    off_t size; /* of the whole chunks; -1 for a stream */
+    dev_t device;
+    ino_t inode;
+    char path[PATH_MAX]; /* absolute, or empty */
+    uint64_t start_ns;   /* set it to 0 if the run was not timed */
+    uint64_t end_ns;     /* set it if the run ends before the file is closed */
     size_t facts_size;
     char facts[8192];
 };
 
-/* A clock that never goes back. */
+/* The monotonic clock, or on a system as old as Linux 2.4 the time of day. */
 uint64_t pfc_now_ns(void);
 
 /* Starts the file; "-" is standard output. Add further facts, and then write the INFO chunk. */

@@ -173,24 +173,33 @@ static bool copy_some(struct client *client)
 }
 
 /* The daemon can miss its last wake-up, and then never sends STOPPED. */
+static void wait_for_stop(struct client *client)
+{
+    int signals = command_signal_count();
+    uint64_t last = pfc_now_ns();
+    while (!client->is_closed && !client->has_stopped && command_signal_count() == signals &&
+           pfc_now_ns() - last < client->patience_ns)
+        last = copy_some(client) ? pfc_now_ns() : last;
+}
+
 static bool record(struct client *client)
 {
     while (!client->is_closed && !client->file.error && !command_should_stop())
         copy_some(client);
-    bool ok = !client->is_closed && send_all(client, (const uint8_t[]){STOP}, 1);
-    for (uint64_t last = pfc_now_ns(); ok && !client->is_closed && !client->has_stopped &&
-                                       pfc_now_ns() - last < client->patience_ns;)
-        last = copy_some(client) ? pfc_now_ns() : last;
+    client->file.end_ns = pfc_now_ns();
+    if (!client->is_closed && send_all(client, (const uint8_t[]){STOP}, 1))
+        wait_for_stop(client);
     if (client->held > 0) {
         pfc_fact(&client->file, "cut=1");
         pfc_write(&client->file, "SMSG", client->bytes, client->held);
     }
-    if (!ok)
-        command_say("%s: the connection ended early", client->host);
-    else if (!client->has_stopped)
-        command_say("%s: the daemon did not confirm the stop; its last samples are missing",
-                    client->host);
-    return ok;
+    /* Behind a message of unknown size, STOPPED goes unseen. */
+    if (client->has_stopped || (client->is_lost && client->is_closed))
+        return true;
+    command_say("%s: %s; the last samples are missing", client->host,
+                client->is_closed ? "the connection ended early"
+                                  : "the daemon did not confirm the stop");
+    return !client->is_closed;
 }
 
 int main(int argc, char **argv)

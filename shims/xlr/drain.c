@@ -122,6 +122,7 @@ static int record(struct rings *rings, const char *output, uint64_t duration_ns)
         command_sleep(rings_poll_ms(rings));
         ok = rings_drain(rings, &file);
     }
+    file.end_ns = pfc_now_ns();
     return command_finish(&file, output, rings_stop(rings, ok ? &file : NULL) && ok);
 }
 

@@ -244,14 +244,53 @@ Test(bperf, odd_entries_are_left_out_with_a_word)
     add_calls(&table);
     add_entry(&table, 0, 0, OUTER, false);
     add_entry(&table, 7, 0, INNER, false); /* which longjmps */
-    add_entry(&table, 0xfffffff0, 0, OUTER, true);
+    add_entry(&table, 0x90000000, 0, OUTER, true);
     add_entry(&table, 0, 0, OTHER, false);
     table.blob.size += 4 * (size_t)12;
     json_t *report = report_on(&table, "--set core=bmips3300 --set mode=icache");
     expect_text(costs(report, 2), "inner 1000 1000; outer 307 1307");
     expect_text(costs(report, 0), "outer 11 22; inner 11 11; other 1 1");
-    expect_text(warnings_of(report), "partial-capture; uncertain-order; partial-capture");
+    expect_text(warnings_of(report),
+                "partial-capture; uncertain-order; partial-capture; partial-capture");
+    expect_contains(pick(at(report, "warnings"), "message"), "1 call ended with no exit");
     expect_text(pick(at(report, "captures.0"), "table_filled"), "yes");
+}
+
+Test(bperf, a_preempted_hook_counts_no_time_twice)
+{
+    for (size_t late = 4; late <= 8; late += 4) { /* from the time on, or only the counter */
+        struct table table = table_of(true, 4, false, 1);
+        add_calls(&table);
+        size_t entry = 5 * (size_t)12, later = 11 * (size_t)12;
+        memcpy(table.blob.data + entry + late, table.blob.data + later + late, 12 - late);
+        json_t *report = report_on(&table, "--set core=bmips3300 --set mode=dcache");
+        expect_text(pick(at(report, "events"), "weight"), "20; 1300; 1300");
+        expect_text(warnings_of(report), "uncertain-order");
+    }
+}
+
+Test(bperf, the_time_after_an_interrupt_is_the_interrupted_functions)
+{
+    struct table table = table_of(true, 4, true, 0);
+    for (int i = 0; i < 5; i++) {
+        add_entry(&table, 0, 0x81001f00, 0x80000000 | OUTER, false);
+        add_entry(&table, 1, 0x01001e00, 0x80000000 | INNER, false);
+        add_entry(&table, 20, 0x01001e00, 0x80000000 | INNER, true);
+        add_entry(&table, 300, 0x81001f00, 0x80000000 | OUTER, true);
+    }
+    expect_text(costs(report_on(&table, "-k $T/nm@+80000000"), 1),
+                "outer 1505 1505; inner 100 100");
+}
+
+Test(bperf, a_very_deep_stack_keeps_its_self_costs)
+{
+    struct table table = table_of(true, 4, false, 0);
+    add_calls(&table);
+    for (int i = 0; i < 6000; i++)
+        add_entry(&table, 1, 0, OTHER, i >= 3000);
+    json_t *report = report_on(&table, "");
+    expect_text(costs(report, 1), "other 5999 5999; inner 1000 1000; outer 300 1300; - 1 1");
+    expect_contains(pick(at(report, "warnings"), "message"), "more than 2048 calls were open");
 }
 
 Test(bperf, a_traced_address_must_start_its_function)

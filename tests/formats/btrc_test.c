@@ -27,11 +27,11 @@ Test(btrc, the_regions_are_the_expected_ones_however_the_log_was_saved)
         "tr '\\n' '\\r'",
         "iconv -t UTF-16",
         "tr -s ' '",
+        "sed 's/  /\xc2\xa0 /g'",
         "sed 's/^ *[0-9:.]* //'",
         "sed 's/^/[2026-01-05 10:00:00.123] /'",
         "sed 's/btrc:/\033[32m&\033[0m/'",
-        "awk '{ print \"eth0: link up, 100 total\"; print \"*** 00:01:07.400 demux: max 5\"; print "
-        "}'",
+        "awk '{ print \"eth0: up, 100 total\"; print \"*** 00:01:07.400 demux: max 5\"; print }'",
         "awk '{ printf \"\\377\\376\\001 %s%s\\n\", $0, NR % 3 ? \"\" : \"[ 67.1] usb: reset\" }'",
         "printf %s \"$(sed 's/ $//')\"",
     };
@@ -74,10 +74,28 @@ Test(btrc, a_later_report_includes_the_earlier_unless_the_region_was_reset)
     expect_text(warnings_of(counters), "");
 }
 
+Test(btrc, noise_in_one_of_several_reports_counts_no_pass_twice)
+{
+    const char *log =
+        text("%s%s%s", report("a", 1, "4000", 4000, 4000, 4000),
+             report("a", 2, "8000", 4000, 4000, 4000), report("a", 3, "12000", 4000, 4000, 4000));
+    write_file("whole", log, strlen(log));
+    const char *changes[] = {"8s/Cycles/Cyc#es/", "8s/$/usb: reset/", "8d", "9s/8000/800/", "9d"};
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        expect_text(
+            pick(at(document("sed '%s' $T/whole | profio counters -", changes[i]), "events"),
+                 "rows.0.count rows.0.total"),
+            "3 0; 3 0; 3 0; 3 12000");
+}
+
 Test(btrc, lost_and_garbled_lines_are_named)
 {
     const char *cases[][3] = {
-        {"3d", "line 1: the report on pes_parse has lost its totals", "708000"},
+        {"3,4d", "line 1: the report on pes_parse has lost its totals", "708000"},
+        {"3d", "line 1: the report on pes_parse has lost some of its lines", "708000; 78000"},
+        {"3s/78000/78/", "line 1: the report on pes_parse does not add up", "708000; 78000"},
+        {"8s/Cache hit/Cachm hit/", "line 7: the report on frame_copy has a garbled line",
+         "708000; 78000"},
         {"5d", "line 1: the report on pes_parse has lost some of its lines", "708000; 78000"},
         {"7d", "line 8: left out 4 lines of reports whose start is lost", "78000"},
         {"3s/18720/1820/", "line 1: the report on pes_parse does not add up", "708000; 78000"},

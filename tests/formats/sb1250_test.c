@@ -203,6 +203,15 @@ Test(sb1250, a_stream_alone_is_labelled_and_unweighted)
                    "will not overwrite an input");
 }
 
+Test(sb1250, a_counter_that_only_dropped_is_still_listed)
+{
+    struct blob stream = blob_of_file(STREAM, true);
+    blob_set(&stream, stream.size - 264 + 8 + 32 + 24, 500, 8);
+    json_t *event = only(at(document("profio info %s", blob_save(&stream)), "events"), "name",
+                         "slot1.counter3");
+    expect_text(pick(event, "ledger.read ledger.lost"), "0 500");
+}
+
 Test(sb1250, what_has_no_known_layout_is_refused_or_skipped_by_name)
 {
     const struct {

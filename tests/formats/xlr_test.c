@@ -117,13 +117,62 @@ Test(xlr, a_wrapped_ring_is_read_oldest_first_and_its_overflows_are_lost)
     expect_text(warnings_of(counters), "lost-samples");
 }
 
-Test(xlr, junk_in_an_area_is_no_core_even_with_a_magic_number)
+Test(xlr, an_area_with_a_magic_number_and_junk_is_damage)
 {
     struct blob block = blob_of_file(BLOCK, true);
-    blob_set(&block, 5 * (size_t)576, 0xc001, 2);
-    cr_expect_eq(json_array_size(readings_of(blob_save(&block))), 48);
     block.size = 4608;
     cr_expect_eq(json_array_size(readings_of(blob_save(&block))), 48);
+    blob_set(&block, 5 * (size_t)576, 0xc001, 2);
+    expect_text(
+        pick(at(document("profio counters %s", blob_save(&block)), "warnings"), "code offset"),
+        "damaged 2880");
+}
+
+static const char *time_and_estimate(const struct blob *blob)
+{
+    json_t *counters = document("profio counters --event INSTR_RETIRED %s", blob_save(blob));
+    return pick(counters, "captures.0.duration_ns events.0.rows.0.estimate");
+}
+
+Test(xlr, the_durations_show_how_long_a_round_is)
+{
+    struct blob block = blob_of_file(BLOCK, true);
+    blob_set(&block, 4612, INTERVAL / 10, 4); /* changed since the samples */
+    expect_text(time_and_estimate(&block), "1288000000 23186576");
+
+    struct blob drain = blob_new(true);
+    add_sample(&drain, 0x7f000000, INTERVAL, 0);
+    add_sample(&drain, INSTRUCTIONS, 1000, 500 * INTERVAL);
+    add_sample(&drain, INSTRUCTIONS, 1000, 510 * INTERVAL);
+    expect_text(time_and_estimate(&drain), "1771000000 11000");
+
+    drain.size = 0;
+    for (uint32_t round = 1; round <= 10; round++)
+        add_sample(&drain, INSTRUCTIONS, 1000, round * INTERVAL);
+    for (uint32_t round = 1; round <= 10; round++)
+        blob_add_words(&drain, 100, 10 * INTERVAL + round * INTERVAL / 10, INSTRUCTIONS,
+                       WINDOW / 10);
+    expect_text(time_and_estimate(&drain), "1771000000 11000");
+}
+
+Test(xlr, other_privilege_modes_make_another_event_and_no_ratio)
+{
+    struct blob drain = blob_new(true);
+    add_sample(&drain, INSTRUCTIONS & ~0x02, 1000, INTERVAL);
+    add_sample(&drain, CYCLES, 2000, INTERVAL);
+    expect_text(pick(document("profio counters %s", blob_save(&drain)), "ratios"), "[]");
+    expect_contains(
+        pick(at(document("profio counters $T/capture " BLOCK), "events"), "name conditions"),
+        "INSTR_RETIRED user; CYCLES kernel,user; INSTR_RETIRED#2 kernel,user");
+}
+
+Test(xlr, time_settles_the_byte_order_of_tags_that_read_either_way)
+{
+    struct blob drain = blob_new(true);
+    for (uint32_t round = 0; round < 8; round++)
+        add_sample(&drain, 0x03000001, 7, round * INTERVAL);
+    expect_text(pick(at(document("profio counters %s", blob_save(&drain)), "events"), "name"),
+                "L2_COUNTER:0x1");
 }
 
 Test(xlr, group_25_is_told_from_group_24)

@@ -162,7 +162,7 @@ Test(bperf_shim, a_host_program_needs_no_change_and_its_file_no_flags)
 {
     build_naps("-O0");
     output("BSHIM_OUTPUT=$T/run.pfc $T/naps fork");
-    expect_text(calls_in("--strict"), "fibonacci 3946; work 2; nap 2; main 1");
+    expect_text(calls_in("--strict"), "fibonacci 3946; work 2; nap 2; main 1; act 1");
     json_t *threads =
         at(document("profio report --by thread --event time $T/run.pfc"), "events.0.rows");
     cr_expect_eq(json_array_size(threads), 2);
@@ -170,9 +170,10 @@ Test(bperf_shim, a_host_program_needs_no_change_and_its_file_no_flags)
 
     output("mkdir $T/kept; cp $T/naps $T/kept");
     build_naps("-O1");
-    expect_text(calls_in(""), "- 3951");
+    expect_text(calls_in(""), "- 3952");
     expect_failure(shell("profio report --strict $T/run.pfc"), 3, "naps has the build id ");
-    expect_text(calls_in("--image naps=$T/kept/naps"), "fibonacci 3946; work 2; nap 2; main 1");
+    expect_text(calls_in("--image naps=$T/kept/naps"),
+                "fibonacci 3946; work 2; nap 2; main 1; act 1");
     expect_failure(shell("profio report --strict -r $T/kept $T/run.pfc"), 3, "missing ");
 }
 
@@ -180,8 +181,8 @@ Test(bperf_shim, a_killed_program_leaves_what_was_flushed)
 {
     build_naps("");
     cr_expect_neq(shell("BSHIM_FLUSH_MS=10 BSHIM_OUTPUT=$T/run.pfc $T/naps kill").status, 0);
-    expect_text(calls_in(""), "fibonacci 3946; nap 3; work 2; main 1");
-    expect_contains(shell("ulimit -f 300; trap '' XFSZ; BSHIM_OUTPUT=$T/run.pfc $T/naps").err,
+    expect_text(calls_in(""), "fibonacci 3946; nap 3; work 2; main 1; act 1");
+    expect_contains(shell("ulimit -f 400; BSHIM_OUTPUT=$T/run.pfc $T/naps").err,
                     "cannot write the capture");
     expect_contains(calls_in(""), "fibonacci ");
     expect_contains(shell("BSHIM_OUTPUT=$T/absent/run.pfc $T/naps").err, "run.pfc: cannot start");
@@ -195,10 +196,35 @@ Test(bperf_shim, a_library_is_never_taken_for_another_at_its_address)
                "-shared -fPIC "
                "-finstrument-functions -Wl,--build-id -o $T/%d.so",
                i, i, i);
-    output("LINGER=1 BSHIM_FLUSH_MS=0 BSHIM_OUTPUT=$T/run.pfc $T/naps $T/1.so $T/2.so");
+    output("BSHIM_FLUSH_MS=0 BSHIM_OUTPUT=$T/run.pfc $T/naps $T/1.so $T/2.so");
     expect_contains(calls_in(""), "- 4;");
-    output("LINGER=1 BSHIM_FLUSH_MS=10 BSHIM_OUTPUT=$T/run.pfc $T/naps $T/1.so");
-    expect_contains(calls_in(""), "in_1 1");
+    expect_failure(shell("profio report --strict $T/run.pfc"), 3, "lie in no image");
+    output("FLUSH=1 BSHIM_OUTPUT=$T/run.pfc $T/naps $T/1.so $T/2.so");
+    expect_contains(calls_in("--strict"), "in_1 1; in_2 1");
+}
+
+Test(bperf_shim, calls_that_never_return_are_closed_where_they_ended)
+{
+    build_naps("-O2");
+    output("BSHIM_OUTPUT=$T/run.pfc $T/naps jump quit");
+    json_t *report = document("profio report $T/run.pfc");
+    expect_text(pick(only(at(report, "events.0.rows"), "function", "land"), "total"), "15001");
+    expect_text(pick(only(at(report, "events.0.rows"), "function", "fibonacci"), "total"), "3946");
+    expect_text(
+        output("profio dump $T/run.pfc | grep -c ' pcs=\\(0x[0-9a-f]*,\\)\\{17\\}' || true"),
+        "0\n");
+    cr_expect_geq(number_at(only(at(report, "events.1.rows"), "function", "quit"), "self"),
+                  100000000);
+    expect_text(warnings_of(report), "partial-capture");
+    expect_contains(pick(at(report, "warnings"), "message"), "15000 calls ended with no exit");
+}
+
+Test(bperf_shim, the_program_keeps_its_files_and_ends_when_its_threads_do)
+{
+    build_naps("");
+    output("OWN_FILE=$T/own BSHIM_OUTPUT=$T/run.pfc timeout -s KILL 30 $T/naps daemon leave");
+    cr_expect_eq(read_file(scratch("own")).size, 0);
+    expect_contains(calls_in("--strict"), "fibonacci 3946");
 }
 
 Test(bperf_shim, a_hook_calls_nothing_but_the_clock)

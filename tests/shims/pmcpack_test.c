@@ -8,7 +8,7 @@ Test(pmcpack, a_pack_gives_the_report_of_the_whole_tree)
            "/usr/local/bin/tree $T/root/usr/local/bin/unused && "
            "gzip <" CAPTURES "/system.pmclog >\"$T/a run.pmclog.gz\"");
     expect_contains(output(PMCPACK " -r $T/root -o $T/pack.tgz \"$T/a run.pmclog.gz\""),
-                    "profio report -r a run/root");
+                    "profio report -r 'a run/root'");
     output("mkdir $T/away && tar -xzf $T/pack.tgz -C $T/away");
     expect_text(output("cd \"$T/away/a run\" && profio report --format csv -r root 'a run.pmclog'"),
                 output("profio report --format csv -r " ROOT " " CAPTURES "/system.pmclog"));
@@ -28,7 +28,8 @@ Test(pmcpack, bare_names_links_and_debug_files_are_found)
     log_map(&log, 7, 0x2000, "/../outside/file");
     output("mkdir -p $T/root/lib $T/root/etc $T/root/boot/test $T/root/boot/modules "
            "$T/root/usr/lib/debug/lib $T/outside && "
-           "cd $T/root && echo text >etc/secret && ln -s real.so lib/link.so && for file in "
+           "cd $T/root && echo text >etc/secret && ln -s /lib/../lib/real.so lib/link.so && for "
+           "file in "
            "lib/real.so boot/test/kernel "
            "boot/modules/spin.ko usr/lib/debug/lib/link.so.debug ../outside/file; do cp "
            "$OLDPWD/" SYMBOLS "/nested.elf $file; done");
@@ -37,5 +38,7 @@ Test(pmcpack, bare_names_links_and_debug_files_are_found)
                 "./log/log.pmclog\n./log/root/boot/kernel/kernel\n./log/root/boot/kernel/spin.ko\n"
                 "./log/root/lib/link.so\n./log/root/usr/lib/debug/lib/link.so.debug\n");
     expect_failure(shell(PMCPACK " -r $T/root -o $T/log $T/log"), 1, "that is the log itself");
+    expect_failure(shell(PMCPACK " -r $T/root -k /boot/typo -o $T/other.tgz $T/log"), 1,
+                   "/boot/typo: not an ELF file");
     expect_failure(shell(PMCPACK " $T/absent"), 1, "absent: not a file");
 }

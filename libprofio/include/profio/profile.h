@@ -51,8 +51,8 @@ PROFIO_API enum profio_status profio_profile_create(const struct profio_profile_
                                                     struct profio_profile **profile,
                                                     struct profio_error *error);
 
-/* Reads all of a fresh reader, which may be closed afterwards. Events of one name and unit merge.
- * After an error the profile can only be freed. */
+/* Reads all of a fresh reader, which may be closed afterwards. Events of one name, unit and
+ * conditions merge. After an error the profile can only be freed. */
 PROFIO_API enum profio_status profio_profile_add(struct profio_profile *profile,
                                                  struct profio_reader *reader,
                                                  struct profio_error *error);

@@ -51,6 +51,8 @@ struct profio_event {
      * followed by "-accesses", "-hits" or "-misses". NULL for anything else. */
     const char *measure;
     unsigned measure_scale; /* how many of those one count stands for */
+    const char *conditions; /* such as privilege modes, or NULL; events that differ here never merge
+                               or make a ratio */
     struct profio_details details;
 };
 
