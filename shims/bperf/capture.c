@@ -249,7 +249,7 @@ UNTRACED int bshim_start(const struct bshim_options *options)
 static int close_capture(size_t begun)
 {
     capture.file.end_ns = pfc_now_ns();
-    uint64_t holes = 0, lost = 0;
+    unsigned long long holes = 0, lost = 0;
     save_entries();
     for (int naps = 0; capture.saved < begun; save_entries()) {
         if (naps++ < NAPS_FOR_A_HOOK) {
@@ -264,7 +264,7 @@ static int close_capture(size_t begun)
     for (enum entry_kind kind = ENTRY_ENTER; kind <= ENTRY_STOP; kind++)
         lost += bshim_hooks_lost(kind);
     pfc_fact(&capture.file, "lost_calls=%llu", (unsigned long long)bshim_hooks_lost(ENTRY_ENTER));
-    pfc_fact(&capture.file, "lost_entries=%llu", (unsigned long long)(lost + holes));
+    pfc_fact(&capture.file, "lost_entries=%llu", lost + holes);
     pfc_fact(&capture.file, "filled=%d", lost > 0);
     pfc_close(&capture.file);
     owner = 0;
