@@ -136,7 +136,7 @@ static void read_slots(struct sb1250_run *run, const struct header *header)
         }
     }
     run->slots = header->slots;
-    run->has_slots = run->has_totals = run->has_drops = true;
+    run->has_slots = run->has_drops = true;
 }
 
 /* Stopping adds the current turn to its slot, and does not clear it. */
@@ -182,6 +182,7 @@ static bool add_buffer(struct sb1250_run *run, const struct header *header, unsi
     for (unsigned i = 0; is_whole && i < MIN_OF(header->newpids[index], NEWPID_ENTRIES); i++)
         if (!vector_push(&run->promised_images, buffer.start + cursor_u32(&table)))
             return false;
+    run->buffers += buffer.start < buffer.end;
     return vector_push(&run->stretches, buffer);
 }
 

@@ -170,6 +170,19 @@ static enum profio_status define_unknown(struct sb1250_run *run, unsigned slot, 
     return status;
 }
 
+uint64_t sb1250_count_drained(const struct sb1250_run *run)
+{
+    uint64_t absent = 0;
+    for (unsigned slot = 0; slot < run->slots; slot++) {
+        for (unsigned i = 0; i < SB1250_COUNTERS; i++) {
+            const struct sb1250_counter *counter = &run->counters[slot][i];
+            uint64_t kept = counter->total - MIN_OF(counter->dropped, counter->total);
+            absent = add_counts(absent, kept - MIN_OF(counter->found, kept));
+        }
+    }
+    return absent;
+}
+
 static void warn_of_gaps(struct sb1250_run *run)
 {
     struct source *source = run->source;
@@ -178,14 +191,7 @@ static void warn_of_gaps(struct sb1250_run *run)
                      "%s: a stream does not say what its counters counted, or how often, so each "
                      "sample weighs 1; give the bytes that were sent with --set request=FILE",
                      source->name);
-    uint64_t absent = 0;
-    for (unsigned slot = 0; run->form == FORM_DUMP && slot < run->slots; slot++) {
-        for (unsigned i = 0; i < SB1250_COUNTERS; i++) {
-            const struct sb1250_counter *counter = &run->counters[slot][i];
-            uint64_t kept = counter->total - MIN_OF(counter->dropped, counter->total);
-            absent = add_counts(absent, kept - MIN_OF(counter->found, kept));
-        }
-    }
+    uint64_t absent = run->form == FORM_DUMP ? sb1250_count_drained(run) : 0;
     if (absent > 0)
         warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
                      "%s: the driver took %" PRIu64 " further samples that are not in the dump; "

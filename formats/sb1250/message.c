@@ -141,6 +141,10 @@ static bool survey_stretch(struct survey *survey, struct sb1250_stretch stretch)
             survey->has_context = false;
             continue;
         }
+        if (message.type == SB1250_EVENTS && offset == stretch.open_run) {
+            run->has_open_run = true;
+            run->open_run_samples = cursor_left(&message.body) / 4;
+        }
         take_in(survey, &message, offset);
         offset += message.size;
         if (message.is_cut || message.type == SB1250_STOPPED)

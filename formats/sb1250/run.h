@@ -50,8 +50,11 @@ struct sb1250_run {
     bool has_processes;
     bool is_first_pass; /* of the silicon, whose event codes are not known */
     enum run_state state;
-    bool has_slots, has_totals, has_drops;
+    bool has_slots, has_drops;
     unsigned slots;
+    unsigned buffers; /* of a dump, that hold anything */
+    bool has_open_run;
+    uint64_t open_run_samples;
     struct sb1250_counter counters[SB1250_SLOTS][SB1250_COUNTERS];
     VECTOR(struct sb1250_stretch) stretches;
     VECTOR(size_t) promised_images; /* offsets that a dump's newpid tables list */
@@ -85,6 +88,9 @@ bool sb1250_read_linux_header(struct sb1250_run *run, struct bytes header);
 enum bid sb1250_bid_stream(struct bytes bytes, const struct settings *settings);
 enum profio_status sb1250_open_stream(struct sb1250_run *run, struct profio_error *error);
 enum profio_status sb1250_open_container(struct sb1250_run *run, struct profio_error *error);
+
+/* The samples that a dump's totals count and its buffers no longer hold. */
+uint64_t sb1250_count_drained(const struct sb1250_run *run);
 
 /* Emits the events and their drops, and gives each counter its event and weight. */
 enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_error *error);

@@ -63,6 +63,12 @@ static void start_capture(struct sb1250_run *run)
     details_add_text(&details, "state", states[run->state]);
     if (run->has_slots)
         details_add_count(&details, "slots", run->slots);
+    if (run->form == FORM_DUMP) {
+        details_add_count(&details, "buffers_with_data", run->buffers);
+        details_add_count(&details, "samples_drained_earlier", sb1250_count_drained(run));
+    }
+    if (run->has_open_run)
+        details_add_count(&details, "samples_in_open_run", run->open_run_samples);
     struct profio_capture capture = {.cpu = run->processor ? run->processor : "SB-1",
                                      .architecture = "mips",
                                      .big_endian = run->big_endian,

@@ -62,6 +62,16 @@ Test(sb1250, the_facts_are_the_expected_ones)
         const char *keys[] = {"form", "layout", "byte_order", "state", "slots"};
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             expect_text(pick(at(info, "captures.0"), keys[i]), fact(facts, keys[i]));
+        if (strcmp(fact(facts, "form"), "dump") == 0) {
+            json_t *capture = at(info, "captures.0");
+            expect_text(pick(capture, "buffers_with_data samples_drained_earlier"),
+                        text("%s %s", fact(facts, "buffers_with_data"),
+                             fact(facts, "samples_drained_earlier")));
+            expect_text(json_object_get(capture, "samples_in_open_run")
+                            ? pick(capture, "samples_in_open_run")
+                            : "none",
+                        fact(facts, "samples_in_open_run"));
+        }
         uint64_t read = 0, last = 0;
         for (size_t i = 0; i < json_array_size(at(info, "events")); i++) {
             json_t *event = json_array_get(at(info, "events"), i);

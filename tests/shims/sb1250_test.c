@@ -102,37 +102,37 @@ Test(sb1250_shims, the_kernels_build_id_refuses_another_vmlinux)
                  "build id");
 }
 
-struct session {
+struct peers {
     const char *daemon, *client;
 };
 
-static struct session build_session(bool daemon_is_big)
+static struct peers build_peers(bool daemon_is_big)
 {
-    return (struct session){
+    return (struct peers){
         target_build(daemon_is_big, "daemon", SIM "/sb1250_daemon.c " SIM "/sb1250_driver.c"),
         target_build(!daemon_is_big, "client",
                      "shims/sb1250/client.c shims/sb1250/plan.c " SHIM_COMMON)};
 }
 
 /* The daemon prints on standard output. */
-static struct result run_session(struct session session, const char *mode, const char *options)
+static struct result run_peers(struct peers peers, const char *mode, const char *options)
 {
     return shell("rm -f $T/port; mkfifo $T/port; SIM=%s %s $T/port & read port <$T/port; "
                  "%s -p $port -o $T/run.pfc %s " EVENTS " 127.0.0.1; status=$?; wait; exit $status",
-                 mode, session.daemon, session.client, options);
+                 mode, peers.daemon, peers.client, options);
 }
 
 static void check_client(bool daemon_is_big)
 {
-    struct session session = build_session(daemon_is_big);
-    struct result result = run_session(session, "", "-t 0.05 -w 30");
+    struct peers peers = build_peers(daemon_is_big);
+    struct result result = run_peers(peers, "", "-t 0.05 -w 30");
     expect_text(result.err, "");
     json_t *report = expect_workload(result.out, "");
     expect_text(pick(at(report, "events.0.rows"), "function self"),
                 "csum_block 10500000000; route_lookup 4500000000");
     expect_text(pick(at(report, "captures.0"), "byte_order layout"),
                 daemon_is_big ? "big vxworks" : "little vxworks");
-    expect_workload(run_session(session, "stall", "-t 0.05 -w 30").out, "lost-samples");
+    expect_workload(run_peers(peers, "stall", "-t 0.05 -w 30").out, "lost-samples");
 }
 
 Test(sb1250_shims, the_client_records_a_big_endian_daemon)
@@ -147,21 +147,21 @@ Test(sb1250_shims, the_client_records_a_little_endian_daemon)
 
 Test(sb1250_shims, the_client_copes_with_a_faulty_daemon)
 {
-    struct session session = build_session(true);
-    struct result result = run_session(session, "silent", "-t 0.05 -w 2");
+    struct peers peers = build_peers(true);
+    struct result result = run_peers(peers, "silent", "-t 0.05 -w 2");
     cr_expect_eq(result.status, 0);
     expect_contains(result.err, "did not confirm the stop");
     expect_text(pick(document("profio info $T/run.pfc"),
                      "events.0.ledger.read events.0.ledger.lost warnings.0.code"),
                 "15000 - truncated");
 
-    result = run_session(session, "hangup", "-w 30");
+    result = run_peers(peers, "hangup", "-w 30");
     cr_expect_eq(result.status, 1);
     expect_contains(result.err, "the connection ended early");
     uint64_t read = number_at(document("profio info $T/run.pfc"), "events.0.ledger.read");
     cr_expect_gt(read, 1000);
 
-    result = run_session(session, "wide", "-w 30");
+    result = run_peers(peers, "wide", "-w 30");
     cr_expect_eq(result.status, 1);
     expect_text(result.out, "declined\n");
     cr_expect_eq(number_at(document("profio info $T/run.pfc"), "events.0.ledger.read"), read);
