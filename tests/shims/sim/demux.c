@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdbool.h>
 
 #include "../../../shims/bperf/bshim.h"
 #include "bperf_core.h"
@@ -14,8 +15,11 @@ enum {
 
 static sem_t turns[2];
 
-static void take_turn(int thread)
+/* The turn is handed over in here, so that no hook of this thread runs while the other works. */
+static void take_turn(int thread, bool hands_over)
 {
+    if (hands_over)
+        sem_post(&turns[!thread]);
     sem_wait(&turns[thread]);
 }
 
@@ -47,8 +51,7 @@ static void *work(void *unused)
 {
     bshim_name_thread("writer");
     for (int i = 0; i < PASSES; i++) {
-        sem_post(&turns[0]);
-        take_turn(1);
+        take_turn(1, true);
         bshim_region_start("output");
         flush();
         bshim_region_stop("output");
@@ -61,13 +64,13 @@ static void run(void)
     pthread_t writer;
     sim_require(pthread_create(&writer, NULL, work, NULL) == 0);
     for (int i = 0; i < PASSES; i++) {
-        take_turn(0);
+        take_turn(0, i > 0);
         bshim_region_start("input");
         parse();
         bshim_region_stop("input");
         sim_require(bshim_flush() == 0);
-        sem_post(&turns[1]);
     }
+    sem_post(&turns[1]);
     pthread_join(writer, NULL);
 }
 
