@@ -61,16 +61,14 @@ enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
 {
     struct profio_error error;
     struct profio_profile_options options = {.size = sizeof options,
+                                             .sysroot = argument(arguments, OPTION_SYSROOT),
+                                             .kernel = argument(arguments, OPTION_KERNEL),
+                                             .module_dirs = arguments->values[OPTION_MODULE_DIR],
+                                             .elf_files = arguments->values[OPTION_ELF],
+                                             .images = arguments->values[OPTION_IMAGE],
                                              .filter = arguments->filter,
                                              .flags = flags,
                                              .interval = argument(arguments, OPTION_INTERVAL)};
-    if (!(flags & PROFIO_SKIP_ADDRESSES)) {
-        options.sysroot = argument(arguments, OPTION_SYSROOT);
-        options.kernel = argument(arguments, OPTION_KERNEL);
-        options.module_dirs = arguments->values[OPTION_MODULE_DIR];
-        options.elf_files = arguments->values[OPTION_ELF];
-        options.images = arguments->values[OPTION_IMAGE];
-    }
     *profile = NULL;
     enum exit_status status = captures_check(arguments);
     if (status == EXIT_DONE)

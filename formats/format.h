@@ -47,8 +47,8 @@ struct format {
     enum bid (*bid)(struct bytes bytes, const struct settings *settings);
     /* May emit records. `close` is called on whatever is left in `state`, even after a failure. */
     enum profio_status (*open)(struct source *source, void **state, struct profio_error *error);
-    /* Emits any number of records, which may point into `state` until the next step; or emits none
-     * and returns PROFIO_END. */
+    /* Emits any number of records, which may point into `state` until the next step. The last step
+     * returns PROFIO_END. */
     enum profio_status (*step)(void *state, struct profio_error *error);
     void (*close)(void *state);
 };

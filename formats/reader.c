@@ -16,7 +16,8 @@ struct profio_reader {
     const struct format *chosen; /* by the user, or NULL */
     struct settings given;       /* by the user */
     void *state;
-    size_t next; /* in the source's queue */
+    size_t next;    /* in the source's queue */
+    bool has_ended; /* the format has taken its last step */
 };
 
 static const struct format *find_format(const char *name)
@@ -128,7 +129,7 @@ static void warn_of_unknown_chunks(struct source *source)
                      source->name, first->offset, count, plural(count), first->type);
 }
 
-/* A container describes itself, so the user's settings only fill in the clock. */
+/* A container describes itself, so the user's settings only fill in the clock and the stack gap. */
 static enum profio_status enter_container(struct profio_reader *reader, size_t offset,
                                           struct profio_error *error)
 {
@@ -195,8 +196,10 @@ static enum profio_status open_next_container(struct profio_reader *reader,
     while (source->container && reader->container.end < source->bytes.size) {
         size_t offset = reader->container.end;
         enum profio_status status = enter_container(reader, offset, error);
-        if (status == PROFIO_OK)
+        if (status == PROFIO_OK) {
+            reader->has_ended = false;
             return source->format->open(source, &reader->state, error);
+        }
         if (status != PROFIO_ERROR_DAMAGED)
             return status;
         source_warn_of_damage(source, "damaged", offset, reader->container.end - offset,
@@ -248,6 +251,13 @@ enum profio_status profio_reader_open_buffer(const void *data, size_t size, cons
     return finish_opening(reader, status, error);
 }
 
+static enum profio_status take_step(struct profio_reader *reader, struct profio_error *error)
+{
+    enum profio_status status = reader->source.format->step(reader->state, error);
+    reader->has_ended = status == PROFIO_END;
+    return reader->has_ended ? PROFIO_OK : status;
+}
+
 enum profio_status profio_reader_next(struct profio_reader *reader,
                                       const struct profio_record **record,
                                       struct profio_error *error)
@@ -256,9 +266,7 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
     enum profio_status status = PROFIO_OK;
     while (status == PROFIO_OK && reader->next == source->queue.count && !source->failed) {
         reader->next = source->queue.count = 0;
-        status = reader->state ? source->format->step(reader->state, error) : PROFIO_END;
-        if (status == PROFIO_END)
-            status = open_next_container(reader, error);
+        status = reader->has_ended ? open_next_container(reader, error) : take_step(reader, error);
     }
     if (source->failed || source->warnings.failed)
         return fail_memory(error);

@@ -156,6 +156,8 @@ enum placement image_place(struct image *image, const struct load *load,
     ranges->list.count = 0;
     if (image_is_foreign(image, load->capture))
         return PLACE_FOREIGN;
+    if (image_is_other_build(image, load->build_id))
+        return PLACE_OTHER_BUILD;
     if (image->pieces.count == 0)
         return PLACE_MISMATCH;
     uint64_t bias;

@@ -20,6 +20,7 @@ struct load {
     uint64_t address;
     uint64_t page_size;                   /* 0 if unknown */
     const struct profio_capture *capture; /* or NULL */
+    const char *build_id;                 /* of the image that ran, or NULL */
 };
 
 enum placement {

@@ -12,6 +12,15 @@ struct bperf_layout bperf_native_layout(bool big_endian, unsigned word, bool thr
                                  word,       counters, (size + word - 1) / word * word};
 }
 
+bool bperf_layout_of_settings(const struct settings *settings, struct bperf_layout *layout)
+{
+    *layout =
+        bperf_native_layout(settings->byte_order == ORDER_BIG, MAX_OF(settings->address_bytes, 4u),
+                            settings->variant == VARIANT_THREADED, (unsigned)settings->counters);
+    return settings->byte_order && settings->address_bytes && settings->variant &&
+           settings->has_counters;
+}
+
 struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8_t *p)
 {
     struct cursor cursor = cursor_at((struct bytes){p, layout->size}, 0, layout->big_endian);

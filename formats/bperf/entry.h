@@ -32,6 +32,9 @@ struct bperf_entry {
 struct bperf_layout bperf_native_layout(bool big_endian, unsigned word, bool threaded,
                                         unsigned counters);
 
+/* False unless the settings give all of it. */
+bool bperf_layout_of_settings(const struct settings *settings, struct bperf_layout *layout);
+
 /* The least size of one of the shim's entries. */
 static inline size_t bperf_shim_entry_size(unsigned word, unsigned counters)
 {

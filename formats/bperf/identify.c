@@ -167,22 +167,12 @@ static void list_choices(const struct candidates *found, bool in_full, char *lis
     }
 }
 
-/* The one layout that the settings leave, if they settle everything. */
-static bool is_settled(const struct settings *settings, struct bperf_layout *layout)
-{
-    *layout =
-        bperf_native_layout(settings->byte_order == ORDER_BIG, MAX_OF(settings->address_bytes, 4u),
-                            settings->variant == VARIANT_THREADED, (unsigned)settings->counters);
-    return settings->byte_order && settings->address_bytes && settings->variant &&
-           settings->has_counters;
-}
-
 /* A table that is much out of order fits no layout, but the user may know better. A rival of equal
  * size prevails. */
 static bool heeds_user(const struct source *source, const struct candidates *rivals,
                        struct bperf_layout *layout)
 {
-    if (!is_settled(&source->settings, layout))
+    if (!bperf_layout_of_settings(&source->settings, layout))
         return false;
     struct evidence evidence = examine(layout, source->bytes);
     if (rivals->pairs < PAIRS_TO_NOTICE)
@@ -206,8 +196,7 @@ enum profio_status bperf_identify(const struct source *source, struct bperf_layo
     if (allowed.count == 0 && !is_contradicted)
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, 0,
                        "it is an empty table, or no layout of one fits; bare snapshots need --set "
-                       "form=snapshots "
-                       "or --set form=pairs, with core, mode and byte_order");
+                       "form=snapshots or --set form=pairs, with core, mode and byte_order");
     char choices[380] = "";
     list_choices(is_contradicted ? &any : &allowed, is_contradicted, choices, sizeof choices);
     return fail(error, PROFIO_ERROR_FORMAT, source->name, "%s%s; these fit: %s",

@@ -62,10 +62,7 @@ static enum profio_status take_container(struct bperf_table *table, struct sourc
     const struct settings *settings = &source->settings;
     const struct chunk *info = table->chunks = source->container->chunks.items;
     table->end = info + source->container->chunks.count;
-    trace->layout =
-        bperf_native_layout(settings->byte_order == ORDER_BIG, MAX_OF(settings->address_bytes, 4u),
-                            settings->variant == VARIANT_THREADED, (unsigned)settings->counters);
-    bool is_sound = settings->address_bytes && settings->variant && settings->has_counters;
+    bool is_sound = bperf_layout_of_settings(settings, &trace->layout);
     const char *timeline = chunk_text(info, "timeline");
     trace->times_each_thread = text_compare(timeline, "thread") == 0;
     uint64_t size, counters = UINT64_MAX, time_bits = 32;
@@ -85,7 +82,6 @@ static enum profio_status take_container(struct bperf_table *table, struct sourc
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
                        "the container does not give the core and a sound layout of its entries");
     trace->time_mask = UINT64_MAX >> (64 - time_bits);
-
     return PROFIO_OK;
 }
 
@@ -353,11 +349,8 @@ enum profio_status bperf_table_step(struct bperf_table *table, struct profio_err
         return take_entry(table, error);
     if (table->next < table->end)
         return take_chunk(table, table->next++) ? PROFIO_OK : fail_memory(error);
-    if (table->has_ended)
-        return PROFIO_END;
-    table->has_ended = true;
     end_table(table);
-    return PROFIO_OK;
+    return PROFIO_END;
 }
 
 void bperf_table_free(struct bperf_table *table)

@@ -12,7 +12,7 @@ struct bperf_table {
     struct chunk bare;
     const struct chunk *chunks, *next, *end;
     struct bytes entries; /* what is left of the current chunk's */
-    bool is_full, has_ended;
+    bool is_full;
 };
 
 enum profio_status bperf_table_open(struct bperf_table *table, struct source *source,

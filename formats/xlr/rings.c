@@ -136,11 +136,16 @@ enum bid xlr_bid(struct bytes bytes, const struct settings *settings)
     return has_usual_size(bytes) ? BID_STRUCTURE : BID_WEAK;
 }
 
+static unsigned queued_in(const struct area *area)
+{
+    return (area->tail - area->head) % RING_SLOTS;
+}
+
 /* The producer writes the slot after `tail`, and the stock consumer reads the slot at `head`. So
  * that one holds a real sample which the consumer has yet to deliver. */
 static bool add_ring(struct xlr_core *core, const struct area *area)
 {
-    unsigned queued = (area->tail - area->head) % RING_SLOTS;
+    unsigned queued = queued_in(area);
     for (unsigned age = RING_SLOTS; age-- > 0;) {
         size_t start =
             area->start + RING_OFFSET + (size_t)((area->tail - age) % RING_SLOTS) * XLR_SAMPLE_SIZE;
@@ -163,8 +168,7 @@ static void describe_core(struct xlr_rings *rings, struct source *source, unsign
     if (area && area->magic == SAMPLING)
         state = arena_format(
             &source->arena, "active,generation=0x%04x,events_selected=%u,queued=%u,overflows=%u",
-            area->generation, area->selected, (unsigned)((area->tail - area->head) % RING_SLOTS),
-            (unsigned)area->overflows);
+            area->generation, area->selected, queued_in(area), (unsigned)area->overflows);
     source->failed |= !state;
     details_add_text(&rings->details, rings->form == FORM_AREA ? "core" : keys[index], state);
 }

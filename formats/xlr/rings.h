@@ -8,7 +8,8 @@ enum {
     XLR_CORES = 8,
     XLR_SAMPLE_SIZE = 16,
     XLR_COUNTER = 1, /* the two categories that the kernel makes */
-    XLR_CREDITS = 2
+    XLR_CREDITS = 2,
+    XLR_SHARED_GROUP = 24 /* the kernel gives credit group 25 this tag too */
 };
 
 struct xlr_sample {
@@ -47,6 +48,11 @@ static inline struct xlr_sample xlr_sample_at(const uint8_t *p, bool big_endian)
 static inline unsigned xlr_category(uint32_t tag)
 {
     return tag >> 24;
+}
+
+static inline bool xlr_are_twins(struct xlr_sample a, struct xlr_sample b)
+{
+    return a.tag == b.tag && a.timestamp == b.timestamp;
 }
 
 bool xlr_tag_is_sound(uint32_t tag);

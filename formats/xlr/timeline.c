@@ -9,7 +9,7 @@ enum {
     TIMER_HZ = 66000000,
     NOMINAL_TICKS = 1024, /* of the timer in one unit of a timestamp */
     DEFAULT_INTERVAL = 10240,
-    GROUP_24 = XLR_CREDITS << 24 | 24
+    GROUP_24 = XLR_CREDITS << 24 | XLR_SHARED_GROUP
 };
 
 #define SINGLE_ROUND_MISFIT 0.25
@@ -169,8 +169,8 @@ static bool survey_core(struct xlr_timeline *timeline, unsigned core)
     for (; walk.has_sample; xlr_walk_on(timeline, &walk)) {
         if (xlr_category(walk.sample.tag) <= XLR_CREDITS)
             timeline->last[core] = walk.stamp;
-        timeline->pairs_group_24 |= walk.sample.tag == GROUP_24 && walk.previous.tag == GROUP_24 &&
-                                    walk.sample.timestamp == walk.previous.timestamp;
+        timeline->pairs_group_24 |=
+            walk.sample.tag == GROUP_24 && xlr_are_twins(walk.previous, walk.sample);
         if (xlr_category(walk.sample.tag) != XLR_COUNTER)
             continue;
         struct xlr_series *series = series_of(timeline, &walk);

@@ -11,8 +11,7 @@ enum {
     THREAD_MASK = 3,
     ALL_THREADS = 1 << 13,
     MODE_BITS = 0x0e,
-    LEVELS_IN_A_GROUP = 4,
-    SHARED_GROUP = 24 /* the kernel gives group 25 this tag too */
+    LEVELS_IN_A_GROUP = 4
 };
 
 static const struct name {
@@ -30,7 +29,6 @@ struct xlr_reader {
     struct xlr_walk walks[XLR_CORES];
     struct table events; /* the bits of a tag that tell events apart, to the event */
     struct detail_list details;
-    bool has_ended;
 };
 
 static const struct name *find_name(const char *kind, unsigned code)
@@ -107,22 +105,18 @@ static enum profio_status emit_count(struct xlr_reader *reader, const struct xlr
     return emit_reading(reader, walk, key, NULL, reading, error);
 }
 
-static bool are_twins(struct xlr_sample a, struct xlr_sample b)
-{
-    return a.tag == b.tag && a.timestamp == b.timestamp;
-}
-
 static bool is_group_25(const struct xlr_reader *reader, const struct xlr_walk *walk)
 {
-    if (are_twins(walk->previous, walk->sample))
+    if (xlr_are_twins(walk->previous, walk->sample))
         return true;
     struct xlr_walk ahead = *walk;
     xlr_walk_on(&reader->timeline, &ahead);
-    if (ahead.has_sample && are_twins(walk->sample, ahead.sample))
+    if (ahead.has_sample && xlr_are_twins(walk->sample, ahead.sample))
         return false;
     /* With both selected, the oldest sample of a ring has lost its twin, and the newest lacks it.
      */
-    uint32_t selected = walk->core->has_credit_mask ? walk->core->credit_mask >> SHARED_GROUP & 3
+    uint32_t selected = walk->core->has_credit_mask
+                            ? walk->core->credit_mask >> XLR_SHARED_GROUP & 3
                         : reader->timeline.pairs_group_24 ? 3
                                                           : 0;
     return selected == 2 || (selected == 3 && walk->count == 1);
@@ -132,9 +126,9 @@ static enum profio_status emit_credits(struct xlr_reader *reader, const struct x
                                        struct profio_error *error)
 {
     uint32_t group = walk->sample.tag & 0xff;
-    bool is_doubtful =
-        group == SHARED_GROUP && !walk->core->has_credit_mask && !reader->timeline.pairs_group_24;
-    group += group == SHARED_GROUP && is_group_25(reader, walk);
+    bool is_doubtful = group == XLR_SHARED_GROUP && !walk->core->has_credit_mask &&
+                       !reader->timeline.pairs_group_24;
+    group += group == XLR_SHARED_GROUP && is_group_25(reader, walk);
     details_add_count(&reader->details, "credit_group", group);
     enum profio_status status = PROFIO_OK;
     for (uint32_t i = 0; status == PROFIO_OK && i < LEVELS_IN_A_GROUP; i++)
@@ -187,11 +181,8 @@ static enum profio_status step(void *state, struct profio_error *error)
         xlr_walk_on(&reader->timeline, earliest);
         return status;
     }
-    if (reader->has_ended)
-        return PROFIO_END;
-    reader->has_ended = true;
     emit_overflows(reader);
-    return PROFIO_OK;
+    return PROFIO_END;
 }
 
 static enum profio_status open_reader(struct source *source, void **state,

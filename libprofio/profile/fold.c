@@ -54,17 +54,17 @@ static bool define_event(struct profio_profile *profile, const struct profio_eve
     if (!merged || !vector_push(&profile->capture_events, merged))
         return false;
     merged->captures = (merged->captures + profile->captures.count) * 0x9e3779b97f4a7c15u;
-    if (!added) {
-        if (event->counts_lost)
-            merged->ledger.lost = MAX_OF(merged->ledger.lost, 0);
+    if (added)
+        merged->ledger.lost = PROFIO_UNKNOWN;
+    if (event->counts_lost)
+        merged->ledger.lost = MAX_OF(merged->ledger.lost, 0);
+    if (!added)
         return true;
-    }
     merged->event = *event;
     merged->event.index = table_index(merged);
     merged->event.name = names_claim(&profile->event_names, event->name);
     if (!merged->event.name)
         return false;
-    merged->ledger.lost = event->counts_lost ? 0 : PROFIO_UNKNOWN;
     merged->totals = (struct profio_event_totals){
         .event = &merged->event,
         .ledger = &merged->ledger,

@@ -101,12 +101,9 @@ static bool map_image(struct images *images, struct space *space, struct profile
     if (!image)
         return false;
     load.capture = images->capture;
+    load.build_id = image->build_id;
     struct image *file = image->found.image;
-    enum placement placement =
-        !file ? PLACE_UNKNOWN
-        : image_is_other_build(file, image->build_id) && !image_is_foreign(file, load.capture)
-            ? PLACE_OTHER_BUILD
-            : image_place(file, &load, &images->scratch);
+    enum placement placement = file ? image_place(file, &load, &images->scratch) : PLACE_UNKNOWN;
     if (placement == PLACE_NO_MEMORY)
         return false;
     for (size_t i = 0; placement == PLACED && i < images->scratch.list.count; i++)
@@ -130,8 +127,10 @@ bool images_map(struct images *images, struct space *space, const struct profio_
     const struct mapping *present = space_find(space, map->address);
     if (present && present->image == image && present->start == map->address)
         return true;
-    return map_image(images, space, image,
-                     (struct load){map->anchor, map->address, map->page_size, NULL}, map->address);
+    return map_image(
+        images, space, image,
+        (struct load){.anchor = map->anchor, .address = map->address, .page_size = map->page_size},
+        map->address);
 }
 
 /* A separate debug file names no linker, so an entry point elsewhere also shows that there is one.
@@ -170,8 +169,9 @@ bool images_exec(struct images *images, struct space *space, const struct profio
         return false;
     bool has_bias = exec->anchor == PROFIO_ANCHOR_BIAS;
     bool linked = uses_linker(exec, program->found.image);
-    struct load load = {linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor, exec->address,
-                        exec->page_size, NULL};
+    struct load load = {.anchor = linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor,
+                        .address = exec->address,
+                        .page_size = exec->page_size};
     bool shows_start = has_bias || exec->anchor == PROFIO_ANCHOR_CODE;
     if (!map_image(images, space, program, load, shows_start ? exec->address : 0))
         return false;
@@ -179,7 +179,8 @@ bool images_exec(struct images *images, struct space *space, const struct profio
         return true;
 
     const char *path = linker_path(exec, program->found.image);
-    load = (struct load){exec->anchor, has_bias ? exec->linker_bias : exec->address, 0, NULL};
+    load = (struct load){.anchor = exec->anchor,
+                         .address = has_bias ? exec->linker_bias : exec->address};
     if (path)
         return map_image(images, space, images_get(images, path, NULL, ROLE_USER), load,
                          load.address);
@@ -197,7 +198,8 @@ struct profile_image *images_assume_kernel(struct images *images, struct space *
     /* MIPS sign-extends the addresses of a 32-bit kernel. */
     bool extends = file->address_bytes == 4 && images->capture->address_bytes == 8 &&
                    file->pieces.count > 0 && file->pieces.items[0].address >> 31;
-    struct load load = {PROFIO_ANCHOR_KERNEL, file->lowest | (extends ? HIGH_HALF : 0), 0, NULL};
+    struct load load = {.anchor = PROFIO_ANCHOR_KERNEL,
+                        .address = file->lowest | (extends ? HIGH_HALF : 0)};
     return map_image(images, space, image, load, load.address) ? image : NULL;
 }
 

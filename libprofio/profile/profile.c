@@ -28,8 +28,10 @@ static enum profio_status set_up(struct profio_profile *profile,
     profile->filter = options.filter;
     profile->merges_tasks = options.flags & PROFIO_MERGE_TASKS;
     profile->key = malloc(sizeof *profile->key + MAX_DEPTH * sizeof profile->key->frames[0]);
-    return profile->key ? finder_open(&profile->images.finder, &options, error)
-                        : fail_memory(error);
+    if (!profile->key)
+        return fail_memory(error);
+    return profile->skips_addresses ? PROFIO_OK
+                                    : finder_open(&profile->images.finder, &options, error);
 }
 
 enum profio_status profio_profile_create(const struct profio_profile_options *options,

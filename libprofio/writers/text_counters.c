@@ -178,7 +178,8 @@ static void add_points(struct sheet *sheet, const struct counter_row *row)
         const struct counter_point *point = row->points.items[i];
         start_row(sheet, row);
         page_cell(page, INK_PLAIN,
-                  page_format(page, "%.9g", (double)counter_time(sheet->counters, point) / 1e9));
+                  page_format(page, "%.9g",
+                              (double)counter_time(sheet->counters, point) / NS_PER_SECOND));
         add_figure_cells(sheet, row, &point->figures);
     }
 }
@@ -192,7 +193,8 @@ static double height_of(const struct sheet *sheet, const struct counter_row *row
     if (row->is_level)
         return tally_average(tally);
     if (row->group->place.region || !counter_rate(&point->figures, &rate))
-        return tally->estimate * 1e9 / (double)sheet->counters->profile->readings.interval_ns;
+        return tally->estimate * NS_PER_SECOND /
+               (double)sheet->counters->profile->readings.interval_ns;
     return rate;
 }
 
@@ -248,7 +250,7 @@ static void write_figures(struct sheet *sheet, bool levels)
     if (sheet->counters->intervals == 0)
         return;
 
-    double step = (double)sheet->counters->profile->readings.interval_ns / 1e9;
+    double step = (double)sheet->counters->profile->readings.interval_ns / NS_PER_SECOND;
     start_table(sheet, page_format(page, "%s in steps of %.9g s", title, step));
     page_column(page, "Event", FIT_NAME);
     if (page->writer->charts) {

@@ -30,7 +30,8 @@ static struct {
     const void *named[256]; /* regions that this flush has named; a collision only repeats one */
     unsigned flush_ms;
     pthread_t flusher;
-    atomic_bool has_flusher, is_stopping;
+    atomic_bool has_flusher;
+    bool is_stopping;
 } capture;
 
 static pthread_key_t starter; /* is set in the thread that started the flusher */
@@ -276,8 +277,10 @@ UNTRACED int bshim_stop(void)
     int error = enter(getpid());
     if (error)
         return error;
-    if (leave(atomic_exchange(&capture.is_stopping, true)))
-        return EBADF;
+    if (capture.is_stopping)
+        return leave(EBADF);
+    capture.is_stopping = true;
+    leave(0); /* the flusher may be waiting for the lock */
     size_t begun = bshim_hooks_stop();
     stop_flusher(NULL);
     error = enter(getpid());
@@ -318,6 +321,5 @@ UNTRACED __attribute__((constructor(101))) static void start_from_environment(vo
     if (error)
         fprintf(stderr, "bshim: %s: cannot start (core %s): %s\n", path, CORE_NAME,
                 strerror(error));
-
     unsetenv("BSHIM_OUTPUT"); /* or a child would overwrite the file */
 }
