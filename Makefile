@@ -11,6 +11,15 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-p
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wvla $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
+# WITHOUT='libdw capstone libiberty zstd liblzma' leaves out any of the optional libraries. libdw
+# needs elfutils' libelf, so LIBELF=elftoolchain leaves it out.
+override WITHOUT += $(if $(filter elftoolchain,$(LIBELF)),libdw)
+export WITHOUT
+OPTIONAL := libdw capstone libiberty zstd liblzma
+ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
+$(error WITHOUT takes only these: $(OPTIONAL))
+endif
+
 ifeq ($(shell uname),FreeBSD)
 SYSTEM_FLAGS := -isystem /usr/local/include
 LDFLAGS += -L/usr/local/lib
@@ -19,10 +28,11 @@ SYSTEM_FLAGS := -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64
 endif
 
 PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
-PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD)
-LIBS := -lelf -ljansson -lz -lm
+PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(WITHOUT:%=-DWITHOUT_%)
+LIBS := $(addprefix -l,$(patsubst lib%,%,$(filter-out $(WITHOUT),$(OPTIONAL)))) -lelf -ljansson -lz -lm
 
-LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c formats/*.c formats/*/*.c symbols/*.c))
+LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c formats/*.c formats/*/*.c symbols/*.c \
+	$(if $(filter libdw,$(WITHOUT)),,symbols/dwarf/*.c)))
 COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))
 EXAMPLE_SOURCES := $(sort $(wildcard examples/*.c))
 TEST_SOURCES := $(sort $(filter-out tests/testdata/%,$(wildcard tests/*/*.c)))
@@ -31,7 +41,7 @@ SIM_SOURCES := $(sort $(wildcard tests/shims/sim/*.c))
 SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(EXAMPLE_SOURCES) $(TEST_SOURCES) $(SHIM_SOURCES) \
 	$(SIM_SOURCES)
 HEADERS := $(wildcard libprofio/*/*.h libprofio/include/*/*.h formats/*.h formats/*/*.h \
-	symbols/*.h cmd/*.h shims/*/*.h tests/*/*.h tests/shims/sim/*.h tests/shims/sim/*/*/*.h)
+	symbols/*.h symbols/*/*.h cmd/*.h shims/*/*.h tests/*/*.h tests/shims/sim/*.h tests/shims/sim/*/*/*.h)
 
 objects = $(1:%.c=$(BUILD)/%.o)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
@@ -64,7 +74,12 @@ $(BUILD)/examples/%.o: FLAGS = $(PUBLIC_FLAGS)
 $(BUILD)/shims/%: FLAGS = -std=c11 -idirafter tests/shims/sim/freebsd
 $(BUILD)/tests/shims/sim/%: FLAGS = -std=c11 -Itests/shims/sim/freebsd -DSIM_KERNEL_MEMORY
 
-$(BUILD)/%.o: %.c Makefile | check-build
+# Its name changes with the choice of libraries, which then builds everything anew.
+CHOICE := $(BUILD)/without$(subst $() ,,$(addprefix -,$(sort $(WITHOUT)))).choice
+$(CHOICE):
+	@mkdir -p $(@D) && rm -f $(BUILD)/*.choice && touch $@
+
+$(BUILD)/%.o: %.c Makefile $(CHOICE) | check-build
 	@mkdir -p $(@D)
 	$(call brief,CC)$(CC) $(FLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZERS) $(CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -62,7 +62,7 @@ static const struct {
 } sections[] = {
     {GROUP_ROWS | GROUP_SERIES | GROUP_DOCUMENT | GROUP_COMMON, "Options"},
     {GROUP_FILES | GROUP_SEARCH, "Images (ADDR is the load address in hex; @+N gives a slide)"},
-    {GROUP_CAPTURE, "Captures (gzip is unpacked, and - is standard input)"},
+    {GROUP_CAPTURE, "Captures (gzip, xz and zstd are unpacked, and - is standard input)"},
     {GROUP_FILTER, "Filters (a LIST has commas, and a leading ! negates it)"},
 };
 

@@ -169,9 +169,9 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
     source->bytes = input->bytes;
     source->settings = reader->given;
     source->format = reader->chosen;
-    if (input->gzip_fault)
-        source_warn_of_damage(source, "damaged", input->bytes.size, input->gzip_skipped, "%s",
-                              input->gzip_fault);
+    if (input->packing_fault)
+        source_warn_of_damage(source, "damaged", input->bytes.size, input->packed_left, "%s",
+                              input->packing_fault);
     enum profio_status status = container_starts_at(source->bytes, 0)
                                     ? enter_container(reader, 0, error)
                                 : source->format ? PROFIO_OK

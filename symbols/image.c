@@ -16,9 +16,9 @@ static enum profio_status read_image(struct image *image, struct profio_error *e
     if (status != PROFIO_OK)
         return status;
     struct bytes bytes = image->input.bytes;
-    if (image->input.gzip_fault)
+    if (image->input.packing_fault)
         return fail_at(error, PROFIO_ERROR_DAMAGED, image->path, bytes.size, "%s",
-                       image->input.gzip_fault);
+                       image->input.packing_fault);
     if (bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0)
         return elf_file_open(image, error);
     return listing_read(image, error);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct bytes {
     const uint8_t *data;
@@ -17,6 +18,13 @@ struct cursor {
     size_t size, position;
     bool big_endian, failed;
 };
+
+/* Whether `magic`, less its NUL, stands at `offset`. */
+static inline bool bytes_hold(struct bytes bytes, size_t offset, const char *magic)
+{
+    return bytes.size >= offset + strlen(magic) &&
+           memcmp(bytes.data + offset, magic, strlen(magic)) == 0;
+}
 
 static inline uint32_t load_u32(const uint8_t *p, bool big_endian)
 {

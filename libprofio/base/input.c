@@ -8,102 +8,36 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include "base/error.h"
 #include "base/spool.h"
+#include "base/unpack.h"
 
 enum {
-    PIECE = 1 << 16,
-    GZIP_WINDOW_BITS = 15 + 16
+    PIECE = 1 << 16
 };
-
-static bool starts_with(struct bytes bytes, const char *magic)
-{
-    return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
-static bool is_gzip(struct bytes bytes)
-{
-    return starts_with(bytes, "\x1f\x8b\x08");
-}
 
 const char *input_packing_hint(struct bytes bytes)
 {
-    if (starts_with(bytes, "\xfd\x37zXZ"))
-        return "it is packed with xz; unpack it, or pipe it through xzcat";
-    if (starts_with(bytes, "\x28\xb5\x2f\xfd"))
-        return "it is packed with zstd; unpack it, or pipe it through zstdcat";
-    if (starts_with(bytes, "BZh"))
+    if (bytes_hold(bytes, 0, "BZh"))
         return "it is packed with bzip2; unpack it, or pipe it through bzcat";
-    if (starts_with(bytes, "PK\x03\x04"))
+    if (bytes_hold(bytes, 0, "PK\x03\x04"))
         return "it is a zip archive; unpack it first";
     return NULL;
 }
 
-/* Unpacks one gzip member from the front of `packed`. `fault` says why it stopped early. */
-static enum profio_status inflate_member(struct bytes *packed, struct spool *spool,
-                                         const char **fault, struct profio_error *error)
+static enum profio_status finish(struct input *input, const char *name, struct profio_error *error)
 {
-    z_stream stream = {.next_in = packed->data};
-    if (inflateInit2(&stream, GZIP_WINDOW_BITS) != Z_OK)
-        return fail_memory(error);
-    enum profio_status status = PROFIO_OK;
-    int result = Z_OK;
-    while (result == Z_OK && status == PROFIO_OK) {
-        uint8_t piece[PIECE];
-        stream.avail_in = (uInt)MIN_OF(packed->size, (size_t)1 << 30);
-        stream.next_out = piece;
-        stream.avail_out = sizeof piece;
-        result = inflate(&stream, Z_NO_FLUSH);
-        packed->size -= (size_t)(stream.next_in - packed->data);
-        packed->data = stream.next_in;
-        status = spool_write(spool, piece, sizeof piece - stream.avail_out, error);
-    }
-    inflateEnd(&stream);
-    if (result == Z_MEM_ERROR)
-        return fail_memory(error);
-    if (result == Z_BUF_ERROR)
-        *fault = "the gzip data is cut short";
-    else if (result != Z_STREAM_END)
-        *fault = "the gzip data is damaged, and what precedes this may be too";
-    return status;
-}
-
-static enum profio_status gunzip(struct bytes packed, const char *name, struct input *input,
-                                 struct profio_error *error)
-{
-    struct spool spool = {.name = name};
-    enum profio_status status = PROFIO_OK;
-    const char *fault = NULL;
-    while (status == PROFIO_OK && !fault && is_gzip(packed))
-        status = inflate_member(&packed, &spool, &fault, error);
-    /* Tapes and some copy tools pad with zeros, which gzip itself accepts. */
-    for (size_t i = 0; !fault && i < packed.size; i++)
-        if (packed.data[i] != 0)
-            fault = "something other than gzip follows the gzip data";
-    status = spool_finish(&spool, status, input, error);
-    if (status == PROFIO_OK) {
-        input->gzip_fault = fault;
-        input->gzip_skipped = packed.size;
-    }
-    return status;
-}
-
-static enum profio_status unpack(struct input *input, const char *name, struct profio_error *error)
-{
-    if (is_gzip(input->bytes)) {
+    if (is_packed(input->bytes)) {
         struct input packed = *input;
         *input = (struct input){0};
-        enum profio_status status = gunzip(packed.bytes, name, input, error);
+        enum profio_status status = unpack(packed.bytes, name, input, error);
         input_close(&packed);
         if (status != PROFIO_OK)
             return status;
     }
     if (input->bytes.size > 0)
         return PROFIO_OK;
-    const char *fault = input->gzip_fault;
+    const char *fault = input->packing_fault;
     input_close(input);
     if (fault)
         return fail_at(error, PROFIO_ERROR_DAMAGED, name, 0, "%s", fault);
@@ -146,7 +80,7 @@ enum profio_status input_open_fd(struct input *input, int fd, const char *name,
         if (status != PROFIO_OK)
             return status;
     }
-    return unpack(input, name, error);
+    return finish(input, name, error);
 }
 
 enum profio_status input_open(struct input *input, const char *path, struct profio_error *error)
@@ -164,7 +98,7 @@ enum profio_status input_open_buffer(struct input *input, struct bytes bytes, co
                                      struct profio_error *error)
 {
     *input = (struct input){.bytes = bytes};
-    return unpack(input, name, error);
+    return finish(input, name, error);
 }
 
 void *input_make_writable(struct input *input)

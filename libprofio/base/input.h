@@ -1,4 +1,4 @@
-/* Makes any input one read-only range of bytes: files are mapped, pipes and gzip are unpacked. */
+/* Makes any input one read-only range of bytes: a mapped file, or an unpacked copy. */
 #ifndef BASE_INPUT_H
 #define BASE_INPUT_H
 
@@ -8,9 +8,9 @@
 
 struct input {
     struct bytes bytes;
-    void *mapped, *allocated; /* whichever holds the bytes, if they are not the caller's */
-    const char *gzip_fault;   /* why unpacking stopped early, or NULL */
-    size_t gzip_skipped;      /* packed bytes that were left unused then */
+    void *mapped, *allocated;  /* whichever holds the bytes, if they are not the caller's */
+    const char *packing_fault; /* why unpacking stopped early, or NULL */
+    size_t packed_left;        /* packed bytes that were left unused then */
 };
 
 /* An input with no bytes is an error. On failure there is nothing to close. */

@@ -7,17 +7,45 @@ static const char *rows_of(const char *command)
     return pick(at(document("%s -r " ROOT, command), "events.0.rows"), "function image self total");
 }
 
-Test(input, gzip_and_standard_input_give_the_same_report)
+static void check_packed(const char *packer)
 {
+    need_program(packer);
     const char *expected = rows_of("profio report " LOG);
-    output("gzip <" LOG " >\"$T/packed\"");
-    output("(head -c 5001 " LOG " | gzip; tail -c +5002 " LOG
-           " | gzip; printf '\\0\\0') >\"$T/members\"");
+    output("%s <" LOG " >\"$T/packed\"", packer);
+    output("(head -c 5001 " LOG " | %s; tail -c +5002 " LOG
+           " | %s; printf '\\0\\0') >\"$T/members\"",
+           packer, packer);
     expect_text(rows_of("profio report \"$T/packed\""), expected);
     expect_text(rows_of("profio report \"$T/members\""), expected);
+    expect_text(rows_of("cat \"$T/packed\" | profio report -"), expected);
+    expect_failure(shell("head -c 12 \"$T/packed\" | profio dump -"), 1,
+                   text("the %s data is cut short", packer));
+    expect_failure(shell("(cat \"$T/packed\"; echo more) | profio dump --strict -"), 3,
+                   text("something other than %s follows", packer));
+}
+
+Test(input, gzip_gives_the_same_report)
+{
+    check_packed("gzip");
+}
+
+Test(input, xz_gives_the_same_report)
+{
+    need_library("liblzma");
+    check_packed("xz");
+}
+
+Test(input, zstd_gives_the_same_report)
+{
+    need_library("zstd");
+    check_packed("zstd");
+}
+
+Test(input, standard_input_gives_the_same_report)
+{
+    const char *expected = rows_of("profio report " LOG);
     expect_text(rows_of("profio report - <" LOG), expected);
     expect_text(rows_of("cat " LOG " | profio report -"), expected);
-    expect_text(rows_of("cat \"$T/packed\" | profio report -"), expected);
 }
 
 Test(input, a_large_pipe_goes_through_a_temporary_file_that_leaves_no_trace)

@@ -102,6 +102,17 @@ void need_program(const char *name)
         skip(text("there is no %s", name));
 }
 
+bool has_library(const char *name)
+{
+    return !strstr(setting("WITHOUT", ""), name);
+}
+
+void need_library(const char *name)
+{
+    if (!has_library(name))
+        skip(text("profio was built without %s", name));
+}
+
 const char *mips_compiler(void)
 {
     const char *compiler = setting("MIPS_CC", "mips-linux-gnu-gcc");

@@ -37,6 +37,10 @@ const char *corpus(const char *name);
 /* Skips the test unless the program is on PATH. */
 void need_program(const char *name);
 
+/* Whether an optional library is built in, by its name in the Makefile's WITHOUT. */
+bool has_library(const char *name);
+void need_library(const char *name);
+
 /* Skips the test if there is none. */
 const char *mips_compiler(void);
 

@@ -13,7 +13,7 @@ struct profio_reader_options {
     const char *const *event_names; /* "OLD=NEW" */
 };
 
-/* Each of these unpacks gzip. `name` is for messages. */
+/* Each of these unpacks gzip, xz and zstd. `name` is for messages. */
 PROFIO_API enum profio_status profio_reader_open(const char *path,
                                                  const struct profio_reader_options *options,
                                                  struct profio_reader **reader,

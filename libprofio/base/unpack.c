@@ -1,0 +1,164 @@
+#include "base/unpack.h"
+
+#include <string.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+#ifndef WITHOUT_liblzma
+#include <lzma.h>
+#endif
+#ifndef WITHOUT_zstd
+#include <zstd.h>
+#endif
+
+#include "base/error.h"
+#include "base/spool.h"
+
+enum {
+    PIECE = 1 << 16,
+    GZIP_WINDOW_BITS = 15 + 16,
+    MOST_XZ_MEMORY = 1 << 28
+};
+
+enum ending {
+    ENDED,
+    CUT,
+    DAMAGED,
+    FOLLOWED /* by something else */
+};
+
+struct unpacking {
+    struct bytes rest;
+    struct spool spool;
+    enum profio_status status;
+    struct profio_error *error;
+};
+
+/* Takes `used` packed bytes for `size` unpacked ones. False on failure. */
+static bool advance(struct unpacking *job, size_t used, const uint8_t *piece, size_t size)
+{
+    job->rest = (struct bytes){job->rest.data + used, job->rest.size - used};
+    job->status = spool_write(&job->spool, piece, size, job->error);
+    return job->status == PROFIO_OK;
+}
+
+/* Each of these unpacks one member from the front of what is left. */
+
+static enum ending gzip_member(struct unpacking *job)
+{
+    z_stream stream = {.next_in = job->rest.data};
+    int result = inflateInit2(&stream, GZIP_WINDOW_BITS);
+    while (result == Z_OK) {
+        uint8_t piece[PIECE];
+        stream.avail_in = (uInt)MIN_OF(job->rest.size, (size_t)1 << 30);
+        stream.next_out = piece;
+        stream.avail_out = sizeof piece;
+        result = inflate(&stream, Z_NO_FLUSH);
+        if (!advance(job, (size_t)(stream.next_in - job->rest.data), piece,
+                     sizeof piece - stream.avail_out))
+            break;
+    }
+    inflateEnd(&stream);
+    if (result == Z_MEM_ERROR)
+        job->status = fail_memory(job->error);
+    return result == Z_STREAM_END ? ENDED : result == Z_BUF_ERROR ? CUT : DAMAGED;
+}
+
+#ifdef WITHOUT_liblzma
+#define xz_member NULL
+#else
+static enum ending xz_member(struct unpacking *job)
+{
+    lzma_stream stream = {.next_in = job->rest.data, .avail_in = job->rest.size};
+    lzma_ret result = lzma_stream_decoder(&stream, MOST_XZ_MEMORY, 0);
+    while (result == LZMA_OK) {
+        uint8_t piece[PIECE];
+        stream.next_out = piece;
+        stream.avail_out = sizeof piece;
+        result = lzma_code(&stream, LZMA_FINISH);
+        if (!advance(job, job->rest.size - stream.avail_in, piece, sizeof piece - stream.avail_out))
+            break;
+    }
+    lzma_end(&stream);
+    if (result == LZMA_MEM_ERROR)
+        job->status = fail_memory(job->error);
+    return result == LZMA_STREAM_END ? ENDED : result == LZMA_BUF_ERROR ? CUT : DAMAGED;
+}
+#endif
+
+#ifdef WITHOUT_zstd
+#define zstd_member NULL
+#else
+static enum ending zstd_member(struct unpacking *job)
+{
+    ZSTD_DStream *stream = ZSTD_createDStream();
+    if (!stream)
+        job->status = fail_memory(job->error);
+    size_t wanted = 1;
+    for (bool moves = stream != NULL; moves && wanted != 0 && !ZSTD_isError(wanted);) {
+        uint8_t piece[PIECE];
+        ZSTD_inBuffer in = {job->rest.data, job->rest.size, 0};
+        ZSTD_outBuffer out = {piece, sizeof piece, 0};
+        wanted = ZSTD_decompressStream(stream, &out, &in);
+        moves = advance(job, in.pos, piece, out.pos) && in.pos + out.pos > 0;
+    }
+    ZSTD_freeDStream(stream);
+    return wanted == 0 ? ENDED : ZSTD_isError(wanted) ? DAMAGED : CUT;
+}
+#endif
+
+#define FAULTS(name)                                                                               \
+    {                                                                                              \
+        NULL, "the " name " data is cut short",                                                    \
+            "the " name " data is damaged, and what precedes this may be too",                     \
+            "something other than " name " follows the " name " data"                              \
+    }
+
+static const struct packing {
+    const char *name, *library, *magic;
+    enum ending (*member)(struct unpacking *job); /* NULL in a build without the library */
+    const char *faults[4];                        /* by ending */
+} packings[] = {
+    {"gzip", "zlib", "\x1f\x8b\x08", gzip_member, FAULTS("gzip")},
+    {"xz", "liblzma", "\xfd\x37zXZ", xz_member, FAULTS("xz")},
+    {"zstd", "zstd", "\x28\xb5\x2f\xfd", zstd_member, FAULTS("zstd")},
+};
+
+static const struct packing *packing_of(struct bytes bytes)
+{
+    for (size_t i = 0; i < COUNT_OF(packings); i++)
+        if (bytes_hold(bytes, 0, packings[i].magic))
+            return &packings[i];
+    return NULL;
+}
+
+bool is_packed(struct bytes bytes)
+{
+    return packing_of(bytes) != NULL;
+}
+
+enum profio_status unpack(struct bytes packed, const char *name, struct input *input,
+                          struct profio_error *error)
+{
+    const struct packing *packing = packing_of(packed);
+    if (!packing)
+        return fail(error, PROFIO_ERROR_FORMAT, name, "expected gzip, xz or zstd data");
+    if (!packing->member)
+        return fail(error, PROFIO_ERROR_UNSUPPORTED, name,
+                    "it is packed with %s, and this profio was built without %s", packing->name,
+                    packing->library);
+    struct unpacking job = {packed, {.name = name}, PROFIO_OK, error};
+    enum ending ending = ENDED;
+    while (job.status == PROFIO_OK && ending == ENDED && packing_of(job.rest) == packing)
+        ending = packing->member(&job);
+    /* Tapes and some copy tools pad with zeros, which gzip and xz accept. */
+    for (size_t i = 0; ending == ENDED && i < job.rest.size; i++)
+        if (job.rest.data[i] != 0)
+            ending = FOLLOWED;
+    enum profio_status status = spool_finish(&job.spool, job.status, input, error);
+    if (status == PROFIO_OK) {
+        input->packing_fault = packing->faults[ending];
+        input->packed_left = job.rest.size;
+    }
+    return status;
+}
