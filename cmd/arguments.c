@@ -8,7 +8,9 @@
 
 enum {
     FIRST_LONG_CODE = 256,
-    HELP_COLUMN = 32
+    HELP_COLUMN = 32,
+    HELP_WIDTH = 80,
+    USUAL_TOP = 20
 };
 
 static const struct option_spec {
@@ -21,7 +23,18 @@ static const struct option_spec {
     [OPTION_BY] = {"by", 0, GROUP_ROWS, "KEY", NULL},
     [OPTION_INTERVAL] = {"interval", 0, GROUP_SERIES, "SECONDS",
                          "also a time series, in steps of this length"},
-    [OPTION_TOP] = {"top", 0, GROUP_DOCUMENT, "N", "rows in text output (default 20; 0 shows all)"},
+    [OPTION_INLINE] = {"inline", 0, GROUP_INLINE, NULL, "give inlined functions rows of their own"},
+    [OPTION_FUNCTION] = {"function", 0, GROUP_CODE, "NAME",
+                         "annotate this function; may be repeated"},
+    [OPTION_SOURCE_DIR] = {"source-dir", 0, GROUP_CODE, "DIR",
+                           "a tree that holds the source files"},
+    [OPTION_SOURCE_MAP] = {"source-map", 0, GROUP_CODE, "OLD=NEW",
+                           "sources that were under OLD are under NEW"},
+    [OPTION_NO_FOLD] = {"no-fold", 0, GROUP_CODE, NULL, "also show stretches with no samples"},
+    [OPTION_FILTER] = {"filter", 0, GROUP_LOG, NULL, "repeat an oops or panic log, with its lines"},
+    [OPTION_IMAGES] = {"images", 0, GROUP_INVENTORY, NULL,
+                       "only the images: what was tried and found"},
+    [OPTION_TOP] = {"top", 0, GROUP_DOCUMENT, "N", "show this many; 0 shows all"},
     [OPTION_LABEL] = {"label", 0, GROUP_DOCUMENT, "KEY=VALUE",
                       "tag JSON output, say with a board or a commit"},
     [OPTION_FORMAT] = {"format", 0, GROUP_COMMON, "FORMAT", "text (the default), json or csv"},
@@ -29,20 +42,22 @@ static const struct option_spec {
     [OPTION_STRICT] = {"strict", 0, GROUP_COMMON, NULL,
                        "exit 3 on damage, or a missing or wrong image"},
     [OPTION_HELP] = {"help", 'h', GROUP_COMMON, NULL, "show this help"},
-    [OPTION_SYSROOT] = {"sysroot", 'r', GROUP_SEARCH, "DIR",
+    [OPTION_SYSROOT] = {"sysroot", 'r', GROUP_FILES, "DIR",
                         "the target's file tree; / for this machine's"},
     [OPTION_KERNEL] = {"kernel", 'k', GROUP_FILES, "FILE[@ADDR]",
                        "ELF, System.map, kallsyms or nm listing"},
+    [OPTION_KALLSYMS] = {"kallsyms", 0, GROUP_FILES, "FILE",
+                         "places the kernel and modules; like a second -k"},
     [OPTION_ELF] = {"elf", 'e', GROUP_FILES, "FILE[@ADDR]",
                     "an image for addresses that no mapping covers"},
-    [OPTION_IMAGE] = {"image", 0, GROUP_SEARCH, "NAME=FILE[@ADDR]",
+    [OPTION_IMAGE] = {"image", 0, GROUP_FILES, "NAME=FILE[@ADDR]",
                       "the file for an image, by path or base name"},
-    [OPTION_MODULE_DIR] = {"module-dir", 0, GROUP_SEARCH, "DIR",
+    [OPTION_MODULE_DIR] = {"module-dir", 0, GROUP_FILES, "DIR",
                            "a tree to search for kernel modules"},
-    [OPTION_NO_LINES] = {"no-lines", 0, GROUP_FILES, NULL,
-                         "read no DWARF (this version reads none)"},
-    [OPTION_NO_DEMANGLE] = {"no-demangle", 0, GROUP_FILES, NULL,
-                            "raw names (this version prints no others)"},
+    [OPTION_DEBUG_DIR] = {"debug-dir", 0, GROUP_FILES, "DIR",
+                          "a folder or tree of separate debug files"},
+    [OPTION_NO_LINES] = {"no-lines", 0, GROUP_FILES, NULL, "read no DWARF"},
+    [OPTION_NO_DEMANGLE] = {"no-demangle", 0, GROUP_FILES, NULL, "keep C++ and Rust names mangled"},
     [OPTION_FROM] = {"from", 0, GROUP_CAPTURE, "FORMAT", "pmclog, sb1250, xlr, bperf or btrc"},
     [OPTION_SET] = {"set", 0, GROUP_CAPTURE, "KEY=VALUE", "what the file does not say; see below"},
     [OPTION_EVENT_NAME] = {"event-name", 0, GROUP_CAPTURE, "OLD=NEW", "name an event"},
@@ -60,8 +75,10 @@ static const struct {
     unsigned groups;
     const char *title;
 } sections[] = {
-    {GROUP_ROWS | GROUP_SERIES | GROUP_DOCUMENT | GROUP_COMMON, "Options"},
-    {GROUP_FILES | GROUP_SEARCH, "Images (ADDR is the load address in hex; @+N gives a slide)"},
+    {GROUP_ROWS | GROUP_INLINE | GROUP_SERIES | GROUP_CODE | GROUP_LOG | GROUP_INVENTORY |
+         GROUP_DOCUMENT | GROUP_COMMON,
+     "Options"},
+    {GROUP_FILES, "Images (ADDR is the load address in hex; @+N gives a slide)"},
     {GROUP_CAPTURE, "Captures (gzip, xz and zstd are unpacked, and - is standard input)"},
     {GROUP_FILTER, "Filters (a LIST has commas, and a leading ! negates it)"},
 };
@@ -75,8 +92,14 @@ static void print_option(const struct command *command, const struct option_spec
 {
     int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
     width += printf("--%s %s", spec->name, spec->value ? spec->value : "");
-    printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "",
-           spec->help ? spec->help : command->groupings);
+    const char *help = spec->help ? spec->help : command->groupings;
+    for (; *help; width = 0) {
+        int length = (int)strlen(help);
+        while (length > HELP_WIDTH - HELP_COLUMN || (help[length] && help[length] != ' '))
+            length--;
+        printf("%*s%.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", length, help);
+        help += length + (help[length] == ' ');
+    }
 }
 
 void arguments_print_help(const struct command *command)
@@ -107,6 +130,20 @@ const char *argument(const struct arguments *arguments, enum option_id id)
     for (const char **value = arguments->values[id]; *value; value++)
         last = *value;
     return last;
+}
+
+struct profio_image_options arguments_image_options(const struct arguments *arguments)
+{
+    return (struct profio_image_options){
+        .size = sizeof(struct profio_image_options),
+        .sysroot = argument(arguments, OPTION_SYSROOT),
+        .kernel_files = arguments->values[OPTION_KERNEL],
+        .elf_files = arguments->values[OPTION_ELF],
+        .named_files = arguments->values[OPTION_IMAGE],
+        .module_dirs = arguments->values[OPTION_MODULE_DIR],
+        .debug_dirs = arguments->values[OPTION_DEBUG_DIR],
+        .flags = (argument(arguments, OPTION_NO_LINES) ? PROFIO_NO_LINES : 0) |
+                 (argument(arguments, OPTION_NO_DEMANGLE) ? PROFIO_NO_DEMANGLE : 0)};
 }
 
 struct getopt_tables {
@@ -173,10 +210,22 @@ static enum exit_status add_filter(struct arguments *arguments, enum option_id i
     return say_outcome(status, &error);
 }
 
+static enum exit_status read_top(const char *text, size_t *top)
+{
+    if (!text)
+        return EXIT_DONE;
+    if (!*text || text[strspn(text, "0123456789")]) {
+        say("--top needs a number of rows, not '%s'", text);
+        return EXIT_USAGE;
+    }
+    *top = strtoul(text, NULL, 10);
+    return EXIT_DONE;
+}
+
 enum exit_status arguments_parse(struct arguments *arguments, const struct command *command,
                                  int argc, char **argv)
 {
-    *arguments = (struct arguments){0};
+    *arguments = (struct arguments){.top = command->top ? command->top : USUAL_TOP};
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         arguments->values[id] = calloc((size_t)argc + 1, sizeof(const char *));
         if (!arguments->values[id]) {
@@ -195,11 +244,12 @@ enum exit_status arguments_parse(struct arguments *arguments, const struct comma
             status = add_filter(arguments, id, optarg);
         if (status != EXIT_DONE)
             return status;
+        id = id == OPTION_KALLSYMS ? OPTION_KERNEL : id;
         if (optarg || counts[id] == 0)
             arguments->values[id][counts[id]++] = optarg ? optarg : "";
     }
     arguments->operands = argv + optind;
-    return EXIT_DONE;
+    return read_top(argument(arguments, OPTION_TOP), &arguments->top);
 }
 
 void arguments_free(struct arguments *arguments)

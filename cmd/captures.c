@@ -60,12 +60,9 @@ enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
                                struct profio_profile **profile)
 {
     struct profio_error error;
+    struct profio_image_options images = arguments_image_options(arguments);
     struct profio_profile_options options = {.size = sizeof options,
-                                             .sysroot = argument(arguments, OPTION_SYSROOT),
-                                             .kernel = argument(arguments, OPTION_KERNEL),
-                                             .module_dirs = arguments->values[OPTION_MODULE_DIR],
-                                             .elf_files = arguments->values[OPTION_ELF],
-                                             .images = arguments->values[OPTION_IMAGE],
+                                             .images = &images,
                                              .filter = arguments->filter,
                                              .flags = flags,
                                              .interval = argument(arguments, OPTION_INTERVAL)};

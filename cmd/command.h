@@ -17,10 +17,13 @@ enum option_group {
     GROUP_DOCUMENT = 1 << 1,
     GROUP_ROWS = 1 << 2,
     GROUP_FILES = 1 << 3,
-    GROUP_SEARCH = 1 << 4,
+    GROUP_INLINE = 1 << 4,
     GROUP_CAPTURE = 1 << 5,
     GROUP_FILTER = 1 << 6,
-    GROUP_SERIES = 1 << 7
+    GROUP_SERIES = 1 << 7,
+    GROUP_CODE = 1 << 8,
+    GROUP_LOG = 1 << 9,
+    GROUP_INVENTORY = 1 << 10
 };
 
 struct arguments;
@@ -28,6 +31,7 @@ struct arguments;
 struct command {
     const char *name, *operands, *summary, *description, *example;
     const char *groupings; /* the values of --by */
+    size_t top;            /* the default of --top, if it is not the usual one */
     unsigned groups;
     unsigned ignored_groups; /* accepted, so that one set of options serves every command */
     /* Writes its result with `writer`, and reports its own failures. */
@@ -35,6 +39,6 @@ struct command {
 };
 
 extern const struct command info_command, dump_command, report_command, counters_command,
-    symbolize_command;
+    annotate_command, symbolize_command;
 
 #endif

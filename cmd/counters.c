@@ -48,6 +48,6 @@ const struct command counters_command = {
     .example = "profio counters --by core --interval 0.5 xlr.pfc",
     .groupings = "event, core, thread, process or region",
     .groups = GROUP_ROWS | GROUP_SERIES | GROUP_DOCUMENT | GROUP_CAPTURE | GROUP_FILTER,
-    .ignored_groups = GROUP_FILES | GROUP_SEARCH,
+    .ignored_groups = GROUP_FILES | GROUP_INLINE,
     .run = run,
 };

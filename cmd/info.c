@@ -8,7 +8,10 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     /* Without the flag, a capture of readings alone would be warned of. */
     enum exit_status status = captures_fold(arguments, PROFIO_SUM_READINGS, &profile);
     if (status == EXIT_DONE)
-        status = say_outcome(profio_write_info(writer, profile, &error), &error);
+        status = say_outcome((argument(arguments, OPTION_IMAGES)
+                                  ? profio_write_images
+                                  : profio_write_info)(writer, profile, &error),
+                             &error);
     profio_profile_free(profile);
     return status;
 }
@@ -20,6 +23,7 @@ const struct command info_command = {
     .description = "Shows the format, target, time span, events and processes of the captures,\n"
                    "and each image with where it was found or why not.",
     .example = "profio info -r target-root run.pmclog",
-    .groups = GROUP_DOCUMENT | GROUP_FILES | GROUP_SEARCH | GROUP_CAPTURE | GROUP_FILTER,
+    .ignored_groups = GROUP_INLINE,
+    .groups = GROUP_INVENTORY | GROUP_DOCUMENT | GROUP_FILES | GROUP_CAPTURE | GROUP_FILTER,
     .run = run,
 };

@@ -1,17 +1,17 @@
 #include <errno.h>
 #include <locale.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "messages.h"
 #include "output.h"
 
-enum {
-    DEFAULT_TOP = 20
-};
-
-static const struct command *const commands[] = {&report_command, &counters_command,  &info_command,
-                                                 &dump_command,   &symbolize_command, NULL};
+static const struct command *const commands[] = {&report_command,
+                                                 &annotate_command,
+                                                 &counters_command,
+                                                 &info_command,
+                                                 &dump_command,
+                                                 &symbolize_command,
+                                                 NULL};
 
 static void print_help(FILE *stream)
 {
@@ -36,31 +36,18 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
-static enum exit_status read_top(const char *text, size_t *top)
-{
-    if (!text)
-        return EXIT_DONE;
-    if (!*text || text[strspn(text, "0123456789")]) {
-        say("--top needs a number of rows, not '%s'", text);
-        return EXIT_USAGE;
-    }
-    *top = strtoul(text, NULL, 10);
-    return EXIT_DONE;
-}
-
 static enum exit_status run(const struct command *command, const struct arguments *arguments)
 {
-    struct profio_writer_options options = {.size = sizeof options,
-                                            .format = argument(arguments, OPTION_FORMAT),
-                                            .labels = arguments->values[OPTION_LABEL],
-                                            .top = DEFAULT_TOP};
-    enum exit_status status = read_top(argument(arguments, OPTION_TOP), &options.top);
-    if (status != EXIT_DONE)
-        return status;
+    struct profio_writer_options options = {
+        .size = sizeof options,
+        .format = argument(arguments, OPTION_FORMAT),
+        .labels = arguments->values[OPTION_LABEL],
+        .top = arguments->top,
+        .flags = argument(arguments, OPTION_NO_FOLD) ? PROFIO_WRITE_UNFOLDED : 0};
     struct output output;
     struct profio_writer *writer = NULL;
     struct profio_error error;
-    status = output_open(&output, arguments);
+    enum exit_status status = output_open(&output, arguments);
     if (status == EXIT_DONE) {
         output_describe(&output, &options);
         status =

@@ -8,9 +8,10 @@ static const struct grouping {
     enum profio_by by;
     size_t profile_flags;
 } groupings[] = {
-    {"function", PROFIO_BY_FUNCTION, PROFIO_MERGE_TASKS},
+    {"function", PROFIO_BY_FUNCTION, PROFIO_MERGE_TASKS | PROFIO_READ_LINES},
     {"image", PROFIO_BY_IMAGE, PROFIO_MERGE_TASKS},
-    {"address", PROFIO_BY_ADDRESS, PROFIO_MERGE_TASKS},
+    {"address", PROFIO_BY_ADDRESS, PROFIO_MERGE_TASKS | PROFIO_READ_LINES},
+    {"line", PROFIO_BY_LINE, PROFIO_MERGE_TASKS | PROFIO_NEED_LINES},
     {"process", PROFIO_BY_PROCESS, 0},
     {"thread", PROFIO_BY_THREAD, 0},
     {"cpu", PROFIO_BY_CPU, 0},
@@ -32,7 +33,10 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
         return EXIT_USAGE;
     struct profio_error error;
     struct profio_profile *profile;
-    enum exit_status status = captures_fold(arguments, grouping->profile_flags, &profile);
+    bool expands = argument(arguments, OPTION_INLINE) &&
+                   (grouping->by == PROFIO_BY_FUNCTION || grouping->by == PROFIO_BY_LINE);
+    enum exit_status status = captures_fold(
+        arguments, grouping->profile_flags | (expands ? PROFIO_EXPAND_INLINES : 0), &profile);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_report(writer, profile, grouping->by, &error), &error);
     profio_profile_free(profile);
@@ -46,8 +50,8 @@ const struct command report_command = {
     .description = "Merges the captures into one flat profile for each event. Self counts the\n"
                    "samples taken in a row's own code, and total adds those in what it called.",
     .example = "profio report -r target-root --comm httpd --mode user run.pmclog",
-    .groupings = "function, image, process, thread, cpu or address",
+    .groupings = "function, line, address, image, process, thread or cpu",
     .groups =
-        GROUP_ROWS | GROUP_DOCUMENT | GROUP_FILES | GROUP_SEARCH | GROUP_CAPTURE | GROUP_FILTER,
+        GROUP_ROWS | GROUP_INLINE | GROUP_DOCUMENT | GROUP_FILES | GROUP_CAPTURE | GROUP_FILTER,
     .run = run,
 };

@@ -1,153 +1,168 @@
-#include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "arguments.h"
+#include "feed.h"
 #include "messages.h"
-
-enum {
-    LONGEST_WORD = 63
-};
 
 struct job {
     struct profio_symbolizer *symbolizer;
     struct profio_writer *writer;
+    bool strict;
+    size_t warnings, line;   /* printed and read so far */
+    enum exit_status status; /* of faults that leave the rest to be answered */
 };
 
-static bool read_address(const char *word, uint64_t *address)
+static void warn(struct job *job)
 {
-    char *end;
-    errno = 0;
-    *address = strtoull(word, &end, 16);
-    return isxdigit((unsigned char)word[0]) && *end == '\0' && errno == 0;
+    for (const struct profio_warning *warning;
+         (warning = profio_symbolizer_warning(job->symbolizer, job->warnings)) != NULL;
+         job->warnings++)
+        say_warning(warning, job->strict, &job->status);
 }
 
-static enum exit_status answer(const struct job *job, uint64_t address)
+static bool is_no_address(const struct profio_symbol *symbol)
+{
+    return symbol->reason && strcmp(symbol->reason, "not-an-address") == 0;
+}
+
+static enum exit_status check_operand(const struct job *job, const char *operand)
 {
     struct profio_error error;
-    return say_outcome(profio_write_symbol(
-                           job->writer, profio_symbolizer_lookup(job->symbolizer, address), &error),
-                       &error);
-}
-
-static enum exit_status answer_operands(const struct job *job, char **operands)
-{
-    uint64_t address;
-    for (char **operand = operands; *operand; operand++) {
-        if (!read_address(*operand, &address)) {
-            say("'%s' is not a hex address", *operand);
+    const struct profio_symbol *symbol;
+    enum profio_status status;
+    profio_symbolizer_read(job->symbolizer, operand, strlen(operand));
+    while ((status = profio_symbolizer_next(job->symbolizer, &symbol, &error)) == PROFIO_OK) {
+        if (is_no_address(symbol)) {
+            say("%s", symbol->message);
             return EXIT_USAGE;
         }
     }
+    return status == PROFIO_END ? EXIT_DONE : say_outcome(status, &error);
+}
+
+/* A word that is no address is answered too, so that a program at a pipe is not left waiting. */
+static enum exit_status answer(struct job *job, const char *line, size_t length)
+{
+    struct profio_error error;
+    const struct profio_symbol *symbol;
+    enum profio_status status = PROFIO_OK;
+    profio_symbolizer_read(job->symbolizer, line, length);
+    while (status == PROFIO_OK &&
+           (status = profio_symbolizer_next(job->symbolizer, &symbol, &error)) == PROFIO_OK) {
+        if (is_no_address(symbol)) {
+            say("standard input: line %zu: %s", job->line + 1, symbol->message);
+            job->status = EXIT_FAILED;
+        }
+        status = profio_write_symbol(job->writer, symbol, &error);
+    }
+    warn(job);
+    return status == PROFIO_END ? EXIT_DONE : say_outcome(status, &error);
+}
+
+static enum exit_status answer_operands(struct job *job, char **operands)
+{
     enum exit_status status = EXIT_DONE;
-    for (; status == EXIT_DONE && *operands && read_address(*operands, &address); operands++)
-        status = answer(job, address);
+    for (char **operand = operands; status == EXIT_DONE && *operand; operand++)
+        status = check_operand(job, *operand);
+    for (; status == EXIT_DONE && *operands; operands++)
+        status = answer(job, *operands, strlen(*operands));
     return status;
 }
 
-struct words {
-    unsigned char buffer[1 << 14];
-    size_t position, size, line;
-    bool ended, failed;
-};
-
-/* Flushes before it waits, so that a program on the other end of a pipe has its answers. */
-static int next_byte(struct words *words)
+/* Byte order marks, and the zero bytes of UTF-16, are dropped. */
+static enum exit_status answer_lines(struct job *job, char *text, size_t size)
 {
-    while (words->position == words->size && !words->ended) {
-        fflush(NULL);
-        ssize_t size = read(STDIN_FILENO, words->buffer, sizeof words->buffer);
-        words->failed = size < 0 && errno != EINTR;
-        words->ended = size == 0 || words->failed;
-        words->position = 0;
-        words->size = size > 0 ? (size_t)size : 0;
-    }
-    return words->position < words->size ? words->buffer[words->position++] : EOF;
-}
-
-/* Returns the line of the word, or 0 at the end. Byte order marks, and the zero bytes of UTF-16,
- * are passed over. */
-static size_t next_word(struct words *words, char word[LONGEST_WORD + 1])
-{
-    size_t length = 0, line = 0;
-    for (int c; (c = next_byte(words)) != EOF;) {
-        words->line += c == '\n';
-        if (isspace(c) || c == ',') {
-            if (length > 0)
-                break;
-        } else if (c != 0 && (length > 0 || !strchr("\xef\xbb\xbf\xfe\xff", c)) &&
-                   length < LONGEST_WORD) {
-            word[length++] = (char)(c < 0x80 ? c : '?');
-            line = words->line + 1;
+    enum exit_status status = EXIT_DONE;
+    size_t length = 0;
+    for (size_t i = 0; status == EXIT_DONE && i <= size; i++) {
+        if (i == size || text[i] == '\n' || text[i] == '\r') {
+            status = answer(job, text, length);
+            job->line += i < size && text[i] == '\n';
+            length = 0;
+        } else if (text[i] && (length > 0 || !strchr("\xef\xbb\xbf\xfe\xff", text[i]))) {
+            text[length++] = text[i];
         }
     }
-    word[length] = '\0';
-    return line;
+    return status;
 }
 
-/* A word that is no address is reported, and the rest are still answered. */
-static enum exit_status answer_input(const struct job *job)
+static enum exit_status answer_feed(struct job *job, struct feed feed)
 {
-    struct words words = {0};
-    char word[LONGEST_WORD + 1];
-    bool complete = true;
-    for (size_t line; (line = next_word(&words, word)) != 0;) {
-        uint64_t address;
-        if (!read_address(word, &address)) {
-            say("standard input: line %zu: '%s' is not a hex address", line, word);
-            complete = false;
-        } else if (answer(job, address) != EXIT_DONE) {
-            return EXIT_FAILED;
-        }
+    struct profio_error error;
+    enum exit_status status = EXIT_DONE;
+    while (status == EXIT_DONE && (status = feed_next(&feed)) == EXIT_DONE && feed.size > 0) {
+        status = feed.gathers ? say_outcome(profio_write_log(job->writer, job->symbolizer,
+                                                             feed.text, feed.size, &error),
+                                            &error)
+                              : answer_lines(job, feed.text, feed.size);
+        warn(job);
     }
-    if (words.failed)
-        say("standard input: cannot read: %s", strerror(errno));
-    return complete && !words.failed ? EXIT_DONE : EXIT_FAILED;
+    free(feed.text);
+    return status;
 }
 
-static enum exit_status open_files(const struct arguments *arguments,
-                                   struct profio_symbolizer **symbolizer)
+static enum exit_status filter_log(struct job *job, const char *path)
 {
-    /* Each list of values has room for all the arguments. */
-    const char **files = arguments->values[OPTION_ELF];
-    size_t count = 0;
-    while (files[count])
-        count++;
-    files[count] = argument(arguments, OPTION_KERNEL);
-    if (!files[0]) {
-        say("no image given; name one with -e FILE or -k FILE");
+    bool is_input = strcmp(path, "-") == 0;
+    struct feed feed = {.fd = is_input ? STDIN_FILENO : open(path, O_RDONLY),
+                        .name = is_input ? "standard input" : path,
+                        .gathers = true};
+    if (feed.fd < 0) {
+        say("%s: cannot open: %s", path, strerror(errno));
+        return EXIT_FAILED;
+    }
+    enum exit_status status = answer_feed(job, feed);
+    if (!is_input)
+        close(feed.fd);
+    return status;
+}
+
+static enum exit_status answer_all(struct job *job, const struct arguments *arguments)
+{
+    char **operands = arguments->operands;
+    if (argument(arguments, OPTION_FILTER)) {
+        if (!operands[0] || !operands[1])
+            return filter_log(job, operands[0] ? operands[0] : "-");
+        say("--filter takes one log");
         return EXIT_USAGE;
     }
-    struct profio_error error;
-    enum exit_status status =
-        say_outcome(profio_symbolizer_open(files, symbolizer, &error), &error);
-    const struct profio_warning *warning;
-    for (size_t i = 0; *symbolizer && (warning = profio_symbolizer_warning(*symbolizer, i)); i++)
-        say_warning(warning, argument(arguments, OPTION_STRICT), &status);
-    return status;
+    if (!operands[0] || (strcmp(operands[0], "-") == 0 && !operands[1]))
+        return answer_feed(job, (struct feed){.fd = STDIN_FILENO, .name = "standard input"});
+    return answer_operands(job, operands);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
 {
-    struct job job = {NULL, writer};
-    enum exit_status status = open_files(arguments, &job.symbolizer);
-    char **operands = arguments->operands;
-    bool reads_input = !operands[0] || (strcmp(operands[0], "-") == 0 && !operands[1]);
+    if (!argument(arguments, OPTION_ELF) && !argument(arguments, OPTION_KERNEL)) {
+        say("no image given; name one with -e FILE or -k FILE");
+        return EXIT_USAGE;
+    }
+    struct job job = {.writer = writer, .strict = argument(arguments, OPTION_STRICT)};
+    struct profio_error error;
+    struct profio_image_options options = arguments_image_options(arguments);
+    enum exit_status status =
+        say_outcome(profio_symbolizer_open(&options, &job.symbolizer, &error), &error);
     if (status == EXIT_DONE)
-        status = reads_input ? answer_input(&job) : answer_operands(&job, operands);
+        warn(&job);
+    if (status == EXIT_DONE && job.status == EXIT_DONE)
+        status = answer_all(&job, arguments);
     profio_symbolizer_close(job.symbolizer);
-    return status;
+    return status == EXIT_DONE ? job.status : status;
 }
 
 const struct command symbolize_command = {
     .name = "symbolize",
-    .operands = "-e FILE [ADDRESS...]",
-    .summary = "addresses to functions",
-    .description = "Names the function at each hex address, from the arguments or else from\n"
-                   "standard input. FILE is an ELF file or a symbol listing; -e may be repeated.",
-    .example = "profio symbolize -e vmlinux 0xffffffff81000108",
-    .groups = GROUP_FILES,
+    .operands = "-e FILE [ADDRESS... | --filter [LOG]]",
+    .summary = "addresses, or a whole oops, to functions and lines",
+    .description = "Gives the function, line and inlined functions at each address, from the\n"
+                   "arguments or else from standard input. An address is hex, [<c0123456>] or\n"
+                   "function+0x1c/0x80. FILE is an ELF file or a listing; -e may be repeated.",
+    .example = "profio symbolize -k vmlinux --module-dir lib/modules --filter oops.txt",
+    .groups = GROUP_LOG | GROUP_FILES,
+    .ignored_groups = GROUP_INLINE,
     .run = run,
 };

@@ -33,7 +33,8 @@ int main(int argc, char **argv)
         fputs("usage: flat_profile CAPTURE [SYSROOT]\n", stderr);
         return 2;
     }
-    struct profio_profile_options options = {.size = sizeof options, .sysroot = argv[2]};
+    struct profio_image_options images = {.size = sizeof images, .sysroot = argv[2]};
+    struct profio_profile_options options = {.size = sizeof options, .images = &images};
     struct profio_profile *profile = NULL;
     struct profio_reader *reader = NULL;
     struct profio_error error;

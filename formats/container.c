@@ -193,6 +193,7 @@ struct profio_map chunk_image(const struct chunk *chunk)
     struct profio_map map = {.path = chunk_text(chunk, "path"),
                              .build_id = chunk_text(chunk, "build_id")};
     map.kernel = chunk_number(chunk, "kernel_start", &map.address);
+    map.symbol = map.kernel ? chunk_text(chunk, "symbol") : NULL;
     if (map.kernel)
         map.anchor = PROFIO_ANCHOR_KERNEL;
     else if (chunk_number(chunk, "bias", &map.address))

@@ -23,7 +23,7 @@ static struct cursor cursor_for(const struct image *image, uint64_t address)
         if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
             offset = segment->p_offset + (address - segment->p_vaddr);
     }
-    return cursor_at(image->input.bytes, offset, elf->header.e_ident[EI_DATA] == ELFDATA2MSB);
+    return cursor_at(image->input.bytes, offset, image->big_endian);
 }
 
 static struct dynamic read_tags(const struct image *image)

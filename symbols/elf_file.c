@@ -4,10 +4,6 @@
 
 #include "base/error.h"
 
-enum {
-    SECTION_X86_64_UNWIND = 0x70000001
-};
-
 static enum profio_status fail_damaged(const struct image *image, const char *part,
                                        struct profio_error *error)
 {
@@ -54,6 +50,7 @@ static enum profio_status read_segments(struct image *image, struct profio_error
         if (segment.p_type != PT_LOAD)
             continue;
         image->lowest = MIN_OF(image->lowest, segment.p_vaddr);
+        image->highest = MAX_OF(image->highest, segment.p_vaddr + segment.p_memsz);
         if (segment.p_flags & PF_X && !add_code(image, segment.p_vaddr, segment.p_memsz))
             return fail_memory(error);
     }
@@ -63,63 +60,111 @@ static enum profio_status read_segments(struct image *image, struct profio_error
 static enum profio_status read_sections(struct image *image, struct profio_error *error)
 {
     struct elf_file *elf = image->elf;
-    size_t count;
+    size_t count, names;
     if (!table_fits(image, elf->header.e_shoff, elf->header.e_shnum, elf->header.e_shentsize) ||
         elf_getshdrnum(elf->handle, &count) != 0)
         return fail_damaged(image, "section headers", error);
+    if (count == 0 || elf_getshdrstrndx(elf->handle, &names) != 0)
+        names = 0;
     for (size_t i = 0; i < count; i++) {
         struct elf_section section = {.handle = elf_getscn(elf->handle, i)};
         if (!section.handle || !gelf_getshdr(section.handle, &section.header))
             return fail_damaged(image, "section headers", error);
+        section.name = elf_strptr(elf->handle, names, section.header.sh_name);
+        section.name = section.name ? section.name : "";
         section.address = section.header.sh_addr;
         section.loaded = section.header.sh_flags & SHF_ALLOC;
         if (!vector_push(&elf->sections, section))
             return fail_memory(error);
     }
-    if (count > 0 && elf_getshdrstrndx(elf->handle, &elf->section_names) != 0)
-        elf->section_names = 0;
     return PROFIO_OK;
 }
 
-/* The sections that FreeBSD's kernel linker loads. */
-static bool module_loads(const struct image *image, const GElf_Shdr *header)
+const struct elf_section *elf_section_at(const struct image *image, size_t index)
 {
-    uint32_t type = header->sh_type;
-    return header->sh_flags & SHF_ALLOC && header->sh_size > 0 &&
-           (type == SHT_PROGBITS || type == SHT_NOBITS || type == SHT_INIT_ARRAY ||
-            type == SHT_FINI_ARRAY ||
-            (image->machine == EM_X86_64 && type == SECTION_X86_64_UNWIND));
+    return index > 0 && index < image->elf->sections.count ? &image->elf->sections.items[index]
+                                                           : NULL;
 }
 
-static bool lay_out_module(struct image *image)
+const struct elf_section *elf_section_named(const struct image *image, const char *name)
 {
-    uint64_t cursor = image->lowest = 0;
-    for (size_t i = 0; i < image->elf->sections.count; i++) {
-        struct elf_section *section = &image->elf->sections.items[i];
-        const GElf_Shdr *header = &section->header;
-        section->loaded = module_loads(image, header);
-        if (!section->loaded)
-            continue;
-        section->address = align_up(cursor, header->sh_addralign);
-        cursor = section->address + header->sh_size;
-        if (!vector_push(&image->pieces,
-                         (struct image_piece){section->address, header->sh_size,
-                                              header->sh_addralign,
-                                              (header->sh_flags & SHF_EXECINSTR) != 0}))
-            return false;
+    for (size_t i = 0; i < image->elf->sections.count; i++)
+        if (strcmp(image->elf->sections.items[i].name, name) == 0)
+            return &image->elf->sections.items[i];
+    return NULL;
+}
+
+const struct elf_section *elf_section_of_type(const struct image *image, uint32_t type)
+{
+    for (size_t i = 0; i < image->elf->sections.count; i++)
+        if (image->elf->sections.items[i].header.sh_type == type)
+            return &image->elf->sections.items[i];
+    return NULL;
+}
+
+static struct bytes bytes_at(const struct image *image, uint64_t offset, uint64_t size)
+{
+    struct cursor cursor = cursor_at(image->input.bytes, offset, false);
+    const uint8_t *data = cursor_take(&cursor, size);
+    return (struct bytes){data, data ? (size_t)size : 0};
+}
+
+struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section)
+{
+    return section && section->header.sh_type != SHT_NOBITS
+               ? bytes_at(image, section->header.sh_offset, section->header.sh_size)
+               : (struct bytes){0};
+}
+
+static int compare_code(const void *left, const void *right)
+{
+    const struct image_code *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->size, b->size);
+}
+
+/* Some tools blank the code of a file that is kept for its symbols. */
+static const uint8_t *unless_blank(struct bytes code)
+{
+    for (size_t i = 0; i < code.size; i++)
+        if (code.data[i] != 0)
+            return code.data;
+    return NULL;
+}
+
+static bool list_code(struct image *image)
+{
+    const struct elf_file *elf = image->elf;
+    bool ok = true;
+    for (size_t i = 0; ok && i < elf->sections.count; i++) {
+        const struct elf_section *section = &elf->sections.items[i];
+        uint64_t size = section->header.sh_size;
+        if (section->loaded && section->header.sh_flags & SHF_EXECINSTR && size > 0)
+            ok = vector_push(&image->code,
+                             (struct image_code){section->address, size,
+                                                 unless_blank(elf_section_bytes(image, section))});
     }
-    return true;
+    bool has_sections = image->code.count > 0;
+    for (size_t i = 0; ok && !has_sections && i < elf->segments.count; i++) {
+        const GElf_Phdr *segment = &elf->segments.items[i];
+        uint64_t size = segment->p_filesz;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && size > 0)
+            ok = vector_push(
+                &image->code,
+                (struct image_code){segment->p_vaddr, size,
+                                    unless_blank(bytes_at(image, segment->p_offset, size))});
+    }
+    vector_sort(&image->code, compare_code);
+    return ok;
 }
 
 /* Some firmware images have no executable segment, and some no segments at all. */
-static bool take_code_from_sections(struct image *image)
+static bool take_pieces_from_code(struct image *image)
 {
-    for (size_t i = 0; i < image->elf->sections.count; i++) {
-        const struct elf_section *section = &image->elf->sections.items[i];
-        if (!section->loaded || !(section->header.sh_flags & SHF_EXECINSTR))
-            continue;
-        image->lowest = MIN_OF(image->lowest, section->address);
-        if (!add_code(image, section->address, section->header.sh_size))
+    for (size_t i = 0; i < image->code.count; i++) {
+        const struct image_code *code = &image->code.items[i];
+        image->lowest = MIN_OF(image->lowest, code->address);
+        image->highest = MAX_OF(image->highest, code->address + code->size);
+        if (!add_code(image, code->address, code->size))
             return false;
     }
     return true;
@@ -134,15 +179,14 @@ static enum profio_status read_layout(struct image *image, struct profio_error *
         status = read_sections(image, error);
     if (status != PROFIO_OK)
         return status;
-    if (relocatable ? !lay_out_module(image)
-                    : image->pieces.count == 0 && !take_code_from_sections(image))
-        return fail_memory(error);
-    return elf_file_read_build_id(image) ? PROFIO_OK : fail_memory(error);
+    bool ok = (!relocatable || elf_module_lay_out(image)) && list_code(image) &&
+              (relocatable || image->pieces.count > 0 || take_pieces_from_code(image));
+    return ok && elf_file_read_build_id(image) ? PROFIO_OK : fail_memory(error);
 }
 
-static const char *architecture_of(unsigned machine)
+static const char *architecture_of(struct image *image)
 {
-    switch (machine) {
+    switch (image->machine) {
     case EM_386:
     case EM_X86_64:
         return "x86";
@@ -154,8 +198,10 @@ static const char *architecture_of(unsigned machine)
     case EM_ARM:
     case EM_AARCH64:
         return "arm";
+    case MACHINE_RISCV:
+        return "riscv";
     default:
-        return "another machine";
+        return arena_format(&image->arena, "ELF machine %u", image->machine);
     }
 }
 
@@ -182,10 +228,14 @@ enum profio_status elf_file_open(struct image *image, struct profio_error *error
                   : type == ET_DYN ? IMAGE_MOVABLE
                                    : IMAGE_RELOCATABLE;
     image->machine = elf->header.e_machine;
-    image->architecture = architecture_of(image->machine);
+    image->big_endian = elf->header.e_ident[EI_DATA] == ELFDATA2MSB;
     image->address_bytes = elf->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
     image->entry = elf->header.e_entry;
-    return read_layout(image, error);
+    image->architecture = architecture_of(image);
+    if (image->architecture)
+        image->target = arena_format(&image->arena, "%u-bit %s-endian %s", image->address_bytes * 8,
+                                     image->big_endian ? "big" : "little", image->architecture);
+    return image->target ? read_layout(image, error) : fail_memory(error);
 }
 
 void elf_file_close(struct elf_file *elf)
@@ -196,5 +246,6 @@ void elf_file_close(struct elf_file *elf)
         elf_end(elf->handle);
     free(elf->sections.items);
     free(elf->segments.items);
+    table_free(&elf->indirect);
     free(elf);
 }

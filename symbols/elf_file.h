@@ -6,9 +6,14 @@
 
 #include "symbols/image.h"
 
+enum {
+    MACHINE_RISCV = 243
+};
+
 struct elf_section {
     Elf_Scn *handle;
     GElf_Shdr header;
+    const char *name; /* never NULL */
     uint64_t address; /* where the image's numbering puts it */
     bool loaded;
 };
@@ -18,17 +23,52 @@ struct elf_file {
     GElf_Ehdr header;
     VECTOR(struct elf_section) sections; /* by index */
     VECTOR(GElf_Phdr) segments;
-    size_t section_names;
+    struct table indirect; /* the address of an indirect function's resolver, to its name */
+};
+
+struct elf_relocations {
+    const struct image *image;
+    struct bytes bytes;
+    size_t count;
+    bool has_addends;
+    Elf_Data *symbols;
+    size_t names;
+};
+
+struct elf_relocation {
+    uint64_t offset, addend;
+    GElf_Sym symbol;  /* zeros if there is none */
+    const char *name; /* never NULL */
 };
 
 /* Reads the headers from `image->input`. */
 enum profio_status elf_file_open(struct image *image, struct profio_error *error);
+
+/* Each gives NULL if there is none, and the first if there are several. */
+const struct elf_section *elf_section_at(const struct image *image, size_t index);
+const struct elf_section *elf_section_named(const struct image *image, const char *name);
+const struct elf_section *elf_section_of_type(const struct image *image, uint32_t type);
+
+/* Empty if `section` is NULL, or its bytes are not in the file. */
+struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section);
+
+/* Gives a relocatable file's sections their addresses. False when memory runs out. */
+bool elf_module_lay_out(struct image *image);
+void elf_module_copy_layout(struct image *file, const struct image *model);
+
+/* False if the section holds no relocations. */
+bool elf_relocations_open(struct elf_relocations *list, const struct image *image,
+                          const struct elf_section *section);
+struct elf_relocation elf_relocation_at(const struct elf_relocations *list, size_t index);
 
 /* Sets `image->build_id`, if the notes hold one. False when memory runs out. */
 bool elf_file_read_build_id(struct image *image);
 
 /* Adds the raw symbols to `image->functions`. False when memory runs out. */
 bool elf_file_read_symbols(struct image *image);
+
+/* Adds "name@plt" symbols, after the others. False when memory runs out. */
+bool elf_file_name_stubs(struct image *image);
 
 /* Reads `.dynsym` through the dynamic segment, for files whose section headers were stripped.
  * Calls `add` for each symbol and passes on its failure. */

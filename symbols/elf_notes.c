@@ -1,21 +1,18 @@
 /* elftoolchain's libelf has no gelf_getnote. */
 #include "symbols/elf_file.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum {
-    NOTE_BUILD_ID = 3,
-    LONGEST_BUILD_ID = 64
+    NOTE_BUILD_ID = 3
 };
 
 static bool read_notes(struct image *image, uint64_t offset, uint64_t size, uint64_t alignment)
 {
-    bool big_endian = image->elf->header.e_ident[EI_DATA] == ELFDATA2MSB;
-    struct cursor file = cursor_at(image->input.bytes, offset, big_endian);
+    struct cursor file = cursor_at(image->input.bytes, offset, false);
     const uint8_t *notes = cursor_take(&file, size);
     struct cursor cursor =
-        cursor_at((struct bytes){notes, notes ? (size_t)size : 0}, 0, big_endian);
+        cursor_at((struct bytes){notes, notes ? (size_t)size : 0}, 0, image->big_endian);
     alignment = alignment == 8 ? 8 : 4;
     while (!image->build_id && cursor_left(&cursor) > 0) {
         uint32_t name_size = cursor_u32(&cursor), id_size = cursor_u32(&cursor),
@@ -29,12 +26,8 @@ static bool read_notes(struct image *image, uint64_t offset, uint64_t size, uint
         if (type != NOTE_BUILD_ID || name_size != 4 || memcmp(name, "GNU", 4) != 0 ||
             id_size == 0 || id_size > LONGEST_BUILD_ID)
             continue;
-        char *text = arena_alloc(&image->arena, 2 * (size_t)id_size + 1);
-        if (!text)
-            return false;
-        for (size_t i = 0; i < id_size; i++)
-            snprintf(text + 2 * i, 3, "%02x", id[i]);
-        image->build_id = text;
+        image->build_id = build_id_text(&image->arena, (struct bytes){id, id_size});
+        return image->build_id != NULL;
     }
     return true;
 }

@@ -3,15 +3,12 @@
 
 #include <string.h>
 
-enum {
-    TYPE_INDIRECT_FUNCTION = 10
-};
+#include "base/text.h"
 
-static const struct elf_section *section_at(const struct image *image, size_t index)
-{
-    return index > 0 && index < image->elf->sections.count ? &image->elf->sections.items[index]
-                                                           : NULL;
-}
+enum {
+    TYPE_INDIRECT_FUNCTION = 10,
+    MIPS_OTHER_COMPRESSED = 0x80 /* in st_other, for both MIPS16 and microMIPS */
+};
 
 static bool holds_code(const struct elf_section *section)
 {
@@ -35,25 +32,69 @@ static uint64_t end_of_code(const struct image *image, uint64_t address)
     return 0;
 }
 
+/* PowerPC's linkers put call stubs among the functions, and label them "00000017.plt_call.f@@V",
+ * "00000000.plt_pic32.f" or "__plt_f". NULL when memory runs out. */
+static const char *powerpc_name(struct image *image, const char *name, enum symbol_kind kind)
+{
+    const char *stub = strstr(name, ".plt_");
+    const char *callee =
+        stub && strspn(name, "0123456789abcdef") == 8 ? strchr(stub + 1, '.') : NULL;
+    callee = callee                             ? callee + 1
+             : text_starts_with(name, "__plt_") ? name + strlen("__plt_")
+                                                : NULL;
+    if (callee)
+        return arena_format(&image->arena, "%.*s@plt", (int)strcspn(callee, "@"), callee);
+    /* PPC64 ELFv1 calls the code of `f` ".f". */
+    return name +
+           (image->machine == EM_PPC64 && kind == SYMBOL_FUNCTION && name[0] == '.' && name[1]);
+}
+
+/* Of several names, the first with the fewest underscores. */
+static bool note_indirect(const struct image *image, const struct raw_symbol *symbol)
+{
+    uint64_t address = symbol->address + image->shift;
+    struct table *table = &(image->stripped ? image->stripped : image)->elf->indirect;
+    const char **name = table_get(table, &address, sizeof address, sizeof *name, NULL);
+    if (name && (!*name || (strspn(symbol->name, "_") < strspn(*name, "_"))))
+        *name = symbol->name;
+    return name != NULL;
+}
+
 static bool add_code_symbol(struct image *image, const GElf_Sym *symbol, const char *name,
                             uint64_t address, uint64_t limit)
 {
-    unsigned binding = GELF_ST_BIND(symbol->st_info);
-    struct raw_symbol raw = {address, symbol->st_size, limit,
-                             name,    SYMBOL_BOUNDARY, BINDING_GLOBAL};
-    if (is_function(symbol))
-        raw.kind = SYMBOL_FUNCTION;
-    else if (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE)
-        raw.kind = SYMBOL_UNTYPED;
+    unsigned binding = GELF_ST_BIND(symbol->st_info), type = GELF_ST_TYPE(symbol->st_info);
+    struct raw_symbol raw = {
+        .address = address, .size = symbol->st_size, .limit = limit, .name = name};
+    raw.kind = is_function(symbol)  ? SYMBOL_FUNCTION
+               : type == STT_NOTYPE ? SYMBOL_UNTYPED
+                                    : SYMBOL_BOUNDARY;
     if (binding == STB_LOCAL || binding == STB_WEAK)
         raw.binding = binding == STB_LOCAL ? BINDING_LOCAL : BINDING_WEAK;
-    /* Bit 0 marks Thumb, MIPS16 and microMIPS code. */
-    if ((image->machine == EM_ARM || image->machine == EM_MIPS) && raw.kind != SYMBOL_BOUNDARY)
+    if ((image->machine == EM_ARM || image->machine == EM_MIPS) && raw.kind != SYMBOL_BOUNDARY) {
+        /* Bit 0 marks Thumb, MIPS16 and microMIPS code. */
+        bool compressed = address & 1 || symbol->st_other & MIPS_OTHER_COMPRESSED;
         raw.address &= ~(uint64_t)1;
-    /* PPC64 ELFv1 calls the code of `f` ".f". */
-    if (image->machine == EM_PPC64 && raw.kind == SYMBOL_FUNCTION && name[0] == '.' && name[1])
-        raw.name++;
-    return functions_add(&image->functions, raw);
+        struct code_mark mark = {raw.address, compressed ? CODE_COMPRESSED : CODE_STANDARD};
+        if (raw.kind == SYMBOL_FUNCTION && !vector_push(&image->marks, mark))
+            return false;
+    }
+    if (image->machine == EM_PPC || image->machine == EM_PPC64)
+        raw.name = powerpc_name(image, name, raw.kind);
+    return raw.name && (type != TYPE_INDIRECT_FUNCTION || note_indirect(image, &raw)) &&
+           functions_add(&image->functions, raw);
+}
+
+/* ARM's "$a", "$t", "$x" and "$d", each perhaps with a suffix. */
+static bool add_mapping_symbol(struct image *image, const char *name, uint64_t address)
+{
+    if ((image->machine != EM_ARM && image->machine != EM_AARCH64) || name[0] != '$' || !name[1] ||
+        (name[2] && name[2] != '.'))
+        return true;
+    enum code_kind kind = name[1] == 'd'   ? CODE_DATA
+                          : name[1] == 't' ? CODE_COMPRESSED
+                                           : CODE_STANDARD;
+    return vector_push(&image->marks, (struct code_mark){address, kind});
 }
 
 static uint64_t address_of(const struct image *image, const GElf_Sym *symbol,
@@ -69,54 +110,45 @@ static size_t entry_count(const struct image *image, const Elf_Data *data, Elf_T
 }
 
 /* In a relocatable file a descriptor is blank, and a relocation says where its code is. */
-static bool follow_relocation(const struct image *image, const struct elf_section *relocations,
+static bool follow_relocation(const struct image *image, const struct elf_relocations *list,
                               uint64_t offset, uint64_t *address)
 {
-    const struct elf_section *table = section_at(image, relocations->header.sh_link);
-    Elf_Data *data = elf_getdata(relocations->handle, NULL);
-    size_t low = 0, high = entry_count(image, data, ELF_T_RELA);
-    GElf_Rela relocation;
-    while (table && low < high && gelf_getrela(data, (int)((low + high) / 2), &relocation)) {
-        GElf_Sym target;
-        if (relocation.r_offset < offset) {
-            low = (low + high) / 2 + 1;
-        } else if (relocation.r_offset > offset) {
-            high = (low + high) / 2;
-        } else if (gelf_getsym(elf_getdata(table->handle, NULL), (int)GELF_R_SYM(relocation.r_info),
-                               &target) &&
-                   holds_code(section_at(image, target.st_shndx))) {
-            *address = address_of(image, &target, section_at(image, target.st_shndx)) +
-                       (uint64_t)relocation.r_addend;
-            return true;
+    for (size_t low = 0, high = list->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        struct elf_relocation relocation = elf_relocation_at(list, middle);
+        const struct elf_section *section = elf_section_at(image, relocation.symbol.st_shndx);
+        if (relocation.offset < offset) {
+            low = middle + 1;
+        } else if (relocation.offset > offset || !holds_code(section)) {
+            high = middle;
         } else {
-            break;
+            *address = address_of(image, &relocation.symbol, section) + relocation.addend;
+            return true;
         }
     }
     return false;
 }
 
-/* A PPC64 ELFv1 function symbol points at a descriptor in .opd, whose first word is the code. */
-static bool follow_descriptor(const struct image *image, const GElf_Sym *symbol, size_t index,
-                              uint64_t *address)
+/* A PPC64 ELFv1 function symbol points at a descriptor in .opd, whose first word is the code. A
+ * debug file leaves those bytes to the stripped one. */
+static bool follow_descriptor(const struct image *image, const GElf_Sym *symbol,
+                              const struct elf_section *section, uint64_t *address)
 {
-    const struct elf_file *elf = image->elf;
-    const struct elf_section *section = section_at(image, index);
-    const char *name = elf_strptr(elf->handle, elf->section_names, section->header.sh_name);
-    if (!name || strcmp(name, ".opd") != 0 || section->header.sh_type != SHT_PROGBITS)
+    if (strcmp(section->name, ".opd") != 0)
         return false;
+    const struct image *holder = image->stripped ? image->stripped : image;
+    const struct elf_section *descriptors =
+        image->stripped ? elf_section_named(holder, ".opd") : section;
     if (image->kind == IMAGE_RELOCATABLE) {
-        for (size_t i = 0; i < elf->sections.count; i++) {
-            const struct elf_section *other = &elf->sections.items[i];
-            if (other->header.sh_type == SHT_RELA && other->header.sh_info == index)
-                return follow_relocation(image, other, symbol->st_value, address);
-        }
-        return false;
+        const struct elf_section *relocations = elf_section_named(holder, ".rela.opd");
+        struct elf_relocations list;
+        return relocations && elf_relocations_open(&list, holder, relocations) &&
+               follow_relocation(holder, &list, symbol->st_value, address);
     }
-    uint64_t offset = symbol->st_value - section->address;
-    struct cursor cursor = cursor_at(image->input.bytes, section->header.sh_offset + offset,
-                                     elf->header.e_ident[EI_DATA] == ELFDATA2MSB);
-    *address = cursor_u64(&cursor);
-    return !cursor.failed && offset < section->header.sh_size;
+    struct cursor cursor = cursor_at(elf_section_bytes(holder, descriptors),
+                                     symbol->st_value - section->address, image->big_endian);
+    *address = cursor_u64(&cursor) - image->shift;
+    return !cursor.failed;
 }
 
 /* For a symbol whose section is not known. */
@@ -131,16 +163,18 @@ static bool add_by_address(struct image *image, const GElf_Sym *symbol, const ch
 static bool add_symbol(struct image *image, const GElf_Sym *symbol, size_t index, const char *name)
 {
     unsigned type = GELF_ST_TYPE(symbol->st_info);
-    if (!*name || type == STT_SECTION || type == STT_FILE || type == STT_TLS ||
-        (!is_function(symbol) && is_assembler_label(name)))
+    if (!*name || type == STT_SECTION || type == STT_FILE || type == STT_TLS)
         return true;
-    const struct elf_section *section = section_at(image, index);
+    const struct elf_section *section = elf_section_at(image, index);
+    if (!is_function(symbol) && is_assembler_label(name))
+        return !holds_code(section) ||
+               add_mapping_symbol(image, name, address_of(image, symbol, section));
     if (holds_code(section))
         return add_code_symbol(image, symbol, name, address_of(image, symbol, section),
                                section->address + section->header.sh_size);
     uint64_t address;
     if (section && image->machine == EM_PPC64 && is_function(symbol) &&
-        follow_descriptor(image, symbol, index, &address))
+        follow_descriptor(image, symbol, section, &address))
         return add_code_symbol(image, symbol, name, address, end_of_code(image, address));
     if (image->kind == IMAGE_RELOCATABLE || symbol->st_shndx == SHN_UNDEF)
         return true;
@@ -162,7 +196,7 @@ static Elf_Data *extended_indexes(const struct elf_file *elf, size_t table)
 
 static bool read_table(struct image *image, size_t table_index)
 {
-    const struct elf_section *table = section_at(image, table_index);
+    const struct elf_section *table = elf_section_at(image, table_index);
     Elf_Data *data = elf_getdata(table->handle, NULL);
     Elf_Data *extended = extended_indexes(image->elf, table_index);
     size_t count = entry_count(image, data, ELF_T_SYM);
@@ -199,5 +233,6 @@ bool elf_file_read_symbols(struct image *image)
         if (!read_table(image, i))
             return false;
     }
-    return has_symtab || has_dynsym || elf_file_read_dynamic(image, add_by_address);
+    return has_symtab || has_dynsym || image->stripped ||
+           elf_file_read_dynamic(image, add_by_address);
 }

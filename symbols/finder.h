@@ -1,12 +1,12 @@
-/* Finds the file for an image that a capture names. It looks only where the user pointed, unless
- * a build id can show that a file of this host is the right one. */
+/* Finds the file for an image that a capture or a log names. It looks only where the user pointed,
+ * unless a build id can show that a file of this host is the right one. */
 #ifndef SYMBOLS_FINDER_H
 #define SYMBOLS_FINDER_H
 
-#include <profio/profile.h>
+#include <profio/images.h>
 
-#include "base/table.h"
 #include "symbols/image_set.h"
+#include "symbols/modules.h"
 
 enum image_role {
     ROLE_USER,
@@ -22,30 +22,39 @@ struct named_image {
 
 /* A zeroed finder can be closed. It owns every image that it gives out. */
 struct finder {
-    const char *sysroot, *kernel_folder;
-    struct image *kernel;
+    struct symbol_context context;
+    bool skips_lines;
+    struct image *kernel;     /* the ELF file if there is one, else the listing; or NULL */
+    struct image *kallsyms;   /* the kernel's listing, or NULL */
+    const char *kernel_fault; /* why the kernel that was given cannot be used, or NULL */
+    const char *kernel_folder;
     VECTOR(struct named_image) named;
     struct image_set unmapped; /* for addresses that no mapping covers */
-    const char **module_dirs;
-    struct table modules; /* base name to path, for the files under `module_dirs` */
-    bool modules_listed;
-    VECTOR(void *) opened;
-    struct arena arena;
+    struct module_index module_index;
+    struct table modules; /* a name, to struct module */
 };
 
-struct found_image {
-    struct image *image; /* or NULL */
-    const char *fault;   /* why a file that is there cannot be used, or NULL */
-    const char *tried;   /* the places that were tried, or NULL */
+/* A Linux module, known by its name alone. */
+struct module {
+    struct found_image found;
+    struct image_ranges ranges; /* where the kallsyms has it */
 };
 
 /* Opens the files that the options name. */
-enum profio_status finder_open(struct finder *finder, const struct profio_profile_options *options,
+enum profio_status finder_open(struct finder *finder, const struct profio_image_options *options,
                                struct profio_error *error);
 
-/* `build_id` may be NULL. False when memory runs out. */
+/* All of these return false or NULL when memory runs out. */
+
+/* `build_id` may be NULL. */
 bool finder_find(struct finder *finder, const char *path, const char *build_id,
                  enum image_role role, struct found_image *found);
+
+struct module *finder_module(struct finder *finder, const char *name, size_t length);
+
+/* If a kallsyms has the address in a module, sets `spot` to that module's file, or else to the
+ * listing. */
+bool finder_find_in_modules(struct finder *finder, uint64_t address, struct spot *spot);
 
 void finder_close(struct finder *finder);
 

@@ -98,8 +98,23 @@ static bool sweep_to(struct sweep *sweep, uint64_t address)
 
 static bool open_function(struct sweep *sweep, const struct raw_symbol *symbol, uint64_t end)
 {
-    return vector_push(&sweep->open, (struct function_span){
-                                         symbol->address, end, {symbol->address, symbol->name}});
+    return vector_push(
+        &sweep->open, (struct function_span){symbol->address,
+                                             end,
+                                             {symbol->address, end, symbol->name, symbol->module}});
+}
+
+/* "__f_text_start" on top of "__f_text_end" bounds nothing, and what follows is padding. */
+static bool starts_empty_region(const struct raw_symbol *symbols, size_t count)
+{
+    const char *name = symbols[0].name;
+    if (!looks_like_marker(name) || !text_ends_with(name, "_start"))
+        return false;
+    size_t stem = strlen(name) - strlen("start");
+    for (size_t i = 1; i < count; i++)
+        if (strncmp(symbols[i].name, name, stem) == 0 && strcmp(symbols[i].name + stem, "end") == 0)
+            return true;
+    return false;
 }
 
 /* Opens the functions among `count` symbols of one address. `next` is the following address. */
@@ -108,7 +123,8 @@ static bool open_aliases(struct sweep *sweep, const struct raw_symbol *symbols, 
 {
     if (symbols[0].size == 0) {
         /* Inside a sized function, a symbol with no size is only a label. */
-        if (symbols[0].kind == SYMBOL_BOUNDARY || sweep->open.count > 0)
+        if (symbols[0].kind == SYMBOL_BOUNDARY || sweep->open.count > 0 ||
+            starts_empty_region(symbols, count))
             return true;
         return open_function(sweep, symbols, MIN_OF(next, symbols[0].limit));
     }
@@ -140,29 +156,48 @@ bool functions_build(struct function_table *table)
     }
     ok = ok && sweep_to(&sweep, UINT64_MAX);
     free(sweep.open.items);
-    free(table->raw.items);
-    memset(&table->raw, 0, sizeof table->raw);
     return ok;
 }
 
 const struct function *functions_find(const struct function_table *table, uint64_t address)
 {
-    size_t low = 0, high = table->spans.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct function_span *span = &table->spans.items[middle];
-        if (address < span->start)
-            high = middle;
-        else if (address >= span->end)
-            low = middle + 1;
-        else
-            return &span->function;
+    size_t count = SORTED_UP_TO(&table->spans, start, address);
+    const struct function_span *span = count > 0 ? &table->spans.items[count - 1] : NULL;
+    return span && address < span->end ? &span->function : NULL;
+}
+
+bool functions_index_names(struct function_table *table)
+{
+    if (table_count(&table->by_name) > 0)
+        return true;
+    for (size_t i = 0; i < table->raw.count; i++) {
+        struct raw_symbol *symbol = &table->raw.items[i];
+        const struct raw_symbol **last =
+            table_get(&table->by_name, symbol->name, strlen(symbol->name), sizeof *last, NULL);
+        if (!last) {
+            table_free(&table->by_name);
+            return false;
+        }
+        /* One symbol can stand in several tables. */
+        if (*last && (*last)->address == symbol->address)
+            continue;
+        symbol->namesake = *last;
+        *last = symbol;
     }
-    return NULL;
+    return true;
+}
+
+const struct raw_symbol *functions_named(const struct function_table *table, const char *name,
+                                         size_t length)
+{
+    const struct raw_symbol **symbol = table_find(&table->by_name, name, length);
+    return symbol ? *symbol : NULL;
 }
 
 void functions_free(struct function_table *table)
 {
     free(table->raw.items);
     free(table->spans.items);
+    table_free(&table->by_name);
+    *table = (struct function_table){0};
 }

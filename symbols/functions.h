@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/vector.h"
+#include "base/table.h"
 
 /* Best first. */
 enum symbol_kind {
@@ -26,11 +26,13 @@ struct raw_symbol {
     const char *name;
     enum symbol_kind kind;
     enum symbol_binding binding;
+    const char *module;                /* in a kallsyms; interned, or NULL */
+    const struct raw_symbol *namesake; /* another of its name, once they are indexed */
 };
 
 struct function {
-    uint64_t address;
-    const char *name;
+    uint64_t address, end;
+    const char *name, *module;
 };
 
 struct function_span {
@@ -40,7 +42,8 @@ struct function_span {
 
 /* A zeroed table is empty. Names are not copied. */
 struct function_table {
-    VECTOR(struct raw_symbol) raw;
+    VECTOR(struct raw_symbol) raw; /* sorted by functions_build */
+    struct table by_name;
     VECTOR(struct function_span) spans; /* sorted and disjoint */
     bool has_text_symbol;
     uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
@@ -52,11 +55,19 @@ bool is_assembler_label(const char *name);
 /* False when memory runs out. */
 bool functions_add(struct function_table *table, struct raw_symbol symbol);
 
-/* Turns the raw symbols into spans. */
+/* Makes spans of the raw symbols. */
 bool functions_build(struct function_table *table);
 
 const struct function *functions_find(const struct function_table *table, uint64_t address);
 
+/* Readies a built table for functions_named, once. False when memory runs out. */
+bool functions_index_names(struct function_table *table);
+
+/* One symbol of that name, which leads to the others; or NULL. */
+const struct raw_symbol *functions_named(const struct function_table *table, const char *name,
+                                         size_t length);
+
+/* Leaves the table empty. */
 void functions_free(struct function_table *table);
 
 #endif

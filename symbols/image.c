@@ -1,42 +1,98 @@
 #include "symbols/image.h"
 
 #include <libelf.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/unpack.h"
 #include "symbols/elf_file.h"
 #include "symbols/listing.h"
+#include "symbols/positions.h"
 
-static enum profio_status read_image(struct image *image, struct profio_error *error)
+/* What a boot loader takes has lost its symbols. */
+static const char *boot_image_kind(struct bytes bytes)
 {
-    enum profio_status status = input_open(&image->input, image->path, error);
-    if (status != PROFIO_OK)
-        return status;
+    static const struct {
+        size_t offset;
+        const char *magic, *kind;
+    } kinds[] = {{0x202, "HdrS", "a bzImage"},
+                 {0x24, "\x18\x28\x6f\x01", "a zImage"},
+                 {0x24, "\x01\x6f\x28\x18", "a zImage"},
+                 {0x38, "ARM\x64", "an arm64 boot image"},
+                 {0x38, "RSC\x05", "a RISC-V boot image"},
+                 {4, "zimg", "an EFI boot image"},
+                 {0, "\x27\x05\x19\x56", "a uImage"},
+                 {0, "\xd0\x0d\xfe\xed", "a FIT image or device tree"}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (bytes_hold(bytes, kinds[i].offset, kinds[i].magic))
+            return kinds[i].kind;
+    return NULL;
+}
+
+static enum profio_status read_image(struct image *image, bool may_be_listing,
+                                     struct profio_error *error)
+{
     struct bytes bytes = image->input.bytes;
     if (image->input.packing_fault)
         return fail_at(error, PROFIO_ERROR_DAMAGED, image->path, bytes.size, "%s",
                        image->input.packing_fault);
-    if (bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0)
+    if (bytes_hold(bytes, 0, ELFMAG))
         return elf_file_open(image, error);
+    if (!may_be_listing)
+        return fail(error, PROFIO_ERROR_FORMAT, image->path, "expected an ELF file");
+    /* A listing could hold one of those words by chance. */
+    const char *kind = memchr(bytes.data, 0, MIN_OF(bytes.size, (size_t)USUAL_PAGE))
+                           ? boot_image_kind(bytes)
+                           : NULL;
+    if (kind)
+        return fail(
+            error, PROFIO_ERROR_FORMAT, image->path,
+            "it is %s, which has no symbols; give the vmlinux of the same build (on Debian, "
+            "from linux-image-*-dbg), its System.map, or a copy of /proc/kallsyms",
+            kind);
     return listing_read(image, error);
 }
 
-enum profio_status image_open(const char *path, struct image **result, struct profio_error *error)
+/* `packed` is NULL for the file at `path`. */
+static enum profio_status open_image(struct symbol_context *context, const char *path,
+                                     const struct bytes *packed, struct image **result,
+                                     struct profio_error *error)
 {
     *result = NULL;
     struct image *image = calloc(1, sizeof *image);
     if (!image)
         return fail_memory(error);
+    image->context = context;
     image->path = arena_copy_text(&image->arena, path, strlen(path));
-    enum profio_status status = image->path ? read_image(image, error) : fail_memory(error);
+    enum profio_status status = !image->path ? fail_memory(error)
+                                : packed     ? unpack(*packed, path, &image->input, error)
+                                             : input_open(&image->input, path, error);
+    if (status == PROFIO_OK)
+        status = read_image(image, !packed, error);
+    if (status == PROFIO_OK && !vector_push(&context->images, image))
+        status = fail_memory(error);
     if (status == PROFIO_OK)
         *result = image;
     else
         image_close(image);
     return status;
+}
+
+enum profio_status image_open(struct symbol_context *context, const char *path,
+                              struct image **result, struct profio_error *error)
+{
+    return open_image(context, path, NULL, result, error);
+}
+
+enum profio_status image_open_packed(struct symbol_context *context, const char *name,
+                                     struct bytes packed, struct image **result,
+                                     struct profio_error *error)
+{
+    return open_image(context, name, &packed, result, error);
 }
 
 /* Cuts "@ADDR" or "@+SLIDE" off `path`. A file may have an '@' in its own name. */
@@ -53,19 +109,31 @@ static enum image_pin cut_pin(char *path, uint64_t *value)
     return number == at + 2 ? PIN_SLIDE : PIN_ADDRESS;
 }
 
-enum profio_status image_open_pinned(const char *argument, const char *in_folder,
-                                     struct image **image, struct profio_error *error)
+/* NULL when memory runs out. */
+static const char *file_in(struct arena *arena, const char *folder, const char *const *names)
+{
+    struct stat file;
+    for (const char *const *name = names; *name; name++) {
+        const char *path = arena_format(arena, "%s/%s", folder, *name);
+        if (!path || stat(path, &file) == 0)
+            return path;
+    }
+    return arena_format(arena, "%s/%s", folder, names[0]);
+}
+
+enum profio_status image_open_pinned(struct symbol_context *context, const char *argument,
+                                     const char *const *in_folder, struct image **image,
+                                     struct profio_error *error)
 {
     *image = NULL;
-    struct arena scratch = {0};
     uint64_t value = 0;
-    char *path = arena_copy_text(&scratch, argument, strlen(argument));
-    enum image_pin pin = path ? cut_pin(path, &value) : PIN_NONE;
+    char *named = arena_copy_text(&context->arena, argument, strlen(argument));
+    enum image_pin pin = named ? cut_pin(named, &value) : PIN_NONE;
     struct stat file;
-    if (path && in_folder && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
-        path = arena_format(&scratch, "%s/%s", path, in_folder);
-    enum profio_status status = path ? image_open(path, image, error) : fail_memory(error);
-    arena_free(&scratch);
+    const char *path = named && in_folder && stat(named, &file) == 0 && S_ISDIR(file.st_mode)
+                           ? file_in(&context->arena, named, in_folder)
+                           : named;
+    enum profio_status status = path ? image_open(context, path, image, error) : fail_memory(error);
     if (status != PROFIO_OK)
         return status;
     (*image)->pin = pin;
@@ -73,28 +141,9 @@ enum profio_status image_open_pinned(const char *argument, const char *in_folder
     if (pin != PIN_ADDRESS || (*image)->kind != IMAGE_LISTING ||
         (*image)->functions.has_text_symbol)
         return PROFIO_OK;
-    status = fail(error, PROFIO_ERROR_FORMAT, (*image)->path,
-                  "a listing with no _text does not show where its image starts; give @+SLIDE, "
-                  "which for a library is the load address");
-    image_close(*image);
-    *image = NULL;
-    return status;
-}
-
-bool image_load_symbols(struct image *image)
-{
-    if (!image->symbols_loaded)
-        image->symbols_loaded = elf_file_read_symbols(image) && functions_build(&image->functions);
-    return image->symbols_loaded;
-}
-
-void image_warn_of_symbols(const struct image *image, struct warnings *warnings)
-{
-    if (image->fault)
-        warnings_add(warnings, "damaged-image", SEVERE, NULL, "%s: %s", image->path, image->fault);
-    else if (image->functions.spans.count == 0)
-        warnings_add(warnings, "no-symbols", NOTICE, NULL,
-                     "%s: has no function symbols; give a copy that was not stripped", image->path);
+    return fail(error, PROFIO_ERROR_FORMAT, path,
+                "a listing with no _text does not show where its image starts; give @+SLIDE, "
+                "which for a library is the load address");
 }
 
 bool image_is_other_build(const struct image *image, const char *build_id)
@@ -106,24 +155,26 @@ bool image_is_other_build(const struct image *image, const char *build_id)
     return strncasecmp(image->build_id, build_id, common) != 0 || rest[strspn(rest, "0")];
 }
 
-uint64_t image_call_address(const struct image *image, uint64_t return_address)
+const char *build_id_text(struct arena *arena, struct bytes id)
 {
-    /* Bit 0 marks Thumb, MIPS16 and microMIPS code. In standard MIPS code the instruction ahead of
-     * the return address is the delay slot, and the call is the one before that. */
-    bool compressed = return_address & 1;
-    if (image->machine == EM_MIPS)
-        return return_address - (compressed ? 3 : 8);
-    return return_address - (image->machine == EM_ARM && compressed ? 2 : 1);
+    char *text = arena_alloc(arena, 2 * id.size + 1);
+    for (size_t i = 0; text && i < id.size; i++)
+        snprintf(text + 2 * i, 3, "%02x", id.data[i]);
+    return text;
 }
 
 void image_close(struct image *image)
 {
     if (!image)
         return;
+    image_close_dwarf(image);
     elf_file_close(image->elf);
     input_close(&image->input);
     functions_free(&image->functions);
     free(image->pieces.items);
+    free(image->code.items);
+    free(image->marks.items);
+    table_free(&image->modules);
     arena_free(&image->arena);
     free(image);
 }

@@ -5,13 +5,14 @@
 
 #include <profio/record.h>
 
-#include "base/arena.h"
 #include "base/input.h"
-#include "base/warnings.h"
+#include "base/text_list.h"
+#include "symbols/context.h"
 #include "symbols/functions.h"
 
 enum {
-    USUAL_PAGE = 1 << 12 /* where nothing gives the page size */
+    USUAL_PAGE = 1 << 12, /* where nothing gives the page size */
+    LONGEST_BUILD_ID = 64
 };
 
 enum image_kind {
@@ -21,60 +22,99 @@ enum image_kind {
     IMAGE_LISTING
 };
 
-/* Code in a linked file; any loaded section in a relocatable one. */
+/* What is mapped as code in a linked file; a section of a module's one block. */
 struct image_piece {
     uint64_t address, size, alignment;
     bool executable;
 };
 
-/* What the user put after the '@' of FILE@ADDR. */
+/* An executable section, or a segment in a file without sections. */
+struct image_code {
+    uint64_t address, size;
+    const uint8_t *bytes; /* NULL in a debug file */
+};
+
+/* What ARM and MIPS files say of the bytes from an address on. */
+struct code_mark {
+    uint64_t address;
+    enum code_kind {
+        CODE_STANDARD,
+        CODE_COMPRESSED, /* Thumb, MIPS16 or microMIPS */
+        CODE_DATA
+    } kind;
+};
+
 enum image_pin {
     PIN_NONE,
-    PIN_ADDRESS,
-    PIN_SLIDE
+    PIN_ADDRESS, /* FILE@ADDR */
+    PIN_SLIDE,   /* FILE@+SLIDE */
+    PIN_LISTED   /* a slide from kallsyms, which yields to one in the capture */
+};
+
+struct found_image {
+    struct image *image; /* or NULL */
+    const char *fault;   /* why a file that is there cannot be used, or NULL */
+    struct text_list tried;
 };
 
 struct image {
+    struct symbol_context *context;
     const char *path;
+    const char *target_path; /* where a capture says that it lay, or NULL */
     enum image_kind kind;
     unsigned machine;         /* EM_NONE for a listing */
     const char *architecture; /* as struct profio_capture names it; NULL for a listing */
+    const char *target;       /* the same, with class and byte order */
     unsigned address_bytes;   /* 4 or 8 */
-    uint64_t entry, lowest;
+    bool big_endian;
+    uint64_t entry, lowest, highest;
     const char *interpreter; /* or NULL */
     const char *build_id;    /* in hex, or NULL */
     VECTOR(struct image_piece) pieces;
+    VECTOR(struct image_code) code; /* sorted */
     enum image_pin pin;
     uint64_t pin_value;
 
     bool symbols_loaded;
     const char *fault; /* set if part of the symbols could not be read */
     struct function_table functions;
+    VECTOR(struct code_mark) marks; /* sorted once the symbols are loaded */
+    struct table modules;           /* the names of those in a kallsyms */
+    bool hides_addresses;           /* a kallsyms of zeros, which names nothing */
+
+    bool debug_sought, dwarf_sought;
+    struct found_image debug; /* its separate debug file */
+    struct dwarf_index *dwarf;
+
+    /* Of a debug file. */
+    const struct image *stripped;
+    uint64_t shift; /* from its addresses to those of `stripped` */
 
     struct input input;
     struct elf_file *elf;
     struct arena arena;
 };
 
-/* Reads an ELF file's headers only; a listing is read whole. */
-enum profio_status image_open(const char *path, struct image **result, struct profio_error *error);
+/* Reads an ELF file's headers only; a listing is read whole. The context owns the result. */
+enum profio_status image_open(struct symbol_context *context, const char *path,
+                              struct image **result, struct profio_error *error);
+
+/* The same for a packed ELF file inside another. */
+enum profio_status image_open_packed(struct symbol_context *context, const char *name,
+                                     struct bytes packed, struct image **result,
+                                     struct profio_error *error);
 
 /* The same for "FILE", "FILE@ADDR" or "FILE@+SLIDE". If FILE is a folder and `in_folder` is not
- * NULL, that file in it is meant. */
-enum profio_status image_open_pinned(const char *argument, const char *in_folder,
-                                     struct image **image, struct profio_error *error);
-
-/* Does its work once. False when memory runs out. */
-bool image_load_symbols(struct image *image);
-
-/* Warns if the loaded symbols are damaged, or if there are none. */
-void image_warn_of_symbols(const struct image *image, struct warnings *warnings);
+ * NULL, the first file of that list which is in it is meant. */
+enum profio_status image_open_pinned(struct symbol_context *context, const char *argument,
+                                     const char *const *in_folder, struct image **image,
+                                     struct profio_error *error);
 
 /* Whether both have a build id, and those differ by more than a padding of zeros. */
 bool image_is_other_build(const struct image *image, const char *build_id);
 
-/* An address inside the call instruction that `return_address` follows. */
-uint64_t image_call_address(const struct image *image, uint64_t return_address);
+/* In hex. NULL when memory runs out. */
+const char *build_id_text(struct arena *arena, struct bytes id);
 
 void image_close(struct image *image);
 

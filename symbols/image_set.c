@@ -1,42 +1,61 @@
 #include "symbols/image_set.h"
 
 #include "base/error.h"
+#include "symbols/listing.h"
 
-enum profio_status image_set_open(struct image_set *set, const char *const *files,
-                                  struct profio_error *error)
+static const struct load as_linked = {.anchor = PROFIO_ANCHOR_BIAS};
+
+enum profio_status image_set_add(struct image_set *set, struct image *image,
+                                 struct profio_error *error)
 {
-    const struct load as_linked = {.anchor = PROFIO_ANCHOR_BIAS};
-    for (; files && *files; files++) {
-        if (!vector_push(&set->list, (struct placed_image){0}))
-            return fail_memory(error);
-        struct placed_image *placed = &set->list.items[set->list.count - 1];
-        enum profio_status status = image_open_pinned(*files, NULL, &placed->image, error);
-        if (status != PROFIO_OK)
-            return status;
-        enum placement placement = image_place(placed->image, &as_linked, &placed->ranges);
-        if (placement == PLACE_NO_MEMORY)
-            return fail_memory(error);
-        if (placement != PLACED)
-            return fail(error, PROFIO_ERROR_FORMAT, placed->image->path, "it describes no code");
-    }
-    return PROFIO_OK;
+    enum profio_status status = listing_check_addresses(image, error);
+    if (status != PROFIO_OK)
+        return status;
+    if (!vector_push(&set->list, (struct placed_image){.image = image}))
+        return fail_memory(error);
+    struct image_ranges *ranges = &set->list.items[set->list.count - 1].ranges;
+    enum placement placement = image_place(image, &as_linked, ranges);
+    /* A module that is nowhere in particular also has its start-up code. */
+    if (placement == PLACE_NO_MEMORY ||
+        (image->kind == IMAGE_RELOCATABLE && image->pin == PIN_NONE &&
+         !vector_push(&ranges->list, (struct image_range){0, image->highest, 0})))
+        return fail_memory(error);
+    return placement == PLACED || image->code.count > 0
+               ? PROFIO_OK
+               : fail(error, PROFIO_ERROR_FORMAT, image->path, "it describes no code");
 }
 
-struct image *image_set_find(const struct image_set *set, uint64_t address, uint64_t *own_address)
+struct spot image_set_find(const struct image_set *set, uint64_t address)
 {
     for (size_t i = 0; i < set->list.count; i++) {
         const struct placed_image *placed = &set->list.items[i];
-        if (image_ranges_find(placed->image, &placed->ranges, address, own_address))
-            return placed->image;
+        struct spot spot = {placed->image, 0};
+        if (image_ranges_find(placed->image, &placed->ranges, address, &spot.address))
+            return spot;
     }
+    return (struct spot){0};
+}
+
+const struct image_ranges *image_set_ranges(const struct image_set *set, const struct image *image)
+{
+    for (size_t i = 0; i < set->list.count; i++)
+        if (set->list.items[i].image == image)
+            return &set->list.items[i].ranges;
     return NULL;
+}
+
+bool image_set_move(struct image_set *set, struct image *image)
+{
+    for (size_t i = 0; i < set->list.count; i++)
+        if (set->list.items[i].image == image &&
+            image_place(image, &as_linked, &set->list.items[i].ranges) == PLACE_NO_MEMORY)
+            return false;
+    return true;
 }
 
 void image_set_close(struct image_set *set)
 {
-    for (size_t i = 0; i < set->list.count; i++) {
-        image_close(set->list.items[i].image);
+    for (size_t i = 0; i < set->list.count; i++)
         free(set->list.items[i].ranges.list.items);
-    }
     free(set->list.items);
 }

@@ -14,12 +14,23 @@ struct image_set {
     VECTOR(struct placed_image) list;
 };
 
-/* `files` is a list of "FILE[@ADDR]", or NULL. */
-enum profio_status image_set_open(struct image_set *set, const char *const *files,
-                                  struct profio_error *error);
+/* An image, or NULL, and an address of its own. */
+struct spot {
+    struct image *image;
+    uint64_t address;
+};
 
-/* The first image that covers a run-time address, or NULL. */
-struct image *image_set_find(const struct image_set *set, uint64_t address, uint64_t *own_address);
+enum profio_status image_set_add(struct image_set *set, struct image *image,
+                                 struct profio_error *error);
+
+/* In the first image that covers a run-time address. */
+struct spot image_set_find(const struct image_set *set, uint64_t address);
+
+/* Places an image of the set anew, after its pin has changed. False when memory runs out. */
+bool image_set_move(struct image_set *set, struct image *image);
+
+/* NULL if the image is not in the set. */
+const struct image_ranges *image_set_ranges(const struct image_set *set, const struct image *image);
 
 void image_set_close(struct image_set *set);
 

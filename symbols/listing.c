@@ -14,8 +14,8 @@ struct line {
 
 struct listing {
     struct image *image;
-    struct text_piece module; /* of the previous symbol; kallsyms groups symbols by module */
-    size_t group_start;       /* the first raw symbol of that module */
+    const char *module; /* of the previous symbol; kallsyms groups symbols by module */
+    size_t group_start; /* the first raw symbol of that module */
     size_t symbols, placed_symbols, bad_lines, first_bad_line;
 };
 
@@ -48,7 +48,7 @@ static bool parse_line(struct text_piece rest, struct line *line)
         last_word--;
     if (last_word > 0 && rest.text[last_word] == '[' && rest.text[rest.length - 1] == ']' &&
         rest.length - last_word > 2) {
-        line->module = (struct text_piece){rest.text + last_word, rest.length - last_word};
+        line->module = (struct text_piece){rest.text + last_word + 1, rest.length - last_word - 2};
         length = MIN_OF(length, last_word);
     }
     line->name = lines_trim((struct text_piece){rest.text, length});
@@ -88,14 +88,17 @@ static bool add_line(struct listing *listing, const struct line *line)
     listing->placed_symbols += line->address != 0;
     if (line->address > UINT32_MAX)
         listing->image->address_bytes = 8;
-    if (line->module.length != listing->module.length ||
-        (line->module.length &&
-         memcmp(line->module.text, listing->module.text, line->module.length) != 0))
+    struct image *image = listing->image;
+    const void *entry = line->module.length > 0 ? table_get(&image->modules, line->module.text,
+                                                            line->module.length, 0, NULL)
+                                                : NULL;
+    const char *module = entry ? table_key(entry) : NULL;
+    if (module != listing->module)
         close_group(listing);
-    listing->module = line->module;
+    listing->module = module;
 
-    const char *name = arena_copy_text(&listing->image->arena, line->name.text, line->name.length);
-    if (!name)
+    const char *name = arena_copy_text(&image->arena, line->name.text, line->name.length);
+    if (!name || (line->module.length > 0 && !module))
         return false;
     bool has_no_place = strchr("AaCcNnUu-", line->type) && strcmp(name, "_text") != 0;
     if (is_assembler_label(name) || has_no_place)
@@ -110,8 +113,9 @@ static bool add_line(struct listing *listing, const struct line *line)
         .binding = line->type == 't'          ? BINDING_LOCAL
                    : strchr("Ww", line->type) ? BINDING_WEAK
                                               : BINDING_GLOBAL,
+        .module = module,
     };
-    return functions_add(&listing->image->functions, symbol);
+    return functions_add(&image->functions, symbol);
 }
 
 /* nm leaves out the address of an undefined symbol, and heads each file's part with its name. */
@@ -146,11 +150,16 @@ static enum profio_status check(const struct listing *listing, struct profio_err
         return fail(error, PROFIO_ERROR_FORMAT, image->path,
                     "neither an ELF file nor a symbol listing: %s",
                     hint ? hint : "expected lines of address, type and name, as nm prints them");
-    if (listing->placed_symbols == 0 && listing->symbols > 1)
-        return fail(error, PROFIO_ERROR_FORMAT, image->path,
-                    "every address is 0; copy /proc/kallsyms as root, with kernel.kptr_restrict "
-                    "below 2");
     return PROFIO_OK;
+}
+
+enum profio_status listing_check_addresses(const struct image *image, struct profio_error *error)
+{
+    if (!image->hides_addresses)
+        return PROFIO_OK;
+    return fail(
+        error, PROFIO_ERROR_FORMAT, image->path,
+        "every address is 0; copy /proc/kallsyms as root, with kernel.kptr_restrict below 2");
 }
 
 static bool finish(const struct listing *listing)
@@ -166,6 +175,7 @@ static bool finish(const struct listing *listing)
     if (!functions_build(&image->functions))
         return false;
     image->symbols_loaded = true;
+    image->hides_addresses = listing->placed_symbols == 0 && listing->symbols > 1;
     size_t count = image->functions.spans.count;
     if (count == 0)
         return true;

@@ -7,4 +7,7 @@
 /* Reads all of `image->input`. */
 enum profio_status listing_read(struct image *image, struct profio_error *error);
 
+/* Refuses a kallsyms that was read without the right to see its addresses. */
+enum profio_status listing_check_addresses(const struct image *image, struct profio_error *error);
+
 #endif

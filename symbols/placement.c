@@ -1,8 +1,10 @@
 #include "symbols/placement.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "symbols/elf_file.h"
+#include "symbols/names.h"
 
 enum {
     LARGEST_PAGE = 1 << 16,
@@ -95,10 +97,27 @@ static enum placement find_bias(const struct image *image, const struct load *lo
     }
 }
 
-static bool find_pinned_bias(struct image *image, uint64_t *bias)
+static enum placement bias_from_symbol(struct image *image, const struct load *load, uint64_t *bias)
+{
+    if (!image_load_symbols(image) || !functions_index_names(&image->functions))
+        return PLACE_NO_MEMORY;
+    const struct raw_symbol *symbol =
+        functions_named(&image->functions, load->symbol, strlen(load->symbol));
+    if (!symbol)
+        return PLACE_UNKNOWN;
+    *bias = load->address - symbol->address;
+    /* Either may have only the low half of a sign-extended address. */
+    if (load->capture && load->capture->address_bytes == 4)
+        *bias = (uint32_t)load->address - (uint64_t)(uint32_t)symbol->address;
+    if (*bias != 0 && table_count(&image->modules) > 0)
+        return PLACE_OTHER_BOOT;
+    return *bias % USUAL_PAGE == 0 ? PLACED : PLACE_MISMATCH;
+}
+
+bool image_pinned_bias(struct image *image, uint64_t *bias)
 {
     *bias = image->pin_value;
-    if (image->pin == PIN_SLIDE)
+    if (image->pin != PIN_ADDRESS)
         return true;
     if (!image_load_symbols(image))
         return false;
@@ -144,26 +163,62 @@ static bool place_segments(const struct image *image, const struct load *load, u
     return true;
 }
 
-bool image_is_foreign(const struct image *image, const struct profio_capture *capture)
+/* 0 if the load allows either class. MIPS keeps 64-bit kernels within sign-extended 32-bit
+ * addresses, and runs 32-bit kernels on 64-bit cores. */
+static unsigned address_bytes_of(const struct image *image, const struct load *load)
 {
-    return capture && capture->architecture && image->architecture &&
-           strcmp(capture->architecture, image->architecture) != 0;
+    const struct profio_capture *capture = load->capture;
+    bool is_mips = image->machine == EM_MIPS;
+    if (capture->address_bytes == 4 && !capture->addresses_cut)
+        return is_mips && image->highest > HIGH_HALF ? 0 : 4;
+    bool is_wide =
+        load->in_kernel ? !is_mips : load->address > UINT32_MAX && load->address < HIGH_HALF;
+    return capture->address_bytes == 8 && is_wide ? 8 : 0;
+}
+
+bool image_is_foreign(const struct image *image, const struct load *load, struct target_words *ran)
+{
+    const struct profio_capture *capture = load->capture;
+    if (!capture || !image->architecture)
+        return false;
+    const char *architecture = capture->architecture;
+    unsigned bytes = address_bytes_of(image, load);
+    bool has_order = architecture && strcmp(architecture, "x86") != 0;
+    snprintf(ran->text, sizeof ran->text, "%s%s%s",
+             bytes == 4   ? "32-bit "
+             : bytes == 8 ? "64-bit "
+                          : "",
+             !has_order            ? ""
+             : capture->big_endian ? "big-endian "
+                                   : "little-endian ",
+             architecture ? architecture : "code");
+    return (architecture && strcmp(architecture, image->architecture) != 0) ||
+           (has_order && capture->big_endian != image->big_endian) ||
+           (bytes != 0 && bytes != image->address_bytes);
+}
+
+static enum placement choose_bias(struct image *image, const struct load *load, uint64_t *bias)
+{
+    if (load->symbol && (image->pin == PIN_NONE || image->pin == PIN_LISTED))
+        return bias_from_symbol(image, load, bias);
+    if (image->pin == PIN_NONE)
+        return find_bias(image, load, bias);
+    return image_pinned_bias(image, bias) ? PLACED : PLACE_NO_MEMORY;
 }
 
 enum placement image_place(struct image *image, const struct load *load,
                            struct image_ranges *ranges)
 {
     ranges->list.count = 0;
-    if (image_is_foreign(image, load->capture))
+    struct target_words ran;
+    if (image_is_foreign(image, load, &ran))
         return PLACE_FOREIGN;
     if (image_is_other_build(image, load->build_id))
         return PLACE_OTHER_BUILD;
     if (image->pieces.count == 0)
         return PLACE_MISMATCH;
     uint64_t bias;
-    enum placement result = image->pin == PIN_NONE           ? find_bias(image, load, &bias)
-                            : find_pinned_bias(image, &bias) ? PLACED
-                                                             : PLACE_NO_MEMORY;
+    enum placement result = choose_bias(image, load, &bias);
     if (result != PLACED)
         return result;
     bool done = image->kind == IMAGE_RELOCATABLE ? place_sections(image, load, bias, ranges)
@@ -191,4 +246,15 @@ bool image_ranges_find(const struct image *image, const struct image_ranges *ran
     bool may_be_mips = image->machine == EM_MIPS || image->kind == IMAGE_LISTING;
     bool has_two_spellings = address >> 31 == 1 || address >> 31 == UINT64_MAX >> 31;
     return may_be_mips && has_two_spellings && find_exact(ranges, address ^ HIGH_HALF, own_address);
+}
+
+bool image_ranges_locate(const struct image_ranges *ranges, uint64_t own_address, uint64_t *address)
+{
+    for (size_t i = 0; i < ranges->list.count; i++) {
+        const struct image_range *range = &ranges->list.items[i];
+        *address = own_address + range->bias;
+        if (*address >= range->start && *address < range->end)
+            return true;
+    }
+    return false;
 }

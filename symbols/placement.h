@@ -21,19 +21,32 @@ struct load {
     uint64_t page_size;                   /* 0 if unknown */
     const struct profio_capture *capture; /* or NULL */
     const char *build_id;                 /* of the image that ran, or NULL */
+    const char *symbol;                   /* as in struct profio_map */
+    bool in_kernel;
 };
 
 enum placement {
     PLACED,
     PLACE_UNKNOWN,     /* the load says too little */
     PLACE_MISMATCH,    /* this file cannot have been loaded like that */
-    PLACE_FOREIGN,     /* this file is for another architecture */
+    PLACE_FOREIGN,     /* this file is for another machine or class */
+    PLACE_OTHER_BOOT,  /* a kallsyms whose modules were elsewhere at the time */
     PLACE_OTHER_BUILD, /* its build id is not the capture's */
     PLACE_OFF_START,   /* it was placed, but has no function where a traced one starts */
+    PLACE_DOUBTFUL,    /* it was placed, but the sampled addresses do not fit its code */
     PLACE_NO_MEMORY
 };
 
-bool image_is_foreign(const struct image *image, const struct profio_capture *capture);
+/* What a load shows of the file that ran, in the words of `image->target`. */
+struct target_words {
+    char text[64];
+};
+
+/* Whether the file is for another machine or class. If so, `ran` says what the load needs. */
+bool image_is_foreign(const struct image *image, const struct load *load, struct target_words *ran);
+
+/* 0 if it has no pin. False when memory runs out. */
+bool image_pinned_bias(struct image *image, uint64_t *bias);
 
 /* Replaces `ranges`, whose items the caller frees. The user's pin overrides `load`. */
 enum placement image_place(struct image *image, const struct load *load,
@@ -43,5 +56,9 @@ enum placement image_place(struct image *image, const struct load *load,
  * addresses, so both spellings are found. */
 bool image_ranges_find(const struct image *image, const struct image_ranges *ranges,
                        uint64_t address, uint64_t *own_address);
+
+/* The other way round. False if that part of the image is not placed. */
+bool image_ranges_locate(const struct image_ranges *ranges, uint64_t own_address,
+                         uint64_t *address);
 
 #endif

@@ -1,8 +1,11 @@
 #include "symbols/sysroot.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/text.h"
 
 enum {
     MOST_LINKS = 40
@@ -59,11 +62,9 @@ static bool step(struct walk *walk)
            (lstat(walk->found, &file) == 0 && (!S_ISLNK(file.st_mode) || follow_link(walk)));
 }
 
-bool sysroot_resolve(const char *root, const char *path, char found[PATH_MAX])
+static bool walk_inside(const char *root, const char *path, char found[PATH_MAX])
 {
-    struct walk walk = {.found = found, .root_length = strlen(root)};
-    while (walk.root_length > 0 && root[walk.root_length - 1] == '/')
-        walk.root_length--;
+    struct walk walk = {.found = found, .root_length = (size_t)folder_length(root)};
     if (walk.root_length >= PATH_MAX || strlen(path) >= sizeof walk.rest)
         return false;
     walk.length = walk.root_length;
@@ -73,6 +74,13 @@ bool sysroot_resolve(const char *root, const char *path, char found[PATH_MAX])
         if (!step(&walk))
             return false;
     found[walk.length] = '\0';
+    return true;
+}
+
+bool sysroot_resolve(const char *root, const char *path, char found[PATH_MAX])
+{
     struct stat file;
-    return stat(found, &file) == 0 && S_ISREG(file.st_mode);
+    return (root ? walk_inside(root, path, found)
+                 : snprintf(found, PATH_MAX, "%s", path) < PATH_MAX) &&
+           stat(found, &file) == 0 && S_ISREG(file.st_mode);
 }

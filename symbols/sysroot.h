@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* Finds the regular file that `path` would be if `root` were "/": neither ".." nor a symbolic
- * link leads outside. False if there is none. */
+ * link leads outside. With no root, `path` is this host's. False if there is none. */
 bool sysroot_resolve(const char *root, const char *path, char found[PATH_MAX]);
 
 #endif

@@ -72,6 +72,7 @@ static void start_capture(struct sb1250_run *run)
     struct profio_capture capture = {.cpu = run->processor ? run->processor : "SB-1",
                                      .architecture = "mips",
                                      .big_endian = run->big_endian,
+                                     .addresses_cut = true,
                                      .address_bytes = 4};
     source_start_capture(run->source, &capture, &details);
 }

@@ -1,6 +1,8 @@
 #include "base/options.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -31,6 +33,17 @@ enum profio_status options_check_pairs(const char *const *pairs, const char *wha
         if (!value || !*value)
             return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "%s '%s' is not of the form %s", what,
                         *pairs, form);
+    }
+    return PROFIO_OK;
+}
+
+enum profio_status options_check_folders(const char *const *paths, struct profio_error *error)
+{
+    struct stat file;
+    for (; paths && *paths; paths++) {
+        errno = ENOTDIR;
+        if (stat(*paths, &file) != 0 || !S_ISDIR(file.st_mode))
+            return fail_errno(error, *paths, "cannot search");
     }
     return PROFIO_OK;
 }

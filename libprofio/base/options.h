@@ -12,4 +12,7 @@ enum profio_status options_read(void *options, size_t size, const void *given,
 enum profio_status options_check_pairs(const char *const *pairs, const char *what, const char *form,
                                        struct profio_error *error);
 
+/* Checks that each string of a list is a folder. */
+enum profio_status options_check_folders(const char *const *paths, struct profio_error *error);
+
 #endif

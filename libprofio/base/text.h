@@ -34,6 +34,9 @@ void text_append(char *list, size_t size, const char *separator, const char *for
     PRINTF_LIKE(4, 5);
 
 const char *text_base_name(const char *path);
+
+/* The length of a folder's path without its last slashes, for "%.*s". */
+int folder_length(const char *path);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

@@ -3,6 +3,8 @@
 #define BASE_VECTOR_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define VECTOR(type)                                                                               \
@@ -21,6 +23,15 @@ void *vector_grow(void *items, size_t *capacity, size_t item_size);
            vector_grow((vector)->items, &(vector)->capacity, sizeof((vector)->items[0])),          \
        (vector)->count < (vector)->capacity)) &&                                                   \
      ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
+
+/* In a vector that is sorted by the uint64_t `field`, how many items have it at or below `value`.
+ */
+#define SORTED_UP_TO(vector, field, value)                                                         \
+    ((vector)->count ? vector_count_up_to(&(vector)->items[0].field, sizeof((vector)->items[0]),   \
+                                          (vector)->count, value)                                  \
+                     : 0)
+
+size_t vector_count_up_to(const uint64_t *first, size_t stride, size_t count, uint64_t value);
 
 #define vector_sort(vector, compare)                                                               \
     do {                                                                                           \

@@ -16,6 +16,14 @@ void warnings_copy(struct warnings *warnings, const struct profio_warning *warni
         warnings->failed = true;
 }
 
+size_t warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first)
+{
+    for (size_t i = first; i < source->list.count; i++)
+        warnings_copy(warnings, source->list.items[i]);
+    warnings->failed |= source->failed;
+    return source->list.count;
+}
+
 void warnings_add(struct warnings *warnings, const char *code, enum severity severity,
                   const struct detail_list *details, const char *format, ...)
 {

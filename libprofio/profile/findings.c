@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/debug_file.h"
+#include "symbols/names.h"
 
 static const char *remedy_for_missing(const struct profio_profile *profile,
                                       const struct profile_image *image)
@@ -14,7 +16,7 @@ static const char *remedy_for_missing(const struct profio_profile *profile,
         return "fetch it and give -k FILE";
     if (image->role == ROLE_USER && image->name[0] != '/')
         return "the capture has no full path for it; give --image NAME=FILE";
-    if (profile->images.finder.sysroot)
+    if (profile->images.finder.context.sysroot)
         return "fetch it into the sysroot";
     return image->role == ROLE_MODULE ? "fetch it and give --module-dir DIR"
                                       : "fetch it and give -r DIR";
@@ -32,16 +34,21 @@ static void describe_gain(const struct image_share *share, char *text, size_t si
                  plural(own), callers);
 }
 
-static void warn_of_blocked(struct profio_profile *profile, const struct profile_image *image)
+static struct detail_list details_for(const struct profile_image *image,
+                                      const struct image_share *share)
 {
-    const struct image_share *blocked = &image->blocked;
     struct detail_list details = {0};
     details_add_text(&details, "image", image->name);
-    details_add_count(&details, "samples", blocked->innermost);
-    details_add_count(&details, "chain_samples", blocked->anywhere);
+    details_add_count(&details, "samples", share->innermost);
+    details_add_count(&details, "chain_samples", share->anywhere);
+    return details;
+}
 
+static void warn_of_blocked(struct profio_profile *profile, const struct profile_image *image)
+{
+    struct detail_list details = details_for(image, &image->blocked);
     char gain[128];
-    describe_gain(blocked, gain, sizeof gain);
+    describe_gain(&image->blocked, gain, sizeof gain);
     struct warnings *warnings = &profile->warnings;
     const struct image *file = image->found.image;
     if (image->found.fault)
@@ -51,31 +58,46 @@ static void warn_of_blocked(struct profio_profile *profile, const struct profile
         warnings_add(warnings, "missing-image", SEVERE, &details,
                      "missing %s, which would name %s; %s", image->name, gain,
                      remedy_for_missing(profile, image));
-    else if (image->trouble == PLACE_FOREIGN)
+    else if (image->trouble != PLACE_UNKNOWN)
         warnings_add(warnings, "mismatched-image", SEVERE, &details,
-                     "%s is for %s, but the capture is from %s; the right build would name %s",
-                     file->path, file->architecture, image->trouble_architecture, gain);
-    else if (image->trouble == PLACE_OTHER_BUILD)
-        warnings_add(
-            warnings, "mismatched-image", SEVERE, &details,
-            "%s has the build id %s, but the %s that ran had %s; the right build would name %s",
-            file->path, file->build_id, image->name, image->build_id, gain);
-    else if (image->trouble == PLACE_OFF_START)
-        warnings_add(
-            warnings, "mismatched-image", SEVERE, &details,
-            "%s has no function that starts at the traced address 0x%" PRIx64
-            ", so it is another build or lacks local symbols; the right file would name %s",
-            file->path, image->trouble_address, gain);
-    else if (image->trouble == PLACE_MISMATCH)
-        warnings_add(warnings, "mismatched-image", SEVERE, &details,
-                     "%s cannot be the %s that ran, as it does not fit the logged address "
-                     "0x%" PRIx64 "; the right build would name %s",
-                     file->path, image->name, image->trouble_address, gain);
+                     "%s; the right file would name %s", image->trouble_text, gain);
     else
         warnings_add(warnings, "unplaced-image", SEVERE, &details,
-                     "the load address of %s is not known; --image %s=%s@%s would name %s",
-                     image->name, text_base_name(image->name), file->path,
+                     "%s; --image %s=%s@%s would name %s", image->trouble_text,
+                     text_base_name(image->name), file->path,
                      file->kind == IMAGE_LISTING ? "+SLIDE" : "ADDR", gain);
+}
+
+static void warn_of_doubt(struct profio_profile *profile, const struct profile_image *image)
+{
+    struct detail_list details = details_for(image, &image->samples);
+    bool may_be_moved = image->role == ROLE_KERNEL && image->found.image->functions.has_text_symbol;
+    warnings_add(&profile->warnings, "mismatched-image", SEVERE, &details, "%s%s%s",
+                 image->trouble_text,
+                 image->samples.anywhere > 0 ? "; do not trust the names from it" : "",
+                 may_be_moved ? ". If KASLR moved it, give @ADDR or its kallsyms" : "");
+}
+
+/* False when memory runs out. */
+static bool warn_of_debug_data(struct profio_profile *profile, const struct profile_image *image)
+{
+    struct image *file = image->found.image;
+    image_warn_of_symbols(file, &profile->warnings);
+    bool lacks_names =
+        image->unnamed.anywhere > 0 && image_is_stripped(file) && file->functions.spans.count > 0;
+    if (!lacks_names && (!profile->needs_lines || debug_file_with_dwarf(file)))
+        return true;
+    const struct image_share *share = lacks_names ? &image->unnamed : &image->samples;
+    struct detail_list details = details_for(image, share);
+    char loss[128];
+    describe_gain(share, loss, sizeof loss);
+    const char *remedy = image_debug_remedy(file);
+    if (remedy)
+        warnings_add(&profile->warnings, lacks_names ? "no-symbols" : "no-lines", NOTICE, &details,
+                     "%s %s for %s; %s", file->path,
+                     lacks_names ? "is stripped, and has no names" : "has no source lines", loss,
+                     remedy);
+    return remedy != NULL;
 }
 
 static int compare_by_need(const void *left, const void *right)
@@ -85,42 +107,54 @@ static int compare_by_need(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void check_kernel(struct profio_profile *profile, struct profile_image *image)
+/* False when memory runs out. */
+static bool check_kernel(struct profio_profile *profile, struct profile_image *image)
 {
     uint64_t stray = profile->locations.stray_kernel_address;
     if (image->role != ROLE_KERNEL || !image->found.image || image->samples.anywhere > 0 || !stray)
-        return;
-    image->trouble = PLACE_MISMATCH;
+        return true;
+    image->trouble = PLACED;
+    if (!images_note_trouble(&profile->images, image, PLACE_MISMATCH,
+                             "%s holds none of the sampled kernel addresses, such as 0x%" PRIx64,
+                             image->found.image->path, stray))
+        return false;
     warnings_add(&profile->warnings, "mismatched-image", SEVERE, NULL,
-                 "%s holds none of the sampled kernel addresses, such as 0x%" PRIx64
-                 "; it is another kernel, or it needs @ADDR",
-                 image->found.image->path, stray);
+                 "%s; it is another kernel, or it needs @ADDR or its kallsyms",
+                 image->trouble_text);
+    return true;
 }
 
 static bool warn_of_images(struct profio_profile *profile)
 {
     VECTOR(void *) sampled = {0};
-    bool ok = true;
+    bool ok = true, has_kernel = false;
     for (size_t i = 0; ok && i < table_count(&profile->images.by_name); i++) {
         struct profile_image *image = table_at(&profile->images.by_name, i);
-        check_kernel(profile, image);
-        ok = image->samples.anywhere == 0 || vector_push(&sampled, image);
+        has_kernel |= image->role == ROLE_KERNEL && image->samples.anywhere > 0;
+        ok = check_kernel(profile, image) &&
+             ((image->samples.anywhere == 0 && image->trouble != PLACE_DOUBTFUL) ||
+              vector_push(&sampled, image));
     }
     vector_sort(&sampled, compare_by_need);
-    for (size_t i = 0; i < sampled.count; i++) {
+    for (size_t i = 0; ok && i < sampled.count; i++) {
         const struct profile_image *image = sampled.items[i];
-        if (image->blocked.anywhere > 0)
+        if (image->trouble == PLACE_DOUBTFUL)
+            warn_of_doubt(profile, image);
+        else if (image->blocked.anywhere > 0)
             warn_of_blocked(profile, image);
         else
-            image_warn_of_symbols(image->found.image, &profile->warnings);
+            ok = warn_of_debug_data(profile, image);
     }
     free(sampled.items);
 
+    const struct finder *finder = &profile->images.finder;
+    if (finder->kernel_fault && !has_kernel)
+        warnings_add(&profile->warnings, "damaged-image", SEVERE, NULL, "%s", finder->kernel_fault);
+    profile->file_warnings = warnings_copy_from(&profile->warnings, &finder->context.warnings, 0);
     if (profile->images.has_collisions)
         warnings_add(&profile->warnings, "overlapping-images", NOTICE, NULL,
                      "the target recorded only the low half of each address, which makes some "
                      "images overlap; addresses in the overlap are left unresolved");
-    const struct finder *finder = &profile->images.finder;
     for (size_t i = 0; i < finder->named.count; i++)
         if (!finder->named.items[i].used)
             warnings_add(&profile->warnings, "unused-image", NOTICE, NULL,

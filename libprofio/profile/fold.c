@@ -233,6 +233,9 @@ static bool add_map(struct profio_profile *profile, const struct profio_record *
     if (record->as.map.anchor == PROFIO_ANCHOR_KERNEL) {
         profile->locations.kernel_is_mapped = true;
         profile->locations.assumed_kernel = NULL;
+        if (!images_check_kallsyms(&profile->images, &record->as.map,
+                                   &profile->locations.kallsyms_is_stale))
+            return false;
     }
     return space && images_map(&profile->images, space, &record->as.map);
 }

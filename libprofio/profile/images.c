@@ -1,5 +1,6 @@
 #include "profile/images.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -45,15 +46,18 @@ static struct profile_image *images_get(struct images *images, const char *name,
     return finder_find(&images->finder, name, build_id, role, &image->found) ? image : NULL;
 }
 
-struct profile_image *images_get_unmapped(struct images *images, struct image *file)
+struct profile_image *images_get_unmapped(struct images *images, struct image *file,
+                                          enum image_role role)
 {
     /* The capture may use the same path for another file. */
     for (const char *name = file->path; name;
          name = arena_format(&images->by_name.arena, "%s#2", name)) {
         bool added;
         struct profile_image *image = entry_for(images, name, NULL, &added);
-        if (image && added)
+        if (image && added) {
             image->found.image = file;
+            image->role = role;
+        }
         if (!image || image->found.image == file)
             return image;
     }
@@ -86,12 +90,57 @@ static void map_range(struct images *images, struct space *space, struct profile
     }
 }
 
-void images_note_trouble(const struct images *images, struct profile_image *image,
-                         enum placement trouble, uint64_t address)
+bool images_note_trouble(struct images *images, struct profile_image *image, enum placement trouble,
+                         const char *format, ...)
 {
+    if (image->trouble != PLACED)
+        return true;
+    va_list arguments;
+    va_start(arguments, format);
     image->trouble = trouble;
-    image->trouble_address = address;
-    image->trouble_architecture = images->capture->architecture;
+    image->trouble_text = arena_format_list(&images->by_name.arena, format, arguments);
+    va_end(arguments);
+    return image->trouble_text != NULL;
+}
+
+bool images_note_misfit(struct images *images, struct profile_image *image, enum placement trouble,
+                        const struct load *load)
+{
+    const struct image *file = image->found.image;
+    struct target_words ran;
+    if (image_is_foreign(file, load, &ran))
+        return images_note_trouble(images, image, trouble,
+                                   "%s is for %s, but the capture is from %s", file->path,
+                                   file->target, ran.text);
+    if (trouble == PLACE_OTHER_BUILD)
+        return images_note_trouble(images, image, trouble,
+                                   "%s has the build id %s, but the %s that ran had %s", file->path,
+                                   file->build_id, image->name, image->build_id);
+    if (trouble == PLACE_OTHER_BOOT)
+        return images_note_trouble(images, image, trouble,
+                                   "%s is from another boot, as the capture has %s at 0x%" PRIx64,
+                                   file->path, load->symbol, load->address);
+    if (trouble == PLACE_MISMATCH)
+        return images_note_trouble(images, image, trouble,
+                                   "%s cannot be the %s that ran, as it does not fit the logged "
+                                   "address 0x%" PRIx64,
+                                   file->path, image->name, load->address);
+    return images_note_trouble(images, image, trouble, "the load address of %s is not known",
+                               image->name);
+}
+
+bool images_check_kallsyms(struct images *images, const struct profio_map *map, bool *is_stale)
+{
+    struct image *listing = images->finder.kallsyms;
+    struct load load = {.address = map->address, .capture = images->capture, .symbol = map->symbol};
+    enum placement placement =
+        listing && map->symbol ? image_place(listing, &load, &images->scratch) : PLACED;
+    *is_stale = placement == PLACE_OTHER_BOOT;
+    if (*is_stale && listing != images->finder.kernel)
+        warnings_add(&images->finder.context.warnings, "mismatched-image", SEVERE, NULL,
+                     "%s is from another boot than %s, so it places no modules", listing->path,
+                     images->capture->path);
+    return placement != PLACE_NO_MEMORY;
 }
 
 /* `guess` is where the image is taken to start if its file cannot be placed. */
@@ -102,6 +151,7 @@ static bool map_image(struct images *images, struct space *space, struct profile
         return false;
     load.capture = images->capture;
     load.build_id = image->build_id;
+    load.in_kernel = image->role != ROLE_USER;
     struct image *file = image->found.image;
     enum placement placement = file ? image_place(file, &load, &images->scratch) : PLACE_UNKNOWN;
     if (placement == PLACE_NO_MEMORY)
@@ -112,9 +162,8 @@ static bool map_image(struct images *images, struct space *space, struct profile
         bool may_lie_anywhere = file && placement == PLACE_UNKNOWN && guess == 0;
         map_guess(images, space, image, guess, may_lie_anywhere ? UINT64_MAX : GUESSED_SIZE);
     }
-    if (placement != PLACED && file)
-        images_note_trouble(images, image, placement, load.address);
-    return !images->pool.failed;
+    return !images->pool.failed &&
+           (placement == PLACED || !file || images_note_misfit(images, image, placement, &load));
 }
 
 bool images_map(struct images *images, struct space *space, const struct profio_map *map)
@@ -127,10 +176,12 @@ bool images_map(struct images *images, struct space *space, const struct profio_
     const struct mapping *present = space_find(space, map->address);
     if (present && present->image == image && present->start == map->address)
         return true;
-    return map_image(
-        images, space, image,
-        (struct load){.anchor = map->anchor, .address = map->address, .page_size = map->page_size},
-        map->address);
+    return map_image(images, space, image,
+                     (struct load){.anchor = map->anchor,
+                                   .address = map->address,
+                                   .page_size = map->page_size,
+                                   .symbol = map->symbol},
+                     map->address);
 }
 
 /* A separate debug file names no linker, so an entry point elsewhere also shows that there is one.
@@ -167,6 +218,7 @@ bool images_exec(struct images *images, struct space *space, const struct profio
     struct profile_image *program = images_get(images, exec->path, exec->build_id, ROLE_USER);
     if (!program)
         return false;
+    program->is_program = true;
     bool has_bias = exec->anchor == PROFIO_ANCHOR_BIAS;
     bool linked = uses_linker(exec, program->found.image);
     struct load load = {.anchor = linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor,
@@ -209,7 +261,14 @@ const char *image_status(const struct profile_image *image)
         return image->found.fault ? "unusable" : "missing";
     if (image->trouble == PLACED)
         return "found";
+    if (image->trouble == PLACE_DOUBTFUL)
+        return "doubtful";
     return image->trouble == PLACE_UNKNOWN ? "unplaced" : "mismatched";
+}
+
+uint64_t image_unresolved(const struct profile_image *image)
+{
+    return image->blocked.innermost + image->unnamed.innermost;
 }
 
 void images_free(struct images *images)

@@ -18,12 +18,13 @@ struct profile_image {
     const char *name;     /* the path in the capture */
     const char *build_id; /* according to the capture, or NULL */
     enum image_role role;
+    bool is_program;
     struct found_image found;
-    enum placement trouble; /* why a file that was found could not be placed, if that happened */
-    uint64_t trouble_address;
-    const char *trouble_architecture;
+    enum placement trouble; /* what is wrong with a file that was found, if anything */
+    const char *trouble_text;
     struct image_share samples;
     struct image_share blocked; /* those that have no name for want of a usable file */
+    struct image_share unnamed; /* those that its file has no name for */
 };
 
 struct images {
@@ -38,7 +39,8 @@ struct images {
 /* All of these return false or NULL when memory runs out. */
 
 /* The entry for a file that the user gave for unmapped addresses. */
-struct profile_image *images_get_unmapped(struct images *images, struct image *file);
+struct profile_image *images_get_unmapped(struct images *images, struct image *file,
+                                          enum image_role role);
 
 bool images_map(struct images *images, struct space *space, const struct profio_map *map);
 
@@ -48,11 +50,22 @@ bool images_exec(struct images *images, struct space *space, const struct profio
 /* For captures that do not say where their kernel is: maps its file, if there is one, as linked. */
 struct profile_image *images_assume_kernel(struct images *images, struct space *space);
 
-void images_note_trouble(const struct images *images, struct profile_image *image,
-                         enum placement trouble, uint64_t address);
+/* The first trouble of an image is the one that is told. */
+bool images_note_trouble(struct images *images, struct profile_image *image, enum placement trouble,
+                         const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* "found", "missing", "unusable", "mismatched" or "unplaced". */
+/* The same for what image_place gave. */
+bool images_note_misfit(struct images *images, struct profile_image *image, enum placement trouble,
+                        const struct load *load);
+
+/* Whether the kallsyms that was given puts the kernel's symbol elsewhere than `map` does. */
+bool images_check_kallsyms(struct images *images, const struct profio_map *map, bool *is_stale);
+
+/* "found", "missing", "unusable", "mismatched", "doubtful" or "unplaced". */
 const char *image_status(const struct profile_image *image);
+
+/* The samples whose innermost address is in the image and has no name. */
+uint64_t image_unresolved(const struct profile_image *image);
 
 void images_free(struct images *images);
 

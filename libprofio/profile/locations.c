@@ -1,13 +1,14 @@
 #include "profile/locations.h"
 
-enum {
-    RECENT_BITS = 15
-};
+#include <inttypes.h>
 
-enum address_kind {
-    INTERRUPTED,
-    RETURN_ADDRESS,
-    FUNCTION_START
+#include "symbols/code.h"
+#include "symbols/demangle.h"
+#include "symbols/names.h"
+
+enum {
+    RECENT_BITS = 15,
+    PROGRAM_REACH = 1 << 28 /* linkers' usual addresses for a program all lie this close */
 };
 
 /* Most addresses repeat, and this cache spares them the walk through the mappings. */
@@ -33,69 +34,129 @@ struct lookup {
 bool locations_start_capture(struct locations *locations)
 {
     locations->kernel = (struct space){0};
-    locations->kernel_is_mapped = false;
+    locations->kernel_is_mapped = locations->kallsyms_is_stale = false;
     locations->assumed_kernel = NULL;
     if (!locations->recent)
         locations->recent = calloc((size_t)1 << RECENT_BITS, sizeof *locations->recent);
     return locations->recent != NULL;
 }
 
-/* False when memory runs out. */
-static bool place(const struct lookup *lookup, uint64_t pc, bool is_return, struct location *found)
+static void find_neighbour(const struct space *space, uint64_t pc, struct location *found)
 {
-    /* A call can be the last instruction of its mapping. */
-    const struct mapping *mapping = space_find(lookup->space, pc - is_return);
-    if (mapping) {
-        *found = (struct location){mapping->image, NULL, pc - mapping->bias,
-                                   mapping->image && !mapping->guessed, false};
+    const struct mapping *sides[] = {space_previous(space, pc),
+                                     space_find(space, space_next_start(space, pc))};
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        if (!sides[i] || !sides[i]->image || sides[i]->guessed)
+            continue;
+        const struct image *file = sides[i]->image->found.image;
+        uint64_t own = pc - sides[i]->bias,
+                 distance = i == 0 ? pc - sides[i]->end : sides[i]->start - pc;
+        bool is_among = own >= file->lowest && own < file->highest;
+        if (is_among ||
+            (!found->neighbour && sides[i]->image->is_program && distance < PROGRAM_REACH)) {
+            found->neighbour = sides[i]->image;
+            found->is_distant = !is_among;
+        }
+    }
+}
+
+/* The files that the user gave serve where the capture maps nothing, and a kallsyms leads on to its
+ * modules. False when memory runs out. */
+static bool find_spot(const struct lookup *lookup, const struct mapping *mapping, uint64_t pc,
+                      struct spot *spot)
+{
+    struct finder *finder = &lookup->images->finder;
+    *spot = mapping ? (struct spot){0} : image_set_find(&finder->unmapped, pc);
+    bool is_listed = mapping ? mapping->image && !mapping->guessed &&
+                                   mapping->image->found.image == finder->kallsyms
+                             : !spot->image;
+    if (!is_listed || !lookup->in_kernel || lookup->locations->kallsyms_is_stale)
         return true;
-    }
-    struct images *images = lookup->images;
-    uint64_t own;
-    struct image *file = image_set_find(&images->finder.unmapped, pc - is_return, &own);
-    if (file) {
-        bool fits = !image_is_foreign(file, images->capture);
-        *found = (struct location){images_get_unmapped(images, file), NULL,
-                                   fits ? own + is_return : pc, fits, false};
-        if (found->image && !fits)
-            images_note_trouble(images, found->image, PLACE_FOREIGN, pc);
-        return found->image != NULL;
-    }
-    struct profile_image *kernel = lookup->in_kernel ? lookup->locations->assumed_kernel : NULL;
-    *found =
-        (struct location){kernel && !kernel->found.image ? kernel : NULL, NULL, pc, false, false};
-    if (lookup->traced && !found->image)
-        lookup->locations->stray_function = pc;
-    if (lookup->in_kernel && !is_return && !found->image)
-        lookup->locations->stray_kernel_address = pc;
+    if (!finder_find_in_modules(finder, mapping ? pc - mapping->bias : pc, spot))
+        return false;
+    spot->image = mapping && spot->image == finder->kallsyms ? NULL : spot->image;
     return true;
 }
 
 /* False when memory runs out. */
-static bool name_location(struct location *location, enum address_kind kind)
+static bool place_in_file(const struct lookup *lookup, struct spot spot, uint64_t pc,
+                          struct location *found)
+{
+    struct images *images = lookup->images;
+    struct load load = {.address = pc, .capture = images->capture, .in_kernel = lookup->in_kernel};
+    struct target_words ran;
+    found->placed = !image_is_foreign(spot.image, &load, &ran);
+    found->address = found->placed ? spot.address : pc;
+    found->image =
+        images_get_unmapped(images, spot.image, lookup->in_kernel ? ROLE_MODULE : ROLE_USER);
+    return found->image &&
+           (found->placed || images_note_misfit(images, found->image, PLACE_FOREIGN, &load));
+}
+
+/* False when memory runs out. */
+static bool place(const struct lookup *lookup, uint64_t pc, struct location *found)
+{
+    /* A call can be the last instruction of its mapping. */
+    bool is_return = found->kind == RETURN_ADDRESS;
+    const struct mapping *mapping = space_find(lookup->space, pc - is_return);
+    struct spot spot;
+    if (!find_spot(lookup, mapping, pc - is_return, &spot))
+        return false;
+    if (spot.image)
+        return place_in_file(lookup, (struct spot){spot.image, spot.address + is_return}, pc,
+                             found);
+    if (mapping) {
+        found->image = mapping->image;
+        found->address = pc - mapping->bias;
+        found->placed = mapping->image && !mapping->guessed;
+        return true;
+    }
+    struct profile_image *kernel = lookup->in_kernel ? lookup->locations->assumed_kernel : NULL;
+    found->image = kernel && !kernel->found.image ? kernel : NULL;
+    found->address = pc;
+    if (lookup->traced && !found->image)
+        lookup->locations->stray_function = pc;
+    if (lookup->in_kernel && !is_return && !found->image)
+        lookup->locations->stray_kernel_address = pc;
+    if (found->kind == INTERRUPTED && !found->image)
+        find_neighbour(lookup->space, pc, found);
+    return true;
+}
+
+/* False when memory runs out. */
+static bool name_location(struct images *images, struct location *location)
 {
     struct image *file = location->image->found.image;
     if (!image_load_symbols(file))
         return false;
     uint64_t address = location->address;
-    location->function = functions_find(
-        &file->functions, kind == RETURN_ADDRESS ? image_call_address(file, address) : address);
-    /* Bit 0 marks Thumb, MIPS16 and microMIPS code. */
-    if (kind == FUNCTION_START && location->function &&
-        (address ^ location->function->address) > 1) {
-        location->function = NULL;
-        location->is_off_start = true;
-        location->image->trouble = PLACE_OFF_START;
-        location->image->trouble_address = address;
+    location->probe =
+        location->kind == RETURN_ADDRESS ? image_call_address(file, address) : address;
+    const struct function *function = functions_find(&file->functions, location->probe);
+    if (!function && !images->finder.skips_lines && image_code_at(file, location->probe)) {
+        struct position position;
+        if (!image_position(file, location->probe, &position))
+            return false;
+        function = position_function(&position);
     }
-    return true;
+    /* Bit 0 marks Thumb, MIPS16 and microMIPS code. */
+    location->is_off_start =
+        location->kind == FUNCTION_START && function && (address ^ function->address) > 1;
+    if (location->is_off_start)
+        return images_note_trouble(images, location->image, PLACE_OFF_START,
+                                   "%s has no function that starts at the traced address 0x%" PRIx64
+                                   ", so it is another build or lacks local symbols",
+                                   file->path, address);
+    location->function = function;
+    location->name = function ? demangle(file->context, function->name) : NULL;
+    return !function || location->name;
 }
 
 /* Returns the location's number plus 1, or 0 when memory runs out. */
 static uint32_t find_location(const struct lookup *lookup, uint64_t pc, enum address_kind kind)
 {
-    struct location found;
-    if (!place(lookup, pc, kind == RETURN_ADDRESS, &found))
+    struct location found = {.kind = kind};
+    if (!place(lookup, pc, &found))
         return 0;
     struct location_key key = {found.address, found.image ? table_index(found.image) + 1 : 0,
                                found.placed, (uint16_t)kind};
@@ -104,7 +165,7 @@ static uint32_t find_location(const struct lookup *lookup, uint64_t pc, enum add
         table_get(&lookup->locations->distinct, &key, sizeof key, sizeof *location, &added);
     if (!location)
         return 0;
-    if (added && found.image && found.placed && !name_location(&found, kind))
+    if (added && found.image && found.placed && !name_location(lookup->images, &found))
         return 0;
     if (added)
         *location = found;
@@ -164,6 +225,24 @@ bool locations_resolve(struct locations *locations, struct images *images, const
     struct lookup in_process = {locations, images, user, false, sample->traced};
     return resolve_chain(&in_kernel, sample->pcs, split, frames) &&
            resolve_chain(&in_process, sample->pcs + split, sample->depth - split, frames + split);
+}
+
+bool locations_read_lines(struct locations *locations)
+{
+    for (size_t i = 0; i < table_count(&locations->distinct); i++) {
+        struct location *location = table_at(&locations->distinct, i);
+        if (!location->placed || location->is_off_start)
+            continue;
+        struct image *file = location->image->found.image;
+        if (!image_position(file, location->probe, &location->position) ||
+            (location->function && !image_definition(file, location->function, &location->position,
+                                                     &location->definition)))
+            return false;
+        /* A traced address stands for the whole function, not for what was inlined at its start. */
+        if (location->kind == FUNCTION_START)
+            location->position = (struct position){.line = location->definition};
+    }
+    return true;
 }
 
 void locations_free(struct locations *locations)

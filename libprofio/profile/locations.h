@@ -3,13 +3,32 @@
 #define PROFILE_LOCATIONS_H
 
 #include "profile/images.h"
+#include "symbols/positions.h"
+
+enum address_kind {
+    INTERRUPTED,
+    RETURN_ADDRESS,
+    FUNCTION_START
+};
 
 struct location {
     struct profile_image *image;     /* or NULL */
     const struct function *function; /* or NULL */
+    const char *name;                /* the function's, demangled */
     uint64_t address;                /* the image's own if `placed`, else as captured */
+    uint64_t probe;                  /* the same, but inside the call for a return address */
+    uint64_t frames; /* how often it stands in the samples, once they are all read */
+    enum address_kind kind;
     bool placed;
     bool is_off_start; /* it was traced as a function's start, and the file has none there */
+
+    /* With no image: one among whose segments it lies, or, if `is_distant`, a program nearby. */
+    bool is_distant;
+    struct profile_image *neighbour;
+
+    /* Once the lines are read. */
+    struct position position;
+    struct source_line definition; /* of the function */
 };
 
 struct locations {
@@ -21,6 +40,7 @@ struct locations {
     /* Of the capture that is being read. */
     struct space kernel;
     bool kernel_is_mapped;
+    bool kallsyms_is_stale; /* the capture puts the kernel elsewhere */
     struct profile_image *assumed_kernel;
 };
 
@@ -30,6 +50,9 @@ bool locations_start_capture(struct locations *locations);
 /* Fills `frames` with a location number for each address. False when memory runs out. */
 bool locations_resolve(struct locations *locations, struct images *images, const struct space *user,
                        const struct profio_sample *sample, uint32_t *frames);
+
+/* False when memory runs out. */
+bool locations_read_lines(struct locations *locations);
 
 static inline const struct location *location_at(const struct locations *locations, uint32_t number)
 {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "profile/evidence.h"
 #include "profile/filter.h"
 
 static enum profio_status set_up(struct profio_profile *profile,
@@ -15,7 +16,8 @@ static enum profio_status set_up(struct profio_profile *profile,
     enum profio_status status = options_read(&options, sizeof options, given, error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags & ~(size_t)(PROFIO_MERGE_TASKS | PROFIO_SUM_READINGS | PROFIO_SKIP_ADDRESSES))
+    if (options.flags & ~(size_t)(PROFIO_MERGE_TASKS | PROFIO_SUM_READINGS | PROFIO_SKIP_ADDRESSES |
+                                  PROFIO_READ_LINES | PROFIO_NEED_LINES | PROFIO_EXPAND_INLINES))
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown profile flags");
     int64_t interval_ns = 0;
     if (options.interval &&
@@ -30,8 +32,18 @@ static enum profio_status set_up(struct profio_profile *profile,
     profile->key = malloc(sizeof *profile->key + MAX_DEPTH * sizeof profile->key->frames[0]);
     if (!profile->key)
         return fail_memory(error);
-    return profile->skips_addresses ? PROFIO_OK
-                                    : finder_open(&profile->images.finder, &options, error);
+    if (profile->skips_addresses)
+        return PROFIO_OK;
+    status = finder_open(&profile->images.finder, options.images, error);
+    profile->expands_inlines = options.flags & PROFIO_EXPAND_INLINES;
+    profile->needs_lines = profile->expands_inlines || options.flags & PROFIO_NEED_LINES;
+    bool skips_lines = profile->images.finder.skips_lines;
+    profile->reads_lines =
+        !skips_lines && (profile->needs_lines || options.flags & PROFIO_READ_LINES);
+    if (status == PROFIO_OK && profile->needs_lines && skips_lines)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "lines and inlined functions need the DWARF that --no-lines leaves unread");
+    return status;
 }
 
 enum profio_status profio_profile_create(const struct profio_profile_options *options,
@@ -66,7 +78,10 @@ static void account_for_stack(struct profio_profile *profile, const struct stack
     else
         event->ledger.unresolved += stack->samples;
     for (size_t i = 0; i < depth; i++) {
-        const struct location *location = location_at(&profile->locations, key->frames[i]);
+        struct location *location = table_at(&profile->locations.distinct, key->frames[i]);
+        location->frames += stack->samples;
+        if (location->image && location->placed && !location->function && !location->is_off_start)
+            share_stack(&location->image->unnamed, stack, i == 0);
         if (location->image)
             share_stack(&location->image->samples, stack, i == 0);
         if (location->image && (!location->placed || location->is_off_start))
@@ -103,7 +118,10 @@ enum profio_status profio_profile_finish(struct profio_profile *profile, struct 
         account_for_stack(profile, table_at(&profile->stacks, i));
     readings_finish(&profile->readings);
     profile->finished = true;
-    return profile_add_findings(profile) ? PROFIO_OK : fail_memory(error);
+    bool ok = (!profile->reads_lines || locations_read_lines(&profile->locations)) &&
+              evidence_weigh(&profile->locations, &profile->images) &&
+              profile_add_findings(profile);
+    return ok ? PROFIO_OK : fail_memory(error);
 }
 
 enum profio_status profile_check_finished(const struct profio_profile *profile,

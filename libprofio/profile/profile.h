@@ -51,6 +51,8 @@ struct current_task {
 struct profio_profile {
     const struct profio_filter *filter;
     bool merges_tasks, sums_readings, skips_addresses, finished;
+    bool reads_lines, needs_lines, expands_inlines;
+    size_t file_warnings; /* how many of the images' own warnings it has taken over */
 
     VECTOR(void *) captures; /* of struct profio_capture */
     struct table events;     /* name and unit, to struct profile_event */

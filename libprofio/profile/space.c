@@ -98,6 +98,17 @@ uint64_t space_next_start(const struct space *space, uint64_t address)
     return next;
 }
 
+const struct mapping *space_previous(const struct space *space, uint64_t address)
+{
+    const struct mapping *previous = NULL;
+    for (const struct space_node *node = space->root; node;) {
+        if (node->mapping.start <= address)
+            previous = &node->mapping;
+        node = node->mapping.start > address ? node->left : node->right;
+    }
+    return previous;
+}
+
 /* Empties the range, and fills it with `mapping` unless that is NULL. */
 static void replace(struct space_pool *pool, struct space *space, uint64_t start, uint64_t end,
                     const struct mapping *mapping)

@@ -44,4 +44,7 @@ const struct mapping *space_find(const struct space *space, uint64_t address);
 /* The start of the first mapping above `address`, or UINT64_MAX. */
 uint64_t space_next_start(const struct space *space, uint64_t address);
 
+/* The last mapping that starts at or below `address`, or NULL. */
+const struct mapping *space_previous(const struct space *space, uint64_t address);
+
 #endif

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/debug_file.h"
+#include "symbols/names.h"
 
 static int compare_identities(const void *left, const void *right)
 {
@@ -21,7 +23,8 @@ static int compare_processes(const void *left, const void *right)
 
 static int compare_images(const void *left, const void *right)
 {
-    const struct profile_image *a = *(void *const *)left, *b = *(void *const *)right;
+    const struct profile_image *a = ((const struct inventory_image *)left)->image,
+                               *b = ((const struct inventory_image *)right)->image;
     int order = image_share_compare(&a->samples, &b->samples);
     return order ? order : strcmp(a->name, b->name);
 }
@@ -43,9 +46,30 @@ static void merge_processes(struct inventory *inventory)
     inventory->processes.count = kept;
 }
 
+static bool add_image(struct inventory *inventory, const struct profile_image *image)
+{
+    struct inventory_image entry = {.image = image};
+    struct image *file = image->found.image;
+    if (file && !debug_file_find(file))
+        return false;
+    if (file) {
+        entry.symbols = image_symbol_source(file);
+        entry.has_lines = image_has_lines(file);
+        entry.has_code = file->code.count > 0 && file->code.items[0].bytes;
+    }
+    bool is_right = file && (image->trouble == PLACED || image->trouble == PLACE_UNKNOWN);
+    const char *gaps[] = {
+        !is_right ? "file" : NULL, is_right && image->trouble != PLACED ? "address" : NULL,
+        is_right && image_is_stripped(file) ? "symbols" : NULL,
+        is_right && !entry.has_lines ? "lines" : NULL, is_right && !entry.has_code ? "code" : NULL};
+    for (size_t i = 0; i < COUNT_OF(gaps); i++)
+        if (gaps[i] && !text_list_add(&entry.missing, &inventory->arena, gaps[i]))
+            return false;
+    return vector_push(&inventory->images, entry);
+}
+
 bool inventory_take(struct inventory *inventory, const struct profio_profile *profile)
 {
-    *inventory = (struct inventory){0};
     for (size_t i = 0; i < table_count(&profile->contexts); i++) {
         const struct context *context = context_at(profile, i);
         const struct context_counts *counts = table_at(&profile->contexts, i);
@@ -55,7 +79,7 @@ bool inventory_take(struct inventory *inventory, const struct profio_profile *pr
             return false;
     }
     for (size_t i = 0; i < table_count(&profile->images.by_name); i++)
-        if (!vector_push(&inventory->images, table_at(&profile->images.by_name, i)))
+        if (!add_image(inventory, table_at(&profile->images.by_name, i)))
             return false;
     merge_processes(inventory);
     vector_sort(&inventory->processes, compare_processes);
@@ -67,4 +91,5 @@ void inventory_free(struct inventory *inventory)
 {
     free(inventory->processes.items);
     free(inventory->images.items);
+    arena_free(&inventory->arena);
 }

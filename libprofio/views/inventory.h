@@ -11,12 +11,21 @@ struct inventory_process {
     uint64_t samples, readings;
 };
 
-struct inventory {
-    VECTOR(struct inventory_process) processes;
-    VECTOR(void *) images; /* of struct profile_image */
+struct inventory_image {
+    const struct profile_image *image;
+    const char *symbols; /* as image_symbol_source has it; NULL with no file */
+    bool has_lines, has_code;
+    struct text_list missing; /* of "file", "address", "symbols", "lines" and "code" */
 };
 
-/* False when memory runs out. Free the inventory either way. */
+struct inventory {
+    VECTOR(struct inventory_process) processes;
+    VECTOR(struct inventory_image) images;
+    bool only_images;
+    struct arena arena;
+};
+
+/* Start from a zeroed one. False when memory runs out. Free the inventory either way. */
 bool inventory_take(struct inventory *inventory, const struct profio_profile *profile);
 
 void inventory_free(struct inventory *inventory);

@@ -64,6 +64,11 @@ void cells_addresses(struct cells *cells, const char *name, const uint64_t *item
     add(cells, (struct cell){name, CELL_ADDRESSES, {.addresses = {items, count}}});
 }
 
+void cells_texts(struct cells *cells, const char *name, struct text_list texts)
+{
+    add(cells, (struct cell){name, CELL_TEXTS, {.texts = texts}});
+}
+
 void cells_details(struct cells *cells, struct profio_details details)
 {
     for (size_t i = 0; i < details.count; i++) {

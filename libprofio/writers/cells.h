@@ -4,6 +4,7 @@
 #define WRITERS_CELLS_H
 
 #include "base/details.h"
+#include "base/text_list.h"
 
 enum cell_kind {
     CELL_NULL,
@@ -15,7 +16,8 @@ enum cell_kind {
     CELL_FLAG,
     CELL_TIME, /* seconds since 1970 */
     CELL_INTERVAL,
-    CELL_ADDRESSES
+    CELL_ADDRESSES,
+    CELL_TEXTS
 };
 
 struct cell {
@@ -30,6 +32,7 @@ struct cell {
             const uint64_t *items;
             size_t count;
         } addresses;
+        struct text_list texts;
     } as;
 };
 
@@ -50,6 +53,7 @@ void cells_real(struct cells *cells, const char *name, double real);
 void cells_flag(struct cells *cells, const char *name, bool flag);
 void cells_interval(struct cells *cells, const char *name, const double interval[2]);
 void cells_addresses(struct cells *cells, const char *name, const uint64_t *items, size_t count);
+void cells_texts(struct cells *cells, const char *name, struct text_list texts);
 void cells_details(struct cells *cells, struct profio_details details);
 
 /* Turns the cell that was added last into a null, unless `known`. */
@@ -59,7 +63,7 @@ enum {
     CELL_TEXT_SIZE = 32
 };
 
-/* The plain text of a single value: not for intervals or addresses. A null is empty. */
+/* The plain text of a single value: not for intervals or lists. A null is empty. */
 const char *cell_text(const struct cell *cell, char buffer[CELL_TEXT_SIZE]);
 
 #endif

@@ -64,6 +64,7 @@ static void describe_report_line(struct cells *cells, const struct profio_event 
     cells_last_if(cells, event->sampled);
     cells_real(cells, "self_ci95_high", row->self_ci95[1]);
     cells_last_if(cells, event->sampled);
+    describe_row_source(cells, row, by);
 }
 
 static void write_report(struct profio_writer *writer, const struct report *report)
@@ -138,14 +139,20 @@ static void write_counters(struct profio_writer *writer, const struct counters *
     }
 }
 
-/* Empties `cells` for the next item. */
+/* Each item of a list gets a line. Empties `cells` for the next item. */
 static void write_facts(struct profio_writer *writer, const char *section, size_t index,
                         struct cells *cells)
 {
-    for (size_t i = 0; i < cells->count; i++) {
-        fprintf(writer->stream, "%s,%zu,%s,", section, index, cells->items[i].name);
-        write_cell(writer, &cells->items[i]);
-        fputc('\n', writer->stream);
+    for (const struct cell *cell = cells->items; cell < cells->items + cells->count; cell++) {
+        bool is_list = cell->kind == CELL_TEXTS;
+        for (size_t i = 0; i < (is_list ? cell->as.texts.count : 1); i++) {
+            fprintf(writer->stream, "%s,%zu,%s,", section, index, cell->name);
+            if (is_list)
+                write_text(writer, cell->as.texts.items[i]);
+            else
+                write_cell(writer, cell);
+            fputc('\n', writer->stream);
+        }
     }
     cells->count = 0;
 }
@@ -170,7 +177,7 @@ static void write_info(struct profio_writer *writer, const struct profio_profile
         write_facts(writer, "process", i, &cells);
     }
     for (size_t i = 0; i < inventory->images.count; i++) {
-        describe_image(&cells, inventory->images.items[i]);
+        describe_image(&cells, &inventory->images.items[i]);
         write_facts(writer, "image", i, &cells);
     }
 }
@@ -214,14 +221,53 @@ static void write_record(struct profio_writer *writer, const struct profio_recor
     write_leftovers(writer, &cells);
 }
 
-static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol)
+static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol,
+                         size_t log_line)
 {
     struct cells cells = {0};
-    describe_symbol(&cells, symbol);
+    describe_symbol(&cells, symbol, log_line);
+    cells_text(&cells, "inlined_function", symbol->inlined ? symbol->inlined->function : NULL);
     if (!writer->has_header)
         write_header(writer, &cells);
     write_line(writer, &cells);
 }
 
-const struct syntax csv_syntax = {"csv",      write_report, write_counters,
-                                  write_info, write_record, write_symbol};
+static void describe_code_line(struct cells *cells, const struct profio_event *event,
+                               const struct annotated_function *function,
+                               const struct annotated_instruction *instruction)
+{
+    cells->count = 0;
+    cells_text(cells, "event", event->name);
+    cells_text(cells, "unit", event->unit);
+    cells_text(cells, "function", function->name);
+    cells_text(cells, "image", function->image->name);
+    describe_instruction(cells, function, instruction);
+    cells_text(cells, "source", instruction->line->text);
+}
+
+/* Only instructions, so that a column can be summed. */
+static void write_annotation(struct profio_writer *writer,
+                             const struct profio_annotation *annotation)
+{
+    struct cells cells;
+    const struct annotated_function no_function = {.image = &(struct profile_image){0},
+                                                   .function = &(struct function){0}};
+    struct annotated_line no_line = {.text = NULL};
+    describe_code_line(&cells, &(struct profio_event){0}, &no_function,
+                       &(struct annotated_instruction){.line = &no_line});
+    write_header(writer, &cells);
+    for (size_t i = 0; i < annotation->events.count; i++) {
+        const struct annotated_event *event = annotation->events.items[i];
+        for (size_t j = 0; j < event->functions.count; j++) {
+            const struct annotated_function *function = event->functions.items[j];
+            for (size_t k = 0; k < function->instructions.count; k++) {
+                describe_code_line(&cells, event->totals->event, function,
+                                   &function->instructions.items[k]);
+                write_line(writer, &cells);
+            }
+        }
+    }
+}
+
+const struct syntax csv_syntax = {"csv",        write_report, write_counters,  write_info,
+                                  write_record, write_symbol, write_annotation};

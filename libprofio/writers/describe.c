@@ -47,6 +47,12 @@ void describe_ledger(struct cells *cells, const struct profio_ledger *ledger)
 
 void describe_row_key(struct cells *cells, const struct profio_row *row, enum profio_by by)
 {
+    if (by == PROFIO_BY_LINE) {
+        cells_text(cells, "file", row->file);
+        cells_signed(cells, "line", row->line);
+        cells_text(cells, "function", row->function);
+        cells_text(cells, "image", row->image);
+    }
     if (by == PROFIO_BY_FUNCTION || by == PROFIO_BY_ADDRESS) {
         cells_text(cells, "function", row->function);
         cells_text(cells, "image", row->image);
@@ -83,6 +89,22 @@ void describe_row(struct cells *cells, const struct profio_row *row, enum profio
     cells_real(cells, "total_share", row->total_share);
     cells_interval(cells, "self_ci95", row->self_ci95);
     cells_last_if(cells, sampled);
+}
+
+void describe_row_source(struct cells *cells, const struct profio_row *row, enum profio_by by)
+{
+    if (by != PROFIO_BY_FUNCTION && by != PROFIO_BY_ADDRESS)
+        return;
+    cells_text(cells, "symbol", row->symbol);
+    cells_text(cells, "file", row->file);
+    cells_signed(cells, "line", row->line);
+    if (by != PROFIO_BY_FUNCTION)
+        return;
+    cells_text(cells, "hot_file", row->hot_file);
+    cells_signed(cells, "hot_line", row->hot_line);
+    cells_count(cells, "hot_samples", row->hot_samples);
+    cells_last_if(cells, row->hot_file != NULL);
+    cells_flag(cells, "inlined", row->inlined);
 }
 
 void describe_fraction(struct cells *cells, size_t ratio, const struct amounts *amounts)
@@ -156,16 +178,27 @@ void describe_process(struct cells *cells, const struct inventory_process *proce
     cells_count(cells, "readings", process->readings);
 }
 
-void describe_image(struct cells *cells, const struct profile_image *image)
+void describe_image(struct cells *cells, const struct inventory_image *entry)
 {
+    const struct profile_image *image = entry->image;
+    const struct image *file = image->found.image;
+    struct found_image debug = file ? file->debug : (struct found_image){0};
     cells_text(cells, "image", image->name);
     cells_text(cells, "status", image_status(image));
-    cells_text(cells, "file", image->found.image ? image->found.image->path : NULL);
+    cells_text(cells, "file", file ? file->path : NULL);
     cells_text(cells, "build_id", image->build_id);
-    cells_text(cells, "tried", image->found.tried);
-    cells_text(cells, "error", image->found.fault);
+    cells_texts(cells, "tried", image->found.tried);
+    cells_text(cells, "error", file ? image->trouble_text : image->found.fault);
     cells_count(cells, "samples", image->samples.innermost);
     cells_count(cells, "chain_samples", image->samples.anywhere);
+    cells_count(cells, "unresolved", image_unresolved(image));
+    cells_text(cells, "file_build_id", file ? file->build_id : NULL);
+    cells_text(cells, "target", file ? file->target : NULL);
+    cells_text(cells, "symbols", entry->symbols);
+    cells_text(cells, "debug_file", debug.image ? debug.image->path : NULL);
+    cells_texts(cells, "debug_tried", debug.tried);
+    cells_text(cells, "debug_error", debug.fault);
+    cells_texts(cells, "missing", entry->missing);
 }
 
 void describe_warning(struct cells *cells, const struct profio_warning *warning)
@@ -175,15 +208,86 @@ void describe_warning(struct cells *cells, const struct profio_warning *warning)
     cells_details(cells, warning->details);
 }
 
-void describe_symbol(struct cells *cells, const struct profio_symbol *symbol)
+void describe_symbol(struct cells *cells, const struct profio_symbol *symbol, size_t log_line)
 {
     cells_hex(cells, "address", symbol->address);
+    cells_last_if(cells, symbol->has_address);
     cells_text(cells, "function", symbol->function);
     cells_count(cells, "offset", symbol->offset);
     cells_last_if(cells, symbol->function != NULL);
     cells_text(cells, "image", symbol->image);
-    cells_text(cells, "file", NULL);
-    cells_text(cells, "line", NULL);
+    cells_text(cells, "file", symbol->file);
+    cells_signed(cells, "line", symbol->line);
+    cells_text(cells, "symbol", symbol->symbol);
+    cells_text(cells, "input", symbol->input);
+    cells_text(cells, "reason", symbol->reason);
+    cells_text(cells, "message", symbol->message);
+    if (log_line)
+        cells_count(cells, "log_line", log_line);
+}
+
+void describe_inlined(struct cells *cells, const struct profio_inlined *inlined)
+{
+    cells_text(cells, "function", inlined->function);
+    cells_text(cells, "call_file", inlined->call_file);
+    cells_signed(cells, "call_line", inlined->call_line);
+}
+
+static void describe_cost(struct cells *cells, const struct cost *cost, double share)
+{
+    cells_count(cells, "self_samples", cost->self_samples);
+    cells_count(cells, "total_samples", cost->total_samples);
+    cells_count(cells, "self", cost->self);
+    cells_count(cells, "total", cost->total);
+    cells_real(cells, "self_share", share);
+}
+
+static void describe_position(struct cells *cells, struct source_line line)
+{
+    cells_text(cells, "file", source_line_path(line));
+    cells_signed(cells, "line", source_line_number(line));
+}
+
+void describe_annotated(struct cells *cells, const struct annotated_function *function,
+                        uint64_t event_weight)
+{
+    cells_text(cells, "function", function->name);
+    cells_text(cells, "image", function->image->name);
+    cells_hex(cells, "address", function->function->address);
+    cells_text(cells, "symbol", function->function->name);
+    describe_position(cells, function->definition);
+    cells_text(cells, "source_file", function->source_path);
+    cells_text(cells, "no_disassembly", function->obstacle);
+    describe_cost(cells, &function->cost,
+                  event_weight ? (double)function->cost.self / (double)event_weight : 0);
+}
+
+void describe_line(struct cells *cells, const struct annotated_function *function,
+                   const struct annotated_line *line)
+{
+    describe_position(cells, line->where);
+    cells_text(cells, "text", line->text);
+    describe_cost(cells, &line->cost, cost_share(&line->cost, function));
+    cells_flag(cells, "hot", cost_is_hot(&line->cost, function));
+}
+
+void describe_instruction(struct cells *cells, const struct annotated_function *function,
+                          const struct annotated_instruction *instruction)
+{
+    cells_hex(cells, "address", instruction->address);
+    cells_count(cells, "offset", instruction->address - function->function->address);
+    cells_count(cells, "size", instruction->bytes.size);
+    cells_last_if(cells, instruction->text != NULL);
+    cells_text(cells, "text", instruction->text);
+    cells_hex(cells, "target", instruction->target);
+    cells_last_if(cells, instruction->has_target);
+    cells_text(cells, "target_function", instruction->target_name);
+    cells_count(cells, "target_offset", instruction->target_offset);
+    cells_last_if(cells, instruction->target_name != NULL);
+    describe_position(cells, instruction->line->where);
+    cells_text(cells, "inlined_function",
+               scope_is_inlined(instruction->scope) ? instruction->scope->name : NULL);
+    describe_cost(cells, &instruction->cost, cost_share(&instruction->cost, function));
 }
 
 static void describe_sample(struct cells *cells, const struct profio_sample *sample)
@@ -250,6 +354,8 @@ static void describe_payload(struct cells *cells, const struct profio_record *re
         cells_count(cells, "page_size", record->as.map.page_size);
         cells_last_if(cells, record->as.map.page_size != 0);
         cells_text(cells, "build_id", record->as.map.build_id);
+        if (record->as.map.symbol)
+            cells_text(cells, "symbol", record->as.map.symbol);
         break;
     case PROFIO_RECORD_UNMAP:
         cells_text(cells, "mode", record->as.unmap.kernel ? "kernel" : "user");

@@ -6,6 +6,7 @@
 #include <profio/flat.h>
 #include <profio/symbolizer.h>
 
+#include "views/annotation.h"
 #include "views/counters.h"
 #include "views/inventory.h"
 #include "views/report.h"
@@ -17,15 +18,23 @@ void describe_ledger(struct cells *cells, const struct profio_ledger *ledger);
 void describe_row(struct cells *cells, const struct profio_row *row, enum profio_by by,
                   bool sampled);
 void describe_row_key(struct cells *cells, const struct profio_row *row, enum profio_by by);
+void describe_row_source(struct cells *cells, const struct profio_row *row, enum profio_by by);
 void describe_fraction(struct cells *cells, size_t ratio, const struct amounts *amounts);
 void describe_counted_event(struct cells *cells, const struct profio_event_totals *totals);
 void describe_place(struct cells *cells, const struct counter_place *place);
 void describe_figures(struct cells *cells, const struct counter_row *row,
                       const struct counter_figures *figures);
 void describe_process(struct cells *cells, const struct inventory_process *process);
-void describe_image(struct cells *cells, const struct profile_image *image);
+void describe_image(struct cells *cells, const struct inventory_image *entry);
 void describe_warning(struct cells *cells, const struct profio_warning *warning);
-void describe_symbol(struct cells *cells, const struct profio_symbol *symbol);
+void describe_symbol(struct cells *cells, const struct profio_symbol *symbol, size_t log_line);
+void describe_inlined(struct cells *cells, const struct profio_inlined *inlined);
+void describe_annotated(struct cells *cells, const struct annotated_function *function,
+                        uint64_t event_weight);
+void describe_line(struct cells *cells, const struct annotated_function *function,
+                   const struct annotated_line *line);
+void describe_instruction(struct cells *cells, const struct annotated_function *function,
+                          const struct annotated_instruction *instruction);
 void describe_record(struct cells *cells, const struct profio_record *record);
 
 #endif

@@ -36,6 +36,8 @@ static json_t *list_of(struct profio_writer *writer, const struct cell *cell)
         struct cell address = {NULL, CELL_HEX, {.number = cell->as.addresses.items[i]}};
         append(writer, array, json_string_nocheck(cell_text(&address, buffer)));
     }
+    for (size_t i = 0; cell->kind == CELL_TEXTS && i < cell->as.texts.count; i++)
+        append(writer, array, string_of(writer, cell->as.texts.items[i]));
     return array;
 }
 
@@ -56,6 +58,7 @@ static json_t *value_of(struct profio_writer *writer, const struct cell *cell)
         return json_boolean(cell->as.number);
     case CELL_INTERVAL:
     case CELL_ADDRESSES:
+    case CELL_TEXTS:
         return list_of(writer, cell);
     default:
         return string_of(writer, cell_text(cell, buffer));
@@ -114,16 +117,24 @@ static json_t *start_document(struct profio_writer *writer, const char *schema,
     return document;
 }
 
-static void end_document(struct profio_writer *writer, json_t *document,
-                         const struct profio_profile *profile)
+static void append_warnings(struct profio_writer *writer, json_t *array,
+                            const struct warnings *warnings)
 {
     struct cells cells = {0};
-    json_t *warnings = put(writer, document, "warnings", json_array());
-    const struct profio_warning *warning;
-    for (size_t i = 0; (warning = profio_profile_warning(profile, i)) != NULL; i++) {
-        describe_warning(&cells, warning);
-        append(writer, warnings, object_of(writer, &cells));
+    for (size_t i = 0; warnings_at(warnings, i); i++) {
+        describe_warning(&cells, warnings_at(warnings, i));
+        append(writer, array, object_of(writer, &cells));
     }
+}
+
+/* `further` has a view's own warnings, or is NULL. */
+static void end_document(struct profio_writer *writer, json_t *document,
+                         const struct profio_profile *profile, const struct warnings *further)
+{
+    json_t *warnings = put(writer, document, "warnings", json_array());
+    append_warnings(writer, warnings, &profile->warnings);
+    if (further)
+        append_warnings(writer, warnings, further);
     write_value(writer, document, JSON_INDENT(2));
 }
 
@@ -180,12 +191,13 @@ static void write_report(struct profio_writer *writer, const struct report *repo
         const struct profio_row *row;
         for (size_t j = 0; (row = profio_flat_row(event->flat, j)) != NULL; j++) {
             describe_row(&cells, row, report->by, event->totals->event->sampled);
+            describe_row_source(&cells, row, report->by);
             append(writer, rows, object_of(writer, &cells));
         }
     }
     put_report_ratios(writer, document, report);
     put_events(writer, document, "excluded_events", report->profile, false);
-    end_document(writer, document, report->profile);
+    end_document(writer, document, report->profile, NULL);
 }
 
 static void append_counter_row(struct profio_writer *writer, json_t *rows,
@@ -251,7 +263,7 @@ static void write_counters(struct profio_writer *writer, const struct counters *
         append_group_ratios(writer, ratios, group);
     }
     json_decref(rows_by_event);
-    end_document(writer, document, profile);
+    end_document(writer, document, profile, NULL);
 }
 
 static void write_info(struct profio_writer *writer, const struct profio_profile *profile,
@@ -268,10 +280,10 @@ static void write_info(struct profio_writer *writer, const struct profio_profile
     }
     json_t *images = put(writer, document, "images", json_array());
     for (size_t i = 0; i < inventory->images.count; i++) {
-        describe_image(&cells, inventory->images.items[i]);
+        describe_image(&cells, &inventory->images.items[i]);
         append(writer, images, object_of(writer, &cells));
     }
-    end_document(writer, document, profile);
+    end_document(writer, document, profile, NULL);
 }
 
 static void write_record(struct profio_writer *writer, const struct profio_record *record)
@@ -281,14 +293,54 @@ static void write_record(struct profio_writer *writer, const struct profio_recor
     write_value(writer, object_of(writer, &cells), 0);
 }
 
-static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol)
+static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol,
+                         size_t log_line)
 {
     struct cells cells = {0};
-    describe_symbol(&cells, symbol);
-    json_t *object = object_of(writer, &cells);
-    put(writer, object, "inlined", json_array());
+    describe_symbol(&cells, symbol, log_line);
+    json_t *object = object_of(writer, &cells),
+           *chain = put(writer, object, "inlined", json_array());
+    for (const struct profio_inlined *inlined = symbol->inlined; inlined;
+         inlined = inlined->outer) {
+        describe_inlined(&cells, inlined);
+        append(writer, chain, object_of(writer, &cells));
+    }
     write_value(writer, object, 0);
 }
 
-const struct syntax json_syntax = {"json",     write_report, write_counters,
-                                   write_info, write_record, write_symbol};
+static void append_annotated(struct profio_writer *writer, json_t *rows,
+                             const struct annotated_function *function, uint64_t event_weight)
+{
+    struct cells cells = {0};
+    describe_annotated(&cells, function, event_weight);
+    json_t *row = append(writer, rows, object_of(writer, &cells));
+    json_t *lines = put(writer, row, "lines", json_array());
+    for (size_t i = 0; i < function->lines.count; i++) {
+        describe_line(&cells, function, function->lines.items[i]);
+        append(writer, lines, object_of(writer, &cells));
+    }
+    json_t *instructions = put(writer, row, "instructions", json_array());
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        describe_instruction(&cells, function, &function->instructions.items[i]);
+        append(writer, instructions, object_of(writer, &cells));
+    }
+}
+
+static void write_annotation(struct profio_writer *writer,
+                             const struct profio_annotation *annotation)
+{
+    json_t *document = start_document(writer, "profio.annotate/1", annotation->profile);
+    json_t *events = put(writer, document, "events", json_array());
+    for (size_t i = 0; i < annotation->events.count; i++) {
+        const struct annotated_event *event = annotation->events.items[i];
+        json_t *rows =
+            put(writer, append_event(writer, events, event->totals), "rows", json_array());
+        for (size_t j = 0; j < event->functions.count; j++)
+            append_annotated(writer, rows, event->functions.items[j], event->totals->weight);
+    }
+    put_events(writer, document, "excluded_events", annotation->profile, false);
+    end_document(writer, document, annotation->profile, &annotation->warnings);
+}
+
+const struct syntax json_syntax = {"json",       write_report, write_counters,  write_info,
+                                   write_record, write_symbol, write_annotation};

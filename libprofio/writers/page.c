@@ -12,6 +12,7 @@ enum {
     ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1,
     USEFUL_PATH = 16,
     USEFUL_NAME = 18,
+    AMPLE_NAME = 40,
     SHORT_TEXT = 10,
     NARROWEST = ELLIPSIS_WIDTH + 2
 };
@@ -158,8 +159,23 @@ static void write_row(const struct page *page, const struct page_cell *cells)
     fputc('\n', page->writer->stream);
 }
 
+static void make_room_for_names(struct page *page)
+{
+    size_t spare = 0;
+    for (size_t i = 0; i < page->column_count; i++) {
+        const struct column *column = &page->columns[i];
+        size_t enough = column->fit == FIT_PATH   ? USEFUL_PATH
+                        : column->fit == FIT_NAME ? AMPLE_NAME
+                                                  : SIZE_MAX;
+        spare += column->width - MIN_OF(column->width, enough);
+    }
+    if (excess_width(page) > spare)
+        narrow(page, FIT_NOTE, 0);
+}
+
 void page_end_table(struct page *page)
 {
+    make_room_for_names(page);
     narrow(page, FIT_PATH, USEFUL_PATH);
     narrow(page, FIT_NAME, USEFUL_NAME);
     narrow(page, FIT_OPTIONAL, 0);

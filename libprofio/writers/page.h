@@ -16,7 +16,8 @@ enum column_fit {
     FIT_NUMBER,   /* right-aligned, and never cut */
     FIT_OPTIONAL, /* the same, but left out of a narrow page */
     FIT_NAME,     /* may lose its end */
-    FIT_PATH      /* may lose its start */
+    FIT_PATH,     /* may lose its start */
+    FIT_NOTE      /* whole, or left out if the others need the room */
 };
 
 struct page_cell {

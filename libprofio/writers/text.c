@@ -28,10 +28,21 @@ const char *phrase_duration(struct page *page, int64_t ns)
     return page_format(page, "%.3f s", (double)ns / NS_PER_SECOND);
 }
 
+const char *phrase_percent(struct page *page, double share)
+{
+    return page_format(page, "%.2f%%", share * 100);
+}
+
+const char *phrase_position(struct page *page, const char *path, int64_t line)
+{
+    if (!path || line == PROFIO_UNKNOWN)
+        return path ? text_base_name(path) : "";
+    return page_format(page, "%s:%" PRId64, text_base_name(path), line);
+}
+
 const char *phrase_ratio(struct page *page, size_t ratio, double value)
 {
-    return ratio_is_share(ratio) ? page_format(page, "%.2f%%", value * 100)
-                                 : page_format(page, "%.3f", value);
+    return ratio_is_share(ratio) ? phrase_percent(page, value) : page_format(page, "%.3f", value);
 }
 
 void text_write_captures(struct page *page, const struct profio_profile *profile)
@@ -122,18 +133,6 @@ static void write_record(struct profio_writer *writer, const struct profio_recor
     fputc('\n', writer->stream);
 }
 
-static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol)
-{
-    fprintf(writer->stream, "0x%" PRIx64 " ", symbol->address);
-    if (symbol->function)
-        fprintf(writer->stream, "%s+0x%" PRIx64,
-                writer_escape(writer, symbol->function, ESCAPE_CONTROLS), symbol->offset);
-    else
-        fputs("[unresolved]", writer->stream);
-    if (symbol->image)
-        fprintf(writer->stream, " (%s)", writer_escape(writer, symbol->image, ESCAPE_CONTROLS));
-    fputc('\n', writer->stream);
-}
-
-const struct syntax text_syntax = {"text",          text_write_report, text_write_counters,
-                                   text_write_info, write_record,      write_symbol};
+const struct syntax text_syntax = {
+    "text",       text_write_report, text_write_counters,  text_write_info,
+    write_record, text_write_symbol, text_write_annotation};

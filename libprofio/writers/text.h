@@ -8,12 +8,18 @@ void text_write_report(struct profio_writer *writer, const struct report *report
 void text_write_counters(struct profio_writer *writer, const struct counters *counters);
 void text_write_info(struct profio_writer *writer, const struct profio_profile *profile,
                      const struct inventory *inventory);
+void text_write_annotation(struct profio_writer *writer,
+                           const struct profio_annotation *annotation);
+void text_write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol,
+                       size_t log_line);
 
 /* Phrases that the parts share. They live as long as the page. */
 const char *phrase_count(struct page *page, uint64_t count, const char *noun);
 const char *phrase_id(struct page *page, int64_t id);
 const char *phrase_format(struct page *page, const struct profio_capture *capture);
 const char *phrase_duration(struct page *page, int64_t ns);
+const char *phrase_percent(struct page *page, double share);
+const char *phrase_position(struct page *page, const char *path, int64_t line); /* by base name */
 const char *phrase_ratio(struct page *page, size_t ratio, double value);
 
 /* A line for each of the first few. */

@@ -80,6 +80,60 @@ static void write_processes(struct page *page, const struct inventory *inventory
                        page_format(page, "and %zu more; --top 0 shows all", count - shown));
 }
 
+static void write_fact(struct page *page, enum ink ink, const char *title, const char *text)
+{
+    if (text)
+        page_paragraph(page, ink, 4, page_format(page, "%-8s %s", title, text));
+}
+
+static void write_search(struct page *page, const struct found_image *found)
+{
+    for (size_t i = 0; i < found->tried.count; i++)
+        write_fact(page, INK_DIM, "Tried:", found->tried.items[i]);
+    write_fact(page, INK_WARM, "Refused:", found->fault);
+}
+
+static const char *phrase_gaps(struct page *page, const struct inventory_image *entry)
+{
+    static const char *const words[][2] = {{"file", "the file that ran"},
+                                           {"address", "its load address"},
+                                           {"symbols", "the names of local functions"},
+                                           {"lines", "source lines"},
+                                           {"code", "instructions"}};
+    const char *phrase = NULL;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_list_has(&entry->missing, words[i][0]))
+            phrase = phrase ? page_format(page, "%s, %s", phrase, words[i][1]) : words[i][1];
+    return phrase ? phrase : "nothing";
+}
+
+static void write_image_in_full(struct page *page, const struct inventory_image *entry)
+{
+    const struct profile_image *image = entry->image;
+    const struct image *file = image->found.image;
+    write_fact(page, INK_PLAIN,
+               "Ran:", image->build_id ? page_format(page, "build id %s", image->build_id) : NULL);
+    write_search(page, &image->found);
+    if (!file && !image->found.fault && image->found.tried.count == 0)
+        write_fact(page, INK_DIM, "Tried:", "nowhere, as no option says where to look");
+    if (file) {
+        write_fact(page, INK_PLAIN, "Found:",
+                   file->elf ? page_format(page, "%s (%s, build id %s, symbols: %s)", file->path,
+                                           file->target, file->build_id ? file->build_id : "none",
+                                           entry->symbols)
+                             : page_format(page, "%s (a listing)", file->path));
+        write_fact(page, INK_WARM,
+                   image->trouble == PLACE_DOUBTFUL ? "Doubt:" : "Refused:", image->trouble_text);
+        write_search(page, &file->debug);
+        write_fact(page, INK_PLAIN, "Found:",
+                   file->debug.image
+                       ? page_format(page, "%s (its debug file)", file->debug.image->path)
+                       : NULL);
+    }
+    write_fact(page, entry->missing.count > 0 ? INK_WARM : INK_PLAIN,
+               "Missing:", phrase_gaps(page, entry));
+}
+
 static const char *phrase_whereabouts(struct page *page, const struct profile_image *image)
 {
     const struct found_image *found = &image->found;
@@ -87,39 +141,58 @@ static const char *phrase_whereabouts(struct page *page, const struct profile_im
         return page_format(page, "%s: %s", image_status(image), found->image->path);
     if (found->fault)
         return page_format(page, "unusable: %s", found->fault);
-    return found->tried ? page_format(page, "missing: tried %s", found->tried)
-                        : "missing: no option says where to look";
+    const char *phrase = "missing: no option says where to look";
+    for (size_t i = 0; i < found->tried.count; i++)
+        phrase =
+            page_format(page, "%s%s", i ? page_format(page, "%s, ", phrase) : "missing: tried ",
+                        found->tried.items[i]);
+    return phrase;
 }
 
 static void write_images(struct page *page, const struct inventory *inventory)
 {
-    page_gap(page);
-    page_paragraph(page, INK_BOLD, 0, "Images");
+    page_paragraph(page, INK_BOLD, 0, inventory->images.count > 0 ? "Images" : "No images");
     for (size_t i = 0; i < inventory->images.count; i++) {
-        const struct profile_image *image = inventory->images.items[i];
-        uint64_t callers = image->samples.anywhere - image->samples.innermost;
-        page_paragraph(page, INK_PLAIN, 2,
-                       page_format(page, "%s: %s%s", image->name,
-                                   phrase_count(page, image->samples.innermost, "sample"),
-                                   callers ? page_format(page, ", callers in %s more",
-                                                         page_number(page, callers))
-                                           : ""));
-        page_paragraph(page, image->blocked.anywhere ? INK_WARM : INK_DIM, 4,
-                       phrase_whereabouts(page, image));
+        const struct profile_image *image = inventory->images.items[i].image;
+        uint64_t callers = image->samples.anywhere - image->samples.innermost,
+                 unresolved = inventory->only_images ? image_unresolved(image) : 0;
+        page_paragraph(
+            page, inventory->only_images ? INK_BOLD : INK_PLAIN, 2,
+            page_format(
+                page, "%s: %s%s%s", image->name,
+                phrase_count(page, image->samples.innermost, "sample"),
+                unresolved ? page_format(page, " (%s unresolved)", page_number(page, unresolved))
+                           : "",
+                callers ? page_format(page, ", callers in %s more", page_number(page, callers))
+                        : ""));
+        if (inventory->only_images)
+            write_image_in_full(page, &inventory->images.items[i]);
+        else
+            page_paragraph(page, image->blocked.anywhere ? INK_WARM : INK_DIM, 4,
+                           phrase_whereabouts(page, image));
     }
+}
+
+static void write_overview(struct page *page, const struct profio_profile *profile,
+                           const struct inventory *inventory)
+{
+    const struct profio_capture *capture;
+    for (size_t i = 0; (capture = profio_profile_capture(profile, i)) != NULL; i++)
+        write_capture(page, capture);
+    write_events(page, profile);
+    if (inventory->processes.count > 0)
+        write_processes(page, inventory);
+    if (inventory->images.count > 0)
+        page_gap(page);
 }
 
 void text_write_info(struct profio_writer *writer, const struct profio_profile *profile,
                      const struct inventory *inventory)
 {
     struct page page = {.writer = writer};
-    const struct profio_capture *capture;
-    for (size_t i = 0; (capture = profio_profile_capture(profile, i)) != NULL; i++)
-        write_capture(&page, capture);
-    write_events(&page, profile);
-    if (inventory->processes.count > 0)
-        write_processes(&page, inventory);
-    if (inventory->images.count > 0)
+    if (!inventory->only_images)
+        write_overview(&page, profile, inventory);
+    if (inventory->only_images || inventory->images.count > 0)
         write_images(&page, inventory);
     page_free(&page);
 }

@@ -6,13 +6,20 @@
 #define WARM_SHARE 0.02
 #define ROUGH_FACTOR 1.5
 
+static bool names_functions(enum profio_by by)
+{
+    return by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION || by == PROFIO_BY_LINE;
+}
+
 static void add_key_columns(struct page *page, enum profio_by by)
 {
     if (by == PROFIO_BY_ADDRESS)
         page_column(page, "Address", FIT_NUMBER);
-    if (by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION)
+    if (by == PROFIO_BY_LINE)
+        page_column(page, "Line", FIT_PATH);
+    if (names_functions(by))
         page_column(page, "Function", FIT_NAME);
-    if (by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION || by == PROFIO_BY_IMAGE)
+    if (names_functions(by) || by == PROFIO_BY_IMAGE)
         page_column(page, "Image", FIT_PATH);
     if (by == PROFIO_BY_THREAD) {
         page_column(page, "TID", FIT_NUMBER);
@@ -39,10 +46,16 @@ static void add_key_cells(struct page *page, const struct profio_row *row, enum 
                   row->has_address ? page_format(page, "0x%" PRIx64, row->address) : "-");
         function = function ? page_format(page, "%s+0x%" PRIx64, function, row->offset) : NULL;
     }
-    if (by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION)
-        add_name(page, function, "[unresolved]");
-    if (by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION || by == PROFIO_BY_IMAGE)
-        add_name(page, row->image, "[no image]");
+    bool is_line = by == PROFIO_BY_LINE && row->file;
+    if (by == PROFIO_BY_LINE)
+        add_name(page, is_line ? page_format(page, "%s:%" PRId64, row->file, row->line) : NULL,
+                 "[no line]");
+    if (row->inlined)
+        function = page_format(page, "%s (inlined)", function);
+    if (names_functions(by))
+        add_name(page, function, is_line ? "-" : "[unresolved]");
+    if (names_functions(by) || by == PROFIO_BY_IMAGE)
+        add_name(page, row->image, is_line ? "-" : "[no image]");
     if (by == PROFIO_BY_THREAD) {
         page_cell(page, INK_PLAIN, phrase_id(page, row->tid));
         add_name(page, row->thread_name, "-");
@@ -55,25 +68,44 @@ static void add_key_cells(struct page *page, const struct profio_row *row, enum 
         page_cell(page, INK_PLAIN, phrase_id(page, row->cpu));
 }
 
-static const char *percent(struct page *page, double share)
-{
-    return page_format(page, "%.2f%%", share * 100);
-}
-
 static void add_row(struct page *page, const struct profio_row *row, bool sampled)
 {
     enum ink heat = row->self_share >= HOT_SHARE    ? INK_HOT
                     : row->self_share >= WARM_SHARE ? INK_WARM
                                                     : INK_PLAIN;
-    page_cell(page, heat, percent(page, row->self_share));
+    page_cell(page, heat, phrase_percent(page, row->self_share));
     if (sampled)
         page_cell(
             page, INK_DIM,
             page_format(page, "%.1f-%.1f%%", row->self_ci95[0] * 100, row->self_ci95[1] * 100));
     page_cell(page, INK_PLAIN, page_number(page, sampled ? row->self_samples : row->self));
-    page_cell(page, INK_PLAIN, percent(page, row->total_share));
+    page_cell(page, INK_PLAIN, phrase_percent(page, row->total_share));
     if (!sampled)
         page_cell(page, INK_PLAIN, page_number(page, row->total));
+}
+
+static bool shows_sources(const struct page *page, const struct event_report *event,
+                          enum profio_by by)
+{
+    const struct profio_row *row;
+    for (size_t i = 0; by != PROFIO_BY_LINE && i < page->writer->top &&
+                       (row = profio_flat_row(event->flat, i)) != NULL;
+         i++)
+        if (row->file)
+            return true;
+    return false;
+}
+
+/* The hottest line has its file only if that is another. */
+static const char *phrase_source(struct page *page, const struct profio_row *row)
+{
+    const char *source = phrase_position(page, row->file, row->line);
+    if (!row->hot_file)
+        return source;
+    return page_format(page, "%s, hot %s", source,
+                       text_compare(row->file, row->hot_file) == 0
+                           ? phrase_id(page, row->hot_line)
+                           : phrase_position(page, row->hot_file, row->hot_line));
 }
 
 static void write_table(struct page *page, const struct event_report *event, enum profio_by by)
@@ -88,6 +120,9 @@ static void write_table(struct page *page, const struct event_report *event, enu
     if (!sampled)
         page_column(page, "With callees", FIT_OPTIONAL);
     add_key_columns(page, by);
+    bool has_sources = shows_sources(page, event, by);
+    if (has_sources)
+        page_column(page, "Source", FIT_NOTE);
 
     struct profio_row rest = {0};
     size_t count = 0;
@@ -96,6 +131,8 @@ static void write_table(struct page *page, const struct event_report *event, enu
         if (count < page->writer->top) {
             add_row(page, row, sampled);
             add_key_cells(page, row, by);
+            if (has_sources)
+                page_cell(page, INK_DIM, phrase_source(page, row));
         } else {
             rest.self_samples += row->self_samples;
             rest.self_share += row->self_share;
@@ -107,7 +144,7 @@ static void write_table(struct page *page, const struct event_report *event, enu
                        page_format(page, "and %s with %s (%s); --top 0 shows all",
                                    phrase_count(page, count - page->writer->top, "more row"),
                                    phrase_count(page, rest.self_samples, "sample"),
-                                   percent(page, rest.self_share)));
+                                   phrase_percent(page, rest.self_share)));
 }
 
 /* A ratio of few samples is marked. */

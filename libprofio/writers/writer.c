@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "profile/filter.h"
+#include "symbols/symbolizer.h"
 
 static const struct syntax *const syntaxes[] = {&text_syntax, &json_syntax, &csv_syntax};
 
@@ -19,7 +20,7 @@ static enum profio_status set_up(struct profio_writer *writer,
         status = options_check_pairs(options.labels, "label", "KEY=VALUE", error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags & ~(size_t)(PROFIO_WRITE_COLOR | PROFIO_WRITE_CHARTS))
+    if (options.flags & ~(size_t)(PROFIO_WRITE_COLOR | PROFIO_WRITE_CHARTS | PROFIO_WRITE_UNFOLDED))
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown writer flags");
     for (size_t i = 0; i < COUNT_OF(syntaxes); i++)
         if (strcmp(syntaxes[i]->name, options.format ? options.format : "text") == 0)
@@ -34,6 +35,7 @@ static enum profio_status set_up(struct profio_writer *writer,
     writer->width = options.width ? options.width : SIZE_MAX;
     writer->color = options.flags & PROFIO_WRITE_COLOR;
     writer->charts = options.flags & PROFIO_WRITE_CHARTS;
+    writer->folds = !(options.flags & PROFIO_WRITE_UNFOLDED);
     return writer->labels && text_keep(&writer->arena, &writer->name) ? PROFIO_OK
                                                                       : fail_memory(error);
 }
@@ -83,14 +85,14 @@ static enum profio_status outcome(const struct profio_writer *writer, struct pro
     return writer->failed ? fail_memory(error) : PROFIO_OK;
 }
 
-enum profio_status profio_write_info(struct profio_writer *writer,
-                                     const struct profio_profile *profile,
-                                     struct profio_error *error)
+static enum profio_status write_inventory(struct profio_writer *writer,
+                                          const struct profio_profile *profile, bool only_images,
+                                          struct profio_error *error)
 {
     enum profio_status status = profile_check_finished(profile, error);
     if (status != PROFIO_OK)
         return status;
-    struct inventory inventory;
+    struct inventory inventory = {.only_images = only_images};
     if (inventory_take(&inventory, profile))
         writer->syntax->info(writer, profile, &inventory);
     else
@@ -98,6 +100,20 @@ enum profio_status profio_write_info(struct profio_writer *writer,
     status = outcome(writer, error);
     inventory_free(&inventory);
     return status;
+}
+
+enum profio_status profio_write_info(struct profio_writer *writer,
+                                     const struct profio_profile *profile,
+                                     struct profio_error *error)
+{
+    return write_inventory(writer, profile, false, error);
+}
+
+enum profio_status profio_write_images(struct profio_writer *writer,
+                                       const struct profio_profile *profile,
+                                       struct profio_error *error)
+{
+    return write_inventory(writer, profile, true, error);
 }
 
 enum profio_status profio_write_report(struct profio_writer *writer,
@@ -168,7 +184,53 @@ enum profio_status profio_write_symbol(struct profio_writer *writer,
                                        const struct profio_symbol *symbol,
                                        struct profio_error *error)
 {
-    writer->syntax->symbol(writer, symbol);
+    writer->syntax->symbol(writer, symbol, 0);
+    return outcome(writer, error);
+}
+
+/* `whole` is the line with its end. */
+static enum profio_status write_log_line(struct profio_writer *writer,
+                                         struct profio_symbolizer *symbolizer,
+                                         struct text_piece whole, struct profio_error *error)
+{
+    bool is_open = writer->syntax == &text_syntax && whole.text[whole.length - 1] != '\n';
+    if (writer->syntax == &text_syntax)
+        fwrite(whole.text, 1, whole.length, writer->stream);
+    writer->log_lines++;
+    const struct profio_symbol *symbol;
+    enum profio_status status;
+    for (; (status = profio_symbolizer_next(symbolizer, &symbol, error)) == PROFIO_OK;
+         is_open = false) {
+        if (is_open)
+            fputc('\n', writer->stream);
+        writer->syntax->symbol(writer, symbol, writer->log_lines);
+    }
+    return status == PROFIO_END ? outcome(writer, error) : status;
+}
+
+enum profio_status profio_write_log(struct profio_writer *writer,
+                                    struct profio_symbolizer *symbolizer, const char *log,
+                                    size_t size, struct profio_error *error)
+{
+    struct arena converted = {0};
+    struct text_piece rest, line;
+    enum profio_status status = lines_decode((struct bytes){(const uint8_t *)log, size}, "the log",
+                                             &converted, &rest, error);
+    for (bool is_first = true; status == PROFIO_OK && lines_next(&rest, &line); is_first = false)
+        status = symbolizer_read_log(symbolizer, line, rest, is_first)
+                     ? write_log_line(
+                           writer, symbolizer,
+                           (struct text_piece){line.text, (size_t)(rest.text - line.text)}, error)
+                     : fail_memory(error);
+    arena_free(&converted);
+    return status;
+}
+
+enum profio_status profio_write_annotation(struct profio_writer *writer,
+                                           const struct profio_annotation *annotation,
+                                           struct profio_error *error)
+{
+    writer->syntax->annotation(writer, annotation);
     return outcome(writer, error);
 }
 

@@ -13,9 +13,10 @@ struct profio_writer {
     const char *name;
     const char **labels;
     size_t top, width;
-    bool color, charts;
-    bool has_header; /* a CSV header has been written */
-    bool failed;     /* memory ran out; the public call reports that when it ends */
+    bool color, charts, folds;
+    size_t log_lines; /* written so far */
+    bool has_header;  /* a CSV header has been written */
+    bool failed;      /* memory ran out; the public call reports that when it ends */
 
     char *scratch;
     size_t scratch_size;
@@ -29,7 +30,10 @@ struct syntax {
     void (*info)(struct profio_writer *writer, const struct profio_profile *profile,
                  const struct inventory *inventory);
     void (*record)(struct profio_writer *writer, const struct profio_record *record);
-    void (*symbol)(struct profio_writer *writer, const struct profio_symbol *symbol);
+    /* `log_line` counts from 1 in a log, and is otherwise 0. */
+    void (*symbol)(struct profio_writer *writer, const struct profio_symbol *symbol,
+                   size_t log_line);
+    void (*annotation)(struct profio_writer *writer, const struct profio_annotation *annotation);
 };
 
 extern const struct syntax text_syntax, json_syntax, csv_syntax;

@@ -19,6 +19,30 @@ struct message {
     uint32_t offset, pid;
 };
 
+/* Where the kernel's code starts gives its slide, if it was moved. False if that is hidden. */
+static bool add_kernel_symbol(struct pfc_file *file)
+{
+    int fd = open("/proc/kallsyms", O_RDONLY);
+    FILE *symbols = fd < 0 ? NULL : fdopen(fd, "r");
+    char line[LONGEST_LINE];
+    unsigned long long address = 0;
+    while (symbols && !address && fgets(line, sizeof line, symbols)) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *name = strrchr(line, ' ');
+        if (name && (strcmp(name, " _text") == 0 || strcmp(name, " _stext") == 0))
+            address = strtoull(line, NULL, 16);
+        if (address) {
+            pfc_fact(file, "symbol=%s", name + 1);
+            pfc_fact(file, "kernel_start=0x%llx", address);
+        }
+    }
+    if (symbols)
+        fclose(symbols);
+    else if (fd >= 0)
+        close(fd);
+    return address != 0;
+}
+
 void images_save_kernel(struct pfc_file *file)
 {
     char notes[LONGEST_NOTES];
@@ -26,10 +50,13 @@ void images_save_kernel(struct pfc_file *file)
     ssize_t size = fd < 0 ? 0 : read(fd, notes, sizeof notes);
     if (fd >= 0)
         close(fd);
-    if (size <= 0 || !pfc_fact_of_build_id(file, notes, (size_t)size))
+    bool has_id = size > 0 && pfc_fact_of_build_id(file, notes, (size_t)size);
+    bool has_symbol = add_kernel_symbol(file);
+    if (!has_id && !has_symbol)
         return;
     pfc_fact(file, "path=kernel");
-    pfc_fact(file, "kernel_start=0x80000000");
+    if (!has_symbol)
+        pfc_fact(file, "kernel_start=0x80000000");
     pfc_write(file, "IMAG", NULL, 0);
 }
 

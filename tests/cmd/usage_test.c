@@ -6,7 +6,7 @@
 
 Test(usage, every_command_has_help_with_an_example)
 {
-    const char *commands[] = {"report", "counters", "info", "dump", "symbolize"};
+    const char *commands[] = {"report", "annotate", "counters", "info", "dump", "symbolize"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const char *help = output("profio %s --help", commands[i]);
         expect_contains(help, text("Example:\n  profio %s ", commands[i]));
@@ -37,6 +37,8 @@ Test(usage, mistakes_exit_2_and_are_named)
         {"report --label x " LOG, "KEY=VALUE"},
         {"report --image x " LOG, "NAME=FILE"},
         {"report --event-name x= " LOG, "OLD=NEW"},
+        {"report --by line --no-lines " LOG, "--no-lines leaves unread"},
+        {"annotate --source-map src " LOG, "OLD=NEW"},
         {"dump --by cpu " LOG, "dump has no use for --by"},
         {"symbolize 1000", "no image given"},
         {"symbolize -e " SYMBOLS "/nested.elf 1000 main", "'main' is not a hex address"},
@@ -50,8 +52,10 @@ Test(usage, symbolize_reads_standard_input_and_names_a_bad_line)
     struct result result =
         shell("cd " SYMBOLS
               "; printf '0x1024\\r\\n\\nmain\\n1080 0X1000' | profio symbolize -e nested.elf");
-    expect_text(result.out, "0x1024 inner+0x4 (nested.elf)\n0x1080 outer+0x80 (nested.elf)\n0x1000 "
-                            "outer+0x0 (nested.elf)\n");
+    expect_text(result.out,
+                "0x1024 inner+0x4 (nested.elf)\nmain [unresolved]: 'main' is not a hex address, "
+                "nor a function's name\n0x1080 outer+0x80 (nested.elf)\n0x1000 "
+                "outer+0x0 (nested.elf)\n");
     expect_contains(result.err, "line 3: 'main' is not a hex address");
     cr_expect_eq(result.status, 1);
 }

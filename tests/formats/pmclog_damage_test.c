@@ -207,7 +207,8 @@ Test(pmclog_damage, random_changes_never_unbalance_the_ledger)
 {
     struct bytes original = read_file(CAPTURES "/hardware-events.pmclog");
     uint8_t *data = allocate(original.size);
-    struct profio_profile_options options = {.size = sizeof options, .sysroot = ROOT};
+    struct profio_image_options images = {.size = sizeof images, .sysroot = ROOT};
+    struct profio_profile_options options = {.size = sizeof options, .images = &images};
     uint64_t seed = 2, profiles = 0;
     for (int trial = 0; trial < 400; trial++) {
         memcpy(data, original.data, original.size);

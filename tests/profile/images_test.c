@@ -221,8 +221,9 @@ Test(images, a_file_for_another_architecture_gives_no_names)
     expect_text(log_rows(&log, "-r " ROOT " -e " BIN "/tree", "function"), "-; -");
     expect_text(warnings_of("-r " ROOT " -e " BIN "/tree"),
                 "mismatched-image; mismatched-image; unnamed-event");
-    expect_failure(shell("profio report --strict -r " ROOT " \"$T/log\""), 3,
-                   "tree32 is for x86, but the capture is from mips");
+    expect_failure(
+        shell("profio report --strict -r " ROOT " \"$T/log\""), 3,
+        "tree32 is for 32-bit little-endian x86, but the capture is from 32-bit big-endian mips");
 }
 
 Test(images, a_kernel_that_holds_no_sample_is_called_out)

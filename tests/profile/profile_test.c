@@ -23,11 +23,13 @@ static bool take_row(json_t *event, json_t *line)
     json_t *rows = at(event, "rows");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
+        /* The tables leave PLT stubs unnamed. */
+        const char *function = strstr(pick(row, "function"), "@plt") ? "-" : pick(row, "function");
         if (json_integer_value(json_object_get(row, "total_samples")) ==
                 strtol(field(line, 4), NULL, 10) &&
             strcmp(pick(row, "image self_samples"),
                    text("%s %s", field(line, 1), field(line, 3))) == 0 &&
-            strstr(text("|%s|", field(line, 2)), text("|%s|", pick(row, "function"))))
+            strstr(text("|%s|", field(line, 2)), text("|%s|", function)))
             return json_array_remove(rows, i) == 0;
     }
     return false;
@@ -64,7 +66,7 @@ Test(profile, with_the_whole_target_every_row_matches)
     json_t *report = document("profio report --strict -r '%s' " CAPTURES "/system.pmclog",
                               corpus("freebsd/root"));
     expect_text(pick(at(report, "events.0.ledger"), "read attributed unresolved filtered lost"),
-                "4423 4413 10 0 -");
+                "4423 4414 9 0 -");
 }
 
 Test(profile, without_images_rows_and_warnings_say_what_each_file_would_name)

@@ -26,8 +26,8 @@ Test(elf, aliases_data_and_end_markers)
 Test(elf, a_gap_is_shown_with_its_image)
 {
     expect_text(output("cd " SYMBOLS " && profio symbolize -e unsized.elf 0x1010 0x1050 0x900000"),
-                "0x1010 entry+0x10 (unsized.elf)\n0x1050 [unresolved] (unsized.elf)\n0x900000 "
-                "[unresolved]\n");
+                "0x1010 entry+0x10 (unsized.elf)\n0x1050 [unresolved] (unsized.elf): no symbol "
+                "covers it\n0x900000 [unresolved]: no image covers it\n");
 }
 
 Test(elf, mips_addresses_are_found_in_either_spelling)
@@ -105,8 +105,10 @@ Test(elf, random_changes_give_an_answer_or_an_error)
         const char *list[] = {write_file("changed", copy, file.size), NULL};
         struct profio_symbolizer *symbolizer;
         struct profio_error error;
-        if (profio_symbolizer_open(list, &symbolizer, &error) == PROFIO_OK)
-            opened += profio_symbolizer_lookup(symbolizer, 0x12a4)->address == 0x12a4;
+        struct profio_image_options options = {.size = sizeof options, .elf_files = list};
+        const struct profio_symbol *symbol;
+        if (profio_symbolizer_open(&options, &symbolizer, &error) == PROFIO_OK)
+            opened += profio_symbolizer_lookup(symbolizer, 0x12a4, &symbol, &error) == PROFIO_OK;
         else
             refused += strstr(error.message, "changed: ") != NULL;
         profio_symbolizer_close(symbolizer);

@@ -66,8 +66,9 @@ Test(finder, bare_module_names_are_sought_in_each_place)
     expect_text(log_rows(&log, "-r " ROOT, "function"), "spin_cold; -");
     expect_text(pick(at(document("profio info -r " ROOT " \"$T/log\""), "images"),
                      "image status file tried"),
-                "spin.ko found " MODULE " " ROOT "/boot/kernel/spin.ko; kernel missing - " ROOT
-                "/boot/kernel/kernel, " ROOT "/boot/vmlinux, " ROOT "/vmlinux");
+                "spin.ko found " MODULE " [\"" ROOT
+                "/boot/kernel/spin.ko\"]; kernel missing - [\"" ROOT "/boot/kernel/kernel\",\"" ROOT
+                "/boot/vmlinux\",\"" ROOT "/vmlinux\"]");
 }
 
 Test(finder, a_bad_file_is_an_error_if_named_and_a_warning_if_found)

@@ -53,7 +53,7 @@ Test(csv, a_report_is_one_table_with_every_row)
                 "CLOCK.HARD,events,,/bin/a,,1,1,1000,1000,1,1,1\n");
     expect_text(
         output(SYSTEM_REPORT
-               " --format csv --top 1 | awk -F, 'NF != 13 { exit 1 } { n += $6 } END { print n }'"),
+               " --format csv --top 1 | awk -F, 'NF != 20 { exit 1 } { n += $6 } END { print n }'"),
         "4423\n");
     expect_text(
         output("profio report --by cpu --format csv " CAPTURES "/counting.pmclog | cut -d, -f1-4"),
@@ -87,8 +87,10 @@ Test(csv, dump_info_and_symbolize_have_one_header)
         output("profio info --format csv \"$T/log\" | grep -e ^section -e ,read, -e ,comm, -e "
                ",status,"),
         "section,index,key,value\nevent,0,read,1\nprocess,0,comm,a\nimage,0,status,missing\n");
-    expect_text(output("cd " SYMBOLS " && profio symbolize --format csv -e nested.elf 1024 5"),
-                "address,function,offset,image,file,line\n0x1024,inner,4,nested.elf,,\n0x5,,,,,\n");
+    expect_text(
+        output("cd " SYMBOLS " && profio symbolize --format csv -e nested.elf 1024 5"),
+        "address,function,offset,image,file,line,symbol,input,reason,message,inlined_function\n"
+        "0x1024,inner,4,nested.elf,,,inner,1024,,,\n0x5,,,,,,,5,no-image,no image covers it,\n");
 }
 
 Test(text_output, hidden_rows_are_accounted_for)

@@ -12,11 +12,13 @@ enum profio_by {
     PROFIO_BY_PROCESS,
     PROFIO_BY_THREAD,
     PROFIO_BY_CPU,
-    PROFIO_BY_ADDRESS
+    PROFIO_BY_ADDRESS,
+    PROFIO_BY_LINE /* the profile must have read its lines */
 };
 
 /* What does not key the row, or is not known, is NULL or PROFIO_UNKNOWN. The unresolved samples
- * of each image make a row with no function. */
+ * of each image make a row with no function. By line, each function's samples that have no line
+ * make a row, and a line has a function and an image if it was sampled in only one. */
 struct profio_row {
     const char *function;
     const char *image;
@@ -32,6 +34,16 @@ struct profio_row {
     uint64_t self, total;                 /* weights */
     double self_share, total_share;       /* of the event's weight */
     double self_ci95[2];                  /* both equal self_share for an exact event */
+
+    const char *symbol; /* `function`, not demangled */
+    bool inlined;       /* the row has all the copies of an inlined function, and no address */
+    /* Where a function is defined; for a line or an address, its own position. */
+    const char *file;
+    int64_t line;
+    /* A function's line with the largest self weight, and the samples there. */
+    const char *hot_file;
+    int64_t hot_line;
+    uint64_t hot_samples;
 };
 
 /* `event` is an index into the finished profile, which must outlive the result. */

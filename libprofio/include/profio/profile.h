@@ -3,6 +3,7 @@
 #define PROFIO_PROFILE_H
 
 #include <profio/filter.h>
+#include <profio/images.h>
 #include <profio/reader.h>
 
 struct profio_profile;
@@ -16,14 +17,18 @@ struct profio_profile;
 /* Names no addresses and looks for no images, which leaves every sample unresolved. */
 #define PROFIO_SKIP_ADDRESSES 4u
 
-/* FILE stands for any of the forms that profio_symbolizer_open takes. */
+/* Gives the rows of flat profiles their source lines, where there are any. */
+#define PROFIO_READ_LINES 8u
+
+/* The same, with a warning for each sampled image that has none. */
+#define PROFIO_NEED_LINES 16u
+
+/* The same, and functions that were inlined get rows of their own. */
+#define PROFIO_EXPAND_INLINES 32u
+
 struct profio_profile_options {
     size_t size;
-    const char *sysroot;                /* the target's file tree; NULL: only the files below */
-    const char *kernel;                 /* FILE, or a folder that holds "kernel" */
-    const char *const *module_dirs;     /* searched, with their subfolders, for kernel modules */
-    const char *const *elf_files;       /* FILEs for addresses that no mapping covers */
-    const char *const *images;          /* "NAME=FILE", by path or base name in the capture */
+    const struct profio_image_options *images;
     const struct profio_filter *filter; /* must outlive the profile */
     size_t flags;
     const char *interval; /* in decimal seconds: also sums readings for each such step of time */

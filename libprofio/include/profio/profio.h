@@ -2,9 +2,11 @@
 #ifndef PROFIO_PROFIO_H
 #define PROFIO_PROFIO_H
 
+#include <profio/annotation.h>
 #include <profio/common.h>
 #include <profio/filter.h>
 #include <profio/flat.h>
+#include <profio/images.h>
 #include <profio/profile.h>
 #include <profio/reader.h>
 #include <profio/record.h>

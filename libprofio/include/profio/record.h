@@ -109,6 +109,8 @@ struct profio_map {
     uint64_t page_size;   /* 0 if unknown */
     bool kernel;          /* in the kernel's address space rather than that of `pid` */
     const char *build_id; /* in hex, or NULL */
+    const char
+        *symbol; /* NULL, or the kernel's symbol that lay at `address`, which gives its slide */
 };
 
 struct profio_unmap {

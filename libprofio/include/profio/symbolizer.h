@@ -1,30 +1,54 @@
-/* Turns addresses into functions, without a capture. */
+/* Turns addresses into functions and source lines, without a capture. */
 #ifndef PROFIO_SYMBOLIZER_H
 #define PROFIO_SYMBOLIZER_H
 
-#include <profio/common.h>
+#include <profio/images.h>
 
 struct profio_symbolizer;
 
-struct profio_symbol {
-    uint64_t address;     /* as asked */
-    const char *image;    /* the file that covers the address, or NULL */
-    const char *function; /* NULL if no function covers it */
-    uint64_t offset;      /* from the function's start */
+/* A function that was inlined, and where it was called. */
+struct profio_inlined {
+    const char *function, *call_file;   /* each may be NULL */
+    int64_t call_line;                  /* or PROFIO_UNKNOWN */
+    const struct profio_inlined *outer; /* into which it was inlined; NULL for the ELF function */
 };
 
-/* Each of `files` is an ELF file or a symbol listing, as "FILE", "FILE@ADDR" or "FILE@+SLIDE".
- * ADDR is the run-time address of `_text` in a Linux kernel, of the first section in a relocatable
- * module, and otherwise of the lowest PT_LOAD. Where files overlap, the first wins. */
-PROFIO_API enum profio_status profio_symbolizer_open(const char *const *files,
+struct profio_symbol {
+    const char *input; /* the words that were read, or NULL */
+    uint64_t address;  /* as asked, or that of the symbol that was asked for */
+    bool has_address;
+    const char *image;                    /* the file that covers the address, or NULL */
+    const char *function;                 /* the ELF function, or NULL */
+    const char *symbol;                   /* the same, not demangled */
+    uint64_t offset;                      /* from the function's start */
+    const char *file;                     /* of the innermost position, or NULL */
+    int64_t line;                         /* or PROFIO_UNKNOWN */
+    const struct profio_inlined *inlined; /* the innermost, or NULL */
+    /* Why there is no function: a stable code from docs/output.md, and words. Else both are NULL.
+     */
+    const char *reason, *message;
+};
+
+/* Fails if a file or folder named in the options cannot be used. */
+PROFIO_API enum profio_status profio_symbolizer_open(const struct profio_image_options *options,
                                                      struct profio_symbolizer **symbolizer,
                                                      struct profio_error *error);
 
-/* The result is valid until the next call. */
-PROFIO_API const struct profio_symbol *
-profio_symbolizer_lookup(struct profio_symbolizer *symbolizer, uint64_t address);
+/* A result is valid until the next. After an error the symbolizer can only be closed. */
+PROFIO_API enum profio_status profio_symbolizer_lookup(struct profio_symbolizer *symbolizer,
+                                                       uint64_t address,
+                                                       const struct profio_symbol **symbol,
+                                                       struct profio_error *error);
 
-/* NULL past the last. */
+/* Starts on a line of addresses as people paste them: hex, "[<c0123456>]", "f+0x1c/0x80 [module]".
+ * `line` must last until profio_symbolizer_next, which answers each in turn, returns PROFIO_END. */
+PROFIO_API void profio_symbolizer_read(struct profio_symbolizer *symbolizer, const char *line,
+                                       size_t length);
+PROFIO_API enum profio_status profio_symbolizer_next(struct profio_symbolizer *symbolizer,
+                                                     const struct profio_symbol **symbol,
+                                                     struct profio_error *error);
+
+/* NULL past the last. Files are read as they are needed, so a lookup can add more. */
 PROFIO_API const struct profio_warning *
 profio_symbolizer_warning(const struct profio_symbolizer *symbolizer, size_t index);
 

@@ -4,13 +4,15 @@
 
 #include <stdio.h>
 
+#include <profio/annotation.h>
 #include <profio/flat.h>
 #include <profio/symbolizer.h>
 
 struct profio_writer;
 
-#define PROFIO_WRITE_COLOR 1u  /* text may use ANSI colours */
-#define PROFIO_WRITE_CHARTS 2u /* text may hold sparklines */
+#define PROFIO_WRITE_COLOR 1u    /* text may use ANSI colours */
+#define PROFIO_WRITE_CHARTS 2u   /* text may hold sparklines */
+#define PROFIO_WRITE_UNFOLDED 4u /* annotated text keeps its cold stretches */
 
 /* Regions may overlap, so each grouping keeps them apart. */
 enum profio_counters_by {
@@ -43,6 +45,11 @@ PROFIO_API enum profio_status profio_write_info(struct profio_writer *writer,
                                                 const struct profio_profile *profile,
                                                 struct profio_error *error);
 
+/* The same, but text has only the images, each with all that was tried and found. */
+PROFIO_API enum profio_status profio_write_images(struct profio_writer *writer,
+                                                  const struct profio_profile *profile,
+                                                  struct profio_error *error);
+
 /* The flat profile of each selected event, and the ratios between them. */
 PROFIO_API enum profio_status profio_write_report(struct profio_writer *writer,
                                                   const struct profio_profile *profile,
@@ -64,6 +71,18 @@ PROFIO_API enum profio_status profio_write_records(struct profio_writer *writer,
 PROFIO_API enum profio_status profio_write_symbol(struct profio_writer *writer,
                                                   const struct profio_symbol *symbol,
                                                   struct profio_error *error);
+
+/* Whole lines of an oops or panic log. Text repeats them, with the frames that each holds beneath
+ * it, and the other formats have only the frames. Give as much of a log at once as there is, since
+ * Linux tells its slide last. */
+PROFIO_API enum profio_status profio_write_log(struct profio_writer *writer,
+                                               struct profio_symbolizer *symbolizer,
+                                               const char *log, size_t size,
+                                               struct profio_error *error);
+
+PROFIO_API enum profio_status profio_write_annotation(struct profio_writer *writer,
+                                                      const struct profio_annotation *annotation,
+                                                      struct profio_error *error);
 
 PROFIO_API void profio_writer_free(struct profio_writer *writer);
 

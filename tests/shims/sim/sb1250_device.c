@@ -14,9 +14,11 @@ static unsigned waits;
 
 int sim_open(const char *path, int flags, ...)
 {
-    const char *notes = getenv("SIM_KERNEL_NOTES");
+    const char *notes = getenv("SIM_KERNEL_NOTES"), *symbols = getenv("SIM_KALLSYMS");
     if (strcmp(path, "/sys/kernel/notes") == 0)
         path = notes ? notes : "";
+    if (strcmp(path, "/proc/kallsyms") == 0)
+        path = symbols ? symbols : "";
     return (open)(path, flags, 0666);
 }
 

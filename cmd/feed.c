@@ -1,0 +1,59 @@
+#include "feed.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "messages.h"
+
+enum {
+    PIECE = 1 << 16,
+    MOST_GATHERED = 64 << 20,
+    PAUSE_MS = 200 /* longer than a serial console takes for a line */
+};
+
+static bool read_more(struct feed *feed)
+{
+    if (feed->capacity - feed->held < PIECE) {
+        size_t capacity = 2 * feed->held + PIECE;
+        char *text = realloc(feed->text, capacity);
+        if (!text)
+            return false;
+        feed->text = text;
+        feed->capacity = capacity;
+    }
+    fflush(NULL);
+    ssize_t size = read(feed->fd, feed->text + feed->held, feed->capacity - feed->held);
+    for (ssize_t i = 0; i < size; i++)
+        feed->size = feed->text[feed->held++] == '\n' ? feed->held : feed->size;
+    feed->ended = size == 0;
+    return size >= 0 || errno == EINTR;
+}
+
+/* UTF-16 cannot be cut at a byte. */
+static bool wants_more(const struct feed *feed)
+{
+    if (feed->size == 0 || !feed->gathers)
+        return feed->size == 0;
+    struct pollfd input = {feed->fd, POLLIN, 0};
+    return (unsigned char)feed->text[0] >= 0xfe ||
+           (feed->held < MOST_GATHERED && poll(&input, 1, PAUSE_MS) > 0);
+}
+
+enum exit_status feed_next(struct feed *feed)
+{
+    if (feed->size > 0)
+        memmove(feed->text, feed->text + feed->size, feed->held - feed->size);
+    feed->held -= feed->size;
+    feed->size = 0;
+    while (!feed->ended && wants_more(feed)) {
+        if (!read_more(feed)) {
+            say("%s: cannot read: %s", feed->name, strerror(errno));
+            return EXIT_FAILED;
+        }
+    }
+    feed->size = feed->ended ? feed->held : feed->size;
+    return EXIT_DONE;
+}

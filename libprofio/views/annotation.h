@@ -1,0 +1,80 @@
+/* The inside of an annotation, for the writers. */
+#ifndef VIEWS_ANNOTATION_H
+#define VIEWS_ANNOTATION_H
+
+#include <profio/annotation.h>
+
+#include "profile/profile.h"
+#include "symbols/sources.h"
+
+/* `total` adds the samples in what was called from there, once in a chain. */
+struct cost {
+    uint64_t self_samples, self, total_samples, total;
+    const struct stack *last_stack;
+};
+
+struct annotated_line {
+    struct source_line where; /* one line has no file, for all code without a position */
+    const char *text;         /* or NULL */
+    bool is_in_own_file;
+    struct cost cost;
+};
+
+struct annotated_instruction {
+    uint64_t address;
+    struct bytes bytes; /* empty, with no text, where only the address is known */
+    const char *text;
+    bool has_target;
+    uint64_t target, target_offset;
+    const char *target_name; /* or NULL */
+    struct annotated_line *line;
+    const struct scope *scope;
+    size_t run; /* neighbours of one line and scope have the same */
+    struct cost cost;
+};
+
+struct annotated_function {
+    struct profile_image *image;
+    const struct function *function;
+    const char *name;
+    struct cost cost;
+
+    struct source_line definition;
+    const char *source_path; /* where the file of its definition was found, or NULL */
+    const char *obstacle;    /* why it is not disassembled, or NULL */
+    VECTOR(struct annotated_instruction) instructions; /* by address; all, or else those sampled */
+    struct table line_table;
+    VECTOR(void *)
+    lines; /* of struct annotated_line: its own file first, then by file and number */
+    bool is_chosen;
+};
+
+struct annotated_event {
+    const struct profio_event_totals *totals;
+    struct table function_table;
+    VECTOR(void *) functions; /* of struct annotated_function: the chosen, the hottest first */
+};
+
+struct profio_annotation {
+    struct profio_profile *profile;
+    VECTOR(void *) events; /* of struct annotated_event */
+    struct sources sources;
+    struct warnings warnings;
+    struct table warned; /* the subjects of those */
+    struct arena arena;
+};
+
+/* Lists a function's instructions and lines. `probes` are the sorted addresses in it that were
+ * sampled. False when memory runs out. */
+bool annotation_list_code(struct profio_annotation *annotation, struct annotated_function *function,
+                          const uint64_t *probes, size_t count);
+
+/* Gives the lines their text, and sorts them. False when memory runs out. */
+bool annotation_add_source(struct profio_annotation *annotation,
+                           struct annotated_function *function);
+
+/* Of the function's self weight. */
+double cost_share(const struct cost *cost, const struct annotated_function *function);
+bool cost_is_hot(const struct cost *cost, const struct annotated_function *function);
+
+#endif

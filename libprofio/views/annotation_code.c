@@ -1,0 +1,244 @@
+/* The instructions and source lines of one annotated function. */
+#include "views/annotation.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "symbols/code.h"
+#include "symbols/debug_file.h"
+#include "symbols/demangle.h"
+#include "symbols/disassembler.h"
+#include "symbols/names.h"
+
+enum {
+    CONTEXT_LINES = 2 /* around a sampled line, where there are no instructions to show */
+};
+
+struct line_key {
+    uint64_t file, number;
+};
+
+struct listing {
+    struct profio_annotation *annotation;
+    struct annotated_function *function;
+    struct image *file;
+    struct disassembler *disassembler;
+    const uint64_t *probes, *probes_end;
+};
+
+/* True the first time for each pointer. */
+static bool is_news(struct profio_annotation *annotation, const void *subject)
+{
+    bool added = false;
+    annotation->warnings.failed |=
+        !table_get(&annotation->warned, &subject, sizeof subject, 0, &added);
+    return added;
+}
+
+static struct annotated_line *line_for(struct annotated_function *function,
+                                       struct source_line where)
+{
+    where = where.file && where.number ? where : (struct source_line){0};
+    struct line_key key = {where.file ? (uintptr_t)where.file->identity : 0, where.number};
+    bool added;
+    struct annotated_line *line =
+        table_get(&function->line_table, &key, sizeof key, sizeof *line, &added);
+    if (!line || !added)
+        return line;
+    line->where = where;
+    return vector_push(&function->lines, line) ? line : NULL;
+}
+
+static bool position_at(const struct listing *listing, uint64_t address, struct position *position)
+{
+    *position = (struct position){0};
+    return listing->annotation->profile->images.finder.skips_lines ||
+           image_position(listing->file, address, position);
+}
+
+static bool add_instruction(const struct listing *listing, struct annotated_instruction instruction)
+{
+    struct position position;
+    if (!position_at(listing, instruction.address, &position))
+        return false;
+    instruction.line = line_for(listing->function, position.line);
+    instruction.scope = position.scope;
+    size_t count = listing->function->instructions.count;
+    const struct annotated_instruction *previous =
+        count ? &listing->function->instructions.items[count - 1] : NULL;
+    bool continues =
+        previous && previous->line == instruction.line && previous->scope == instruction.scope;
+    instruction.run = continues ? previous->run : count;
+    return instruction.line && vector_push(&listing->function->instructions, instruction);
+}
+
+static bool name_target(const struct listing *listing, const struct instruction *decoded,
+                        struct annotated_instruction *instruction)
+{
+    const struct function *function =
+        decoded->has_target ? functions_find(&listing->file->functions, decoded->target) : NULL;
+    const char *symbol = function ? function->name : decoded->foreign_target;
+    instruction->has_target = decoded->has_target;
+    instruction->target = decoded->target;
+    instruction->target_offset = function ? decoded->target - function->address : 0;
+    instruction->target_name = symbol ? demangle(listing->file->context, symbol) : NULL;
+    return !symbol || instruction->target_name;
+}
+
+/* After an x86 instruction that Capstone does not know, the next byte starts no instruction, and to
+ * go on from there would show some that do not exist. A sample or a new line does start one. */
+static bool skip_unknown(struct listing *listing, struct instruction *decoded, uint64_t end)
+{
+    while (listing->probes < listing->probes_end && *listing->probes <= decoded->address)
+        listing->probes++;
+    end = listing->probes < listing->probes_end ? MIN_OF(end, *listing->probes) : end;
+    struct position first, next;
+    if (!position_at(listing, decoded->address, &first))
+        return false;
+    for (; decoded->address + decoded->bytes.size < end; decoded->bytes.size++) {
+        if (!position_at(listing, decoded->address + decoded->bytes.size, &next))
+            return false;
+        if (next.line.file != first.line.file || next.line.number != first.line.number)
+            break;
+    }
+    return true;
+}
+
+static bool disassemble(struct listing *listing)
+{
+    const struct function *own = listing->function->function;
+    const struct image_code *code = image_code_at(listing->file, own->address);
+    uint64_t end = MIN_OF(own->end, code->address + code->size);
+    struct instruction decoded;
+    for (uint64_t address = own->address; address < end; address += decoded.bytes.size) {
+        disassembler_read(listing->disassembler, address, end, &decoded);
+        if (!decoded.is_known && decoded.bytes.size == 1 && !skip_unknown(listing, &decoded, end))
+            return false;
+        struct annotated_instruction instruction = {.address = address, .bytes = decoded.bytes};
+        instruction.text =
+            arena_copy_text(&listing->annotation->arena, decoded.text, strlen(decoded.text));
+        if (!instruction.text || !name_target(listing, &decoded, &instruction) ||
+            !add_instruction(listing, instruction))
+            return false;
+    }
+    return true;
+}
+
+static bool list_probes(const struct listing *listing)
+{
+    for (const uint64_t *probe = listing->probes; probe < listing->probes_end; probe++)
+        if ((probe == listing->probes || *probe != probe[-1]) &&
+            !add_instruction(listing, (struct annotated_instruction){.address = *probe}))
+            return false;
+    return true;
+}
+
+static bool find_definition(const struct listing *listing)
+{
+    struct profio_annotation *annotation = listing->annotation;
+    struct annotated_function *function = listing->function;
+    struct position position;
+    if (annotation->profile->images.finder.skips_lines)
+        return true;
+    if (!image_position(listing->file, *listing->probes, &position) ||
+        !image_definition(listing->file, function->function, &position, &function->definition))
+        return false;
+    if (debug_file_with_dwarf(listing->file) || !is_news(annotation, listing->file))
+        return true;
+    const char *remedy = image_debug_remedy(listing->file);
+    if (remedy)
+        warnings_add(&annotation->warnings, "no-lines", NOTICE, NULL, "%s has no source lines; %s",
+                     listing->file->path, remedy);
+    return remedy != NULL;
+}
+
+bool annotation_list_code(struct profio_annotation *annotation, struct annotated_function *function,
+                          const uint64_t *probes, size_t count)
+{
+    struct image *file = function->image->found.image;
+    struct listing listing = {annotation, function,      file, disassembler_open(file),
+                              probes,     probes + count};
+    if (!listing.disassembler)
+        return false;
+    function->obstacle = disassembler_obstacle(listing.disassembler, function->function->address);
+    bool ok = find_definition(&listing) &&
+              (function->obstacle ? list_probes(&listing) : disassemble(&listing));
+    disassembler_close(listing.disassembler);
+    return ok;
+}
+
+static bool add_context(struct annotated_function *function, const struct source_text *text,
+                        struct source_line where)
+{
+    uint32_t first = where.number > CONTEXT_LINES ? where.number - CONTEXT_LINES : 1;
+    for (uint32_t number = first;
+         number <= text->lines.count && number - first <= where.number - first + CONTEXT_LINES;
+         number++)
+        if (!line_for(function, (struct source_line){where.file, number}))
+            return false;
+    return true;
+}
+
+/* A file that is too short is another version, and none of its lines can be trusted. */
+static bool is_usable(struct profio_annotation *annotation,
+                      const struct annotated_function *function, const struct source_file *file,
+                      const struct source_text *text)
+{
+    uint32_t last = 0;
+    for (size_t i = 0; i < function->lines.count; i++) {
+        const struct annotated_line *line = function->lines.items[i];
+        if (line->where.file && line->where.file->identity == file->identity)
+            last = MAX_OF(last, line->where.number);
+    }
+    if (last <= text->lines.count || !is_news(annotation, file->identity))
+        return last <= text->lines.count;
+    if (text->path)
+        warnings_add(
+            &annotation->warnings, "missing-source", NOTICE, NULL,
+            "%s has %zu lines, so it is not the %s that was compiled, with its line %" PRIu32,
+            text->path, text->lines.count, file->path, last);
+    else
+        warnings_add(&annotation->warnings, "missing-source", NOTICE, NULL,
+                     "missing the source %s%s; give --source-dir DIR or --source-map OLD=NEW",
+                     file->path, annotation->sources.sysroot ? " in the sysroot" : "");
+    return false;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct annotated_line *a = *(void *const *)left, *b = *(void *const *)right;
+    int order = COMPARE(b->is_in_own_file, a->is_in_own_file);
+    order = order ? order
+                  : text_compare(a->where.file ? a->where.file->identity : NULL,
+                                 b->where.file ? b->where.file->identity : NULL);
+    return order ? order : COMPARE(a->where.number, b->where.number);
+}
+
+/* Lines of context are added at the end, and so get their text in the same pass. */
+bool annotation_add_source(struct profio_annotation *annotation,
+                           struct annotated_function *function)
+{
+    const struct source_file *own = function->definition.file;
+    size_t with_code = function->lines.count;
+    for (size_t i = 0; i < function->lines.count; i++) {
+        struct annotated_line *line = function->lines.items[i];
+        const struct source_file *file = line->where.file;
+        if (!file)
+            continue;
+        line->is_in_own_file = own && own->identity == file->identity;
+        const struct source_text *text = sources_get(&annotation->sources, file);
+        if (!text)
+            return false;
+        if (!is_usable(annotation, function, file, text))
+            continue;
+        function->source_path = line->is_in_own_file ? text->path : function->source_path;
+        struct text_piece piece = text->lines.items[line->where.number - 1];
+        line->text = arena_copy_text(&annotation->arena, piece.text, piece.length);
+        if (!line->text ||
+            (function->obstacle && i < with_code && !add_context(function, text, line->where)))
+            return false;
+    }
+    vector_sort(&function->lines, compare_lines);
+    return true;
+}

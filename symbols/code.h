@@ -1,0 +1,28 @@
+/* What an image's instructions show without a disassembler. */
+#ifndef SYMBOLS_CODE_H
+#define SYMBOLS_CODE_H
+
+#include "symbols/image.h"
+
+enum verdict {
+    VERDICT_UNKNOWN,
+    VERDICT_YES,
+    VERDICT_NO
+};
+
+/* NULL if the address is not in code. */
+const struct image_code *image_code_at(const struct image *image, uint64_t address);
+
+/* The symbols must be loaded. `end` gets the address of the next mark, or UINT64_MAX. */
+enum code_kind image_code_kind(const struct image *image, uint64_t address, uint64_t *end);
+
+/* AArch64, and ARM in its BE8 form, keep code little-endian whatever the data is. */
+bool image_code_is_big_endian(const struct image *image);
+
+/* An address inside the call instruction that `return_address` follows. */
+uint64_t image_call_address(const struct image *image, uint64_t return_address);
+
+/* Whether a call instruction stands where that says. */
+enum verdict image_follows_call(const struct image *image, uint64_t return_address, bool in_kernel);
+
+#endif

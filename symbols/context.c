@@ -1,0 +1,58 @@
+#include "symbols/context.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "symbols/image.h"
+
+/* Drops "." and doubled slashes. To drop "folder/.." too is wrong where the folder is a link. */
+static void tidy_path(char *path, bool folds_parents)
+{
+    char *start = path + (path[0] == '/'), *end = start, *floor = start;
+    for (const char *name = start; *(name += strspn(name, "/"));) {
+        size_t length = strcspn(name, "/");
+        bool is_parent = length == 2 && strncmp(name, "..", 2) == 0;
+        if (folds_parents && is_parent && end > floor) {
+            while (end > floor && *--end != '/')
+                continue;
+        } else if (length > 1 || name[0] != '.') {
+            if (end > start)
+                *end++ = '/';
+            memmove(end, name, length);
+            end += length;
+            floor = is_parent ? end : floor;
+        }
+        name += length;
+    }
+    *end = '\0';
+}
+
+const struct source_file *context_source_file(struct symbol_context *context, const char *folder,
+                                              const char *path)
+{
+    size_t size = (folder ? strlen(folder) : 0) + strlen(path) + 2;
+    char *whole = malloc(size);
+    if (!whole)
+        return NULL;
+    snprintf(whole, size, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
+    tidy_path(whole, false);
+    struct source_file *file = table_get(&context->files, whole, strlen(whole), sizeof *file, NULL);
+    if (file && !file->identity) {
+        tidy_path(whole, true);
+        *file = (struct source_file){table_key(file), table_intern(&context->strings, whole)};
+    }
+    free(whole);
+    return file && file->identity ? file : NULL;
+}
+
+void context_close(struct symbol_context *context)
+{
+    for (size_t i = 0; i < context->images.count; i++)
+        image_close(context->images.items[i]);
+    free(context->images.items);
+    table_free(&context->demangled);
+    table_free(&context->files);
+    table_free(&context->strings);
+    warnings_free(&context->warnings);
+    arena_free(&context->arena);
+}

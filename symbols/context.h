@@ -1,0 +1,32 @@
+/* What the images of one profile or symbolizer share. A zeroed context can be closed. */
+#ifndef SYMBOLS_CONTEXT_H
+#define SYMBOLS_CONTEXT_H
+
+#include "base/table.h"
+#include "base/warnings.h"
+
+struct source_file {
+    const char *path;     /* as the debug data spells it */
+    const char *identity; /* one pointer for all spellings that differ only by ".." */
+};
+
+struct symbol_context {
+    const char *sysroot;      /* or NULL */
+    const char *real_sysroot; /* without links, and "" for "/" */
+    const char **debug_dirs;
+    bool demangles;
+
+    VECTOR(void *) images; /* all that were opened, which it owns */
+    struct table demangled, files;
+    struct table strings;     /* interned, so that a pointer identifies them */
+    struct warnings warnings; /* of what is read only when it is needed */
+    struct arena arena;
+};
+
+/* The file at `path`, which starts from `folder` unless that is NULL. NULL when memory runs out. */
+const struct source_file *context_source_file(struct symbol_context *context, const char *folder,
+                                              const char *path);
+
+void context_close(struct symbol_context *context);
+
+#endif

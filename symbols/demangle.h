@@ -1,0 +1,10 @@
+#ifndef SYMBOLS_DEMANGLE_H
+#define SYMBOLS_DEMANGLE_H
+
+#include "symbols/context.h"
+
+/* The name to show for a symbol. It is the symbol itself, whole, unless that is a C++ or Rust name
+ * which is understood. NULL when memory runs out. */
+const char *demangle(struct symbol_context *context, const char *symbol);
+
+#endif

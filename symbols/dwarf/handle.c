@@ -1,0 +1,193 @@
+#include "symbols/dwarf/handle.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/unpack.h"
+#include "symbols/elf_file.h"
+
+enum {
+    COMPRESSION_ZSTD = 2,
+    TOMBSTONE_BYTE = 0xfe
+};
+
+/* Versions of libdw differ in which of its two views of a section they take. */
+static void replace_data(Elf_Scn *section, void *bytes, size_t size)
+{
+    Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        if (views[i]) {
+            views[i]->d_buf = bytes;
+            views[i]->d_size = size;
+            views[i]->d_type = ELF_T_BYTE;
+        }
+    }
+}
+
+/* elfutils reads zlib sections itself, but zstd only in some builds from 0.189 on. */
+static const char *unpack_zstd(struct dwarf_handle *handle, const struct image *file,
+                               const struct elf_section *model, Elf_Scn *section, GElf_Shdr *header)
+{
+    struct cursor cursor = cursor_at(elf_section_bytes(file, model), 0, file->big_endian);
+    if (!(header->sh_flags & SHF_COMPRESSED) || cursor_u32(&cursor) != COMPRESSION_ZSTD)
+        return NULL;
+    cursor_take(&cursor, 3 * file->address_bytes - 4);
+    struct input input = {0};
+    struct profio_error error;
+    struct bytes packed = {cursor.data + cursor.position, cursor_left(&cursor)};
+    if (unpack(packed, model->name, &input, &error) != PROFIO_OK || input.packing_fault) {
+        const char *cause = input.packing_fault ? input.packing_fault : error.message;
+        cause = arena_copy_text(&handle->unpacked, cause, strlen(cause));
+        input_close(&input);
+        return cause ? cause : "out of memory";
+    }
+    void *bytes =
+        arena_copy_text(&handle->unpacked, (const char *)input.bytes.data, input.bytes.size);
+    replace_data(section, bytes, bytes ? input.bytes.size : 0);
+    header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    header->sh_size = input.bytes.size;
+    input_close(&input);
+    return bytes ? NULL : "out of memory";
+}
+
+/* These are large, and libdw would unpack them. With the link in sight, it would search this host
+ * for the shared file, and take one of any build. */
+static bool is_hidden(const char *name)
+{
+    static const char *const starts[] = {".debug_loc", ".debug_mac",   ".debug_frame",
+                                         ".debug_pub", ".debug_names", ".gnu_debugaltlink"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(name, starts[i]))
+            return true;
+    return false;
+}
+
+static const char *prepare_section(struct dwarf_handle *handle, const struct image *file,
+                                   size_t index)
+{
+    const struct elf_section *model = elf_section_at(file, index);
+    Elf_Scn *section = elf_getscn(handle->elf, index);
+    GElf_Shdr header = model->header;
+    const struct elf_section *relocated = header.sh_type == SHT_REL || header.sh_type == SHT_RELA
+                                              ? elf_section_at(file, header.sh_info)
+                                              : NULL;
+    const char *cause = NULL;
+    if (!section)
+        return elf_errmsg(-1);
+    if (is_hidden(model->name) || (relocated && is_hidden(relocated->name)))
+        header.sh_type = SHT_NOBITS;
+    else if (file->kind == IMAGE_RELOCATABLE && model->loaded)
+        header.sh_addr = MODULE_BASE + model->address;
+    else
+        cause = unpack_zstd(handle, file, model, section, &header);
+    bool is_changed = memcmp(&header, &model->header, sizeof header) != 0;
+    return cause || !is_changed || gelf_update_shdr(section, &header) ? cause : elf_errmsg(-1);
+}
+
+static int hand_over_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                         char **path, Elf **elf)
+{
+    (void)module, (void)name, (void)base, (void)path;
+    struct dwarf_handle *handle = *data;
+    *elf = handle->elf;
+    handle->elf = NULL;
+    return -1;
+}
+
+/* libdwfl's own search would ask debuginfod servers. */
+static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                        const char *path, const char *link, GElf_Word crc, char **found)
+{
+    (void)module, (void)data, (void)name, (void)base, (void)path, (void)link, (void)crc,
+        (void)found;
+    return -1;
+}
+
+/* It is asked only about sections that have no address yet. */
+static int leave_unloaded(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                          const char *section, GElf_Word index, const GElf_Shdr *header,
+                          Dwarf_Addr *address)
+{
+    (void)module, (void)data, (void)name, (void)base, (void)section, (void)index, (void)header;
+    *address = (Dwarf_Addr)-1;
+    return 0;
+}
+
+/* A module's DWARF means nothing until its relocations are applied. */
+static const char *open_module(struct dwarf_handle *handle)
+{
+    static const Dwfl_Callbacks callbacks = {hand_over_elf, find_nothing, leave_unloaded, NULL};
+    handle->relocator = dwfl_begin(&callbacks);
+    Dwfl_Module *module =
+        handle->relocator ? dwfl_report_module(handle->relocator, "", 0, 1) : NULL;
+    void **data;
+    Dwarf_Addr bias;
+    if (module && dwfl_report_end(handle->relocator, NULL, NULL) == 0) {
+        dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+        *data = handle;
+        handle->dwarf = dwfl_module_getdwarf(module, &bias);
+    }
+    return handle->dwarf ? NULL : dwfl_errmsg(-1);
+}
+
+const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file)
+{
+    char *bytes = input_make_writable(&file->input);
+    handle->elf = bytes ? elf_memory(bytes, file->input.bytes.size) : NULL;
+    if (!handle->elf)
+        return elf_errmsg(-1);
+    for (size_t i = 1; i < file->elf->sections.count; i++) {
+        const char *cause = prepare_section(handle, file, i);
+        if (cause)
+            return cause;
+    }
+    if (file->kind == IMAGE_RELOCATABLE && file->code.count > 0)
+        return open_module(handle);
+    handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
+    return handle->dwarf ? NULL : dwarf_errmsg(-1);
+}
+
+static Elf_Data *line_section(const struct dwarf_handle *handle, const struct image *file)
+{
+    const struct elf_section *model = elf_section_named(file, ".debug_line");
+    model = model ? model : elf_section_named(file, ".zdebug_line");
+    Elf_Scn *section =
+        model ? elf_getscn(dwarf_getelf(handle->dwarf), (size_t)(model - file->elf->sections.items))
+              : NULL;
+    return section ? elf_getdata(section, NULL) : NULL;
+}
+
+/* The search needs no decoding: read in any other way, these bytes are invalid opcodes. */
+void dwarf_handle_bury_lines(const struct dwarf_handle *handle, const struct image *file,
+                             uint64_t table_offset)
+{
+    Elf_Data *data = line_section(handle, file);
+    if (!data || !data->d_buf)
+        return;
+    struct cursor cursor =
+        cursor_at((struct bytes){data->d_buf, data->d_size}, table_offset, file->big_endian);
+    uint64_t length = cursor_u32(&cursor);
+    unsigned offset_size = length == UINT32_MAX ? 8 : 4, width = file->address_bytes;
+    length = offset_size == 8 ? cursor_u64(&cursor) : length;
+    cursor.size = cursor.position + (size_t)MIN_OF(length, (uint64_t)cursor_left(&cursor));
+    cursor_take(&cursor, cursor_u16(&cursor) >= 5 ? 2 : 0);
+    cursor_take(&cursor, cursor_word(&cursor, offset_size));
+
+    const uint8_t set_to_zero[3 + sizeof(uint64_t)] = {0, (uint8_t)(1 + width), DW_LNE_set_address};
+    for (; !cursor.failed && cursor_left(&cursor) >= 3 + width; cursor_take(&cursor, 1)) {
+        uint8_t *opcode = (uint8_t *)data->d_buf + cursor.position;
+        if (memcmp(opcode, set_to_zero, 3 + width) == 0)
+            opcode[file->big_endian ? 3 : 2 + width] = TOMBSTONE_BYTE;
+    }
+}
+
+void dwarf_handle_close(struct dwarf_handle *handle)
+{
+    if (handle->relocator)
+        dwfl_end(handle->relocator);
+    else
+        dwarf_end(handle->dwarf);
+    elf_end(handle->elf);
+    arena_free(&handle->unpacked);
+}

@@ -1,0 +1,30 @@
+/* Gives an ELF file to libdw in a form that it can read. */
+#ifndef SYMBOLS_DWARF_HANDLE_H
+#define SYMBOLS_DWARF_HANDLE_H
+
+#include <elfutils/libdwfl.h>
+
+#include "symbols/image.h"
+
+/* A module's code is numbered from here in its DWARF, since 0 marks code that was discarded. */
+#define MODULE_BASE ((uint64_t)1 << 28)
+
+/* A zeroed handle can be closed. */
+struct dwarf_handle {
+    Dwarf *dwarf;
+    Elf *elf;
+    Dwfl *relocator; /* for a module; it owns the other two */
+    struct arena unpacked;
+};
+
+/* Returns the cause of a failure, or NULL. Close the handle either way. */
+const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file);
+
+/* Moves the line sequences that start at 0 in a unit's table far away, ahead of its first use.
+ * libdw sorts all rows together, so those of discarded code would mix with real ones. */
+void dwarf_handle_bury_lines(const struct dwarf_handle *handle, const struct image *file,
+                             uint64_t table_offset);
+
+void dwarf_handle_close(struct dwarf_handle *handle);
+
+#endif

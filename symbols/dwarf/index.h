@@ -1,0 +1,16 @@
+/* An image's DWARF, read through libdw one unit at a time, as addresses land in them. Damage
+ * becomes a warning of the image's context. Each function returns false when memory runs out. */
+#ifndef SYMBOLS_DWARF_INDEX_H
+#define SYMBOLS_DWARF_INDEX_H
+
+#include "symbols/positions.h"
+
+/* `file` is the image or its debug file. `index` gets NULL if the DWARF cannot be used. */
+bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_index **index);
+
+/* Sets only what it finds. */
+bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct position *position);
+
+void dwarf_index_close(struct dwarf_index *index);
+
+#endif

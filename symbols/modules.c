@@ -1,0 +1,89 @@
+#include "symbols/modules.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "symbols/search.h"
+
+enum {
+    LONGEST_NAME = 255
+};
+
+struct module_key {
+    char text[LONGEST_NAME + 1];
+};
+
+struct folder_queue {
+    VECTOR(const char *) paths;
+};
+
+static struct module_key key_of(const char *name)
+{
+    struct module_key key = {""};
+    memcpy(key.text, name, MIN_OF(unpacked_name_length(name), (size_t)LONGEST_NAME));
+    for (char *dash = key.text; (dash = strchr(dash, '-')) != NULL;)
+        *dash = '_';
+    return key;
+}
+
+bool is_same_module(const char *a, const char *b)
+{
+    struct module_key left = key_of(a), right = key_of(b);
+    return strcmp(left.text, right.text) == 0;
+}
+
+static bool list_entry(struct module_index *index, struct folder_queue *queue, const char *folder,
+                       const char *name)
+{
+    const char *path = arena_format(&index->paths.arena, "%s/%s", folder, name);
+    struct stat file;
+    if (!path)
+        return false;
+    if (lstat(path, &file) == 0 && S_ISDIR(file.st_mode))
+        return vector_push(&queue->paths, path);
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return true;
+    struct module_key key = key_of(name);
+    const char **known = table_get(&index->paths, key.text, strlen(key.text), sizeof *known, NULL);
+    if (known && !*known)
+        *known = path;
+    return known != NULL;
+}
+
+static bool list_tree(struct module_index *index, const char *top)
+{
+    struct folder_queue queue = {0};
+    bool ok = vector_push(&queue.paths, top);
+    for (size_t next = 0; ok && next < queue.paths.count; next++) {
+        const char *folder = queue.paths.items[next];
+        struct dirent **entries;
+        int count = scandir(folder, &entries, NULL, alphasort);
+        for (int i = 0; i < count; i++) {
+            if (ok && entries[i]->d_name[0] != '.')
+                ok = list_entry(index, &queue, folder, entries[i]->d_name);
+            free(entries[i]);
+        }
+        if (count >= 0)
+            free(entries);
+    }
+    free(queue.paths.items);
+    return ok;
+}
+
+bool module_index_find(struct module_index *index, const char *name, const char **path)
+{
+    for (const char **folder = index->folders; !index->is_listed && *folder; folder++)
+        if (!list_tree(index, *folder))
+            return false;
+    index->is_listed = true;
+    struct module_key key = key_of(name);
+    const char **known = table_find(&index->paths, key.text, strlen(key.text));
+    *path = known ? *known : NULL;
+    return true;
+}
+
+void module_index_free(struct module_index *index)
+{
+    table_free(&index->paths);
+}

@@ -1,0 +1,24 @@
+/* The kernel modules under some folders, which are listed when the first is asked for. */
+#ifndef SYMBOLS_MODULES_H
+#define SYMBOLS_MODULES_H
+
+#include "base/table.h"
+
+/* Set `folders` and zero the rest. */
+struct module_index {
+    const char **folders;
+    bool is_listed;
+    struct table paths;
+};
+
+/* Whether two file names are one module's. A packed file's ending does not count, and Linux takes
+ * '-' and '_' for the same. */
+bool is_same_module(const char *a, const char *b);
+
+/* `path` gets NULL if there is no file of that name. Of two, the shallower wins. False when memory
+ * runs out. */
+bool module_index_find(struct module_index *index, const char *name, const char **path);
+
+void module_index_free(struct module_index *index);
+
+#endif

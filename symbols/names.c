@@ -1,0 +1,121 @@
+#include "symbols/names.h"
+
+#include "symbols/debug_file.h"
+#include "symbols/elf_file.h"
+
+static bool read_companion(struct image *image, struct image *file)
+{
+    if (!elf_file_read_symbols(file))
+        return false;
+    for (size_t i = 0; i < file->functions.raw.count; i++) {
+        struct raw_symbol symbol = file->functions.raw.items[i];
+        symbol.address += file->shift;
+        symbol.limit += file->shift;
+        if (!functions_add(&image->functions, symbol))
+            return false;
+    }
+    for (size_t i = 0; i < file->marks.count; i++) {
+        struct code_mark mark = file->marks.items[i];
+        mark.address += file->shift;
+        if (!vector_push(&image->marks, mark))
+            return false;
+    }
+    functions_free(&file->functions);
+    if (file->fault)
+        image->fault = arena_format(&image->arena, "in %s, %s", file->path, file->fault);
+    return !file->fault || image->fault;
+}
+
+static bool has_symbol_table(const struct image *image)
+{
+    return elf_section_of_type(image, SHT_SYMTAB) ||
+           (image->debug.image && elf_section_of_type(image->debug.image, SHT_SYMTAB));
+}
+
+static struct bytes mini_debug_info(const struct image *image)
+{
+    return elf_section_bytes(image, elf_section_named(image, ".gnu_debugdata"));
+}
+
+/* MiniDebugInfo is a packed debug file with the symbols that .dynsym lacks. */
+static bool read_mini_debug_info(struct image *image)
+{
+    struct bytes packed = mini_debug_info(image);
+    if (packed.size == 0 || has_symbol_table(image))
+        return true;
+    struct profio_error error;
+    struct image *file;
+    enum profio_status status =
+        image_open_packed(image->context, ".gnu_debugdata", packed, &file, &error);
+    if (status == PROFIO_OK) {
+        debug_file_adopt(image, file);
+        return read_companion(image, file);
+    }
+    image->fault = arena_format(&image->arena, "its symbols cannot be read: %s", error.message);
+    return status != PROFIO_ERROR_MEMORY && image->fault;
+}
+
+/* Data wins at its own address, since a label may stand on it. */
+static int compare_marks(const void *left, const void *right)
+{
+    const struct code_mark *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->kind, b->kind);
+}
+
+bool image_load_symbols(struct image *image)
+{
+    if (image->symbols_loaded)
+        return true;
+    image->symbols_loaded = debug_file_find(image) && elf_file_read_symbols(image) &&
+                            (!image->debug.image || read_companion(image, image->debug.image)) &&
+                            read_mini_debug_info(image) && elf_file_name_stubs(image) &&
+                            functions_build(&image->functions);
+    vector_sort(&image->marks, compare_marks);
+    return image->symbols_loaded;
+}
+
+const char *image_symbol_source(const struct image *image)
+{
+    if (!image->elf)
+        return "listing";
+    if (has_symbol_table(image))
+        return "full";
+    if (mini_debug_info(image).size > 0)
+        return "mini";
+    for (size_t i = 0; i < image->elf->segments.count; i++)
+        if (image->elf->segments.items[i].p_type == PT_DYNAMIC)
+            return "dynamic";
+    return "none";
+}
+
+bool image_is_stripped(const struct image *image)
+{
+    return image->elf && !has_symbol_table(image) && mini_debug_info(image).size == 0;
+}
+
+const char *image_debug_remedy(const struct image *image)
+{
+    if (!image->elf)
+        return "give the ELF file that it lists";
+    if (!image->build_id)
+        return "give a copy that was built with -g and not stripped, or its debug file with "
+               "--debug-dir DIR";
+    return arena_format(&image->context->arena,
+                        "give a copy that was built with -g and not stripped, or the debug file of "
+                        "build %s with --debug-dir DIR",
+                        image->build_id);
+}
+
+void image_warn_of_symbols(const struct image *image, struct warnings *warnings)
+{
+    if (image->debug.fault)
+        warnings_add(warnings, "mismatched-image", SEVERE, NULL,
+                     "%s, so it is not used as the debug file", image->debug.fault);
+    if (image->fault)
+        warnings_add(warnings, "damaged-image", SEVERE, NULL, "%s: %s", image->path, image->fault);
+    else if (image->functions.spans.count == 0)
+        warnings_add(warnings, "no-symbols", NOTICE, NULL,
+                     "%s: has no function symbols; give a copy that was not stripped, or its debug "
+                     "file with --debug-dir DIR",
+                     image->path);
+}

@@ -1,0 +1,23 @@
+/* Gathers an image's functions from wherever they are kept. */
+#ifndef SYMBOLS_NAMES_H
+#define SYMBOLS_NAMES_H
+
+#include "symbols/image.h"
+
+/* Reads its own symbols and those of its debug file, once. False when memory runs out. */
+bool image_load_symbols(struct image *image);
+
+/* "full", "listing", "mini" (MiniDebugInfo), "dynamic" (only exported functions) or "none", as far
+ * as its debug file has been sought. */
+const char *image_symbol_source(const struct image *image);
+
+/* Whether it has at most the names of exported functions. */
+bool image_is_stripped(const struct image *image);
+
+/* Warns if the loaded symbols are damaged or absent, or its debug file was refused. */
+void image_warn_of_symbols(const struct image *image, struct warnings *warnings);
+
+/* What to do about debug data that an image lacks. NULL when memory runs out. */
+const char *image_debug_remedy(const struct image *image);
+
+#endif

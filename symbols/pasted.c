@@ -1,0 +1,237 @@
+#include "symbols/pasted.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+enum {
+    SHORTEST_BARE_ADDRESS = 8
+};
+
+enum word_kind {
+    WORD_NONE,
+    WORD_SYMBOL,    /* f+0x1c or f+0x1c/0x80 */
+    WORD_BRACKETED, /* [<c0123456>] */
+    WORD_NUMBER,
+    WORD_OTHER
+};
+
+struct word {
+    enum word_kind kind;
+    struct text_piece core; /* without quotes, brackets and a segment or other prefix */
+    struct pasted_frame frame;
+};
+
+static bool is_one_of(char c, const char *set)
+{
+    return c == '\0' || strchr(set, c);
+}
+
+static bool is_name_char(char c)
+{
+    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' ||
+           c == '.' || c == '$' || c == '@';
+}
+
+static struct text_piece between(const char *start, const char *end)
+{
+    return (struct text_piece){start, (size_t)(end - start)};
+}
+
+static const char *end_of(struct text_piece piece)
+{
+    return piece.text + piece.length;
+}
+
+static bool has_hex_prefix(struct text_piece piece)
+{
+    return piece.length > 2 && piece.text[0] == '0' && (piece.text[1] | 0x20) == 'x';
+}
+
+/* gdb and older kernels write offsets in decimal. */
+static bool read_offset(const char **text, const char *end, uint64_t *value)
+{
+    const char *start = *text;
+    while (*text < end && is_name_char(**text) && **text != '.')
+        ++*text;
+    size_t length = (size_t)(*text - start);
+    return text_to_decimal(start, length, value) || text_to_hex(start, length, value);
+}
+
+static bool read_symbol(struct text_piece text, bool is_prose, struct pasted_frame *frame)
+{
+    const char *plus = end_of(text);
+    while (plus > text.text && *--plus != '+')
+        continue;
+    const char *name = plus, *next = plus + 1;
+    while (name > text.text && is_name_char(name[-1]))
+        name--;
+    if (name == plus || (*name >= '0' && *name <= '9') ||
+        !read_offset(&next, end_of(text), &frame->offset))
+        return false;
+    frame->name = between(name, plus);
+    frame->has_offset = true;
+    frame->has_size =
+        next < end_of(text) && *next++ == '/' && read_offset(&next, end_of(text), &frame->size);
+    return !is_prose || frame->has_size || has_hex_prefix(between(plus + 1, end_of(text)));
+}
+
+static struct text_piece core_of(struct text_piece text)
+{
+    const char *start = text.text, *end = end_of(text);
+    while (end > start && is_one_of(end[-1], "\"'`)]>:;."))
+        end--;
+    for (const char *c = start; c < end; c++)
+        start = *c == ':' ? c + 1 : start;
+    while (start < end && is_one_of(*start, "\"'`([<"))
+        start++;
+    return between(start, end);
+}
+
+static struct word next_word(struct text_piece *rest, bool is_prose)
+{
+    static const char separators[] = " \t\r\n\f\v\x1a,=";
+    const char *start = rest->text, *end = end_of(*rest);
+    while (start < end && is_one_of(*start, separators))
+        start++;
+    const char *stop = start;
+    while (stop < end && !is_one_of(*stop, separators))
+        stop++;
+    *rest = between(stop, end);
+
+    struct text_piece text = between(start, stop);
+    struct word word = {.core = core_of(text)};
+    if (text.length == 0)
+        return word;
+    if (read_symbol(text, is_prose, &word.frame)) {
+        word.kind = WORD_SYMBOL;
+    } else {
+        word.frame = (struct pasted_frame){0};
+        word.frame.has_address = text_to_hex(word.core.text, word.core.length, &word.frame.address);
+        bool is_bracketed = word.core.text - start >= 2 && memcmp(word.core.text - 2, "[<", 2) == 0;
+        word.kind = !word.frame.has_address ? WORD_OTHER
+                    : is_bracketed          ? WORD_BRACKETED
+                                            : WORD_NUMBER;
+    }
+    word.frame.text = text;
+    return word;
+}
+
+static bool is_listed(struct text_piece word, const char *const *list)
+{
+    for (; *list; list++)
+        if (strlen(*list) == word.length && strncasecmp(*list, word.text, word.length) == 0)
+            return true;
+    return false;
+}
+
+static bool is_filler(const struct word *word)
+{
+    static const char *const fillers[] = {"", "?", "at", "in", "is", NULL};
+    return word->kind == WORD_OTHER && is_listed(word->core, fillers);
+}
+
+/* Register names, FreeBSD's "instruction pointer" and a frame's number announce an address. */
+static void note_word(struct pasted_line *line, const struct word *word)
+{
+    static const char *const counters[] = {"rip", "eip",  "ip",  "pc", "epc",
+                                           "nip", "srr0", "elr", NULL};
+    static const char *const links[] = {"ra", "lr", NULL};
+    if (is_filler(word))
+        return;
+    struct text_piece rest = line->rest;
+    bool is_counter = is_listed(word->core, counters);
+    if (is_listed(word->core, (const char *const[]){"instruction", NULL}) &&
+        is_listed(next_word(&rest, true).core, (const char *const[]){"pointer", NULL})) {
+        is_counter = true;
+        line->rest = rest;
+    }
+    line->wants_number =
+        is_counter || is_listed(word->core, links) || word->frame.text.text[0] == '#';
+    if (line->wants_number)
+        line->is_interrupted = is_counter;
+}
+
+static void extend(struct pasted_frame *frame, const struct pasted_line *line)
+{
+    frame->text = between(frame->text.text, line->rest.text);
+}
+
+/* "[name]" or "[name build-id]". */
+static void take_module(struct pasted_line *line, struct pasted_frame *frame)
+{
+    struct text_piece rest = line->rest;
+    struct word name = next_word(&rest, true), id = {0};
+    if (name.core.length == 0 || name.frame.text.text[0] != '[' || name.kind == WORD_BRACKETED ||
+        name.kind == WORD_SYMBOL || has_hex_prefix(name.core))
+        return;
+    if (!memchr(name.frame.text.text, ']', name.frame.text.length)) {
+        id = next_word(&rest, true);
+        if (id.core.length == 0 || !memchr(id.frame.text.text, ']', id.frame.text.length))
+            return;
+    }
+    frame->module = name.core;
+    frame->build_id = id.core;
+    line->rest = rest;
+    extend(frame, line);
+}
+
+/* A symbol after an address is another way to say the same, and so is a repeat of the address. */
+static void take_symbol(struct pasted_line *line, struct pasted_frame *frame)
+{
+    struct text_piece rest = line->rest;
+    struct word word;
+    do
+        word = next_word(&rest, line->is_prose);
+    while (is_filler(&word) ||
+           (line->is_prose && word.kind == WORD_BRACKETED && word.frame.address == frame->address));
+    if (word.kind != WORD_SYMBOL)
+        return;
+    word.frame.text = frame->text;
+    word.frame.address = frame->address;
+    word.frame.has_address = true;
+    *frame = word.frame;
+    line->rest = rest;
+    extend(frame, line);
+}
+
+static bool starts_frame(const struct pasted_line *line, const struct word *word)
+{
+    if (!line->is_prose || word->kind == WORD_SYMBOL || word->kind == WORD_BRACKETED)
+        return true;
+    return word->kind == WORD_NUMBER && line->wants_number &&
+           (has_hex_prefix(word->core) || word->core.length >= SHORTEST_BARE_ADDRESS);
+}
+
+bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
+{
+    struct word word;
+    while ((word = next_word(&line->rest, line->is_prose)).kind != WORD_NONE &&
+           !starts_frame(line, &word))
+        note_word(line, &word);
+    *frame = word.frame;
+    frame->is_register = line->is_prose && word.kind == WORD_NUMBER;
+    if (word.kind == WORD_OTHER)
+        frame->name = word.core;
+    if (word.kind == WORD_BRACKETED || frame->is_register)
+        take_symbol(line, frame);
+    if (frame->has_offset)
+        take_module(line, frame);
+    frame->is_interrupted = line->is_interrupted;
+    line->wants_number = false;
+    return word.kind != WORD_NONE;
+}
+
+struct pasted_line pasted_line_of(struct text_piece text, bool is_log)
+{
+    struct pasted_line plain = {.rest = text}, prose = {.rest = text, .is_prose = true};
+    if (is_log)
+        return prose;
+    struct pasted_frame frame;
+    bool has_words = false;
+    for (struct pasted_line trial = plain; !has_words && pasted_next(&trial, &frame);)
+        has_words = !frame.has_address && !frame.has_offset;
+    struct pasted_line trial = prose;
+    return has_words && pasted_next(&trial, &frame) ? prose : plain;
+}

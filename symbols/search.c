@@ -1,0 +1,101 @@
+#include "symbols/search.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "symbols/sysroot.h"
+
+static const char *const packed_endings[] = {".xz", ".zst", ".gz"};
+
+size_t unpacked_name_length(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(packed_endings); i++)
+        if (text_ends_with(name, packed_endings[i]))
+            return strlen(name) - strlen(packed_endings[i]);
+    return strlen(name);
+}
+
+const char *search_format(struct search *search, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_format_list(&search->context->arena, format, arguments);
+    va_end(arguments);
+    if (!text)
+        search->failed = search->ended = true;
+    return text ? text : "";
+}
+
+void search_note_tried(struct search *search, const char *place)
+{
+    if (!search->ended && !text_list_add(&search->found.tried, &search->context->arena, place))
+        search->failed = search->ended = true;
+}
+
+static void open_file(struct search *search, const char *path)
+{
+    struct profio_error error;
+    struct image *file;
+    enum profio_status status = image_open(search->context, path, &file, &error);
+    const char *fault = status != PROFIO_OK ? search_format(search, "%s", error.message)
+                        : search->check     ? search->check(search, file)
+                                            : NULL;
+    search->failed |= status == PROFIO_ERROR_MEMORY;
+    search->ended |= search->failed || !fault || !search->check;
+    if (!fault)
+        search->found = (struct found_image){.image = file, .tried = search->found.tried};
+    else if (*fault && !search->found.fault)
+        search->found.fault = fault;
+}
+
+/* False if no regular file is there. */
+static bool open_if_present(struct search *search, const char *root, const char *path)
+{
+    char found[PATH_MAX];
+    if (!sysroot_resolve(root, path, found))
+        return false;
+    open_file(search, found);
+    return true;
+}
+
+void search_try(struct search *search, const char *root, const char *path)
+{
+    if (search->ended)
+        return;
+    const char *place =
+        search_format(search, "%.*s%s", root ? folder_length(root) : 0, root ? root : "", path);
+    if (text_list_has(&search->found.tried, place))
+        return;
+    bool present = open_if_present(search, root, path);
+    int length = (int)unpacked_name_length(path);
+    for (size_t i = 0; search->may_be_packed && !present && i <= COUNT_OF(packed_endings); i++)
+        present = open_if_present(
+            search, root,
+            search_format(search, "%.*s%s", length, path, i > 0 ? packed_endings[i - 1] : ""));
+    if (present || !search->is_quiet)
+        search_note_tried(search, place);
+}
+
+void search_try_debug_dirs(struct search *search, const char *path)
+{
+    for (const char **folder = search->context->debug_dirs; *folder; folder++)
+        search_try(search, NULL,
+                   search_format(search, "%.*s%s", folder_length(*folder), *folder, path));
+    search_try(search, search->context->sysroot, search_format(search, "/usr/lib/debug%s", path));
+}
+
+void search_try_build_id(struct search *search, const char *build_id)
+{
+    char id[2 * LONGEST_BUILD_ID + 1] = "";
+    size_t length = strspn(build_id, "0123456789abcdefABCDEF");
+    if (length < 4 || length >= sizeof id || build_id[length])
+        return;
+    for (size_t i = 0; i < length; i++)
+        id[i] = (char)tolower((unsigned char)build_id[i]);
+    search_try_debug_dirs(search, search_format(search, "/.build-id/%.2s/%s.debug", id, id + 2));
+    /* The layout of debuginfod's cache. */
+    for (const char **folder = search->context->debug_dirs; *folder; folder++)
+        search_try(search, NULL,
+                   search_format(search, "%.*s/%s/debuginfo", folder_length(*folder), *folder, id));
+}

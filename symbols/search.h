@@ -1,0 +1,41 @@
+/* One look for a file, through a series of places. */
+#ifndef SYMBOLS_SEARCH_H
+#define SYMBOLS_SEARCH_H
+
+#include "symbols/image.h"
+
+/* Set `context`, and perhaps the next four, and zero the rest. */
+struct search {
+    struct symbol_context *context;
+    /* Says why a file will not do, or gives NULL. "" passes over it in silence. With a check the
+     * search goes on past such files, and without one it ends at the first file, usable or not. */
+    const char *(*check)(struct search *search, const struct image *file);
+    const void *subject;
+    bool may_be_packed; /* also tries each name with .xz, .zst and .gz */
+    bool is_quiet;      /* lists a place as tried only if a file is there */
+
+    struct found_image found;
+    bool ended, failed; /* `failed`: memory ran out */
+};
+
+/* Like arena_format, but a failure ends the search and gives "". */
+const char *search_format(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Each of these does nothing once the search has ended. */
+
+/* Tries `path` inside the tree `root`, or on this host if that is NULL. */
+void search_try(struct search *search, const char *root, const char *path);
+
+/* Tries `path` below each folder of debug files: the user's, then usr/lib/debug in the sysroot, or
+ * this host's if there is no sysroot. */
+void search_try_debug_dirs(struct search *search, const char *path);
+
+/* The same for the names that a build id gives. */
+void search_try_build_id(struct search *search, const char *build_id);
+
+void search_note_tried(struct search *search, const char *place);
+
+/* The length of a file's name without .xz, .zst or .gz. */
+size_t unpacked_name_length(const char *name);
+
+#endif
