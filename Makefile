@@ -47,7 +47,7 @@ objects = $(1:%.c=$(BUILD)/%.o)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
 TABLES := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard formats/*.tsv formats/*/*.tsv))
 
-.PHONY: all shims deps demo test lint format clean check-build check-test
+.PHONY: all shims deps demo test test-vmlinux lint format clean check-build check-test
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/profio $(BUILD)/libprofio.a $(BUILD)/sb1250-client $(EXAMPLES)
@@ -120,8 +120,16 @@ test: all $(BUILD)/tests/run
 	ASAN_OPTIONS=abort_on_error=1 PROFIO_BUILD=$(BUILD) MIPS_CC=$(MIPS_CC) \
 		$(BUILD)/tests/run $(if $(TESTS),--filter '$(TESTS)')
 
+# Too large for CI. KERNEL may name a folder where the two packages are unpacked already.
+KERNEL ?= $(BUILD)/kernel
+test-vmlinux: | $(KERNEL)
+	PROFIO_KERNEL=$(KERNEL) $(MAKE) test TESTS='vmlinux/*'
+
+$(KERNEL):
+	scripts/debian-kernel $@
+
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
-	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
+	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*
 	shellcheck .ci/run scripts/* shims/freebsd/pmcpack
 
 $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test
@@ -130,7 +138,7 @@ $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test
 	@mv $@.log $@
 
 format:
-	$(call brief,FORMAT)clang-format -i $(SOURCES) $(HEADERS) tests/testdata/programs/*.c
+	$(call brief,FORMAT)clang-format -i $(SOURCES) $(HEADERS) tests/testdata/programs/*
 
 clean:
 	rm -rf $(BUILD)

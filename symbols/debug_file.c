@@ -20,9 +20,7 @@ struct stripped {
 
 static bool has_dwarf(const struct image *file)
 {
-    const struct elf_section *section = elf_section_named(file, ".debug_info");
-    return elf_section_bytes(file, section ? section : elf_section_named(file, ".zdebug_info"))
-               .size > 0;
+    return elf_section_bytes(file, elf_debug_section(file, "info")).size > 0;
 }
 
 /* Both kinds of link start with a name. NULL if there is no sound one. */

@@ -1,5 +1,6 @@
 #include "symbols/elf_file.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -100,6 +101,15 @@ const struct elf_section *elf_section_of_type(const struct image *image, uint32_
         if (image->elf->sections.items[i].header.sh_type == type)
             return &image->elf->sections.items[i];
     return NULL;
+}
+
+const struct elf_section *elf_debug_section(const struct image *image, const char *name)
+{
+    char plain[32], packed[32];
+    snprintf(plain, sizeof plain, ".debug_%s", name);
+    snprintf(packed, sizeof packed, ".zdebug_%s", name);
+    const struct elf_section *section = elf_section_named(image, plain);
+    return section ? section : elf_section_named(image, packed);
 }
 
 static struct bytes bytes_at(const struct image *image, uint64_t offset, uint64_t size)

@@ -37,6 +37,7 @@ struct elf_relocations {
 
 struct elf_relocation {
     uint64_t offset, addend;
+    unsigned type;
     GElf_Sym symbol;  /* zeros if there is none */
     const char *name; /* never NULL */
 };
@@ -48,6 +49,9 @@ enum profio_status elf_file_open(struct image *image, struct profio_error *error
 const struct elf_section *elf_section_at(const struct image *image, size_t index);
 const struct elf_section *elf_section_named(const struct image *image, const char *name);
 const struct elf_section *elf_section_of_type(const struct image *image, uint32_t type);
+
+/* .debug_NAME, or .zdebug_NAME as older tools call a packed one. */
+const struct elf_section *elf_debug_section(const struct image *image, const char *name);
 
 /* Empty if `section` is NULL, or its bytes are not in the file. */
 struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section);

@@ -28,8 +28,11 @@ struct elf_relocation elf_relocation_at(const struct elf_relocations *list, size
         list->bytes, (uint64_t)index * word * (list->has_addends ? 3 : 2), image->big_endian);
     struct elf_relocation relocation = {.offset = cursor_word(&cursor, word), .name = ""};
     uint64_t info = cursor_word(&cursor, word), symbol = info >> (word == 4 ? 8 : 32);
-    if (word == 8 && image->machine == EM_MIPS && !image->big_endian)
+    relocation.type = word == 4 || image->machine == EM_MIPS ? (uint8_t)info : (uint32_t)info;
+    if (word == 8 && image->machine == EM_MIPS && !image->big_endian) {
         symbol = (uint32_t)info;
+        relocation.type = (uint8_t)(info >> 56);
+    }
     uint64_t addend = list->has_addends ? cursor_word(&cursor, word) : 0;
     relocation.addend = word == 4 ? (uint64_t)(int32_t)addend : addend;
     const char *name = NULL;

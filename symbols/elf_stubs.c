@@ -13,8 +13,8 @@ enum {
 
 struct stubs {
     struct image *image;
-    struct table slots; /* address, to the name of what it holds */
-    uint64_t got;       /* from which i386 stubs count */
+    struct table slots;            /* address, to the name of what it holds */
+    const struct elf_section *got; /* from which i386 stubs count; or NULL */
 };
 
 /* A `size` of 0 says that none starts here. */
@@ -40,8 +40,8 @@ static struct stub decode_x86(const struct stubs *stubs, struct cursor code, uin
     uint64_t slot = extend_sign(cursor_u32(&code), 32);
     if (jump == 0x25ff && stubs->image->machine == EM_X86_64)
         slot += address + (code.position - start);
-    else if (jump == 0xa3ff)
-        slot += stubs->got;
+    else if (jump == 0xa3ff && stubs->got)
+        slot += stubs->got->address;
     else if (jump != 0x25ff)
         return (struct stub){0};
     bool is_long = is_marked || bytes_hold(bytes, code.position, "\x68");
@@ -145,13 +145,21 @@ static bool name_plt(const struct stubs *stubs, const struct elf_section *sectio
 }
 
 /* A slot for one of the file's own indirect functions has no symbol, only its resolver's address.
- */
-static const char *name_in_slot(const struct image *image, const struct elf_relocation *relocation)
+ * Without addends, that is in the slot. */
+static const char *name_in_slot(const struct stubs *stubs, const struct elf_relocations *list,
+                                const struct elf_relocation *relocation)
 {
+    const struct image *image = stubs->image;
     if (*relocation->name)
         return relocation->name;
-    const char **name =
-        table_find(&image->elf->indirect, &relocation->addend, sizeof relocation->addend);
+    uint64_t resolver = relocation->addend;
+    if (!list->has_addends && stubs->got) {
+        struct cursor slot = cursor_at(elf_section_bytes(image, stubs->got),
+                                       relocation->offset - stubs->got->address, image->big_endian);
+        resolver = cursor_word(&slot, image->address_bytes);
+        resolver -= image->machine == EM_ARM ? resolver % 2 : 0;
+    }
+    const char **name = table_find(&image->elf->indirect, &resolver, sizeof resolver);
     return name ? *name : NULL;
 }
 
@@ -162,7 +170,7 @@ static bool list_slots(struct stubs *stubs, const struct elf_section *section)
         return true;
     for (size_t i = 0; i < list.count; i++) {
         struct elf_relocation relocation = elf_relocation_at(&list, i);
-        const char *name = name_in_slot(stubs->image, &relocation), **slot;
+        const char *name = name_in_slot(stubs, &list, &relocation), **slot;
         if (!name)
             continue;
         slot = table_get(&stubs->slots, &relocation.offset, sizeof relocation.offset, sizeof *slot,
@@ -198,7 +206,7 @@ bool elf_file_name_stubs(struct image *image)
     const struct elf_section *sections = image->elf->sections.items,
                              *got = elf_section_named(image, ".got.plt");
     got = got ? got : elf_section_named(image, ".got");
-    struct stubs stubs = {.image = image, .got = got ? got->address : 0};
+    struct stubs stubs = {.image = image, .got = got};
     bool ok = name_mips_stubs(image);
     for (size_t i = 0; ok && i < image->elf->sections.count; i++)
         ok = list_slots(&stubs, &sections[i]);

@@ -26,8 +26,8 @@ static bool has_size(const struct function_table *table, const struct raw_symbol
     if (size == symbol->size || next == table->raw.count ||
         table->raw.items[next].address >= symbol->limit)
         return size >= symbol->size;
-    while (next + 1 < table->raw.count && table->raw.items[next].address < symbol->address + size &&
-           table->raw.items[next].kind != SYMBOL_FUNCTION)
+    uint64_t labels_end = symbol->address + MIN_OF(size, symbol->size);
+    while (next + 1 < table->raw.count && table->raw.items[next].address < labels_end)
         next++;
     return table->raw.items[next].address == symbol->address + size;
 }

@@ -52,7 +52,7 @@ static void write_answer(struct profio_writer *writer, const struct profio_symbo
          inlined = inlined->outer) {
         put(writer, " in ", inlined->function);
         fputs(", inlined", writer->stream);
-        put_position(writer, inlined->call_file, inlined->call_line);
+        put_position(writer, inlined->call_file ? inlined->call_file : "?", inlined->call_line);
     }
     end_line(writer, symbol);
 }

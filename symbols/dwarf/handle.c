@@ -69,66 +69,15 @@ static const char *prepare_section(struct dwarf_handle *handle, const struct ima
     const struct elf_section *model = elf_section_at(file, index);
     Elf_Scn *section = elf_getscn(handle->elf, index);
     GElf_Shdr header = model->header;
-    const struct elf_section *relocated = header.sh_type == SHT_REL || header.sh_type == SHT_RELA
-                                              ? elf_section_at(file, header.sh_info)
-                                              : NULL;
     const char *cause = NULL;
     if (!section)
         return elf_errmsg(-1);
-    if (is_hidden(model->name) || (relocated && is_hidden(relocated->name)))
+    if (is_hidden(model->name))
         header.sh_type = SHT_NOBITS;
-    else if (file->kind == IMAGE_RELOCATABLE && model->loaded)
-        header.sh_addr = MODULE_BASE + model->address;
     else
         cause = unpack_zstd(handle, file, model, section, &header);
     bool is_changed = memcmp(&header, &model->header, sizeof header) != 0;
     return cause || !is_changed || gelf_update_shdr(section, &header) ? cause : elf_errmsg(-1);
-}
-
-static int hand_over_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-                         char **path, Elf **elf)
-{
-    (void)module, (void)name, (void)base, (void)path;
-    struct dwarf_handle *handle = *data;
-    *elf = handle->elf;
-    handle->elf = NULL;
-    return -1;
-}
-
-/* libdwfl's own search would ask debuginfod servers. */
-static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-                        const char *path, const char *link, GElf_Word crc, char **found)
-{
-    (void)module, (void)data, (void)name, (void)base, (void)path, (void)link, (void)crc,
-        (void)found;
-    return -1;
-}
-
-/* It is asked only about sections that have no address yet. */
-static int leave_unloaded(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-                          const char *section, GElf_Word index, const GElf_Shdr *header,
-                          Dwarf_Addr *address)
-{
-    (void)module, (void)data, (void)name, (void)base, (void)section, (void)index, (void)header;
-    *address = (Dwarf_Addr)-1;
-    return 0;
-}
-
-/* A module's DWARF means nothing until its relocations are applied. */
-static const char *open_module(struct dwarf_handle *handle)
-{
-    static const Dwfl_Callbacks callbacks = {hand_over_elf, find_nothing, leave_unloaded, NULL};
-    handle->relocator = dwfl_begin(&callbacks);
-    Dwfl_Module *module =
-        handle->relocator ? dwfl_report_module(handle->relocator, "", 0, 1) : NULL;
-    void **data;
-    Dwarf_Addr bias;
-    if (module && dwfl_report_end(handle->relocator, NULL, NULL) == 0) {
-        dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
-        *data = handle;
-        handle->dwarf = dwfl_module_getdwarf(module, &bias);
-    }
-    return handle->dwarf ? NULL : dwfl_errmsg(-1);
 }
 
 const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file)
@@ -142,19 +91,18 @@ const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file)
         if (cause)
             return cause;
     }
-    if (file->kind == IMAGE_RELOCATABLE && file->code.count > 0)
-        return open_module(handle);
     handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
-    return handle->dwarf ? NULL : dwarf_errmsg(-1);
+    if (!handle->dwarf)
+        return dwarf_errmsg(-1);
+    return file->kind == IMAGE_RELOCATABLE ? dwarf_handle_relocate(handle, file) : NULL;
 }
 
-static Elf_Data *line_section(const struct dwarf_handle *handle, const struct image *file)
+Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct image *file,
+                               const char *name)
 {
-    const struct elf_section *model = elf_section_named(file, ".debug_line");
-    model = model ? model : elf_section_named(file, ".zdebug_line");
+    const struct elf_section *model = elf_debug_section(file, name);
     Elf_Scn *section =
-        model ? elf_getscn(dwarf_getelf(handle->dwarf), (size_t)(model - file->elf->sections.items))
-              : NULL;
+        model ? elf_getscn(handle->elf, (size_t)(model - file->elf->sections.items)) : NULL;
     return section ? elf_getdata(section, NULL) : NULL;
 }
 
@@ -162,7 +110,7 @@ static Elf_Data *line_section(const struct dwarf_handle *handle, const struct im
 void dwarf_handle_bury_lines(const struct dwarf_handle *handle, const struct image *file,
                              uint64_t table_offset)
 {
-    Elf_Data *data = line_section(handle, file);
+    Elf_Data *data = dwarf_handle_section(handle, file, "line");
     if (!data || !data->d_buf)
         return;
     struct cursor cursor =
@@ -184,10 +132,7 @@ void dwarf_handle_bury_lines(const struct dwarf_handle *handle, const struct ima
 
 void dwarf_handle_close(struct dwarf_handle *handle)
 {
-    if (handle->relocator)
-        dwfl_end(handle->relocator);
-    else
-        dwarf_end(handle->dwarf);
+    dwarf_end(handle->dwarf);
     elf_end(handle->elf);
     arena_free(&handle->unpacked);
 }

@@ -2,7 +2,7 @@
 #ifndef SYMBOLS_DWARF_HANDLE_H
 #define SYMBOLS_DWARF_HANDLE_H
 
-#include <elfutils/libdwfl.h>
+#include <elfutils/libdw.h>
 
 #include "symbols/image.h"
 
@@ -13,12 +13,18 @@
 struct dwarf_handle {
     Dwarf *dwarf;
     Elf *elf;
-    Dwfl *relocator; /* for a module; it owns the other two */
     struct arena unpacked;
 };
 
 /* Returns the cause of a failure, or NULL. Close the handle either way. */
 const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file);
+
+/* Part of opening a module. */
+const char *dwarf_handle_relocate(const struct dwarf_handle *handle, const struct image *file);
+
+/* The unpacked bytes of .debug_NAME, or NULL. */
+Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct image *file,
+                               const char *name);
 
 /* Moves the line sequences that start at 0 in a unit's table far away, ahead of its first use.
  * libdw sorts all rows together, so those of discarded code would mix with real ones. */

@@ -51,6 +51,16 @@ static void read_listed_ranges(struct dwarf_index *index)
     build(index, &index->listed);
 }
 
+/* libdw takes a unit that runs past the end of its section for a shorter one. */
+static bool is_cut(const struct dwarf_source *source, Dwarf_Die *unit)
+{
+    const Elf_Data *data = dwarf_handle_section(&source->handle, source->file, "info");
+    Dwarf_Off start = dwarf_dieoffset(unit) - dwarf_cuoffset(unit), end;
+    return data && dwarf_tag(unit) != DW_TAG_type_unit &&
+           dwarf_nextcu(source->handle.dwarf, start, &end, NULL, NULL, NULL, NULL) == 0 &&
+           end > data->d_size;
+}
+
 static void ask_units(struct dwarf_index *index)
 {
     index->has_asked_units = true;
@@ -65,7 +75,7 @@ static void ask_units(struct dwarf_index *index)
         offset = die.addr ? dwarf_dieoffset(&die) : offset;
         while (next >= 0 && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0)
             add_range(index, &index->stated, start, end, offset);
-        if (next < 0 || dwarf_tag(&die) == DW_TAG_invalid)
+        if (next < 0 || dwarf_tag(&die) == DW_TAG_invalid || is_cut(&index->source, &die))
             dwarf_note_damage(&index->source, "the unit", offset);
     }
     if (result < 0)

@@ -44,7 +44,8 @@ static bool function_is_real(struct walk *walk, uint64_t start, uint64_t end)
     return false;
 }
 
-/* False if the entry has no code. */
+/* False for a function with no code. Strict DWARF 2 cannot give the ranges of an inlined copy in
+ * several pieces, but the copies inside it may have theirs. */
 static bool add_scope(struct walk *walk, Dwarf_Die *die, size_t outer)
 {
     struct unit *unit = walk->unit;
@@ -57,7 +58,7 @@ static bool add_scope(struct walk *walk, Dwarf_Die *die, size_t outer)
                 !vector_push(&unit->spans.list, (struct span){start, end, unit->scopes.count});
     if (next < 0)
         dwarf_note_damage(walk->source, "the ranges of the entry", dwarf_dieoffset(die));
-    if (unit->spans.list.count == spans)
+    if (!outer && unit->spans.list.count == spans)
         return false;
     walk->source->failed |=
         !vector_push(&unit->scopes, (struct unit_scope){die->addr, outer, NULL});

@@ -9,11 +9,13 @@
 
 void dwarf_note_damage(struct dwarf_source *source, const char *part, uint64_t offset)
 {
+    const char *cause = dwarf_errmsg(dwarf_errno());
     if (!source->is_damaged)
         warnings_add(&source->image->context->warnings, "damaged-image", SEVERE, NULL,
                      "%s: cannot read %s at offset %" PRIu64
                      " of .debug_info: %s; some lines or inlined functions are missing",
-                     source->file->path, part, offset, dwarf_errmsg(-1));
+                     source->file->path, part, offset,
+                     cause ? cause : "it is cut short or too deep");
     source->is_damaged = true;
 }
 

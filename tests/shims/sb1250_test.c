@@ -102,6 +102,20 @@ Test(sb1250_shims, the_kernels_build_id_refuses_another_vmlinux)
                  "build id");
 }
 
+Test(sb1250_shims, a_moved_kernel_is_placed_by_the_symbol_that_the_drain_noted)
+{
+    output(
+        "printf '00000000 A percpu\\n80100000 T _text\\n' >$T/kallsyms;"
+        "printf '80000000 T _text\\n80004b60 T csum_block\\n80004c00 T _etext\\n' >$T/System.map;"
+        "SIM_KALLSYMS=$T/kallsyms %s -o $T/run.pfc",
+        build_drain(true));
+    expect_text(pick(at(document("profio report -k $T/System.map $T/run.pfc"), "events.0.rows.0"),
+                     "function address"),
+                "csum_block 0x80004b60");
+    expect_contains(output("profio dump $T/run.pfc"),
+                    "address=0x80100000 anchor=kernel symbol=_text");
+}
+
 struct peers {
     const char *daemon, *client;
 };

@@ -179,15 +179,19 @@ json_t *document(const char *format, ...)
     return parse(out, strlen(out));
 }
 
+json_t *json_lines(const char *lines)
+{
+    json_t *values = keep(json_array());
+    for (const char *end; (end = strchr(lines, '\n')) != NULL; lines = end + 1)
+        json_array_append(values, parse(lines, (size_t)(end - lines)));
+    return values;
+}
+
 json_t *records(const char *format, ...)
 {
     const char *command;
     FORMAT_INTO(command, format);
-    json_t *lines = keep(json_array());
-    for (const char *line = output("%s --format json", command), *end; (end = strchr(line, '\n'));
-         line = end + 1)
-        json_array_append(lines, parse(line, (size_t)(end - line)));
-    return lines;
+    return json_lines(output("%s --format json", command));
 }
 
 json_t *at(json_t *value, const char *path)

@@ -60,6 +60,9 @@ const char *output(const char *format, ...) PRINTF_LIKE(1, 2);
 json_t *document(const char *format, ...) PRINTF_LIKE(1, 2);
 json_t *records(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* An array of the values on these lines. */
+json_t *json_lines(const char *lines);
+
 /* Follows a path such as "events.0.ledger", which must exist. */
 json_t *at(json_t *value, const char *path);
 

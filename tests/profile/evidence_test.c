@@ -1,0 +1,138 @@
+/* The wrong file, where the capture has no build id. */
+#include "tests/support/blob.h"
+#include "tests/support/log_builder.h"
+#include "tests/support/programs.h"
+
+#define DOUBT "looks like another build"
+
+static struct result report_on(const char *capture, const char *file)
+{
+    return shell("profio report --strict --mode user --comm tree -r " ROOT
+                 " --image tree='%s' " CAPTURES "/%s.pmclog",
+                 file, capture);
+}
+
+Test(evidence, the_right_files_raise_no_doubt)
+{
+    const char *names[] = {"process",         "system",       "two-events-U",   "no-callchain",
+                           "hardware-events", "attach-timed", "attach-unclosed"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        expect_lacks(
+            warnings_of(document("profio report -r " ROOT " " CAPTURES "/%s.pmclog", names[i])),
+            "mismatched");
+    expect_text(report_on("process", ROOT "/usr/local/bin/tree").err, "");
+}
+
+static const char *rebuild_tree(const char *flags)
+{
+    need_program("clang");
+    need_program("ld.lld");
+    output("clang -w --target=x86_64-unknown-freebsd -fuse-ld=lld -static -nostdlib -g %s " ROOT
+           "/usr/local/src/tree.c -o \"$T/tree\"",
+           flags);
+    return scratch("tree");
+}
+
+Test(evidence, a_rebuilt_program_is_warned_of)
+{
+    const char *builds[] = {"-O0", "-Os", "-O1 -fomit-frame-pointer", "-O1 -falign-functions=64",
+                            "-O1 -Wl,--image-base=0x400000"};
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        const char *path = rebuild_tree(builds[i]);
+        expect_failure(report_on("process", path), 3, DOUBT);
+    }
+    expect_failure(report_on("process", ROOT "/usr/local/bin/tree32"), 3,
+                   "it holds none of the sampled addresses, such as 0x201");
+    expect_contains(output("profio info --images --image tree='%s' " CAPTURES "/process.pmclog",
+                           rebuild_tree("-O0")),
+                    "return addresses follow no call instruction");
+}
+
+Test(evidence, without_chains_the_sampled_addresses_show_it)
+{
+    need_library("capstone");
+    expect_text(report_on("no-callchain", ROOT "/usr/local/bin/tree").err, "");
+    expect_failure(report_on("no-callchain", rebuild_tree("-O0")), 3,
+                   "sampled addresses fall in the middle of an instruction");
+}
+
+/* A sample for each call that llvm-objdump shows, with its return address `error` bytes off. */
+static const char *doubts_on_calls(const char *path, const char *const *mnemonics,
+                                   unsigned skip_count, uint64_t error, uint32_t mode)
+{
+    struct log log = clock_log(10);
+    size_t calls = 0;
+    for (const struct listed_instruction *instruction = instructions_of(path); instruction->text;
+         instruction++) {
+        for (const char *const *mnemonic = mnemonics; *mnemonic; mnemonic++) {
+            if (strncmp(instruction->text, *mnemonic, strlen(*mnemonic)) == 0 &&
+                instruction[1].text && instruction[skip_count].text) {
+                log_sample(&log, 1, mode, instruction->address,
+                           instruction[skip_count].address + error);
+                calls++;
+            }
+        }
+    }
+    cr_expect_geq(calls, 5, "%s", mnemonics[0]);
+    return shell("profio report -%c '%s' '%s'", mode == USER_MODE ? 'e' : 'k', path,
+                 log_save(&log, "log"))
+        .err;
+}
+
+Test(evidence, calls_are_recognised_on_each_machine)
+{
+    const struct {
+        const char *target, *mnemonics[3];
+        unsigned instructions; /* from the call to its return address */
+        uint64_t thumb_bit;
+    } cases[] = {{X86_64, {"call"}, 1, 0},
+                 {"i386-linux-gnu", {"call"}, 1, 0},
+                 {MIPS, {"jal"}, 2, 0},
+                 {"mips64el-linux-gnuabi64 -mno-abicalls", {"jal"}, 2, 0},
+                 {"aarch64-linux-gnu", {"bl\t", "blr\t"}, 1, 0},
+                 {"armv7-linux-gnueabihf", {"bl\t", "blx\t"}, 1, 0},
+                 {"thumbv7-linux-gnueabihf -mthumb", {"bl\t", "blx\t"}, 1, 1},
+                 {"powerpc-linux-gnu", {"bl ", "bctrl"}, 1, 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *path = build_layers("program", cases[i].target, "");
+        expect_text(text("%s %s", cases[i].target,
+                         doubts_on_calls(path, cases[i].mnemonics, cases[i].instructions,
+                                         cases[i].thumb_bit, USER_MODE)),
+                    text("%s ", cases[i].target));
+        expect_contains(text("%s %s", cases[i].target,
+                             doubts_on_calls(path, cases[i].mnemonics, cases[i].instructions,
+                                             cases[i].thumb_bit - 4, USER_MODE)),
+                        "follow no call instruction");
+    }
+}
+
+Test(evidence, a_kernel_that_was_moved_or_rebuilt_is_warned_of)
+{
+    const char *path =
+        build_layers("vmlinux", "aarch64-linux-gnu", "'-Wl,--defsym,_text=ADDR(.text)'");
+    const char *const calls[] = {"bl\t", NULL};
+    expect_text(doubts_on_calls(path, calls, 1, 0, KERNEL_MODE), "");
+    expect_contains(doubts_on_calls(path, calls, 1, (uint64_t)-4, KERNEL_MODE),
+                    "If KASLR moved it, give @ADDR or its kallsyms");
+}
+
+Test(evidence, another_class_or_byte_order_is_refused_with_both_values)
+{
+    struct log log = {.major = 10, .address_bytes = 4, .cpu_type = CPU_K8};
+    log_start(&log);
+    log_exec(&log, 1, 0, 0, "/usr/local/bin/tree");
+    log_sample(&log, 1, USER_MODE, 0x201204);
+    expect_text(log_rows(&log, "-r " ROOT, "function"), "-");
+    expect_failure(shell("profio report --strict -r " ROOT " \"$T/log\""), 3,
+                   "is for 64-bit little-endian x86, but the capture is from 32-bit x86");
+    expect_failure(
+        shell("profio report --strict -k " ROOT "/usr/local/bin/tree32 " CAPTURES "/system.pmclog"),
+        3, "is for 32-bit little-endian x86, but the capture is from 64-bit x86");
+
+    log = (struct log){.major = 10, .address_bytes = 4, .cpu_type = CPU_MIPS_24K};
+    log_start(&log);
+    log_sample(&log, 0, KERNEL_MODE, 0x80100010);
+    expect_failure(
+        shell("profio report --strict -k " SYMBOLS "/mips32.elf '%s'", log_save(&log, "log")), 3,
+        "big-endian mips, but the capture is from 32-bit little-endian mips");
+}
