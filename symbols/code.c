@@ -4,6 +4,7 @@
 
 enum {
     ARM_FLAG_BE8 = 0x00800000,
+    X86_RETURN = 0xc3,
     X86_CALL = 0xe8,
     X86_INDIRECT = 0xff,
     LONGEST_X86_CALL = 7
@@ -21,6 +22,11 @@ enum code_kind image_code_kind(const struct image *image, uint64_t address, uint
     size_t count = SORTED_UP_TO(&image->marks, address, address);
     *end = count < image->marks.count ? image->marks.items[count].address : UINT64_MAX;
     return count > 0 ? image->marks.items[count - 1].kind : CODE_STANDARD;
+}
+
+bool image_is_x86(const struct image *image)
+{
+    return image->machine == EM_386 || image->machine == EM_X86_64;
 }
 
 bool image_code_is_big_endian(const struct image *image)
@@ -103,7 +109,7 @@ static enum verdict verdict_of(bool yes)
 
 enum verdict image_follows_call(const struct image *image, uint64_t return_address, bool in_kernel)
 {
-    bool is_x86 = image->machine == EM_386 || image->machine == EM_X86_64;
+    bool is_x86 = image_is_x86(image);
     uint64_t address = is_x86 ? return_address : return_address & ~(uint64_t)1;
     const struct image_code *code = image_code_at(image, address - 1);
     if (!code || !code->bytes)
@@ -133,4 +139,17 @@ enum verdict image_follows_call(const struct image *image, uint64_t return_addre
     default:
         return VERDICT_UNKNOWN;
     }
+}
+
+/* In a stripped file, x86's alignment and a return just ahead are the only signs. */
+bool image_may_start_function(const struct image *image, uint64_t address)
+{
+    const struct function *function = functions_find(&image->functions, address);
+    if (function)
+        return (function->address ^ address) <= 1;
+    const struct image_code *code = image_code_at(image, address - 1);
+    if (!image_is_x86(image))
+        return false;
+    return address % 16 == 0 ||
+           (code && code->bytes && code->bytes[address - 1 - code->address] == X86_RETURN);
 }

@@ -16,6 +16,8 @@ const struct image_code *image_code_at(const struct image *image, uint64_t addre
 /* The symbols must be loaded. `end` gets the address of the next mark, or UINT64_MAX. */
 enum code_kind image_code_kind(const struct image *image, uint64_t address, uint64_t *end);
 
+bool image_is_x86(const struct image *image);
+
 /* AArch64, and ARM in its BE8 form, keep code little-endian whatever the data is. */
 bool image_code_is_big_endian(const struct image *image);
 
@@ -24,5 +26,8 @@ uint64_t image_call_address(const struct image *image, uint64_t return_address);
 
 /* Whether a call instruction stands where that says. */
 enum verdict image_follows_call(const struct image *image, uint64_t return_address, bool in_kernel);
+
+/* On a stack, such an address is a pointer or a trampoline's. The symbols must be loaded. */
+bool image_may_start_function(const struct image *image, uint64_t address);
 
 #endif

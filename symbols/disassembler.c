@@ -57,11 +57,6 @@ struct disassembler {
     VECTOR(struct patch) patches; /* sorted */
 };
 
-static bool is_x86(const struct image *image)
-{
-    return image->machine == EM_386 || image->machine == EM_X86_64;
-}
-
 static void open_engine(struct disassembler *disassembler, enum code_kind kind, cs_arch arch,
                         unsigned mode)
 {
@@ -83,7 +78,7 @@ static void open_engines(struct disassembler *disassembler)
 {
     const struct image *image = disassembler->image;
     unsigned level = image->elf->header.e_flags >> 28;
-    if (is_x86(image))
+    if (image_is_x86(image))
         open_engine(disassembler, CODE_STANDARD, CS_ARCH_X86,
                     image->machine == EM_386 ? CS_MODE_32 : CS_MODE_64);
     if (image->machine == EM_ARM) {
@@ -202,7 +197,7 @@ static void apply_patch(const struct disassembler *disassembler, struct instruct
         instruction->has_target = false;
         instruction->foreign_target = *patch->foreign ? patch->foreign : NULL;
     } else if (patch->has_addend) {
-        bool counts_from_end = is_x86(image) || (image->machine == EM_MIPS && !is_absolute);
+        bool counts_from_end = image_is_x86(image) || (image->machine == EM_MIPS && !is_absolute);
         instruction->target = patch->value + (counts_from_end ? end - patch->address : 0);
     } else {
         instruction->target += patch->value - (is_absolute ? 0 : patch->address);
@@ -232,7 +227,7 @@ static void find_target(const struct disassembler *disassembler, struct instruct
 static void describe_unknown(const struct image *image, enum code_kind kind,
                              struct instruction *instruction)
 {
-    size_t unit = is_x86(image) ? 1 : kind == CODE_COMPRESSED ? 2 : 4;
+    size_t unit = image_is_x86(image) ? 1 : kind == CODE_COMPRESSED ? 2 : 4;
     instruction->bytes.size = MIN_OF(instruction->bytes.size, unit);
     if (instruction->bytes.size == 4)
         snprintf(instruction->text, sizeof instruction->text, ".word 0x%08" PRIx32,

@@ -1,8 +1,8 @@
-/* With the right file all three tests pass, save for the odd junk frame. A kernel's chains also
- * hold interrupted instructions, and its code is patched as it runs, so it gets more slack. */
+/* With the right file all tests pass, but for junk frames: in code without frame pointers the walk
+ * yields any word, though seldom two in a row that lie in code. A kernel's chains also hold
+ * interrupted instructions, and its code is patched as it runs, so it gets more slack. */
 #include "profile/evidence.h"
 
-#include <gelf.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -12,18 +12,21 @@
 enum {
     FEWEST_CONTRADICTIONS = 2,
     PROGRAM_ONE_IN = 20, /* of the distinct addresses */
-    KERNEL_ONE_IN = 2,   /* of the frames */
+    TELLING_ONE_IN = 50, /* of the samples */
+    LENIENT_ONE_IN = 2,  /* of the frames or samples */
     MOST_BYTES_DECODED = 1 << 15
 };
 
 enum test {
-    TEST_RETURN,
+    TEST_RETURN, /* in chains that look real */
+    TEST_ANY_RETURN,
     TEST_BOUNDARY,
     TEST_INSIDE,
     TEST_COUNT
 };
 
 static const char *const failures[TEST_COUNT][2] = {
+    {"return addresses", "follow no call instruction"},
     {"return addresses", "follow no call instruction"},
     {"sampled addresses", "fall in the middle of an instruction"},
     {"sampled addresses", "lie outside its code"},
@@ -41,22 +44,49 @@ struct evidence {
     uint64_t decoded;
 };
 
-static void note(struct score *score, enum verdict verdict, const struct location *location)
+/* Of one location. */
+struct usage {
+    uint64_t frames; /* once in a chain */
+    const struct stack *last_stack;
+    bool is_in_code, is_in_real_chain;
+};
+
+static void note(struct score *score, enum verdict verdict, const struct usage *usage)
 {
     if (verdict == VERDICT_UNKNOWN)
         return;
     score->tested++;
-    score->tested_frames += location->frames;
+    score->tested_frames += usage->frames;
     score->failed += verdict == VERDICT_NO;
-    score->failed_frames += verdict == VERDICT_NO ? location->frames : 0;
+    score->failed_frames += verdict == VERDICT_NO ? usage->frames : 0;
+}
+
+/* Frames of an image that is missing say nothing either way. */
+static void count_usage(const struct profio_profile *profile, const struct stack *stack,
+                        struct usage *usages)
+{
+    const uint32_t *frames = stack_key(stack)->frames;
+    size_t depth = stack_depth(stack), real = 0, returns = 0;
+    for (; real < depth; real++) {
+        const struct location *location = location_at(&profile->locations, frames[real]);
+        if (!usages[frames[real]].is_in_code && (location->placed || !location->image))
+            break;
+        returns += location->placed && location->kind == RETURN_ADDRESS;
+    }
+    for (size_t i = 0; i < depth; i++) {
+        struct usage *usage = &usages[frames[i]];
+        usage->frames += usage->last_stack == stack ? 0 : stack->samples;
+        usage->last_stack = stack;
+        usage->is_in_real_chain |= i < real && returns >= 2;
+    }
 }
 
 /* Only x86 has instructions of such lengths that few addresses start one. */
 static bool test_boundary(struct evidence *evidence, const struct image *file,
-                          const struct location *location)
+                          const struct location *location, const struct usage *usage)
 {
     const struct function *function = location->function;
-    if ((file->machine != EM_386 && file->machine != EM_X86_64) || !function ||
+    if (!image_is_x86(file) || !function ||
         location->address - function->address > MOST_BYTES_DECODED - evidence->decoded)
         return true;
     if (!evidence->disassembler && !(evidence->disassembler = disassembler_open(file)))
@@ -72,33 +102,43 @@ static bool test_boundary(struct evidence *evidence, const struct image *file,
             return true;
     }
     note(&evidence->scores[TEST_BOUNDARY], address == location->address ? VERDICT_YES : VERDICT_NO,
-         location);
+         usage);
     return true;
 }
 
 static bool test_location(struct evidence *evidence, const struct profile_image *image,
-                          const struct location *location)
+                          const struct location *location, const struct usage *usage)
 {
     const struct image *file = image->found.image;
     if (location->kind == RETURN_ADDRESS) {
-        /* A function's own address on the stack is a pointer, or a trampoline's. */
         enum verdict verdict =
             image_follows_call(file, location->address, image->role != ROLE_USER);
-        const struct function *next = functions_find(&file->functions, location->address);
-        if (verdict == VERDICT_YES || !next || (next->address ^ location->address) > 1)
-            note(&evidence->scores[TEST_RETURN], verdict, location);
+        if (verdict == VERDICT_NO && image_may_start_function(file, location->address))
+            return true;
+        note(&evidence->scores[TEST_ANY_RETURN], verdict, usage);
+        note(&evidence->scores[TEST_RETURN], usage->is_in_real_chain ? verdict : VERDICT_UNKNOWN,
+             usage);
         return true;
     }
-    bool is_inside = location->placed && image_code_at(file, location->address);
-    note(&evidence->scores[TEST_INSIDE], is_inside ? VERDICT_YES : VERDICT_NO, location);
-    return !is_inside || image->role != ROLE_USER || test_boundary(evidence, file, location);
+    note(&evidence->scores[TEST_INSIDE], usage->is_in_code ? VERDICT_YES : VERDICT_NO, usage);
+    return !usage->is_in_code || image->role != ROLE_USER ||
+           test_boundary(evidence, file, location, usage);
 }
 
-static bool is_suspect(const struct score *score, enum image_role role)
+static bool is_suspect(const struct evidence *evidence, enum test test,
+                       const struct profile_image *image)
 {
-    return score->failed > 0 &&
-           (role == ROLE_USER ? score->failed * PROGRAM_ONE_IN >= score->tested
-                              : score->failed_frames * KERNEL_ONE_IN >= score->tested_frames);
+    const struct score *score = &evidence->scores[test];
+    if (score->failed == 0)
+        return false;
+    if (test == TEST_ANY_RETURN)
+        return evidence->scores[TEST_RETURN].tested == 0 &&
+               score->failed_frames * LENIENT_ONE_IN >=
+                   MAX_OF(image->samples.anywhere, score->tested_frames);
+    return image->role == ROLE_USER
+               ? score->failed * PROGRAM_ONE_IN >= score->tested &&
+                     score->failed_frames * TELLING_ONE_IN >= image->samples.anywhere
+               : score->failed_frames * LENIENT_ONE_IN >= score->tested_frames;
 }
 
 static bool judge(const struct evidence *evidence, struct images *images,
@@ -108,7 +148,7 @@ static bool judge(const struct evidence *evidence, struct images *images,
     uint64_t contradictions = 0;
     for (enum test test = 0; test < TEST_COUNT; test++) {
         const struct score *score = &evidence->scores[test];
-        if (!is_suspect(score, image->role))
+        if (!is_suspect(evidence, test, image))
             continue;
         contradictions += score->failed;
         text_append(findings, sizeof findings, ", and ", "%" PRIu64 " of %" PRIu64 " %s %s",
@@ -133,11 +173,35 @@ static bool is_in_question(const struct profile_image *image)
            !(image->build_id && file->build_id);
 }
 
-bool evidence_weigh(const struct locations *locations, struct images *images)
+/* NULL when memory runs out. */
+static struct usage *list_usages(const struct profio_profile *profile)
 {
+    size_t count = table_count(&profile->locations.distinct);
+    struct usage *usages = calloc(count + 1, sizeof *usages);
+    for (uint32_t i = 0; usages && i < count; i++) {
+        const struct location *location = location_at(&profile->locations, i);
+        usages[i].is_in_code =
+            location->placed &&
+            (location->function || image_code_at(location->image->found.image, location->probe));
+    }
+    for (size_t i = 0; usages && i < table_count(&profile->stacks); i++)
+        count_usage(profile, table_at(&profile->stacks, i), usages);
+    return usages;
+}
+
+bool evidence_weigh(struct profio_profile *profile)
+{
+    struct images *images = &profile->images;
+    const struct locations *locations = &profile->locations;
     size_t count = table_count(&images->by_name);
+    bool is_needed = false;
+    for (size_t i = 0; i < count; i++)
+        is_needed |= is_in_question(table_at(&images->by_name, i));
+    if (!is_needed)
+        return true;
     struct evidence *all = calloc(count + 1, sizeof *all);
-    bool ok = all != NULL;
+    struct usage *usages = list_usages(profile);
+    bool ok = all && usages;
     for (uint32_t i = 0; ok && i < table_count(&locations->distinct); i++) {
         const struct location *location = location_at(locations, i);
         const struct profile_image *image =
@@ -147,13 +211,14 @@ bool evidence_weigh(const struct locations *locations, struct images *images)
         if (location->is_distant)
             all[table_index(image)].distant = location->address;
         else
-            ok = test_location(&all[table_index(image)], image, location);
+            ok = test_location(&all[table_index(image)], image, location, &usages[i]);
     }
     for (size_t i = 0; all && i < count; i++) {
         struct profile_image *image = table_at(&images->by_name, i);
         ok = ok && (!is_in_question(image) || judge(&all[i], images, image));
         disassembler_close(all[i].disassembler);
     }
+    free(usages);
     free(all);
     return ok;
 }

@@ -3,10 +3,10 @@
 #ifndef PROFILE_EVIDENCE_H
 #define PROFILE_EVIDENCE_H
 
-#include "profile/locations.h"
+#include "profile/profile.h"
 
-/* Gives each image that looks like another build its trouble. The locations' samples must have been
+/* Gives each image that looks like another build its trouble. The images' samples must have been
  * counted. False when memory runs out. */
-bool evidence_weigh(const struct locations *locations, struct images *images);
+bool evidence_weigh(struct profio_profile *profile);
 
 #endif

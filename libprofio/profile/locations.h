@@ -17,7 +17,6 @@ struct location {
     const char *name;                /* the function's, demangled */
     uint64_t address;                /* the image's own if `placed`, else as captured */
     uint64_t probe;                  /* the same, but inside the call for a return address */
-    uint64_t frames; /* how often it stands in the samples, once they are all read */
     enum address_kind kind;
     bool placed;
     bool is_off_start; /* it was traced as a function's start, and the file has none there */

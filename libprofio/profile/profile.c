@@ -78,8 +78,7 @@ static void account_for_stack(struct profio_profile *profile, const struct stack
     else
         event->ledger.unresolved += stack->samples;
     for (size_t i = 0; i < depth; i++) {
-        struct location *location = table_at(&profile->locations.distinct, key->frames[i]);
-        location->frames += stack->samples;
+        const struct location *location = location_at(&profile->locations, key->frames[i]);
         if (location->image && location->placed && !location->function && !location->is_off_start)
             share_stack(&location->image->unnamed, stack, i == 0);
         if (location->image)
@@ -119,8 +118,7 @@ enum profio_status profio_profile_finish(struct profio_profile *profile, struct 
     readings_finish(&profile->readings);
     profile->finished = true;
     bool ok = (!profile->reads_lines || locations_read_lines(&profile->locations)) &&
-              evidence_weigh(&profile->locations, &profile->images) &&
-              profile_add_findings(profile);
+              evidence_weigh(profile) && profile_add_findings(profile);
     return ok ? PROFIO_OK : fail_memory(error);
 }
 

@@ -5,7 +5,8 @@
 
 enum {
     TAB_STOP = 4,
-    NEIGHBOURS = 3,   /* instructions shown on each side of one with samples */
+    NEIGHBOURS = 3, /* instructions shown on each side of one with samples */
+    SHORT_LOOP = 24,
     SHORTEST_FOLD = 3 /* a shorter stretch is shown instead */
 };
 
@@ -88,13 +89,28 @@ static void write_lines(const struct sheet *sheet, bool only_sampled)
     page_end_table(sheet->page);
 }
 
-static bool is_near_samples(const struct annotated_function *function, size_t index)
+static bool has_samples(const struct annotated_function *function, size_t first, size_t end)
 {
-    size_t end = MIN_OF(index + NEIGHBOURS + 1, function->instructions.count);
-    for (size_t i = index - MIN_OF(index, (size_t)NEIGHBOURS); i < end; i++)
+    for (size_t i = first; i < MIN_OF(end, function->instructions.count); i++)
         if (function->instructions.items[i].cost.total_samples > 0)
             return true;
     return false;
+}
+
+/* Near a sample, or in a short loop that has one. */
+static bool is_warm(const struct annotated_function *function, size_t index)
+{
+    const struct annotated_instruction *items = function->instructions.items;
+    for (size_t last = index; last < MIN_OF(index + SHORT_LOOP, function->instructions.count);
+         last++) {
+        if (!items[last].has_target || items[last].target > items[index].address ||
+            items[last].target <= items[0].address)
+            continue;
+        size_t first = SORTED_UP_TO(&function->instructions, address, items[last].target) - 1;
+        if (last - first < SHORT_LOOP && has_samples(function, first, last + 1))
+            return true;
+    }
+    return has_samples(function, index - MIN_OF(index, (size_t)NEIGHBOURS), index + NEIGHBOURS + 1);
 }
 
 /* How many instructions from `index` on are folded away. */
@@ -102,7 +118,7 @@ static size_t fold_length(const struct sheet *sheet, size_t index)
 {
     size_t end = index;
     while (sheet->page->writer->folds && end < sheet->function->instructions.count &&
-           !is_near_samples(sheet->function, end))
+           !is_warm(sheet->function, end))
         end++;
     return end - index >= SHORTEST_FOLD ? end - index : 0;
 }

@@ -62,16 +62,44 @@ Test(usage, symbolize_reads_standard_input_and_names_a_bad_line)
 
 Test(usage, the_readme_shows_what_the_demo_prints)
 {
+    need_library("libdw");
     const char *readme = (const char *)read_file("README.md").data;
     const char *command = output("sed -n '/^demo:/{n;s|.*/profio|profio|p;}' Makefile");
     expect_contains(readme, text("$ build/%s%s", command, output("%s", command)));
 }
 
+static void check_page(const char *page)
+{
+    const char *command = output("sed -n 's/^[$] //p' %s", page);
+    expect_contains((const char *)read_file(page).data,
+                    text("$ %s%s```", command, output("%s", command)));
+}
+
 Test(usage, the_counters_page_shows_what_its_command_prints)
 {
-    const char *command = output("sed -n 's/^[$] //p' docs/counters.md");
-    expect_contains((const char *)read_file("docs/counters.md").data,
-                    text("$ %s%s```", command, output("%s", command)));
+    check_page("docs/counters.md");
+}
+
+Test(usage, the_pages_on_source_lines_show_what_their_commands_print)
+{
+    need_library("libdw");
+    need_library("capstone");
+    check_page("docs/symbolize.md");
+    check_page("docs/annotate.md");
+}
+
+Test(usage, a_library_that_was_left_out_is_named)
+{
+    const char *cases[][3] = {
+        {"libdw", "profio symbolize -e " ROOT "/usr/local/bin/tree leaf", "without libdw"},
+        {"capstone", "profio annotate -r " ROOT " " CAPTURES "/process.pmclog", "without Capstone"},
+        {"libiberty", "echo '10 8 T _Z1fv' >\"$T/map\"; profio symbolize -e \"$T/map\" 10",
+         "without libiberty"},
+        {"zstd", "printf '\\050\\265\\057\\375' | profio report -", "without zstd"},
+        {"liblzma", "printf '\\3757zXZ' | profio report -", "without liblzma"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        check_contains(shell("(%s) 2>&1", cases[i][1]).out, cases[i][2], !has_library(cases[i][0]),
+                       __FILE__, __LINE__);
 }
 
 Test(usage, the_example_prints_a_flat_profile)

@@ -7,7 +7,7 @@
 
 static struct result report_on(const char *capture, const char *file)
 {
-    return shell("profio report --strict --mode user --comm tree -r " ROOT
+    return shell("profio report --no-lines --strict --mode user --comm tree -r " ROOT
                  " --image tree='%s' " CAPTURES "/%s.pmclog",
                  file, capture);
 }
@@ -17,9 +17,9 @@ Test(evidence, the_right_files_raise_no_doubt)
     const char *names[] = {"process",         "system",       "two-events-U",   "no-callchain",
                            "hardware-events", "attach-timed", "attach-unclosed"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        expect_lacks(
-            warnings_of(document("profio report -r " ROOT " " CAPTURES "/%s.pmclog", names[i])),
-            "mismatched");
+        expect_lacks(warnings_of(document(
+                         "profio report --no-lines -r " ROOT " " CAPTURES "/%s.pmclog", names[i])),
+                     "mismatched");
     expect_text(report_on("process", ROOT "/usr/local/bin/tree").err, "");
 }
 
@@ -74,7 +74,7 @@ static const char *doubts_on_calls(const char *path, const char *const *mnemonic
         }
     }
     cr_expect_geq(calls, 5, "%s", mnemonics[0]);
-    return shell("profio report -%c '%s' '%s'", mode == USER_MODE ? 'e' : 'k', path,
+    return shell("profio report --no-lines -%c '%s' '%s'", mode == USER_MODE ? 'e' : 'k', path,
                  log_save(&log, "log"))
         .err;
 }
@@ -106,6 +106,22 @@ Test(evidence, calls_are_recognised_on_each_machine)
     }
 }
 
+/* As a walk through code without frame pointers gives them: a word that happens to lie in code, and
+ * then nothing or another that does not. */
+Test(evidence, junk_frames_raise_no_doubt)
+{
+    struct log log = clock_log(10);
+    log_exec(&log, 1, 0, 0, "/usr/local/bin/tree");
+    for (uint64_t i = 0; i < 10; i++) {
+        log_sample(&log, 1, USER_MODE, 0x201220, 0x201211 + i);
+        log_sample(&log, 1, USER_MODE, 0x201220, 0x201251 + i, 0x7fffdeadbeef, 0x201261);
+        log_sample(&log, 1, USER_MODE, 0x201220, 0x201240, 0x201290);
+        for (int j = 0; j < 5; j++)
+            log_sample(&log, 1, USER_MODE, 0x201220);
+    }
+    expect_text(shell("profio report --no-lines -r " ROOT " '%s'", log_save(&log, "log")).err, "");
+}
+
 Test(evidence, a_kernel_that_was_moved_or_rebuilt_is_warned_of)
 {
     const char *path =
@@ -123,16 +139,16 @@ Test(evidence, another_class_or_byte_order_is_refused_with_both_values)
     log_exec(&log, 1, 0, 0, "/usr/local/bin/tree");
     log_sample(&log, 1, USER_MODE, 0x201204);
     expect_text(log_rows(&log, "-r " ROOT, "function"), "-");
-    expect_failure(shell("profio report --strict -r " ROOT " \"$T/log\""), 3,
+    expect_failure(shell("profio report --no-lines --strict -r " ROOT " \"$T/log\""), 3,
                    "is for 64-bit little-endian x86, but the capture is from 32-bit x86");
-    expect_failure(
-        shell("profio report --strict -k " ROOT "/usr/local/bin/tree32 " CAPTURES "/system.pmclog"),
-        3, "is for 32-bit little-endian x86, but the capture is from 64-bit x86");
+    expect_failure(shell("profio report --no-lines --strict -k " ROOT
+                         "/usr/local/bin/tree32 " CAPTURES "/system.pmclog"),
+                   3, "is for 32-bit little-endian x86, but the capture is from 64-bit x86");
 
     log = (struct log){.major = 10, .address_bytes = 4, .cpu_type = CPU_MIPS_24K};
     log_start(&log);
     log_sample(&log, 0, KERNEL_MODE, 0x80100010);
-    expect_failure(
-        shell("profio report --strict -k " SYMBOLS "/mips32.elf '%s'", log_save(&log, "log")), 3,
-        "big-endian mips, but the capture is from 32-bit little-endian mips");
+    expect_failure(shell("profio report --no-lines --strict -k " SYMBOLS "/mips32.elf '%s'",
+                         log_save(&log, "log")),
+                   3, "big-endian mips, but the capture is from 32-bit little-endian mips");
 }

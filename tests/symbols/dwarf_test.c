@@ -70,6 +70,7 @@ Test(dwarf, link_time_optimisation_inlines_across_units)
 Test(dwarf, names_that_dwz_moved_are_found_or_warned_of)
 {
     need_program("dwz");
+    need_library("libdw");
     output("gcc " CLIENT " -o \"$T/whole\"; cd \"$T\"; mkdir bin; cp whole bin/a; cp whole bin/b;"
            "dwz -m common -M /usr/lib/debug/.dwz/common bin/a bin/b; mkdir -p "
            "root/usr/lib/debug/.dwz");

@@ -70,7 +70,7 @@ Test(annotate, cold_stretches_are_folded_unless_asked_not_to)
     expect_contains(folded, " instructions with no samples\n");
     expect_lacks(folded, "pushq %rbp");
     expect_contains(whole, "pushq %rbp");
-    expect_contains(whole, "jne 0x201220 <leaf+0x20>\n");
+    expect_contains(folded, "jne 0x201220 <leaf+0x20>\n");
     expect_lacks(whole, "with no samples");
     expect_text(output("COLUMNS=60 profio annotate " TREE " | awk 'length > 60'"), "");
 }
