@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "messages.h"
@@ -11,6 +12,7 @@
 enum {
     PIECE = 1 << 16,
     MOST_GATHERED = 64 << 20,
+    MOST_SECONDS = 10,
     PAUSE_MS = 200 /* longer than a serial console takes for a line */
 };
 
@@ -33,13 +35,19 @@ static bool read_more(struct feed *feed)
 }
 
 /* UTF-16 cannot be cut at a byte. */
-static bool wants_more(const struct feed *feed)
+static bool is_utf16(const struct feed *feed)
+{
+    return !feed->has_given && feed->held >= 2 &&
+           (memcmp(feed->text, "\xff\xfe", 2) == 0 || memcmp(feed->text, "\xfe\xff", 2) == 0);
+}
+
+static bool wants_more(const struct feed *feed, time_t start)
 {
     if (feed->size == 0 || !feed->gathers)
         return feed->size == 0;
     struct pollfd input = {feed->fd, POLLIN, 0};
-    return (unsigned char)feed->text[0] >= 0xfe ||
-           (feed->held < MOST_GATHERED && poll(&input, 1, PAUSE_MS) > 0);
+    return is_utf16(feed) || (feed->held < MOST_GATHERED && time(NULL) - start < MOST_SECONDS &&
+                              poll(&input, 1, PAUSE_MS) > 0);
 }
 
 enum exit_status feed_next(struct feed *feed)
@@ -48,12 +56,14 @@ enum exit_status feed_next(struct feed *feed)
         memmove(feed->text, feed->text + feed->size, feed->held - feed->size);
     feed->held -= feed->size;
     feed->size = 0;
-    while (!feed->ended && wants_more(feed)) {
+    for (time_t start = 0; !feed->ended && wants_more(feed, start);
+         start = start ? start : time(NULL)) {
         if (!read_more(feed)) {
             say("%s: cannot read: %s", feed->name, strerror(errno));
             return EXIT_FAILED;
         }
     }
     feed->size = feed->ended ? feed->held : feed->size;
+    feed->has_given = true;
     return EXIT_DONE;
 }

@@ -12,7 +12,7 @@ struct feed {
     char *text;
     size_t size; /* of the lines at `text`; 0 at the end */
     size_t held, capacity;
-    bool ended;
+    bool has_given, ended;
 };
 
 /* Replaces the lines by the next ones. Flushes the output before it waits, so that a program on the

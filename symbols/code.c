@@ -4,6 +4,7 @@
 
 enum {
     ARM_FLAG_BE8 = 0x00800000,
+    MIPS_LEVEL_32R6 = 9, /* in the top four bits of e_flags; 64R6 follows */
     X86_RETURN = 0xc3,
     X86_CALL = 0xe8,
     X86_INDIRECT = 0xff,
@@ -35,13 +36,31 @@ bool image_code_is_big_endian(const struct image *image)
            !(image->machine == EM_ARM && image->elf->header.e_flags & ARM_FLAG_BE8);
 }
 
+bool image_is_mips_r6(const struct image *image)
+{
+    return image->machine == EM_MIPS && image->elf->header.e_flags >> 28 >= MIPS_LEVEL_32R6;
+}
+
+/* Release 6 has calls with no delay slot: balc and jialc. */
+static bool follows_compact_call(const struct image *image, uint64_t return_address)
+{
+    const struct image_code *code =
+        image_is_mips_r6(image) ? image_code_at(image, return_address - 1) : NULL;
+    if (!code || !code->bytes || return_address - code->address < 4)
+        return false;
+    uint32_t word = load_u32(code->bytes + (return_address - code->address - 4), image->big_endian);
+    return word >> 26 == 0x3a || word >> 21 == 0x7c0;
+}
+
 uint64_t image_call_address(const struct image *image, uint64_t return_address)
 {
     /* Bit 0 marks Thumb, MIPS16 and microMIPS code. In standard MIPS code the instruction ahead of
      * the return address is the delay slot, and the call is the one before that. */
     bool compressed = return_address & 1;
     if (image->machine == EM_MIPS)
-        return return_address - (compressed ? 3 : 8);
+        return return_address - (compressed                                    ? 3
+                                 : follows_compact_call(image, return_address) ? 4
+                                                                               : 8);
     return return_address - (image->machine == EM_ARM && compressed ? 2 : 1);
 }
 
@@ -61,7 +80,7 @@ static size_t x86_indirect_call_length(const uint8_t *bytes, size_t size)
 static bool ends_with_x86_call(const uint8_t *end, size_t room, bool in_kernel)
 {
     for (size_t back = 2; back <= MIN_OF(room, (size_t)LONGEST_X86_CALL); back++) {
-        size_t length = end[-back] == X86_CALL ? 5 : x86_indirect_call_length(end - back, back);
+        size_t length = *(end - back) == X86_CALL ? 5 : x86_indirect_call_length(end - back, back);
         if (length == back || (in_kernel && length > back))
             return true;
     }
@@ -124,10 +143,10 @@ enum verdict image_follows_call(const struct image *image, uint64_t return_addre
              before = room >= 8 ? load_u32(end - 8, big_endian) : 0;
     bool aligned = return_address % 4 == 0;
     switch (image->machine) {
-    case EM_MIPS: /* release 6 adds balc and jialc, which have no delay slot */
+    case EM_MIPS:
         return compressed ? VERDICT_UNKNOWN
-                          : verdict_of(aligned && (is_mips_call(before) || last >> 26 == 0x3a ||
-                                                   last >> 21 == 0x7c0));
+                          : verdict_of(aligned && (is_mips_call(before) ||
+                                                   follows_compact_call(image, return_address)));
     case EM_ARM:
         return verdict_of(compressed ? is_thumb_call(last, big_endian)
                                      : aligned && is_arm_call(before, last));

@@ -17,6 +17,7 @@ const struct image_code *image_code_at(const struct image *image, uint64_t addre
 enum code_kind image_code_kind(const struct image *image, uint64_t address, uint64_t *end);
 
 bool image_is_x86(const struct image *image);
+bool image_is_mips_r6(const struct image *image);
 
 /* AArch64, and ARM in its BE8 form, keep code little-endian whatever the data is. */
 bool image_code_is_big_endian(const struct image *image);

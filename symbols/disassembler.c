@@ -38,11 +38,6 @@ void disassembler_close(struct disassembler *disassembler)
 
 #include <capstone/capstone.h>
 
-enum {
-    MIPS_LEVEL_32R6 = 9, /* in the top four bits of e_flags */
-    MIPS_LEVEL_64R6 = 10
-};
-
 /* A relocation of a module's code. */
 struct patch {
     uint64_t address, value;
@@ -77,7 +72,6 @@ static void open_engine(struct disassembler *disassembler, enum code_kind kind, 
 static void open_engines(struct disassembler *disassembler)
 {
     const struct image *image = disassembler->image;
-    unsigned level = image->elf->header.e_flags >> 28;
     if (image_is_x86(image))
         open_engine(disassembler, CODE_STANDARD, CS_ARCH_X86,
                     image->machine == EM_386 ? CS_MODE_32 : CS_MODE_64);
@@ -89,9 +83,9 @@ static void open_engines(struct disassembler *disassembler)
         open_engine(disassembler, CODE_STANDARD, CS_ARCH_ARM64, CS_MODE_ARM);
     if (image->machine == EM_MIPS)
         open_engine(disassembler, CODE_STANDARD, CS_ARCH_MIPS,
-                    level == MIPS_LEVEL_32R6   ? CS_MODE_MIPS32R6
-                    : level == MIPS_LEVEL_64R6 ? CS_MODE_MIPS32R6 | CS_MODE_MIPS64
-                                               : CS_MODE_MIPS64);
+                    !image_is_mips_r6(image)    ? CS_MODE_MIPS64
+                    : image->address_bytes == 4 ? CS_MODE_MIPS32R6
+                                                : CS_MODE_MIPS32R6 | CS_MODE_MIPS64);
     if (image->machine == EM_PPC || image->machine == EM_PPC64)
         open_engine(disassembler, CODE_STANDARD, CS_ARCH_PPC, CS_MODE_64);
 }
@@ -258,8 +252,14 @@ void disassembler_read(struct disassembler *disassembler, uint64_t address, uint
     instruction->bytes.size = result->size;
     snprintf(instruction->text, sizeof instruction->text, "%s%s%s", result->mnemonic,
              result->op_str[0] ? " " : "", result->op_str);
-    if (is_branch(image, engine, result))
-        find_target(disassembler, instruction);
+    if (!is_branch(image, engine, result))
+        return;
+    /* Capstone leaves out the target of a PowerPC branch to itself, as a module has them. */
+    if ((image->machine == EM_PPC || image->machine == EM_PPC64) && !strstr(result->op_str, "0x") &&
+        (load_u32(result->bytes, image->big_endian) & 0xfffe) == 0)
+        text_append(instruction->text, sizeof instruction->text, result->op_str[0] ? ", " : " ",
+                    "0x%" PRIx64, instruction->address);
+    find_target(disassembler, instruction);
 }
 
 void disassembler_close(struct disassembler *disassembler)

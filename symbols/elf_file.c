@@ -141,6 +141,24 @@ static const uint8_t *unless_blank(struct bytes code)
     return NULL;
 }
 
+/* Overlays share addresses, and so may the sections of a damaged file. The first keeps them. */
+static void drop_overlaps(struct image *image)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < image->code.count; i++) {
+        struct image_code code = image->code.items[i];
+        const struct image_code *last = kept > 0 ? &image->code.items[kept - 1] : NULL;
+        uint64_t taken = last && code.address - last->address < last->size
+                             ? last->address + last->size - code.address
+                             : 0;
+        code.size = MIN_OF(code.size, ~code.address);
+        if (taken < code.size)
+            image->code.items[kept++] = (struct image_code){code.address + taken, code.size - taken,
+                                                            code.bytes ? code.bytes + taken : NULL};
+    }
+    image->code.count = kept;
+}
+
 static bool list_code(struct image *image)
 {
     const struct elf_file *elf = image->elf;
@@ -164,6 +182,7 @@ static bool list_code(struct image *image)
                                     unless_blank(bytes_at(image, segment->p_offset, size))});
     }
     vector_sort(&image->code, compare_code);
+    drop_overlaps(image);
     return ok;
 }
 

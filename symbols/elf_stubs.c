@@ -62,7 +62,7 @@ static struct stub decode_aarch64(struct cursor code, uint64_t address)
     uint64_t pages = extend_sign((page >> 3 & 0x1ffffc) | (page >> 29 & 3), 21);
     return (struct stub){(((address + (is_marked ? 4 : 0)) >> 12) + pages) * 4096 +
                              (uint64_t)(load >> 10 & 0xfff) * 8,
-                         STUB_SIZE + (is_marked ? 4u : 0u) + (is_signed ? 4u : 0u)};
+                         STUB_SIZE + (is_marked || is_signed ? 8u : 0u)};
 }
 
 /* add ip, pc, N; add ip, ip, N...; ldr pc, [ip, N]! */

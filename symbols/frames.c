@@ -208,7 +208,8 @@ static bool find_by_name(struct profio_symbolizer *symbolizer, const struct past
     return true;
 }
 
-/* A trace also holds the program counter, and stale pointers to functions. */
+/* A trace also holds the program counter, and stale pointers to functions. Outside a log, only the
+ * very end of a function is sure to be a return address. */
 static uint64_t probe_for(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
                           struct spot spot)
 {
@@ -216,7 +217,8 @@ static uint64_t probe_for(struct profio_symbolizer *symbolizer, const struct pas
         symbolizer->interrupted = spot;
     bool is_counter = spot.image == symbolizer->interrupted.image &&
                       spot.address == symbolizer->interrupted.address;
-    if (!symbolizer->is_log || !spot.image || is_counter ||
+    bool is_at_end = frame->has_size && frame->offset == frame->size;
+    if (!(symbolizer->is_log || is_at_end) || !spot.image || is_counter ||
         (frame->has_offset && frame->offset == 0))
         return spot.address;
     uint64_t address = spot.address, unused;
@@ -295,7 +297,7 @@ static bool take_slide(struct profio_symbolizer *symbolizer, struct text_piece l
     struct text_piece word = lines_next_word(&words);
     uint64_t slide, base;
     if (!text_to_hex(word.text, word.length, &slide))
-        return true;
+        return move_kernel(symbolizer, symbolizer->kernel->elf ? 0 : symbolizer->given_slide);
     lines_next_word(&words);
     word = lines_next_word(&words);
     const struct image *kernel = symbolizer->kernel;

@@ -71,7 +71,7 @@ struct image {
     const char *interpreter; /* or NULL */
     const char *build_id;    /* in hex, or NULL */
     VECTOR(struct image_piece) pieces;
-    VECTOR(struct image_code) code; /* sorted */
+    VECTOR(struct image_code) code; /* sorted and disjoint */
     enum image_pin pin;
     uint64_t pin_value;
 

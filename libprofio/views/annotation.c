@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "symbols/disassembler.h"
 
 #define HOT_SHARE 0.10
 
@@ -312,6 +313,9 @@ void profio_annotation_free(struct profio_annotation *annotation)
         free(event->functions.items);
     }
     free(annotation->events.items);
+    for (size_t i = 0; i < table_count(&annotation->disassemblers); i++)
+        disassembler_close(*(struct disassembler **)table_at(&annotation->disassemblers, i));
+    table_free(&annotation->disassemblers);
     sources_free(&annotation->sources);
     warnings_free(&annotation->warnings);
     table_free(&annotation->warned);

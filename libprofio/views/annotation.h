@@ -59,6 +59,7 @@ struct profio_annotation {
     struct profio_profile *profile;
     VECTOR(void *) events; /* of struct annotated_event */
     struct sources sources;
+    struct table disassemblers; /* by image */
     struct warnings warnings;
     struct table warned; /* the subjects of those */
     struct arena arena;

@@ -157,15 +157,14 @@ bool annotation_list_code(struct profio_annotation *annotation, struct annotated
                           const uint64_t *probes, size_t count)
 {
     struct image *file = function->image->found.image;
-    struct listing listing = {annotation, function,      file, disassembler_open(file),
-                              probes,     probes + count};
-    if (!listing.disassembler)
+    struct disassembler **disassembler =
+        table_get(&annotation->disassemblers, &file, sizeof file, sizeof *disassembler, NULL);
+    if (!disassembler || (!*disassembler && !(*disassembler = disassembler_open(file))))
         return false;
+    struct listing listing = {annotation, function, file, *disassembler, probes, probes + count};
     function->obstacle = disassembler_obstacle(listing.disassembler, function->function->address);
-    bool ok = find_definition(&listing) &&
-              (function->obstacle ? list_probes(&listing) : disassemble(&listing));
-    disassembler_close(listing.disassembler);
-    return ok;
+    return find_definition(&listing) &&
+           (function->obstacle ? list_probes(&listing) : disassemble(&listing));
 }
 
 static bool add_context(struct annotated_function *function, const struct source_text *text,
@@ -181,28 +180,21 @@ static bool add_context(struct annotated_function *function, const struct source
 }
 
 /* A file that is too short is another version, and none of its lines can be trusted. */
-static bool is_usable(struct profio_annotation *annotation,
-                      const struct annotated_function *function, const struct source_file *file,
-                      const struct source_text *text)
+static void check_source(struct profio_annotation *annotation, const struct source_text *text,
+                         struct source_line line)
 {
-    uint32_t last = 0;
-    for (size_t i = 0; i < function->lines.count; i++) {
-        const struct annotated_line *line = function->lines.items[i];
-        if (line->where.file && line->where.file->identity == file->identity)
-            last = MAX_OF(last, line->where.number);
-    }
-    if (last <= text->lines.count || !is_news(annotation, file->identity))
-        return last <= text->lines.count;
+    const struct source_file *file = line.file;
+    if (line.number <= text->lines.count || !is_news(annotation, file->identity))
+        return;
     if (text->path)
         warnings_add(
             &annotation->warnings, "missing-source", NOTICE, NULL,
             "%s has %zu lines, so it is not the %s that was compiled, with its line %" PRIu32,
-            text->path, text->lines.count, file->path, last);
+            text->path, text->lines.count, file->path, line.number);
     else
         warnings_add(&annotation->warnings, "missing-source", NOTICE, NULL,
                      "missing the source %s%s; give --source-dir DIR or --source-map OLD=NEW",
                      file->path, annotation->sources.sysroot ? " in the sysroot" : "");
-    return false;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -221,6 +213,13 @@ bool annotation_add_source(struct profio_annotation *annotation,
 {
     const struct source_file *own = function->definition.file;
     size_t with_code = function->lines.count;
+    for (size_t i = 0; i < with_code; i++) {
+        struct source_line where = ((const struct annotated_line *)function->lines.items[i])->where;
+        const struct source_text *text =
+            where.file ? sources_get(&annotation->sources, where.file) : NULL;
+        if (text)
+            check_source(annotation, text, where);
+    }
     for (size_t i = 0; i < function->lines.count; i++) {
         struct annotated_line *line = function->lines.items[i];
         const struct source_file *file = line->where.file;
@@ -230,7 +229,7 @@ bool annotation_add_source(struct profio_annotation *annotation,
         const struct source_text *text = sources_get(&annotation->sources, file);
         if (!text)
             return false;
-        if (!is_usable(annotation, function, file, text))
+        if (table_find(&annotation->warned, &file->identity, sizeof file->identity))
             continue;
         function->source_path = line->is_in_own_file ? text->path : function->source_path;
         struct text_piece piece = text->lines.items[line->where.number - 1];

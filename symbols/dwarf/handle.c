@@ -125,7 +125,7 @@ void dwarf_handle_bury_lines(const struct dwarf_handle *handle, const struct ima
     const uint8_t set_to_zero[3 + sizeof(uint64_t)] = {0, (uint8_t)(1 + width), DW_LNE_set_address};
     for (; !cursor.failed && cursor_left(&cursor) >= 3 + width; cursor_take(&cursor, 1)) {
         uint8_t *opcode = (uint8_t *)data->d_buf + cursor.position;
-        if (memcmp(opcode, set_to_zero, 3 + width) == 0)
+        if (opcode[1] == set_to_zero[1] && memcmp(opcode, set_to_zero, 3 + width) == 0)
             opcode[file->big_endian ? 3 : 2 + width] = TOMBSTONE_BYTE;
     }
 }

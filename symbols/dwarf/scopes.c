@@ -36,12 +36,9 @@ static bool function_is_real(struct walk *walk, uint64_t start, uint64_t end)
     const struct dwarf_source *source = walk->source;
     const struct function *function =
         start == 0 ? functions_find(&source->image->functions, source->shift) : NULL;
-    if (dwarf_range_is_real(source, start) && (!function || function->end == end + source->shift))
-        return true;
-    if (start == 0 && source->image->code.count > 0 &&
-        end + source->shift > source->image->code.items[0].address)
-        walk->unit->has_discarded_code = true;
-    return false;
+    bool has_other_size = function && function->end != end + source->shift;
+    walk->unit->has_discarded_code |= has_other_size;
+    return dwarf_range_is_real(source, start) && !has_other_size;
 }
 
 /* False for a function with no code. Strict DWARF 2 cannot give the ranges of an inlined copy in

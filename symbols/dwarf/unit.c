@@ -7,6 +7,10 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 
+enum {
+    LARGEST_SEQUENCE = 1 << 24
+};
+
 void dwarf_note_damage(struct dwarf_source *source, const char *part, uint64_t offset)
 {
     const char *cause = dwarf_errmsg(dwarf_errno());
@@ -131,6 +135,15 @@ static Dwarf_Die root_of(struct dwarf_source *source, struct unit *unit)
     return unit->die;
 }
 
+/* The entries do not always show discarded code, since linkers empty its ranges in DWARF 4. */
+static bool may_have_stray_lines(const struct dwarf_source *source, const struct unit *unit)
+{
+    if (dwarf_range_is_real(source, 0))
+        return unit->has_discarded_code;
+    return source->image->code.count > 0 &&
+           source->image->code.items[0].address - source->shift < LARGEST_SEQUENCE;
+}
+
 static void read_unit(struct dwarf_source *source, struct unit *unit)
 {
     unit->is_read = true;
@@ -140,7 +153,7 @@ static void read_unit(struct dwarf_source *source, struct unit *unit)
     Dwarf_Word offset;
     if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) != 0)
         return;
-    if (unit->has_discarded_code)
+    if (may_have_stray_lines(source, unit))
         dwarf_handle_bury_lines(&source->handle, source->file, offset);
     Dwarf_Lines *lines;
     size_t count;

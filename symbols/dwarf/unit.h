@@ -28,7 +28,7 @@ struct unit_scope {
 struct unit {
     Dwarf_Die die;
     bool is_read;
-    bool has_discarded_code; /* whose addresses reach into real code */
+    bool has_discarded_code; /* on top of a real function at 0 */
     VECTOR(struct unit_scope) scopes;
     struct span_map spans;
 };

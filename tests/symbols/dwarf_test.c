@@ -120,6 +120,8 @@ Test(dwarf, discarded_code_gives_no_lines_to_real_code)
     build_layers_here("littered", text("%s -DUNUSED", flags));
     cr_assert_eq(address_of(clean, "start"), address_of(scratch("littered"), "start"));
     expect_agreement(clean, "-e \"$T/littered\"");
+    build_layers_here("littered", text("%s -DUNUSED -gdwarf-4", flags));
+    expect_agreement(clean, "-e \"$T/littered\"");
 }
 
 Test(dwarf, a_function_whose_symbol_was_discarded_is_named_from_dwarf)

@@ -53,6 +53,11 @@ Test(pasted, every_spelling_of_an_address_is_one_answer)
         "alpha 0; beta 4; omega 0; alpha 1; beta 1");
 }
 
+Test(pasted, the_end_of_a_function_is_a_return_address)
+{
+    expect_text(frames("alpha+0x80/0x80\nalpha+0x80\n", ""), "alpha 128; beta 0");
+}
+
 Test(pasted, what_has_no_one_answer_says_why)
 {
     const char *cases[][2] = {
@@ -159,6 +164,26 @@ Test(log, bare_addresses_take_the_slide_of_their_own_boot)
                "Linux version 6.1\n[<ffffffff85000284>] omega+0x4/0x80\n[<ffffffff85000104>]\n",
                "--filter"),
         "alpha 4; beta 4; - -; omega 4; alpha 4");
+}
+
+Test(log, a_panic_with_no_slide_does_not_keep_the_one_before)
+{
+    expect_text(frames("[<ffffffff81200104>]\nKernel Offset: 0x200000 from "
+                       "0xffffffff81000000\n[<ffffffff81000184>]\nKernel Offset: disabled\n",
+                       "--filter"),
+                "alpha 4; beta 4");
+}
+
+Test(log, a_call_with_no_delay_slot_gets_its_own_line)
+{
+    need_library("libdw");
+    need_program("clang");
+    const char *source = ".set noreorder\n.file 1 \"f.c\"\n.type f,@function\nf: .loc 1 10\naddiu "
+                         "$2, $2, 1\n.loc 1 20\nbalc f\n.loc 1 30\njrc $31\n.size f, .-f\n";
+    write_file("f.s", source, strlen(source));
+    output("cd \"$T\"; clang --target=mipsisa32r6-linux-gnu -g -c f.s -o f.o");
+    expect_text(pick(records("%s", ask(" f+0x8/0xc\n", "--filter -e \"$T/f.o\"")), "function line"),
+                "f 20");
 }
 
 Test(log, of_another_build_is_warned_of_once)

@@ -227,6 +227,15 @@ Test(annotate, another_machine_gets_its_source_lines_alone)
                     "layers.c:24      middle(); /* line 24 */\n");
 }
 
+Test(annotate, a_section_that_lies_inside_a_function_does_no_harm)
+{
+    output("cd \"$T\"; echo a >part; objcopy --add-section .over=part --set-section-flags "
+           ".over=alloc,code --change-section-address .over=0x201210 \"$OLDPWD/" ROOT
+           "/usr/local/bin/tree\" tree");
+    json_t *rows = annotated("--function leaf --image \"tree=$T/tree\" " PROCESS);
+    cr_expect_eq(sum_of(at(rows, "0.instructions"), "self_samples"), 534);
+}
+
 Test(annotate, a_file_with_no_lines_says_so_and_shows_instructions)
 {
     need_library("capstone");

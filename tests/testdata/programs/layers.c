@@ -68,8 +68,14 @@ NOINLINE void report(void)
 #define TEN(statement)                                                                             \
     statement statement statement statement statement statement statement statement statement      \
         statement
+__attribute__((cold)) void give_up(void);
+
 void unused(void)
 {
+    if (sink == 1) { /* a cold part, so that it has a list of ranges */
+        give_up();
+        sink = 2;
+    }
     TEN(TEN(TEN(middle();)))
 }
 #endif
