@@ -27,7 +27,7 @@ static const struct option_spec {
     [OPTION_FUNCTION] = {"function", 0, GROUP_CODE, "NAME",
                          "annotate this function; may be repeated"},
     [OPTION_SOURCE_DIR] = {"source-dir", 0, GROUP_CODE, "DIR",
-                           "a tree that holds the source files"},
+                           "the top folder of sources that have moved"},
     [OPTION_SOURCE_MAP] = {"source-map", 0, GROUP_CODE, "OLD=NEW",
                            "sources that were under OLD are under NEW"},
     [OPTION_NO_FOLD] = {"no-fold", 0, GROUP_CODE, NULL, "also show stretches with no samples"},

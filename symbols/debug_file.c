@@ -18,9 +18,9 @@ struct stripped {
     uint32_t crc;
 };
 
-static bool has_dwarf(const struct image *file)
+bool image_has_dwarf(const struct image *file)
 {
-    return elf_section_bytes(file, elf_debug_section(file, "info")).size > 0;
+    return file->elf && elf_section_bytes(file, elf_debug_section(file, "info")).size > 0;
 }
 
 /* Both kinds of link start with a name. NULL if there is no sound one. */
@@ -154,7 +154,7 @@ void debug_file_adopt(struct image *image, struct image *file)
 
 bool debug_file_find(struct image *image)
 {
-    if (image->debug_sought || !image->elf || has_dwarf(image))
+    if (image->debug_sought || !image->elf || image_has_dwarf(image))
         return true;
     image->debug_sought = true;
     struct stripped stripped = {.image = image};
@@ -182,7 +182,7 @@ bool debug_file_find(struct image *image)
 struct image *debug_file_with_dwarf(struct image *image)
 {
     struct image *file = image->debug.image ? image->debug.image : image;
-    return file->elf && has_dwarf(file) ? file : NULL;
+    return image_has_dwarf(file) ? file : NULL;
 }
 
 static const char *check_shared_file(struct search *search, const struct image *file)

@@ -4,6 +4,9 @@
 
 #include "symbols/image.h"
 
+/* Of its own. */
+bool image_has_dwarf(const struct image *file);
+
 /* Fills in `image->debug` once, unless the image has DWARF of its own. False when memory runs out.
  */
 bool debug_file_find(struct image *image);

@@ -110,6 +110,9 @@ static bool list_patches(struct disassembler *disassembler, const struct elf_sec
                               (home ? home->address : 0) + relocation.symbol.st_value +
                                   relocation.addend,
                               home ? NULL : relocation.name, list.has_addends};
+        if (home)
+            elf_follow_descriptor(image, home, relocation.symbol.st_value + relocation.addend,
+                                  &patch.value);
         if (!vector_push(&disassembler->patches, patch))
             return false;
     }
@@ -174,7 +177,11 @@ static char *read_target(struct instruction *instruction)
     if (!operand++)
         return NULL;
     const char *number = operand + (*operand == '#');
-    return text_to_hex(number, strlen(number), &instruction->target) ? operand : NULL;
+    bool is_negative = *number == '-'; /* in the upper half of the addresses */
+    if (!text_to_hex(number + is_negative, strlen(number + is_negative), &instruction->target))
+        return NULL;
+    instruction->target = is_negative ? -instruction->target : instruction->target;
+    return operand;
 }
 
 /* A module's branch holds at most an addend, so as it stands it leads to the wrong place. */

@@ -71,6 +71,11 @@ bool elf_file_read_build_id(struct image *image);
 /* Adds the raw symbols to `image->functions`. False when memory runs out. */
 bool elf_file_read_symbols(struct image *image);
 
+/* A PPC64 ELFv1 function symbol points at a descriptor in .opd, whose first word is the code. False
+ * if the section and a symbol's value are no descriptor. */
+bool elf_follow_descriptor(const struct image *image, const struct elf_section *section,
+                           uint64_t value, uint64_t *address);
+
 /* Adds "name@plt" symbols, after the others. False when memory runs out. */
 bool elf_file_name_stubs(struct image *image);
 

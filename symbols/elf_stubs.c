@@ -65,10 +65,13 @@ static struct stub decode_aarch64(struct cursor code, uint64_t address)
                          STUB_SIZE + (is_marked || is_signed ? 8u : 0u)};
 }
 
-/* add ip, pc, N; add ip, ip, N...; ldr pc, [ip, N]! */
+/* [Thumb's bx pc; nop] add ip, pc, N; add ip, ip, N...; ldr pc, [ip, N]! */
 static struct stub decode_arm(struct cursor code, uint64_t address)
 {
-    struct stub stub = {address + 8, 4};
+    struct cursor ahead = code;
+    unsigned lead_in = cursor_u16(&ahead) == 0x4778 ? 4 : 0;
+    cursor_take(&code, lead_in);
+    struct stub stub = {address + lead_in + 8, 4};
     uint32_t word = cursor_u32(&code);
     for (uint32_t add = 0xe28fc; word >> 12 == add && stub.size < STUB_SIZE; add = 0xe28cc) {
         uint64_t value = word & 0xff;
@@ -77,7 +80,8 @@ static struct stub decode_arm(struct cursor code, uint64_t address)
         word = cursor_u32(&code);
     }
     stub.slot += word & 0xfff;
-    return stub.size > 4 && word >> 12 == 0xe5bcf ? stub : (struct stub){0};
+    return stub.size > 4 && word >> 12 == 0xe5bcf ? (struct stub){stub.slot, lead_in + stub.size}
+                                                  : (struct stub){0};
 }
 
 /* lui t7, high; lw or ld t9, low(t7); jr t9; addiu */
@@ -87,6 +91,15 @@ static struct stub decode_mips(struct cursor code)
     if (high >> 16 != 0x3c0f || (load >> 16 != 0x8df9 && load >> 16 != 0xddf9))
         return (struct stub){0};
     return (struct stub){extend_sign(high << 16, 32) + extend_sign(load, 16), STUB_SIZE};
+}
+
+/* lis r11, high; lwz r11, low(r11); mtctr; bctr. Position-independent stubs have labels instead. */
+static struct stub decode_powerpc(struct cursor code)
+{
+    uint32_t high = cursor_u32(&code), load = cursor_u32(&code);
+    if (high >> 16 != 0x3d60 || load >> 16 != 0x816b || cursor_u32(&code) != 0x7d6903a6)
+        return (struct stub){0};
+    return (struct stub){(high << 16) + extend_sign(load, 16), STUB_SIZE};
 }
 
 /* auipc t3, high; lw or ld t3, low(t3); jalr; nop */
@@ -111,6 +124,8 @@ static struct stub decode(const struct stubs *stubs, struct cursor code, uint64_
         return decode_arm(code, address);
     case EM_MIPS:
         return decode_mips(code);
+    case EM_PPC:
+        return decode_powerpc(code);
     case MACHINE_RISCV:
         return decode_riscv(code, address);
     default:
@@ -199,6 +214,14 @@ static bool name_mips_stubs(struct image *image)
     return true;
 }
 
+/* PowerPC's linkers put them at the end of other code. */
+static bool holds_stubs(const struct image *image, const struct elf_section *section)
+{
+    return section->header.sh_flags & SHF_EXECINSTR &&
+           (image->machine == EM_PPC || text_starts_with(section->name, ".plt") ||
+            strcmp(section->name, ".iplt") == 0);
+}
+
 bool elf_file_name_stubs(struct image *image)
 {
     if (image->kind == IMAGE_RELOCATABLE)
@@ -211,8 +234,7 @@ bool elf_file_name_stubs(struct image *image)
     for (size_t i = 0; ok && i < image->elf->sections.count; i++)
         ok = list_slots(&stubs, &sections[i]);
     for (size_t i = 0; ok && i < image->elf->sections.count; i++)
-        if (sections[i].header.sh_flags & SHF_EXECINSTR &&
-            (text_starts_with(sections[i].name, ".plt") || strcmp(sections[i].name, ".iplt") == 0))
+        if (table_count(&stubs.slots) > 0 && holds_stubs(image, &sections[i]))
             ok = name_plt(&stubs, &sections[i]);
     table_free(&stubs.slots);
     return ok;

@@ -129,10 +129,9 @@ static bool follow_relocation(const struct image *image, const struct elf_reloca
     return false;
 }
 
-/* A PPC64 ELFv1 function symbol points at a descriptor in .opd, whose first word is the code. A
- * debug file leaves those bytes to the stripped one. */
-static bool follow_descriptor(const struct image *image, const GElf_Sym *symbol,
-                              const struct elf_section *section, uint64_t *address)
+/* A debug file leaves those bytes to the stripped one. */
+bool elf_follow_descriptor(const struct image *image, const struct elf_section *section,
+                           uint64_t value, uint64_t *address)
 {
     if (strcmp(section->name, ".opd") != 0)
         return false;
@@ -143,10 +142,10 @@ static bool follow_descriptor(const struct image *image, const GElf_Sym *symbol,
         const struct elf_section *relocations = elf_section_named(holder, ".rela.opd");
         struct elf_relocations list;
         return relocations && elf_relocations_open(&list, holder, relocations) &&
-               follow_relocation(holder, &list, symbol->st_value, address);
+               follow_relocation(holder, &list, value, address);
     }
     struct cursor cursor = cursor_at(elf_section_bytes(holder, descriptors),
-                                     symbol->st_value - section->address, image->big_endian);
+                                     value - section->address, image->big_endian);
     *address = cursor_u64(&cursor) - image->shift;
     return !cursor.failed;
 }
@@ -174,7 +173,7 @@ static bool add_symbol(struct image *image, const GElf_Sym *symbol, size_t index
                                section->address + section->header.sh_size);
     uint64_t address;
     if (section && image->machine == EM_PPC64 && is_function(symbol) &&
-        follow_descriptor(image, symbol, section, &address))
+        elf_follow_descriptor(image, section, symbol->st_value, &address))
         return add_code_symbol(image, symbol, name, address, end_of_code(image, address));
     if (image->kind == IMAGE_RELOCATABLE || symbol->st_shndx == SHN_UNDEF)
         return true;

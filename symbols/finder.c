@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/debug_file.h"
 #include "symbols/kallsyms.h"
 #include "symbols/search.h"
 
@@ -50,13 +51,40 @@ static void try_beside_kernel(const struct finder *finder, struct search *search
         search_try(search, NULL, search_format(search, "%s/%s", finder->kernel_folder, name));
 }
 
+static const char *check_build(struct search *search, const struct image *file)
+{
+    return file->build_id && !image_is_other_build(file, search->subject) ? NULL : "";
+}
+
+static const char *check_unstripped(struct search *search, const struct image *file)
+{
+    bool has_code = file->code.count > 0 && file->code.items[0].bytes;
+    return !check_build(search, file) && has_code && image_has_dwarf(file) ? NULL : "";
+}
+
+/* A tree may hold one build of a module both stripped and whole. */
+static void prefer_unstripped(struct search *search, struct text_list paths)
+{
+    const struct image *first = search->found.image;
+    if (!first || !first->build_id || image_has_dwarf(first))
+        return;
+    struct search other = {
+        .context = search->context, .check = check_unstripped, .subject = first->build_id};
+    for (size_t i = 1; i < paths.count; i++)
+        search_try(&other, NULL, paths.items[i]);
+    search->failed |= other.failed;
+    search->found.image = other.found.image ? other.found.image : search->found.image;
+}
+
 static void try_module_dirs(struct finder *finder, struct search *search, const char *name)
 {
-    const char *path = NULL;
-    if (!search->ended && !module_index_find(&finder->module_index, name, &path))
+    struct text_list paths = {0};
+    if (!search->ended && !module_index_find(&finder->module_index, name, &paths))
         search->failed = search->ended = true;
-    if (path)
-        search_try(search, NULL, path);
+    if (paths.count > 0) {
+        search_try(search, NULL, paths.items[0]);
+        prefer_unstripped(search, paths);
+    }
     for (const char **folder = finder->module_index.folders; *folder; folder++)
         search_note_tried(
             search, search_format(search, "%.*s/**/%s", folder_length(*folder), *folder, name));
@@ -97,11 +125,6 @@ static void try_host(struct search *search, const char *path)
         search->found = (struct found_image){.tried = search->found.tried};
         search->ended = search->failed;
     }
-}
-
-static const char *check_build(struct search *search, const struct image *file)
-{
-    return file->build_id && !image_is_other_build(file, search->subject) ? NULL : "";
 }
 
 /* A debug file lacks the code, but has every name. */

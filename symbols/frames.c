@@ -1,6 +1,7 @@
 /* Answers the frames of pasted lines and logs. */
 #include "symbols/symbolizer.h"
 
+#include <gelf.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -64,9 +65,10 @@ static bool choose_in(struct choice *choice, struct image *image, bool in_module
         return true;
     if (!image_load_symbols(image) || !functions_index_names(&image->functions))
         return false;
-    size_t confirmed = 0;
+    size_t confirmed = 0,
+           dot = image->machine == EM_PPC64 && frame->name.length > 1 && frame->name.text[0] == '.';
     for (const struct raw_symbol *symbol =
-             functions_named(&image->functions, frame->name.text, frame->name.length);
+             functions_named(&image->functions, frame->name.text + dot, frame->name.length - dot);
          symbol; symbol = symbol->namesake) {
         if (symbol->kind == SYMBOL_BOUNDARY || (symbol->module != NULL) != in_modules ||
             (in_modules && frame->module.length > 0 && !is_in_module(symbol, frame->module)))

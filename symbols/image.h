@@ -82,7 +82,7 @@ struct image {
     struct table modules;           /* the names of those in a kallsyms */
     bool hides_addresses;           /* a kallsyms of zeros, which names nothing */
 
-    bool debug_sought, dwarf_sought;
+    bool debug_sought, dwarf_sought, has_warned_of_lines;
     struct found_image debug; /* its separate debug file */
     struct dwarf_index *dwarf;
 

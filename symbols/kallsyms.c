@@ -2,10 +2,15 @@
 
 #include <gelf.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "symbols/names.h"
+
+enum {
+    LONGEST_KALLSYMS_NAME = 512
+};
 
 /* The first symbol that both have, and the first that lies at another distance from it. */
 struct match {
@@ -40,6 +45,10 @@ static struct match match_symbols(const struct image *listing, const char *modul
          i < end && !match.odd; i++) {
         const struct raw_symbol *own = &table->raw.items[i],
                                 *listed = only_named(listing, own->name, module);
+        char dotted[LONGEST_KALLSYMS_NAME]; /* as PPC64 ELFv1 lists the code */
+        if (!listed && file->machine == EM_PPC64 &&
+            snprintf(dotted, sizeof dotted, ".%s", own->name) > 0)
+            listed = only_named(listing, dotted, module);
         if (!listed || only_named(file, own->name, NULL) != own)
             continue;
         /* Bit 0 may mark Thumb or microMIPS code in the listing. */

@@ -45,10 +45,9 @@ static bool list_entry(struct module_index *index, struct folder_queue *queue, c
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return true;
     struct module_key key = key_of(name);
-    const char **known = table_get(&index->paths, key.text, strlen(key.text), sizeof *known, NULL);
-    if (known && !*known)
-        *known = path;
-    return known != NULL;
+    struct text_list *known =
+        table_get(&index->paths, key.text, strlen(key.text), sizeof *known, NULL);
+    return known && text_list_add(known, &index->paths.arena, path);
 }
 
 static bool list_tree(struct module_index *index, const char *top)
@@ -71,15 +70,15 @@ static bool list_tree(struct module_index *index, const char *top)
     return ok;
 }
 
-bool module_index_find(struct module_index *index, const char *name, const char **path)
+bool module_index_find(struct module_index *index, const char *name, struct text_list *paths)
 {
     for (const char **folder = index->folders; !index->is_listed && *folder; folder++)
         if (!list_tree(index, *folder))
             return false;
     index->is_listed = true;
     struct module_key key = key_of(name);
-    const char **known = table_find(&index->paths, key.text, strlen(key.text));
-    *path = known ? *known : NULL;
+    const struct text_list *known = table_find(&index->paths, key.text, strlen(key.text));
+    *paths = known ? *known : (struct text_list){0};
     return true;
 }
 

@@ -3,6 +3,7 @@
 #define SYMBOLS_MODULES_H
 
 #include "base/table.h"
+#include "base/text_list.h"
 
 /* Set `folders` and zero the rest. */
 struct module_index {
@@ -15,9 +16,8 @@ struct module_index {
  * '-' and '_' for the same. */
 bool is_same_module(const char *a, const char *b);
 
-/* `path` gets NULL if there is no file of that name. Of two, the shallower wins. False when memory
- * runs out. */
-bool module_index_find(struct module_index *index, const char *name, const char **path);
+/* `paths` gets the files of that name, the shallowest first. False when memory runs out. */
+bool module_index_find(struct module_index *index, const char *name, struct text_list *paths);
 
 void module_index_free(struct module_index *index);
 

@@ -96,7 +96,9 @@ bool image_is_stripped(const struct image *image)
 const char *image_debug_remedy(const struct image *image)
 {
     if (!image->elf)
-        return "give the ELF file that it lists";
+        return table_count(&image->modules) > 0
+                   ? "give vmlinux with -k FILE, and the modules with --module-dir DIR"
+                   : "give the ELF file that it lists";
     if (!image->build_id)
         return "give a copy that was built with -g and not stripped, or its debug file with "
                "--debug-dir DIR";
@@ -118,4 +120,16 @@ void image_warn_of_symbols(const struct image *image, struct warnings *warnings)
                      "%s: has no function symbols; give a copy that was not stripped, or its debug "
                      "file with --debug-dir DIR",
                      image->path);
+}
+
+void image_warn_of_lines(struct image *image, struct warnings *warnings)
+{
+    if (image->has_warned_of_lines || debug_file_with_dwarf(image))
+        return;
+    image->has_warned_of_lines = true;
+    const char *remedy = image_debug_remedy(image);
+    warnings->failed |= !remedy;
+    if (remedy)
+        warnings_add(warnings, "no-lines", NOTICE, NULL, "%s has no source lines; %s", image->path,
+                     remedy);
 }

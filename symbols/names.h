@@ -20,4 +20,7 @@ void image_warn_of_symbols(const struct image *image, struct warnings *warnings)
 /* What to do about debug data that an image lacks. NULL when memory runs out. */
 const char *image_debug_remedy(const struct image *image);
 
+/* Gives a notice, once, if neither it nor its debug file has DWARF. */
+void image_warn_of_lines(struct image *image, struct warnings *warnings);
+
 #endif

@@ -49,32 +49,38 @@ static bool has_hex_prefix(struct text_piece piece)
     return piece.length > 2 && piece.text[0] == '0' && (piece.text[1] | 0x20) == 'x';
 }
 
-/* gdb and older kernels write offsets in decimal. */
-static bool read_offset(const char **text, const char *end, uint64_t *value)
+static struct text_piece take_number(const char **text, const char *end)
 {
     const char *start = *text;
     while (*text < end && is_name_char(**text) && **text != '.')
         ++*text;
-    size_t length = (size_t)(*text - start);
-    return text_to_decimal(start, length, value) || text_to_hex(start, length, value);
+    return between(start, *text);
 }
 
+static bool read_number(struct text_piece number, bool is_hex, uint64_t *value)
+{
+    return (!is_hex && text_to_decimal(number.text, number.length, value)) ||
+           text_to_hex(number.text, number.length, value);
+}
+
+/* Without "0x", gdb's <f+28> and klogd's [f+28/64] are decimal, and ksymoops's <f+1c/40> is hex. */
 static bool read_symbol(struct text_piece text, bool is_prose, struct pasted_frame *frame)
 {
-    const char *plus = end_of(text);
+    const char *end = end_of(text), *plus = end;
     while (plus > text.text && *--plus != '+')
         continue;
     const char *name = plus, *next = plus + 1;
     while (name > text.text && is_name_char(name[-1]))
         name--;
-    if (name == plus || (*name >= '0' && *name <= '9') ||
-        !read_offset(&next, end_of(text), &frame->offset))
-        return false;
+    struct text_piece offset = take_number(&next, end);
+    struct text_piece size =
+        next < end && *next++ == '/' ? take_number(&next, end) : between(end, end);
+    bool is_hex = name > text.text && name[-1] == '<';
     frame->name = between(name, plus);
-    frame->has_offset = true;
-    frame->has_size =
-        next < end_of(text) && *next++ == '/' && read_offset(&next, end_of(text), &frame->size);
-    return !is_prose || frame->has_size || has_hex_prefix(between(plus + 1, end_of(text)));
+    frame->has_size = read_number(size, is_hex, &frame->size);
+    frame->has_offset = name < plus && !(*name >= '0' && *name <= '9') &&
+                        read_number(offset, is_hex && frame->has_size, &frame->offset);
+    return frame->has_offset && (!is_prose || frame->has_size || has_hex_prefix(offset));
 }
 
 static struct text_piece core_of(struct text_piece text)
@@ -84,7 +90,7 @@ static struct text_piece core_of(struct text_piece text)
         end--;
     for (const char *c = start; c < end; c++)
         start = *c == ':' ? c + 1 : start;
-    while (start < end && is_one_of(*start, "\"'`([<"))
+    while (start < end && is_one_of(*start, "\"'`([<>"))
         start++;
     return between(start, end);
 }
@@ -126,31 +132,37 @@ static bool is_listed(struct text_piece word, const char *const *list)
     return false;
 }
 
+static bool is_exactly(struct text_piece word, const char *text)
+{
+    return word.length == strlen(text) && memcmp(word.text, text, word.length) == 0;
+}
+
 static bool is_filler(const struct word *word)
 {
     static const char *const fillers[] = {"", "?", "at", "in", "is", NULL};
     return word->kind == WORD_OTHER && is_listed(word->core, fillers);
 }
 
-/* Register names, FreeBSD's "instruction pointer" and a frame's number announce an address. */
+/* Register names, FreeBSD's "instruction pointer" and a frame's number announce an address. Old x86
+ * kernels call the counter "IP", and ARM's "ip" is another register. */
 static void note_word(struct pasted_line *line, const struct word *word)
 {
-    static const char *const counters[] = {"rip", "eip",  "ip",  "pc", "epc",
-                                           "nip", "srr0", "elr", NULL};
+    static const char *const counters[] = {"rip", "eip", "pc", "epc", "nip", "srr0", "elr", NULL};
     static const char *const links[] = {"ra", "lr", NULL};
+    static const char *const traps[] = {"interrupt", "exception", "stopped", NULL};
     if (is_filler(word))
         return;
     struct text_piece rest = line->rest;
-    bool is_counter = is_listed(word->core, counters);
-    if (is_listed(word->core, (const char *const[]){"instruction", NULL}) &&
-        is_listed(next_word(&rest, true).core, (const char *const[]){"pointer", NULL})) {
+    bool is_counter = is_listed(word->core, counters) || is_exactly(word->core, "IP");
+    if (is_exactly(word->core, "instruction") &&
+        is_exactly(next_word(&rest, true).core, "pointer")) {
         is_counter = true;
         line->rest = rest;
     }
     line->wants_number =
         is_counter || is_listed(word->core, links) || word->frame.text.text[0] == '#';
-    if (line->wants_number)
-        line->is_interrupted = is_counter;
+    if (line->wants_number || is_listed(word->core, traps))
+        line->is_interrupted = is_counter || !line->wants_number;
 }
 
 static void extend(struct pasted_frame *frame, const struct pasted_line *line)
@@ -218,7 +230,11 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
         take_symbol(line, frame);
     if (frame->has_offset)
         take_module(line, frame);
-    frame->is_interrupted = line->is_interrupted;
+    /* arm64 marks a counter in a trace with "(P)". */
+    struct text_piece rest = line->rest;
+    frame->is_interrupted =
+        line->is_interrupted ||
+        (line->is_prose && is_exactly(next_word(&rest, true).frame.text, "(P)"));
     line->wants_number = false;
     return word.kind != WORD_NONE;
 }

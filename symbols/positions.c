@@ -41,18 +41,11 @@ bool image_position(struct image *image, uint64_t address, struct position *posi
     return !image->dwarf || dwarf_index_find(image->dwarf, address, position);
 }
 
-static const struct scope *outermost(const struct scope *scope)
-{
-    while (scope_is_inlined(scope))
-        scope = scope->outer;
-    return scope;
-}
-
 /* Assembly code has only the line of its first instruction. */
 bool image_definition(struct image *image, const struct function *function,
                       const struct position *position, struct source_line *line)
 {
-    const struct scope *scope = outermost(position->scope);
+    const struct scope *scope = scope_outermost(position->scope);
     struct position first = {.line = scope ? scope->declared : (struct source_line){0}};
     bool ok =
         (first.line.file && first.line.number) || image_position(image, function->address, &first);
@@ -62,7 +55,7 @@ bool image_definition(struct image *image, const struct function *function,
 
 const struct function *position_function(const struct position *position)
 {
-    const struct scope *scope = outermost(position->scope);
+    const struct scope *scope = scope_outermost(position->scope);
     return scope && scope->function.name ? &scope->function : NULL;
 }
 

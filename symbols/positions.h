@@ -43,6 +43,13 @@ static inline bool scope_is_inlined(const struct scope *scope)
     return scope && scope->outer;
 }
 
+static inline const struct scope *scope_outermost(const struct scope *scope)
+{
+    while (scope_is_inlined(scope))
+        scope = scope->outer;
+    return scope;
+}
+
 static inline const char *source_line_path(struct source_line line)
 {
     return line.file ? line.file->path : NULL;

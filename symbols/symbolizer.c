@@ -124,6 +124,8 @@ bool symbolizer_name(struct profio_symbolizer *symbolizer, struct spot spot, uin
     function = function ? function : position_function(&position);
     if (!function)
         return explain_gap(symbolizer, spot) && list_inlined(symbolizer, position.scope);
+    if (!position.line.file && spot.image->elf && !symbolizer->finder.skips_lines)
+        image_warn_of_lines(spot.image, &spot.image->context->warnings);
     symbol->symbol = function->name;
     symbol->function = demangle(spot.image->context, function->name);
     symbol->offset = spot.address - function->address;

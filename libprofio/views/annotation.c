@@ -1,6 +1,7 @@
 /* Chooses the functions to annotate, and charges their samples to instructions and lines. */
 #include "views/annotation.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -104,6 +105,21 @@ static bool for_each_frame(struct job *job,
     return true;
 }
 
+/* Whether `name` stands outside all brackets, after a scope or a result, and ahead of parameters.
+ */
+static bool ends_cxx_name(const char *whole, const char *name)
+{
+    size_t length = strlen(name);
+    int depth = 0;
+    for (const char *c = whole; *c; c++) {
+        if (depth <= 0 && (c == whole || c[-1] == ' ' || c[-1] == ':') &&
+            strncmp(c, name, length) == 0 && strchr("(<[", c[length]))
+            return true;
+        depth += (strchr("(<[", *c) != NULL) - (strchr(")>]", *c) != NULL);
+    }
+    return false;
+}
+
 /* A name also means the function with any parameters, its parts such as "f.cold", and an alias. */
 static bool has_name(const struct annotated_function *function, const char *name)
 {
@@ -112,14 +128,8 @@ static bool has_name(const struct annotated_function *function, const char *name
     if (strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]) &&
         !text_ends_with(symbol + length, "@plt"))
         return true;
-    /* A template's name starts with its result. */
-    for (const char *found = function->name; length > 0 && (found = strstr(found, name)) != NULL;
-         found++)
-        if ((found == function->name ||
-             (found[-1] == ' ' && !memchr(function->name, '(', (size_t)(found - function->name)) &&
-              !memchr(function->name, '<', (size_t)(found - function->name)))) &&
-            strchr("(<[", found[length]) && !text_ends_with(found + length, "@plt"))
-            return true;
+    if (length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(function->name, name))
+        return true;
     const struct raw_symbol *alias =
         functions_named(&function->image->found.image->functions, name, length);
     while (alias && alias->address != function->function->address)
@@ -242,6 +252,19 @@ static enum profio_status check_events(const struct profio_profile *profile,
     return PROFIO_OK;
 }
 
+static void warn_of_sources(struct profio_annotation *annotation)
+{
+    if (annotation->missing_sources == 0)
+        return;
+    char others[48] = "";
+    if (annotation->missing_sources > 1)
+        snprintf(others, sizeof others, " and %zu more", annotation->missing_sources - 1);
+    warnings_add(&annotation->warnings, "missing-source", NOTICE, NULL,
+                 "missing the source %s%s%s; give --source-dir DIR or --source-map OLD=NEW",
+                 annotation->first_missing_source, others,
+                 annotation->sources.sysroot ? " in the sysroot" : "");
+}
+
 static enum profio_status fill(struct profio_annotation *annotation,
                                const struct profio_annotation_options *given,
                                struct profio_error *error)
@@ -268,6 +291,7 @@ static enum profio_status fill(struct profio_annotation *annotation,
             !annotate_event(annotation, event, &options))
             return fail_memory(error);
     }
+    warn_of_sources(annotation);
     warnings_copy_from(&annotation->warnings, &context->warnings, profile->file_warnings);
     for (const char *const *name = options.functions; status == PROFIO_OK && name && *name; name++)
         status = check_name(annotation, *name, error);

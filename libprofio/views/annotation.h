@@ -61,7 +61,9 @@ struct profio_annotation {
     struct sources sources;
     struct table disassemblers; /* by image */
     struct warnings warnings;
-    struct table warned; /* the subjects of those */
+    struct table warned; /* source files that cannot be used, by identity */
+    size_t missing_sources;
+    const char *first_missing_source;
     struct arena arena;
 };
 

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "symbols/code.h"
-#include "symbols/debug_file.h"
 #include "symbols/demangle.h"
 #include "symbols/disassembler.h"
 #include "symbols/names.h"
@@ -141,16 +140,9 @@ static bool find_definition(const struct listing *listing)
     struct position position;
     if (annotation->profile->images.finder.skips_lines)
         return true;
-    if (!image_position(listing->file, *listing->probes, &position) ||
-        !image_definition(listing->file, function->function, &position, &function->definition))
-        return false;
-    if (debug_file_with_dwarf(listing->file) || !is_news(annotation, listing->file))
-        return true;
-    const char *remedy = image_debug_remedy(listing->file);
-    if (remedy)
-        warnings_add(&annotation->warnings, "no-lines", NOTICE, NULL, "%s has no source lines; %s",
-                     listing->file->path, remedy);
-    return remedy != NULL;
+    image_warn_of_lines(listing->file, &annotation->profile->images.finder.context.warnings);
+    return image_position(listing->file, *listing->probes, &position) &&
+           image_definition(listing->file, function->function, &position, &function->definition);
 }
 
 bool annotation_list_code(struct profio_annotation *annotation, struct annotated_function *function,
@@ -191,10 +183,8 @@ static void check_source(struct profio_annotation *annotation, const struct sour
             &annotation->warnings, "missing-source", NOTICE, NULL,
             "%s has %zu lines, so it is not the %s that was compiled, with its line %" PRIu32,
             text->path, text->lines.count, file->path, line.number);
-    else
-        warnings_add(&annotation->warnings, "missing-source", NOTICE, NULL,
-                     "missing the source %s%s; give --source-dir DIR or --source-map OLD=NEW",
-                     file->path, annotation->sources.sysroot ? " in the sysroot" : "");
+    else if (annotation->missing_sources++ == 0)
+        annotation->first_missing_source = file->path;
 }
 
 static int compare_lines(const void *left, const void *right)

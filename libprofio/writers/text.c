@@ -64,6 +64,16 @@ void text_write_captures(struct page *page, const struct profio_profile *profile
             page, INK_PLAIN, 0,
             page_format(page, "and %s",
                         phrase_count(page, count - MOST_CAPTURES_LISTED, "more capture")));
+    /* Standard error does not travel with a report that is saved. */
+    for (size_t i = 0; i < table_count(&profile->images.by_name); i++) {
+        const struct profile_image *image = table_at(&profile->images.by_name, i);
+        if (image->trouble == PLACE_DOUBTFUL && image->samples.anywhere > 0)
+            page_paragraph(
+                page, INK_HOT, 0,
+                page_format(page,
+                            "Do not trust the names in %s: its file looks like another build.",
+                            image->name));
+    }
 }
 
 void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent)

@@ -22,7 +22,7 @@ const char *phrase_percent(struct page *page, double share);
 const char *phrase_position(struct page *page, const char *path, int64_t line); /* by base name */
 const char *phrase_ratio(struct page *page, size_t ratio, double value);
 
-/* A line for each of the first few. */
+/* A line for each of the first few, and for each image that is in doubt. */
 void text_write_captures(struct page *page, const struct profio_profile *profile);
 
 /* A heading with the event's samples, and a line with its ledger. */

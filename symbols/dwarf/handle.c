@@ -1,6 +1,5 @@
 #include "symbols/dwarf/handle.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -8,8 +7,7 @@
 #include "symbols/elf_file.h"
 
 enum {
-    COMPRESSION_ZSTD = 2,
-    TOMBSTONE_BYTE = 0xfe
+    COMPRESSION_ZSTD = 2
 };
 
 /* Versions of libdw differ in which of its two views of a section they take. */
@@ -104,30 +102,6 @@ Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct i
     Elf_Scn *section =
         model ? elf_getscn(handle->elf, (size_t)(model - file->elf->sections.items)) : NULL;
     return section ? elf_getdata(section, NULL) : NULL;
-}
-
-/* The search needs no decoding: read in any other way, these bytes are invalid opcodes. */
-void dwarf_handle_bury_lines(const struct dwarf_handle *handle, const struct image *file,
-                             uint64_t table_offset)
-{
-    Elf_Data *data = dwarf_handle_section(handle, file, "line");
-    if (!data || !data->d_buf)
-        return;
-    struct cursor cursor =
-        cursor_at((struct bytes){data->d_buf, data->d_size}, table_offset, file->big_endian);
-    uint64_t length = cursor_u32(&cursor);
-    unsigned offset_size = length == UINT32_MAX ? 8 : 4, width = file->address_bytes;
-    length = offset_size == 8 ? cursor_u64(&cursor) : length;
-    cursor.size = cursor.position + (size_t)MIN_OF(length, (uint64_t)cursor_left(&cursor));
-    cursor_take(&cursor, cursor_u16(&cursor) >= 5 ? 2 : 0);
-    cursor_take(&cursor, cursor_word(&cursor, offset_size));
-
-    const uint8_t set_to_zero[3 + sizeof(uint64_t)] = {0, (uint8_t)(1 + width), DW_LNE_set_address};
-    for (; !cursor.failed && cursor_left(&cursor) >= 3 + width; cursor_take(&cursor, 1)) {
-        uint8_t *opcode = (uint8_t *)data->d_buf + cursor.position;
-        if (opcode[1] == set_to_zero[1] && memcmp(opcode, set_to_zero, 3 + width) == 0)
-            opcode[file->big_endian ? 3 : 2 + width] = TOMBSTONE_BYTE;
-    }
 }
 
 void dwarf_handle_close(struct dwarf_handle *handle)

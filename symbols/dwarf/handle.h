@@ -26,11 +26,6 @@ const char *dwarf_handle_relocate(const struct dwarf_handle *handle, const struc
 Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct image *file,
                                const char *name);
 
-/* Moves the line sequences that start at 0 in a unit's table far away, ahead of its first use.
- * libdw sorts all rows together, so those of discarded code would mix with real ones. */
-void dwarf_handle_bury_lines(const struct dwarf_handle *handle, const struct image *file,
-                             uint64_t table_offset);
-
 void dwarf_handle_close(struct dwarf_handle *handle);
 
 #endif

@@ -18,14 +18,17 @@ struct dwarf_index {
 static void add_range(struct dwarf_index *index, struct span_map *map, uint64_t start, uint64_t end,
                       Dwarf_Off unit)
 {
-    if (start < end && dwarf_range_is_real(&index->source, start))
+    if (start < end && dwarf_range_is_real(&index->source, start, end))
         index->source.failed |= !vector_push(&map->list, (struct span){start, end, (size_t)unit});
 }
 
-/* Several units claim a function of which the linker kept one copy, and it is the first one's. */
+/* Several units claim a function of which the linker kept one copy, and it is the first one's. A
+ * claim from 0 is the weakest. */
 static int compare_units_falling(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
+    if ((a->start == 0) != (b->start == 0))
+        return COMPARE(a->start, b->start);
     return a->value != b->value ? COMPARE(b->value, a->value) : COMPARE(a->start, b->start);
 }
 

@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 
+#include "base/text.h"
 #include "symbols/code.h"
 
 enum {
@@ -21,24 +22,26 @@ struct walk {
     VECTOR(struct level) levels;
 };
 
-bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start)
+/* Firmware can have real code at 0. That starts and ends with a function. */
+bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start, uint64_t end)
 {
-    uint64_t address = start + source->shift;
+    const struct function_table *functions = &source->image->functions;
     if (start > 0)
-        return image_code_at(source->image, address) != NULL;
-    const struct function *function = functions_find(&source->image->functions, address);
-    return function && function->address == address;
+        return image_code_at(source->image, start + source->shift) != NULL;
+    const struct function *first = functions_find(functions, source->shift),
+                          *last = functions_find(functions, end - 1 + source->shift);
+    return first && first->address == source->shift && (!last || last->end == end + source->shift);
 }
 
-/* Firmware can have a real function at 0. Then only its size tells it from discarded ones. */
-static bool function_is_real(struct walk *walk, uint64_t start, uint64_t end)
+static bool function_is_real(const struct dwarf_source *source, Dwarf_Die *die, uint64_t start,
+                             uint64_t end)
 {
-    const struct dwarf_source *source = walk->source;
-    const struct function *function =
-        start == 0 ? functions_find(&source->image->functions, source->shift) : NULL;
-    bool has_other_size = function && function->end != end + source->shift;
-    walk->unit->has_discarded_code |= has_other_size;
-    return dwarf_range_is_real(source, start) && !has_other_size;
+    bool is_real = dwarf_range_is_real(source, start, end);
+    if (!is_real || start > 0)
+        return is_real;
+    const char *symbol = dwarf_symbol_of(die);
+    return symbol &&
+           text_starts_with(functions_find(&source->image->functions, source->shift)->name, symbol);
 }
 
 /* False for a function with no code. Strict DWARF 2 cannot give the ranges of an inlined copy in
@@ -50,7 +53,7 @@ static bool add_scope(struct walk *walk, Dwarf_Die *die, size_t outer)
     Dwarf_Addr base, start, end;
     ptrdiff_t next = 0;
     while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
-        if (start < end && (outer || function_is_real(walk, start, end)))
+        if (start < end && (outer || function_is_real(walk->source, die, start, end)))
             walk->source->failed |=
                 !vector_push(&unit->spans.list, (struct span){start, end, unit->scopes.count});
     if (next < 0)

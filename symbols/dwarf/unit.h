@@ -3,6 +3,7 @@
 #define SYMBOLS_DWARF_UNIT_H
 
 #include "symbols/dwarf/handle.h"
+#include "symbols/dwarf/sequences.h"
 #include "symbols/dwarf/spans.h"
 #include "symbols/positions.h"
 
@@ -28,16 +29,22 @@ struct unit_scope {
 struct unit {
     Dwarf_Die die;
     bool is_read;
-    bool has_discarded_code; /* on top of a real function at 0 */
     VECTOR(struct unit_scope) scopes;
     struct span_map spans;
+    struct sequences sequences; /* empty where libdw's rows serve */
 };
 
 /* Warns once, with libdw's last error. */
 void dwarf_note_damage(struct dwarf_source *source, const char *part, uint64_t offset);
 
 /* False for code that the linker discarded, which keeps its entries, at 0 or far outside. */
-bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start);
+bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start, uint64_t end);
+
+/* Of the entry, or of one that it refers to; or NULL. */
+const char *dwarf_text_of(Dwarf_Die *die, unsigned name);
+
+/* Its linkage name, or else its name; or NULL. */
+const char *dwarf_symbol_of(Dwarf_Die *die);
 
 /* Sets only what it finds. */
 void unit_find(struct dwarf_source *source, struct unit *unit, uint64_t address,
@@ -45,6 +52,15 @@ void unit_find(struct dwarf_source *source, struct unit *unit, uint64_t address,
 
 /* Walks the unit's entries. */
 void unit_list_scopes(struct dwarf_source *source, struct unit *unit, Dwarf_Die *root);
+
+void unit_read_lines(struct dwarf_source *source, struct unit *unit);
+
+/* `scope` is that of the address, or NULL. */
+struct source_line unit_line(struct dwarf_source *source, struct unit *unit, uint64_t address,
+                             const struct scope *scope);
+
+/* By its number in the unit's table; or NULL. */
+const struct source_file *unit_file(struct dwarf_source *source, Dwarf_Die *unit, uint32_t number);
 
 void unit_free(struct unit *unit);
 

@@ -93,7 +93,7 @@ Test(usage, a_library_that_was_left_out_is_named)
     const char *cases[][3] = {
         {"libdw", "profio symbolize -e " ROOT "/usr/local/bin/tree leaf", "without libdw"},
         {"capstone", "profio annotate -r " ROOT " " CAPTURES "/process.pmclog", "without Capstone"},
-        {"libiberty", "echo '10 8 T _Z1fv' >\"$T/map\"; profio symbolize -e \"$T/map\" 10",
+        {"libiberty", "echo '10 08 T _Z1fv' >\"$T/map\"; profio symbolize -e \"$T/map\" 10",
          "without libiberty"},
         {"zstd", "printf '\\050\\265\\057\\375' | profio report -", "without zstd"},
         {"liblzma", "printf '\\3757zXZ' | profio report -", "without liblzma"}};

@@ -40,7 +40,7 @@ Test(pmclog_order, a_sample_sees_the_mappings_of_its_own_moment)
 Test(pmclog_order, without_a_clock_rate_the_file_order_rules_and_doubt_is_voiced)
 {
     struct log log = log_with_late_sample(0);
-    json_t *report = document("profio report -r " ROOT " '%s'", log_save(&log, "log"));
+    json_t *report = document("profio report --no-lines -r " ROOT " '%s'", log_save(&log, "log"));
     expect_text(pick(at(report, "warnings"), "code"), "uncertain-order");
     expect_text(pick(at(report, "captures"), "duration_ns"), "-");
     expect_failure(shell("profio report --time 0..1 \"$T/log\""), 1, "has no times");

@@ -114,6 +114,9 @@ Test(sb1250_shims, a_moved_kernel_is_placed_by_the_symbol_that_the_drain_noted)
                 "csum_block 0x80004b60");
     expect_contains(output("profio dump $T/run.pfc"),
                     "address=0x80100000 anchor=kernel symbol=_text");
+    output("printf 'c0001000 t probe\\t[e1000]\\n' >>$T/System.map");
+    expect_failure(shell("profio report --strict -k $T/System.map $T/run.pfc"), 3,
+                   "System.map is from another boot, as the capture has _text at 0x80100000");
 }
 
 struct peers {

@@ -124,6 +124,19 @@ Test(debug_file, mini_debug_info_names_local_functions)
         expect_contains(ask("-e packed").err, "built without liblzma");
 }
 
+Test(debug_file, with_the_captures_build_id_stands_in_for_a_missing_image)
+{
+    build_layers("vmlinux", MIPS, "-mno-abicalls -Wl,-Ttext=0x80104b60,--build-id=0x0123abcd");
+    output("cd \"$T\"; mkdir -p dir/.build-id/01; llvm-objcopy --only-keep-debug vmlinux "
+           "dir/.build-id/01/23abcd.debug");
+    json_t *kernel = only(at(document("profio info --debug-dir \"$T/dir\" "
+                                      "tests/testdata/container/version-1/sb1250-drain.pfc"),
+                             "images"),
+                          "image", "kernel");
+    expect_text(pick(kernel, "status symbols"), "found full");
+    expect_contains(pick(kernel, "missing"), "code");
+}
+
 Test(debug_file, serves_a_report_and_info_tells_the_search)
 {
     split("-static " BUILD_ID);

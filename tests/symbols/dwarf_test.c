@@ -124,6 +124,36 @@ Test(dwarf, discarded_code_gives_no_lines_to_real_code)
     expect_agreement(clean, "-e \"$T/littered\"");
 }
 
+/* Here a real function lies at 0 too. */
+Test(dwarf, firmware_at_0_keeps_its_own_lines)
+{
+    const char *flags = "-ffunction-sections -Wl,--gc-sections,--image-base=0,-Ttext=0";
+    for (int version = 2; version <= 5; version += 3) {
+        const char *clean =
+            build_layers("clean", "armv7-none-eabi", text("%s -gdwarf-%d", flags, version));
+        build_layers("littered", "armv7-none-eabi", text("%s -gdwarf-%d -DUNUSED", flags, version));
+        cr_assert_eq(address_of(scratch("littered"), "outer"), 0);
+        expect_agreement(clean, "-e \"$T/littered\"");
+    }
+}
+
+Test(dwarf, folded_functions_give_the_lines_of_just_one)
+{
+    need_library("libdw");
+    need_program("ld.lld");
+    const char *source = "volatile int sink;\n"
+                         "static inline void a(void) { sink += 7; }\n"
+                         "static inline void b(void) { sink += 7; }\n"
+                         "void first(void) { a(); }\n"
+                         "void second(void) { b(); }\n";
+    write_file("twins.c", source, strlen(source));
+    output("cd \"$T\"; clang -O1 -g -ffunction-sections -nostdlib -static -fuse-ld=lld "
+           "-Wl,--icf=all,-e,first twins.c -o twins");
+    cr_assert_eq(address_of(scratch("twins"), "first"), address_of(scratch("twins"), "second"));
+    expect_text(chain_of(at(records("profio symbolize -e \"$T/twins\" second"), "0")),
+                "a twins.c:2 < first twins.c:4");
+}
+
 Test(dwarf, a_function_whose_symbol_was_discarded_is_named_from_dwarf)
 {
     const char *path = build_layers("whole", X86_64, "");

@@ -191,6 +191,19 @@ Test(kernel, a_kallsyms_places_each_section_of_a_module_packed_or_not)
     }
 }
 
+Test(kernel, a_stripped_module_says_so_unless_its_tree_has_a_whole_copy)
+{
+    need_library("libdw");
+    boot_with_module();
+    output("cd \"$T\"; ld.lld -r --build-id tree/kernel/demo-a.ko -o whole; llvm-objcopy "
+           "--strip-debug whole tree/demo_a.ko");
+    const char *ask =
+        "cd \"$T\"; profio symbolize -k vmlinux --module-dir tree 'set_up+0x0 [demo_a]'";
+    expect_contains(shell("%s", ask).err, "tree/demo_a.ko has no source lines; give a copy");
+    output("mv \"$T/whole\" \"$T/tree/kernel/demo-a.ko\"");
+    expect_contains(output("%s", ask), "layers.c:31");
+}
+
 Test(kernel, a_module_of_another_build_is_refused_and_the_kallsyms_names_it)
 {
     const char *module = boot_with_module();

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "tests/support/programs.h"
 
 static const char *shown(const char *symbol, const char *options)
@@ -63,18 +64,19 @@ static void check_stubs(const char *target, const char *flags)
            "./library -o program; llvm-strip --keep-symbol=start program",
            target, flags);
     const char *targets = "";
+    size_t count = 0;
     for (const struct listed_instruction *instruction =
              instruction_with(scratch("program"), "start", "");
-         instruction->text && instruction->address < address_of(scratch("program"), "start") + 64 &&
-         strlen(targets) < 3 * 19;
-         instruction++) {
+         instruction->text && count < 3; instruction++) {
         const char *number = strstr(instruction->text, "0x");
-        if (number &&
-            (strncmp(instruction->text, "call", 4) == 0 ||
-             strncmp(instruction->text, "bl", 2) == 0 ||
-             strncmp(instruction->text, "jal", 3) == 0) &&
-            !strstr(instruction->text, "<start"))
-            targets = text("%s %018llx", targets, strtoull(number, NULL, 16));
+        bool is_call = text_starts_with(instruction->text, "call") ||
+                       text_starts_with(instruction->text, "bl") ||
+                       text_starts_with(instruction->text, "jal");
+        /* i386 learns its own address by calling the next instruction. */
+        if (number && is_call && strtoull(number, NULL, 16) != instruction[1].address) {
+            targets = text("%s %s", targets, hex(strtoull(number, NULL, 16)));
+            count++;
+        }
     }
     expect_text(
         text("%s %s: %s", target, flags,
@@ -91,7 +93,8 @@ Test(names, plt_stubs_on_each_machine)
                               {"aarch64-linux-gnu", ""},
                               {"aarch64-linux-gnu", "-mbranch-protection=standard -Wl,-z,pac-plt"},
                               {"armv7-linux-gnueabihf", ""},
-                              {MIPS, "-fno-pic -no-pie"}};
+                              {MIPS, "-fno-pic -no-pie"},
+                              {"powerpc-linux-gnu", "-fno-pic -no-pie"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         check_stubs(cases[i][0], cases[i][1]);
 }

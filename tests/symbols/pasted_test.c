@@ -33,6 +33,8 @@ Test(pasted, every_spelling_of_an_address_is_one_answer)
                            "alpha+0x1c/0x80",
                            "alpha+28/128",
                            "<alpha+28>",
+                           "Trace; 8100011c <alpha+1c/80>",
+                           ">>EIP; ffffffff8100011c <alpha+1c/80>",
                            " ? alpha+0x1c/0x80",
                            "[<ffffffff8100011c>] alpha+0x1c/0x80",
                            "[   12.500000]  [<ffffffff8100011c>] ? alpha+0x1c/0x80",
@@ -51,6 +53,13 @@ Test(pasted, every_spelling_of_an_address_is_one_answer)
         frames("ffffffff81000100, beta+0x4\nomega\n[<ffffffff81000101>] [<ffffffff81000181>]\n",
                ""),
         "alpha 0; beta 4; omega 0; alpha 1; beta 1");
+}
+
+Test(pasted, powerpc64_names_its_code_with_a_dot)
+{
+    expect_text(pick(records("profio symbolize -e " SYMBOLS "/descriptors-module.elf .second+0x8"),
+                     "function offset"),
+                "second 8");
 }
 
 Test(pasted, the_end_of_a_function_is_a_return_address)
@@ -142,6 +151,12 @@ Test(log, only_return_addresses_are_looked_up_in_the_call)
         {"epc   : ffffffff81000180\nra    : ffffffff81000280\n", "beta 0; twin 32"},
         {"PC is at 0xffffffff81000180\nCall trace:\n[<ffffffff81000180>]\n[<ffffffff81000280>]\n",
          "beta 0; beta 0; twin 32"},
+        {"pc : [<ffffffff81000180>]\nsp : 00000000  ip : ffffffff81000104\n[<ffffffff81000180>] "
+         "(beta)\n",
+         "beta 0; beta 0"},
+        {"--- interrupt: 300 at alpha+0x80\n", "beta 0"},
+        {"Stopped at      alpha+0x80:\n", "beta 0"},
+        {" alpha+0x80 (P)\n", "beta 0"},
         {"[<ffffffff81000180>] (alpha) from [<ffffffff81000184>] (beta+0x4/0x80)\n",
          "alpha 128; beta 4"},
         {"--- trap 0xc, rip = 0xffffffff81000180, rsp = 0xffffffff81000104 ---\n#2 "
@@ -177,11 +192,10 @@ Test(log, a_panic_with_no_slide_does_not_keep_the_one_before)
 Test(log, a_call_with_no_delay_slot_gets_its_own_line)
 {
     need_library("libdw");
-    need_program("clang");
     const char *source = ".set noreorder\n.file 1 \"f.c\"\n.type f,@function\nf: .loc 1 10\naddiu "
                          "$2, $2, 1\n.loc 1 20\nbalc f\n.loc 1 30\njrc $31\n.size f, .-f\n";
     write_file("f.s", source, strlen(source));
-    output("cd \"$T\"; clang --target=mipsisa32r6-linux-gnu -g -c f.s -o f.o");
+    output("cd \"$T\"; %s -mips32r6 -g -c f.s -o f.o", mips_compiler());
     expect_text(pick(records("%s", ask(" f+0x8/0xc\n", "--filter -e \"$T/f.o\"")), "function line"),
                 "f 20");
 }

@@ -133,7 +133,7 @@ Test(annotate, a_cxx_function_is_named_with_or_without_its_parameters)
     need_program("g++");
     need_library("libiberty");
     output("g++ -O1 -g " PROGRAMS "/shapes.cc -o \"$T/shapes\"");
-    const char *names[] = {"shapes::total", "'shapes::total<shapes::Circle>'",
+    const char *names[] = {"total", "'shapes::total<shapes::Circle>'",
                            "_ZN6shapes5totalINS_6CircleEEEiRKSt6vectorIT_SaIS3_EE"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         expect_text(
@@ -186,6 +186,16 @@ Test(annotate, each_machine_is_disassembled_as_llvm_does)
         check_disassembly(targets[i], build_layers("program", targets[i], ""));
 }
 
+Test(annotate, branches_in_the_upper_half_keep_their_targets)
+{
+    need_library("capstone");
+    check_disassembly("mips64", build_layers("kernel", "mips64-linux-gnuabi64",
+                                             "-mno-abicalls -Wl,-Ttext=0xffffffff80100000"));
+    check_disassembly("mips", build_layers("kernel", MIPS, "-mno-abicalls -Wl,-Ttext=0x80100000"));
+    check_disassembly("aarch64",
+                      build_layers("kernel", "aarch64-linux-gnu", "-Wl,-Ttext=0xffff800008000000"));
+}
+
 static const char *callees_in(json_t *rows, const char *function)
 {
     json_t *instructions = at(only(rows, "function", function), "instructions"), *instruction;
@@ -199,8 +209,11 @@ static const char *callees_in(json_t *rows, const char *function)
 Test(annotate, a_modules_calls_are_named_by_their_relocations)
 {
     need_library("capstone");
-    for (size_t i = 0; i < COUNT_OF(targets); i++) {
-        const char *path = build_layers("demo.ko", targets[i], "-c -DMODULE");
+    for (size_t i = 0; i <= COUNT_OF(targets); i++) {
+        const char *target = i < COUNT_OF(targets)
+                                 ? targets[i]
+                                 : "powerpc64-linux-gnu"; /* ELFv1, which lld cannot link */
+        const char *path = build_layers("demo.ko", target, "-c -DMODULE");
         json_t *places = records("profio symbolize -e '%s' report set_up outer", path);
         struct log log = clock_log(10);
         for (size_t j = 0; j < json_array_size(places); j++)
@@ -208,9 +221,8 @@ Test(annotate, a_modules_calls_are_named_by_their_relocations)
                        0x10000000 + number_at(json_array_get(places, j), "address"));
         json_t *rows =
             annotated(text("-e '%s' '%s'", text("%s@+10000000", path), log_save(&log, "log")));
-        expect_text(
-            text("%s%s%s", targets[i], callees_in(rows, "report"), callees_in(rows, "outer")),
-            text("%s printk hidden", targets[i]));
+        expect_text(text("%s%s%s", target, callees_in(rows, "report"), callees_in(rows, "outer")),
+                    text("%s printk hidden", target));
     }
 }
 

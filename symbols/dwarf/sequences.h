@@ -1,0 +1,37 @@
+/* A unit's line table with its sequences kept apart. libdw sorts all rows together, which mixes up
+ * those of code that the linker discarded or folded with the real ones, so such units are read
+ * here.
+ */
+#ifndef SYMBOLS_DWARF_SEQUENCES_H
+#define SYMBOLS_DWARF_SEQUENCES_H
+
+#include "base/cursor.h"
+#include "base/vector.h"
+
+struct line_row {
+    uint64_t address;
+    uint32_t file, line;
+};
+
+struct sequence {
+    uint64_t start, end;
+    uint64_t reach; /* the highest end up to and with this one */
+    size_t first_row, row_count;
+};
+
+/* Zeroed, it is empty. */
+struct sequences {
+    VECTOR(struct sequence) list; /* by start */
+    VECTOR(struct line_row) rows;
+};
+
+/* Reads the whole sequences of the table at the cursor. False when memory runs out. */
+bool sequences_read(struct sequences *sequences, struct cursor table);
+
+/* The row in effect at an address of the sequence. */
+const struct line_row *sequence_row(const struct sequences *sequences,
+                                    const struct sequence *sequence, uint64_t address);
+
+void sequences_free(struct sequences *sequences);
+
+#endif
