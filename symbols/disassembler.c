@@ -130,8 +130,9 @@ struct disassembler *disassembler_open(const struct image *image)
     bool ok = true;
     for (size_t i = 0; i < COUNT_OF(disassembler->engines); i++)
         ok &= !disassembler->engines[i] || disassembler->results[i];
-    for (size_t i = 0; ok && image->kind == IMAGE_RELOCATABLE && i < image->elf->sections.count;
-         i++)
+    size_t sections =
+        image->elf && image->kind == IMAGE_RELOCATABLE ? image->elf->sections.count : 0;
+    for (size_t i = 0; ok && i < sections; i++)
         ok = list_patches(disassembler, &image->elf->sections.items[i]);
     vector_sort(&disassembler->patches, compare_patches);
     if (!ok)

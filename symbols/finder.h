@@ -41,7 +41,7 @@ struct module {
 };
 
 /* Opens the files that the options name. */
-enum profio_status finder_open(struct finder *finder, const struct profio_image_options *options,
+enum profio_status finder_open(struct finder *finder, const struct profio_image_options *given,
                                struct profio_error *error);
 
 /* All of these return false or NULL when memory runs out. */

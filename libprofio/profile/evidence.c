@@ -46,8 +46,8 @@ struct evidence {
 
 /* Of one location. */
 struct usage {
-    uint64_t frames; /* once in a chain */
-    const struct stack *last_stack;
+    uint64_t frames;   /* once in a chain */
+    size_t last_stack; /* its number plus 1 */
     bool is_in_code, is_in_real_chain;
 };
 
@@ -75,8 +75,8 @@ static void count_usage(const struct profio_profile *profile, const struct stack
     }
     for (size_t i = 0; i < depth; i++) {
         struct usage *usage = &usages[frames[i]];
-        usage->frames += usage->last_stack == stack ? 0 : stack->samples;
-        usage->last_stack = stack;
+        usage->frames += usage->last_stack == table_index(stack) + 1 ? 0 : stack->samples;
+        usage->last_stack = table_index(stack) + 1;
         usage->is_in_real_chain |= i < real && returns >= 2;
     }
 }

@@ -24,6 +24,7 @@ struct listing {
     struct image *file;
     struct disassembler *disassembler;
     const uint64_t *probes, *probes_end;
+    struct annotated_instruction last;
 };
 
 /* True the first time for each pointer. */
@@ -56,19 +57,17 @@ static bool position_at(const struct listing *listing, uint64_t address, struct 
            image_position(listing->file, address, position);
 }
 
-static bool add_instruction(const struct listing *listing, struct annotated_instruction instruction)
+static bool add_instruction(struct listing *listing, struct annotated_instruction instruction)
 {
     struct position position;
     if (!position_at(listing, instruction.address, &position))
         return false;
     instruction.line = line_for(listing->function, position.line);
     instruction.scope = position.scope;
-    size_t count = listing->function->instructions.count;
-    const struct annotated_instruction *previous =
-        count ? &listing->function->instructions.items[count - 1] : NULL;
-    bool continues =
-        previous && previous->line == instruction.line && previous->scope == instruction.scope;
-    instruction.run = continues ? previous->run : count;
+    const struct annotated_instruction *last = &listing->last;
+    instruction.run =
+        last->run + (last->line != instruction.line || last->scope != instruction.scope);
+    listing->last = instruction;
     return instruction.line && vector_push(&listing->function->instructions, instruction);
 }
 
@@ -124,7 +123,7 @@ static bool disassemble(struct listing *listing)
     return true;
 }
 
-static bool list_probes(const struct listing *listing)
+static bool list_probes(struct listing *listing)
 {
     for (const uint64_t *probe = listing->probes; probe < listing->probes_end; probe++)
         if ((probe == listing->probes || *probe != probe[-1]) &&
@@ -153,7 +152,12 @@ bool annotation_list_code(struct profio_annotation *annotation, struct annotated
         table_get(&annotation->disassemblers, &file, sizeof file, sizeof *disassembler, NULL);
     if (!disassembler || (!*disassembler && !(*disassembler = disassembler_open(file))))
         return false;
-    struct listing listing = {annotation, function, file, *disassembler, probes, probes + count};
+    struct listing listing = {.annotation = annotation,
+                              .function = function,
+                              .file = file,
+                              .disassembler = *disassembler,
+                              .probes = probes,
+                              .probes_end = probes + count};
     function->obstacle = disassembler_obstacle(listing.disassembler, function->function->address);
     return find_definition(&listing) &&
            (function->obstacle ? list_probes(&listing) : disassemble(&listing));

@@ -174,13 +174,13 @@ static struct row_tally **list_tallies(struct grouping *grouping, const struct l
         grouping->profile->expands_inlines && (by_line || grouping->by == PROFIO_BY_FUNCTION);
     const struct scope *innermost = expands ? location->position.scope : NULL;
     size_t count = 2;
-    for (const struct scope *scope = innermost; scope_is_inlined(scope); scope = scope->outer)
+    for (const struct scope *scope = innermost; scope && scope->outer; scope = scope->outer)
         count++;
     struct row_tally **list = arena_alloc(&grouping->lines.arena, count * sizeof *list),
                      **next = list;
     if (!list || (by_line && !(*next++ = line_tally(grouping, location, location->position.line))))
         return NULL;
-    for (const struct scope *scope = innermost; scope_is_inlined(scope); scope = scope->outer) {
+    for (const struct scope *scope = innermost; scope && scope->outer; scope = scope->outer) {
         if (!by_line && !scope->symbol)
             continue;
         *next = by_line ? line_tally(grouping, location, scope->called)

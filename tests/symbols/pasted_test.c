@@ -43,8 +43,7 @@ Test(pasted, every_spelling_of_an_address_is_one_answer)
                            "#3 0xffffffff8100011c at alpha+0x1c",
                            "alpha() at alpha+0x1c/frame 0xfffffe00003a1b20",
                            "instruction pointer     = 0x20:0xffffffff8100011c",
-                           "\xef\xbb\xbf"
-                           "alpha+0X1C"};
+                           "\357\273\277alpha+0X1C"};
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         expect_text(text("%s: %s", lines[i],
                          pick(records("%s", ask(lines[i], "")), "address function offset")),
