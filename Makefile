@@ -132,9 +132,12 @@ lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
 	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*
 	shellcheck .ci/run scripts/* shims/freebsd/pmcpack
 
+# How far clang-tidy's analyzer follows the paths through one function. This is its own default.
+ANALYZER_STEPS ?= 225000
 $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test
 	@mkdir -p $(@D)
-	$(call brief,TIDY)clang-tidy --quiet $< -- $(FLAGS) $(WARNINGS) >$@.log 2>&1 || { cat $@.log; false; }
+	$(call brief,TIDY)clang-tidy --quiet $< -- $(FLAGS) $(WARNINGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS) >$@.log 2>&1 || { cat $@.log; false; }
 	@mv $@.log $@
 
 format:
