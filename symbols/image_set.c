@@ -5,6 +5,11 @@
 
 static const struct load as_linked = {.anchor = PROFIO_ANCHOR_BIAS};
 
+static bool is_loose_module(const struct image *image)
+{
+    return image->kind == IMAGE_RELOCATABLE && image->pin == PIN_NONE;
+}
+
 enum profio_status image_set_add(struct image_set *set, struct image *image,
                                  struct profio_error *error)
 {
@@ -17,7 +22,7 @@ enum profio_status image_set_add(struct image_set *set, struct image *image,
     enum placement placement = image_place(image, &as_linked, ranges);
     /* A module that is nowhere in particular also has its start-up code. */
     if (placement == PLACE_NO_MEMORY ||
-        (image->kind == IMAGE_RELOCATABLE && image->pin == PIN_NONE &&
+        (is_loose_module(image) &&
          !vector_push(&ranges->list, (struct image_range){0, image->highest, 0})))
         return fail_memory(error);
     return placement == PLACED || image->code.count > 0
@@ -25,12 +30,13 @@ enum profio_status image_set_add(struct image_set *set, struct image *image,
                : fail(error, PROFIO_ERROR_FORMAT, image->path, "it describes no code");
 }
 
-struct spot image_set_find(const struct image_set *set, uint64_t address)
+struct spot image_set_find(const struct image_set *set, uint64_t address, bool is_run_time)
 {
     for (size_t i = 0; i < set->list.count; i++) {
         const struct placed_image *placed = &set->list.items[i];
         struct spot spot = {placed->image, 0};
-        if (image_ranges_find(placed->image, &placed->ranges, address, &spot.address))
+        if (!(is_run_time && is_loose_module(placed->image)) &&
+            image_ranges_find(placed->image, &placed->ranges, address, &spot.address))
             return spot;
     }
     return (struct spot){0};

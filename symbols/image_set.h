@@ -23,8 +23,9 @@ struct spot {
 enum profio_status image_set_add(struct image_set *set, struct image *image,
                                  struct profio_error *error);
 
-/* In the first image that covers a run-time address. */
-struct spot image_set_find(const struct image_set *set, uint64_t address);
+/* In the first image that covers an address. A module with no pin has only its own numbering, and
+ * never ran there. */
+struct spot image_set_find(const struct image_set *set, uint64_t address, bool is_run_time);
 
 /* Places an image of the set anew, after its pin has changed. False when memory runs out. */
 bool image_set_move(struct image_set *set, struct image *image);

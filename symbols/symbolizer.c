@@ -62,10 +62,11 @@ bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason
     return symbolizer->symbol.message != NULL;
 }
 
-bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, struct spot *spot)
+bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, bool is_run_time,
+                     struct spot *spot)
 {
     struct finder *finder = &symbolizer->finder;
-    *spot = image_set_find(&finder->unmapped, address);
+    *spot = image_set_find(&finder->unmapped, address, is_run_time);
     /* A kernel that a log has moved is not in the boot that the kallsyms is from. */
     bool is_moved = symbolizer->slide != symbolizer->given_slide;
     if (is_moved && spot->image == finder->kallsyms && spot->image) {
@@ -141,7 +142,7 @@ enum profio_status profio_symbolizer_lookup(struct profio_symbolizer *symbolizer
     symbolizer->symbol.has_address = true;
     *symbol = &symbolizer->symbol;
     struct spot spot;
-    return symbolizer_find(symbolizer, address, &spot) &&
+    return symbolizer_find(symbolizer, address, false, &spot) &&
                    symbolizer_name(symbolizer, spot, spot.address) &&
                    !symbolizer->finder.context.warnings.failed
                ? PROFIO_OK

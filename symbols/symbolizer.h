@@ -27,7 +27,8 @@ struct profio_symbolizer {
 /* Starts a new result. */
 void symbolizer_reset(struct profio_symbolizer *symbolizer);
 
-bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, struct spot *spot);
+bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, bool is_run_time,
+                     struct spot *spot);
 
 /* Names `spot` from what is at `probe`, which is inside the call for a return address. */
 bool symbolizer_name(struct profio_symbolizer *symbolizer, struct spot spot, uint64_t probe);
@@ -35,6 +36,8 @@ bool symbolizer_name(struct profio_symbolizer *symbolizer, struct spot spot, uin
 /* Says why the result has no name. */
 bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason,
                         const char *format, ...) PRINTF_LIKE(3, 4);
+
+bool symbolizer_move_kernel(struct profio_symbolizer *symbolizer, uint64_t slide);
 
 /* Like profio_symbolizer_read, for a line of a log. `rest` is what follows it, as far as that is
  * known, and `is_first` says that this is more than was known before. */

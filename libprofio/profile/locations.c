@@ -66,7 +66,7 @@ static bool find_spot(const struct lookup *lookup, const struct mapping *mapping
                       struct spot *spot)
 {
     struct finder *finder = &lookup->images->finder;
-    *spot = mapping ? (struct spot){0} : image_set_find(&finder->unmapped, pc);
+    *spot = mapping ? (struct spot){0} : image_set_find(&finder->unmapped, pc, true);
     bool is_listed = mapping ? mapping->image && !mapping->guessed &&
                                    mapping->image->found.image == finder->kallsyms
                              : !spot->image;

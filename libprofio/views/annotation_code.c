@@ -223,7 +223,8 @@ bool annotation_add_source(struct profio_annotation *annotation,
         const struct source_text *text = sources_get(&annotation->sources, file);
         if (!text)
             return false;
-        if (table_find(&annotation->warned, &file->identity, sizeof file->identity))
+        if (line->where.number > text->lines.count ||
+            table_find(&annotation->warned, &file->identity, sizeof file->identity))
             continue;
         function->source_path = line->is_in_own_file ? text->path : function->source_path;
         struct text_piece piece = text->lines.items[line->where.number - 1];

@@ -217,6 +217,13 @@ Test(kernel, a_module_of_another_build_is_refused_and_the_kallsyms_names_it)
                     "demo-a.ko and kallsyms are of different builds: report is at outer+0x");
 }
 
+Test(kernel, a_module_that_nothing_places_names_no_sample)
+{
+    struct log log = clock_log(10);
+    log_sample(&log, 1, USER_MODE, 0x10);
+    expect_text(log_rows(&log, "-e " ROOT "/boot/modules/spin.ko", "function"), "-");
+}
+
 Test(kernel, a_report_reaches_the_slid_kernel_and_its_modules)
 {
     need_library("libdw");

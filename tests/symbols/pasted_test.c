@@ -199,6 +199,13 @@ Test(log, a_call_with_no_delay_slot_gets_its_own_line)
                 "f 20");
 }
 
+Test(log, a_jump_to_0_is_in_no_module)
+{
+    expect_text(
+        frames("RIP: 0010:0x0\n[<00000004>]\n", "--filter -e " ROOT "/boot/modules/spin.ko"),
+        "- -");
+}
+
 Test(log, of_another_build_is_warned_of_once)
 {
     struct result result =
