@@ -43,7 +43,7 @@ static enum profio_status choose_format(struct profio_reader *reader, const char
 
 static bool is_elf(struct bytes bytes)
 {
-    return bytes.size >= 4 && memcmp(bytes.data, "\177ELF", 4) == 0;
+    return bytes_hold(bytes, 0, "\177ELF");
 }
 
 static void describe_unknown(const struct source *source, struct profio_error *error)
@@ -51,7 +51,7 @@ static void describe_unknown(const struct source *source, struct profio_error *e
     const char *hint = input_packing_hint(source->bytes);
     if (is_elf(source->bytes))
         hint = "it is an ELF file, which goes after -e or -k";
-    if (source->bytes.size >= 4 && memcmp(source->bytes.data, "\x89PFC", 4) == 0)
+    if (bytes_hold(source->bytes, 0, "\x89PFC"))
         hint = "it is a shim's file that was cut or was copied as text; copy it again as binary";
     char start[3 * 8 + 1] = "";
     for (size_t i = 0; i < 8 && i < source->bytes.size; i++)

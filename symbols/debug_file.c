@@ -127,9 +127,7 @@ static void try_name(struct search *search, struct home home, const char *target
     const char *path = beside(search, home.path, "", name);
     for (const char *end = strchr(path, '/'); end; end = strchr(end + 1, '/')) {
         search->is_quiet = strchr(end + 1, '/') != NULL;
-        for (const char **folder = search->context->debug_dirs; *folder; folder++)
-            search_try(search, NULL,
-                       search_format(search, "%.*s%s", folder_length(*folder), *folder, end));
+        search_try_user_dirs(search, end);
     }
 }
 
@@ -188,7 +186,7 @@ struct image *debug_file_with_dwarf(struct image *image)
 static const char *check_shared_file(struct search *search, const struct image *file)
 {
     const char *wanted = search->subject;
-    if (file->build_id && !image_is_other_build(file, wanted))
+    if (image_is_build(file, wanted))
         return NULL;
     return search_format(search, "%s has the build id %s and not %s", file->path,
                          file->build_id ? file->build_id : "none", wanted);

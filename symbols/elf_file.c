@@ -25,8 +25,7 @@ static bool table_fits(const struct image *image, uint64_t offset, uint64_t coun
 
 static void read_interpreter(struct image *image, const GElf_Phdr *segment)
 {
-    struct cursor cursor = cursor_at(image->input.bytes, segment->p_offset, false);
-    const uint8_t *path = cursor_take(&cursor, segment->p_filesz);
+    const uint8_t *path = bytes_part(image->input.bytes, segment->p_offset, segment->p_filesz).data;
     /* A separate debug file keeps the header and drops the bytes. */
     if (path && segment->p_filesz > 1 && path[0] == '/' &&
         memchr(path, 0, (size_t)segment->p_filesz))
@@ -112,17 +111,10 @@ const struct elf_section *elf_debug_section(const struct image *image, const cha
     return section ? section : elf_section_named(image, packed);
 }
 
-static struct bytes bytes_at(const struct image *image, uint64_t offset, uint64_t size)
-{
-    struct cursor cursor = cursor_at(image->input.bytes, offset, false);
-    const uint8_t *data = cursor_take(&cursor, size);
-    return (struct bytes){data, data ? (size_t)size : 0};
-}
-
 struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section)
 {
     return section && section->header.sh_type != SHT_NOBITS
-               ? bytes_at(image, section->header.sh_offset, section->header.sh_size)
+               ? bytes_part(image->input.bytes, section->header.sh_offset, section->header.sh_size)
                : (struct bytes){0};
 }
 
@@ -176,10 +168,11 @@ static bool list_code(struct image *image)
         const GElf_Phdr *segment = &elf->segments.items[i];
         uint64_t size = segment->p_filesz;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && size > 0)
-            ok = vector_push(
-                &image->code,
-                (struct image_code){segment->p_vaddr, size,
-                                    unless_blank(bytes_at(image, segment->p_offset, size))});
+            ok =
+                vector_push(&image->code,
+                            (struct image_code){segment->p_vaddr, size,
+                                                unless_blank(bytes_part(image->input.bytes,
+                                                                        segment->p_offset, size))});
     }
     vector_sort(&image->code, compare_code);
     drop_overlaps(image);

@@ -9,10 +9,8 @@ enum {
 
 static bool read_notes(struct image *image, uint64_t offset, uint64_t size, uint64_t alignment)
 {
-    struct cursor file = cursor_at(image->input.bytes, offset, false);
-    const uint8_t *notes = cursor_take(&file, size);
     struct cursor cursor =
-        cursor_at((struct bytes){notes, notes ? (size_t)size : 0}, 0, image->big_endian);
+        cursor_at(bytes_part(image->input.bytes, offset, size), 0, image->big_endian);
     alignment = alignment == 8 ? 8 : 4;
     while (!image->build_id && cursor_left(&cursor) > 0) {
         uint32_t name_size = cursor_u32(&cursor), id_size = cursor_u32(&cursor),

@@ -53,13 +53,14 @@ static void try_beside_kernel(const struct finder *finder, struct search *search
 
 static const char *check_build(struct search *search, const struct image *file)
 {
-    return file->build_id && !image_is_other_build(file, search->subject) ? NULL : "";
+    return image_is_build(file, search->subject) ? NULL : "";
 }
 
 static const char *check_unstripped(struct search *search, const struct image *file)
 {
-    bool has_code = file->code.count > 0 && file->code.items[0].bytes;
-    return !check_build(search, file) && has_code && image_has_dwarf(file) ? NULL : "";
+    return image_is_build(file, search->subject) && image_has_code(file) && image_has_dwarf(file)
+               ? NULL
+               : "";
 }
 
 /* A tree may hold one build of a module both stripped and whole. */

@@ -50,19 +50,13 @@ static bool fits(const struct image *image, const struct raw_symbol *symbol,
     return frame->offset <= (function ? function->end - symbol->address : 0);
 }
 
-static bool is_in_module(const struct raw_symbol *symbol, struct text_piece module)
-{
-    return symbol->module && strlen(symbol->module) == module.length &&
-           memcmp(symbol->module, module.text, module.length) == 0;
-}
-
 /* Looks either at the symbols of modules in a listing, or at all others. */
 static bool choose_in(struct choice *choice, struct image *image, bool in_modules)
 {
     const struct pasted_frame *frame = choice->frame;
     if (choice->fitting > 0)
         return true;
-    if (!image_load_symbols(image) || !functions_index_names(&image->functions))
+    if (!image_index_symbols(image))
         return false;
     size_t confirmed = 0,
            dot = image->machine == EM_PPC64 && frame->name.length > 1 && frame->name.text[0] == '.';
@@ -70,7 +64,7 @@ static bool choose_in(struct choice *choice, struct image *image, bool in_module
              functions_named(&image->functions, frame->name.text + dot, frame->name.length - dot);
          symbol; symbol = symbol->namesake) {
         if (symbol->kind == SYMBOL_BOUNDARY || (symbol->module != NULL) != in_modules ||
-            (in_modules && frame->module.length > 0 && !is_in_module(symbol, frame->module)))
+            (in_modules && frame->module.length > 0 && !piece_is(frame->module, symbol->module)))
             continue;
         bool fitting = fits(image, symbol, frame);
         bool is_confirmed = fitting && frame->has_address && is_on_same_page_offset(frame, symbol);

@@ -70,7 +70,7 @@ static bool promote(struct image **files, size_t count, bool wants_listing, stru
         struct image *file = files[i];
         if (file->kind == IMAGE_RELOCATABLE || (file->kind == IMAGE_LISTING) != wants_listing)
             continue;
-        if (!image_load_symbols(file) || !functions_index_names(&file->functions))
+        if (!image_index_symbols(file))
             return false;
         if (file->functions.has_text_symbol ||
             functions_named(&file->functions, "_stext", strlen("_stext")))

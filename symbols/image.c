@@ -155,6 +155,16 @@ bool image_is_other_build(const struct image *image, const char *build_id)
     return strncasecmp(image->build_id, build_id, common) != 0 || rest[strspn(rest, "0")];
 }
 
+bool image_is_build(const struct image *image, const char *build_id)
+{
+    return image->build_id && !image_is_other_build(image, build_id);
+}
+
+bool image_has_code(const struct image *image)
+{
+    return image->code.count > 0 && image->code.items[0].bytes;
+}
+
 const char *build_id_text(struct arena *arena, struct bytes id)
 {
     char *text = arena_alloc(arena, 2 * id.size + 1);

@@ -113,6 +113,12 @@ enum profio_status image_open_pinned(struct symbol_context *context, const char 
 /* Whether both have a build id, and those differ by more than a padding of zeros. */
 bool image_is_other_build(const struct image *image, const char *build_id);
 
+/* Whether it has a build id, and that is not another. */
+bool image_is_build(const struct image *image, const char *build_id);
+
+/* False for a listing or a debug file. */
+bool image_has_code(const struct image *image);
+
 /* In hex. NULL when memory runs out. */
 const char *build_id_text(struct arena *arena, struct bytes id);
 

@@ -78,16 +78,10 @@ static const char *describe_fault(const struct image *listing, const struct imag
                         match->odd_listed->address - match->first_listed->address);
 }
 
-static bool prepare(struct image *listing, struct image *file)
-{
-    return image_load_symbols(file) && functions_index_names(&file->functions) &&
-           functions_index_names(&listing->functions);
-}
-
 enum profio_status kallsyms_pin_kernel(struct image *listing, struct image *kernel,
                                        struct profio_error *error)
 {
-    if (!prepare(listing, kernel))
+    if (!image_index_symbols(listing) || !image_index_symbols(kernel))
         return fail_memory(error);
     struct match match = match_symbols(listing, NULL, kernel, 0, UINT64_MAX);
     if (!match.first || match.odd) {
@@ -112,7 +106,7 @@ bool kallsyms_place_module(struct image *listing, const char *module, struct ima
                            struct image_ranges *ranges, const char **fault)
 {
     *fault = NULL;
-    if (!prepare(listing, file))
+    if (!image_index_symbols(listing) || !image_index_symbols(file))
         return false;
     struct match match = {0};
     for (size_t i = 0; !match.odd && i < file->code.count; i++) {

@@ -74,6 +74,11 @@ bool image_load_symbols(struct image *image)
     return image->symbols_loaded;
 }
 
+bool image_index_symbols(struct image *image)
+{
+    return image_load_symbols(image) && functions_index_names(&image->functions);
+}
+
 const char *image_symbol_source(const struct image *image)
 {
     if (!image->elf)

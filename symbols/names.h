@@ -7,6 +7,9 @@
 /* Reads its own symbols and those of its debug file, once. False when memory runs out. */
 bool image_load_symbols(struct image *image);
 
+/* The same, and readies them for functions_named. */
+bool image_index_symbols(struct image *image);
+
 /* "full", "listing", "mini" (MiniDebugInfo), "dynamic" (only exported functions) or "none", as far
  * as its debug file has been sought. */
 const char *image_symbol_source(const struct image *image);

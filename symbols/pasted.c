@@ -1,7 +1,6 @@
 #include "symbols/pasted.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 
@@ -127,14 +126,9 @@ static struct word next_word(struct text_piece *rest, bool is_prose)
 static bool is_listed(struct text_piece word, const char *const *list)
 {
     for (; *list; list++)
-        if (strlen(*list) == word.length && strncasecmp(*list, word.text, word.length) == 0)
+        if (piece_is_in_any_case(word, *list))
             return true;
     return false;
-}
-
-static bool is_exactly(struct text_piece word, const char *text)
-{
-    return word.length == strlen(text) && memcmp(word.text, text, word.length) == 0;
 }
 
 static bool is_filler(const struct word *word)
@@ -153,9 +147,8 @@ static void note_word(struct pasted_line *line, const struct word *word)
     if (is_filler(word))
         return;
     struct text_piece rest = line->rest;
-    bool is_counter = is_listed(word->core, counters) || is_exactly(word->core, "IP");
-    if (is_exactly(word->core, "instruction") &&
-        is_exactly(next_word(&rest, true).core, "pointer")) {
+    bool is_counter = is_listed(word->core, counters) || piece_is(word->core, "IP");
+    if (piece_is(word->core, "instruction") && piece_is(next_word(&rest, true).core, "pointer")) {
         is_counter = true;
         line->rest = rest;
     }
@@ -232,9 +225,8 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
         take_module(line, frame);
     /* arm64 marks a counter in a trace with "(P)". */
     struct text_piece rest = line->rest;
-    frame->is_interrupted =
-        line->is_interrupted ||
-        (line->is_prose && is_exactly(next_word(&rest, true).frame.text, "(P)"));
+    frame->is_interrupted = line->is_interrupted ||
+                            (line->is_prose && piece_is(next_word(&rest, true).frame.text, "(P)"));
     line->wants_number = false;
     return word.kind != WORD_NONE;
 }

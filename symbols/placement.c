@@ -99,7 +99,7 @@ static enum placement find_bias(const struct image *image, const struct load *lo
 
 static enum placement bias_from_symbol(struct image *image, const struct load *load, uint64_t *bias)
 {
-    if (!image_load_symbols(image) || !functions_index_names(&image->functions))
+    if (!image_index_symbols(image))
         return PLACE_NO_MEMORY;
     const struct raw_symbol *symbol =
         functions_named(&image->functions, load->symbol, strlen(load->symbol));
@@ -176,25 +176,35 @@ static unsigned address_bytes_of(const struct image *image, const struct load *l
     return capture->address_bytes == 8 && is_wide ? 8 : 0;
 }
 
-bool image_is_foreign(const struct image *image, const struct load *load, struct target_words *ran)
+static bool has_either_order(const char *architecture)
+{
+    return architecture && strcmp(architecture, "x86") != 0;
+}
+
+bool image_is_foreign(const struct image *image, const struct load *load)
 {
     const struct profio_capture *capture = load->capture;
     if (!capture || !image->architecture)
         return false;
     const char *architecture = capture->architecture;
     unsigned bytes = address_bytes_of(image, load);
-    bool has_order = architecture && strcmp(architecture, "x86") != 0;
-    snprintf(ran->text, sizeof ran->text, "%s%s%s",
+    return (architecture && strcmp(architecture, image->architecture) != 0) ||
+           (has_either_order(architecture) && capture->big_endian != image->big_endian) ||
+           (bytes != 0 && bytes != image->address_bytes);
+}
+
+struct target_words load_target(const struct image *image, const struct load *load)
+{
+    const char *architecture = load->capture->architecture;
+    const char *order = load->capture->big_endian ? "big-endian " : "little-endian ";
+    unsigned bytes = address_bytes_of(image, load);
+    struct target_words ran;
+    snprintf(ran.text, sizeof ran.text, "%s%s%s",
              bytes == 4   ? "32-bit "
              : bytes == 8 ? "64-bit "
                           : "",
-             !has_order            ? ""
-             : capture->big_endian ? "big-endian "
-                                   : "little-endian ",
-             architecture ? architecture : "code");
-    return (architecture && strcmp(architecture, image->architecture) != 0) ||
-           (has_order && capture->big_endian != image->big_endian) ||
-           (bytes != 0 && bytes != image->address_bytes);
+             has_either_order(architecture) ? order : "", architecture ? architecture : "code");
+    return ran;
 }
 
 static enum placement choose_bias(struct image *image, const struct load *load, uint64_t *bias)
@@ -210,8 +220,7 @@ enum placement image_place(struct image *image, const struct load *load,
                            struct image_ranges *ranges)
 {
     ranges->list.count = 0;
-    struct target_words ran;
-    if (image_is_foreign(image, load, &ran))
+    if (image_is_foreign(image, load))
         return PLACE_FOREIGN;
     if (image_is_other_build(image, load->build_id))
         return PLACE_OTHER_BUILD;

@@ -42,8 +42,11 @@ struct target_words {
     char text[64];
 };
 
-/* Whether the file is for another machine or class. If so, `ran` says what the load needs. */
-bool image_is_foreign(const struct image *image, const struct load *load, struct target_words *ran);
+/* Whether the file is for another machine or class. */
+bool image_is_foreign(const struct image *image, const struct load *load);
+
+/* What a load with a capture needs in place of that file. */
+struct target_words load_target(const struct image *image, const struct load *load);
 
 /* 0 if it has no pin. False when memory runs out. */
 bool image_pinned_bias(struct image *image, uint64_t *bias);

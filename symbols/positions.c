@@ -47,8 +47,7 @@ bool image_definition(struct image *image, const struct function *function,
 {
     const struct scope *scope = scope_outermost(position->scope);
     struct position first = {.line = scope ? scope->declared : (struct source_line){0}};
-    bool ok =
-        (first.line.file && first.line.number) || image_position(image, function->address, &first);
+    bool ok = source_line_is_known(first.line) || image_position(image, function->address, &first);
     *line = first.line;
     return ok;
 }

@@ -50,6 +50,11 @@ static inline const struct scope *scope_outermost(const struct scope *scope)
     return scope;
 }
 
+static inline bool source_line_is_known(struct source_line line)
+{
+    return line.file && line.number;
+}
+
 static inline const char *source_line_path(struct source_line line)
 {
     return line.file ? line.file->path : NULL;

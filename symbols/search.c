@@ -77,11 +77,16 @@ void search_try(struct search *search, const char *root, const char *path)
         search_note_tried(search, place);
 }
 
-void search_try_debug_dirs(struct search *search, const char *path)
+void search_try_user_dirs(struct search *search, const char *path)
 {
     for (const char **folder = search->context->debug_dirs; *folder; folder++)
         search_try(search, NULL,
                    search_format(search, "%.*s%s", folder_length(*folder), *folder, path));
+}
+
+void search_try_debug_dirs(struct search *search, const char *path)
+{
+    search_try_user_dirs(search, path);
     search_try(search, search->context->sysroot, search_format(search, "/usr/lib/debug%s", path));
 }
 
@@ -95,7 +100,5 @@ void search_try_build_id(struct search *search, const char *build_id)
         id[i] = (char)tolower((unsigned char)build_id[i]);
     search_try_debug_dirs(search, search_format(search, "/.build-id/%.2s/%s.debug", id, id + 2));
     /* The layout of debuginfod's cache. */
-    for (const char **folder = search->context->debug_dirs; *folder; folder++)
-        search_try(search, NULL,
-                   search_format(search, "%.*s/%s/debuginfo", folder_length(*folder), *folder, id));
+    search_try_user_dirs(search, search_format(search, "/%s/debuginfo", id));
 }

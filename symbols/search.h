@@ -26,8 +26,10 @@ const char *search_format(struct search *search, const char *format, ...) PRINTF
 /* Tries `path` inside the tree `root`, or on this host if that is NULL. */
 void search_try(struct search *search, const char *root, const char *path);
 
-/* Tries `path` below each folder of debug files: the user's, then usr/lib/debug in the sysroot, or
- * this host's if there is no sysroot. */
+/* Tries `path` below each of the user's folders of debug files. */
+void search_try_user_dirs(struct search *search, const char *path);
+
+/* The same, and then below usr/lib/debug in the sysroot, or this host's if there is none. */
 void search_try_debug_dirs(struct search *search, const char *path);
 
 /* The same for the names that a build id gives. */

@@ -98,11 +98,6 @@ static struct text_piece piece_of(const char *text)
     return (struct text_piece){text, strlen(text)};
 }
 
-static bool is_word(struct text_piece word, const char *text)
-{
-    return word.length == strlen(text) && strncasecmp(word.text, text, word.length) == 0;
-}
-
 static struct text_piece take_last_word(struct text_piece *line)
 {
     *line = lines_trim(*line);
@@ -206,7 +201,7 @@ static void close_report(struct parser *parser)
 static bool open_report(struct parser *parser, struct text_piece prefix, struct text_piece rest)
 {
     uint64_t passes = 0;
-    while (rest.length > 0 && !is_word(take_last_word(&rest), "samples"))
+    while (rest.length > 0 && !piece_is_in_any_case(take_last_word(&rest), "samples"))
         continue;
     struct text_piece count = take_last_word(&rest), name = lines_trim(rest);
     if (name.length == 0 || !text_to_decimal(count.text, count.length, &passes) || passes == 0 ||
@@ -297,7 +292,7 @@ static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *
     struct text_piece word;
     for (uint64_t value;
          (word = lines_next_word(&line)).length > 0 && count < BPERF_MOST_COUNTERS;) {
-        if (row == BTRC_TOTAL && is_word(word, "-=*OVERFLOW*=-"))
+        if (row == BTRC_TOTAL && piece_is_in_any_case(word, "-=*OVERFLOW*=-"))
             values[count++] = PROFIO_UNKNOWN;
         else if (text_to_decimal(word.text, word.length, &value) && value <= UINT32_MAX)
             values[count++] = (int64_t)value;
@@ -345,14 +340,14 @@ static void read_row(struct parser *parser, enum btrc_row row, struct text_piece
 static void read_btrc_line(struct parser *parser, struct text_piece prefix, struct text_piece line)
 {
     struct text_piece rest = line, word = lines_next_word(&rest);
-    if (is_word(word, "module")) {
+    if (piece_is_in_any_case(word, "module")) {
         close_report(parser);
         if (!open_report(parser, prefix, rest))
             note_stray(parser);
         return;
     }
     for (enum btrc_row row = 0; row < BTRC_ROWS; row++) {
-        if (is_word(word, row_names[row])) {
+        if (piece_is_in_any_case(word, row_names[row])) {
             read_row(parser, row, rest);
             return;
         }

@@ -63,6 +63,14 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t count)
     return cursor->data + (cursor->position - (size_t)count);
 }
 
+/* Empty, with no data, unless all of it lies inside `bytes`. */
+static inline struct bytes bytes_part(struct bytes bytes, uint64_t offset, uint64_t size)
+{
+    struct cursor cursor = cursor_at(bytes, offset, false);
+    const uint8_t *data = cursor_take(&cursor, size);
+    return (struct bytes){data, data ? (size_t)size : 0};
+}
+
 static inline uint8_t cursor_u8(struct cursor *cursor)
 {
     const uint8_t *p = cursor_take(cursor, 1);

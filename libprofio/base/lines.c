@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/error.h"
 
@@ -31,9 +32,9 @@ enum profio_status lines_decode(struct bytes bytes, const char *name, struct are
 {
     enum profio_status status = PROFIO_OK;
     *text = (struct text_piece){(const char *)bytes.data, bytes.size};
-    if (bytes.size >= 2 && memcmp(bytes.data, "\xff\xfe", 2) == 0)
+    if (bytes_hold(bytes, 0, "\xff\xfe"))
         status = convert(bytes, "UTF-16LE", name, arena, text, error);
-    else if (bytes.size >= 2 && memcmp(bytes.data, "\xfe\xff", 2) == 0)
+    else if (bytes_hold(bytes, 0, "\xfe\xff"))
         status = convert(bytes, "UTF-16BE", name, arena, text, error);
     if (text->length >= 3 && memcmp(text->text, "\xef\xbb\xbf", 3) == 0)
         *text = (struct text_piece){text->text + 3, text->length - 3};
@@ -82,4 +83,14 @@ struct text_piece lines_next_word(struct text_piece *line)
     while (length < line->length && !is_blank(line->text[length]))
         length++;
     return take(line, length);
+}
+
+bool piece_is(struct text_piece piece, const char *text)
+{
+    return piece.length == strlen(text) && memcmp(piece.text, text, piece.length) == 0;
+}
+
+bool piece_is_in_any_case(struct text_piece piece, const char *text)
+{
+    return piece.length == strlen(text) && strncasecmp(piece.text, text, piece.length) == 0;
 }

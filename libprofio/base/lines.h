@@ -25,4 +25,7 @@ struct text_piece lines_next_word(struct text_piece *line);
 
 struct text_piece lines_trim(struct text_piece piece);
 
+bool piece_is(struct text_piece piece, const char *text);
+bool piece_is_in_any_case(struct text_piece piece, const char *text);
+
 #endif

@@ -107,11 +107,10 @@ bool images_note_misfit(struct images *images, struct profile_image *image, enum
                         const struct load *load)
 {
     const struct image *file = image->found.image;
-    struct target_words ran;
-    if (image_is_foreign(file, load, &ran))
+    if (trouble == PLACE_FOREIGN)
         return images_note_trouble(images, image, trouble,
                                    "%s is for %s, but the capture is from %s", file->path,
-                                   file->target, ran.text);
+                                   file->target, load_target(file, load).text);
     if (trouble == PLACE_OTHER_BUILD)
         return images_note_trouble(images, image, trouble,
                                    "%s has the build id %s, but the %s that ran had %s", file->path,

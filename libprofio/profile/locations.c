@@ -84,8 +84,7 @@ static bool place_in_file(const struct lookup *lookup, struct spot spot, uint64_
 {
     struct images *images = lookup->images;
     struct load load = {.address = pc, .capture = images->capture, .in_kernel = lookup->in_kernel};
-    struct target_words ran;
-    found->placed = !image_is_foreign(spot.image, &load, &ran);
+    found->placed = !image_is_foreign(spot.image, &load);
     found->address = found->placed ? spot.address : pc;
     found->image =
         images_get_unmapped(images, spot.image, lookup->in_kernel ? ROLE_MODULE : ROLE_USER);

@@ -39,7 +39,7 @@ static bool is_news(struct profio_annotation *annotation, const void *subject)
 static struct annotated_line *line_for(struct annotated_function *function,
                                        struct source_line where)
 {
-    where = where.file && where.number ? where : (struct source_line){0};
+    where = source_line_is_known(where) ? where : (struct source_line){0};
     struct line_key key = {where.file ? (uintptr_t)where.file->identity : 0, where.number};
     bool added;
     struct annotated_line *line =

@@ -89,12 +89,10 @@ static struct row_tally *tally_for_key(struct profio_flat *flat, struct row_key 
 static struct row_tally *describe(struct row_tally *tally, const char *name, const char *symbol,
                                   struct source_line line)
 {
-    if (tally) {
-        tally->row.function = name;
-        tally->row.symbol = symbol;
-        tally->row.file = source_line_path(line);
-        tally->row.line = source_line_number(line);
-    }
+    tally->row.function = name;
+    tally->row.symbol = symbol;
+    tally->row.file = source_line_path(line);
+    tally->row.line = source_line_number(line);
     return tally;
 }
 
@@ -148,7 +146,7 @@ static struct row_tally *inlined_tally(struct grouping *grouping, const struct l
 static struct row_tally *line_tally(struct grouping *grouping, const struct location *location,
                                     struct source_line line)
 {
-    if (!line.file || !line.number)
+    if (!source_line_is_known(line))
         return function_tally(grouping, location);
     struct row_key key = no_key;
     key.file = line.file->identity;
@@ -224,7 +222,7 @@ static bool charge_line(struct grouping *grouping, struct row_tally *tally,
     const struct location *location =
         location_at(&grouping->profile->locations, stack_key(stack)->frames[0]);
     struct source_line line = location->position.line;
-    if (!line.file || !line.number || !tally->row.function || location->kind == FUNCTION_START)
+    if (!source_line_is_known(line) || !tally->row.function || location->kind == FUNCTION_START)
         return true;
     struct line_key key = {(uintptr_t)tally, (uintptr_t)line.file->identity, line.number};
     struct line_tally *sum = table_get(&grouping->lines, &key, sizeof key, sizeof *sum, NULL);

@@ -52,16 +52,13 @@ static bool add_image(struct inventory *inventory, const struct profile_image *i
     struct image *file = image->found.image;
     if (file && !debug_file_find(file))
         return false;
-    if (file) {
-        entry.symbols = image_symbol_source(file);
-        entry.has_lines = image_has_lines(file);
-        entry.has_code = file->code.count > 0 && file->code.items[0].bytes;
-    }
+    entry.symbols = file ? image_symbol_source(file) : NULL;
     bool is_right = file && (image->trouble == PLACED || image->trouble == PLACE_UNKNOWN);
-    const char *gaps[] = {
-        !is_right ? "file" : NULL, is_right && image->trouble != PLACED ? "address" : NULL,
-        is_right && image_is_stripped(file) ? "symbols" : NULL,
-        is_right && !entry.has_lines ? "lines" : NULL, is_right && !entry.has_code ? "code" : NULL};
+    const char *gaps[] = {!is_right ? "file" : NULL,
+                          is_right && image->trouble != PLACED ? "address" : NULL,
+                          is_right && image_is_stripped(file) ? "symbols" : NULL,
+                          is_right && !image_has_lines(file) ? "lines" : NULL,
+                          is_right && !image_has_code(file) ? "code" : NULL};
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (gaps[i] && !text_list_add(&entry.missing, &inventory->arena, gaps[i]))
             return false;

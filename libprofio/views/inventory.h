@@ -13,8 +13,7 @@ struct inventory_process {
 
 struct inventory_image {
     const struct profile_image *image;
-    const char *symbols; /* as image_symbol_source has it; NULL with no file */
-    bool has_lines, has_code;
+    const char *symbols;      /* as image_symbol_source has it; NULL with no file */
     struct text_list missing; /* of "file", "address", "symbols", "lines" and "code" */
 };
 

@@ -84,6 +84,15 @@ const struct listed_instruction *instruction_with(const char *path, const char *
     return instruction;
 }
 
+struct stretch section_of(const char *path, const char *name)
+{
+    char *rest;
+    uint64_t size =
+        strtoull(output("llvm-objdump -h '%s' | awk '$2 == \"%s\" { print $3, $4 }'", path, name),
+                 &rest, 16);
+    return (struct stretch){strtoull(rest, NULL, 16), size};
+}
+
 const char *hex(uint64_t value)
 {
     return text("0x%" PRIx64, value);

@@ -38,6 +38,12 @@ const struct listed_instruction *instructions_of(const char *path);
 const struct listed_instruction *instruction_with(const char *path, const char *function,
                                                   const char *part);
 
+struct stretch {
+    uint64_t start, size;
+};
+
+struct stretch section_of(const char *path, const char *name);
+
 const char *hex(uint64_t value);
 
 /* "function file:line", then "< function file:line" for each inlined call, with bare file names. */

@@ -98,16 +98,10 @@ Test(kernel, boot_images_are_refused_with_the_remedy)
     }
 }
 
-static uint64_t section_size(const char *path, const char *name)
-{
-    return strtoull(output("llvm-objdump -h '%s' | awk '$2 == \"%s\" { print $3 }'", path, name),
-                    NULL, 16);
-}
-
 /* Linux leaves .init.text out of the block, and aligns the next section to its 16 bytes. */
 static uint64_t cold_address(const char *module)
 {
-    return MODULE_TEXT + ((section_size(module, ".text") + 15) & ~(uint64_t)15);
+    return MODULE_TEXT + ((section_of(module, ".text").size + 15) & ~(uint64_t)15);
 }
 
 Test(kernel, a_linux_modules_code_comes_first_and_its_start_up_code_is_elsewhere)
@@ -117,7 +111,7 @@ Test(kernel, a_linux_modules_code_comes_first_and_its_start_up_code_is_elsewhere
     expect_text(names(options, MODULE_TEXT + address_of(module, "outer") + 1), "outer 1");
     expect_text(names(options, cold_address(module) + 1), "rarely 1");
     expect_text(
-        names(options, cold_address(module) + section_size(module, ".text.unlikely") + 0x11),
+        names(options, cold_address(module) + section_of(module, ".text.unlikely").size + 0x11),
         "- -");
 }
 

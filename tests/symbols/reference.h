@@ -19,10 +19,6 @@ struct comparison {
     size_t with_lines, with_inlines;
 };
 
-struct stretch {
-    uint64_t start, size;
-};
-
 /* `count` seeded addresses, spread evenly over the bytes of `stretches`, which end with a size of
  * 0. NULL means all functions that have a size. `options` are for profio. */
 struct comparison compare_with_llvm(const char *path, const struct stretch *stretches, size_t count,

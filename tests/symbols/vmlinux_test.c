@@ -24,15 +24,6 @@ static const char *vmlinux(void)
     return kernel_file("usr/lib/debug/boot/vmlinux-*");
 }
 
-static struct stretch section_of(const char *path, const char *name)
-{
-    char *rest;
-    uint64_t size =
-        strtoull(output("llvm-objdump -h '%s' | awk '$2 == \"%s\" { print $3, $4 }'", path, name),
-                 &rest, 16);
-    return (struct stretch){strtoull(rest, NULL, 16), size};
-}
-
 static struct comparison compare(const char *title, const char *path,
                                  const struct stretch *stretches, const char *options)
 {
