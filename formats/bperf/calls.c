@@ -2,7 +2,7 @@
 
 enum {
     FIRST_CAPACITY = 8,
-    ARRAYS = 3
+    ARRAYS = 4
 };
 
 bool bperf_calls_make_room(struct bperf_calls *calls)
@@ -16,7 +16,8 @@ bool bperf_calls_make_room(struct bperf_calls *calls)
     for (size_t i = 0; old > 0 && i < ARRAYS; i++)
         memcpy(all + (i + 1) * capacity - old, calls->functions + i * old, old * sizeof *all);
     free(calls->functions);
-    *calls = (struct bperf_calls){all, all + capacity, all + 2 * capacity, calls->depth, capacity};
+    *calls = (struct bperf_calls){
+        all, all + capacity, all + 2 * capacity, all + 3 * capacity, calls->depth, capacity};
     return true;
 }
 
@@ -32,6 +33,11 @@ void bperf_calls_push(struct bperf_calls *calls, const struct bperf_entry *entry
     calls->functions[top] = entry->function;
     calls->call_sites[top] = entry->call_site;
     calls->places[top] = place_of(entry);
+    /* Recursion repeats a site too, but with the same hook and another frame. */
+    bool is_inlined = calls->depth > 1 && calls->call_sites[top + 1] == entry->call_site &&
+                      (calls->places[top + 1] >> 32 != entry->hook ||
+                       (uint32_t)calls->places[top + 1] == (uint32_t)entry->stack);
+    calls->own_sites[top] = is_inlined ? 0 : entry->call_site;
 }
 
 static size_t search_end(const struct bperf_calls *calls)

@@ -12,6 +12,8 @@ enum {
  * empty. */
 struct bperf_calls {
     uint64_t *functions, *call_sites, *places;
+    uint64_t
+        *own_sites; /* 0 for an inlined call, to which compilers give the site of the outer one */
     size_t depth, capacity;
 };
 

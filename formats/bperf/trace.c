@@ -28,7 +28,8 @@ enum profio_status bperf_trace_start(struct bperf_trace *trace, const struct bpe
                                      bool counts_lost, struct profio_error *error)
 {
     struct source *source = trace->source;
-    struct profio_event calls = {.name = "calls", .unit = "events", .counts_lost = counts_lost};
+    struct profio_event calls = {
+        .name = "calls", .unit = "events", .counts_lost = counts_lost, .counts_calls = true};
     struct profio_event time = {
         .name = "time", .unit = trace->clock_hz ? "ns" : "ticks", .counts_lost = counts_lost};
     enum profio_status status = trace->has_calls
@@ -154,7 +155,7 @@ static void emit_sample(struct bperf_trace *trace, const struct profio_event *ev
         .kernel = kernel,
         .traced = true,
         .weight = weight,
-        .call_sites = trace->layout.is_shims ? calls->call_sites + top : NULL};
+        .call_sites = trace->layout.is_shims ? calls->own_sites + top : NULL};
 }
 
 static bool marks_end(const struct bperf_entry *entry)

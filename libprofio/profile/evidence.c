@@ -206,7 +206,8 @@ bool evidence_weigh(struct profio_profile *profile)
         const struct location *location = location_at(locations, i);
         const struct profile_image *image =
             location->placed ? location->image : location->neighbour;
-        if (!image || !is_in_question(image) || location->kind == FUNCTION_START)
+        if (!image || !is_in_question(image) || location->kind == FUNCTION_START ||
+            usages[i].frames == 0)
             continue;
         if (location->is_distant)
             all[table_index(image)].distant = location->address;

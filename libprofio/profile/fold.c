@@ -89,12 +89,13 @@ static bool enter_task(struct profio_profile *profile, const struct profio_recor
     if (!task->process)
         return false;
     task->context =
-        (struct context){record->pid, record->tid, record->cpu, task->process->comm, NULL};
-    struct context key = {PROFIO_UNKNOWN, PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL};
+        (struct context){record->pid, record->tid, record->cpu, task->process->comm, NULL, 0};
+    struct context key = {PROFIO_UNKNOWN, PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL, 0};
     if (!profile->merges_tasks) {
         key = task->context;
         key.thread_name = tasks_thread_name(&profile->tasks, task->process, record->tid);
     }
+    key.capture = profile->keeps_captures ? profile->captures.count - 1 : 0;
     task->counts = table_get(&profile->contexts, &key, sizeof key, sizeof *task->counts, NULL);
     return task->counts != NULL;
 }
@@ -106,7 +107,7 @@ static bool is_kept(const struct profio_profile *profile, const struct profio_re
 }
 
 static bool count_stack(struct profio_profile *profile, struct profile_event *event,
-                        const struct profio_sample *sample)
+                        const struct profio_sample *sample, int64_t time_ns)
 {
     struct stack_key *key = profile->key;
     key->event = (uint32_t)event->event.index;
@@ -127,15 +128,17 @@ static bool count_stack(struct profio_profile *profile, struct profile_event *ev
     stack->samples++;
     stack->weight += sample->weight;
     stack->squared_weights += (double)sample->weight * (double)sample->weight;
-    return true;
+    return !profile->keeps_samples ||
+           vector_push(&profile->samples, (struct kept_sample){stack, time_ns, sample->weight});
 }
 
 static enum profio_status sum_reading(struct profio_profile *profile,
                                       const struct profio_record *record,
-                                      const struct profio_reading *reading,
+                                      const struct profio_reading *reading, enum series_kind kind,
                                       struct profio_error *error)
 {
-    struct series series = {.capture = (uint32_t)profile->captures.count - 1,
+    struct series series = {.kind = kind,
+                            .capture = (uint32_t)profile->captures.count - 1,
                             .event = (uint32_t)event_of(profile, record)->event.index,
                             .context = table_index(profile->task.counts)};
     return readings_add(&profile->readings, series, reading, record->time_ns,
@@ -168,12 +171,18 @@ static enum profio_status add_sample(struct profio_profile *profile,
     profile->task.counts->samples++;
     if (!count_stack(profile, event,
                      profile->skips_addresses ? &(struct profio_sample){.weight = sample->weight}
-                                              : sample))
+                                              : sample,
+                     record->time_ns))
         return fail_memory(error);
-    if (!profile->sums_readings || event->event.sampled)
+    if (event->event.sampled ? !profile->readings.interval_ns || profile->skips_addresses
+                             : !profile->sums_readings)
         return PROFIO_OK;
     struct profio_reading reading = reading_of(PROFIO_READING_DELTA, sample->weight);
-    return sum_reading(profile, record, &reading, error);
+    return sum_reading(profile, record, &reading,
+                       !event->event.sampled ? SERIES_DELTAS
+                       : sample->kernel      ? SERIES_KERNEL_SAMPLES
+                                             : SERIES_USER_SAMPLES,
+                       error);
 }
 
 static enum profio_status add_reading(struct profio_profile *profile,
@@ -191,8 +200,10 @@ static enum profio_status add_reading(struct profio_profile *profile,
     profile->task.counts->readings++;
     bool adds_nothing =
         reading.kind == PROFIO_READING_TOTAL && reading.value == 0 && record->as.reading.value > 0;
-    return profile->sums_readings && !adds_nothing ? sum_reading(profile, record, &reading, error)
-                                                   : PROFIO_OK;
+    enum series_kind kind = reading.kind == PROFIO_READING_LEVEL ? SERIES_LEVELS : SERIES_DELTAS;
+    return profile->sums_readings && !adds_nothing
+               ? sum_reading(profile, record, &reading, kind, error)
+               : PROFIO_OK;
 }
 
 static void add_lost(struct profio_profile *profile, const struct profio_record *record)
@@ -210,7 +221,8 @@ static void add_lost(struct profio_profile *profile, const struct profio_record 
 static enum profio_status check_capture(const struct profio_profile *profile,
                                         struct profio_error *error)
 {
-    if (profile->readings.interval_ns && !profile->capture->timed)
+    if (profile->readings.interval_ns && !profile->readings.finds_interval &&
+        !profile->capture->timed)
         return fail(
             error, PROFIO_ERROR_ABSENT, profile->capture->path,
             "cannot make a time series: the capture has no times; if it counts clock ticks, "
@@ -298,7 +310,8 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
 {
     if (profile->finished)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile is already finished");
-    profio_reader_relax_order(reader);
+    if (!profile->keeps_samples)
+        profio_reader_relax_order(reader);
     const struct profio_record *record;
     enum profio_status status;
     while ((status = profio_reader_next(reader, &record, error)) == PROFIO_OK) {

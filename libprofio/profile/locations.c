@@ -113,7 +113,7 @@ static bool place(const struct lookup *lookup, uint64_t pc, struct location *fou
     struct profile_image *kernel = lookup->in_kernel ? lookup->locations->assumed_kernel : NULL;
     found->image = kernel && !kernel->found.image ? kernel : NULL;
     found->address = pc;
-    if (lookup->traced && !found->image)
+    if (found->kind == FUNCTION_START && !found->image)
         lookup->locations->stray_function = pc;
     if (lookup->in_kernel && !is_return && !found->image)
         lookup->locations->stray_kernel_address = pc;
@@ -171,23 +171,51 @@ static uint32_t find_location(const struct lookup *lookup, uint64_t pc, enum add
     return table_index(location) + 1;
 }
 
-static bool resolve_chain(const struct lookup *lookup, const uint64_t *pcs, size_t depth,
-                          uint32_t *frames)
+/* The same, and faster. */
+static inline uint32_t recall_location(const struct lookup *lookup, uint64_t pc,
+                                       enum address_kind kind)
 {
-    for (size_t i = 0; i < depth; i++) {
-        enum address_kind kind = lookup->traced ? FUNCTION_START
-                                 : i > 0        ? RETURN_ADDRESS
-                                                : INTERRUPTED;
-        uint32_t view = lookup->space->version << 2 | kind;
-        uint64_t hash = (pcs[i] + ((uint64_t)view << 24)) * 0x9e3779b97f4a7c15u;
-        struct recent_location *recent = &lookup->locations->recent[hash >> (64 - RECENT_BITS)];
-        if (recent->pc != pcs[i] || recent->view != view || recent->number == 0) {
-            *recent = (struct recent_location){pcs[i], view, find_location(lookup, pcs[i], kind)};
-            if (recent->number == 0)
-                return false;
-        }
-        frames[i] = recent->number - 1;
+    uint32_t view = lookup->space->version << 2 | kind;
+    uint64_t hash = (pc + ((uint64_t)view << 24)) * 0x9e3779b97f4a7c15u;
+    struct recent_location *recent = &lookup->locations->recent[hash >> (64 - RECENT_BITS)];
+    if (recent->pc != pc || recent->view != view || recent->number == 0)
+        *recent = (struct recent_location){pc, view, find_location(lookup, pc, kind)};
+    return recent->number;
+}
+
+/* Replaces a traced function's location with a copy that has its call site. */
+static bool add_site(const struct lookup *lookup, uint64_t pc, uint32_t *frame)
+{
+    struct table *distinct = &lookup->locations->distinct;
+    uint32_t site = recall_location(lookup, pc, RETURN_ADDRESS), key[] = {*frame, site};
+    bool added;
+    struct location *copy =
+        site ? table_get(distinct, key, sizeof key, sizeof *copy, &added) : NULL;
+    if (!copy)
+        return false;
+    if (added) {
+        *copy = *location_at(lookup->locations, *frame);
+        copy->site = location_at(lookup->locations, site - 1);
     }
+    *frame = table_index(copy);
+    return true;
+}
+
+static bool resolve_chain(const struct lookup *lookup, const struct profio_sample *sample,
+                          size_t start, size_t end, uint32_t *frames)
+{
+    for (size_t i = start; i < end; i++) {
+        enum address_kind kind = lookup->traced ? FUNCTION_START
+                                 : i > start    ? RETURN_ADDRESS
+                                                : INTERRUPTED;
+        uint32_t number = recall_location(lookup, sample->pcs[i], kind);
+        if (number == 0)
+            return false;
+        frames[i] = number - 1;
+    }
+    for (size_t i = start; sample->call_sites && lookup->locations->keeps_sites && i < end; i++)
+        if (sample->call_sites[i] && !add_site(lookup, sample->call_sites[i], &frames[i]))
+            return false;
     return true;
 }
 
@@ -222,8 +250,8 @@ bool locations_resolve(struct locations *locations, struct images *images, const
     size_t split = kernel_depth(locations, sample);
     struct lookup in_kernel = {locations, images, &locations->kernel, true, sample->traced};
     struct lookup in_process = {locations, images, user, false, sample->traced};
-    return resolve_chain(&in_kernel, sample->pcs, split, frames) &&
-           resolve_chain(&in_process, sample->pcs + split, sample->depth - split, frames + split);
+    return resolve_chain(&in_kernel, sample, 0, split, frames) &&
+           resolve_chain(&in_process, sample, split, sample->depth, frames);
 }
 
 bool locations_read_lines(struct locations *locations)

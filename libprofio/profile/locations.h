@@ -20,6 +20,7 @@ struct location {
     enum address_kind kind;
     bool placed;
     bool is_off_start; /* it was traced as a function's start, and the file has none there */
+    const struct location *site; /* where a traced function returns to, or NULL */
 
     /* With no image: one among whose segments it lies, or, if `is_distant`, a program nearby. */
     bool is_distant;
@@ -28,11 +29,16 @@ struct location {
     /* Once the lines are read. */
     struct position position;
     struct source_line definition; /* of the function */
+
+    /* Once the profile is finished. */
+    const struct routine *routine; /* that of `function` */
+    const struct frame *frames;    /* innermost first; the last is of `routine` */
 };
 
 struct locations {
     struct table distinct;
     struct recent_location *recent;
+    bool keeps_sites;
     uint64_t stray_kernel_address; /* one that was sampled outside every image, or 0 */
     uint64_t stray_function;       /* the same for one that was traced */
 

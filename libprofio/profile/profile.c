@@ -16,11 +16,11 @@ static enum profio_status set_up(struct profio_profile *profile,
     enum profio_status status = options_read(&options, sizeof options, given, error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags & ~(size_t)(PROFIO_MERGE_TASKS | PROFIO_SUM_READINGS | PROFIO_SKIP_ADDRESSES |
-                                  PROFIO_READ_LINES | PROFIO_NEED_LINES | PROFIO_EXPAND_INLINES))
+    if (options.flags >= (size_t)PROFIO_KEEP_SAMPLES << 1)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown profile flags");
-    int64_t interval_ns = 0;
-    if (options.interval &&
+    profile->readings.finds_interval = text_compare(options.interval, "auto") == 0;
+    int64_t interval_ns = profile->readings.finds_interval ? FINEST_INTERVAL_NS : 0;
+    if (options.interval && !profile->readings.finds_interval &&
         (!text_to_ns(options.interval, strlen(options.interval), &interval_ns) || interval_ns == 0))
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                     "interval '%s': expected seconds above 0, such as 0.5", options.interval);
@@ -29,6 +29,9 @@ static enum profio_status set_up(struct profio_profile *profile,
     profile->skips_addresses = options.flags & PROFIO_SKIP_ADDRESSES;
     profile->filter = options.filter;
     profile->merges_tasks = options.flags & PROFIO_MERGE_TASKS;
+    profile->keeps_captures = options.flags & PROFIO_KEEP_CAPTURES;
+    profile->keeps_samples = options.flags & PROFIO_KEEP_SAMPLES;
+    profile->locations.keeps_sites = options.flags & PROFIO_KEEP_CALL_SITES;
     profile->key = malloc(sizeof *profile->key + MAX_DEPTH * sizeof profile->key->frames[0]);
     if (!profile->key)
         return fail_memory(error);
@@ -118,6 +121,7 @@ enum profio_status profio_profile_finish(struct profio_profile *profile, struct 
     readings_finish(&profile->readings);
     profile->finished = true;
     bool ok = (!profile->reads_lines || locations_read_lines(&profile->locations)) &&
+              routines_assign(&profile->routines, &profile->locations, profile->expands_inlines) &&
               evidence_weigh(profile) && profile_add_findings(profile);
     return ok ? PROFIO_OK : fail_memory(error);
 }
@@ -128,6 +132,24 @@ enum profio_status profile_check_finished(const struct profio_profile *profile,
     return profile->finished
                ? PROFIO_OK
                : fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile has not been finished");
+}
+
+const struct stack *stack_past_capture(const struct profio_profile *profile,
+                                       const struct stack *stack)
+{
+    uint64_t capture = stack_context(profile, stack)->capture;
+    while (stack && stack_context(profile, stack)->capture == capture)
+        stack = stack->next;
+    return stack;
+}
+
+const struct profile_event *profile_next_sampled(const struct profio_profile *profile,
+                                                 const struct profile_event *event)
+{
+    for (size_t i = event ? event->event.index + 1 : 0; i < table_count(&profile->events); i++)
+        if ((event = table_at(&profile->events, i))->stacks)
+            return event;
+    return NULL;
 }
 
 const struct profio_capture *profio_profile_capture(const struct profio_profile *profile,
@@ -161,6 +183,8 @@ void profio_profile_free(struct profio_profile *profile)
     table_free(&profile->event_names);
     table_free(&profile->contexts);
     table_free(&profile->stacks);
+    table_free(&profile->routines);
+    free(profile->samples.items);
     images_free(&profile->images);
     locations_free(&profile->locations);
     readings_free(&profile->readings);

@@ -4,8 +4,8 @@
 
 #include <profio/profile.h>
 
-#include "profile/locations.h"
 #include "profile/readings.h"
+#include "profile/routines.h"
 
 enum {
     MAX_DEPTH = 1 << 14
@@ -15,6 +15,7 @@ enum {
 struct context {
     int64_t pid, tid, cpu;
     const char *comm, *thread_name;
+    uint64_t capture; /* its number if captures are kept apart, else 0 */
 };
 
 struct context_counts {
@@ -30,7 +31,13 @@ struct stack_key {
 struct stack {
     uint64_t samples, weight;
     double squared_weights;   /* for the interval, when weights differ */
-    const struct stack *next; /* of the same event */
+    const struct stack *next; /* of the same event; the newest come first */
+};
+
+struct kept_sample {
+    const struct stack *stack;
+    int64_t time_ns;
+    uint64_t weight;
 };
 
 struct profile_event {
@@ -51,13 +58,14 @@ struct current_task {
 struct profio_profile {
     const struct profio_filter *filter;
     bool merges_tasks, sums_readings, skips_addresses, finished;
-    bool reads_lines, needs_lines, expands_inlines;
+    bool reads_lines, needs_lines, expands_inlines, keeps_captures, keeps_samples;
     size_t file_warnings; /* how many of the images' own warnings it has taken over */
 
     VECTOR(void *) captures; /* of struct profio_capture */
     struct table events;     /* name and unit, to struct profile_event */
     struct table event_names;
-    struct table contexts, stacks;
+    struct table contexts, stacks, routines;
+    VECTOR(struct kept_sample) samples; /* in the order of the captures, and then of time */
     struct images images;
     struct locations locations;
     struct readings readings;
@@ -87,6 +95,35 @@ static inline const struct context *context_at(const struct profio_profile *prof
 {
     return table_key(table_at(&profile->contexts, number));
 }
+
+/* The location at that depth of a chain, 0 being the innermost. */
+static inline const struct location *stack_location(const struct profio_profile *profile,
+                                                    const struct stack *stack, size_t depth)
+{
+    return location_at(&profile->locations, stack_key(stack)->frames[depth]);
+}
+
+/* The innermost. */
+static inline const struct routine *stack_routine(const struct profio_profile *profile,
+                                                  const struct stack *stack)
+{
+    return stack_depth(stack) > 0 ? stack_location(profile, stack, 0)->frames->routine
+                                  : routine_of_nothing(&profile->routines);
+}
+
+static inline const struct context *stack_context(const struct profio_profile *profile,
+                                                  const struct stack *stack)
+{
+    return context_at(profile, stack_key(stack)->context);
+}
+
+/* The first stack of its event that is of another capture, if those are kept apart; or NULL. */
+const struct stack *stack_past_capture(const struct profio_profile *profile,
+                                       const struct stack *stack);
+
+/* The next event of which the filter kept samples, or NULL. Start with NULL. */
+const struct profile_event *profile_next_sampled(const struct profio_profile *profile,
+                                                 const struct profile_event *event);
 
 /* Fails unless profio_profile_finish has run. */
 enum profio_status profile_check_finished(const struct profio_profile *profile,

@@ -2,6 +2,10 @@
 
 #include "base/error.h"
 
+enum {
+    CHART_INTERVALS = 200
+};
+
 struct running_key {
     int64_t pid, cpu;
     uint64_t births, event;
@@ -87,11 +91,48 @@ static enum profio_status add_point(struct readings *readings, uint32_t series, 
     return PROFIO_OK;
 }
 
+/* Steps of 1, 2, 10, 20 and so on each hold a whole number of the one before. */
+static bool widen_interval(struct readings *readings)
+{
+    uint64_t digit = readings->interval_ns;
+    while (digit >= 10)
+        digit /= 10;
+    uint32_t factor = digit == 1 ? 2 : 5;
+    readings->interval_ns *= factor;
+    struct table old = readings->points;
+    readings->points = (struct table){0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < table_count(&old); i++) {
+        struct point key = *(const struct point *)table_key(table_at(&old, i));
+        key.interval /= factor;
+        struct tally *tally = table_get(&readings->points, &key, sizeof key, sizeof *tally, NULL);
+        ok = tally && tally_add(tally, table_at(&old, i));
+    }
+    table_free(&old);
+    return ok;
+}
+
+static bool fit_interval(struct readings *readings, const struct profio_reading *reading,
+                         int64_t time_ns)
+{
+    uint64_t end_ns = (uint64_t)MAX_OF(time_ns, 0);
+    if (reading->span_start_ns >= 0 && reading->span_ns > 0)
+        end_ns = MAX_OF(end_ns, (uint64_t)reading->span_start_ns + (uint64_t)reading->span_ns);
+    while (end_ns / readings->interval_ns >= CHART_INTERVALS ||
+           (table_count(&readings->points) > MAX_POINTS / 4 + table_count(&readings->series) &&
+            readings->interval_ns < INT64_MAX / 5))
+        if (!widen_interval(readings))
+            return false;
+    return true;
+}
+
 /* A reading counts in the interval where it ends. Its estimate is spread over its span. */
 static enum profio_status add_points(struct readings *readings, uint32_t series, struct tally part,
                                      const struct profio_reading *reading, int64_t time_ns,
                                      const char *path, struct profio_error *error)
 {
+    if (readings->finds_interval && !fit_interval(readings, reading, time_ns))
+        return fail_memory(error);
     uint64_t step = readings->interval_ns;
     bool has_span = part.covered_ns > 0 && part.counted_ns > 0 && reading->span_start_ns >= 0;
     double per_ns = has_span ? part.estimate / part.counted_ns : 0;
@@ -114,7 +155,7 @@ enum profio_status readings_add(struct readings *readings, struct series series,
                                 const struct profio_reading *reading, int64_t time_ns,
                                 const char *path, struct profio_error *error)
 {
-    series.is_level = reading->kind == PROFIO_READING_LEVEL;
+
     series.hw_thread = reading->hw_thread;
     series.region = reading->region ? table_intern(&readings->regions, reading->region) : NULL;
     struct tally *tally = table_get(&readings->series, &series, sizeof series, sizeof *tally, NULL);

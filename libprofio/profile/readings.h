@@ -6,7 +6,15 @@
 
 enum {
     MAX_INTERVALS = 100000,
-    MAX_POINTS = 2000000
+    MAX_POINTS = 2000000,
+    FINEST_INTERVAL_NS = 1000
+};
+
+enum series_kind {
+    SERIES_DELTAS,
+    SERIES_LEVELS,
+    SERIES_KERNEL_SAMPLES, /* these two sum the weights of a sampled event, for charts */
+    SERIES_USER_SAMPLES
 };
 
 struct tally {
@@ -19,7 +27,7 @@ struct tally {
 
 /* The key of a struct tally. */
 struct series {
-    uint32_t capture, event, context, is_level;
+    uint32_t capture, event, context, kind;
     int64_t hw_thread;
     const char *region; /* interned */
 };
@@ -32,6 +40,7 @@ struct point {
 /* Zeroed, it is empty. Series and points lie in the order of their captures. */
 struct readings {
     uint64_t interval_ns; /* 0: keep no points */
+    bool finds_interval;  /* it grows as the captures go on */
     struct table series, points, regions;
     struct table running; /* of the capture that is being read */
 };
@@ -41,7 +50,7 @@ struct readings {
 bool readings_gain(struct readings *readings, const struct profio_record *record,
                    const struct process *process, uint64_t *gain);
 
-/* Sets the rest of `series`. `path` is for messages. */
+/* Sets the last two fields of `series`. `path` is for messages. */
 enum profio_status readings_add(struct readings *readings, struct series series,
                                 const struct profio_reading *reading, int64_t time_ns,
                                 const char *path, struct profio_error *error);

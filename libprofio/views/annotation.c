@@ -2,22 +2,13 @@
 #include "views/annotation.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/options.h"
-#include "base/text.h"
 #include "symbols/disassembler.h"
+#include "views/choice.h"
 
 #define HOT_SHARE 0.10
-
-enum {
-    MOST_SUGGESTIONS = 5
-};
-
-struct function_key {
-    uint64_t image, address, name;
-};
 
 struct probe {
     uint64_t address;
@@ -34,25 +25,12 @@ struct job {
 
 double cost_share(const struct cost *cost, const struct annotated_function *function)
 {
-    return function->cost.self ? (double)cost->self / (double)function->cost.self : 0;
+    return share_of(cost->self, function->cost.self);
 }
 
 bool cost_is_hot(const struct cost *cost, const struct annotated_function *function)
 {
     return cost_share(cost, function) >= HOT_SHARE;
-}
-
-static void charge(struct cost *cost, const struct stack *stack, bool innermost)
-{
-    if (innermost) {
-        cost->self_samples += stack->samples;
-        cost->self += stack->weight;
-    }
-    if (cost->last_stack != stack) {
-        cost->total_samples += stack->samples;
-        cost->total += stack->weight;
-        cost->last_stack = stack;
-    }
 }
 
 static const struct location *location_of(const struct job *job, size_t number)
@@ -67,18 +45,18 @@ static bool tally_frame(struct job *job, const struct stack *stack, size_t depth
     if (!location->function || location->kind == FUNCTION_START)
         return true;
     if (!job->function_of[number]) {
-        struct function_key key = {table_index(location->image), location->function->address,
-                                   (uintptr_t)location->function->name};
+        uint32_t key = table_index(location->routine);
         struct annotated_function *function =
             table_get(&job->event->function_table, &key, sizeof key, sizeof *function, NULL);
         if (!function)
             return false;
+        function->routine = location->routine;
         function->image = location->image;
         function->function = location->function;
         function->name = location->name;
         job->function_of[number] = function;
     }
-    charge(&job->function_of[number]->cost, stack, depth == 0);
+    cost_charge(&job->function_of[number]->cost, stack, depth == 0);
     return true;
 }
 
@@ -90,8 +68,8 @@ static bool charge_frame(struct job *job, const struct stack *stack, size_t dept
         return true;
     size_t count = SORTED_UP_TO(&function->instructions, address, location_of(job, number)->probe);
     struct annotated_instruction *instruction = &function->instructions.items[count - 1];
-    charge(&instruction->cost, stack, depth == 0);
-    charge(&instruction->line->cost, stack, depth == 0);
+    cost_charge(&instruction->cost, stack, depth == 0);
+    cost_charge(&instruction->line->cost, stack, depth == 0);
     return true;
 }
 
@@ -105,64 +83,34 @@ static bool for_each_frame(struct job *job,
     return true;
 }
 
-/* Whether `name` stands outside all brackets, after a scope or a result, and ahead of parameters.
- */
-static bool ends_cxx_name(const char *whole, const char *name)
-{
-    size_t length = strlen(name);
-    int depth = 0;
-    for (const char *c = whole; *c; c++) {
-        if (depth <= 0 && (c == whole || c[-1] == ' ' || c[-1] == ':') &&
-            strncmp(c, name, length) == 0 && strchr("(<[", c[length]))
-            return true;
-        depth += (strchr("(<[", *c) != NULL) - (strchr(")>]", *c) != NULL);
-    }
-    return false;
-}
-
-/* A name also means the function with any parameters, its parts such as "f.cold", and an alias. */
-static bool has_name(const struct annotated_function *function, const char *name)
-{
-    size_t length = strlen(name);
-    const char *symbol = function->function->name;
-    if (strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]) &&
-        !text_ends_with(symbol + length, "@plt"))
-        return true;
-    if (length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(function->name, name))
-        return true;
-    const struct raw_symbol *alias =
-        functions_named(&function->image->found.image->functions, name, length);
-    while (alias && alias->address != function->function->address)
-        alias = alias->namesake;
-    return alias != NULL;
-}
-
-static int compare_functions(const void *left, const void *right)
+static int compare_by_self(const void *left, const void *right)
 {
     const struct annotated_function *a = *(void *const *)left, *b = *(void *const *)right;
-    int order = a->cost.self != b->cost.self ? COMPARE(b->cost.self, a->cost.self)
-                                             : COMPARE(b->cost.total, a->cost.total);
-    order = order ? order : strcmp(a->name, b->name);
-    order = order ? order : strcmp(a->image->name, b->image->name);
-    return order ? order : COMPARE(a->function->address, b->function->address);
+    int order = cost_compare(&a->cost, &b->cost);
+    return order ? order : routine_compare(a->routine, b->routine);
 }
 
-static bool choose(struct annotated_event *event, const struct profio_annotation_options *options)
+static int compare_by_total(const void *left, const void *right)
 {
-    bool by_name = options->functions && options->functions[0];
+    const struct annotated_function *a = *(void *const *)left, *b = *(void *const *)right;
+    int order = COMPARE(b->cost.total, a->cost.total);
+    return order ? order : compare_by_self(left, right);
+}
+
+static bool choose(const struct profio_annotation *annotation, struct annotated_event *event,
+                   size_t top)
+{
     for (size_t i = 0; i < table_count(&event->function_table); i++) {
         struct annotated_function *function = table_at(&event->function_table, i);
-        bool is_wanted = !by_name && function->cost.self_samples > 0;
-        if (by_name && !functions_index_names(&function->image->found.image->functions))
-            return false;
-        for (const char *const *name = options->functions; by_name && *name; name++)
-            is_wanted |= has_name(function, *name);
+        bool is_wanted = annotation->named
+                             ? annotation->named[table_index(function->routine)]
+                             : annotation->ranks_by_total || function->cost.self_samples > 0;
         if (is_wanted && !vector_push(&event->functions, function))
             return false;
     }
-    vector_sort(&event->functions, compare_functions);
-    if (!by_name && options->top)
-        event->functions.count = MIN_OF(event->functions.count, options->top);
+    vector_sort(&event->functions, annotation->ranks_by_total ? compare_by_total : compare_by_self);
+    if (!annotation->named && top)
+        event->functions.count = MIN_OF(event->functions.count, top);
     for (size_t i = 0; i < event->functions.count; i++)
         ((struct annotated_function *)event->functions.items[i])->is_chosen = true;
     return true;
@@ -210,42 +158,23 @@ static bool annotate_event(struct profio_annotation *annotation, const struct pr
     job.event->totals = &source->totals;
     job.function_of =
         calloc(table_count(&annotation->profile->locations.distinct) + 1, sizeof *job.function_of);
-    bool ok = job.function_of && for_each_frame(&job, tally_frame) && choose(job.event, options) &&
-              list_code(&job) && for_each_frame(&job, charge_frame);
+    bool ok = job.function_of && for_each_frame(&job, tally_frame) &&
+              choose(annotation, job.event, options->top) && list_code(&job) &&
+              for_each_frame(&job, charge_frame);
     free(job.function_of);
     for (size_t i = 0; ok && i < job.event->functions.count; i++)
         ok = annotation_add_source(annotation, job.event->functions.items[i]);
     return ok;
 }
 
-static enum profio_status check_name(const struct profio_annotation *annotation, const char *name,
-                                     struct profio_error *error)
-{
-    char similar[sizeof error->cause / 2] = "";
-    size_t suggestions = 0;
-    for (size_t i = 0; i < annotation->events.count; i++) {
-        const struct annotated_event *event = annotation->events.items[i];
-        for (size_t j = 0; j < table_count(&event->function_table); j++) {
-            const struct annotated_function *function = table_at(&event->function_table, j);
-            if (has_name(function, name))
-                return PROFIO_OK;
-            if (strstr(function->name, name) && !strstr(similar, function->name) &&
-                suggestions++ < MOST_SUGGESTIONS)
-                text_append(similar, sizeof similar, ", ", "%s", function->name);
-        }
-    }
-    return fail(error, PROFIO_ERROR_ABSENT, NULL, "no function named '%s' has samples; %s%s", name,
-                *similar ? "these do: " : "if it was inlined, name the function around it",
-                similar);
-}
-
 static enum profio_status check_events(const struct profio_profile *profile,
                                        struct profio_error *error)
 {
     bool has_traced = false, has_sampled = false;
-    for (uint32_t i = 0; i < table_count(&profile->locations.distinct); i++)
-        *(location_at(&profile->locations, i)->kind == FUNCTION_START ? &has_traced
-                                                                      : &has_sampled) = true;
+    for (uint32_t i = 0; i < table_count(&profile->locations.distinct); i++) {
+        has_traced |= location_at(&profile->locations, i)->kind == FUNCTION_START;
+        has_sampled |= location_at(&profile->locations, i)->kind == INTERRUPTED;
+    }
     if (has_traced && !has_sampled)
         return fail(error, PROFIO_ERROR_ABSENT, NULL,
                     "a trace times whole functions, and has no addresses within them to annotate");
@@ -278,8 +207,10 @@ static enum profio_status fill(struct profio_annotation *annotation,
         status = options_check_folders(options.source_dirs, error);
     if (status == PROFIO_OK)
         status = profile_check_finished(profile, error);
-    if (status == PROFIO_OK)
+    if (status == PROFIO_OK && !annotation->ranks_by_total)
         status = check_events(profile, error);
+    if (status == PROFIO_OK)
+        status = choose_by_name(profile, options.functions, &annotation->named, error);
     if (status != PROFIO_OK)
         return status;
     const struct symbol_context *context = &profile->images.finder.context;
@@ -293,9 +224,24 @@ static enum profio_status fill(struct profio_annotation *annotation,
     }
     warn_of_sources(annotation);
     warnings_copy_from(&annotation->warnings, &context->warnings, profile->file_warnings);
-    for (const char *const *name = options.functions; status == PROFIO_OK && name && *name; name++)
-        status = check_name(annotation, *name, error);
-    return annotation->warnings.failed ? fail_memory(error) : status;
+    return annotation->warnings.failed ? fail_memory(error) : PROFIO_OK;
+}
+
+static enum profio_status create(struct profio_profile *profile, bool ranks_by_total,
+                                 const struct profio_annotation_options *options,
+                                 struct profio_annotation **annotation, struct profio_error *error)
+{
+    *annotation = calloc(1, sizeof **annotation);
+    if (!*annotation)
+        return fail_memory(error);
+    (*annotation)->profile = profile;
+    (*annotation)->ranks_by_total = ranks_by_total;
+    enum profio_status status = fill(*annotation, options, error);
+    if (status != PROFIO_OK) {
+        profio_annotation_free(*annotation);
+        *annotation = NULL;
+    }
+    return status;
 }
 
 enum profio_status profio_annotation_create(struct profio_profile *profile,
@@ -303,16 +249,15 @@ enum profio_status profio_annotation_create(struct profio_profile *profile,
                                             struct profio_annotation **annotation,
                                             struct profio_error *error)
 {
-    *annotation = calloc(1, sizeof **annotation);
-    if (!*annotation)
-        return fail_memory(error);
-    (*annotation)->profile = profile;
-    enum profio_status status = fill(*annotation, options, error);
-    if (status != PROFIO_OK) {
-        profio_annotation_free(*annotation);
-        *annotation = NULL;
-    }
-    return status;
+    return create(profile, false, options, annotation, error);
+}
+
+enum profio_status annotation_create_broad(struct profio_profile *profile,
+                                           const struct profio_annotation_options *options,
+                                           struct profio_annotation **annotation,
+                                           struct profio_error *error)
+{
+    return create(profile, true, options, annotation, error);
 }
 
 const struct profio_warning *profio_annotation_warning(const struct profio_annotation *annotation,
@@ -337,6 +282,7 @@ void profio_annotation_free(struct profio_annotation *annotation)
         free(event->functions.items);
     }
     free(annotation->events.items);
+    free(annotation->named);
     for (size_t i = 0; i < table_count(&annotation->disassemblers); i++)
         disassembler_close(*(struct disassembler **)table_at(&annotation->disassemblers, i));
     table_free(&annotation->disassemblers);

@@ -4,14 +4,8 @@
 
 #include <profio/annotation.h>
 
-#include "profile/profile.h"
 #include "symbols/sources.h"
-
-/* `total` adds the samples in what was called from there, once in a chain. */
-struct cost {
-    uint64_t self_samples, self, total_samples, total;
-    const struct stack *last_stack;
-};
+#include "views/cost.h"
 
 struct annotated_line {
     struct source_line where; /* one line has no file, for all code without a position */
@@ -34,6 +28,7 @@ struct annotated_instruction {
 };
 
 struct annotated_function {
+    const struct routine *routine;
     struct profile_image *image;
     const struct function *function;
     const char *name;
@@ -57,6 +52,8 @@ struct annotated_event {
 
 struct profio_annotation {
     struct profio_profile *profile;
+    bool ranks_by_total;   /* and so also chooses functions that only call others */
+    bool *named;           /* by routine; NULL if the hottest are wanted */
     VECTOR(void *) events; /* of struct annotated_event */
     struct sources sources;
     struct table disassemblers; /* by image */
@@ -66,6 +63,13 @@ struct profio_annotation {
     const char *first_missing_source;
     struct arena arena;
 };
+
+/* For a page on which any function can be picked: `top` counts those with the largest totals, and a
+ * trace is no error. */
+enum profio_status annotation_create_broad(struct profio_profile *profile,
+                                           const struct profio_annotation_options *options,
+                                           struct profio_annotation **annotation,
+                                           struct profio_error *error);
 
 /* Lists a function's instructions and lines. `probes` are the sorted addresses in it that were
  * sampled. False when memory runs out. */

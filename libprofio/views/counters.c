@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 struct row_key {
-    uint32_t group, event, is_level;
+    uint32_t group, event, kind;
 };
 
 /* Series that were counted over the same time and code. Only these make a ratio: the instructions
@@ -60,7 +60,7 @@ static bool add_figures(struct counter_figures *figures, const struct series *se
     if (series->region && tally->counted_ns > 0) {
         figures->events += tally->estimate;
         figures->ns += tally->counted_ns;
-    } else if (!series->region && !series->is_level && ns > 0) {
+    } else if (!series->region && series->kind != SERIES_LEVELS && ns > 0) {
         figures->capture_rate += tally->estimate / ns;
         figures->capture_ns = MAX_OF(figures->capture_ns, ns);
     }
@@ -89,14 +89,14 @@ static struct counter_row *row_for(struct counters *counters, const struct serie
     if (!group || (added && !vector_push(&counters->groups, group)))
         return NULL;
     group->place = place;
-    struct row_key key = {table_index(group), series->event, series->is_level};
+    struct row_key key = {table_index(group), series->event, series->kind};
     struct counter_row *row =
         table_get(&counters->row_table, &key, sizeof key, sizeof *row, &added);
     if (!row || (added && !vector_push(&group->rows, row)))
         return NULL;
     row->group = group;
     row->totals = profio_profile_event(counters->profile, series->event);
-    row->is_level = series->is_level;
+    row->kind = series->kind;
     return row;
 }
 
@@ -110,7 +110,7 @@ static bool add_to_unit(const struct counters *counters, struct table *units,
     /* What a process's total holds beyond its threads' deltas differs from event to event. */
     bool is_remainder = counters->by == PROFIO_COUNTERS_BY_THREAD &&
                         context->pid != PROFIO_UNKNOWN && context->tid == PROFIO_UNKNOWN;
-    if (measure == NO_MEASURE || series->is_level || is_remainder)
+    if (measure == NO_MEASURE || series->kind != SERIES_DELTAS || is_remainder)
         return true;
     struct unit_key key = {table_index(row->group), series->capture, context->cpu,
                            series->hw_thread,       context->pid,    (uintptr_t)event->conditions};
@@ -147,7 +147,9 @@ static double duration_of(const struct counters *counters, const struct series *
 
 static bool is_listed(const struct counters *counters, const struct series *series)
 {
-    return counters->by != PROFIO_COUNTERS_BY_REGION || series->region;
+    bool is_of_samples = series->kind >= SERIES_KERNEL_SAMPLES;
+    return is_of_samples == counters->of_samples &&
+           (counters->by != PROFIO_COUNTERS_BY_REGION || series->region);
 }
 
 static enum profio_status add_series(struct counters *counters, struct profio_error *error)
@@ -209,8 +211,9 @@ static int compare_points(const void *left, const void *right)
 static int compare_rows(const void *left, const void *right)
 {
     const struct counter_row *a = *(void *const *)left, *b = *(void *const *)right;
-    return a->is_level != b->is_level ? COMPARE(a->is_level, b->is_level)
-                                      : COMPARE(a->totals->event->index, b->totals->event->index);
+    int order = COMPARE(counter_is_level(a), counter_is_level(b));
+    order = order ? order : COMPARE(a->totals->event->index, b->totals->event->index);
+    return order ? order : COMPARE(a->kind, b->kind);
 }
 
 /* Hardware by its numbers, and the rest with the largest first. */

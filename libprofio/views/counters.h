@@ -28,7 +28,7 @@ struct counter_point {
 struct counter_row {
     const struct counter_group *group;
     const struct profio_event_totals *totals;
-    bool is_level;
+    enum series_kind kind;
     struct counter_figures figures;
     VECTOR(void *) points; /* of struct counter_point, in time order; empty intervals are absent */
 };
@@ -44,12 +44,13 @@ struct counter_group {
 struct counters {
     const struct profio_profile *profile;
     enum profio_counters_by by;
+    bool of_samples;       /* sums the sampled events instead, if the profile has an interval */
     VECTOR(void *) groups; /* of struct counter_group */
     uint32_t intervals;    /* up to the last point */
     struct table group_table, row_table, point_table;
 };
 
-/* Set `profile` and `by` and zero the rest. Free the result either way. */
+/* Set the first three fields and zero the rest. Free the result either way. */
 enum profio_status counters_compute(struct counters *counters, struct profio_error *error);
 
 /* In events a second. False if no time is known. */
@@ -58,10 +59,15 @@ bool counter_rate(const struct counter_figures *figures, double *rate);
 /* False if the events do not allow the ratio. */
 bool counter_ratio(const struct counter_group *group, size_t ratio, double *value);
 
+static inline bool counter_is_level(const struct counter_row *row)
+{
+    return row->kind == SERIES_LEVELS;
+}
+
 /* Whether the average and the extremes of its readings mean anything. */
 static inline bool counter_has_spread(const struct counter_row *row)
 {
-    return row->is_level || row->group->place.region;
+    return counter_is_level(row) || row->group->place.region;
 }
 
 /* Where the point's interval starts. */

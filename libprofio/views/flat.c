@@ -2,22 +2,23 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "views/cost.h"
 #include "views/statistics.h"
 
 /* What tells one row from another. Names are interned or belong to one image, so their pointers
  * identify them. */
 struct row_key {
-    uint64_t address, has_address, offset, line;
+    uint64_t address, has_address, line;
     int64_t pid, tid, cpu;
-    const char *function, *image, *comm, *thread_name;
-    const char *file, *inlined;
+    const struct routine *routine;
+    const char *image, *comm, *thread_name, *file;
+    const char *padding; /* on 32-bit hosts */
 };
 
 struct row_tally {
     struct profio_row row;
-    double squared_weights;
+    struct cost cost;
     uint64_t hot_weight;
-    const struct stack *last_stack; /* counts a row once in a chain */
 };
 
 struct profio_flat {
@@ -75,7 +76,7 @@ static struct row_tally *tally_for_key(struct profio_flat *flat, struct row_key 
     tally->row = (struct profio_row){.image = key.image,
                                      .address = key.address,
                                      .has_address = key.has_address,
-                                     .offset = key.offset,
+
                                      .pid = key.pid,
                                      .tid = key.tid,
                                      .cpu = key.cpu,
@@ -96,58 +97,42 @@ static struct row_tally *describe(struct row_tally *tally, const char *name, con
     return tally;
 }
 
-static struct row_key key_in_image(const struct location *location)
+static struct row_tally *routine_tally(struct grouping *grouping, const struct routine *routine)
 {
     struct row_key key = no_key;
-    key.image = location->image ? location->image->name : NULL;
-    return key;
-}
-
-static struct row_tally *function_tally(struct grouping *grouping, const struct location *location)
-{
-    struct row_key key = key_in_image(location);
-    const struct function *function = grouping->by == PROFIO_BY_IMAGE ? NULL : location->function;
-    if (function) {
-        key.function = function->name;
-        key.address = function->address;
-        key.has_address = true;
-    }
-    bool by_address = grouping->by == PROFIO_BY_ADDRESS, added;
-    if (by_address) {
-        key.offset = function ? location->address - function->address : 0;
-        key.address = location->address;
-        key.has_address = true;
-    }
-    struct row_tally *tally = tally_for_key(grouping->flat, key, &added);
-    if (!tally || !function || (!added && tally->row.file))
-        return tally;
-    return describe(tally, location->name, function->name,
-                    by_address                       ? location->position.line
-                    : grouping->by == PROFIO_BY_LINE ? (struct source_line){0}
-                                                     : location->definition);
-}
-
-/* Each unit has its own entry for a function in a header, so its name and place identify it. */
-static struct row_tally *inlined_tally(struct grouping *grouping, const struct location *location,
-                                       const struct scope *scope)
-{
-    struct row_key key = key_in_image(location);
-    key.inlined = table_intern(&location->image->found.image->context->strings, scope->symbol);
-    key.file = scope->declared.file ? scope->declared.file->identity : NULL;
-    key.line = scope->declared.number;
+    key.image = routine_image(routine);
+    key.routine = grouping->by != PROFIO_BY_IMAGE && routine->name ? routine : NULL;
+    key.has_address = key.routine && routine->function;
+    key.address = key.has_address ? routine->function->address : 0;
     bool added;
-    struct row_tally *tally = key.inlined ? tally_for_key(grouping->flat, key, &added) : NULL;
-    if (!tally || !added)
+    struct row_tally *tally = tally_for_key(grouping->flat, key, &added);
+    if (!tally || !added || !key.routine)
         return tally;
-    tally->row.inlined = true;
-    return describe(tally, scope->name, scope->symbol, scope->declared);
+    tally->row.inlined = routine->is_inlined;
+    return describe(tally, routine->name, routine->symbol,
+                    grouping->by == PROFIO_BY_LINE ? (struct source_line){0} : routine->definition);
+}
+
+static struct row_tally *address_tally(struct grouping *grouping, const struct location *location)
+{
+    struct row_key key = no_key;
+    key.image = routine_image(location->routine);
+    key.routine = location->function ? location->routine : NULL;
+    key.address = location->address;
+    key.has_address = true;
+    bool added;
+    struct row_tally *tally = tally_for_key(grouping->flat, key, &added);
+    if (!tally || !location->function || (!added && tally->row.file))
+        return tally;
+    tally->row.offset = location->address - location->function->address;
+    return describe(tally, location->name, location->function->name, location->position.line);
 }
 
 static struct row_tally *line_tally(struct grouping *grouping, const struct location *location,
                                     struct source_line line)
 {
     if (!source_line_is_known(line))
-        return function_tally(grouping, location);
+        return routine_tally(grouping, location->routine);
     struct row_key key = no_key;
     key.file = line.file->identity;
     key.line = line.number;
@@ -165,28 +150,34 @@ static struct row_tally *line_tally(struct grouping *grouping, const struct loca
     return tally;
 }
 
+static bool list_lines(struct grouping *grouping, const struct location *location,
+                       struct row_tally **next)
+{
+    bool ok = (*next++ = line_tally(grouping, location, location->position.line)) != NULL;
+    for (const struct scope *scope = location->position.scope;
+         ok && grouping->profile->expands_inlines && scope_is_inlined(scope); scope = scope->outer)
+        ok = (*next++ = line_tally(grouping, location, scope->called)) != NULL;
+    return ok;
+}
+
 static struct row_tally **list_tallies(struct grouping *grouping, const struct location *location)
 {
-    bool by_line = grouping->by == PROFIO_BY_LINE;
-    bool expands =
-        grouping->profile->expands_inlines && (by_line || grouping->by == PROFIO_BY_FUNCTION);
-    const struct scope *innermost = expands ? location->position.scope : NULL;
     size_t count = 2;
-    for (const struct scope *scope = innermost; scope && scope->outer; scope = scope->outer)
+    for (const struct scope *scope = location->position.scope; scope_is_inlined(scope);
+         scope = scope->outer)
         count++;
     struct row_tally **list = arena_alloc(&grouping->lines.arena, count * sizeof *list),
                      **next = list;
-    if (!list || (by_line && !(*next++ = line_tally(grouping, location, location->position.line))))
+    if (!list)
         return NULL;
-    for (const struct scope *scope = innermost; scope && scope->outer; scope = scope->outer) {
-        if (!by_line && !scope->symbol)
-            continue;
-        *next = by_line ? line_tally(grouping, location, scope->called)
-                        : inlined_tally(grouping, location, scope);
-        if (!*next++)
+    if (grouping->by == PROFIO_BY_LINE)
+        return list_lines(grouping, location, list) ? list : NULL;
+    if (grouping->by == PROFIO_BY_ADDRESS)
+        return (*list = address_tally(grouping, location)) ? list : NULL;
+    for (const struct frame *frame = location->frames; frame; frame = frame->outer)
+        if (!(*next++ = routine_tally(grouping, frame->routine)))
             return NULL;
-    }
-    return by_line || (*next = function_tally(grouping, location)) ? list : NULL;
+    return list;
 }
 
 /* `number` is that of a location. NULL when memory runs out. */
@@ -198,29 +189,11 @@ static struct row_tally **tallies_for(struct grouping *grouping, uint32_t number
     return grouping->tallies_of[number];
 }
 
-static bool charge(struct row_tally *tally, const struct stack *stack, bool innermost)
-{
-    if (!tally)
-        return false;
-    if (innermost) {
-        tally->row.self_samples += stack->samples;
-        tally->row.self += stack->weight;
-        tally->squared_weights += stack->squared_weights;
-    }
-    if (tally->last_stack != stack) {
-        tally->row.total_samples += stack->samples;
-        tally->row.total += stack->weight;
-        tally->last_stack = stack;
-    }
-    return true;
-}
-
 /* Of two lines with one weight, the earlier wins. */
 static bool charge_line(struct grouping *grouping, struct row_tally *tally,
                         const struct stack *stack)
 {
-    const struct location *location =
-        location_at(&grouping->profile->locations, stack_key(stack)->frames[0]);
+    const struct location *location = stack_location(grouping->profile, stack, 0);
     struct source_line line = location->position.line;
     if (!source_line_is_known(line) || !tally->row.function || location->kind == FUNCTION_START)
         return true;
@@ -251,7 +224,10 @@ static bool add_stack(struct grouping *grouping, const struct stack *stack)
                 ? key_of_context(context_at(grouping->profile, key->context), grouping->by)
                 : no_key;
         bool added;
-        return charge(tally_for_key(grouping->flat, row, &added), stack, true);
+        struct row_tally *tally = tally_for_key(grouping->flat, row, &added);
+        if (tally)
+            cost_charge(&tally->cost, stack, true);
+        return tally != NULL;
     }
     for (size_t i = 0; i < depth; i++) {
         struct row_tally **tallies = tallies_for(grouping, key->frames[i]);
@@ -259,21 +235,25 @@ static bool add_stack(struct grouping *grouping, const struct stack *stack)
                          !charge_line(grouping, tallies[0], stack)))
             return false;
         for (size_t j = 0; tallies[j]; j++)
-            charge(tallies[j], stack, i == 0 && j == 0);
+            cost_charge(&tallies[j]->cost, stack, i == 0 && j == 0);
     }
     return true;
 }
 
-static void set_shares(struct row_tally *tally, struct weight_sums whole, bool sampled)
+static void set_figures(struct row_tally *tally, struct weight_sums whole, bool sampled)
 {
     struct profio_row *row = &tally->row;
+    row->self_samples = tally->cost.self_samples;
+    row->total_samples = tally->cost.total_samples;
+    row->self = tally->cost.self;
+    row->total = tally->cost.total;
     if (whole.weights > 0) {
         row->self_share = (double)row->self / whole.weights;
         row->total_share = (double)row->total / whole.weights;
     }
     row->self_ci95[0] = row->self_ci95[1] = row->self_share;
     if (sampled)
-        share_interval((struct weight_sums){(double)row->self, tally->squared_weights}, whole,
+        share_interval((struct weight_sums){(double)row->self, tally->cost.squared_weights}, whole,
                        row->self_ci95);
 }
 
@@ -295,24 +275,45 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : text_compare(a->thread_name, b->thread_name);
 }
 
-static bool fill(struct profio_flat *flat, const struct profio_profile *profile,
-                 const struct profile_event *event, enum profio_by by)
+struct profio_flat *flat_of_stacks(const struct profio_profile *profile, enum profio_by by,
+                                   const struct stack *first, const struct stack *end)
 {
+    struct profio_flat *flat = calloc(1, sizeof *flat);
     struct grouping grouping = {.profile = profile, .flat = flat, .by = by};
     grouping.tallies_of =
         calloc(table_count(&profile->locations.distinct) + 1, sizeof *grouping.tallies_of);
-    struct weight_sums whole = {(double)event->totals.weight, 0};
-    bool ok = grouping.tallies_of != NULL;
-    for (const struct stack *stack = event->stacks; ok && stack; stack = stack->next) {
-        whole.squares += stack->squared_weights;
+    uint64_t weight = 0;
+    double squares = 0;
+    bool ok = flat && grouping.tallies_of;
+    for (const struct stack *stack = first; ok && stack != end; stack = stack->next) {
+        weight += stack->weight;
+        squares += stack->squared_weights;
         ok = add_stack(&grouping, stack);
     }
     free(grouping.tallies_of);
     table_free(&grouping.lines);
+    if (!ok) {
+        profio_flat_free(flat);
+        return NULL;
+    }
     for (size_t i = 0; i < flat->sorted.count; i++)
-        set_shares(flat->sorted.items[i], whole, event->event.sampled);
+        set_figures(flat->sorted.items[i], (struct weight_sums){(double)weight, squares},
+                    profio_profile_event(profile, stack_key(first)->event)->event->sampled);
     vector_sort(&flat->sorted, compare_rows);
-    return ok;
+    return flat;
+}
+
+enum profio_status flat_check(const struct profio_profile *profile, enum profio_by by,
+                              struct profio_error *error)
+{
+    if ((unsigned)by > PROFIO_BY_LINE)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such grouping");
+    if (groups_tasks(by) && profile->merges_tasks)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "the profile has merged its processes, threads and CPUs");
+    if (by == PROFIO_BY_LINE && !profile->reads_lines)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile has not read its lines");
+    return profile_check_finished(profile, error);
 }
 
 enum profio_status profio_flat_create(const struct profio_profile *profile, size_t event,
@@ -320,22 +321,14 @@ enum profio_status profio_flat_create(const struct profio_profile *profile, size
                                       struct profio_error *error)
 {
     *flat = NULL;
-    enum profio_status status = profile_check_finished(profile, error);
+    enum profio_status status = flat_check(profile, by, error);
     if (status != PROFIO_OK)
         return status;
-    if (event >= table_count(&profile->events) || (unsigned)by > PROFIO_BY_LINE)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such event or grouping");
-    if (groups_tasks(by) && profile->merges_tasks)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
-                    "the profile has merged its processes, threads and CPUs");
-    if (by == PROFIO_BY_LINE && !profile->reads_lines)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile has not read its lines");
-    *flat = calloc(1, sizeof **flat);
-    if (*flat && fill(*flat, profile, table_at(&profile->events, event), by))
-        return PROFIO_OK;
-    profio_flat_free(*flat);
-    *flat = NULL;
-    return fail_memory(error);
+    if (event >= table_count(&profile->events))
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such event");
+    const struct profile_event *source = table_at(&profile->events, event);
+    *flat = flat_of_stacks(profile, by, source->stacks, NULL);
+    return *flat ? PROFIO_OK : fail_memory(error);
 }
 
 const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t index)
@@ -350,7 +343,7 @@ struct bytes flat_row_key(const struct profio_row *row)
 
 double flat_row_squares(const struct profio_row *row)
 {
-    return ((const struct row_tally *)row)->squared_weights;
+    return ((const struct row_tally *)row)->cost.squared_weights;
 }
 
 void profio_flat_free(struct profio_flat *flat)

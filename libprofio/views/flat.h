@@ -6,6 +6,14 @@
 
 #include "profile/profile.h"
 
+/* Fails unless the profile is finished and can be grouped so. */
+enum profio_status flat_check(const struct profio_profile *profile, enum profio_by by,
+                              struct profio_error *error);
+
+/* Of one event's stacks from `first` up to `end`. NULL when memory runs out. */
+struct profio_flat *flat_of_stacks(const struct profio_profile *profile, enum profio_by by,
+                                   const struct stack *first, const struct stack *end);
+
 /* Bytes that are equal for one row in the flat profiles of different events. */
 struct bytes flat_row_key(const struct profio_row *row);
 

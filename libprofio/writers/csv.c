@@ -90,7 +90,7 @@ static void describe_counter_line(struct cells *cells, const struct counters *co
     cells_text(cells, "event", row->totals->event->name);
     cells_text(cells, "unit", row->totals->event->unit);
     describe_place(cells, &row->group->place);
-    cells_text(cells, "kind", row->is_level ? "level" : "delta");
+    cells_text(cells, "kind", counter_is_level(row) ? "level" : "delta");
     cells_signed(cells, "time_ns", point ? (int64_t)counter_time(counters, point) : PROFIO_UNKNOWN);
     describe_figures(cells, row, point ? &point->figures : &row->figures);
     cells_text(cells, "ratio", NULL);

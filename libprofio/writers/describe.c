@@ -153,11 +153,11 @@ void describe_figures(struct cells *cells, const struct counter_row *row,
     bool has_rate = counter_rate(figures, &rate);
     cells_count(cells, "count", tally->passes);
     cells_count(cells, "total", tally->value);
-    cells_last_if(cells, !row->is_level);
+    cells_last_if(cells, !counter_is_level(row));
     cells_flag(cells, "approximate", tally->approximate);
     cells_count(cells, "estimate",
                 tally->covered_ns > 0 ? whole_number(tally->estimate) : tally->value);
-    cells_last_if(cells, !row->is_level);
+    cells_last_if(cells, !counter_is_level(row));
     cells_real(cells, "rate", rate);
     cells_last_if(cells, has_rate);
     cells_count(cells, "counted_ns", whole_number(tally->counted_ns));

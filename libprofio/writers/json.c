@@ -205,7 +205,7 @@ static void append_counter_row(struct profio_writer *writer, json_t *rows,
 {
     struct cells cells = {0};
     describe_place(&cells, &row->group->place);
-    cells_text(&cells, "kind", row->is_level ? "level" : "delta");
+    cells_text(&cells, "kind", counter_is_level(row) ? "level" : "delta");
     describe_figures(&cells, row, &row->figures);
     json_t *object = append(writer, rows, object_of(writer, &cells));
     json_t *series = counters->profile->readings.interval_ns

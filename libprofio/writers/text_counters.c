@@ -36,8 +36,8 @@ static void choose_columns(struct sheet *sheet)
         for (size_t j = 0; j < group->rows.count; j++) {
             const struct counter_row *row = group->rows.items[j];
             double rate;
-            sheet->levels |= row->is_level;
-            sheet->counts |= !row->is_level;
+            sheet->levels |= counter_is_level(row);
+            sheet->counts |= !counter_is_level(row);
             sheet->estimates |= row->figures.tally.covered_ns > row->figures.tally.counted_ns;
             sheet->rates |= counter_rate(&row->figures, &rate);
         }
@@ -91,7 +91,7 @@ static void start_table(struct sheet *sheet, const char *title)
 static void start_row(struct sheet *sheet, const struct counter_row *row)
 {
     const struct profio_event *event = row->totals->event;
-    bool needs_unit = !row->is_level && strcmp(event->unit, "events") != 0;
+    bool needs_unit = !counter_is_level(row) && strcmp(event->unit, "events") != 0;
     add_place_cells(sheet, &row->group->place);
     page_cell(&sheet->page, INK_PLAIN,
               needs_unit ? page_format(&sheet->page, "%s (%s)", event->name, event->unit)
@@ -159,9 +159,9 @@ static void add_figure_columns(struct sheet *sheet, bool levels)
 static void add_figure_cells(struct sheet *sheet, const struct counter_row *row,
                              const struct counter_figures *figures)
 {
-    if (!row->is_level)
+    if (!counter_is_level(row))
         add_count_cells(sheet, figures);
-    if (row->is_level || sheet->region)
+    if (counter_is_level(row) || sheet->region)
         add_spread_cells(&sheet->page, &figures->tally, counter_has_spread(row));
 }
 
@@ -190,7 +190,7 @@ static double height_of(const struct sheet *sheet, const struct counter_row *row
 {
     const struct tally *tally = &point->figures.tally;
     double rate;
-    if (row->is_level)
+    if (counter_is_level(row))
         return tally_average(tally);
     if (row->group->place.region || !counter_rate(&point->figures, &rate))
         return tally->estimate * NS_PER_SECOND /
@@ -233,7 +233,7 @@ static void add_rows(struct sheet *sheet, bool levels,
     for (size_t i = 0; i < sheet->groups; i++) {
         const struct counter_group *group = group_at(sheet, i);
         for (size_t j = 0; j < group->rows.count; j++)
-            if (((const struct counter_row *)group->rows.items[j])->is_level == levels)
+            if (counter_is_level(group->rows.items[j]) == levels)
                 add(sheet, group->rows.items[j]);
     }
     page_end_table(&sheet->page);

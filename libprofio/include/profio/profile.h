@@ -26,12 +26,23 @@ struct profio_profile;
 /* The same, and functions that were inlined get rows of their own. */
 #define PROFIO_EXPAND_INLINES 32u
 
+/* Keeps apart the traced calls of one function that were made from different places. */
+#define PROFIO_KEEP_CALL_SITES 64u
+
+/* Keeps the samples of each capture apart, as the runs of a diff or the lines of NDJSON. */
+#define PROFIO_KEEP_CAPTURES 128u
+
+/* Keeps each sample, so that memory grows with their number. */
+#define PROFIO_KEEP_SAMPLES 256u
+
 struct profio_profile_options {
     size_t size;
     const struct profio_image_options *images;
     const struct profio_filter *filter; /* must outlive the profile */
     size_t flags;
-    const char *interval; /* in decimal seconds: also sums readings for each such step of time */
+    /* Also makes time series, in steps of so many decimal seconds. "auto" finds a step that suits a
+     * chart, and accepts captures that have no times. */
+    const char *interval;
 };
 
 /* In samples. read = attributed + unresolved + filtered. */

@@ -54,6 +54,7 @@ struct profio_event {
     const char *conditions; /* such as privilege modes, or NULL; events that differ here never merge
                                or make a ratio */
     struct profio_details details;
+    bool counts_calls; /* each sample is one call of its innermost function */
 };
 
 /* For kernel_depth: the chain starts in the kernel and leaves it, with no marker, at the first
@@ -62,13 +63,14 @@ struct profio_event {
 
 /* pcs[0] and the first user address are interrupted instructions; the rest are return addresses. */
 struct profio_sample {
-    const uint64_t *pcs;        /* innermost first, as captured */
-    size_t depth;               /* may be 0 */
-    size_t kernel_depth;        /* how many leading addresses are the kernel's */
-    bool kernel;                /* taken in kernel mode */
-    bool traced;                /* `pcs` are instead the first addresses of the open functions */
-    uint64_t weight;            /* allows for multiplexing and drops, so it can exceed the period */
-    const uint64_t *call_sites; /* if `traced`, where each function returns to; or NULL */
+    const uint64_t *pcs; /* innermost first, as captured */
+    size_t depth;        /* may be 0 */
+    size_t kernel_depth; /* how many leading addresses are the kernel's */
+    bool kernel;         /* taken in kernel mode */
+    bool traced;         /* `pcs` are instead the first addresses of the open functions */
+    uint64_t weight;     /* allows for multiplexing and drops, so it can exceed the period */
+    /* If `traced`, where each function returns to, or 0 for one that was inlined; or NULL. */
+    const uint64_t *call_sites;
 };
 
 enum profio_reading_kind {
