@@ -31,23 +31,27 @@ PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
 PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(WITHOUT:%=-DWITHOUT_%)
 LIBS := $(addprefix -l,$(patsubst lib%,%,$(filter-out $(WITHOUT),$(OPTIONAL)))) -lelf -ljansson -lz -lm
 
-LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c formats/*.c formats/*/*.c symbols/*.c \
+LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c libprofio/*/*/*.c formats/*.c formats/*/*.c symbols/*.c \
 	$(if $(filter libdw,$(WITHOUT)),,symbols/dwarf/*.c)))
 COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))
 EXAMPLE_SOURCES := $(sort $(wildcard examples/*.c))
-TEST_SOURCES := $(sort $(filter-out tests/testdata/%,$(wildcard tests/*/*.c)))
+CONSUMER_SOURCES := $(sort $(wildcard tests/consumers/*.c))
+TEST_SOURCES := $(sort $(filter-out tests/testdata/% $(CONSUMER_SOURCES),$(wildcard tests/*/*.c)))
 SHIM_SOURCES := $(sort $(wildcard shims/*/*.c))
 SIM_SOURCES := $(sort $(wildcard tests/shims/sim/*.c))
 SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(EXAMPLE_SOURCES) $(TEST_SOURCES) $(SHIM_SOURCES) \
-	$(SIM_SOURCES)
-HEADERS := $(wildcard libprofio/*/*.h libprofio/include/*/*.h formats/*.h formats/*/*.h \
+	$(SIM_SOURCES) $(CONSUMER_SOURCES)
+HEADERS := $(wildcard libprofio/*/*.h libprofio/*/*/*.h formats/*.h formats/*/*.h \
 	symbols/*.h symbols/*/*.h cmd/*.h shims/*/*.h tests/*/*.h tests/shims/sim/*.h tests/shims/sim/*/*/*.h)
 
 objects = $(1:%.c=$(BUILD)/%.o)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
 TABLES := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard formats/*.tsv formats/*/*.tsv))
+PAGE := libprofio/writers/html/page
+PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
+WEB_SOURCES := $(PAGE_SCRIPTS) $(wildcard $(PAGE)/*.css tests/consumers/*.js bench/*.js share/*.json *.js)
 
-.PHONY: all shims deps demo test test-vmlinux lint format clean check-build check-test
+.PHONY: all shims deps demo test test-consumers test-vmlinux lint format clean check-build check-test
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/profio $(BUILD)/libprofio.a $(BUILD)/sb1250-client $(EXAMPLES)
@@ -59,7 +63,7 @@ shims: $(call objects,$(SHIM_SOURCES))
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 deps:
 	@scripts/packages install build $(if $(OTHER_GOALS),$(filter test lint,$(OTHER_GOALS)),test) \
-		$(if $(filter lint,$(OTHER_GOALS)),test)
+		$(if $(filter lint,$(OTHER_GOALS)),test) $(if $(filter test-consumers,$(OTHER_GOALS)),test consumers)
 
 check-build check-test: check-%: $(filter deps,$(MAKECMDGOALS))
 	@scripts/packages check $*
@@ -89,6 +93,11 @@ $(BUILD)/%.inc: %.tsv $(wildcard formats/*.awk formats/*/*.awk)
 	@mkdir -p $(@D)
 	$(call brief,AWK)awk -f $(or $(wildcard $(<D)/tables.awk),formats/tables.awk) $< >$@
 
+$(BUILD)/libprofio/writers/html/html.o $(BUILD)/libprofio/writers/html/html.tidy: $(BUILD)/$(PAGE).inc
+$(BUILD)/$(PAGE).inc: scripts/embed-page $(PAGE)/page.html $(PAGE)/style.css $(PAGE_SCRIPTS)
+	@mkdir -p $(@D)
+	$(call brief,EMBED)sh $^ >$@
+
 # One object with only the public names left global, so that no private name can clash with a user's.
 $(BUILD)/libprofio.a: $(call objects,$(LIBRARY_SOURCES))
 	@rm -f $@
@@ -110,7 +119,7 @@ $(BUILD)/sb1250-client: $(call objects,$(filter %/client.c %/plan.c shims/common
 $(EXAMPLES): %: %.o $(BUILD)/libprofio.a
 	$(link)
 
-$(call objects,$(TEST_SOURCES)): | check-test
+$(call objects,$(TEST_SOURCES) $(CONSUMER_SOURCES)): | check-test
 $(BUILD)/tests/run: $(call objects,$(TEST_SOURCES) $(LIBRARY_SOURCES))
 	$(link) -lcriterion
 
@@ -120,6 +129,22 @@ test: all $(BUILD)/tests/run
 	ASAN_OPTIONS=abort_on_error=1 PROFIO_BUILD=$(BUILD) MIPS_CC=$(MIPS_CC) \
 		$(BUILD)/tests/run $(if $(TESTS),--filter '$(TESTS)')
 
+# Feeds the exports to the real programs, and drives the HTML report in Chromium.
+TOOLS := build/tools
+test-consumers: all $(BUILD)/tests/consumers/run $(TOOLS)/.done node_modules/.done
+	@scripts/packages check consumers
+	PATH="$(abspath $(TOOLS))/bin:$$PATH" PROFIO_BUILD=$(BUILD) $(BUILD)/tests/consumers/run
+	PATH="$(abspath $(TOOLS))/bin:$(abspath $(BUILD)):$$PATH" node --test tests/consumers/*.test.js
+
+$(BUILD)/tests/consumers/run: $(call objects,$(CONSUMER_SOURCES) $(wildcard tests/support/*.c libprofio/base/*.c))
+	$(link) -lcriterion
+
+$(TOOLS)/.done: scripts/fetch-tools | $(filter deps,$(MAKECMDGOALS))
+	scripts/fetch-tools programs $(TOOLS) && touch $@
+
+node_modules/.done: package-lock.json scripts/fetch-tools | $(filter deps,$(MAKECMDGOALS))
+	scripts/fetch-tools modules && touch $@
+
 # Too large for CI. KERNEL may name a folder where the two packages are unpacked already.
 KERNEL ?= $(BUILD)/kernel
 test-vmlinux: | $(KERNEL)
@@ -128,7 +153,9 @@ test-vmlinux: | $(KERNEL)
 $(KERNEL):
 	scripts/debian-kernel $@
 
-lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
+lint: $(SOURCES:%.c=$(BUILD)/%.tidy) node_modules/.done
+	$(call brief,ESLINT)node_modules/.bin/eslint && node_modules/.bin/tsc
+	$(call brief,PRETTIER)node_modules/.bin/prettier --log-level warn --check $(WEB_SOURCES)
 	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*
 	shellcheck .ci/run scripts/* shims/freebsd/pmcpack
 
@@ -140,7 +167,8 @@ $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS) >$@.log 2>&1 || { cat $@.log; false; }
 	@mv $@.log $@
 
-format:
+format: node_modules/.done
+	$(call brief,PRETTIER)node_modules/.bin/prettier --log-level warn --write $(WEB_SOURCES)
 	$(call brief,FORMAT)clang-format -i $(SOURCES) $(HEADERS) tests/testdata/programs/*
 
 clean:

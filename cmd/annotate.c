@@ -16,7 +16,7 @@ static enum exit_status annotate(const struct arguments *arguments, struct profi
         say_outcome(profio_annotation_create(profile, &options, &annotation, &error), &error);
     const struct profio_warning *warning;
     for (size_t i = 0; annotation && (warning = profio_annotation_warning(annotation, i)); i++)
-        say_warning(warning, argument(arguments, OPTION_STRICT), &status);
+        say_warning(warning, arguments, &status);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_annotation(writer, annotation, &error), &error);
     profio_annotation_free(annotation);
@@ -41,7 +41,8 @@ const struct command annotate_command = {
                    "hottest (--top). Shares are of the function's own samples; > marks a hot line.",
     .example = "profio annotate -r target-root --function parse --source-dir src run.pmclog",
     .top = 5,
-    .groups = GROUP_CODE | GROUP_DOCUMENT | GROUP_FILES | GROUP_CAPTURE | GROUP_FILTER,
+    .groups = GROUP_FUNCTION | GROUP_SOURCES | GROUP_CODE | GROUP_DOCUMENT | GROUP_FILES |
+              GROUP_CAPTURE | GROUP_FILTER,
     .ignored_groups = GROUP_INLINE,
     .run = run,
 };

@@ -7,6 +7,7 @@
 #include "messages.h"
 
 enum {
+    OPERAND_CODE = 1,
     FIRST_LONG_CODE = 256,
     HELP_COLUMN = 32,
     HELP_WIDTH = 80,
@@ -18,17 +19,40 @@ static const struct option_spec {
     char letter;
     enum option_group group;
     const char *value; /* NULL for a flag */
-    const char *help;  /* NULL: the command's groupings */
+    const char *help;  /* NULL: the command's groupings or kinds */
 } specs[OPTION_COUNT] = {
+    [OPTION_TO] = {"to", 0, GROUP_KIND, "KIND", NULL},
+    [OPTION_SAMPLES] = {"samples", 0, GROUP_EXPORT, NULL, "count samples, and not their weights"},
+    [OPTION_ONLY_IMAGE] = {"only-image", 0, GROUP_EXPORT, "NAME",
+                           "the image for a gmon file, if not the hottest"},
+    [OPTION_CALLEES] = {"callees", 0, GROUP_GRAPH, NULL,
+                        "start from the outermost callers (the default)"},
+    [OPTION_CALLERS] = {"callers", 0, GROUP_GRAPH, NULL, "start from the sampled functions"},
+    [OPTION_THRESHOLD] = {"threshold", 0, GROUP_GRAPH, "PERCENT",
+                          "hide lighter branches; 0.5 in text, else 0"},
+    [OPTION_DEPTH] = {"depth", 0, GROUP_GRAPH, "N", "show this many levels; 0 shows all"},
+    [OPTION_FOCUS] = {"focus", 0, GROUP_GRAPH, "PATTERN",
+                      "only chains with such a function, from there on"},
+    [OPTION_IGNORE] = {"ignore", 0, GROUP_GRAPH, "PATTERN",
+                       "leave out chains with such a function"},
+    [OPTION_VS] = {"vs", 0, GROUP_DIFF, NULL, "the captures that follow are those after"},
+    [OPTION_FAIL_ABOVE] = {"fail-above", 0, GROUP_DIFF, "PERCENT",
+                           "exit 4 if a share grew significantly, and by more than so many points"},
+    [OPTION_BEFORE_SYSROOT] = {"before-sysroot", 0, GROUP_BEFORE, "DIR", "in place of --sysroot"},
+    [OPTION_BEFORE_KERNEL] = {"before-kernel", 0, GROUP_BEFORE, "FILE",
+                              "in place of --kernel and --kallsyms"},
+    [OPTION_BEFORE_ELF] = {"before-elf", 0, GROUP_BEFORE, "FILE", "in place of --elf"},
+    [OPTION_BEFORE_IMAGE] = {"before-image", 0, GROUP_BEFORE, "NAME=FILE",
+                             "in place of an --image of that NAME"},
     [OPTION_BY] = {"by", 0, GROUP_ROWS, "KEY", NULL},
     [OPTION_INTERVAL] = {"interval", 0, GROUP_SERIES, "SECONDS",
                          "also a time series, in steps of this length"},
     [OPTION_INLINE] = {"inline", 0, GROUP_INLINE, NULL, "give inlined functions rows of their own"},
-    [OPTION_FUNCTION] = {"function", 0, GROUP_CODE, "NAME",
-                         "annotate this function; may be repeated"},
-    [OPTION_SOURCE_DIR] = {"source-dir", 0, GROUP_CODE, "DIR",
+    [OPTION_FUNCTION] = {"function", 0, GROUP_FUNCTION, "NAME",
+                         "show this function; may be repeated"},
+    [OPTION_SOURCE_DIR] = {"source-dir", 0, GROUP_SOURCES, "DIR",
                            "the top folder of sources that have moved"},
-    [OPTION_SOURCE_MAP] = {"source-map", 0, GROUP_CODE, "OLD=NEW",
+    [OPTION_SOURCE_MAP] = {"source-map", 0, GROUP_SOURCES, "OLD=NEW",
                            "sources that were under OLD are under NEW"},
     [OPTION_NO_FOLD] = {"no-fold", 0, GROUP_CODE, NULL, "also show stretches with no samples"},
     [OPTION_FILTER] = {"filter", 0, GROUP_LOG, NULL, "repeat an oops or panic log, with its lines"},
@@ -36,8 +60,8 @@ static const struct option_spec {
                        "only the images: what was tried and found"},
     [OPTION_TOP] = {"top", 0, GROUP_DOCUMENT, "N", "show this many; 0 shows all"},
     [OPTION_LABEL] = {"label", 0, GROUP_DOCUMENT, "KEY=VALUE",
-                      "tag JSON output, say with a board or a commit"},
-    [OPTION_FORMAT] = {"format", 0, GROUP_COMMON, "FORMAT", "text (the default), json or csv"},
+                      "tag JSON and exports, say with a board or commit"},
+    [OPTION_FORMAT] = {"format", 0, GROUP_FORMAT, "FORMAT", "text (the default), json or csv"},
     [OPTION_OUTPUT] = {"output", 'o', GROUP_COMMON, "FILE", "write to FILE, whole or not at all"},
     [OPTION_STRICT] = {"strict", 0, GROUP_COMMON, NULL,
                        "exit 3 on damage, or a missing or wrong image"},
@@ -75,24 +99,25 @@ static const struct {
     unsigned groups;
     const char *title;
 } sections[] = {
-    {GROUP_ROWS | GROUP_INLINE | GROUP_SERIES | GROUP_CODE | GROUP_LOG | GROUP_INVENTORY |
-         GROUP_DOCUMENT | GROUP_COMMON,
-     "Options"},
+    {~(unsigned)(GROUP_FILES | GROUP_BEFORE | GROUP_CAPTURE | GROUP_FILTER), "Options"},
     {GROUP_FILES, "Images (ADDR is the load address in hex; @+N gives a slide)"},
+    {GROUP_BEFORE, "Images of the side before (each FILE may have @ADDR)"},
     {GROUP_CAPTURE, "Captures (gzip, xz and zstd are unpacked, and - is standard input)"},
     {GROUP_FILTER, "Filters (a LIST has commas, and a leading ! negates it)"},
 };
 
 static bool takes(const struct command *command, enum option_id id)
 {
-    return (command->groups | GROUP_COMMON) & specs[id].group;
+    return (command->groups | GROUP_COMMON | (command->run ? GROUP_FORMAT : 0)) & specs[id].group;
 }
 
 static void print_option(const struct command *command, const struct option_spec *spec)
 {
     int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
     width += printf("--%s %s", spec->name, spec->value ? spec->value : "");
-    const char *help = spec->help ? spec->help : command->groupings;
+    const char *help = spec->help                  ? spec->help
+                       : spec->group == GROUP_KIND ? command->kinds
+                                                   : command->groupings;
     for (; *help; width = 0) {
         int length = (int)strlen(help);
         while (length > HELP_WIDTH - HELP_COLUMN || (help[length] && help[length] != ' '))
@@ -132,6 +157,30 @@ const char *argument(const struct arguments *arguments, enum option_id id)
     return last;
 }
 
+enum exit_status arguments_count(const struct arguments *arguments, enum option_id id,
+                                 size_t *count)
+{
+    const char *text = argument(arguments, id);
+    if (!text)
+        return EXIT_DONE;
+    if (!*text || text[strspn(text, "0123456789")]) {
+        say("--%s needs a number, not '%s'", specs[id].name, text);
+        return EXIT_USAGE;
+    }
+    *count = strtoul(text, NULL, 10);
+    return EXIT_DONE;
+}
+
+const char *arguments_name(enum option_id id)
+{
+    return specs[id].name;
+}
+
+size_t arguments_inline_flag(const struct arguments *arguments)
+{
+    return argument(arguments, OPTION_INLINE) ? PROFIO_EXPAND_INLINES : 0;
+}
+
 struct profio_image_options arguments_image_options(const struct arguments *arguments)
 {
     return (struct profio_image_options){
@@ -148,12 +197,13 @@ struct profio_image_options arguments_image_options(const struct arguments *argu
 
 struct getopt_tables {
     struct option words[OPTION_COUNT + 1];
-    char letters[2 * OPTION_COUNT + 2];
+    char letters[2 * OPTION_COUNT + 3];
 };
 
 static void build_tables(struct getopt_tables *tables)
 {
     char *letter = tables->letters;
+    *letter++ = '-'; /* operands come in their turn, so that --vs can part them */
     *letter++ = ':';
     for (int id = 0; id < OPTION_COUNT; id++) {
         const struct option_spec *spec = &specs[id];
@@ -199,8 +249,8 @@ static enum exit_status check_option(const struct command *command, int code, ch
     return EXIT_USAGE;
 }
 
-static enum exit_status add_filter(struct arguments *arguments, enum option_id id,
-                                   const char *value)
+enum exit_status arguments_add_filter(struct arguments *arguments, enum option_id id,
+                                      const char *value)
 {
     struct profio_error error;
     enum profio_status status =
@@ -210,51 +260,55 @@ static enum exit_status add_filter(struct arguments *arguments, enum option_id i
     return say_outcome(status, &error);
 }
 
-static enum exit_status read_top(const char *text, size_t *top)
+enum exit_status arguments_start(struct arguments *arguments, size_t room)
 {
-    if (!text)
-        return EXIT_DONE;
-    if (!*text || text[strspn(text, "0123456789")]) {
-        say("--top needs a number of rows, not '%s'", text);
+    *arguments = (struct arguments){.operands = calloc(room + 1, sizeof(const char *))};
+    bool ok = arguments->operands != NULL;
+    for (enum option_id id = 0; ok && id < OPTION_COUNT; id++)
+        ok = (arguments->values[id] = calloc(room + 1, sizeof(const char *))) != NULL;
+    return ok ? EXIT_DONE : say_out_of_memory();
+}
+
+static enum exit_status add_option(struct arguments *arguments, enum option_id id, size_t *counts)
+{
+    id = id == OPTION_KALLSYMS ? OPTION_KERNEL : id;
+    if (id == OPTION_VS && counts[id] > 0) {
+        say("--vs may be given only once");
         return EXIT_USAGE;
     }
-    *top = strtoul(text, NULL, 10);
-    return EXIT_DONE;
+    if (optarg || counts[id] == 0)
+        arguments->values[id][counts[id]++] = optarg ? optarg : "";
+    return specs[id].group == GROUP_FILTER ? arguments_add_filter(arguments, id, optarg)
+                                           : EXIT_DONE;
 }
 
 enum exit_status arguments_parse(struct arguments *arguments, const struct command *command,
                                  int argc, char **argv)
 {
-    *arguments = (struct arguments){.top = command->top ? command->top : USUAL_TOP};
-    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        arguments->values[id] = calloc((size_t)argc + 1, sizeof(const char *));
-        if (!arguments->values[id]) {
-            say("out of memory");
-            return EXIT_FAILED;
-        }
-    }
+    enum exit_status status = arguments_start(arguments, (size_t)argc);
+    arguments->top = command->top ? command->top : USUAL_TOP;
     struct getopt_tables tables = {0};
     build_tables(&tables);
-    size_t counts[OPTION_COUNT] = {0};
-    for (int code; optarg = NULL,
-                   (code = getopt_long(argc, argv, tables.letters, tables.words, NULL)) != -1;) {
-        enum exit_status status = check_option(command, code, argv);
-        enum option_id id = id_of(code);
-        if (status == EXIT_DONE && specs[id].group == GROUP_FILTER)
-            status = add_filter(arguments, id, optarg);
-        if (status != EXIT_DONE)
-            return status;
-        id = id == OPTION_KALLSYMS ? OPTION_KERNEL : id;
-        if (optarg || counts[id] == 0)
-            arguments->values[id][counts[id]++] = optarg ? optarg : "";
+    size_t counts[OPTION_COUNT] = {0}, operands = 0;
+    for (int code;
+         optarg = NULL, status == EXIT_DONE && (code = getopt_long(argc, argv, tables.letters,
+                                                                   tables.words, NULL)) != -1;) {
+        if (code == OPERAND_CODE)
+            arguments->operands[operands++] = optarg;
+        else if ((status = check_option(command, code, argv)) == EXIT_DONE)
+            status = add_option(arguments, id_of(code), counts);
+        if (counts[OPTION_VS] == 0)
+            arguments->before_vs = operands;
     }
-    arguments->operands = argv + optind;
-    return read_top(argument(arguments, OPTION_TOP), &arguments->top);
+    while (status == EXIT_DONE && optind < argc) /* after "--" */
+        arguments->operands[operands++] = argv[optind++];
+    return status == EXIT_DONE ? arguments_count(arguments, OPTION_TOP, &arguments->top) : status;
 }
 
 void arguments_free(struct arguments *arguments)
 {
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         free(arguments->values[id]);
+    free(arguments->operands);
     profio_filter_free(arguments->filter);
 }

@@ -15,4 +15,9 @@ enum exit_status captures_open(const struct arguments *arguments, const char *op
 enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
                                struct profio_profile **profile);
 
+/* Warns of each --event-name that none of the profiles, which end with NULL, has used. The function
+ * above does that itself, but for a side of a diff. */
+void captures_check_event_names(const struct arguments *arguments,
+                                const struct profio_profile *const *profiles);
+
 #endif

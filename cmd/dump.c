@@ -2,12 +2,12 @@
 #include "messages.h"
 
 /* Prints the warnings from `*next` on. */
-static void warn(const struct profio_reader *reader, bool strict, size_t *next,
-                 enum exit_status *status)
+static void warn(const struct profio_reader *reader, const struct arguments *arguments,
+                 size_t *next, enum exit_status *status)
 {
     for (const struct profio_warning *warning;
          (warning = profio_reader_warning(reader, *next)) != NULL; ++*next)
-        say_warning(warning, strict, status);
+        say_warning(warning, arguments, status);
 }
 
 static enum exit_status dump(const struct arguments *arguments, const char *operand,
@@ -17,14 +17,14 @@ static enum exit_status dump(const struct arguments *arguments, const char *oper
     enum exit_status status = captures_open(arguments, operand, &reader);
     if (status != EXIT_DONE)
         return status;
-    bool strict = argument(arguments, OPTION_STRICT);
+
     size_t warnings = 0;
     struct profio_error error;
-    warn(reader, strict, &warnings, &status);
+    warn(reader, arguments, &warnings, &status);
     if (status == EXIT_DONE)
         status =
             say_outcome(profio_write_records(writer, reader, arguments->filter, &error), &error);
-    warn(reader, strict, &warnings, &status);
+    warn(reader, arguments, &warnings, &status);
     profio_reader_close(reader);
     return status;
 }
@@ -32,7 +32,7 @@ static enum exit_status dump(const struct arguments *arguments, const char *oper
 static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
 {
     enum exit_status status = captures_check(arguments);
-    for (char **operand = arguments->operands; status == EXIT_DONE && *operand; operand++)
+    for (const char **operand = arguments->operands; status == EXIT_DONE && *operand; operand++)
         status = dump(arguments, *operand, writer);
     return status;
 }

@@ -5,13 +5,10 @@
 #include "messages.h"
 #include "output.h"
 
-static const struct command *const commands[] = {&report_command,
-                                                 &annotate_command,
-                                                 &counters_command,
-                                                 &info_command,
-                                                 &dump_command,
-                                                 &symbolize_command,
-                                                 NULL};
+static const struct command *const commands[] = {
+    &report_command,   &callsites_command, &callgraph_command, &annotate_command,
+    &counters_command, &diff_command,      &export_command,    &info_command,
+    &dump_command,     &symbolize_command, &pmcstat_command,   NULL};
 
 static void print_help(FILE *stream)
 {
@@ -23,7 +20,8 @@ static void print_help(FILE *stream)
         fprintf(stream, "  %-11s%s\n", (*command)->name, (*command)->summary);
     fputs("\nExample:\n  profio report -r target-root run.pmclog\n\n"
           "`profio COMMAND --help` lists the options, and `profio --version` the version.\n"
-          "Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused by --strict.\n",
+          "Exit status: 0 done, 1 failed, 2 wrong usage, 3 refused by --strict,\n"
+          "4 regression found by diff --fail-above.\n",
           stream);
 }
 
@@ -38,25 +36,32 @@ static const struct command *find_command(const char *name)
 
 static enum exit_status run(const struct command *command, const struct arguments *arguments)
 {
-    struct profio_writer_options options = {
-        .size = sizeof options,
-        .format = argument(arguments, OPTION_FORMAT),
-        .labels = arguments->values[OPTION_LABEL],
-        .top = arguments->top,
-        .flags = argument(arguments, OPTION_NO_FOLD) ? PROFIO_WRITE_UNFOLDED : 0};
-    struct output output;
-    struct profio_writer *writer = NULL;
-    struct profio_error error;
-    enum exit_status status = output_open(&output, arguments);
-    if (status == EXIT_DONE) {
-        output_describe(&output, &options);
-        status =
-            say_outcome(profio_writer_create(output.stream, &options, &writer, &error), &error);
+    if (command->run_alone)
+        return command->run_alone(arguments);
+    const char *kind = argument(arguments, OPTION_TO), *format = argument(arguments, OPTION_FORMAT);
+    if (kind && format) {
+        say("give --to or --format, not both");
+        return EXIT_USAGE;
     }
+    struct output output;
+    enum exit_status status =
+        output_open(&output, arguments, argument(arguments, OPTION_OUTPUT), kind ? kind : format);
     if (status == EXIT_DONE)
-        status = command->run(arguments, writer);
-    profio_writer_free(writer);
+        status = command->run(arguments, output.writer);
     return output_close(&output, status);
+}
+
+static enum exit_status parse_and_run(const struct command *command, int argc, char **argv,
+                                      bool wants_help)
+{
+    struct arguments arguments;
+    enum exit_status status = arguments_parse(&arguments, command, argc, argv);
+    if (status == EXIT_DONE && (wants_help || argument(&arguments, OPTION_HELP)))
+        arguments_print_help(command);
+    else if (status == EXIT_DONE)
+        status = run(command, &arguments);
+    arguments_free(&arguments);
+    return status;
 }
 
 static enum exit_status run_command(const char *name, int argc, char **argv, bool wants_help)
@@ -64,15 +69,11 @@ static enum exit_status run_command(const char *name, int argc, char **argv, boo
     const struct command *command = find_command(name);
     if (!command)
         return EXIT_USAGE;
-    struct arguments arguments;
-    enum exit_status status = arguments_parse(&arguments, command, argc, argv);
-    if (status == EXIT_DONE && (wants_help || argument(&arguments, OPTION_HELP)))
-        arguments_print_help(command);
-    else if (status == EXIT_DONE)
-        status = run(command, &arguments);
+    enum exit_status status = command->run_with_own_flags
+                                  ? command->run_with_own_flags(argc, argv, wants_help)
+                                  : parse_and_run(command, argc, argv, wants_help);
     if (status == EXIT_USAGE)
         say("`profio %s --help` lists the options", command->name);
-    arguments_free(&arguments);
     return status;
 }
 

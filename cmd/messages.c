@@ -23,10 +23,19 @@ enum exit_status say_outcome(enum profio_status status, const struct profio_erro
     return status == PROFIO_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
 }
 
-void say_warning(const struct profio_warning *warning, bool strict, enum exit_status *status)
+enum exit_status say_out_of_memory(void)
 {
-    bool refused = strict && warning->severe;
-    say("%s: %s", refused ? "refused by --strict" : "warning", warning->message);
+    say("out of memory");
+    return EXIT_FAILED;
+}
+
+void say_warning(const struct profio_warning *warning, const struct arguments *arguments,
+                 enum exit_status *status)
+{
+    bool refused = warning->severe && argument(arguments, OPTION_STRICT);
+    if (!arguments->is_quiet)
+        say("%s: %s%s%s", refused ? "refused by --strict" : "warning",
+            arguments->side ? arguments->side : "", arguments->side ? ": " : "", warning->message);
     if (refused && *status == EXIT_DONE)
         *status = EXIT_STRICT;
 }

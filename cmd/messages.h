@@ -2,7 +2,7 @@
 #ifndef CMD_MESSAGES_H
 #define CMD_MESSAGES_H
 
-#include "command.h"
+#include "arguments.h"
 
 /* Prints "profio: " and the message, with control characters made harmless. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -10,7 +10,11 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints the error if `status` is one, and gives the exit status for it. */
 enum exit_status say_outcome(enum profio_status status, const struct profio_error *error);
 
+/* Gives EXIT_FAILED. */
+enum exit_status say_out_of_memory(void);
+
 /* Prints the warning. Under --strict a severe one is an error, and sets `status`. */
-void say_warning(const struct profio_warning *warning, bool strict, enum exit_status *status);
+void say_warning(const struct profio_warning *warning, const struct arguments *arguments,
+                 enum exit_status *status);
 
 #endif

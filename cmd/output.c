@@ -77,13 +77,15 @@ static bool is_input(const struct arguments *arguments, const char *path, const 
 {
     struct stat standard_input;
     bool found = fstat(STDIN_FILENO, &standard_input) == 0 && is_same_file(&standard_input, file);
-    for (char **operand = arguments->operands; *operand; operand++)
+    for (const char **operand = arguments->operands; *operand; operand++)
         found |= names_file(*operand, file);
-    static const enum option_id with_files[] = {OPTION_KERNEL, OPTION_ELF, OPTION_IMAGE,
-                                                OPTION_SET};
+    static const enum option_id with_files[] = {
+        OPTION_KERNEL,     OPTION_ELF,          OPTION_IMAGE, OPTION_BEFORE_KERNEL,
+        OPTION_BEFORE_ELF, OPTION_BEFORE_IMAGE, OPTION_SET};
     for (size_t i = 0; i < sizeof with_files / sizeof with_files[0]; i++) {
         for (const char **value = arguments->values[with_files[i]]; *value; value++) {
-            bool is_pair = with_files[i] == OPTION_IMAGE || strncmp(*value, "request=", 8) == 0;
+            bool is_pair = with_files[i] == OPTION_IMAGE || with_files[i] == OPTION_BEFORE_IMAGE ||
+                           strncmp(*value, "request=", 8) == 0;
             const char *equals = is_pair ? strchr(*value, '=') : NULL;
             found |= names_file(equals ? equals + 1 : *value, file);
         }
@@ -115,17 +117,14 @@ static FILE *open_temporary(struct output *output, const struct stat *existing)
     return fdopen(fd, "w");
 }
 
-enum exit_status output_open(struct output *output, const struct arguments *arguments)
+static enum exit_status open_stream(struct output *output, const char *path)
 {
-    catch_signals();
-    *output = (struct output){stdout, "standard output", NULL};
-    const char *path = argument(arguments, OPTION_OUTPUT);
     if (!path || strcmp(path, "-") == 0)
         return EXIT_DONE;
 
     struct stat file, standard_output;
     bool exists = stat(path, &file) == 0;
-    if (exists && S_ISREG(file.st_mode) && is_input(arguments, path, &file)) {
+    if (exists && S_ISREG(file.st_mode) && is_input(output->arguments, path, &file)) {
         say("%s: will not overwrite an input or an ELF file", path);
         return EXIT_USAGE;
     }
@@ -142,32 +141,14 @@ enum exit_status output_open(struct output *output, const struct arguments *argu
     return EXIT_FAILED;
 }
 
-enum exit_status output_close(struct output *output, enum exit_status status)
-{
-    bool keeps_file = has_temporary && status == EXIT_DONE;
-    bool written = output->stream && fflush(output->stream) == 0 && !ferror(output->stream) &&
-                   (!keeps_file || fsync(fileno(output->stream)) == 0 || errno == EINVAL);
-    if (output->stream && output->stream != stdout && fclose(output->stream) != 0)
-        written = false;
-    if (status == EXIT_DONE &&
-        (!written || (keeps_file && rename(temporary_path, output->target) != 0))) {
-        say("%s: cannot write: %s", output->name, strerror(errno));
-        status = EXIT_FAILED;
-    }
-    if (has_temporary && status != EXIT_DONE)
-        unlink(temporary_path);
-    has_temporary = false;
-    free(output->target);
-    return status;
-}
-
 static bool is_set(const char *variable)
 {
     const char *value = getenv(variable);
     return value && *value;
 }
 
-void output_describe(const struct output *output, struct profio_writer_options *options)
+/* Fills in the width and colour that suit the stream. */
+static void describe(const struct output *output, struct profio_writer_options *options)
 {
     int fd = fileno(output->stream);
     bool is_terminal = isatty(fd);
@@ -184,4 +165,54 @@ void output_describe(const struct output *output, struct profio_writer_options *
     if (is_terminal)
         options->flags |= PROFIO_WRITE_CHARTS;
     options->name = output->name;
+}
+
+enum exit_status output_open(struct output *output, const struct arguments *arguments,
+                             const char *path, const char *format)
+{
+    catch_signals();
+    *output = (struct output){.arguments = arguments, .stream = stdout, .name = "standard output"};
+    enum exit_status status = open_stream(output, path);
+    if (status != EXIT_DONE)
+        return status;
+    struct profio_writer_options options = {
+        .size = sizeof options,
+        .format = format,
+        .labels = arguments->values[OPTION_LABEL],
+        .top = arguments->top,
+        .flags = argument(arguments, OPTION_NO_FOLD) ? PROFIO_WRITE_UNFOLDED : 0};
+    struct profio_error error;
+    describe(output, &options);
+    return say_outcome(profio_writer_create(output->stream, &options, &output->writer, &error),
+                       &error);
+}
+
+static bool has_result(enum exit_status status)
+{
+    return status == EXIT_DONE || status == EXIT_REGRESSION;
+}
+
+enum exit_status output_close(struct output *output, enum exit_status status)
+{
+    const struct profio_warning *warning;
+    for (size_t i = 0; output->writer && has_result(status) &&
+                       (warning = profio_writer_warning(output->writer, i));
+         i++)
+        say_warning(warning, output->arguments, &status);
+    profio_writer_free(output->writer);
+    bool keeps_file = has_temporary && has_result(status);
+    bool written = output->stream && fflush(output->stream) == 0 && !ferror(output->stream) &&
+                   (!keeps_file || fsync(fileno(output->stream)) == 0 || errno == EINVAL);
+    if (output->stream && output->stream != stdout && fclose(output->stream) != 0)
+        written = false;
+    if (has_result(status) &&
+        (!written || (keeps_file && rename(temporary_path, output->target) != 0))) {
+        say("%s: cannot write: %s", output->name, strerror(errno));
+        status = EXIT_FAILED;
+    }
+    if (has_temporary && !has_result(status))
+        unlink(temporary_path);
+    has_temporary = false;
+    free(output->target);
+    return status;
 }

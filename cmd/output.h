@@ -4,19 +4,22 @@
 
 #include "arguments.h"
 
+/* One may be open at a time. */
 struct output {
+    const struct arguments *arguments;
+    struct profio_writer *writer;
     FILE *stream;
     const char *name;
     char *target; /* what the temporary file becomes; NULL when writing in place */
 };
 
-/* Each reports its own failures. Close the output even if it did not open. */
-enum exit_status output_open(struct output *output, const struct arguments *arguments);
+/* Each reports its own failures. Close the output even if it did not open. A `path` of NULL or "-"
+ * is standard output, and a `format` of NULL is text. */
+enum exit_status output_open(struct output *output, const struct arguments *arguments,
+                             const char *path, const char *format);
 
-/* Keeps the file only if `status` is EXIT_DONE. Returns the final status. */
+/* Prints the writer's warnings. Keeps the file only if `status` is EXIT_DONE or EXIT_REGRESSION.
+ * Returns the final status. */
 enum exit_status output_close(struct output *output, enum exit_status status);
-
-/* Fills in the width and colour that suit the stream. */
-void output_describe(const struct output *output, struct profio_writer_options *options);
 
 #endif

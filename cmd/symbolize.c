@@ -11,7 +11,7 @@
 struct job {
     struct profio_symbolizer *symbolizer;
     struct profio_writer *writer;
-    bool strict;
+    const struct arguments *arguments;
     size_t warnings, line;   /* printed and read so far */
     enum exit_status status; /* of faults that leave the rest to be answered */
 };
@@ -21,7 +21,7 @@ static void warn(struct job *job)
     for (const struct profio_warning *warning;
          (warning = profio_symbolizer_warning(job->symbolizer, job->warnings)) != NULL;
          job->warnings++)
-        say_warning(warning, job->strict, &job->status);
+        say_warning(warning, job->arguments, &job->status);
 }
 
 static bool is_no_address(const struct profio_symbol *symbol)
@@ -63,10 +63,10 @@ static enum exit_status answer(struct job *job, const char *line, size_t length)
     return status == PROFIO_END ? EXIT_DONE : say_outcome(status, &error);
 }
 
-static enum exit_status answer_operands(struct job *job, char **operands)
+static enum exit_status answer_operands(struct job *job, const char **operands)
 {
     enum exit_status status = EXIT_DONE;
-    for (char **operand = operands; status == EXIT_DONE && *operand; operand++)
+    for (const char **operand = operands; status == EXIT_DONE && *operand; operand++)
         status = check_operand(job, *operand);
     for (; status == EXIT_DONE && *operands; operands++)
         status = answer(job, *operands, strlen(*operands));
@@ -123,7 +123,7 @@ static enum exit_status filter_log(struct job *job, const char *path)
 
 static enum exit_status answer_all(struct job *job, const struct arguments *arguments)
 {
-    char **operands = arguments->operands;
+    const char **operands = arguments->operands;
     if (argument(arguments, OPTION_FILTER)) {
         if (!operands[0] || !operands[1])
             return filter_log(job, operands[0] ? operands[0] : "-");
@@ -141,7 +141,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
         say("no image given; name one with -e FILE or -k FILE");
         return EXIT_USAGE;
     }
-    struct job job = {.writer = writer, .strict = argument(arguments, OPTION_STRICT)};
+    struct job job = {.writer = writer, .arguments = arguments};
     struct profio_error error;
     struct profio_image_options options = arguments_image_options(arguments);
     enum exit_status status =

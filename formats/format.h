@@ -16,6 +16,7 @@ struct source {
     const struct container *container; /* NULL for a bare file */
     struct settings settings;
     bool relaxed_order; /* see profio_reader_relax_order */
+    bool is_verbatim;   /* see PROFIO_VERBATIM */
     struct warnings warnings;
     struct arena arena; /* lasts as long as the reader */
 

@@ -97,7 +97,11 @@ static enum profio_status prepare(const char *name, const struct profio_reader_o
     if (status != PROFIO_OK)
         return status;
 
+    if (options.flags & ~(size_t)PROFIO_VERBATIM)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown reader flags");
+
     struct source *source = &reader->source;
+    source->is_verbatim = options.flags & PROFIO_VERBATIM;
     source->name = arena_copy_text(&source->arena, name, strlen(name));
     source->event_names = arena_copy_list(&source->arena, options.event_names);
     const char **settings = arena_copy_list(&source->arena, options.settings);

@@ -38,6 +38,11 @@ struct pmclog_log {
     uint64_t kernel_start;
 };
 
+static inline bool pmclog_is_sorted(const struct pmclog_log *log)
+{
+    return log->clock_hz && !log->source->is_verbatim;
+}
+
 /* Finds the log's end, warns of damage and fills `merge` and `counters`. */
 enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *error);
 

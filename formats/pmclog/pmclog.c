@@ -24,7 +24,7 @@ static size_t peek(const void *context, size_t offset, uint64_t *time)
     struct cursor cursor = cursor_at(log->source->bytes, offset, log->layout.big_endian);
     size_t length = cursor_u32(&cursor) & 0xffff;
     cursor_take(&cursor, 4);
-    *time = log->clock_hz ? cursor_u64(&cursor) : 0;
+    *time = pmclog_is_sorted(log) ? cursor_u64(&cursor) : 0;
     return MAX_OF(length, 4u); /* moves on even if the file has changed since the scan */
 }
 

@@ -126,9 +126,9 @@ static bool note_record(struct scan *scan, size_t offset, const struct pmclog_en
     struct pmclog_log *log = scan->log;
     enum pmclog_type type = entry->header.type;
     /* With one time for all, the merge keeps file order. */
-    uint64_t time = log->clock_hz ? entry->counter : 0;
+    uint64_t time = pmclog_is_sorted(log) ? entry->counter : 0;
     if (log->clock_hz && !log->identity.has_initialize)
-        log->time_zero = MIN_OF(log->time_zero, time);
+        log->time_zero = MIN_OF(log->time_zero, entry->counter);
     if (type == PMCLOG_UNKNOWN && scan->unknown_records++ == 0)
         scan->first_unknown = offset;
     if (is_sample(type) || type == PMCLOG_PROCCSW || type == PMCLOG_UNKNOWN)

@@ -34,6 +34,13 @@ static struct profio_record *emit_marker(const struct step *step, const char *na
     return record;
 }
 
+static void add_pmcid(const struct step *step, struct profio_record *record)
+{
+    if (step->log->source->is_verbatim)
+        details_add_hex(&step->batch->details, "pmcid", step->entry->pmcid);
+    record->details = details_of(&step->batch->details);
+}
+
 static int64_t thread_of(const struct step *step)
 {
     return step->log->layout.family == FAMILY_B ? step->entry->tid : PROFIO_UNKNOWN;
@@ -122,6 +129,7 @@ static void translate_sample(const struct step *step, const struct pmclog_counte
                                        : !(entry->flags & PMCLOG_USER_MODE);
     if (entry->header.type == PMCLOG_PCSAMPLE) {
         record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
+        details_add_text(&batch->details, "record", "pcsample");
     } else {
         uint64_t pc;
         record->cpu = entry->flags >> 16;
@@ -129,8 +137,8 @@ static void translate_sample(const struct step *step, const struct pmclog_counte
         if (entry->flags & PMCLOG_MULTIPART && pmclog_read_ibs(entry, &batch->details, &pc) &&
             sample->depth == 0)
             batch->pcs[sample->depth++] = pc;
-        record->details = details_of(&batch->details);
     }
+    add_pmcid(step, record);
     sample->kernel_depth = !sample->kernel               ? 0
                            : counter->appends_user_stack ? PROFIO_DEPTH_BY_ADDRESS
                                                          : sample->depth;
@@ -143,6 +151,7 @@ static void translate_count(const struct step *step, const struct pmclog_counter
     struct profio_record *record = emit(step, PROFIO_RECORD_READING);
     record->event = counter->event;
     record->pid = step->entry->pid;
+    add_pmcid(step, record);
     record->tid = is_delta ? thread_of(step) : PROFIO_UNKNOWN;
     record->as.reading =
         reading_of(is_delta ? PROFIO_READING_DELTA : PROFIO_READING_TOTAL, step->entry->value);
@@ -169,6 +178,8 @@ static void translate_allocation(const struct step *step, const struct pmclog_co
     details_add_hex(&step->batch->details, "flags", entry->flags);
     if (step->log->layout.family == FAMILY_B)
         details_add_count(&step->batch->details, "rate", entry->value);
+    if (entry->header.type == PMCLOG_PMCALLOCATEDYN)
+        details_add_text(&step->batch->details, "record", "allocatedyn");
     struct profio_record *record = emit_marker(step, "allocate");
     record->event = counter->event;
     record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
@@ -238,6 +249,8 @@ static void translate_exec(const struct step *step)
     struct profio_record *record = emit(step, PROFIO_RECORD_EXEC);
     struct profio_exec *exec = &record->as.exec;
     record->pid = entry->pid;
+    if (!entry->short_form)
+        add_pmcid(step, record);
     *exec = (struct profio_exec){.path = entry->path, .anchor = PROFIO_ANCHOR_NONE};
     if (log->layout.major >= 10) {
         exec->anchor = PROFIO_ANCHOR_BIAS;

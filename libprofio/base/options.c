@@ -37,6 +37,19 @@ enum profio_status options_check_pairs(const char *const *pairs, const char *wha
     return PROFIO_OK;
 }
 
+enum profio_status options_read_percent(const char *text, const char *what, double *share,
+                                        struct profio_error *error)
+{
+    int64_t billionths = 0;
+    size_t length = text ? strlen(text) - text_ends_with(text, "%") : 0;
+    bool is_number = !text || (length > 0 && text_to_ns(text, length, &billionths));
+    *share = (double)billionths / NS_PER_SECOND / 100;
+    return is_number && *share <= 1
+               ? PROFIO_OK
+               : fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                      "%s '%s': expected percent from 0 to 100, such as 0.5", what, text);
+}
+
 enum profio_status options_check_folders(const char *const *paths, struct profio_error *error)
 {
     struct stat file;

@@ -12,6 +12,10 @@ enum profio_status options_read(void *options, size_t size, const void *given,
 enum profio_status options_check_pairs(const char *const *pairs, const char *what, const char *form,
                                        struct profio_error *error);
 
+/* Decimal percent from 0 to 100, as a share. NULL gives 0. `what` is for the message. */
+enum profio_status options_read_percent(const char *text, const char *what, double *share,
+                                        struct profio_error *error);
+
 /* Checks that each string of a list is a folder. */
 enum profio_status options_check_folders(const char *const *paths, struct profio_error *error);
 

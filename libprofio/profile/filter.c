@@ -156,15 +156,23 @@ bool filter_keeps(const struct profio_filter *filter, const struct profio_record
            (!has_process || allows(&filter->choices[KEY_COMM], comm, comm ? strlen(comm) : 0));
 }
 
+enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
+                                       struct profio_error *error)
+{
+    if (capture->timed)
+        return PROFIO_OK;
+    return fail(
+        error, PROFIO_ERROR_ABSENT, capture->path,
+        "cannot %s: the capture has no times; if it counts clock ticks, give --set clock_hz=N",
+        purpose);
+}
+
 enum profio_status filter_check_capture(const struct profio_filter *filter,
                                         const struct profio_capture *capture,
                                         struct profio_error *error)
 {
-    if (filter && filter->has_time && !capture->timed)
-        return fail(error, PROFIO_ERROR_ABSENT, capture->path,
-                    "cannot filter by time: the capture has no times; if it counts clock ticks, "
-                    "give --set clock_hz=N");
-    return PROFIO_OK;
+    return filter && filter->has_time ? capture_check_timed(capture, "filter by time", error)
+                                      : PROFIO_OK;
 }
 
 const char *filter_event_name(const struct profio_filter *filter, size_t index)

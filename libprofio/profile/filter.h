@@ -12,6 +12,10 @@ bool filter_keeps_event(const struct profio_filter *filter, const char *name);
 bool filter_keeps(const struct profio_filter *filter, const struct profio_record *record,
                   const char *comm);
 
+/* Fails if it has no times. `purpose` is for the message, after "cannot". */
+enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
+                                       struct profio_error *error);
+
 /* Fails if the filter asks for times and the capture has none. */
 enum profio_status filter_check_capture(const struct profio_filter *filter,
                                         const struct profio_capture *capture,

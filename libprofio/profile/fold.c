@@ -223,10 +223,7 @@ static enum profio_status check_capture(const struct profio_profile *profile,
 {
     if (profile->readings.interval_ns && !profile->readings.finds_interval &&
         !profile->capture->timed)
-        return fail(
-            error, PROFIO_ERROR_ABSENT, profile->capture->path,
-            "cannot make a time series: the capture has no times; if it counts clock ticks, "
-            "give --set clock_hz=N");
+        return capture_check_timed(profile->capture, "make a time series", error);
     return filter_check_capture(profile->filter, profile->capture, error);
 }
 

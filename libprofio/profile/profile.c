@@ -134,6 +134,24 @@ enum profio_status profile_check_finished(const struct profio_profile *profile,
                : fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile has not been finished");
 }
 
+enum profio_status profile_check_captures_apart(const struct profio_profile *profile,
+                                                struct profio_error *error)
+{
+    return profile->captures.count > 1 && !profile->keeps_captures
+               ? fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                      "the profile was made without PROFIO_KEEP_CAPTURES")
+               : profile_check_finished(profile, error);
+}
+
+bool event_has_callers(const struct profio_profile *profile, const struct profile_event *event)
+{
+    for (const struct stack *stack = event->stacks; stack; stack = stack->next)
+        if (stack_depth(stack) > 1 ||
+            (stack_depth(stack) == 1 && stack_location(profile, stack, 0)->kind == FUNCTION_START))
+            return true;
+    return false;
+}
+
 const struct stack *stack_past_capture(const struct profio_profile *profile,
                                        const struct stack *stack)
 {

@@ -121,6 +121,9 @@ static inline const struct context *stack_context(const struct profio_profile *p
 const struct stack *stack_past_capture(const struct profio_profile *profile,
                                        const struct stack *stack);
 
+/* Whether any of its chains says more than where the sample fell. */
+bool event_has_callers(const struct profio_profile *profile, const struct profile_event *event);
+
 /* The next event of which the filter kept samples, or NULL. Start with NULL. */
 const struct profile_event *profile_next_sampled(const struct profio_profile *profile,
                                                  const struct profile_event *event);
@@ -128,6 +131,10 @@ const struct profile_event *profile_next_sampled(const struct profio_profile *pr
 /* Fails unless profio_profile_finish has run. */
 enum profio_status profile_check_finished(const struct profio_profile *profile,
                                           struct profio_error *error);
+
+/* Also fails if it has several captures and has not kept them apart. */
+enum profio_status profile_check_captures_apart(const struct profio_profile *profile,
+                                                struct profio_error *error);
 
 /* Adds the warnings that depend on the whole profile. False when memory runs out. */
 bool profile_add_findings(struct profio_profile *profile);

@@ -9,6 +9,12 @@ struct routine_key {
     uint64_t image, symbol, address, file, line;
 };
 
+const char *routine_label_image(struct arena *arena, const struct profile_image *image)
+{
+    return image ? arena_format(arena, "[unresolved in %s]", text_base_name(image->name))
+                 : "[unresolved]";
+}
+
 static struct routine *function_routine(struct table *routines, const struct location *location)
 {
     const struct function *function = location->function;
@@ -22,10 +28,8 @@ static struct routine *function_routine(struct table *routines, const struct loc
                                     .function = function,
                                     .name = location->name,
                                     .symbol = function ? function->name : NULL};
-        routine->label = function           ? location->name
-                         : !location->image ? "[unresolved]"
-                                            : arena_format(&routines->arena, "[unresolved in %s]",
-                                                           text_base_name(location->image->name));
+        routine->label =
+            function ? location->name : routine_label_image(&routines->arena, location->image);
     }
     if (routine && !routine->definition.file)
         routine->definition = location->definition;

@@ -36,6 +36,16 @@ static inline const char *routine_image(const struct routine *routine)
     return routine->image ? routine->image->name : NULL;
 }
 
+/* For formats that give a function one file: 0 unless the frame's line is in that. */
+static inline uint32_t frame_own_line(const struct frame *frame)
+{
+    const struct source_file *own = frame->routine->definition.file, *file = frame->line.file;
+    return own && file && own->identity == file->identity ? frame->line.number : 0;
+}
+
+/* "[unresolved in libc.so.7]". NULL when memory runs out. */
+const char *routine_label_image(struct arena *arena, const struct profile_image *image);
+
 /* By label, and then by what else tells them apart. */
 int routine_compare(const struct routine *a, const struct routine *b);
 

@@ -104,11 +104,11 @@ static bool choose(const struct profio_annotation *annotation, struct annotated_
         struct annotated_function *function = table_at(&event->function_table, i);
         bool is_wanted = annotation->named
                              ? annotation->named[table_index(function->routine)]
-                             : annotation->ranks_by_total || function->cost.self_samples > 0;
+                             : annotation->is_broad || function->cost.self_samples > 0;
         if (is_wanted && !vector_push(&event->functions, function))
             return false;
     }
-    vector_sort(&event->functions, annotation->ranks_by_total ? compare_by_total : compare_by_self);
+    vector_sort(&event->functions, annotation->is_broad ? compare_by_total : compare_by_self);
     if (!annotation->named && top)
         event->functions.count = MIN_OF(event->functions.count, top);
     for (size_t i = 0; i < event->functions.count; i++)
@@ -207,7 +207,7 @@ static enum profio_status fill(struct profio_annotation *annotation,
         status = options_check_folders(options.source_dirs, error);
     if (status == PROFIO_OK)
         status = profile_check_finished(profile, error);
-    if (status == PROFIO_OK && !annotation->ranks_by_total)
+    if (status == PROFIO_OK && !annotation->is_broad)
         status = check_events(profile, error);
     if (status == PROFIO_OK)
         status = choose_by_name(profile, options.functions, &annotation->named, error);
@@ -227,7 +227,7 @@ static enum profio_status fill(struct profio_annotation *annotation,
     return annotation->warnings.failed ? fail_memory(error) : PROFIO_OK;
 }
 
-static enum profio_status create(struct profio_profile *profile, bool ranks_by_total,
+static enum profio_status create(struct profio_profile *profile, bool is_broad,
                                  const struct profio_annotation_options *options,
                                  struct profio_annotation **annotation, struct profio_error *error)
 {
@@ -235,7 +235,7 @@ static enum profio_status create(struct profio_profile *profile, bool ranks_by_t
     if (!*annotation)
         return fail_memory(error);
     (*annotation)->profile = profile;
-    (*annotation)->ranks_by_total = ranks_by_total;
+    (*annotation)->is_broad = is_broad;
     enum profio_status status = fill(*annotation, options, error);
     if (status != PROFIO_OK) {
         profio_annotation_free(*annotation);

@@ -52,7 +52,7 @@ struct annotated_event {
 
 struct profio_annotation {
     struct profio_profile *profile;
-    bool ranks_by_total;   /* and so also chooses functions that only call others */
+    bool is_broad;
     bool *named;           /* by routine; NULL if the hottest are wanted */
     VECTOR(void *) events; /* of struct annotated_event */
     struct sources sources;
@@ -64,8 +64,8 @@ struct profio_annotation {
     struct arena arena;
 };
 
-/* For a page on which any function can be picked: `top` counts those with the largest totals, and a
- * trace is no error. */
+/* For a page on which any function can be picked: `top` counts those with the largest totals, a
+ * trace is no error, and an image without lines gets no warning. */
 enum profio_status annotation_create_broad(struct profio_profile *profile,
                                            const struct profio_annotation_options *options,
                                            struct profio_annotation **annotation,

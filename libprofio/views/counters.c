@@ -256,6 +256,21 @@ static bool sort(struct counters *counters)
     return true;
 }
 
+static bool link_rows(struct counters *counters)
+{
+    counters->first_rows =
+        calloc(table_count(&counters->profile->events) + 1, sizeof *counters->first_rows);
+    for (size_t i = counters->groups.count; counters->first_rows && i-- > 0;) {
+        const struct counter_group *group = counters->groups.items[i];
+        for (size_t j = group->rows.count; j-- > 0;) {
+            struct counter_row *row = group->rows.items[j];
+            row->next = counters->first_rows[row->totals->event->index];
+            counters->first_rows[row->totals->event->index] = row;
+        }
+    }
+    return counters->first_rows != NULL;
+}
+
 enum profio_status counters_compute(struct counters *counters, struct profio_error *error)
 {
     const struct profio_profile *profile = counters->profile;
@@ -266,8 +281,9 @@ enum profio_status counters_compute(struct counters *counters, struct profio_err
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                     "no such grouping, or the profile was made without PROFIO_SUM_READINGS");
     status = add_series(counters, error);
-    return status != PROFIO_OK || (add_points(counters) && sort(counters)) ? status
-                                                                           : fail_memory(error);
+    return status != PROFIO_OK || (add_points(counters) && sort(counters) && link_rows(counters))
+               ? status
+               : fail_memory(error);
 }
 
 void counters_free(struct counters *counters)
@@ -277,6 +293,7 @@ void counters_free(struct counters *counters)
     for (size_t i = 0; i < table_count(&counters->group_table); i++)
         free(((struct counter_group *)table_at(&counters->group_table, i))->rows.items);
     free(counters->groups.items);
+    free(counters->first_rows);
     table_free(&counters->group_table);
     table_free(&counters->row_table);
     table_free(&counters->point_table);

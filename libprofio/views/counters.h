@@ -27,6 +27,7 @@ struct counter_point {
 
 struct counter_row {
     const struct counter_group *group;
+    const struct counter_row *next; /* of its event, in the order of the groups */
     const struct profio_event_totals *totals;
     enum series_kind kind;
     struct counter_figures figures;
@@ -46,7 +47,8 @@ struct counters {
     enum profio_counters_by by;
     bool of_samples;       /* sums the sampled events instead, if the profile has an interval */
     VECTOR(void *) groups; /* of struct counter_group */
-    uint32_t intervals;    /* up to the last point */
+    const struct counter_row **first_rows; /* by event */
+    uint32_t intervals;                    /* up to the last point */
     struct table group_table, row_table, point_table;
 };
 

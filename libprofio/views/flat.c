@@ -17,6 +17,7 @@ struct row_key {
 
 struct row_tally {
     struct profio_row row;
+    const struct routine *routine;
     struct cost cost;
     uint64_t hot_weight;
 };
@@ -106,6 +107,8 @@ static struct row_tally *routine_tally(struct grouping *grouping, const struct r
     key.address = key.has_address ? routine->function->address : 0;
     bool added;
     struct row_tally *tally = tally_for_key(grouping->flat, key, &added);
+    if (tally)
+        tally->routine = routine;
     if (!tally || !added || !key.routine)
         return tally;
     tally->row.inlined = routine->is_inlined;
@@ -219,12 +222,13 @@ static bool add_stack(struct grouping *grouping, const struct stack *stack)
     const struct stack_key *key = stack_key(stack);
     size_t depth = stack_depth(stack);
     if (groups_tasks(grouping->by) || depth == 0) {
-        struct row_key row =
-            groups_tasks(grouping->by)
-                ? key_of_context(context_at(grouping->profile, key->context), grouping->by)
-                : no_key;
         bool added;
-        struct row_tally *tally = tally_for_key(grouping->flat, row, &added);
+        struct row_tally *tally =
+            groups_tasks(grouping->by)
+                ? tally_for_key(
+                      grouping->flat,
+                      key_of_context(stack_context(grouping->profile, stack), grouping->by), &added)
+                : routine_tally(grouping, stack_routine(grouping->profile, stack));
         if (tally)
             cost_charge(&tally->cost, stack, true);
         return tally != NULL;
@@ -339,6 +343,11 @@ const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t 
 struct bytes flat_row_key(const struct profio_row *row)
 {
     return (struct bytes){table_key(row), table_key_size(row)};
+}
+
+const struct routine *flat_row_routine(const struct profio_row *row)
+{
+    return ((const struct row_tally *)row)->routine;
 }
 
 double flat_row_squares(const struct profio_row *row)

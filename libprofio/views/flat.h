@@ -17,6 +17,9 @@ struct profio_flat *flat_of_stacks(const struct profio_profile *profile, enum pr
 /* Bytes that are equal for one row in the flat profiles of different events. */
 struct bytes flat_row_key(const struct profio_row *row);
 
+/* By function, what the row stands for. */
+const struct routine *flat_row_routine(const struct profio_row *row);
+
 /* The sum of the squares of the self weights. */
 double flat_row_squares(const struct profio_row *row);
 

@@ -8,8 +8,19 @@ struct weight_sums {
     double weights, squares;
 };
 
-/* The 95% Wilson interval for the share of `part` in `whole`. Samples of unequal weight count as
- * the number of equal ones that would give the same variance. */
+static inline void weight_sums_add(struct weight_sums *sums, struct weight_sums part)
+{
+    sums->weights += part.weights;
+    sums->squares += part.squares;
+}
+
+/* How many equal samples would give the share of `part` the same variance. `whole` has weight. */
+double effective_samples(struct weight_sums part, struct weight_sums whole);
+
+/* The 95% Wilson interval for a share of so many equal samples. */
+void wilson_interval(double share, double samples, double interval[2]);
+
+/* The same for the share of `part` in `whole`. */
 void share_interval(struct weight_sums part, struct weight_sums whole, double interval[2]);
 
 #endif

@@ -27,11 +27,21 @@ static void write_text(struct profio_writer *writer, const char *text)
     fputs(quote, writer->stream);
 }
 
+static void write_interval(struct profio_writer *writer, const double ends[2])
+{
+    char buffer[CELL_TEXT_SIZE];
+    for (int i = 0; i < 2; i++)
+        fprintf(writer->stream, "%s%s", i ? "," : "",
+                cell_text(&(struct cell){NULL, CELL_REAL, {.reals = {ends[i]}}}, buffer));
+}
+
 static void write_cell(struct profio_writer *writer, const struct cell *cell)
 {
     char buffer[CELL_TEXT_SIZE];
     if (cell->kind == CELL_TEXT)
         write_text(writer, cell->as.text);
+    else if (cell->kind == CELL_INTERVAL)
+        write_interval(writer, cell->as.reals);
     else
         fputs(cell_text(cell, buffer), writer->stream);
     writer_put_addresses(writer, cell, " ");
@@ -39,8 +49,14 @@ static void write_cell(struct profio_writer *writer, const struct cell *cell)
 
 static void write_header(struct profio_writer *writer, const struct cells *cells)
 {
-    for (size_t i = 0; i < cells->count; i++)
-        fprintf(writer->stream, "%s%c", cells->items[i].name, i + 1 < cells->count ? ',' : '\n');
+    for (size_t i = 0; i < cells->count; i++) {
+        const char *name = cells->items[i].name;
+        if (cells->items[i].kind == CELL_INTERVAL)
+            fprintf(writer->stream, "%s_low,%s_high", name, name);
+        else
+            fputs(name, writer->stream);
+        fputc(i + 1 < cells->count ? ',' : '\n', writer->stream);
+    }
     writer->has_header = true;
 }
 
@@ -52,14 +68,21 @@ static void write_line(struct profio_writer *writer, const struct cells *cells)
     }
 }
 
-static void describe_report_line(struct cells *cells, const struct profio_event *event,
-                                 const struct profio_row *row, enum profio_by by)
+/* Returns `cells`. */
+static struct cells *start_line(struct cells *cells, const struct profio_event *event)
 {
     cells->count = 0;
     cells_text(cells, "event", event->name);
     cells_text(cells, "unit", event->unit);
+    return cells;
+}
+
+static void describe_report_line(struct cells *cells, const struct profio_event *event,
+                                 const struct profio_row *row, enum profio_by by)
+{
+    start_line(cells, event);
     describe_row(cells, row, by, event->sampled);
-    cells->count--; /* the interval, which needs two columns */
+    cells->count--; /* the interval, whose two columns may be null */
     cells_real(cells, "self_ci95_low", row->self_ci95[0]);
     cells_last_if(cells, event->sampled);
     cells_real(cells, "self_ci95_high", row->self_ci95[1]);
@@ -86,11 +109,8 @@ static void write_report(struct profio_writer *writer, const struct report *repo
 static void describe_counter_line(struct cells *cells, const struct counters *counters,
                                   const struct counter_row *row, const struct counter_point *point)
 {
-    cells->count = 0;
-    cells_text(cells, "event", row->totals->event->name);
-    cells_text(cells, "unit", row->totals->event->unit);
-    describe_place(cells, &row->group->place);
-    cells_text(cells, "kind", counter_is_level(row) ? "level" : "delta");
+    start_line(cells, row->totals->event);
+    describe_counter_key(cells, row);
     cells_signed(cells, "time_ns", point ? (int64_t)counter_time(counters, point) : PROFIO_UNKNOWN);
     describe_figures(cells, row, point ? &point->figures : &row->figures);
     cells_text(cells, "ratio", NULL);
@@ -236,9 +256,7 @@ static void describe_code_line(struct cells *cells, const struct profio_event *e
                                const struct annotated_function *function,
                                const struct annotated_instruction *instruction)
 {
-    cells->count = 0;
-    cells_text(cells, "event", event->name);
-    cells_text(cells, "unit", event->unit);
+    start_line(cells, event);
     cells_text(cells, "function", function->name);
     cells_text(cells, "image", function->image->name);
     describe_instruction(cells, function, instruction);
@@ -269,5 +287,63 @@ static void write_annotation(struct profio_writer *writer,
     }
 }
 
-const struct syntax csv_syntax = {"csv",        write_report, write_counters,  write_info,
-                                  write_record, write_symbol, write_annotation};
+static void write_callsites(struct profio_writer *writer, const struct callsites *callsites)
+{
+    struct cells cells;
+    describe_site(start_line(&cells, &(struct profio_event){0}),
+                  &(struct call_site){.callee = &(struct routine){0}});
+    write_header(writer, &cells);
+    for (size_t i = 0; i < callsites->events.count; i++) {
+        const struct event_sites *event = &callsites->events.items[i];
+        for (size_t j = 0; j < event->callees.count; j++) {
+            const struct callee *callee = event->callees.items[j];
+            for (size_t k = 0; k < callee->sites.count; k++) {
+                describe_site(start_line(&cells, event->totals->event), callee->sites.items[k]);
+                write_line(writer, &cells);
+            }
+        }
+    }
+}
+
+static void write_callgraph(struct profio_writer *writer, const struct callgraph *callgraph)
+{
+    struct cells cells;
+    describe_graph_row(start_line(&cells, &(struct profio_event){0}),
+                       &(struct graph_row){.routine = &(struct routine){0}}, 0, 0);
+    write_header(writer, &cells);
+    for (size_t i = 0; i < callgraph->events.count; i++) {
+        const struct event_graph *event = &callgraph->events.items[i];
+        for (size_t j = 0; j < event->rows.count; j++) {
+            describe_graph_row(start_line(&cells, event->totals->event), &event->rows.items[j], j,
+                               event->totals->weight);
+            write_line(writer, &cells);
+        }
+    }
+}
+
+static void write_diff(struct profio_writer *writer, const struct diff *diff)
+{
+    struct cells cells;
+    describe_diff_row(start_line(&cells, &(struct profio_event){0}), &(struct event_diff){0},
+                      &(struct diff_row){.match = &(struct match){.id = 0}});
+    write_header(writer, &cells);
+    for (size_t i = 0; i < diff->events.count; i++) {
+        const struct event_diff *event = &diff->events.items[i];
+        for (size_t j = 0; j < event->rows.count; j++) {
+            describe_diff_row(start_line(&cells, &event->sides[AFTER]->event), event,
+                              event->rows.items[j]);
+            write_line(writer, &cells);
+        }
+    }
+}
+
+const struct syntax csv_syntax = {.name = "csv",
+                                  .report = write_report,
+                                  .counters = write_counters,
+                                  .info = write_info,
+                                  .record = write_record,
+                                  .symbol = write_symbol,
+                                  .annotation = write_annotation,
+                                  .callsites = write_callsites,
+                                  .callgraph = write_callgraph,
+                                  .diff = write_diff};

@@ -139,6 +139,12 @@ void describe_place(struct cells *cells, const struct counter_place *place)
     cells_text(cells, "region", place->region);
 }
 
+void describe_counter_key(struct cells *cells, const struct counter_row *row)
+{
+    describe_place(cells, &row->group->place);
+    cells_text(cells, "kind", counter_is_level(row) ? "level" : "delta");
+}
+
 static uint64_t whole_number(double real)
 {
     return real < 0x1p64 ? (uint64_t)(real + 0.5) : UINT64_MAX;
@@ -242,7 +248,7 @@ static void describe_cost(struct cells *cells, const struct cost *cost, double s
     cells_real(cells, "self_share", share);
 }
 
-static void describe_position(struct cells *cells, struct source_line line)
+void describe_position(struct cells *cells, struct source_line line)
 {
     cells_text(cells, "file", source_line_path(line));
     cells_signed(cells, "line", source_line_number(line));
@@ -258,8 +264,7 @@ void describe_annotated(struct cells *cells, const struct annotated_function *fu
     describe_position(cells, function->definition);
     cells_text(cells, "source_file", function->source_path);
     cells_text(cells, "no_disassembly", function->obstacle);
-    describe_cost(cells, &function->cost,
-                  event_weight ? (double)function->cost.self / (double)event_weight : 0);
+    describe_cost(cells, &function->cost, share_of(function->cost.self, event_weight));
 }
 
 void describe_line(struct cells *cells, const struct annotated_function *function,

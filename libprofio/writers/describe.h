@@ -7,7 +7,10 @@
 #include <profio/symbolizer.h>
 
 #include "views/annotation.h"
+#include "views/callgraph.h"
+#include "views/callsites.h"
 #include "views/counters.h"
+#include "views/diff.h"
 #include "views/inventory.h"
 #include "views/report.h"
 #include "writers/cells.h"
@@ -22,6 +25,7 @@ void describe_row_source(struct cells *cells, const struct profio_row *row, enum
 void describe_fraction(struct cells *cells, size_t ratio, const struct amounts *amounts);
 void describe_counted_event(struct cells *cells, const struct profio_event_totals *totals);
 void describe_place(struct cells *cells, const struct counter_place *place);
+void describe_counter_key(struct cells *cells, const struct counter_row *row);
 void describe_figures(struct cells *cells, const struct counter_row *row,
                       const struct counter_figures *figures);
 void describe_process(struct cells *cells, const struct inventory_process *process);
@@ -29,6 +33,7 @@ void describe_image(struct cells *cells, const struct inventory_image *entry);
 void describe_warning(struct cells *cells, const struct profio_warning *warning);
 void describe_symbol(struct cells *cells, const struct profio_symbol *symbol, size_t log_line);
 void describe_inlined(struct cells *cells, const struct profio_inlined *inlined);
+void describe_position(struct cells *cells, struct source_line line);
 void describe_annotated(struct cells *cells, const struct annotated_function *function,
                         uint64_t event_weight);
 void describe_line(struct cells *cells, const struct annotated_function *function,
@@ -36,5 +41,12 @@ void describe_line(struct cells *cells, const struct annotated_function *functio
 void describe_instruction(struct cells *cells, const struct annotated_function *function,
                           const struct annotated_instruction *instruction);
 void describe_record(struct cells *cells, const struct profio_record *record);
+void describe_callee(struct cells *cells, const struct callee *callee);
+void describe_site(struct cells *cells, const struct call_site *site);
+void describe_graph(struct cells *cells, const struct event_graph *event);
+void describe_graph_row(struct cells *cells, const struct graph_row *row, size_t number,
+                        uint64_t event_weight);
+void describe_diff_row(struct cells *cells, const struct event_diff *event,
+                       const struct diff_row *row);
 
 #endif

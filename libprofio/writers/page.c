@@ -1,6 +1,7 @@
 #include "writers/page.h"
 
 #include <inttypes.h>
+#include <langinfo.h>
 #include <stdarg.h>
 #include <string.h>
 #include <wchar.h>
@@ -32,6 +33,11 @@ const char *page_number(struct page *page, uint64_t number)
     return page_format(page, "%" PRIu64, number);
 }
 
+bool page_can_draw(const struct page *page)
+{
+    return page->writer->charts && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
 /* Steps over one character of escaped text and returns the columns that it takes. */
 static size_t advance(const char **text)
 {
@@ -57,7 +63,8 @@ static const char *fitting_end(const char *text, size_t room, size_t *used)
 static void write_inked(const struct page *page, enum ink ink, const char *before, const char *text,
                         const char *end, const char *after)
 {
-    static const char *const codes[] = {"", "\033[1m", "\033[2m", "\033[33m", "\033[1;31m"};
+    static const char *const codes[] = {"",         "\033[1m",    "\033[2m",
+                                        "\033[33m", "\033[1;31m", "\033[32m"};
     bool inked = page->writer->color && ink != INK_PLAIN;
     fprintf(page->writer->stream, "%s%s%.*s%s%s", inked ? codes[ink] : "", before,
             (int)(end - text), text, after, inked ? "\033[0m" : "");

@@ -9,7 +9,8 @@ enum ink {
     INK_BOLD,
     INK_DIM,
     INK_WARM,
-    INK_HOT
+    INK_HOT,
+    INK_GOOD
 };
 
 enum column_fit {
@@ -17,7 +18,8 @@ enum column_fit {
     FIT_OPTIONAL, /* the same, but left out of a narrow page */
     FIT_NAME,     /* may lose its end */
     FIT_PATH,     /* may lose its start */
-    FIT_NOTE      /* whole, or left out if the others need the room */
+    FIT_NOTE,     /* whole, or left out if the others need the room */
+    FIT_BAR       /* left-aligned, and never cut */
 };
 
 struct page_cell {
@@ -43,6 +45,9 @@ struct page {
 /* Like arena_format, but never NULL. */
 const char *page_format(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *page_number(struct page *page, uint64_t number);
+
+/* Whether it may use characters beyond ASCII for bars and lines. */
+bool page_can_draw(const struct page *page);
 
 void page_paragraph(struct page *page, enum ink ink, size_t indent, const char *text);
 void page_gap(struct page *page);

@@ -45,6 +45,15 @@ const char *phrase_ratio(struct page *page, size_t ratio, double value)
     return ratio_is_share(ratio) ? phrase_percent(page, value) : page_format(page, "%.3f", value);
 }
 
+const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger)
+{
+    return page_format(page, "%s attributed, %s unresolved, %s filtered; lost: %s",
+                       page_number(page, ledger->attributed), page_number(page, ledger->unresolved),
+                       page_number(page, ledger->filtered),
+                       ledger->lost == PROFIO_UNKNOWN ? "unknown"
+                                                      : page_number(page, (uint64_t)ledger->lost));
+}
+
 void text_write_captures(struct page *page, const struct profio_profile *profile)
 {
     size_t count = 0;
@@ -99,13 +108,24 @@ void text_write_event(struct page *page, const struct profio_event_totals *total
     page_paragraph(page, INK_BOLD, indent, page_format(page, "%s: %s", event->name, amount));
     if (ledger->read == 0 && ledger->lost == PROFIO_UNKNOWN)
         return;
-    page_paragraph(
-        page, INK_PLAIN, indent + 2,
-        page_format(page, "%s attributed, %s unresolved, %s filtered; lost: %s",
-                    page_number(page, ledger->attributed), page_number(page, ledger->unresolved),
-                    page_number(page, ledger->filtered),
-                    ledger->lost == PROFIO_UNKNOWN ? "unknown"
-                                                   : page_number(page, (uint64_t)ledger->lost)));
+    page_paragraph(page, INK_PLAIN, indent + 2, phrase_ledger(page, ledger));
+}
+
+bool text_start_event(struct page *page, const struct profio_event_totals *totals)
+{
+    if (totals->readings > 0 && totals->ledger->read == 0)
+        return false;
+    page_gap(page);
+    text_write_event(page, totals, 0);
+    return true;
+}
+
+void text_write_rest(struct page *page, size_t count, const char *noun)
+{
+    if (count > 0)
+        page_paragraph(
+            page, INK_DIM, 2,
+            page_format(page, "and %s; --top 0 shows all", phrase_count(page, count, noun)));
 }
 
 static void write_word(struct profio_writer *writer, const char *text)
@@ -143,6 +163,13 @@ static void write_record(struct profio_writer *writer, const struct profio_recor
     fputc('\n', writer->stream);
 }
 
-const struct syntax text_syntax = {
-    "text",       text_write_report, text_write_counters,  text_write_info,
-    write_record, text_write_symbol, text_write_annotation};
+const struct syntax text_syntax = {.name = "text",
+                                   .report = text_write_report,
+                                   .counters = text_write_counters,
+                                   .info = text_write_info,
+                                   .record = write_record,
+                                   .symbol = text_write_symbol,
+                                   .annotation = text_write_annotation,
+                                   .callsites = text_write_callsites,
+                                   .callgraph = text_write_callgraph,
+                                   .diff = text_write_diff};

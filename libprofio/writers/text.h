@@ -12,6 +12,9 @@ void text_write_annotation(struct profio_writer *writer,
                            const struct profio_annotation *annotation);
 void text_write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol,
                        size_t log_line);
+void text_write_callsites(struct profio_writer *writer, const struct callsites *callsites);
+void text_write_callgraph(struct profio_writer *writer, const struct callgraph *callgraph);
+void text_write_diff(struct profio_writer *writer, const struct diff *diff);
 
 /* Phrases that the parts share. They live as long as the page. */
 const char *phrase_count(struct page *page, uint64_t count, const char *noun);
@@ -21,11 +24,18 @@ const char *phrase_duration(struct page *page, int64_t ns);
 const char *phrase_percent(struct page *page, double share);
 const char *phrase_position(struct page *page, const char *path, int64_t line); /* by base name */
 const char *phrase_ratio(struct page *page, size_t ratio, double value);
+const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger);
 
 /* A line for each of the first few, and for each image that is in doubt. */
 void text_write_captures(struct page *page, const struct profio_profile *profile);
 
 /* A heading with the event's samples, and a line with its ledger. */
 void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent);
+
+/* The same after a gap. For an event of readings alone it writes nothing, and returns false. */
+bool text_start_event(struct page *page, const struct profio_event_totals *totals);
+
+/* Says that --top left out so many, if any. */
+void text_write_rest(struct page *page, size_t count, const char *noun);
 
 #endif

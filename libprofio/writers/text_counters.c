@@ -1,4 +1,3 @@
-#include <langinfo.h>
 #include <string.h>
 
 #include "writers/text.h"
@@ -202,7 +201,7 @@ static void add_chart(struct sheet *sheet, const struct counter_row *row)
 {
     static const char *const blocks[BARS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const plain[BARS] = {"_", ".", "-", "=", "+", "*", "#", "@"};
-    const char *const *bars = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? blocks : plain;
+    const char *const *bars = page_can_draw(&sheet->page) ? blocks : plain;
     size_t room = sheet->page.writer->width, intervals = sheet->counters->intervals;
     room = MIN_OF(MAX_OF(room, BESIDE_A_CHART + NARROWEST_CHART) - BESIDE_A_CHART, WIDEST_CHART);
     size_t per_bar = (intervals + room - 1) / room;

@@ -197,11 +197,7 @@ void text_write_report(struct profio_writer *writer, const struct report *report
     for (size_t i = 0; i < report->events.count; i++) {
         const struct event_report *event = &report->events.items[i];
         readings += event->totals->readings;
-        if (event->totals->readings > 0 && event->totals->ledger->read == 0)
-            continue;
-        page_gap(&page);
-        text_write_event(&page, event->totals, 0);
-        if (profio_flat_row(event->flat, 0))
+        if (text_start_event(&page, event->totals) && profio_flat_row(event->flat, 0))
             write_table(&page, event, report->by);
     }
     if (table_count(&report->ratio_rows) > 0)

@@ -2,7 +2,7 @@
 #ifndef WRITERS_WRITER_H
 #define WRITERS_WRITER_H
 
-#include <profio/writer.h>
+#include <profio/export.h>
 
 #include "base/text.h"
 #include "writers/describe.h"
@@ -11,18 +11,28 @@ struct profio_writer {
     FILE *stream;
     const struct syntax *syntax;
     const char *name;
-    const char **labels;
+    struct table labels; /* keys, to the last value that each was given */
     size_t top, width;
     bool color, charts, folds;
-    size_t log_lines; /* written so far */
-    bool has_header;  /* a CSV header has been written */
-    bool failed;      /* memory ran out; the public call reports that when it ends */
+    size_t log_lines;         /* written so far */
+    bool has_header;          /* a CSV header has been written */
+    bool failed;              /* memory ran out; the public call reports that when it ends */
+    struct warnings warnings; /* of the latest result */
 
     char *scratch;
     size_t scratch_size;
     struct arena arena;
 };
 
+/* One call of profio_write_export. */
+struct export_job {
+    struct profio_writer *writer;
+    struct profio_profile *profile;
+    struct profio_export_options options;
+    struct profio_error *error;
+};
+
+/* A format leaves NULL for the results that it cannot hold. */
 struct syntax {
     const char *name;
     void (*report)(struct profio_writer *writer, const struct report *report);
@@ -34,9 +44,28 @@ struct syntax {
     void (*symbol)(struct profio_writer *writer, const struct profio_symbol *symbol,
                    size_t log_line);
     void (*annotation)(struct profio_writer *writer, const struct profio_annotation *annotation);
+    void (*callsites)(struct profio_writer *writer, const struct callsites *callsites);
+    void (*callgraph)(struct profio_writer *writer, const struct callgraph *callgraph);
+    void (*diff)(struct profio_writer *writer, const struct diff *diff);
+    /* Writes nothing if it fails for another cause than memory. */
+    enum profio_status (*profile)(const struct export_job *job);
 };
 
-extern const struct syntax text_syntax, json_syntax, csv_syntax;
+extern const struct syntax text_syntax, json_syntax, csv_syntax, pprof_syntax, folded_syntax,
+    callgrind_syntax, gmon_syntax, speedscope_syntax, trace_syntax, ndjson_syntax,
+    prometheus_syntax, grafana_syntax, html_syntax, pmcstat_log_syntax, pmcstat_graph_syntax,
+    pmcstat_calltree_syntax, pmcstat_gmon_syntax, pmcstat_samples_syntax, pmcstat_chains_syntax;
+
+/* The key is valid UTF-8. */
+struct label {
+    const char *key, *value;
+};
+
+static inline struct label writer_label(const struct profio_writer *writer, size_t index)
+{
+    const char *const *value = table_at(&writer->labels, index);
+    return (struct label){table_key(value), *value};
+}
 
 /* Writes nothing unless the cell holds addresses. */
 void writer_put_addresses(struct profio_writer *writer, const struct cell *cell,
@@ -44,5 +73,11 @@ void writer_put_addresses(struct profio_writer *writer, const struct cell *cell,
 
 /* The escaped text, valid until the next call. */
 const char *writer_escape(struct profio_writer *writer, const char *text, enum escape escape);
+
+/* The same for a line of text, in which no control character is left. */
+static inline const char *writer_one_line(struct profio_writer *writer, const char *text)
+{
+    return writer_escape(writer, text, ESCAPE_CONTROLS);
+}
 
 #endif

@@ -6,7 +6,8 @@
 
 Test(usage, every_command_has_help_with_an_example)
 {
-    const char *commands[] = {"report", "annotate", "counters", "info", "dump", "symbolize"};
+    const char *commands[] = {"report",    "annotate",  "counters", "info",   "dump",   "symbolize",
+                              "callsites", "callgraph", "diff",     "export", "pmcstat"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const char *help = output("profio %s --help", commands[i]);
         expect_contains(help, text("Example:\n  profio %s ", commands[i]));
@@ -40,6 +41,20 @@ Test(usage, mistakes_exit_2_and_are_named)
         {"report --by line --no-lines " LOG, "--no-lines leaves unread"},
         {"annotate --source-map src " LOG, "OLD=NEW"},
         {"dump --by cpu " LOG, "dump has no use for --by"},
+        {"report --format html " LOG, "see `profio export`"},
+        {"callgraph --depth two " LOG, "--depth needs a number"},
+        {"callgraph --threshold 101 " LOG, "expected percent"},
+        {"callgraph --callers --callees " LOG, "not both"},
+        {"diff " LOG, "expected two captures"},
+        {"diff " LOG " " LOG " " LOG, "expected two captures"},
+        {"diff " LOG " " LOG " --vs", "expected two captures"},
+        {"diff " LOG " --vs " LOG " --vs " LOG, "only once"},
+        {"diff - -", "only once"},
+        {"diff --to pprof " LOG " " LOG, "pprof cannot hold"},
+        {"export " LOG, "export needs --to"},
+        {"export --to svg " LOG, "cannot export --to svg"},
+        {"export --to folded --by cpu " LOG, "has no use for --by"},
+        {"export --to folded --format json " LOG, "has no use for --format"},
         {"symbolize 1000", "no image given"},
         {"symbolize -e " SYMBOLS "/nested.elf 1000 main", "'main' is not a hex address"},
     };
@@ -68,24 +83,20 @@ Test(usage, the_readme_shows_what_the_demo_prints)
     expect_contains(readme, text("$ build/%s%s", command, output("%s", command)));
 }
 
-static void check_page(const char *page)
+Test(usage, the_pages_show_what_their_commands_print)
 {
-    const char *command = output("sed -n 's/^[$] //p' %s", page);
-    expect_contains((const char *)read_file(page).data,
-                    text("$ %s%s```", command, output("%s", command)));
-}
-
-Test(usage, the_counters_page_shows_what_its_command_prints)
-{
-    check_page("docs/counters.md");
+    check_examples("docs/counters.md");
+    check_examples("docs/diff.md");
+    check_examples("docs/pmcstat.md");
 }
 
 Test(usage, the_pages_on_source_lines_show_what_their_commands_print)
 {
     need_library("libdw");
     need_library("capstone");
-    check_page("docs/symbolize.md");
-    check_page("docs/annotate.md");
+    check_examples("docs/symbolize.md");
+    check_examples("docs/annotate.md");
+    check_examples("docs/calls.md");
 }
 
 Test(usage, a_library_that_was_left_out_is_named)

@@ -3,7 +3,10 @@
 #define PROFIO_PROFIO_H
 
 #include <profio/annotation.h>
+#include <profio/calls.h>
 #include <profio/common.h>
+#include <profio/diff.h>
+#include <profio/export.h>
 #include <profio/filter.h>
 #include <profio/flat.h>
 #include <profio/images.h>

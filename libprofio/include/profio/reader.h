@@ -6,11 +6,16 @@
 
 struct profio_reader;
 
+/* For a listing: gives a pmclog's records in file order, each with the detail "pmcid" where it has
+ * one. A profile of them could have wrong names. */
+#define PROFIO_VERBATIM 1u
+
 struct profio_reader_options {
     size_t size;
     const char *format;             /* NULL: tell from the bytes */
     const char *const *settings;    /* "KEY=VALUE", for what a file does not say itself */
     const char *const *event_names; /* "OLD=NEW" */
+    size_t flags;
 };
 
 /* Each of these unpacks gzip, xz and zstd. `name` is for messages. */

@@ -11,7 +11,7 @@
 struct profio_writer;
 
 #define PROFIO_WRITE_COLOR 1u    /* text may use ANSI colours */
-#define PROFIO_WRITE_CHARTS 2u   /* text may hold sparklines */
+#define PROFIO_WRITE_CHARTS 2u   /* text may hold sparklines and drawn lines */
 #define PROFIO_WRITE_UNFOLDED 4u /* annotated text keeps its cold stretches */
 
 /* Regions may overlap, so each grouping keeps them apart. */
@@ -26,9 +26,9 @@ enum profio_counters_by {
 
 struct profio_writer_options {
     size_t size;
-    const char *format;        /* "text" (the default), "json" or "csv" */
+    const char *format;        /* "text" (the default), "json", "csv", or one from export.h */
     const char *name;          /* of the stream, for messages */
-    const char *const *labels; /* "KEY=VALUE" tags for JSON documents */
+    const char *const *labels; /* "KEY=VALUE" tags for JSON and the exports */
     size_t top;                /* rows in each text table; 0: all */
     size_t width;              /* columns that text must fit; 0: no limit */
     size_t flags;
@@ -83,6 +83,10 @@ PROFIO_API enum profio_status profio_write_log(struct profio_writer *writer,
 PROFIO_API enum profio_status profio_write_annotation(struct profio_writer *writer,
                                                       const struct profio_annotation *annotation,
                                                       struct profio_error *error);
+
+/* What the latest result warned of, beyond its profile's warnings; NULL past the last. */
+PROFIO_API const struct profio_warning *profio_writer_warning(const struct profio_writer *writer,
+                                                              size_t index);
 
 PROFIO_API void profio_writer_free(struct profio_writer *writer);
 

@@ -1,0 +1,69 @@
+// Times the HTML report on 100,000 distinct stacks, beside speedscope on the same profile.
+// After `make test-consumers`: PATH=build:$PATH node bench/html.js
+import { statSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { launchBrowser, manyStacks, profio, scratch } from "../tests/consumers/support.js";
+
+const RUNS = 3;
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/**
+ * In milliseconds, up to the next paint.
+ * @param {Page} page
+ * @param {() => Promise<unknown>} act
+ */
+async function time(page, act) {
+  const start = performance.now();
+  await act();
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  return performance.now() - start;
+}
+
+/** @param {Page} page */
+async function timeReport(page) {
+  return {
+    open: await time(page, () => page.goto(pathToFileURL(scratch("many.html")).href)),
+    zoom: await time(page, () => page.locator(".frame").nth(1).dispatchEvent("click")),
+    search: await time(page, () => page.fill("#search", "f1")),
+    sort: await time(page, () =>
+      page.getByRole("button", { name: "Function" }).dispatchEvent("click"),
+    ),
+  };
+}
+
+/** @param {Page} page */
+async function timeSpeedscope(page) {
+  await page.goto(pathToFileURL("node_modules/speedscope/dist/release/index.html").href);
+  return time(page, async () => {
+    await page.setInputFiles("input[type=file]", scratch("many.speedscope.json"));
+    await page.getByText("Sandwich").waitFor({ timeout: 0 });
+  });
+}
+
+const capture = manyStacks();
+profio("export", "--to", "html", "-o", scratch("many.html"), capture);
+profio("export", "--to", "speedscope", "-o", scratch("many.speedscope.json"), capture);
+const browser = await launchBrowser();
+/** @type {Record<string, number>[]} */
+const runs = [];
+for (let run = 0; run < RUNS; run++) {
+  const [ours, theirs] = [
+    await browser.newPage({ offline: true }),
+    await browser.newPage({ offline: true }),
+  ];
+  const times = await timeReport(ours);
+  await ours.close();
+  runs.push({ ...times, speedscope: await timeSpeedscope(theirs) });
+  await theirs.close();
+}
+await browser.close();
+
+/** @param {string} step */
+const median = (step) => runs.map((times) => times[step]).sort((a, b) => a - b)[RUNS >> 1];
+console.log(`the report is ${(statSync(scratch("many.html")).size / 1e6).toFixed(1)} MB`);
+for (const step of Object.keys(runs[0]))
+  console.log(`${step.padEnd(12)}${median(step).toFixed(0).padStart(6)} ms`);
+console.log(
+  `it opens ${(median("speedscope") / median("open")).toFixed(1)} times as fast as speedscope`,
+);

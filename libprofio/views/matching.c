@@ -1,0 +1,230 @@
+#include "views/matching.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+    MOST_PROBES = 200, /* symbols that are looked up to compare two files */
+    MOST_PAIRS = 10000 /* of leftover images that are compared so */
+};
+
+/* The images that count as one. */
+struct group {
+    struct profile_image *images[SIDES]; /* the most sampled, or NULL */
+    struct group *twin;                  /* into which it was merged, or NULL */
+};
+
+struct job {
+    struct matching *matching;
+    const struct profio_profile *const *profiles;
+    struct table paths[SIDES]; /* of the sampled images */
+};
+
+static bool is_sampled(const struct profile_image *image)
+{
+    return image && image->samples.anywhere > 0;
+}
+
+/* By its path where both sides have that, and otherwise by its name without a library's version. */
+static struct group *group_of(struct job *job, const struct profile_image *image, enum side side)
+{
+    const char *name = image->role == ROLE_KERNEL ? "\nkernel" : image->name;
+    size_t length = strlen(name);
+    if (!table_find(&job->paths[!side], name, length)) {
+        name = text_base_name(name);
+        const char *version = strstr(name, ".so.");
+        length = version ? (size_t)(version - name) + strlen(".so") : strlen(name);
+    }
+    struct group *group = table_get(&job->matching->groups, name, length, sizeof *group, NULL);
+    return group && group->twin ? group->twin : group;
+}
+
+static bool list_paths(struct job *job, struct profile_image *image, enum side side)
+{
+    return table_intern(&job->paths[side], image->name) != NULL;
+}
+
+static bool join_group(struct job *job, struct profile_image *image, enum side side)
+{
+    struct group *group = group_of(job, image, side);
+    if (!group)
+        return false;
+    if (!group->images[side] ||
+        image_share_compare(&image->samples, &group->images[side]->samples) < 0)
+        group->images[side] = image;
+
+    return true;
+}
+
+static bool for_each_image(struct job *job,
+                           bool (*visit)(struct job *, struct profile_image *, enum side))
+{
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct table *images = &job->profiles[side]->images.by_name;
+        for (size_t i = 0; i < table_count(images); i++)
+            if (is_sampled(table_at(images, i)) && !visit(job, table_at(images, i), side))
+                return false;
+    }
+    return true;
+}
+
+/* The share of a's functions that b has too. */
+static double kinship(const struct image *a, const struct image *b)
+{
+    size_t count = a->functions.spans.count, probes = MIN_OF(count, MOST_PROBES), found = 0;
+    for (size_t i = 0; i < probes; i++) {
+        const char *name = a->functions.spans.items[(uint64_t)i * count / probes].function.name;
+        found += functions_named(&b->functions, name, strlen(name)) != NULL;
+    }
+    return share_of(found, probes);
+}
+
+/* The file of a group that only this side has, or NULL. */
+static struct image *leftover(const struct group *group, enum side side)
+{
+    return !group->twin && !group->images[!side] && group->images[side]
+               ? group->images[side]->found.image
+               : NULL;
+}
+
+/* A program that was renamed, such as app-old and app-new, shares most names with its twin. */
+static bool adopt_twin(struct table *groups, struct group *group, size_t *pairs)
+{
+    struct image *after = leftover(group, AFTER);
+    struct group *best = NULL;
+    double closest = 0.5;
+    for (size_t i = 0; after && i < table_count(groups) && *pairs < MOST_PAIRS; i++) {
+        struct image *before = leftover(table_at(groups, i), BEFORE);
+        if (!before)
+            continue;
+        ++*pairs;
+        if (!functions_index_names(&before->functions) || !functions_index_names(&after->functions))
+            return false;
+        double closeness = (kinship(before, after) + kinship(after, before)) / 2;
+        best = closeness > closest ? table_at(groups, i) : best;
+        closest = MAX_OF(closest, closeness);
+    }
+    if (best) {
+        best->twin = group;
+        group->images[BEFORE] = best->images[BEFORE];
+    }
+    return true;
+}
+
+static bool has_names(const struct profile_image *image)
+{
+    const struct image *file = image->found.image;
+    return file && file->functions.spans.count > 0 &&
+           image->blocked.anywhere < image->samples.anywhere;
+}
+
+/* Its functions would all seem new or gone. */
+static bool is_lopsided(const struct group *group)
+{
+    return group->images[BEFORE] && group->images[AFTER] &&
+           has_names(group->images[BEFORE]) != has_names(group->images[AFTER]);
+}
+
+/* Compilers number the parts and copies of a function anew in each build. */
+static size_t length_without_clone(const char *name)
+{
+    static const char *const marks[] = {" [clone .", ".isra.",     ".constprop.", ".part.",
+                                        ".llvm.",    ".lto_priv.", ".__uniq.",    ".cold."};
+    size_t length = strlen(name) - (text_ends_with(name, ".cold") ? strlen(".cold") : 0);
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(name, marks[i]);
+        if (mark && mark > name && (i == 0 || strchr("0123456789", mark[strlen(marks[i])])))
+            length = MIN_OF(length, (size_t)(mark - name));
+    }
+    return length;
+}
+
+static struct match *match_for(struct job *job, const struct routine *routine, enum side side)
+{
+    struct table *matches = &job->matching->matches;
+    struct group *group = is_sampled(routine->image) ? group_of(job, routine->image, side) : NULL;
+    if (is_sampled(routine->image) && !group)
+        return NULL;
+    const char *name = group && !is_lopsided(group) ? routine->name : NULL;
+    const char *key =
+        arena_format(&matches->arena, "%zu %.*s", group ? (size_t)table_index(group) + 1 : 0,
+                     name ? (int)length_without_clone(name) : 0, name ? name : "");
+    bool added;
+    struct match *match = key ? table_get(matches, key, strlen(key), sizeof *match, &added) : NULL;
+    if (!match || !added)
+        return match;
+    match->routine = name ? *routine : (struct routine){.label = "[unresolved]"};
+    if (!group)
+        return match;
+    match->routine.image = group->images[group->images[AFTER] ? AFTER : BEFORE];
+    for (enum side each = BEFORE; each < SIDES; each++)
+        match->images[each] = group->images[each] ? group->images[each]->name : NULL;
+    match->routine.name = name ? strchr(key, ' ') + 1 : NULL;
+    match->routine.label =
+        name ? match->routine.name : routine_label_image(&matches->arena, match->routine.image);
+    return match->routine.label ? match : NULL;
+}
+
+static int compare_matches(const void *left, const void *right)
+{
+    return routine_compare(*(void *const *)left, *(void *const *)right);
+}
+
+/* The ids are first the numbers of the matches, and then their ranks. */
+static bool rank(struct job *job)
+{
+    struct ranking *ranking = &job->matching->ranking;
+    struct table *matches = &job->matching->matches;
+    for (int side = AFTER; side >= BEFORE; side--) {
+        const struct table *routines = &job->profiles[side]->routines;
+        uint32_t *ids = ranking->ids[side] = calloc(table_count(routines) + 1, sizeof *ids);
+        for (size_t i = 0; ids && i < table_count(routines); i++) {
+            const struct match *match = match_for(job, table_at(routines, i), (enum side)side);
+            if (!match)
+                return false;
+            ids[i] = table_index(match);
+        }
+        if (!ids)
+            return false;
+    }
+    for (size_t i = 0; i < table_count(matches); i++)
+        if (!vector_push(&ranking->routines, table_at(matches, i)))
+            return false;
+    vector_sort(&ranking->routines, compare_matches);
+    for (size_t i = 0; i < ranking->routines.count; i++)
+        ((struct match *)table_at(matches, table_index(ranking_at(ranking, i))))->id = (uint32_t)i;
+    for (enum side side = BEFORE; side < SIDES; side++)
+        for (size_t i = 0; i < table_count(&job->profiles[side]->routines); i++)
+            ranking->ids[side][i] = ((struct match *)table_at(matches, ranking->ids[side][i]))->id;
+    return true;
+}
+
+bool matching_make(struct matching *matching, const struct profio_profile *const profiles[SIDES],
+                   struct warnings *warnings)
+{
+    struct job job = {.matching = matching, .profiles = profiles};
+    struct table *groups = &matching->groups;
+    bool ok = for_each_image(&job, list_paths) && for_each_image(&job, join_group);
+    for (size_t i = 0, pairs = 0; ok && i < table_count(groups); i++)
+        ok = adopt_twin(groups, table_at(groups, i), &pairs);
+    ok = ok && rank(&job);
+    for (size_t i = 0; ok && i < table_count(groups); i++) {
+        const struct group *group = table_at(groups, i);
+        if (is_lopsided(group))
+            warnings_add(warnings, "unnamed-side", NOTICE, NULL,
+                         "%s has no names %s, so it is compared as a whole",
+                         group->images[AFTER]->name,
+                         has_names(group->images[AFTER]) ? "before" : "after");
+    }
+    table_free(&job.paths[BEFORE]);
+    table_free(&job.paths[AFTER]);
+    return ok;
+}
+
+void matching_free(struct matching *matching)
+{
+    ranking_free(&matching->ranking);
+    table_free(&matching->matches);
+    table_free(&matching->groups);
+}

@@ -1,0 +1,229 @@
+#include "views/paths.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+static int compare_routines(const void *left, const void *right)
+{
+    const struct routine *a = *(void *const *)left, *b = *(void *const *)right;
+    int order = routine_compare(a, b);
+    return order ? order : COMPARE(table_index(a), table_index(b));
+}
+
+static bool are_alike(const struct routine *a, const struct routine *b, enum likeness likeness)
+{
+    return likeness != LIKE_ITSELF && strcmp(a->label, b->label) == 0 &&
+           (likeness == LIKE_LABEL || text_compare(routine_image(a), routine_image(b)) == 0);
+}
+
+bool ranking_make(struct ranking *ranking, const struct profio_profile *profile,
+                  enum likeness likeness)
+{
+    size_t count = table_count(&profile->routines), kept = 0;
+    uint32_t *ids = ranking->ids[BEFORE] = calloc(count + 1, sizeof *ids);
+    if (!ids)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!vector_push(&ranking->routines, table_at(&profile->routines, i)))
+            return false;
+    vector_sort(&ranking->routines, compare_routines);
+    for (size_t i = 0; i < count; i++) {
+        const struct routine *routine = ranking_at(ranking, i);
+        if (kept == 0 || !are_alike(ranking_at(ranking, kept - 1), routine, likeness))
+            ranking->routines.items[kept++] = routine;
+        ids[table_index(routine)] = (uint32_t)kept - 1;
+    }
+    ranking->routines.count = kept;
+    return true;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    free(ranking->ids[BEFORE]);
+    free(ranking->ids[AFTER]);
+    free(ranking->routines.items);
+}
+
+static bool extend_chain(struct paths *paths, const struct routine *routine, enum side side)
+{
+    uint32_t id = paths->ranking->ids[side][table_index(routine)];
+    bool repeats = paths->chain.count > 0 && paths->chain.items[paths->chain.count - 1] == id;
+    return (repeats && paths->joins_unresolved && !ranking_at(paths->ranking, id)->name) ||
+           vector_push(&paths->chain, id);
+}
+
+bool paths_trace(struct paths *paths, const struct profio_profile *profile,
+                 const struct stack *stack, enum side side)
+{
+    paths->chain.count = 0;
+    size_t depth = stack_depth(stack);
+    for (size_t i = 0; i < depth; i++)
+        for (const struct frame *frame = stack_location(profile, stack, i)->frames; frame;
+             frame = frame->outer)
+            if (!extend_chain(paths, frame->routine, side))
+                return false;
+    return depth > 0 || extend_chain(paths, routine_of_nothing(&profile->routines), side);
+}
+
+void paths_reverse_chain(struct paths *paths)
+{
+    uint32_t *ids = paths->chain.items;
+    for (size_t low = 0, high = paths->chain.count; low + 1 < high; low++, high--) {
+        uint32_t id = ids[low];
+        ids[low] = ids[high - 1];
+        ids[high - 1] = id;
+    }
+}
+
+bool paths_count(struct paths *paths, struct amount amount, enum side side)
+{
+    struct path *path = table_get(&paths->table, paths->chain.items,
+                                  paths->chain.count * sizeof(uint32_t), sizeof *path, NULL);
+    if (!path)
+        return false;
+
+    amount_add(&path->self[side], amount);
+    amount_add(&paths->whole[side], amount);
+    return true;
+}
+
+bool paths_add_event(struct paths *paths, const struct profio_profile *profile,
+                     const struct profile_event *event, enum side side)
+{
+    for (const struct stack *stack = event->stacks; stack; stack = stack->next) {
+        if (!paths_trace(paths, profile, stack, side))
+            return false;
+        paths_reverse_chain(paths);
+        if (!paths_count(paths, stack_amount(stack), side))
+            return false;
+    }
+    return true;
+}
+
+size_t path_overlap(const struct path *a, const struct path *b)
+{
+    if (!a)
+        return 0;
+    const uint32_t *left = path_ids(a), *right = path_ids(b);
+    size_t length = MIN_OF(path_length(a), path_length(b)), overlap = 0;
+    while (overlap < length && left[overlap] == right[overlap])
+        overlap++;
+    return overlap;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    const struct path *a = *(void *const *)left, *b = *(void *const *)right;
+    size_t overlap = path_overlap(a, b);
+    return overlap < MIN_OF(path_length(a), path_length(b))
+               ? COMPARE(path_ids(a)[overlap], path_ids(b)[overlap])
+               : COMPARE(path_length(a), path_length(b));
+}
+
+bool paths_sort(struct paths *paths)
+{
+    for (size_t i = 0; i < table_count(&paths->table); i++)
+        if (!vector_push(&paths->sorted, table_at(&paths->table, i)))
+            return false;
+    vector_sort(&paths->sorted, compare_paths);
+    return true;
+}
+
+/* In sorted order, a path branches off the one before it, which ends at the last node. */
+static bool add_branch(struct paths *paths, const struct path *path, size_t overlap)
+{
+    uint32_t parent = overlap ? (uint32_t)paths->nodes.count - 1 : NO_PARENT;
+    while (overlap && paths->nodes.items[parent].depth >= overlap)
+        parent = paths->nodes.items[parent].parent;
+    for (size_t depth = overlap; depth < path_length(path); depth++) {
+        struct node node = {
+            .id = path_ids(path)[depth], .depth = (uint32_t)depth, .parent = parent};
+        if (depth + 1 == path_length(path)) {
+            node.path = path;
+            memcpy(node.total, path->self, sizeof node.total);
+        }
+        parent = (uint32_t)paths->nodes.count;
+        if (parent == NO_PARENT || !vector_push(&paths->nodes, node))
+            return false;
+    }
+    return true;
+}
+
+bool paths_grow_tree(struct paths *paths)
+{
+    bool ok = paths_sort(paths);
+    for (size_t i = 0; ok && i < paths->sorted.count; i++) {
+        const struct path *path = paths->sorted.items[i];
+        ok = add_branch(paths, path, path_overlap(i ? paths->sorted.items[i - 1] : NULL, path));
+    }
+    for (size_t i = paths->nodes.count; i-- > 0;) {
+        const struct node *node = &paths->nodes.items[i];
+        for (enum side side = BEFORE; node->parent != NO_PARENT && side < SIDES; side++)
+            amount_add(&paths->nodes.items[node->parent].total[side], node->total[side]);
+    }
+    return ok;
+}
+
+/* The roots come first, and each other node after its parent. */
+static int compare_siblings(const void *left, const void *right)
+{
+    const struct node *a = *(void *const *)left, *b = *(void *const *)right;
+    int order = COMPARE((uint32_t)(a->parent + 1), (uint32_t)(b->parent + 1));
+    order = order ? order : COMPARE(b->total[BEFORE].weight, a->total[BEFORE].weight);
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+struct seat {
+    uint32_t descendants, place;
+};
+
+static void move_nodes(const struct node *nodes, const struct node **order, size_t count,
+                       struct seat *seats, struct node *moved)
+{
+    for (size_t i = count; i-- > 0;) {
+        order[i] = &nodes[i];
+        if (nodes[i].parent != NO_PARENT)
+            seats[nodes[i].parent].descendants += seats[i].descendants + 1;
+    }
+    qsort(order, count, sizeof *order, compare_siblings);
+    uint32_t next = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct node node = *order[i];
+        if (node.parent != NO_PARENT) {
+            node.parent = seats[node.parent].place;
+            next = i > 0 && order[i - 1]->parent == order[i]->parent ? next : node.parent + 1;
+        }
+        struct seat *seat = &seats[order[i] - nodes];
+        seat->place = next;
+        moved[next] = node;
+        next += seat->descendants + 1;
+    }
+}
+
+bool paths_grow_heavy_tree(struct paths *paths)
+{
+    if (!paths_grow_tree(paths))
+        return false;
+    size_t count = paths->nodes.count;
+    const struct node **order = calloc(count + 1, sizeof *order);
+    struct seat *seats = calloc(count + 1, sizeof *seats);
+    struct node *moved = order && seats ? calloc(count + 1, sizeof *moved) : NULL;
+    if (moved) {
+        move_nodes(paths->nodes.items, order, count, seats, moved);
+        free(paths->nodes.items);
+        paths->nodes.items = moved;
+        paths->nodes.capacity = count;
+    }
+    free(order);
+    free(seats);
+    return moved != NULL;
+}
+
+void paths_free(struct paths *paths)
+{
+    table_free(&paths->table);
+    free(paths->chain.items);
+    free(paths->sorted.items);
+    free(paths->nodes.items);
+}

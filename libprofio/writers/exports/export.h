@@ -1,0 +1,30 @@
+/* What the exports share. */
+#ifndef WRITERS_EXPORTS_EXPORT_H
+#define WRITERS_EXPORTS_EXPORT_H
+
+#include "base/error.h"
+#include "writers/writer.h"
+
+/* For a format that holds one event. It warns of those that it leaves out. `event` gets NULL if
+ * there are no samples. */
+enum profio_status export_one_event(const struct export_job *job,
+                                    const struct profile_event **event);
+
+static inline uint64_t export_value(const struct export_job *job, struct amount amount)
+{
+    return job->options.flags & PROFIO_EXPORT_SAMPLES ? amount.samples : amount.weight;
+}
+
+static inline const char *export_unit(const struct export_job *job,
+                                      const struct profio_event *event)
+{
+    return job->options.flags & PROFIO_EXPORT_SAMPLES ? "samples" : event->unit;
+}
+
+/* `ok` is false if memory ran out. */
+static inline enum profio_status export_outcome(const struct export_job *job, bool ok)
+{
+    return ok ? PROFIO_OK : fail_memory(job->error);
+}
+
+#endif

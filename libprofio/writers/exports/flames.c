@@ -1,0 +1,222 @@
+/* The inputs of flame graphs: folded stacks, Grafana's rows and speedscope's file. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "writers/exports/export.h"
+#include "writers/json_stream.h"
+
+#define SPEEDSCOPE_SCHEMA "https://www.speedscope.app/file-format-schema.json"
+
+/* flamegraph.pl has no escapes. It would take a number at the end of a line for a second count. */
+static void put_folded_name(struct profio_writer *writer, const char *label)
+{
+    const char *name = writer_one_line(writer, label), *space = strrchr(name, ' ');
+    if (space && space[1 + strspn(space + 1, "0123456789.")])
+        space = NULL;
+    for (size_t length; *name; name += length) {
+        length = space == name ? 0 : strcspn(name, ";");
+        length = space && space > name ? MIN_OF(length, (size_t)(space - name)) : length;
+        if (length > 0)
+            fwrite(name, 1, length, writer->stream);
+        else
+            fputc(name[length++] == ';' ? ':' : '_', writer->stream);
+    }
+}
+
+/* `before_scale` is for a diff. */
+static bool write_folded(const struct export_job *job, struct paths *paths,
+                         const double *before_scale)
+{
+    FILE *stream = job->writer->stream;
+    if (!paths_sort(paths))
+        return false;
+    for (size_t i = 0; i < paths->sorted.count; i++) {
+        const struct path *path = paths->sorted.items[i];
+        for (size_t j = 0; j < path_length(path); j++) {
+            if (j > 0)
+                fputc(';', stream);
+            put_folded_name(job->writer, ranking_at(paths->ranking, path_ids(path)[j])->label);
+        }
+        if (before_scale)
+            fprintf(stream, " %.0f", (double)path->self[BEFORE].weight * *before_scale);
+        fprintf(stream, " %" PRIu64 "\n",
+                export_value(job, path->self[before_scale ? AFTER : BEFORE]));
+    }
+    return true;
+}
+
+static void put_grafana_row(const struct export_job *job, struct json *json, const char *label,
+                            const struct node *node, bool is_diff)
+{
+    json_open(json, NULL, '{');
+    cells_count(&json->cells, "level", node->depth);
+    cells_count(&json->cells, "value", export_value(job, node->total[BEFORE]));
+    cells_count(&json->cells, "self", export_value(job, node_self(node, BEFORE)));
+    cells_text(&json->cells, "label", label);
+    if (is_diff) {
+        cells_count(&json->cells, "valueRight", node->total[AFTER].weight);
+        cells_count(&json->cells, "selfRight", node_self(node, AFTER).weight);
+    }
+    json_close(json);
+}
+
+/* Grafana scales the sides of a diff itself. */
+static bool write_grafana(const struct export_job *job, struct paths *paths,
+                          const double *before_scale)
+{
+    if (!paths_grow_tree(paths))
+        return false;
+    struct json json = {.writer = job->writer};
+    json_open(&json, NULL, '[');
+    struct node root = {.total = {paths->whole[BEFORE], paths->whole[AFTER]}};
+    put_grafana_row(job, &json, "total", &root, before_scale != NULL);
+    for (size_t i = 0; i < paths->nodes.count; i++) {
+        struct node node = paths->nodes.items[i];
+        node.depth++;
+        put_grafana_row(job, &json, ranking_at(paths->ranking, node.id)->label, &node,
+                        before_scale != NULL);
+    }
+    json_close(&json);
+    return true;
+}
+
+typedef bool flame_writer(const struct export_job *job, struct paths *paths,
+                          const double *before_scale);
+
+static enum profio_status export_flame(const struct export_job *job, flame_writer *write)
+{
+    const struct profile_event *event;
+    enum profio_status status = export_one_event(job, &event);
+    if (status != PROFIO_OK)
+        return status;
+    struct ranking ranking = {0};
+    struct paths paths = {.ranking = &ranking};
+    bool ok = ranking_make(&ranking, job->profile, LIKE_LABEL) &&
+              (!event || paths_add_event(&paths, job->profile, event, BEFORE)) &&
+              write(job, &paths, NULL);
+    paths_free(&paths);
+    ranking_free(&ranking);
+    return export_outcome(job, ok);
+}
+
+static void diff_flame(struct profio_writer *writer, const struct diff *diff, flame_writer *write)
+{
+    const struct event_diff *chosen = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < diff->events.count; i++) {
+        const struct event_diff *event = &diff->events.items[i];
+        count += event->rows.count > 0;
+        if (event->rows.count > 0 && (!chosen || chosen->sides[AFTER]->event.counts_calls))
+            chosen = event;
+    }
+    if (chosen && count > 1)
+        warnings_add(&writer->warnings, "partial-export", NOTICE, NULL,
+                     "this format holds one event, here %s; --event chooses another",
+                     chosen->sides[AFTER]->event.name);
+    struct paths paths = {.ranking = &diff->matching.ranking};
+    bool ok = !chosen || diff_add_paths(diff, chosen, &paths);
+    double scale = paths.whole[AFTER].weight
+                       ? share_of(paths.whole[AFTER].weight, paths.whole[BEFORE].weight)
+                       : 1;
+    writer->failed |= !ok || !write(&(struct export_job){.writer = writer}, &paths, &scale);
+    paths_free(&paths);
+}
+
+static enum profio_status export_folded(const struct export_job *job)
+{
+    return export_flame(job, write_folded);
+}
+
+static enum profio_status export_grafana(const struct export_job *job)
+{
+    return export_flame(job, write_grafana);
+}
+
+static void diff_folded(struct profio_writer *writer, const struct diff *diff)
+{
+    diff_flame(writer, diff, write_folded);
+}
+
+static void diff_grafana(struct profio_writer *writer, const struct diff *diff)
+{
+    diff_flame(writer, diff, write_grafana);
+}
+
+const struct syntax folded_syntax = {
+    .name = "folded", .diff = diff_folded, .profile = export_folded};
+const struct syntax grafana_syntax = {
+    .name = "grafana", .diff = diff_grafana, .profile = export_grafana};
+
+static void put_speedscope_frames(struct json *json, const struct ranking *ranking)
+{
+    json_open(json, "shared", '{');
+    json_open(json, "frames", '[');
+    for (size_t id = 0; id < ranking->routines.count; id++) {
+        const struct routine *routine = ranking_at(ranking, id);
+        const char *file = source_line_path(routine->definition);
+        json_open(json, NULL, '{');
+        cells_text(&json->cells, "name", routine->label);
+        if (file || routine->image)
+            cells_text(&json->cells, "file", file ? file : routine->image->name);
+        if (source_line_is_known(routine->definition))
+            cells_count(&json->cells, "line", routine->definition.number);
+        json_close(json);
+    }
+    json_close(json);
+    json_close(json);
+}
+
+static void put_speedscope_profile(const struct export_job *job, struct json *json,
+                                   const struct profio_event *event, const struct paths *paths)
+{
+    json_open(json, NULL, '{');
+    cells_text(&json->cells, "type", "sampled");
+    cells_text(&json->cells, "name", event->name);
+    cells_text(&json->cells, "unit",
+               strcmp(export_unit(job, event), "ns") == 0 ? "nanoseconds" : "none");
+    cells_count(&json->cells, "startValue", 0);
+    cells_count(&json->cells, "endValue", export_value(job, paths->whole[BEFORE]));
+    json_open(json, "samples", '[');
+    for (size_t i = 0; i < paths->sorted.count; i++) {
+        json_open(json, NULL, '[');
+        for (size_t j = 0; j < path_length(paths->sorted.items[i]); j++)
+            json_put_count(json, path_ids(paths->sorted.items[i])[j]);
+        json_close(json);
+    }
+    json_close(json);
+    json_open(json, "weights", '[');
+    for (size_t i = 0; i < paths->sorted.count; i++)
+        json_put_count(
+            json, export_value(job, ((const struct path *)paths->sorted.items[i])->self[BEFORE]));
+    json_close(json);
+    json_close(json);
+}
+
+static enum profio_status export_speedscope(const struct export_job *job)
+{
+    const struct profio_profile *profile = job->profile;
+    const struct profio_capture *capture = profio_profile_capture(profile, 0);
+    struct ranking ranking = {0};
+    bool ok = ranking_make(&ranking, profile, LIKE_ITSELF);
+    struct json json = {.writer = job->writer, .style = JSON_ONE_LINE};
+    json_open(&json, NULL, '{');
+    cells_text(&json.cells, "$schema", SPEEDSCOPE_SCHEMA);
+    cells_text(&json.cells, "exporter", "profio@" PROFIO_VERSION);
+    cells_text(&json.cells, "name", capture ? text_base_name(capture->path) : "");
+    put_speedscope_frames(&json, &ranking);
+    json_open(&json, "profiles", '[');
+    for (const struct profile_event *event = NULL;
+         ok && (event = profile_next_sampled(profile, event));) {
+        struct paths paths = {.ranking = &ranking};
+        ok = paths_add_event(&paths, profile, event, BEFORE) && paths_sort(&paths);
+        if (ok)
+            put_speedscope_profile(job, &json, &event->event, &paths);
+        paths_free(&paths);
+    }
+    json_close(&json);
+    json_close(&json);
+    ranking_free(&ranking);
+    return export_outcome(job, ok);
+}
+
+const struct syntax speedscope_syntax = {.name = "speedscope", .profile = export_speedscope};

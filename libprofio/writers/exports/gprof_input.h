@@ -1,0 +1,38 @@
+/* What gprof is to know of one image and event, for either of its file formats. */
+#ifndef WRITERS_EXPORTS_GPROF_INPUT_H
+#define WRITERS_EXPORTS_GPROF_INPUT_H
+
+#include "writers/exports/export.h"
+
+struct gprof_hit {
+    uint64_t address;
+    const struct function *function;
+    struct amount amount;
+};
+
+/* The key of a struct cost, whose total samples are its count. */
+struct gprof_arc {
+    uint64_t from, to;
+};
+
+/* Set `job` and zero the rest. */
+struct gprof_input {
+    const struct export_job *job;
+    const struct profile_event *event;
+    const struct profile_image *image;
+    bool big_endian;
+    unsigned word;
+    VECTOR(struct gprof_hit) hits; /* by address */
+    struct amount whole;           /* of those */
+    struct table arcs;
+};
+
+/* Free it either way. */
+enum profio_status gprof_input_gather(struct gprof_input *input);
+
+/* In the target's byte order. */
+void gprof_put(const struct gprof_input *input, uint64_t number, unsigned size);
+
+void gprof_input_free(struct gprof_input *input);
+
+#endif

@@ -1,0 +1,297 @@
+/* profile.proto. Each event has two columns, its samples and its weight. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "writers/exports/export.h"
+#include "writers/exports/protobuf.h"
+
+enum profile_field {
+    SAMPLE_TYPE = 1,
+    SAMPLE,
+    MAPPING,
+    LOCATION,
+    FUNCTION,
+    STRING,
+    TIME_NANOS = 9,
+    DURATION_NANOS,
+    PERIOD_TYPE,
+    PERIOD,
+    COMMENT,
+    DEFAULT_SAMPLE_TYPE
+};
+
+enum {
+    TYPE_NAME = 1,
+    TYPE_UNIT,
+    SAMPLE_LOCATIONS = 1,
+    SAMPLE_VALUES,
+    SAMPLE_LABEL,
+    LABEL_KEY = 1,
+    LABEL_TEXT,
+    MAPPING_ID = 1,
+    MAPPING_START,
+    MAPPING_LIMIT,
+    MAPPING_FILE = 5,
+    MAPPING_BUILD_ID,
+    MAPPING_HAS_FUNCTIONS,
+    MAPPING_HAS_FILES,
+    MAPPING_HAS_LINES,
+    MAPPING_HAS_INLINES,
+    LOCATION_ID = 1,
+    LOCATION_MAPPING,
+    LOCATION_ADDRESS,
+    LOCATION_LINE,
+    LINE_FUNCTION = 1,
+    LINE_NUMBER,
+    FUNCTION_ID = 1,
+    FUNCTION_NAME,
+    FUNCTION_SYMBOL,
+    FUNCTION_FILE,
+    FUNCTION_LINE
+};
+
+/* The addresses that an image's locations span. */
+struct mapping_span {
+    const struct profile_image *image; /* NULL if it has none */
+    uint64_t lowest, highest;
+    bool has_lines;
+};
+
+/* An id is the number of a location, routine or image, plus 1. */
+struct pprof {
+    const struct export_job *job;
+    const struct profio_profile *profile;
+    struct protobuf out;
+    struct table strings;
+    size_t columns;
+};
+
+static uint64_t string_index(struct pprof *pprof, const char *text)
+{
+    text = writer_escape(pprof->job->writer, text ? text : "", ESCAPE_INVALID);
+    const void *entry = table_get(&pprof->strings, text, strlen(text), 0, NULL);
+    pprof->out.failed |= !entry;
+    return entry ? table_index(entry) : 0;
+}
+
+static void put_text(struct pprof *pprof, unsigned field, const char *text)
+{
+    protobuf_number(&pprof->out, field, string_index(pprof, text));
+}
+
+static void put_type(struct pprof *pprof, unsigned field, const char *name, const char *unit)
+{
+    size_t opened = protobuf_open(&pprof->out, field);
+    put_text(pprof, TYPE_NAME, name);
+    put_text(pprof, TYPE_UNIT,
+             strcmp(unit, "ns") == 0      ? "nanoseconds"
+             : strcmp(unit, "ticks") == 0 ? "ticks"
+                                          : "count");
+    protobuf_close(&pprof->out, opened);
+}
+
+static void put_types(struct pprof *pprof)
+{
+    const struct profile_event *shown = NULL, *event = profile_next_sampled(pprof->profile, NULL);
+    bool is_alone = !event || !profile_next_sampled(pprof->profile, event);
+    if (!event)
+        put_type(pprof, SAMPLE_TYPE, "samples", "samples");
+    for (; event; event = profile_next_sampled(pprof->profile, event)) {
+        const char *name = event->event.name;
+        const char *samples = is_alone && strcmp(name, "samples") != 0
+                                  ? "samples"
+                                  : arena_format(&pprof->strings.arena, "%s_samples", name);
+        pprof->out.failed |= !samples;
+        put_type(pprof, SAMPLE_TYPE, samples, "samples");
+        put_type(pprof, SAMPLE_TYPE, name, event->event.unit);
+        pprof->columns += 2;
+        shown = !shown || shown->event.counts_calls ? event : shown;
+    }
+    if (!shown)
+        return;
+    put_text(pprof, DEFAULT_SAMPLE_TYPE, shown->event.name);
+    put_type(pprof, PERIOD_TYPE, shown->event.name, shown->event.unit);
+    protobuf_number(&pprof->out, PERIOD, MIN_OF(shown->event.period, INT64_MAX));
+}
+
+static void put_label(struct pprof *pprof, const char *key, const char *text)
+{
+    if (!text || !*text)
+        return;
+    size_t opened = protobuf_open(&pprof->out, SAMPLE_LABEL);
+    put_text(pprof, LABEL_KEY, key);
+    put_text(pprof, LABEL_TEXT, text);
+    protobuf_close(&pprof->out, opened);
+}
+
+/* All are text, since a numeric label of 0 vanishes. The user's replace those of their name. */
+static void put_labels(struct pprof *pprof, const struct context *context)
+{
+    const struct profio_writer *writer = pprof->job->writer;
+    struct cells cells;
+    cells.count = 0;
+    cells_signed(&cells, "pid", context->pid);
+    cells_signed(&cells, "tid", context->tid);
+    cells_signed(&cells, "cpu", context->cpu);
+    cells_text(&cells, "comm", context->comm);
+    cells_text(&cells, "thread_name", context->thread_name);
+    for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++) {
+        char buffer[CELL_TEXT_SIZE];
+        if (!table_find(&writer->labels, cell->name, strlen(cell->name)))
+            put_label(pprof, cell->name, cell_text(cell, buffer));
+    }
+    for (size_t i = 0; i < table_count(&writer->labels); i++)
+        put_label(pprof, writer_label(writer, i).key, writer_label(writer, i).value);
+}
+
+/* One past the profile's own stands for a sample with no address. */
+static size_t location_count(const struct pprof *pprof)
+{
+    return table_count(&pprof->profile->locations.distinct) + 1;
+}
+
+static void put_sample(struct pprof *pprof, const struct stack *stack, size_t column)
+{
+    struct protobuf *out = &pprof->out;
+    size_t sample = protobuf_open(out, SAMPLE), list = protobuf_open(out, SAMPLE_LOCATIONS);
+    for (size_t i = 0; i < stack_depth(stack); i++)
+        protobuf_item(out, (uint64_t)stack_key(stack)->frames[i] + 1);
+    if (stack_depth(stack) == 0)
+        protobuf_item(out, location_count(pprof));
+    protobuf_close(out, list);
+    list = protobuf_open(out, SAMPLE_VALUES);
+    for (size_t i = 0; i < pprof->columns; i++)
+        protobuf_item(out, i == column ? stack->samples : i == column + 1 ? stack->weight : 0);
+    protobuf_close(out, list);
+    put_labels(pprof, stack_context(pprof->profile, stack));
+    protobuf_close(out, sample);
+}
+
+static void put_location(struct pprof *pprof, const struct location *location, size_t id)
+{
+    struct protobuf *out = &pprof->out;
+    size_t opened = protobuf_open(out, LOCATION);
+    protobuf_number(out, LOCATION_ID, id);
+    protobuf_number(out, LOCATION_MAPPING, location->image ? table_index(location->image) + 1 : 0);
+    protobuf_number(out, LOCATION_ADDRESS, location->address);
+    for (const struct frame *frame = location->frames; frame; frame = frame->outer) {
+        size_t line = protobuf_open(out, LOCATION_LINE);
+        protobuf_number(out, LINE_FUNCTION, table_index(frame->routine) + 1);
+        protobuf_number(out, LINE_NUMBER, frame_own_line(frame));
+        protobuf_close(out, line);
+    }
+    protobuf_close(out, opened);
+}
+
+static void put_function(struct pprof *pprof, const struct routine *routine)
+{
+    size_t opened = protobuf_open(&pprof->out, FUNCTION);
+    protobuf_number(&pprof->out, FUNCTION_ID, table_index(routine) + 1);
+    put_text(pprof, FUNCTION_NAME, routine->label);
+    /* pprof would demangle, or cut the brackets from, a name that equals its symbol. */
+    if (routine->symbol && (strcmp(routine->symbol, routine->label) != 0 ||
+                            !(strpbrk(routine->label, ":<>[]") || routine->label[0] == '_')))
+        put_text(pprof, FUNCTION_SYMBOL, routine->symbol);
+    put_text(pprof, FUNCTION_FILE, source_line_path(routine->definition));
+    protobuf_number(&pprof->out, FUNCTION_LINE, routine->definition.number);
+    protobuf_close(&pprof->out, opened);
+}
+
+/* With has_functions, pprof does not open a file of that path on the reader's machine. */
+static void put_mapping(struct pprof *pprof, const struct mapping_span *span)
+{
+    struct protobuf *out = &pprof->out;
+    const struct profile_image *image = span->image;
+    const struct image *file = image->trouble == PLACED ? image->found.image : NULL;
+    size_t opened = protobuf_open(out, MAPPING);
+    protobuf_number(out, MAPPING_ID, table_index(image) + 1);
+    protobuf_number(out, MAPPING_START, file ? MIN_OF(file->lowest, span->lowest) : span->lowest);
+    protobuf_number(out, MAPPING_LIMIT,
+                    MAX_OF(file ? file->highest : 0, span->highest + (span->highest < UINT64_MAX)));
+    put_text(pprof, MAPPING_FILE, image->name);
+    put_text(pprof, MAPPING_BUILD_ID, image->build_id || !file ? image->build_id : file->build_id);
+    protobuf_number(out, MAPPING_HAS_FUNCTIONS, true);
+    protobuf_number(out, MAPPING_HAS_FILES, span->has_lines);
+    protobuf_number(out, MAPPING_HAS_LINES, span->has_lines);
+    protobuf_number(out, MAPPING_HAS_INLINES, span->has_lines && pprof->profile->expands_inlines);
+    protobuf_close(out, opened);
+}
+
+/* The first is taken for the main program. */
+static int compare_spans(const void *left, const void *right)
+{
+    const struct profile_image *a = ((const struct mapping_span *)left)->image;
+    const struct profile_image *b = ((const struct mapping_span *)right)->image;
+    if (!a || !b)
+        return !a - !b;
+    int order = image_share_compare(&a->samples, &b->samples);
+    return order ? order : COMPARE(table_index(a), table_index(b));
+}
+
+static void put_code(struct pprof *pprof)
+{
+    const struct profio_profile *profile = pprof->profile;
+    size_t images = table_count(&profile->images.by_name);
+    struct mapping_span *spans = calloc(images + 1, sizeof *spans);
+    if (!spans) {
+        pprof->out.failed = true;
+        return;
+    }
+    for (uint32_t i = 0; i + 1 < location_count(pprof); i++) {
+        const struct location *location = location_at(&profile->locations, i);
+        put_location(pprof, location, i + 1);
+        if (!location->image)
+            continue;
+        struct mapping_span *span = &spans[table_index(location->image)];
+        span->lowest = span->image ? MIN_OF(span->lowest, location->address) : location->address;
+        span->highest = MAX_OF(span->highest, location->address);
+        span->has_lines |= location->position.line.file != NULL;
+        span->image = location->image;
+    }
+    struct frame nothing = {.routine = routine_of_nothing(&profile->routines)};
+    put_location(pprof, &(struct location){.frames = &nothing}, location_count(pprof));
+    qsort(spans, images, sizeof *spans, compare_spans);
+    for (const struct mapping_span *span = spans; span->image; span++)
+        put_mapping(pprof, span);
+    free(spans);
+    for (size_t i = 0; i < table_count(&profile->routines); i++)
+        put_function(pprof, table_at(&profile->routines, i));
+}
+
+static void put_circumstances(struct pprof *pprof)
+{
+    uint64_t start = 0, duration_ns = 0;
+    const struct profio_capture *capture;
+    for (size_t i = 0; (capture = profio_profile_capture(pprof->profile, i)) != NULL; i++) {
+        if (capture->start_time > 0 && capture->start_time < INT64_MAX / NS_PER_SECOND &&
+            (start == 0 || (uint64_t)capture->start_time < start))
+            start = (uint64_t)capture->start_time;
+        duration_ns = MIN_OF(duration_ns + (uint64_t)MAX_OF(capture->duration_ns, 0), INT64_MAX);
+    }
+    protobuf_number(&pprof->out, TIME_NANOS, start * NS_PER_SECOND);
+    protobuf_number(&pprof->out, DURATION_NANOS, duration_ns);
+    const struct profio_warning *warning;
+    for (size_t i = 0; (warning = profio_profile_warning(pprof->profile, i)) != NULL; i++)
+        put_text(pprof, COMMENT, warning->message);
+}
+
+static enum profio_status export_pprof(const struct export_job *job)
+{
+    struct pprof pprof = {.job = job, .profile = job->profile};
+    protobuf_start(&pprof.out, job->writer->stream);
+    string_index(&pprof, "");
+    put_types(&pprof);
+    size_t column = 0;
+    for (const struct profile_event *event = NULL;
+         (event = profile_next_sampled(pprof.profile, event)); column += 2)
+        for (const struct stack *stack = event->stacks; stack; stack = stack->next)
+            put_sample(&pprof, stack, column);
+    put_code(&pprof);
+    put_circumstances(&pprof);
+    for (size_t i = 0; i < table_count(&pprof.strings); i++)
+        protobuf_string(&pprof.out, STRING, table_key(table_at(&pprof.strings, i)));
+    table_free(&pprof.strings);
+    return export_outcome(job, protobuf_finish(&pprof.out));
+}
+
+const struct syntax pprof_syntax = {.name = "pprof", .profile = export_pprof};

@@ -1,0 +1,206 @@
+/* Chrome's trace events: a counter for each series, and an instant for each sample. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "profile/filter.h"
+#include "writers/exports/export.h"
+#include "writers/json_stream.h"
+
+enum {
+    NS_PER_MICROSECOND = 1000,
+    WHOLE_SYSTEM = INT32_MAX /* as a pid, for what is of no one process */
+};
+
+struct trace {
+    struct json json;
+    const struct profio_profile *profile;
+    struct table names; /* of the processes and threads that have been given one */
+    bool ok;
+};
+
+static int64_t pid_of(int64_t pid)
+{
+    return pid == PROFIO_UNKNOWN ? WHOLE_SYSTEM : pid;
+}
+
+static void open_event(struct trace *trace, const char *phase, const char *name, int64_t pid,
+                       int64_t tid, uint64_t time_ns)
+{
+    struct cells *cells = &trace->json.cells;
+    json_open(&trace->json, NULL, '{');
+    cells_text(cells, "ph", phase);
+    cells_text(cells, "name", name);
+    cells_signed(cells, "pid", pid_of(pid));
+    cells_signed(cells, "tid", tid == PROFIO_UNKNOWN ? pid_of(pid) : tid);
+    cells_real(cells, "ts", (double)time_ns / NS_PER_MICROSECOND);
+}
+
+static void close_event(struct trace *trace)
+{
+    json_close(&trace->json);
+    json_close(&trace->json);
+}
+
+/* `tid` is unknown for a process. Viewers keep the last name. */
+static void name_task(struct trace *trace, int64_t pid, int64_t tid, const char *name)
+{
+    int64_t key[] = {pid, tid};
+    const char **last = table_get(&trace->names, key, sizeof key, sizeof *last, NULL);
+    trace->ok &= last != NULL;
+    if (!last || !name || *last == name)
+        return;
+    *last = name;
+    open_event(trace, "M", tid == PROFIO_UNKNOWN ? "process_name" : "thread_name", pid, tid, 0);
+    json_open(&trace->json, "args", '{');
+    cells_text(&trace->json.cells, "name", name);
+    close_event(trace);
+}
+
+static const struct tally *take_point(const struct counter_row *row, size_t *next,
+                                      uint32_t interval)
+{
+    static const struct tally none;
+    const struct counter_point *point =
+        row && *next < row->points.count ? row->points.items[*next] : NULL;
+    if (!point || point->interval != interval)
+        return &none;
+    ++*next;
+    return &point->figures.tally;
+}
+
+/* Every event has both keys, since some viewers fix the series at the first. */
+static void put_sample_counter(struct trace *trace, const struct counters *counters,
+                               const struct counter_row *first)
+{
+    const struct counter_row *kernel = first->kind == SERIES_KERNEL_SAMPLES ? first : NULL;
+    const struct counter_row *user = kernel ? first->next : first;
+    size_t next_kernel = 0, next_user = 0;
+    const char *name = arena_format(&trace->names.arena, "%s samples", first->totals->event->name);
+    trace->ok &= name != NULL;
+    for (uint32_t i = 0; trace->ok && i <= counters->intervals; i++) {
+        open_event(trace, "C", name, PROFIO_UNKNOWN, PROFIO_UNKNOWN,
+                   i * trace->profile->readings.interval_ns);
+        json_open(&trace->json, "args", '{');
+        cells_count(&trace->json.cells, "kernel", take_point(kernel, &next_kernel, i)->readings);
+        cells_count(&trace->json.cells, "user", take_point(user, &next_user, i)->readings);
+        close_event(trace);
+    }
+}
+
+static void put_value(struct trace *trace, const struct counter_row *row, const char *name,
+                      uint32_t interval, const struct tally *tally, bool estimates)
+{
+    open_event(trace, "C", name, row->group->place.pid, PROFIO_UNKNOWN,
+               interval * trace->profile->readings.interval_ns);
+    json_open(&trace->json, "args", '{');
+    if (counter_is_level(row) || estimates)
+        cells_real(&trace->json.cells, "value", estimates ? tally->estimate : tally_average(tally));
+    else
+        cells_count(&trace->json.cells, "value", tally->value);
+    close_event(trace);
+}
+
+/* A counter keeps its value until the next, so a gap in the deltas needs a 0. */
+static void put_reading_counter(struct trace *trace, const struct counter_row *row, bool estimates)
+{
+    const struct counter_place *place = &row->group->place;
+    char name[1024] = "";
+    text_append(name, sizeof name, "", "%.400s%s", row->totals->event->name,
+                estimates ? " (estimate)" : "");
+    if (place->cpu != PROFIO_UNKNOWN)
+        text_append(name, sizeof name, ", ", "cpu %" PRId64, place->cpu);
+    if (place->hw_thread != PROFIO_UNKNOWN)
+        text_append(name, sizeof name, ", ", "thread %" PRId64, place->hw_thread);
+    if (place->comm)
+        text_append(name, sizeof name, ", ", "%.64s", place->comm);
+    if (place->region)
+        text_append(name, sizeof name, ", ", "region %s", place->region);
+    name_task(trace, place->pid, PROFIO_UNKNOWN, place->comm);
+    for (size_t i = 0; i < row->points.count; i++) {
+        const struct counter_point *point = row->points.items[i];
+        const struct counter_point *next =
+            i + 1 < row->points.count ? row->points.items[i + 1] : NULL;
+        put_value(trace, row, name, point->interval, &point->figures.tally, estimates);
+        if (!counter_is_level(row) && (!next || next->interval > point->interval + 1))
+            put_value(trace, row, name, point->interval + 1, &(struct tally){0}, estimates);
+    }
+}
+
+static void put_counters(struct trace *trace, const struct counters *samples,
+                         const struct counters *readings)
+{
+    for (size_t i = 0; i < table_count(&trace->profile->events); i++) {
+        if (samples->first_rows[i])
+            put_sample_counter(trace, samples, samples->first_rows[i]);
+        for (const struct counter_row *row = readings->first_rows[i]; row; row = row->next) {
+            put_reading_counter(trace, row, false);
+            if (row->figures.tally.covered_ns > row->figures.tally.counted_ns)
+                put_reading_counter(trace, row, true);
+        }
+    }
+}
+
+/* The stretches of a trace are in its counters, and only its calls are moments. */
+static void put_instant(struct trace *trace, const struct kept_sample *sample)
+{
+    const struct profio_profile *profile = trace->profile;
+    const struct profio_event *event =
+        profio_profile_event(profile, stack_key(sample->stack)->event)->event;
+    if (sample->time_ns < 0 || (!event->sampled && !event->counts_calls))
+        return;
+    const struct context *context = stack_context(profile, sample->stack);
+    const struct routine *routine = stack_routine(profile, sample->stack);
+    name_task(trace, context->pid, PROFIO_UNKNOWN, context->comm);
+    name_task(trace, context->pid, context->tid,
+              context->tid == PROFIO_UNKNOWN ? NULL : context->thread_name);
+    open_event(trace, "i", routine->label, context->pid, context->tid, (uint64_t)sample->time_ns);
+    cells_text(&trace->json.cells, "s", "t");
+    cells_text(&trace->json.cells, "cat", event->name);
+    json_open(&trace->json, "args", '{');
+    cells_text(&trace->json.cells, "image", routine_image(routine));
+    cells_signed(&trace->json.cells, "cpu", context->cpu);
+    cells_count(&trace->json.cells, "weight", sample->weight);
+    close_event(trace);
+}
+
+static enum profio_status check_times(const struct export_job *job)
+{
+    const struct profio_profile *profile = job->profile;
+    if (!profile->readings.interval_ns || !profile->keeps_samples)
+        return fail(job->error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "a trace needs a profile with an interval and PROFIO_KEEP_SAMPLES");
+    enum profio_status status = PROFIO_OK;
+    for (size_t i = 0; status == PROFIO_OK && i < profile->captures.count; i++)
+        status = capture_check_timed(profile->captures.items[i], "make a trace", job->error);
+    return status;
+}
+
+static enum profio_status export_trace(const struct export_job *job)
+{
+    const struct profio_profile *profile = job->profile;
+    struct counters samples = {
+        .profile = profile, .by = PROFIO_COUNTERS_BY_EVENT, .of_samples = true};
+    struct counters readings = {.profile = profile, .by = PROFIO_COUNTERS_BY_PLACE};
+    enum profio_status status = check_times(job);
+    if (status == PROFIO_OK)
+        status = counters_compute(&samples, job->error);
+    if (status == PROFIO_OK)
+        status = counters_compute(&readings, job->error);
+    if (status == PROFIO_OK) {
+        struct trace trace = {{.writer = job->writer, .style = JSON_ONE_LINE}, profile, {0}, true};
+        json_open(&trace.json, NULL, '{');
+        json_open(&trace.json, "traceEvents", '[');
+        name_task(&trace, PROFIO_UNKNOWN, PROFIO_UNKNOWN, "whole system");
+        put_counters(&trace, &samples, &readings);
+        for (size_t i = 0; i < profile->samples.count; i++)
+            put_instant(&trace, &profile->samples.items[i]);
+        close_event(&trace);
+        table_free(&trace.names);
+        status = export_outcome(job, trace.ok);
+    }
+    counters_free(&samples);
+    counters_free(&readings);
+    return status;
+}
+
+const struct syntax trace_syntax = {.name = "trace", .profile = export_trace};

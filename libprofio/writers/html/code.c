@@ -1,0 +1,207 @@
+/* The call sites, source lines and hot instructions in the report. */
+#include "writers/html/html.h"
+
+enum {
+    WIDEST_GAP = 12, /* of lines with no code, that is still shown */
+    SITES_OF_ONE = 384,
+    FEWEST_SITES = 3,
+    SITES_OF_ALL = 100000,
+    HOT_CALLEES = 100 /* which keep their sites when those of the others are cut */
+};
+
+struct text_key {
+    uint32_t file, number;
+};
+
+/* Plus 1; 0 for none. */
+static uint32_t file_number(struct html *html, const struct source_file *file)
+{
+    const char **path =
+        file ? table_get(&html->files, &file->identity, sizeof file->identity, sizeof *path, NULL)
+             : NULL;
+    html->json.writer->failed |= file && !path;
+    if (!path)
+        return 0;
+    *path = *path ? *path : file->path;
+    return table_index(path) + 1;
+}
+
+void html_put_file(struct html *html, const struct source_file *file)
+{
+    json_put_count(&html->json, file_number(html, file));
+}
+
+void html_put_routine(struct html *html, const struct routine *routine)
+{
+    json_put_count(&html->json, routine ? html->ranking->ids[BEFORE][table_index(routine)] + 1 : 0);
+}
+
+static void put_address(struct html *html, uint64_t address)
+{
+    char buffer[CELL_TEXT_SIZE];
+    json_put_text(&html->json,
+                  cell_text(&(struct cell){NULL, CELL_HEX, {.number = address}}, buffer));
+}
+
+static void put_site(struct html *html, const struct call_site *site)
+{
+    struct json *json = &html->json;
+    const struct function *function = site_function(site);
+    json_open(json, NULL, '[');
+
+    html_put_routine(html, site->caller);
+    json_put_count(json, site->kind);
+    if (site->location)
+        put_address(html, site->location->address - (function ? function->address : 0));
+    else
+        json_put_text(json, NULL);
+    html_put_file(html, site->line.file);
+    json_put_count(json, site->line.number);
+    json_put_count(json, site->cost.total_samples);
+    json_put_count(json, site->cost.total);
+    json_close(json);
+}
+
+static size_t sites_kept(const struct event_sites *event, size_t index, size_t limit)
+{
+    const struct callee *callee = event->callees.items[index];
+    return MIN_OF(callee->sites.count, index < HOT_CALLEES ? SITES_OF_ONE : limit);
+}
+
+/* Sites can outnumber all else in the page, so a large profile keeps each callee's heaviest. */
+static size_t site_limit(const struct event_sites *event)
+{
+    size_t limit = SITES_OF_ONE;
+    for (; limit > FEWEST_SITES; limit /= 2) {
+        size_t count = 0;
+        for (size_t i = 0; i < event->callees.count; i++)
+            count += sites_kept(event, i, limit);
+        if (count <= SITES_OF_ALL)
+            break;
+    }
+    return limit;
+}
+
+void html_put_sites(struct html *html, const struct event_sites *event)
+{
+    struct json *json = &html->json;
+    size_t limit = site_limit(event);
+    cells_flag(&json->cells, "has_callers", event->has_callers);
+    json_open(json, "callees", '[');
+    for (size_t i = 0; i < event->callees.count; i++) {
+        const struct callee *callee = event->callees.items[i];
+        json_open(json, NULL, '[');
+        html_put_routine(html, callee->routine);
+        json_put_count(json, callee->sites.count);
+        json_put_count(json, callee->uncalled.total_samples);
+        json_open(json, NULL, '[');
+        for (size_t j = 0; j < sites_kept(event, i, limit); j++)
+            put_site(html, callee->sites.items[j]);
+        json_close(json);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+/* Also keeps the lines between it and `previous`. */
+static void keep_text(struct html *html, struct profio_annotation *annotation,
+                      struct source_line line, struct source_line previous)
+{
+    const struct source_text *source = sources_get(&annotation->sources, line.file);
+    bool is_near = previous.file && previous.file->identity == line.file->identity &&
+                   previous.number < line.number && line.number - previous.number <= WIDEST_GAP;
+    bool ok = source != NULL;
+    struct text_key key = {file_number(html, line.file), is_near ? previous.number : line.number};
+    for (; ok && key.number <= line.number; key.number++) {
+        const char **text = table_get(&html->texts, &key, sizeof key, sizeof *text, NULL);
+        struct text_piece piece = source->lines.items[key.number - 1];
+        ok = text &&
+             (*text || (*text = arena_copy_text(&html->texts.arena, piece.text, piece.length)));
+    }
+    html->json.writer->failed |= !ok;
+}
+
+static void put_cost(struct json *json, const struct cost *cost)
+{
+    json_put_count(json, cost->self_samples);
+    json_put_count(json, cost->self);
+    json_put_count(json, cost->total);
+    json_close(json);
+}
+
+static void put_lines(struct html *html, struct profio_annotation *annotation,
+                      const struct annotated_function *function)
+{
+    struct json *json = &html->json;
+    struct source_line previous =
+        function->definition.number ? function->definition : (struct source_line){0};
+    json_open(json, "lines", '[');
+    for (size_t i = 0; i < function->lines.count; i++) {
+        const struct annotated_line *line = function->lines.items[i];
+        /* Of what was inlined from elsewhere, only the sampled lines are worth their room. */
+        if (line->cost.total_samples == 0 && !(line->text && line->is_in_own_file))
+            continue;
+        if (line->text)
+            keep_text(html, annotation, line->where, previous);
+        previous = line->where;
+        json_open(json, NULL, '[');
+        html_put_file(html, line->where.file);
+        json_put_count(json, line->where.number);
+        put_cost(json, &line->cost);
+    }
+    json_close(json);
+}
+
+static void put_instructions(struct html *html, const struct annotated_function *function)
+{
+    struct json *json = &html->json;
+    json_open(json, "instructions", '[');
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        const struct annotated_instruction *instruction = &function->instructions.items[i];
+        if (instruction->cost.self_samples == 0)
+            continue;
+        json_open(json, NULL, '[');
+        put_address(html, instruction->address);
+        json_put_text(json, instruction->text);
+        put_cost(json, &instruction->cost);
+    }
+    json_close(json);
+}
+
+void html_put_code(struct html *html, struct profio_annotation *annotation,
+                   const struct annotated_event *event)
+{
+    struct json *json = &html->json;
+    cells_flag(&json->cells, "has_all_code",
+               !event || event->functions.count == table_count(&event->function_table));
+    json_open(json, "code", '[');
+    for (size_t i = 0; event && i < event->functions.count; i++) {
+        const struct annotated_function *function = event->functions.items[i];
+        json_open(json, NULL, '{');
+        cells_count(&json->cells, "id", html->ranking->ids[BEFORE][table_index(function->routine)]);
+        put_lines(html, annotation, function);
+        put_instructions(html, function);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+void html_put_sources(struct html *html)
+{
+    struct json *json = &html->json;
+    json_open(json, "files", '[');
+    for (size_t i = 0; i < table_count(&html->files); i++)
+        json_put_text(json, *(const char *const *)table_at(&html->files, i));
+    json_close(json);
+    json_open(json, "texts", '[');
+    for (size_t i = 0; i < table_count(&html->texts); i++) {
+        const char *const *text = table_at(&html->texts, i);
+        const struct text_key *key = table_key(text);
+        json_open(json, NULL, '[');
+        json_put_count(json, key->file);
+        json_put_count(json, key->number);
+        json_put_text(json, *text);
+        json_close(json);
+    }
+    json_close(json);
+}

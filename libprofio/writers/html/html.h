@@ -1,0 +1,28 @@
+/* The one-file report. The data is JSON, which page/data.js describes. */
+#ifndef WRITERS_HTML_HTML_H
+#define WRITERS_HTML_HTML_H
+
+#include "writers/json_stream.h"
+
+struct html {
+    struct json json;
+    const struct ranking *ranking;
+    struct table files; /* numbers their identities; each has its path */
+    struct table texts; /* struct text_key, to the text of that line */
+};
+
+/* These put 0 for nothing, and else a number plus 1. */
+void html_put_file(struct html *html, const struct source_file *file);
+void html_put_routine(struct html *html, const struct routine *routine);
+
+/* Members of an event. */
+void html_put_sites(struct html *html, const struct event_sites *event);
+void html_put_code(struct html *html, struct profio_annotation *annotation,
+                   const struct annotated_event *event);
+
+/* Members of the document. The first comes after all code. */
+void html_put_sources(struct html *html);
+enum profio_status html_put_counters(struct html *html, const struct profio_profile *profile,
+                                     struct profio_error *error);
+
+#endif

@@ -1,0 +1,67 @@
+// What html.c, code.c and charts.c put in the page. A file or routine in a list is its number
+// plus 1, and 0 stands for none.
+
+/**
+ * @typedef {[label: string, image: string | null, file: number, line: number,
+ *   kind: "user" | "kernel" | "inlined" | "unresolved"]} Routine
+ * @typedef {[routine: number, selfSamples: number, self: number, totalSamples: number,
+ *   total: number, lowMillionths: number, highMillionths: number]} FlatRow
+ * @typedef {[caller: number, kind: number, offsetOrAddress: string | null,
+ *   file: number, line: number, samples: number, weight: number]} Site
+ * @typedef {[routine: number, siteCount: number, samplesWithNoCaller: number,
+ *   heaviestSites: Site[]]} Callee
+ * @typedef {[file: number, line: number, selfSamples: number, self: number, total: number]} Line
+ * @typedef {[address: string, text: string | null, selfSamples: number, self: number,
+ *   total: number]} Instruction
+ * @typedef {{id: number, lines: Line[], instructions: Instruction[]}} Code
+ *
+ * @typedef {{read: number, attributed: number, unresolved: number, filtered: number,
+ *   lost: number | null}} Ledger
+ * @typedef {{name: string, unit: string, sampled: boolean, counts_calls: boolean,
+ *   period: number | null, weight: number, readings: number, ledger: Ledger, runs?: number}} Totals
+ *
+ * Each path is: how many ids it shares with the one before, how many follow, those ids, and then
+ * the samples and the weight of each side.
+ * @typedef {Totals & {paths: number[], rows: FlatRow[], has_callers: boolean, callees: Callee[],
+ *   has_all_code: boolean, code: Code[]}} ProfileEvent
+ *
+ * @typedef {{id: number, before_share: number, after_share: number, delta_share: number,
+ *   delta_ci95: [number, number], significant: boolean, presence: string | null,
+ *   before_samples: number, after_samples: number, delta_weight: number | null}} DiffRow
+ * @typedef {{note: string, sides: [Totals, Totals], paths: number[], rows: DiffRow[]}} DiffEvent
+ *
+ * `points` has the number of each interval that is not empty, and then its value.
+ * @typedef {{event: string, unit: string, kind: "delta" | "level" | "kernel" | "user",
+ *   cpu: number | null, hw_thread: number | null, pid: number | null, comm: string | null,
+ *   region: string | null, estimate: number | null, total: number | null, rate: number | null,
+ *   average: number | null, points: number[]}} Series
+ * @typedef {{title: string, region: string | null, value: number, is_share: boolean}} Ratio
+ *
+ * @typedef {{side?: string, path: string, format: string, version: string | null,
+ *   processor: string | null, start_time: string | null, duration_ns: number | null}} Capture
+ * @typedef {{version: string, labels: Record<string, string>, captures: Capture[],
+ *   warnings: {side?: string, message: string}[], routines: Routine[], files: string[],
+ *   texts: [file: number, line: number, text: string][]}} Common
+ * @typedef {Common & {kind: "profile", events: ProfileEvent[], interval_ns: number,
+ *   activity: Series[], series: Series[], places: Series[], ratios: Ratio[]}} Profile
+ * @typedef {Common & {kind: "diff", events: DiffEvent[]}} Diff
+ */
+
+/** @type {Profile | Diff} */
+export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+/** @param {number} id */
+export const labelOf = (id) => report.routines[id][0];
+
+/** @param {number} id */
+export const imageOf = (id) => report.routines[id][1] ?? "";
+
+/** @param {string} path */
+export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+/**
+ * @param {number} file
+ * @param {number} line
+ */
+export const positionOf = (file, line) =>
+  file ? baseName(report.files[file - 1]) + (line ? `:${line}` : "") : "";

@@ -1,0 +1,49 @@
+/* Writes JSON as it goes, so that a large document needs no memory. jansson encodes the values. */
+#ifndef WRITERS_JSON_STREAM_H
+#define WRITERS_JSON_STREAM_H
+
+#include "writers/writer.h"
+
+enum json_style {
+    JSON_LINES, /* each object or array on a line of its own */
+    JSON_ONE_LINE,
+    JSON_IN_SCRIPT /* the same, with no '<' that could end an HTML script */
+};
+
+/* Set the first two fields and zero the rest. Closing the outermost value ends the line. */
+struct json {
+    struct profio_writer *writer;
+    enum json_style style;
+    struct cells cells; /* members that the open object is still to get */
+    size_t depth;
+    bool has_member, follows_container;
+    char closers[16];
+};
+
+/* `key` is NULL in an array and at the top. `bracket` is '{' or '['. */
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json);
+
+/* Writes `cells`, and empties them. */
+void json_flush(struct json *json);
+
+/* Items of the open array. A NULL text is null. */
+void json_put_count(struct json *json, uint64_t count);
+void json_put_real(struct json *json, double real);
+void json_put_text(struct json *json, const char *text);
+
+/* The members that documents share. */
+void json_put_labels(struct json *json);
+void json_put_ledger(struct json *json, const struct profio_ledger *ledger);
+void json_put_diff_captures(struct json *json, const struct diff *diff);
+void json_put_diff_warnings(struct json *json, const struct diff *diff);
+
+/* Items of the open array. `side` is NULL but in a diff. */
+void json_put_captures(struct json *json, const struct profio_profile *profile, const char *side);
+void json_put_warnings(struct json *json, const struct warnings *warnings, const char *side);
+
+/* Writes one object, whose members the call to `describe` adds to `json->cells`. */
+#define JSON_OBJECT_OF(json, key, describe)                                                        \
+    (json_open(json, key, '{'), (describe), json_close(json))
+
+#endif

@@ -1,0 +1,129 @@
+/* What `pmcstat -G` prints: a tree of callers for each sampled function. */
+#include <inttypes.h>
+
+#include "writers/exports/export.h"
+
+#define NO_CALLER UINT32_MAX
+
+enum {
+    COUNT_WIDTH = 12
+};
+
+/* The ids of the ranking are followed by one for each location, for those with no name. */
+struct graph {
+    const struct export_job *job;
+    struct ranking ranking;
+    struct paths paths;
+};
+
+/* Like pmcstat, it drops the junk that a walk finds beyond the outermost frame. */
+static bool add_stack(const struct graph *graph, struct paths *paths, const struct stack *stack)
+{
+    const struct profio_profile *profile = graph->job->profile;
+    size_t depth = stack_depth(stack), limit = graph->job->options.depth;
+    while (depth > 1 && !stack_location(profile, stack, depth - 1)->image)
+        depth--;
+    paths->chain.count = 0;
+    bool ok = depth > 0 || paths_trace(paths, profile, stack, BEFORE);
+    for (size_t i = 0; ok && i < depth && (!limit || i < limit); i++) {
+        const struct location *location = stack_location(profile, stack, i);
+        ok = vector_push(&paths->chain,
+                         location->function
+                             ? graph->ranking.ids[BEFORE][table_index(location->routine)]
+                             : (uint32_t)graph->ranking.routines.count +
+                                   stack_key(stack)->frames[i]);
+    }
+    return ok && paths_count(paths, (struct amount){stack->samples, stack->samples}, BEFORE);
+}
+
+/* stackcollapse-pmc.pl counts only lines with no children, so a chain that ends where others go on
+ * gets a line of its own. */
+static bool add_event(struct graph *graph, const struct profile_event *event)
+{
+    struct paths plain = {.ranking = &graph->ranking};
+    bool ok = true;
+    for (const struct stack *stack = event->stacks; ok && stack; stack = stack->next)
+        ok = add_stack(graph, &plain, stack);
+    ok = ok && paths_sort(&plain);
+    for (size_t i = 0; ok && i < plain.sorted.count; i++) {
+        const struct path *path = plain.sorted.items[i];
+        bool goes_on = i + 1 < plain.sorted.count &&
+                       path_overlap(plain.sorted.items[i + 1], path) == path_length(path);
+        graph->paths.chain.count = 0;
+        for (size_t j = 0; ok && j < path_length(path); j++)
+            ok = vector_push(&graph->paths.chain, path_ids(path)[j]);
+        ok = ok && (!goes_on || vector_push(&graph->paths.chain, NO_CALLER)) &&
+             paths_count(&graph->paths, path->self[BEFORE], BEFORE);
+    }
+    paths_free(&plain);
+    return ok && paths_grow_heavy_tree(&graph->paths);
+}
+
+/* `image` is that of the line before, and gets this one's. */
+static void put_name(const struct graph *graph, const struct node *node, const char **image)
+{
+    struct profio_writer *writer = graph->job->writer;
+    size_t routines = graph->ranking.routines.count;
+    if (node->id == NO_CALLER) {
+        fputs("[no-caller]", writer->stream);
+        return;
+    }
+    const struct location *location =
+        node->id < routines
+            ? NULL
+            : location_at(&graph->job->profile->locations, node->id - (uint32_t)routines);
+    const struct routine *routine =
+        location ? location->routine : ranking_at(&graph->ranking, node->id);
+    if (routine->symbol)
+        fputs(writer_one_line(writer, routine->symbol), writer->stream);
+    else
+        fprintf(writer->stream, "0x%" PRIx64, location ? location->address : 0);
+    const char *path = routine->image ? routine->image->name : "[unknown]";
+    if (node->depth == 0 || text_compare(path, *image) != 0)
+        fprintf(writer->stream, " @ %s", writer_one_line(writer, path));
+    *image = path;
+}
+
+static void put_event(const struct graph *graph, const struct profile_event *event)
+{
+    struct profio_writer *writer = graph->job->writer;
+    const struct paths *paths = &graph->paths;
+    const char *image = NULL;
+    fprintf(writer->stream, "@ %s [%" PRIu64 " samples]\n",
+            writer_one_line(writer, event->event.name), paths->whole[BEFORE].samples);
+    for (size_t i = 0; i < paths->nodes.count; i++) {
+        const struct node *node = &paths->nodes.items[i];
+        uint64_t count = node->total[BEFORE].samples;
+        uint64_t whole =
+            (node->depth ? paths->nodes.items[node->parent].total : paths->whole)[BEFORE].samples;
+        int depth = (int)node->depth;
+        fprintf(writer->stream, "%s%*s", depth ? "" : "\n", depth, "");
+        if (count == whole)
+            fputs("100.0% ", writer->stream);
+        else
+            fprintf(writer->stream, "%05.2f%% ", 100.0 * (double)count / (double)whole);
+        int width = fprintf(writer->stream, " [%" PRIu64 "] ", count);
+        fprintf(writer->stream, "%*s", MAX_OF(COUNT_WIDTH - width, 0) + depth, "");
+        put_name(graph, node, &image);
+        fputc('\n', writer->stream);
+    }
+    fputc('\n', writer->stream);
+}
+
+static enum profio_status export_graph(const struct export_job *job)
+{
+    struct graph graph = {.job = job};
+    bool ok = ranking_make(&graph.ranking, job->profile, LIKE_ITSELF);
+    for (const struct profile_event *event = NULL;
+         ok && (event = profile_next_sampled(job->profile, event));) {
+        graph.paths = (struct paths){.ranking = &graph.ranking};
+        ok = add_event(&graph, event);
+        if (ok)
+            put_event(&graph, event);
+        paths_free(&graph.paths);
+    }
+    ranking_free(&graph.ranking);
+    return export_outcome(job, ok);
+}
+
+const struct syntax pmcstat_graph_syntax = {.name = "pmcstat-graph", .profile = export_graph};

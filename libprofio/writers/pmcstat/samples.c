@@ -1,0 +1,55 @@
+/* What `pmcstat -m` and `-a` print: each sample in turn. Addresses are the image's own, as objdump
+ * and addr2line want them. */
+#include <inttypes.h>
+
+#include "writers/exports/export.h"
+
+static void put_sample(const struct export_job *job, const struct stack *stack)
+{
+    const struct location *leaf =
+        stack_depth(stack) > 0 ? stack_location(job->profile, stack, 0) : NULL;
+    if (leaf && leaf->function)
+        fprintf(job->writer->stream, "0x%" PRIx64 " %s 0x%" PRIx64 " 0x%" PRIx64 "\n",
+                leaf->address, writer_one_line(job->writer, leaf->function->name),
+                leaf->function->address, leaf->function->end);
+}
+
+static void put_chain(const struct export_job *job, const struct stack *stack)
+{
+    struct profio_writer *writer = job->writer;
+    for (size_t i = 0; i < stack_depth(stack); i++) {
+        const struct location *location = stack_location(job->profile, stack, i);
+        const struct frame *frame = location->frames;
+        struct source_line line = location->function ? frame->line : (struct source_line){0};
+        fprintf(writer->stream, "0x%" PRIx64 " %s ", location->address,
+                location->function ? writer_one_line(writer, frame->routine->label) : "<unknown>");
+        fprintf(writer->stream, "%s:%" PRIu32 "\n",
+                line.file ? writer_one_line(writer, line.file->path) : "??", line.number);
+    }
+    fputs("--\n", writer->stream);
+}
+
+static enum profio_status put_each(const struct export_job *job,
+                                   void (*put)(const struct export_job *, const struct stack *))
+{
+    const struct profio_profile *profile = job->profile;
+    if (!profile->keeps_samples)
+        return fail(job->error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "the profile was made without PROFIO_KEEP_SAMPLES");
+    for (size_t i = 0; i < profile->samples.count; i++)
+        put(job, profile->samples.items[i].stack);
+    return PROFIO_OK;
+}
+
+static enum profio_status export_samples(const struct export_job *job)
+{
+    return put_each(job, put_sample);
+}
+
+static enum profio_status export_chains(const struct export_job *job)
+{
+    return put_each(job, put_chain);
+}
+
+const struct syntax pmcstat_samples_syntax = {.name = "pmcstat-samples", .profile = export_samples};
+const struct syntax pmcstat_chains_syntax = {.name = "pmcstat-chains", .profile = export_chains};

@@ -1,0 +1,223 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import {
+  CAPTURES,
+  FIXTURES,
+  PROCESS,
+  TRACE,
+  TWO_EVENTS,
+  launchBrowser,
+  manyStacks,
+  profio,
+  scratch,
+  toyCapture,
+} from "./support.js";
+
+const browser = await launchBrowser();
+after(() => browser.close());
+
+/** Runs `use` on the page, offline, and demands that it loads nothing and reports no error. */
+async function withReport(words, use, options = {}) {
+  profio(words, "--to", "html", "-o", scratch("report.html"));
+  const url = pathToFileURL(scratch("report.html")).href;
+  const page = await browser.newPage({
+    viewport: { width: 1400, height: 900 },
+    offline: true,
+    ...options,
+  });
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => faults.push(message.text()));
+  page.on("request", (request) => request.url() === url || faults.push(request.url()));
+  await page.goto(url);
+  await use(page);
+  await page.close();
+  assert.deepEqual(faults, []);
+}
+
+const frame = (page, name) => page.locator(".frame").getByText(name, { exact: true });
+const names = (page) => page.locator("#functions td.name").allTextContents();
+const cellsOf = (page, rows) =>
+  page
+    .locator(rows)
+    .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
+const widthOf = async (locator) => (await locator.boundingBox()).width;
+
+test("the summary has the ledger, the labels and the warnings", () =>
+  withReport(["export", "--label", "board=apu", ...PROCESS], async (page) => {
+    assert.deepEqual(await page.locator("#summary dd").allTextContents(), [
+      "1,679",
+      "1,438",
+      "241",
+      "0",
+      "unknown",
+    ]);
+    assert.match(await page.innerText("#summary"), /board: apu[^]*missing \/boot\/kernel\/kernel/);
+  }));
+
+test("a click zooms, and shows that function's call sites and source", () =>
+  withReport(["export", ...PROCESS], async (page) => {
+    const whole = await widthOf(frame(page, "all"));
+    assert.ok(Math.abs((await widthOf(frame(page, "heavy"))) / whole - 417 / 1679) < 0.002);
+    await frame(page, "heavy").click();
+    assert.equal(await widthOf(frame(page, "heavy")), whole);
+    assert.equal(await frame(page, "medium").count(), 0);
+    assert.equal(await page.textContent("#detail h2"), "heavy");
+    await frame(page, "leaf").click();
+    assert.deepEqual(await cellsOf(page, ".sites tbody tr"), [
+      ["62.92%", "336", "heavy+0x3f", "tree.c:35"],
+      ["23.03%", "123", "descend+0x1d", "tree.c:55"],
+      ["14.04%", "75", "medium+0x6f", "tree.c:42"],
+    ]);
+    assert.deepEqual(await cellsOf(page, ".source .hot"), [
+      ["100.00%", "100.00%", "24", "\tSPIN(units);"],
+    ]);
+    await page.getByText("medium+0x6f").click();
+    assert.equal(await page.textContent("#detail h2"), "medium");
+    await page.click("#reset");
+    assert.equal(await frame(page, "medium").count(), 1);
+  }));
+
+test("a search marks frames, counts each chain once and filters the table", () =>
+  withReport(["export", ...PROCESS], async (page) => {
+    await page.fill("#search", "DESCEND");
+    assert.equal(await page.locator(".frame.match").count(), 6);
+    assert.equal(await page.textContent("#matched"), "Matched: 7.33%");
+    await page.fill("#search", "/^(leaf|heavy)$/");
+    assert.deepEqual(await names(page), ["leaf", "heavy"]);
+    assert.equal(await page.textContent("#matched"), "Matched: 36.63%"); // 534 + 81
+    await page.fill("#search", "/(/");
+    assert.equal(await page.getAttribute("#search", "aria-invalid"), "true");
+  }));
+
+test("the table sorts by any column, both ways", () =>
+  withReport(["export", "--comm", "tree", "--mode", "user", ...PROCESS], async (page) => {
+    const title = (name) => page.locator("#functions th").getByText(name, { exact: true });
+    assert.deepEqual((await names(page)).slice(0, 3), ["leaf", "medium", "forked_work"]);
+    await title("Total").click();
+    assert.deepEqual((await names(page)).slice(2, 6), ["begin", "leaf", "heavy", "medium"]);
+    await title("Function").click();
+    const rising = await names(page);
+    assert.deepEqual(rising, rising.toSorted());
+    await title("Function").click();
+    assert.deepEqual(await names(page), rising.toReversed());
+  }));
+
+test("the keyboard alone searches, walks the graph, zooms and picks a row", () =>
+  withReport(["export", ...PROCESS], async (page) => {
+    const press = async (...keys) => {
+      for (const key of keys) await page.keyboard.press(key);
+    };
+    await press("/", "m", "e", "d");
+    assert.deepEqual(await names(page), ["medium"]);
+    await press("Backspace", "Backspace", "Backspace");
+    for (let stops = 0; stops < 6 && !(await page.locator("#flame:focus").count()); stops++)
+      await press("Tab");
+    await press("ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown");
+    assert.match(await page.textContent("#readout"), /^24.84%, 417 samples: heavy/);
+    await press("ArrowRight", "ArrowRight", "Enter");
+    assert.equal(await page.textContent("#detail h2"), "medium");
+    await press("Escape");
+    assert.equal(await frame(page, "heavy").count(), 1);
+    await page.focus("#functions td [tabindex='0']");
+    await press("ArrowDown");
+    assert.equal(await page.textContent("#detail h2"), "forked_work");
+  }));
+
+test("another event can be chosen", () =>
+  withReport(["export", ...TWO_EVENTS], async (page) => {
+    await page.selectOption("#event", { label: "PAGE_FAULT.ALL" });
+    assert.equal(
+      (await cellsOf(page, "#functions tbody tr")).find((row) => row[4] === "touch_pages")[2],
+      "256",
+    );
+  }));
+
+test("markup in a name shows as text", () => {
+  const evil = ["</script><b>", "<img src=x onerror=alert(1)>", "<!--"];
+  const capture = toyCapture("evil", evil, [[0, 1, 2], [0, 1, 2], [1]]);
+  return withReport(["export", "--label", "</script>=<b>", ...capture], async (page) => {
+    assert.deepEqual(await names(page), evil);
+    assert.equal(await frame(page, evil[0]).count(), 1);
+    assert.equal(await page.textContent("#detail h2"), evil[0]);
+    assert.equal(await page.locator("b, img").count(), 0);
+  });
+});
+
+test("counters have charts, and a trace has its regions", async () => {
+  const { events } = JSON.parse(
+    profio("counters", "--by", "event", "--format", "json", `${FIXTURES}/xlr.pfc`),
+  );
+  await withReport(["export", `${FIXTURES}/xlr.pfc`], async (page) => {
+    assert.equal(await page.locator("figure svg").count(), events.length);
+    const bars = await page
+      .locator("figure", { hasText: "CYCLES" })
+      .locator("rect")
+      .allTextContents();
+    const sum = bars.reduce((all, bar) => all + Number(bar.split(" ")[0].replaceAll(",", "")), 0);
+    assert.ok(
+      Math.abs(sum / events.find(({ name }) => name === "CYCLES").rows[0].estimate - 1) < 1e-6,
+    );
+  });
+  await withReport(["export", ...TRACE], async (page) => {
+    assert.equal(await page.locator("#event option:checked").textContent(), "time");
+    assert.match(await page.innerText("#counters"), /input/);
+  });
+});
+
+test("it follows a dark scheme, and can be switched", () =>
+  withReport(
+    ["export", ...PROCESS],
+    async (page) => {
+      const red = () =>
+        page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)[0]));
+      assert.ok((await red()) < 64);
+      await page.click("#theme");
+      assert.ok((await red()) > 192);
+    },
+    { colorScheme: "dark" },
+  ));
+
+test("a diff colours what changed by more than noise", () => {
+  const run = (name, counts) =>
+    toyCapture(
+      name,
+      ["slower", "faster", "steady", "main"],
+      counts.flatMap((count, index) => Array(count).fill([index, 3])),
+    );
+  const [before, later] = [run("before", [100, 600, 300]), run("after", [400, 295, 305])];
+  return withReport(["diff", ...before, later.at(-1)], async (page) => {
+    for (const [name, tint] of [
+      ["slower", "grew"],
+      ["faster", "shrank"],
+      ["steady", "unresolved"],
+    ])
+      assert.equal(await frame(page, name).getAttribute("data-tint"), tint);
+    assert.deepEqual((await cellsOf(page, "#functions tbody tr"))[1].slice(0, 3), [
+      "10.00%",
+      "40.00%",
+      "+30.00",
+    ]);
+    await page.selectOption("#width", "before");
+    assert.ok(
+      Math.abs((await widthOf(frame(page, "slower"))) / (await widthOf(frame(page, "all"))) - 0.1) <
+        0.002,
+    );
+    assert.match(await page.innerText("#summary"), /only sampling noise/);
+  });
+});
+
+// bench/html.js times it.
+test("100,000 distinct stacks make a small document", () =>
+  withReport(["export", ...manyStacks()], async (page) => {
+    assert.equal(await page.locator("#summary dd").first().textContent(), "100,000");
+    assert.ok((await page.locator("*").count()) < 10000);
+    await page.fill("#search", "/^f1$/");
+    assert.deepEqual(await names(page), ["f1"]);
+  }));
+
+test("a capture with no samples still makes a page", () =>
+  withReport(["export", `${CAPTURES}/counting.pmclog`], async (page) => {
+    assert.match(await page.innerText("main"), /There are no samples[^]*PAGE_FAULT.ALL/);
+  }));
