@@ -46,7 +46,7 @@ struct callsites {
 
 /* Free the result either way. */
 enum profio_status callsites_compute(struct callsites *callsites,
-                                     const struct profio_callsites_options *options,
+                                     const struct profio_callsites_options *given,
                                      struct profio_error *error);
 
 /* The function in which the site's address lies; or NULL. */

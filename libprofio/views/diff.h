@@ -37,7 +37,7 @@ struct diff {
 };
 
 /* Free the result either way. */
-enum profio_status diff_compute(struct diff *diff, const struct profio_diff_options *options,
+enum profio_status diff_compute(struct diff *diff, const struct profio_diff_options *given,
                                 struct profio_error *error);
 
 /* The event as one profile of both sides would have it, without its stacks. */

@@ -44,7 +44,8 @@ static unsigned binomial(uint64_t *seed, unsigned trials, double chance)
     if (spread > 5)
         return (unsigned)fmin(fmax(round(mean + spread * normal(seed)), 0), trials);
     unsigned count = 0;
-    for (double used = 0; (used += ceil(log(uniform(seed)) / log1p(-chance))) <= trials;)
+    double used = 0;
+    while ((used += ceil(log(uniform(seed)) / log1p(-chance))) <= trials)
         count++;
     return count;
 }
