@@ -41,6 +41,8 @@ static const struct option_spec {
     [OPTION_BEFORE_SYSROOT] = {"before-sysroot", 0, GROUP_BEFORE, "DIR", "in place of --sysroot"},
     [OPTION_BEFORE_KERNEL] = {"before-kernel", 0, GROUP_BEFORE, "FILE",
                               "in place of --kernel and --kallsyms"},
+    [OPTION_BEFORE_MODULE_DIR] = {"before-module-dir", 0, GROUP_BEFORE, "DIR",
+                                  "in place of --module-dir"},
     [OPTION_BEFORE_ELF] = {"before-elf", 0, GROUP_BEFORE, "FILE", "in place of --elf"},
     [OPTION_BEFORE_IMAGE] = {"before-image", 0, GROUP_BEFORE, "NAME=FILE",
                              "in place of an --image of that NAME"},

@@ -37,7 +37,8 @@ static enum exit_status fold_before(const struct arguments *arguments, size_t co
 {
     static const enum option_id pairs[][2] = {{OPTION_BEFORE_SYSROOT, OPTION_SYSROOT},
                                               {OPTION_BEFORE_KERNEL, OPTION_KERNEL},
-                                              {OPTION_BEFORE_ELF, OPTION_ELF}};
+                                              {OPTION_BEFORE_ELF, OPTION_ELF},
+                                              {OPTION_BEFORE_MODULE_DIR, OPTION_MODULE_DIR}};
     struct arguments side = *arguments;
     side.side = "before";
     for (size_t i = 0; i < sizeof pairs / sizeof pairs[0]; i++)

@@ -13,6 +13,8 @@
     (TAKES(OPTION_BY) | TAKES(OPTION_INTERVAL) | TAKES(OPTION_SAMPLES) |                           \
      TAKES(OPTION_ONLY_IMAGE) | TAKES(OPTION_SOURCE_DIR) | TAKES(OPTION_SOURCE_MAP))
 
+_Static_assert(OPTION_TOP <= 32, "TAKES needs a bit for each option ahead of this one");
+
 enum {
     FUNCTIONS_WITH_SOURCE = 1000
 };
@@ -65,8 +67,8 @@ static bool names_folder(const char *path)
 static enum exit_status write_folder(const struct arguments *arguments, size_t profile_flags,
                                      size_t flags)
 {
-    struct gmon_folder folder = {arguments, NULL,  argument(arguments, OPTION_OUTPUT),
-                                 "gmon",    flags, NULL};
+    struct gmon_folder folder = {arguments, NULL, argument(arguments, OPTION_OUTPUT), "gmon", flags,
+                                 NULL,      0};
     if (argument(arguments, OPTION_ONLY_IMAGE)) {
         say("--only-image needs a file as -o, and not a folder");
         return EXIT_USAGE;
@@ -74,6 +76,10 @@ static enum exit_status write_folder(const struct arguments *arguments, size_t p
     enum exit_status status = captures_fold(arguments, profile_flags, &folder.profile);
     if (status == EXIT_DONE)
         status = gmon_folder_write(&folder);
+    if (status == EXIT_DONE && folder.written == 0) {
+        say("no image has named samples for gprof");
+        status = EXIT_FAILED;
+    }
     profio_profile_free(folder.profile);
     return status;
 }

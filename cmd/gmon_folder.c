@@ -10,16 +10,21 @@
 #include "output.h"
 
 enum {
-    NAME_SIZE = 200
+    NAME_SIZE = 200,
+    SUFFIX_SIZE = 12
 };
+
+static bool is_plain(char c)
+{
+    return c != '"' && (unsigned char)c >= ' ' && c != 0x7f;
+}
 
 /* Names come from the capture, and must not lead out of the folder. */
 static void make_safe(const char *name, char safe[NAME_SIZE])
 {
     snprintf(safe, NAME_SIZE, "%s", *name ? name : "_");
     for (char *c = safe; *c; c++)
-        if (*c == '/' || *c == '"' || (unsigned char)*c < ' ' || *c == 0x7f ||
-            (c == safe && *c == '.'))
+        if (*c == '/' || !is_plain(*c) || (c == safe && *c == '.'))
             *c = '_';
 }
 
@@ -54,6 +59,30 @@ static void name_file(const struct profio_flat *flat, size_t index, char *file, 
         snprintf(file, size, "%s.gmon", name);
 }
 
+/* The same for events whose safe names are alike. */
+static void name_event(const struct profio_profile *profile, const struct profio_event *event,
+                       char name[NAME_SIZE])
+{
+    char other[NAME_SIZE];
+    make_safe(event->name, name);
+    unsigned clashes = 0;
+    for (size_t i = 0; i < event->index; i++) {
+        make_safe(profio_profile_event(profile, i)->event->name, other);
+        clashes += strcmp(name, other) == 0;
+    }
+    size_t length = strnlen(name, NAME_SIZE - SUFFIX_SIZE);
+    if (clashes)
+        snprintf(name + length, SUFFIX_SIZE, "~%03u", clashes);
+}
+
+static void list_file(FILE *map, const struct profio_row *row, const char *file, const char *event)
+{
+    fputs(" \"", map);
+    for (const char *c = row->image; *c; c++)
+        fputc(is_plain(*c) ? *c : '?', map);
+    fprintf(map, "\" => \"%s\" %s/%" PRIu64 "\n", file, event, row->self_samples);
+}
+
 /* An image that gprof cannot use gets a warning, and no file. */
 static enum exit_status write_file(const struct gmon_folder *folder, const char *path,
                                    const struct profio_export_options *options, bool *is_written)
@@ -74,11 +103,11 @@ static enum exit_status write_file(const struct gmon_folder *folder, const char 
     return is_skipped ? EXIT_DONE : status;
 }
 
-static enum exit_status write_images(const struct gmon_folder *folder, const char *event,
+static enum exit_status write_images(struct gmon_folder *folder, const struct profio_event *event,
                                      const struct profio_flat *flat)
 {
     char name[NAME_SIZE], file[NAME_SIZE + 32], path[PATH_MAX];
-    make_safe(event, name);
+    name_event(folder->profile, event, name);
     if (strlen(folder->path) + sizeof name + sizeof file >= sizeof path) {
         say("%s: cannot write: %s", folder->path, strerror(ENAMETOOLONG));
         return EXIT_FAILED;
@@ -89,20 +118,22 @@ static enum exit_status write_images(const struct gmon_folder *folder, const cha
     for (size_t i = 0; status == EXIT_DONE && (row = profio_flat_row(flat, i)) != NULL; i++) {
         if (!row->image || row->self_samples == 0)
             continue;
-        struct profio_export_options options = {
-            .size = sizeof options, .flags = folder->flags, .event = event, .image = row->image};
+        struct profio_export_options options = {.size = sizeof options,
+                                                .flags = folder->flags,
+                                                .event = event->name,
+                                                .image = row->image};
         bool is_written;
         name_file(flat, i, file, sizeof file);
         snprintf(path + length, sizeof path - length, "/%s", file);
         status = write_file(folder, path, &options, &is_written);
+        folder->written += is_written;
         if (is_written && folder->map)
-            fprintf(folder->map, " \"%s\" => \"%s\" %s/%" PRIu64 "\n", row->image, file, name,
-                    row->self_samples);
+            list_file(folder->map, row, file, name);
     }
     return status;
 }
 
-enum exit_status gmon_folder_write(const struct gmon_folder *folder)
+enum exit_status gmon_folder_write(struct gmon_folder *folder)
 {
     enum exit_status status = make_folder(folder->path);
     const struct profio_event_totals *totals;
@@ -115,7 +146,7 @@ enum exit_status gmon_folder_write(const struct gmon_folder *folder)
         status = say_outcome(profio_flat_create(folder->profile, i, PROFIO_BY_IMAGE, &flat, &error),
                              &error);
         if (status == EXIT_DONE)
-            status = write_images(folder, totals->event->name, flat);
+            status = write_images(folder, totals->event, flat);
         profio_flat_free(flat);
     }
     return status;

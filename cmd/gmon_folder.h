@@ -9,10 +9,11 @@ struct gmon_folder {
     struct profio_profile *profile;
     const char *path, *format;
     size_t flags;
-    FILE *map; /* gets a line for each file, as from pmcstat's -M; or NULL */
+    FILE *map;      /* gets a line for each file, as from pmcstat's -M; or NULL */
+    size_t written; /* counts the files */
 };
 
 /* Makes the folders that are missing, and reports its own failures. */
-enum exit_status gmon_folder_write(const struct gmon_folder *folder);
+enum exit_status gmon_folder_write(struct gmon_folder *folder);
 
 #endif

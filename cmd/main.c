@@ -34,15 +34,37 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+static bool is_among(const char *word, const char *const *words)
+{
+    while (*words && strcmp(*words, word) != 0)
+        words++;
+    return *words != NULL;
+}
+
+/* The library knows more formats than a command offers. One that has --to takes html either way. */
+static bool check_format(const struct command *command, const char *kind, const char *format)
+{
+    if (kind && format)
+        say("give --to or --format, not both");
+    else if (kind && !is_among(kind, (const char *[]){"html", "folded", "grafana", NULL}))
+        say("cannot write --to %s; expected %s", kind, command->kinds);
+    else if (format && !is_among(format, (const char *[]){"text", "json", "csv",
+                                                          command->kinds ? "html" : NULL, NULL}))
+        say("unknown output format '%s'; expected text, json or csv, and see `profio export` for "
+            "others",
+            format);
+    else
+        return true;
+    return false;
+}
+
 static enum exit_status run(const struct command *command, const struct arguments *arguments)
 {
     if (command->run_alone)
         return command->run_alone(arguments);
     const char *kind = argument(arguments, OPTION_TO), *format = argument(arguments, OPTION_FORMAT);
-    if (kind && format) {
-        say("give --to or --format, not both");
+    if (!check_format(command, kind, format))
         return EXIT_USAGE;
-    }
     struct output output;
     enum exit_status status =
         output_open(&output, arguments, argument(arguments, OPTION_OUTPUT), kind ? kind : format);

@@ -171,6 +171,22 @@ static const char *path_for(const struct pmcstat *job, char flag)
     return strcmp(path, "-") == 0 ? job->flags['o'] : path;
 }
 
+/* Each would replace the one before. */
+static enum exit_status check_paths(const struct pmcstat *job)
+{
+    for (const char *a = "GFmaM"; *a; a++) {
+        for (const char *b = a + 1; job->flags[(int)*a] && *b; b++) {
+            const char *path = path_for(job, *a),
+                       *other = job->flags[(int)*b] ? path_for(job, *b) : NULL;
+            if (path && other && strcmp(path, other) == 0 && strcmp(path, "-") != 0) {
+                say("-%c and -%c would both write %s; give each a file of its own", *a, *b, path);
+                return EXIT_USAGE;
+            }
+        }
+    }
+    return EXIT_DONE;
+}
+
 static enum exit_status write_layout(const struct pmcstat *job, const struct layout *layout,
                                      struct profio_profile *profile)
 {
@@ -194,7 +210,8 @@ static enum exit_status write_gmon(const struct pmcstat *job, struct profio_prof
                                  job->flags['D'] ? job->flags['D'] : ".",
                                  "pmcstat-gmon",
                                  job->flags['e'] ? PROFIO_EXPORT_WIDE : 0,
-                                 open_memstream(&map, &size)};
+                                 open_memstream(&map, &size),
+                                 0};
     enum exit_status status = folder.map ? gmon_folder_write(&folder) : say_out_of_memory();
     if (folder.map && fclose(folder.map) != 0 && status == EXIT_DONE)
         status = say_out_of_memory();
@@ -217,8 +234,10 @@ static enum exit_status analyse(struct pmcstat *job)
             job->flags[(int)layouts[i].flag] ? PROFIO_MERGE_TASKS | layouts[i].profile_flags : 0;
     if (flags == 0)
         return print_log(job);
-    struct profio_profile *profile;
-    enum exit_status status = captures_fold(&job->arguments, flags, &profile);
+    struct profio_profile *profile = NULL;
+    enum exit_status status = check_paths(job);
+    if (status == EXIT_DONE)
+        status = captures_fold(&job->arguments, flags, &profile);
     for (size_t i = 0; status == EXIT_DONE && i < LAYOUT_COUNT; i++)
         if (job->flags[(int)layouts[i].flag])
             status = write_layout(job, &layouts[i], profile);

@@ -161,10 +161,10 @@ enum profio_status capture_check_timed(const struct profio_capture *capture, con
 {
     if (capture->timed)
         return PROFIO_OK;
-    return fail(
-        error, PROFIO_ERROR_ABSENT, capture->path,
-        "cannot %s: the capture has no times; if it counts clock ticks, give --set clock_hz=N",
-        purpose);
+    return fail(error, PROFIO_ERROR_ABSENT, capture->path,
+                "cannot %s: the capture has no times; if its records have clock ticks, as in a "
+                "pmclog or a trace, give --set clock_hz=N",
+                purpose);
 }
 
 enum profio_status filter_check_capture(const struct profio_filter *filter,

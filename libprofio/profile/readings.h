@@ -29,7 +29,8 @@ struct tally {
 struct series {
     uint32_t capture, event, context, kind;
     int64_t hw_thread;
-    const char *region; /* interned */
+    const char *region;  /* interned */
+    const char *padding; /* on 32-bit hosts */
 };
 
 /* The key of the struct tally of one interval of a series. */
@@ -50,7 +51,7 @@ struct readings {
 bool readings_gain(struct readings *readings, const struct profio_record *record,
                    const struct process *process, uint64_t *gain);
 
-/* Sets the last two fields of `series`. `path` is for messages. */
+/* Sets the hardware thread and the region of `series`. `path` is for messages. */
 enum profio_status readings_add(struct readings *readings, struct series series,
                                 const struct profio_reading *reading, int64_t time_ns,
                                 const char *path, struct profio_error *error);

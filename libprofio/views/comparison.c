@@ -4,16 +4,21 @@
 
 #include "views/distributions.h"
 
-/* Runs whose spread is at most so many times what sampling explains are steady. That all parts
- * agree on this earns the test some degrees of freedom, without which two runs would show far less
- * than one. */
-#define STEADY_DISPERSION 2.5
-#define STEADY_FREEDOM 3
+/* A part is steady if its spread between runs is at most so many times what sampling explains, and
+ * so is that of all parts on average. That agreement earns it degrees of freedom, without which a
+ * few runs would show far less than one. */
+#define STEADY_DISPERSION 3.5
+#define STEADY_FREEDOM 30
 
 /* Between runs, summed over both sides. */
 struct spread {
     double observed, expected; /* by sampling alone */
     double scale;              /* turns their difference into the variance of a run's share */
+};
+
+struct student {
+    double freedom, t_95;
+    double least_dispersion; /* that a part is taken to have */
 };
 
 static double size_of(const struct runs *runs, struct weight_sums run)
@@ -77,7 +82,8 @@ static double mean_share(const struct contrast *contrast)
     return (contrast->shares[0] + contrast->shares[1]) / 2;
 }
 
-static bool is_steady(const struct runs sides[2], void *const *contrasts, size_t count)
+/* How many times the spread exceeds what sampling explains, weighted by share. */
+static double mean_dispersion(const struct runs sides[2], void *const *contrasts, size_t count)
 {
     double dispersion = 0;
     for (size_t i = 0; i < count; i++) {
@@ -87,7 +93,7 @@ static bool is_steady(const struct runs sides[2], void *const *contrasts, size_t
                               ? mean_share(contrasts[i]) * spread.observed / spread.expected
                               : INFINITY;
     }
-    return dispersion <= STEADY_DISPERSION;
+    return dispersion;
 }
 
 /* How the part's samples split between the sides. This holds for the few samples of a cold function
@@ -112,9 +118,10 @@ static double test_counts(const struct runs sides[2], const struct contrast *con
 /* The standard error of the delta downwards and upwards: Newcombe's, from the sides' Wilson
  * intervals, and the variance between runs. */
 static void find_errors(const struct runs sides[2], const struct contrast *contrast,
-                        double errors[2])
+                        double least_dispersion, double errors[2])
 {
     struct spread spread = spread_of(sides, contrast);
+    spread.observed = fmax(spread.observed, least_dispersion * spread.expected);
     double excess = spread.observed > spread.expected && spread.scale > 0
                         ? (spread.observed - spread.expected) / spread.scale
                         : 0;
@@ -134,19 +141,21 @@ static void find_errors(const struct runs sides[2], const struct contrast *contr
     errors[1] = sqrt(variances[1]);
 }
 
-static void judge(const struct runs sides[2], struct contrast *contrast, double freedom,
-                  double t_95)
+static void judge(const struct runs sides[2], struct contrast *contrast, struct student student,
+                  double chance)
 {
     double errors[2], delta = contrast->delta;
-    find_errors(sides, contrast, errors);
-    contrast->interval[0] = fmax(delta - t_95 * errors[0], -1);
-    contrast->interval[1] = fmin(delta + t_95 * errors[1], 1);
+    find_errors(sides, contrast, student.least_dispersion, errors);
+    contrast->interval[0] = fmax(delta - student.t_95 * errors[0], -1);
+    contrast->interval[1] = fmin(delta + student.t_95 * errors[1], 1);
     if (delta == 0)
         return;
     double error = errors[delta < 0]; /* towards no change */
-    contrast->p_value = error > 0 ? student_tails(delta / error, freedom) : 0;
-    if (sides[0].sampled && sides[1].sampled)
-        contrast->p_value = fmax(contrast->p_value, test_counts(sides, contrast));
+    double by_counts = sides[0].sampled && sides[1].sampled ? test_counts(sides, contrast) : 0;
+    contrast->p_value =
+        fmax(error > 0 ? student_tails(delta / error, student.freedom) : 0, by_counts);
+    contrast->significant = contrast->p_value <= chance;
+    contrast->is_open = !contrast->significant && by_counts <= chance && !isinf(student.freedom);
 }
 
 void contrasts_judge(const struct runs sides[2], void *const *contrasts, size_t count,
@@ -160,19 +169,22 @@ void contrasts_judge(const struct runs sides[2], void *const *contrasts, size_t 
         contrast->delta = fabs(delta) > SHARE_ROUNDING ? delta : 0;
         contrast->interval[0] = -1;
         contrast->interval[1] = contrast->p_value = 1;
-        contrast->significant = false;
+        contrast->significant = contrast->is_open = false;
     }
     if (sides[0].count == 0 || sides[1].count == 0)
         return;
     size_t spare_runs = sides[0].count + sides[1].count - 2;
-    double freedom = spare_runs ? (double)spare_runs : INFINITY, t_95 = student_95(freedom);
-    freedom += is_steady(sides, contrasts, count) ? STEADY_FREEDOM : 0;
+    double freedom = spare_runs ? (double)spare_runs : INFINITY;
+    double dispersion = mean_dispersion(sides, contrasts, count);
+    struct student plain = {freedom, student_95(freedom), 0}, steady = plain;
+    if (dispersion <= STEADY_DISPERSION)
+        steady = (struct student){freedom + STEADY_FREEDOM, student_95(freedom + STEADY_FREEDOM),
+                                  dispersion};
     for (size_t i = 0; i < count; i++) {
-        struct contrast *contrast = contrasts[i];
-        judge(sides, contrast, freedom, t_95);
+        struct spread spread = spread_of(sides, contrasts[i]);
         /* Bonferroni's bound, with half the chance split evenly and half by size. */
-        contrast->significant =
-            contrast->interval[0] * contrast->interval[1] > 0 &&
-            contrast->p_value <= chance * (1 / (double)count + mean_share(contrast)) / 2;
+        judge(sides, contrasts[i],
+              spread.observed <= STEADY_DISPERSION * spread.expected ? steady : plain,
+              chance * (1 / (double)count + mean_share(contrasts[i])) / 2);
     }
 }

@@ -35,6 +35,7 @@ struct contrast {
     double shares[2], delta, interval[2];
     double p_value;
     bool significant;
+    bool is_open; /* more than sampling noise, but the runs are too few or differ too much */
 };
 
 /* A run must have some weight. A part that it lacks need not be added. */

@@ -67,6 +67,9 @@ const char *diff_noise_text(const struct event_diff *event)
         return "With one run a side, only sampling noise is covered, and not how runs differ.";
     if (strcmp(noise, "none") == 0)
         return "With one exact run a side, there is no sampling noise and any change counts.";
+    if (event->runs[BEFORE].count + event->runs[AFTER].count <= 3)
+        return "Three runs in all show little of how runs differ; mostly sampling noise is "
+               "covered.";
     return event->runs[BEFORE].count > 1 && event->runs[AFTER].count > 1
                ? "The spread between runs is covered."
                : "The spread between one side's runs is taken to hold for both.";
@@ -127,6 +130,12 @@ static bool add_side(const struct diff *diff, struct event_diff *event, enum sid
              ok && stack != end; stack = stack->next)
             ok = add_stack(&job, stack);
     free(job.in_run.items);
+    size_t runs = event->runs[side].count, captures = diff->profiles[side]->captures.count;
+    if (runs > 0 && runs < captures)
+        warnings_add(
+            diff->warnings, "unmatched-event", NOTICE, NULL,
+            "only %zu of the %zu captures %s count as runs of %s; the rest have no samples of it",
+            runs, captures, side_name(side), event->sides[side]->event.name);
     return ok;
 }
 
@@ -214,14 +223,17 @@ static void judge_event(struct diff *diff, struct event_diff *event, double chan
         struct diff_row *row = event->rows.items[i];
         const struct contrast *contrast = &row->contrast;
         const struct routine *routine = &row->match->routine;
-        row->is_regression = contrast->significant && contrast->delta > diff->gate + SHARE_ROUNDING;
+        if (contrast->delta <= diff->gate + SHARE_ROUNDING ||
+            !(contrast->significant || contrast->is_open))
+            continue;
+        row->is_regression = contrast->significant;
         diff->regressions += row->is_regression;
-        if (row->is_regression)
-            warnings_add(diff->warnings, "regression", NOTICE, NULL,
-                         "%s (%s) grew from %.2f%% to %.2f%% of %s", routine->label,
-                         routine->image ? routine->image->name : "no image",
-                         contrast->shares[BEFORE] * 100, contrast->shares[AFTER] * 100,
-                         event->sides[AFTER]->event.name);
+        warnings_add(
+            diff->warnings, row->is_regression ? "regression" : "inconclusive", NOTICE, NULL,
+            "%s (%s) grew from %.2f%% to %.2f%% of %s%s", routine->label,
+            routine->image ? routine->image->name : "no image", contrast->shares[BEFORE] * 100,
+            contrast->shares[AFTER] * 100, event->sides[AFTER]->event.name,
+            row->is_regression ? "" : ", but the runs differ too much to be sure; record more");
     }
 }
 

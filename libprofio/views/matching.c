@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/names.h"
+
+#define LEAST_KINSHIP 0.25
 
 enum {
     MOST_PROBES = 200, /* symbols that are looked up to compare two files */
@@ -69,15 +72,27 @@ static bool for_each_image(struct job *job,
     return true;
 }
 
+/* Start-up code and stubs, which unrelated programs share. */
+static bool is_commonplace(const char *name)
+{
+    return (name[0] == '_' && name[1] != 'Z' && name[1] != 'R') || strchr(name, '@') ||
+           strcmp(name, "main") == 0 || strcmp(name, "frame_dummy") == 0 ||
+           text_ends_with(name, "_tm_clones");
+}
+
 /* The share of a's functions that b has too. */
 static double kinship(const struct image *a, const struct image *b)
 {
-    size_t count = a->functions.spans.count, probes = MIN_OF(count, MOST_PROBES), found = 0;
+    size_t count = a->functions.spans.count, probes = MIN_OF(count, MOST_PROBES), tried = 0,
+           found = 0;
     for (size_t i = 0; i < probes; i++) {
         const char *name = a->functions.spans.items[(uint64_t)i * count / probes].function.name;
+        if (is_commonplace(name))
+            continue;
+        tried++;
         found += functions_named(&b->functions, name, strlen(name)) != NULL;
     }
-    return share_of(found, probes);
+    return share_of(found, tried);
 }
 
 /* The file of a group that only this side has, or NULL. */
@@ -88,12 +103,12 @@ static struct image *leftover(const struct group *group, enum side side)
                : NULL;
 }
 
-/* A program that was renamed, such as app-old and app-new, shares most names with its twin. */
+/* A program that was renamed, such as app-old and app-new, shares many names with its twin. */
 static bool adopt_twin(struct table *groups, struct group *group, size_t *pairs)
 {
     struct image *after = leftover(group, AFTER);
     struct group *best = NULL;
-    double closest = 0.5;
+    double closest = LEAST_KINSHIP;
     for (size_t i = 0; after && i < table_count(groups) && *pairs < MOST_PAIRS; i++) {
         struct image *before = leftover(table_at(groups, i), BEFORE);
         if (!before)
@@ -126,12 +141,41 @@ static bool is_lopsided(const struct group *group)
            has_names(group->images[BEFORE]) != has_names(group->images[AFTER]);
 }
 
+/* Whether that side's file alone is stripped, and has samples that it cannot name. */
+static bool is_poorer(const struct group *group, enum side side)
+{
+    return group->images[BEFORE] && group->images[AFTER] && has_names(group->images[BEFORE]) &&
+           has_names(group->images[AFTER]) && group->images[side]->unnamed.anywhere > 0 &&
+           image_is_stripped(group->images[side]->found.image) &&
+           !image_is_stripped(group->images[!side]->found.image);
+}
+
+/* Leaves `name` NULL where the other side could not have had it. False when memory runs out. */
+static bool find_common_name(const struct group *group, const struct routine *routine,
+                             enum side side, const char **name)
+{
+    enum side other = side == BEFORE ? AFTER : BEFORE;
+    *name = group && !is_lopsided(group) ? routine->name : NULL;
+    if (!*name || !is_poorer(group, other))
+        return true;
+    struct function_table *functions = &group->images[other]->found.image->functions;
+    if (!functions_index_names(functions))
+        return false;
+    if (!functions_named(functions, routine->symbol, strlen(routine->symbol)))
+        *name = NULL;
+    return true;
+}
+
 /* Compilers number the parts and copies of a function anew in each build. */
 static size_t length_without_clone(const char *name)
 {
     static const char *const marks[] = {" [clone .", ".isra.",     ".constprop.", ".part.",
                                         ".llvm.",    ".lto_priv.", ".__uniq.",    ".cold."};
-    size_t length = strlen(name) - (text_ends_with(name, ".cold") ? strlen(".cold") : 0);
+    static const char *const endings[] = {".cold", ".localalias", ".cfi"};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(name, endings[i]))
+            length -= strlen(endings[i]);
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         const char *mark = strstr(name, marks[i]);
         if (mark && mark > name && (i == 0 || strchr("0123456789", mark[strlen(marks[i])])))
@@ -144,9 +188,9 @@ static struct match *match_for(struct job *job, const struct routine *routine, e
 {
     struct table *matches = &job->matching->matches;
     struct group *group = is_sampled(routine->image) ? group_of(job, routine->image, side) : NULL;
-    if (is_sampled(routine->image) && !group)
+    const char *name;
+    if ((is_sampled(routine->image) && !group) || !find_common_name(group, routine, side, &name))
         return NULL;
-    const char *name = group && !is_lopsided(group) ? routine->name : NULL;
     const char *key =
         arena_format(&matches->arena, "%zu %.*s", group ? (size_t)table_index(group) + 1 : 0,
                      name ? (int)length_without_clone(name) : 0, name ? name : "");
@@ -200,6 +244,25 @@ static bool rank(struct job *job)
     return true;
 }
 
+static void warn_of_group(const struct group *group, struct warnings *warnings)
+{
+    if (group->twin)
+        warnings_add(
+            warnings, "paired-images", NOTICE, NULL,
+            "%s before is compared with %s after, since they have many functions in common",
+            group->images[BEFORE]->name, group->twin->images[AFTER]->name);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        if (is_lopsided(group) && !has_names(group->images[side]))
+            warnings_add(warnings, "unnamed-side", NOTICE, NULL,
+                         "%s has no names %s, so it is compared as a whole",
+                         group->images[side]->name, side_name(side));
+        if (is_poorer(group, side))
+            warnings_add(warnings, "unnamed-side", NOTICE, NULL,
+                         "%s is stripped %s, so the functions that it lacks are compared as one",
+                         group->images[side]->name, side_name(side));
+    }
+}
+
 bool matching_make(struct matching *matching, const struct profio_profile *const profiles[SIDES],
                    struct warnings *warnings)
 {
@@ -209,14 +272,8 @@ bool matching_make(struct matching *matching, const struct profio_profile *const
     for (size_t i = 0, pairs = 0; ok && i < table_count(groups); i++)
         ok = adopt_twin(groups, table_at(groups, i), &pairs);
     ok = ok && rank(&job);
-    for (size_t i = 0; ok && i < table_count(groups); i++) {
-        const struct group *group = table_at(groups, i);
-        if (is_lopsided(group))
-            warnings_add(warnings, "unnamed-side", NOTICE, NULL,
-                         "%s has no names %s, so it is compared as a whole",
-                         group->images[AFTER]->name,
-                         has_names(group->images[AFTER]) ? "before" : "after");
-    }
+    for (size_t i = 0; ok && i < table_count(groups); i++)
+        warn_of_group(table_at(groups, i), warnings);
     table_free(&job.paths[BEFORE]);
     table_free(&job.paths[AFTER]);
     return ok;

@@ -13,8 +13,8 @@ static enum profio_status begin(struct profio_writer *writer, bool can_hold,
     writer->warnings = (struct warnings){0};
     if (can_hold)
         return PROFIO_OK;
-    return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the format %s cannot hold this result%s",
-                writer->syntax->name, writer->syntax->profile ? "; see `profio export`" : "");
+    return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the format %s cannot hold this result",
+                writer->syntax->name);
 }
 
 static enum profio_status outcome(const struct profio_writer *writer, struct profio_error *error)

@@ -27,7 +27,8 @@ static const char *phrase_site(struct page *page, const struct call_site *site)
         text =
             page_format(page, "%s+0x%" PRIx64, text, site->location->address - function->address);
     if (site->kind == SITE_TRAP || site->kind == SITE_INLINED)
-        text = page_format(page, "%s (%s)", text, site->kind == SITE_TRAP ? "trap" : "inlined");
+        text =
+            page_format(page, "%s %s", site->kind == SITE_TRAP ? "trap in" : "inlined into", text);
     return routine ? text : "[not traced]";
 }
 
@@ -101,7 +102,7 @@ static void write_callee(struct page *page, const struct event_sites *event,
     text_write_rest(page, callee->sites.count - count, "more row");
     if (callee->uncalled.total_samples > 0)
         page_paragraph(page, INK_DIM, 2,
-                       page_format(page, "%s with no recorded caller",
+                       page_format(page, "%s whose chain ends here",
                                    phrase_cost(page, counted, &callee->uncalled)));
 }
 

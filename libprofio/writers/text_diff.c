@@ -13,8 +13,10 @@ static void add_row(struct page *page, const struct event_diff *event, const str
     page_cell(page, INK_PLAIN, phrase_percent(page, contrast->shares[AFTER]));
     page_cell(page, ink, page_format(page, "%+.2f", contrast->delta * 100));
     page_cell(page, INK_DIM,
-              page_format(page, "%+.1f to %+.1f", contrast->interval[0] * 100,
-                          contrast->interval[1] * 100));
+              contrast->interval[0] == contrast->interval[1]
+                  ? "exact"
+                  : page_format(page, "%+.1f to %+.1f", contrast->interval[0] * 100,
+                                contrast->interval[1] * 100));
     page_cell(page, INK_PLAIN,
               event->has_one_unit
                   ? page_format(page, "%+.0f",

@@ -132,6 +132,7 @@ Test(pmcstat, a_recording_flag_says_to_use_pmcstat_on_the_target)
                                         "-U",        "-L",           "-R log ls", "-O"};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         expect_failure(shell("profio pmcstat %s", flags[i]), 2, "use pmcstat on the target");
+    expect_failure(shell("profio pmcstat -R log -G - -m - -o out"), 2, "would both write out");
     expect_failure(shell("profio pmcstat -G out"), 2, "-R LOG");
     expect_failure(shell("profio pmcstat -R log -T"), 2, "top view");
     expect_failure(shell("profio pmcstat -R log -z 0 -G -"), 2, "-z needs a depth");

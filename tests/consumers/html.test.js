@@ -151,6 +151,10 @@ test("counters have charts, and a trace has its regions", async () => {
   );
   await withReport(["export", `${FIXTURES}/xlr.pfc`], async (page) => {
     assert.equal(await page.locator("figure svg").count(), events.length);
+    assert.deepEqual(
+      (await cellsOf(page, ".ratios tbody tr")).map((row) => row[2].slice(0, 5)),
+      ["CPU 0", "CPU 5"],
+    );
     const bars = await page
       .locator("figure", { hasText: "CYCLES" })
       .locator("rect")

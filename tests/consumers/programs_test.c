@@ -147,6 +147,24 @@ Test(gprof, each_function_has_its_samples_in_both_formats)
     }
 }
 
+Test(gprof, profio_warns_of_just_the_functions_that_gprof_drops)
+{
+    const char *warnings =
+        shell("profio export --to gmon -o $T/gnu/ -r " ROOT " " CAPTURES "/system.pmclog").err;
+    static const char *const images[] = {"/usr/local/bin/tree", "/usr/local/bin/mixer",
+                                         "/usr/local/lib/libmix.so.1", "/usr/local/lib/one.so",
+                                         "/usr/local/lib/two.so"};
+    for (size_t i = 0; i < COUNT_OF(images); i++) {
+        const char *known = sorted(output("printf '%s' | cut -d ' ' -f 1,3 | sed '/ -$/d'",
+                                          known_rows("system", images[i])));
+        const char *shown =
+            gprof_rows(text(ROOT "%s", images[i]),
+                       text("$T/gnu/CLOCK.HARD/%s.gmon", strrchr(images[i], '/') + 1), 1);
+        check_contains(warnings, text("last function of %s,", images[i]), strcmp(known, shown) != 0,
+                       __FILE__, __LINE__);
+    }
+}
+
 Test(gprof, a_big_endian_image_and_a_bin_past_65535_are_read)
 {
     const char *program = build_layers("mips", MIPS, "-O1");

@@ -52,7 +52,7 @@ Test(callsites, two_calls_from_one_function_are_two_rows_and_cut_chains_are_coun
     expect_text(pick(at(event, "callees"), "samples samples_without_caller"), "11 2");
     const char *page = output("profio callsites %s", options);
     expect_contains(page, "5  45.45%  #######  main+0x10 ");
-    expect_contains(page, "2 samples with no recorded caller");
+    expect_contains(page, "2 samples whose chain ends here");
     expect_text(output("profio callsites --format csv %s | cut -d, -f3,5,8,11", options),
                 "callee,caller,offset,samples\nwork,main,16,5\nwork,main,24,3\nwork,main,256,1\n");
 }

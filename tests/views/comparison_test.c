@@ -123,7 +123,9 @@ Test(comparison, at_most_5_percent_of_equal_profiles_flag_anything)
         {"3 runs against 1, all 20% apart", 50, {3, 1}, {10000, 10000}, 0.1, 0.2, 50, false},
         {"2 runs, one function 15% apart", 50, {2, 2}, {10000, 10000}, 0.1, 0.15, 1, false},
         {"2 runs, one function 30% apart", 50, {2, 2}, {10000, 10000}, 0.1, 0.3, 1, false},
-        {"2 against 1, one function 30% apart", 50, {2, 1}, {10000, 10000}, 0.1, 0.3, 1, false},
+        {"3 runs, one function 10% apart", 50, {3, 3}, {10000, 10000}, 0.1, 0.1, 1, false},
+        {"2 runs, all 10% apart", 5, {2, 2}, {10000, 10000}, 0.1, 0.1, 5, false},
+        {"2 steady runs against 1", 50, {2, 1}, {10000, 10000}, 0.1, 0, 0, false},
     };
     for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
         struct rates rates = simulate(&scenarios[i], 1000);
@@ -138,6 +140,10 @@ Test(comparison, a_change_from_10_to_13_percent_is_found_90_percent_of_the_time)
         {"10% to 13%, 50 functions", 50, {1, 1}, {10000, 10000}, 0.13, 0, 0, false},
         {"10% to 13%, 1000 functions", 1000, {1, 1}, {10000, 10000}, 0.13, 0, 0, false},
 
+        {"10% to 13%, 2 steady runs against 1", 50, {2, 1}, {10000, 10000}, 0.13, 0, 0, false},
+        {"10% to 13%, 2 steady runs", 50, {2, 2}, {10000, 10000}, 0.13, 0, 0, false},
+        {"10% to 13%, 2 runs of 5000 samples", 50, {2, 2}, {5000, 5000}, 0.13, 0, 0, false},
+        {"10% to 13%, 3 runs of 3333 samples", 50, {3, 3}, {3333, 3333}, 0.13, 0, 0, false},
         {"10% to 13%, 3 steady runs", 50, {3, 3}, {10000, 10000}, 0.13, 0, 0, false},
         {"10% to 13%, 5 runs of 2000 samples", 50, {5, 5}, {2000, 2000}, 0.13, 0, 0, false},
         {"10% to 13%, 5 runs 5% apart", 50, {5, 5}, {10000, 10000}, 0.13, 0.05, 50, false},
@@ -149,11 +155,14 @@ Test(comparison, a_change_from_10_to_13_percent_is_found_90_percent_of_the_time)
     }
 }
 
-Test(comparison, two_runs_a_side_find_that_change_a_little_less_often)
+/* These bound what docs/diff.md admits. */
+Test(comparison, few_runs_that_differ_have_their_stated_limits)
 {
-    struct scenario scenario = {
-        "10% to 13%, 2 steady runs", 50, {2, 2}, {10000, 10000}, 0.13, 0, 0, false};
-    cr_expect_geq(simulate(&scenario, 1000).first, 0.85);
+    static const struct scenario scenarios[] = {
+        {"2 against 1, one function 30% apart", 50, {2, 1}, {10000, 10000}, 0.1, 0.3, 1, false},
+        {"10% to 13%, 3 runs 5% apart", 50, {3, 3}, {10000, 10000}, 0.13, 0.05, 50, false}};
+    cr_expect_leq(simulate(&scenarios[0], 1000).any, 0.15);
+    cr_expect_geq(simulate(&scenarios[1], 1000).first, 0.5);
 }
 
 /* The t values are those of the usual tables; the binomial tails were summed exactly. */

@@ -94,6 +94,10 @@ Test(diff, several_runs_use_their_spread)
            *row = only(at(event, "rows"), "function", "parse");
     expect_text(pick(event, "noise before.runs after.runs"), "runs 3 3");
     expect_text(pick(row, "significant"), "false");
+    struct result result = gate("2", "a1 a2 a3 --vs b1 b2 b3");
+    cr_expect_eq(result.status, 0);
+    expect_contains(result.err, "but the runs differ too much to be sure");
+    cr_expect_eq(gate("2", "a3 a3 --vs b3").status, 4);
     /* Student's interval: 0.03 + 2.776 * 0.04 * sqrt(2 / 3) */
     cr_expect_float_eq(json_number_value(at(row, "delta_ci95.1")), 0.1207, 0.0005);
     cr_expect_float_eq(json_number_value(at(row, "before_weight")), 1000000, 0.001);
@@ -109,6 +113,7 @@ Test(diff, an_empty_side_gives_numbers_and_never_passes_a_gate)
     expect_text(pick(at(diff_of("a none"), "rows"), "significant after_samples presence"),
                 "false 0 -; false 0 -; false 0 -");
     cr_expect_eq(json_array_size(at(diff_of("none none"), "rows")), 0);
+    expect_contains(gate("1", "a none --vs a").err, "only 1 of the 2 captures before");
     expect_failure(gate("1", "a none"), 1, "nothing to pass or fail");
 }
 
@@ -117,7 +122,8 @@ Test(diff, functions_match_across_builds_addresses_and_clone_numbers)
     RUN("a", 100, 300, 600, 0);
     RUN("b", 600, 100, 200, 100);
     toy_kernel("old", (const char *[]){"parse.constprop.0", "copy", "idle", NULL});
-    toy_kernel("k", (const char *[]){"idle", "parse.constprop.3", "copy", "copy.cold", NULL});
+    toy_kernel("k",
+               (const char *[]){"idle.localalias", "parse.constprop.3", "copy", "copy.cold", NULL});
     expect_text(pick(at(diff_of("--before-kernel old a b"), "rows"),
                      "function before_samples after_samples"),
                 "idle 600 600; copy 300 300; parse 100 100");
@@ -153,6 +159,33 @@ Test(diff, an_image_that_one_side_cannot_name_is_no_regression)
     expect_contains(result.err, "before: missing /usr/local/bin/tree");
     expect_contains(result.err,
                     "/usr/local/bin/tree has no names before, so it is compared as a whole");
+}
+
+Test(diff, nor_is_a_library_that_one_side_has_stripped)
+{
+    need_program("llvm-strip");
+    struct result result = shell("llvm-strip -o $T/lib " ROOT
+                                 "/usr/local/lib/libmix.so.1 && profio diff --fail-above 1 "
+                                 "--before-image libmix.so.1=$T/lib -r " ROOT " " CAPTURES
+                                 "/process.pmclog " CAPTURES "/process.pmclog");
+    cr_expect_eq(result.status, 0);
+    expect_contains(result.err, "libmix.so.1 is stripped before");
+    expect_contains(result.out, "same  mix_blend");
+}
+
+Test(diff, programs_that_share_only_start_up_code_are_not_paired)
+{
+    for (int i = 0; i < 2; i++) {
+        output("echo 'void job%d(void) {} int main(void) { job%d(); }' | ${CC:-cc} -no-pie -xc - "
+               "-o $T/p%d",
+               i, i, i);
+        struct log log = clock_log(10);
+        log_exec(&log, 7, 0, 0, text("/p%d", i));
+        log_sample(&log, 7, USER_MODE, address_of(scratch(text("p%d", i)), "main"));
+        log_save(&log, text("%d", i));
+    }
+    expect_text(pick(at(diff_of("-r . 0 1"), "rows"), "function image presence"),
+                "main /p1 new; main /p0 gone");
 }
 
 Test(diff, sides_with_no_event_in_common_are_refused)

@@ -116,6 +116,10 @@ Test(exports, prometheus_merges_namesakes_and_keeps_a_remainder)
         "profio_function_self_ratio{event=\"CLOCK.HARD\",function=\"[other]\",board=\"x\"} 0.3\n"
         "profio_function_inclusive_ratio{event=\"CLOCK.HARD\",function=\"init\",board=\"x\"} "
         "0.7\n");
+    expect_text(output("profio export --to prometheus %s $T/log | grep -c "
+                       "'^profio_function_self_samples.*\"\\\\\\\\xff'",
+                       toy_kernel("odd", (const char *[]){"\xff", "\\xff", NULL})),
+                "1\n");
     expect_failure(shell("profio export --to prometheus --label git.commit=1 %s", options), 2,
                    "letters, digits");
     expect_failure(shell("profio export --to prometheus --label event=1 %s", options), 2,
@@ -130,6 +134,10 @@ Test(exports, gmon_is_one_image_or_a_folder_of_them)
            "; profio export --to gmon -o $T/all/ " PROCESS);
     output("cmp $T/gmon.out $T/all/CLOCK.HARD/tree.gmon && cmp $T/mixer.out "
            "$T/all/CLOCK.HARD/mixer.gmon");
+    expect_contains(shell("profio export --to gmon --only-image one.so -o $T/one " PROCESS).err,
+                    "will not show plugin_run");
+    expect_failure(shell("profio export --to gmon -o $T/none/ " CAPTURES "/process.pmclog"), 1,
+                   "no image has named samples");
     expect_failure(shell("profio export --to gmon --only-image spin.ko -r " ROOT " " CAPTURES
                          "/system.pmclog"),
                    1, "cannot place the sections");
@@ -142,6 +150,9 @@ Test(exports, names_from_a_capture_do_not_lead_out_of_the_folder)
     output("profio export --to gmon --event-name CLOCK.HARD=../out -o $T/all/ %s %s",
            toy_kernel("k", (const char *[]){"main", NULL}), log_save(&log, "log"));
     expect_text(output("ls $T/all"), "_._out\n");
+    expect_text(output("profio export --to gmon --event-name CLOCK.HARD=a/b --event-name "
+                       "PAGE_FAULT.ALL=a_b -o $T/two/ " TWO_EVENTS " && ls $T/two"),
+                "a_b\na_b~001\n");
 }
 
 Test(exports, each_kind_takes_each_format_and_gives_the_same_bytes_twice)

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "symbols/code.h"
+
 /* gprof numbers each section of a module from 0, and would give the wrong names. */
 static bool suits_gprof(const struct profile_image *image)
 {
@@ -116,6 +118,25 @@ static bool add_hits(struct gprof_input *input)
     return true;
 }
 
+/* GNU gprof ends a function at the next symbol. lld puts none behind the last. */
+static void warn_of_last_function(const struct gprof_input *input)
+{
+    const struct image *file = input->image->found.image;
+    const struct function *last = input->hits.items[input->hits.count - 1].function;
+    for (size_t i = 0; i < file->functions.raw.count; i++) {
+        const struct raw_symbol *symbol = &file->functions.raw.items[i];
+        if (symbol->address > last->address && image_code_at(file, symbol->address - 1) &&
+            !text_ends_with(symbol->name, "@plt"))
+            return;
+    }
+    if (file->kind != IMAGE_LISTING)
+        warnings_add(
+            &input->job->writer->warnings, "partial-export", NOTICE, NULL,
+            "GNU gprof will not show %s, the last function of %s, until a symbol follows it; "
+            "objcopy --add-symbol can add one to a copy",
+            last->name, input->image->name);
+}
+
 enum profio_status gprof_input_gather(struct gprof_input *input)
 {
     const struct export_job *job = input->job;
@@ -132,6 +153,7 @@ enum profio_status gprof_input_gather(struct gprof_input *input)
     const struct profile_event *arcs = event_of_arcs(input);
     if (!add_hits(input) || (arcs && !add_arcs(input, arcs)))
         return fail_memory(job->error);
+    warn_of_last_function(input);
     const struct profio_ledger *ledger = &input->event->ledger;
     if (!job->options.event && input->whole.samples < ledger->read - ledger->filtered)
         warnings_add(&job->writer->warnings, "partial-export", NOTICE, NULL,

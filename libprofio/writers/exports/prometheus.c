@@ -78,6 +78,13 @@ static void append_label(struct exposition *out, const char *key, const char *va
     append(out, out->text.count ? "," : "{", false);
     append(out, key, false);
     append(out, "=\"", false);
+    /* A name that looks escaped already must not come out like one that had to be. */
+    for (const char *mark; (mark = strstr(value, "\\x")) != NULL; value = mark + 1) {
+        const char *start = arena_copy_text(&out->arena, value, (size_t)(mark - value));
+        out->ok &= start != NULL;
+        append(out, start ? writer_escape(out->job->writer, start, ESCAPE_CONTROLS) : "", true);
+        append(out, "\\x5c", true);
+    }
     append(out, writer_escape(out->job->writer, value, ESCAPE_CONTROLS), true);
     append(out, "\"", false);
 }

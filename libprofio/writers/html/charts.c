@@ -39,7 +39,7 @@ static void put_ratios(struct json *json, const struct counters *counters)
                 continue;
             json_open(json, NULL, '{');
             cells_text(&json->cells, "title", ratio_title(ratio));
-            cells_text(&json->cells, "region", group->place.region);
+            describe_place(&json->cells, &group->place);
             cells_real(&json->cells, "value", value);
             cells_flag(&json->cells, "is_share", ratio_is_share(ratio));
             json_close(json);
@@ -59,7 +59,7 @@ static enum profio_status put_counters(struct json *json, const char *key, struc
         for (const struct counter_row *row = counters.first_rows[i]; row; row = row->next)
             put_row(json, row, is_by_event);
     json_close(json);
-    if (is_by_event && !counters.of_samples)
+    if (!is_by_event) /* a ratio holds only where both events were counted */
         put_ratios(json, &counters);
     counters_free(&counters);
     return status;

@@ -93,15 +93,16 @@ function chartOf(layers, unit, { intervals, stepNs }) {
 /** @param {Series} series */
 const amountOf = (series) => (series.kind === "level" ? series.average : series.estimate) ?? 0;
 
-/** @param {Series} series */
-function placeOf({ cpu, hw_thread: thread, pid, comm }) {
+/** @param {import("./data.js").Place} place */
+function placeOf({ cpu, hw_thread: thread, pid, comm, region }) {
   const names = [
     cpu === null ? "" : `CPU ${cpu}`,
     thread === null ? "" : `thread ${thread}`,
     comm ?? "",
     pid === null ? "" : `pid ${pid}`,
+    region ?? "",
   ];
-  return names.filter(Boolean).join(", ") || "elsewhere";
+  return names.filter(Boolean).join(", ") || "the whole capture";
 }
 
 /**
@@ -208,19 +209,33 @@ export function showCounters({ activity, series, places, ratios, interval_ns: st
   const counters = [...byEvent(series)].map(([key, group]) =>
     counterFigure(group, placesByEvent.get(key) ?? [], axis),
   );
-  const figures = ratios.map(({ title, region, value, is_share: isShare }) =>
+  const rows = ratios.map((ratio) =>
     element(
-      "div",
+      "tr",
       "",
-      element("dt", "", region === null ? title : `${title} in ${region}`),
-      element("dd", "", isShare ? percent(value) : value.toFixed(3)),
+      cell("", ratio.title),
+      cell("number", ratio.is_share ? percent(ratio.value) : ratio.value.toFixed(3)),
+      cell("name", placeOf(ratio), placeOf(ratio)),
     ),
+  );
+  const table = plainTable(
+    "ratios",
+    [
+      ["", "Ratio"],
+      ["number", "Value"],
+      ["name", "Where"],
+    ],
+    rows,
   );
   const view = part("counters", HTMLElement);
   view.hidden = samples.length + counters.length === 0;
   view.replaceChildren(
     element("h2", "", counters.length ? "Counters" : "Over time"),
-    ...(figures.length ? [element("dl", "figures", fragmentOf(figures))] : []),
-    element("div", "charts", fragmentOf([...samples, ...counters])),
+    element(
+      "div",
+      "charts",
+      fragmentOf([...samples, ...counters]),
+      rows.length ? element("figure", "", table) : "",
+    ),
   );
 }

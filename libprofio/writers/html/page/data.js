@@ -30,12 +30,13 @@
  *   before_samples: number, after_samples: number, delta_weight: number | null}} DiffRow
  * @typedef {{note: string, sides: [Totals, Totals], paths: number[], rows: DiffRow[]}} DiffEvent
  *
+ * @typedef {{cpu: number | null, hw_thread: number | null, pid: number | null,
+ *   comm: string | null, region: string | null}} Place
  * `points` has the number of each interval that is not empty, and then its value.
- * @typedef {{event: string, unit: string, kind: "delta" | "level" | "kernel" | "user",
- *   cpu: number | null, hw_thread: number | null, pid: number | null, comm: string | null,
- *   region: string | null, estimate: number | null, total: number | null, rate: number | null,
+ * @typedef {Place & {event: string, unit: string, kind: "delta" | "level" | "kernel" | "user",
+ *   estimate: number | null, total: number | null, rate: number | null,
  *   average: number | null, points: number[]}} Series
- * @typedef {{title: string, region: string | null, value: number, is_share: boolean}} Ratio
+ * @typedef {Place & {title: string, value: number, is_share: boolean}} Ratio
  *
  * @typedef {{side?: string, path: string, format: string, version: string | null,
  *   processor: string | null, start_time: string | null, duration_ns: number | null}} Capture

@@ -15,7 +15,7 @@ import {
 
 /** @typedef {import("./data.js").ProfileEvent} ProfileEvent */
 
-const SITE_NOTES = ["", " (trap)", " (inlined)", ""];
+const SITE_NOTES = ["", "trap in ", "inlined into ", ""];
 
 const WIDEST_GAP = 12;
 const HOT_SHARE = 0.1;
@@ -45,7 +45,7 @@ function siteCell([caller, kind, place], callee, hasCallers, onChoice) {
   const id = hasCallers ? caller - 1 : callee;
   if (id < 0) return cell("name quiet", "not traced");
   const joint = report.routines[id][4] === "unresolved" ? " " : "+";
-  const text = labelOf(id) + (place ? joint + place : "") + SITE_NOTES[kind];
+  const text = SITE_NOTES[kind] + labelOf(id) + (place ? joint + place : "");
   const made = cell("name", "", `${text} ${imageOf(id)}`);
   made.append(hasCallers ? button(text, () => onChoice(id)) : text);
   return made;
@@ -87,7 +87,7 @@ function sitesOf(event, id, whole, onChoice) {
     ...(all > rows.length
       ? [remark(`and ${counted(all - rows.length, "lighter site")}, which profio callsites shows`)]
       : []),
-    ...(uncalled ? [remark(`${counted(uncalled, "sample")} with no recorded caller`)] : []),
+    ...(uncalled ? [remark(`${counted(uncalled, "sample")} whose chain ends here`)] : []),
   ];
 }
 

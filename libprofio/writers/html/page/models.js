@@ -23,6 +23,12 @@ const numberColumn = (title, valueAt, cellOf) => ({
   cellAt: (row) => cellOf(valueAt(row), row),
 });
 
+/**
+ * A narrow table leaves it out, to keep room for the names.
+ * @param {Column} column
+ */
+const optional = (column) => ({ ...column, className: `${column.className} optional` });
+
 /** @param {number} value */
 const countCell = (value) => cell("number", count(value));
 
@@ -48,8 +54,14 @@ export function profileModels({ paths, rows, weight, unit, sampled }) {
   );
   const columns = [
     numberColumn("Self", (row) => shareOf(rows[row][2], weight), shareCell),
-    ...(sampled ? [interval] : []),
-    numberColumn(sampled ? "Samples" : "Own cost", (row) => rows[row][sampled ? 1 : 2], countCell),
+    ...(sampled ? [optional(interval)] : []),
+    optional(
+      numberColumn(
+        sampled ? "Samples" : "Own cost",
+        (row) => rows[row][sampled ? 1 : 2],
+        countCell,
+      ),
+    ),
     numberColumn("Total", (row) => shareOf(rows[row][4], weight), shareCell),
     ...nameColumns(ids),
   ];
@@ -115,7 +127,12 @@ function diffTable(rows) {
     },
     ...nameColumns(ids),
   ];
-  return { ids, columns, sortedBy: -1 };
+  const isKey = new Set(["Points", "Verdict", "Function", "Image"]);
+  return {
+    ids,
+    columns: columns.map((each) => (isKey.has(each.title) ? each : optional(each))),
+    sortedBy: -1,
+  };
 }
 
 /**

@@ -118,7 +118,9 @@ export class FunctionTable {
     const { ids, columns } = this.#model;
     const shown = this.#body.rows.length;
     const lines = this.#kept.slice(shown, shown + Math.max(shown, ROWS_AT_ONCE)).map((row) => {
-      const line = element("tr", "", ...columns.map((column) => column.cellAt(row)));
+      const cells = columns.map((column) => column.cellAt(row));
+      cells.forEach((made, column) => made.classList.add(...columns[column].className.split(" ")));
+      const line = element("tr", "", ...cells);
       line.dataset.id = String(ids[row]);
       return line;
     });
