@@ -64,10 +64,11 @@ static void simulate_run(const struct scenario *scenario, int side, uint64_t *se
     }
     struct weight_sums run = {0};
     unsigned samples = scenario->samples[side];
-    for (size_t i = 0; i < scenario->functions; left -= shares[i++]) {
+    for (size_t i = 0; i < scenario->functions; i++) {
         unsigned count = binomial(seed, samples, shares[i] / left);
         double heavy = scenario->weights_vary ? binomial(seed, count, 0.1) : 0;
         samples -= count;
+        left -= shares[i];
         parts[i] = (struct weight_sums){count + heavy * 19, count + heavy * 399};
         weight_sums_add(&run, parts[i]);
     }
