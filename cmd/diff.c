@@ -46,11 +46,12 @@ static enum exit_status fold_before(const struct arguments *arguments, size_t co
             side.values[pairs[i][1]] = arguments->values[pairs[i][0]];
     side.values[OPTION_IMAGE] = join_images(arguments);
     side.operands = calloc(count + 1, sizeof *side.operands);
-    enum exit_status status =
-        side.values[OPTION_IMAGE] && side.operands ? EXIT_DONE : say_out_of_memory();
+    enum exit_status status;
     if (side.values[OPTION_IMAGE] && side.operands) {
         memcpy(side.operands, arguments->operands, count * sizeof *side.operands);
         status = captures_fold(&side, flags, profile);
+    } else {
+        status = say_out_of_memory();
     }
     free(side.values[OPTION_IMAGE]);
     free(side.operands);

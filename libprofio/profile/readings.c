@@ -155,7 +155,6 @@ enum profio_status readings_add(struct readings *readings, struct series series,
                                 const struct profio_reading *reading, int64_t time_ns,
                                 const char *path, struct profio_error *error)
 {
-
     series.hw_thread = reading->hw_thread;
     series.region = reading->region ? table_intern(&readings->regions, reading->region) : NULL;
     struct tally *tally = table_get(&readings->series, &series, sizeof series, sizeof *tally, NULL);

@@ -51,9 +51,6 @@ static bool tally_frame(struct job *job, const struct stack *stack, size_t depth
         if (!function)
             return false;
         function->routine = location->routine;
-        function->image = location->image;
-        function->function = location->function;
-        function->name = location->name;
         job->function_of[number] = function;
     }
     cost_charge(&job->function_of[number]->cost, stack, depth == 0);

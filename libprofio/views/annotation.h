@@ -28,10 +28,7 @@ struct annotated_instruction {
 };
 
 struct annotated_function {
-    const struct routine *routine;
-    struct profile_image *image;
-    const struct function *function;
-    const char *name;
+    const struct routine *routine; /* has a function and an image */
     struct cost cost;
 
     struct source_line definition;
@@ -39,8 +36,7 @@ struct annotated_function {
     const char *obstacle;    /* why it is not disassembled, or NULL */
     VECTOR(struct annotated_instruction) instructions; /* by address; all, or else those sampled */
     struct table line_table;
-    VECTOR(void *)
-    lines; /* of struct annotated_line: its own file first, then by file and number */
+    VECTOR(void *) lines; /* of struct annotated_line: its own file first, then by place */
     bool is_chosen;
 };
 

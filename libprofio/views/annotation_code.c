@@ -105,7 +105,7 @@ static bool skip_unknown(struct listing *listing, struct instruction *decoded, u
 
 static bool disassemble(struct listing *listing)
 {
-    const struct function *own = listing->function->function;
+    const struct function *own = listing->function->routine->function;
     const struct image_code *code = image_code_at(listing->file, own->address);
     uint64_t end = MIN_OF(own->end, code->address + code->size);
     struct instruction decoded;
@@ -142,13 +142,14 @@ static bool find_definition(const struct listing *listing)
     if (!annotation->is_broad)
         image_warn_of_lines(listing->file, &annotation->profile->images.finder.context.warnings);
     return image_position(listing->file, *listing->probes, &position) &&
-           image_definition(listing->file, function->function, &position, &function->definition);
+           image_definition(listing->file, function->routine->function, &position,
+                            &function->definition);
 }
 
 bool annotation_list_code(struct profio_annotation *annotation, struct annotated_function *function,
                           const uint64_t *probes, size_t count)
 {
-    struct image *file = function->image->found.image;
+    struct image *file = function->routine->image->found.image;
     struct disassembler **disassembler =
         table_get(&annotation->disassemblers, &file, sizeof file, sizeof *disassembler, NULL);
     if (!disassembler || (!*disassembler && !(*disassembler = disassembler_open(file))))
@@ -159,7 +160,8 @@ bool annotation_list_code(struct profio_annotation *annotation, struct annotated
                               .disassembler = *disassembler,
                               .probes = probes,
                               .probes_end = probes + count};
-    function->obstacle = disassembler_obstacle(listing.disassembler, function->function->address);
+    function->obstacle =
+        disassembler_obstacle(listing.disassembler, function->routine->function->address);
     return find_definition(&listing) &&
            (function->obstacle ? list_probes(&listing) : disassemble(&listing));
 }

@@ -39,9 +39,14 @@ bool diff_add_paths(const struct diff *diff, const struct event_diff *event, str
            paths_add_event(paths, diff->profiles[AFTER], event->sides[AFTER], AFTER);
 }
 
+static bool has_both_sides(const struct event_diff *event)
+{
+    return event->runs[BEFORE].count > 0 && event->runs[AFTER].count > 0;
+}
+
 const char *diff_presence(const struct event_diff *event, const struct diff_row *row)
 {
-    if (event->runs[BEFORE].count == 0 || event->runs[AFTER].count == 0)
+    if (!has_both_sides(event))
         return NULL;
     return row->costs[BEFORE].total_samples == 0  ? "new"
            : row->costs[AFTER].total_samples == 0 ? "gone"
@@ -79,7 +84,7 @@ static bool charge(struct job *job, const struct routine *routine, const struct 
                    bool innermost)
 {
     const struct matching *matching = &job->diff->matching;
-    uint32_t id = matching->ranking.ids[job->side][table_index(routine)];
+    uint32_t id = ranking_id(&matching->ranking, job->side, routine);
     struct diff_row *row = table_get(&job->event->table, &id, sizeof id, sizeof *row, NULL);
     if (!row)
         return false;
@@ -195,10 +200,12 @@ static enum profio_status pair_events(struct diff *diff, struct profio_error *er
                 return fail_memory(error);
         }
     }
+    if (diff->events.count > 0)
+        return PROFIO_OK;
     char names[SIDES][sizeof error->cause / 3] = {"", ""};
     for (enum side side = BEFORE; side < SIDES; side++)
         list_events(diff->profiles[side], names[side], sizeof names[side]);
-    if (diff->events.count > 0 || !*names[BEFORE] || !*names[AFTER])
+    if (!*names[BEFORE] || !*names[AFTER])
         return PROFIO_OK;
     return fail(error, PROFIO_ERROR_ABSENT, NULL,
                 "the sides share no event: before has %s, and after has %s; if two of them are the "
@@ -241,8 +248,7 @@ static enum profio_status judge(struct diff *diff, struct profio_error *error)
 {
     size_t judged = 0;
     for (size_t i = 0; i < diff->events.count; i++)
-        judged += diff->events.items[i].runs[BEFORE].count > 0 &&
-                  diff->events.items[i].runs[AFTER].count > 0;
+        judged += has_both_sides(&diff->events.items[i]);
     if (judged == 0 && diff->has_gate)
         return fail(error, PROFIO_ERROR_ABSENT, NULL,
                     "no event has samples on both sides, so there is nothing to pass or fail");

@@ -19,9 +19,9 @@ struct event_diff {
     const struct profile_event *sides[SIDES];
     struct runs runs[SIDES];
     bool has_one_unit; /* so its weights can be subtracted */
-    VECTOR(void *)
-    rows;               /* of struct diff_row with self samples: the significant, then the rest,
-                           each with the largest change first */
+    /* Of struct diff_row with self samples: the significant, then the rest, each with the largest
+     * change first. */
+    VECTOR(void *) rows;
     struct table table; /* also has those that only call others */
 };
 

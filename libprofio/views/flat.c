@@ -77,7 +77,6 @@ static struct row_tally *tally_for_key(struct profio_flat *flat, struct row_key 
     tally->row = (struct profio_row){.image = key.image,
                                      .address = key.address,
                                      .has_address = key.has_address,
-
                                      .pid = key.pid,
                                      .tid = key.tid,
                                      .cpu = key.cpu,

@@ -56,7 +56,6 @@ static bool join_group(struct job *job, struct profile_image *image, enum side s
     if (!group->images[side] ||
         image_share_compare(&image->samples, &group->images[side]->samples) < 0)
         group->images[side] = image;
-
     return true;
 }
 

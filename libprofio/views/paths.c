@@ -47,7 +47,7 @@ void ranking_free(struct ranking *ranking)
 
 static bool extend_chain(struct paths *paths, const struct routine *routine, enum side side)
 {
-    uint32_t id = paths->ranking->ids[side][table_index(routine)];
+    uint32_t id = ranking_id(paths->ranking, side, routine);
     bool repeats = paths->chain.count > 0 && paths->chain.items[paths->chain.count - 1] == id;
     return (repeats && paths->joins_unresolved && !ranking_at(paths->ranking, id)->name) ||
            vector_push(&paths->chain, id);
@@ -82,7 +82,6 @@ bool paths_count(struct paths *paths, struct amount amount, enum side side)
                                   paths->chain.count * sizeof(uint32_t), sizeof *path, NULL);
     if (!path)
         return false;
-
     amount_add(&path->self[side], amount);
     amount_add(&paths->whole[side], amount);
     return true;

@@ -66,6 +66,13 @@ static inline const struct routine *ranking_at(const struct ranking *ranking, si
     return ranking->routines.items[id];
 }
 
+/* `routine` is one of that side's profile. */
+static inline uint32_t ranking_id(const struct ranking *ranking, enum side side,
+                                  const struct routine *routine)
+{
+    return ranking->ids[side][table_index(routine)];
+}
+
 void ranking_free(struct ranking *ranking);
 
 /* Adds the stacks of an event whole, with the outermost caller as the root. */

@@ -257,8 +257,8 @@ static void describe_code_line(struct cells *cells, const struct profio_event *e
                                const struct annotated_instruction *instruction)
 {
     start_line(cells, event);
-    cells_text(cells, "function", function->name);
-    cells_text(cells, "image", function->image->name);
+    cells_text(cells, "function", function->routine->name);
+    cells_text(cells, "image", function->routine->image->name);
     describe_instruction(cells, function, instruction);
     cells_text(cells, "source", instruction->line->text);
 }
@@ -268,8 +268,9 @@ static void write_annotation(struct profio_writer *writer,
                              const struct profio_annotation *annotation)
 {
     struct cells cells;
-    const struct annotated_function no_function = {.image = &(struct profile_image){0},
-                                                   .function = &(struct function){0}};
+    const struct routine no_routine = {.image = &(struct profile_image){0},
+                                       .function = &(struct function){0}};
+    const struct annotated_function no_function = {.routine = &no_routine};
     struct annotated_line no_line = {.text = NULL};
     describe_code_line(&cells, &(struct profio_event){0}, &no_function,
                        &(struct annotated_instruction){.line = &no_line});

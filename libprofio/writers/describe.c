@@ -257,10 +257,10 @@ void describe_position(struct cells *cells, struct source_line line)
 void describe_annotated(struct cells *cells, const struct annotated_function *function,
                         uint64_t event_weight)
 {
-    cells_text(cells, "function", function->name);
-    cells_text(cells, "image", function->image->name);
-    cells_hex(cells, "address", function->function->address);
-    cells_text(cells, "symbol", function->function->name);
+    cells_text(cells, "function", function->routine->name);
+    cells_text(cells, "image", function->routine->image->name);
+    cells_hex(cells, "address", function->routine->function->address);
+    cells_text(cells, "symbol", function->routine->function->name);
     describe_position(cells, function->definition);
     cells_text(cells, "source_file", function->source_path);
     cells_text(cells, "no_disassembly", function->obstacle);
@@ -280,7 +280,7 @@ void describe_instruction(struct cells *cells, const struct annotated_function *
                           const struct annotated_instruction *instruction)
 {
     cells_hex(cells, "address", instruction->address);
-    cells_count(cells, "offset", instruction->address - function->function->address);
+    cells_count(cells, "offset", instruction->address - function->routine->function->address);
     cells_count(cells, "size", instruction->bytes.size);
     cells_last_if(cells, instruction->text != NULL);
     cells_text(cells, "text", instruction->text);

@@ -6,9 +6,7 @@ static void start_document(struct json *json, const char *schema,
 {
     json_open(json, NULL, '{');
     cells_text(&json->cells, "schema", schema);
-    json_open(json, "captures", '[');
-    json_put_captures(json, profile, NULL);
-    json_close(json);
+    json_put_captures(json, profile);
     json_put_labels(json);
 }
 
@@ -16,10 +14,7 @@ static void start_document(struct json *json, const char *schema,
 static void end_document(struct json *json, const struct profio_profile *profile,
                          const struct warnings *further)
 {
-    json_open(json, "warnings", '[');
-    json_put_warnings(json, &profile->warnings, NULL);
-    json_put_warnings(json, further, NULL);
-    json_close(json);
+    json_put_warnings(json, profile, further);
     json_close(json);
 }
 

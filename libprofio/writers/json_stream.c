@@ -164,7 +164,8 @@ void json_put_ledger(struct json *json, const struct profio_ledger *ledger)
     JSON_OBJECT_OF(json, "ledger", describe_ledger(&json->cells, ledger));
 }
 
-void json_put_captures(struct json *json, const struct profio_profile *profile, const char *side)
+/* Items of the open array. `side` is NULL but in a diff. */
+static void put_captures(struct json *json, const struct profio_profile *profile, const char *side)
 {
     const struct profio_capture *capture;
     for (size_t i = 0; (capture = profio_profile_capture(profile, i)) != NULL; i++) {
@@ -176,7 +177,7 @@ void json_put_captures(struct json *json, const struct profio_profile *profile, 
     }
 }
 
-void json_put_warnings(struct json *json, const struct warnings *warnings, const char *side)
+static void put_warnings(struct json *json, const struct warnings *warnings, const char *side)
 {
     for (size_t i = 0; warnings_at(warnings, i); i++) {
         json_open(json, NULL, '{');
@@ -187,11 +188,27 @@ void json_put_warnings(struct json *json, const struct warnings *warnings, const
     }
 }
 
+void json_put_captures(struct json *json, const struct profio_profile *profile)
+{
+    json_open(json, "captures", '[');
+    put_captures(json, profile, NULL);
+    json_close(json);
+}
+
+void json_put_warnings(struct json *json, const struct profio_profile *profile,
+                       const struct warnings *further)
+{
+    json_open(json, "warnings", '[');
+    put_warnings(json, &profile->warnings, NULL);
+    put_warnings(json, further, NULL);
+    json_close(json);
+}
+
 void json_put_diff_captures(struct json *json, const struct diff *diff)
 {
     json_open(json, "captures", '[');
     for (enum side side = BEFORE; side < SIDES; side++)
-        json_put_captures(json, diff->profiles[side], side_name(side));
+        put_captures(json, diff->profiles[side], side_name(side));
     json_close(json);
 }
 
@@ -199,7 +216,7 @@ void json_put_diff_warnings(struct json *json, const struct diff *diff)
 {
     json_open(json, "warnings", '[');
     for (enum side side = BEFORE; side < SIDES; side++)
-        json_put_warnings(json, &diff->profiles[side]->warnings, side_name(side));
-    json_put_warnings(json, diff->warnings, NULL);
+        put_warnings(json, &diff->profiles[side]->warnings, side_name(side));
+    put_warnings(json, diff->warnings, NULL);
     json_close(json);
 }

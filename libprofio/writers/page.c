@@ -72,7 +72,7 @@ static void write_inked(const struct page *page, enum ink ink, const char *befor
 
 void page_paragraph(struct page *page, enum ink ink, size_t indent, const char *text)
 {
-    text = writer_escape(page->writer, text, ESCAPE_CONTROLS);
+    text = writer_one_line(page->writer, text);
     for (size_t margin = indent; *text; margin = indent + GUTTER) {
         size_t used, room = MAX_OF(page->writer->width, margin + NARROWEST) - margin;
         const char *end = fitting_end(text, room, &used), *space = end;
@@ -93,8 +93,7 @@ void page_gap(struct page *page)
 
 void page_cell(struct page *page, enum ink ink, const char *text)
 {
-    struct page_cell cell = {
-        page_format(page, "%s", writer_escape(page->writer, text, ESCAPE_CONTROLS)), 0, ink};
+    struct page_cell cell = {page_format(page, "%s", writer_one_line(page->writer, text)), 0, ink};
     fitting_end(cell.text, SIZE_MAX, &cell.width);
     struct column *column = &page->columns[page->cells.count % page->column_count];
     column->width = MAX_OF(column->width, cell.width);

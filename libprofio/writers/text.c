@@ -130,7 +130,7 @@ void text_write_rest(struct page *page, size_t count, const char *noun)
 
 static void write_word(struct profio_writer *writer, const char *text)
 {
-    text = writer_escape(writer, text, ESCAPE_CONTROLS);
+    text = writer_one_line(writer, text);
     if (*text && !strpbrk(text, " \"")) {
         fputs(text, writer->stream);
         return;

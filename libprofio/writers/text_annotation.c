@@ -203,11 +203,10 @@ static void write_function(struct page *page, const struct annotated_function *f
                           function->cost.total_samples > function->cost.self_samples};
     page_gap(page);
     page_paragraph(page, INK_BOLD, 0,
-                   page_format(page, "%s in %s: %s (%s)", function->name, function->image->name,
+                   page_format(page, "%s in %s: %s (%s)", function->routine->name,
+                               function->routine->image->name,
                                phrase_count(page, function->cost.self_samples, "sample"),
-                               phrase_percent(page, event_weight ? (double)function->cost.self /
-                                                                       (double)event_weight
-                                                                 : 0)));
+                               phrase_percent(page, share_of(function->cost.self, event_weight))));
     const char *path = source_line_path(function->definition);
     bool is_moved = path && function->source_path && strcmp(path, function->source_path) != 0;
     if (path)

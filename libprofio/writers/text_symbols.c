@@ -9,7 +9,7 @@ enum {
 static void put(struct profio_writer *writer, const char *before, const char *text)
 {
     fputs(before, writer->stream);
-    fputs(writer_escape(writer, text ? text : "?", ESCAPE_CONTROLS), writer->stream);
+    fputs(writer_one_line(writer, text ? text : "?"), writer->stream);
 }
 
 static void put_position(struct profio_writer *writer, const char *file, int64_t line)

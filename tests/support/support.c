@@ -302,6 +302,14 @@ uint64_t number_at(json_t *value, const char *path)
     return strtoull(scalar(at(value, path)), NULL, 0);
 }
 
+double sum_at(json_t *array, const char *path)
+{
+    double sum = 0;
+    for (size_t i = 0; i < json_array_size(array); i++)
+        sum += json_number_value(at(json_array_get(array, i), path));
+    return sum;
+}
+
 json_t *only(json_t *array, const char *key, const char *value)
 {
     json_t *found = where(array, key, value);

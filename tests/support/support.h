@@ -86,6 +86,9 @@ const char *fact(json_t *rows, const char *key);
 /* The number at `path`, which may be written in hex. */
 uint64_t number_at(json_t *value, const char *path);
 
+/* The sum of the number at `path` in each item. */
+double sum_at(json_t *array, const char *path);
+
 /* Demands exactly one item whose `key` has that text. */
 json_t *only(json_t *array, const char *key, const char *value);
 

@@ -8,14 +8,6 @@
 #define BTRC BPERF "/bmips3300-btrc.txt"
 #define DUMP SB1250 "/linux-be-dump-running.bin"
 
-static double sum(json_t *array, const char *key)
-{
-    double total = 0;
-    for (size_t i = 0; i < json_array_size(array); i++)
-        total += json_number_value(at(json_array_get(array, i), key));
-    return total;
-}
-
 Test(counters, a_process_total_includes_its_deltas)
 {
     json_t *events = at(document("profio counters " COUNTING), "events");
@@ -28,9 +20,9 @@ Test(counters, a_process_total_includes_its_deltas)
     expect_text(pick(document("profio counters --by event " COUNTING), "events.0.rows.0.total"),
                 "821");
     double early =
-        sum(at(document("profio counters --time ..0.5 " COUNTING), "events.0.rows"), "total");
+        sum_at(at(document("profio counters --time ..0.5 " COUNTING), "events.0.rows"), "total");
     double late =
-        sum(at(document("profio counters --time 0.5.. " COUNTING), "events.0.rows"), "total");
+        sum_at(at(document("profio counters --time 0.5.. " COUNTING), "events.0.rows"), "total");
     cr_expect(early > 0 && late > 0 && early + late == 821);
 }
 
@@ -72,7 +64,7 @@ Test(counters, a_series_adds_up_to_the_total_and_has_no_dips_between_turns)
     for (size_t i = 0; i < COUNT_OF(captures); i++) {
         json_t *row =
             at(document("profio counters --interval 0.1 %s", captures[i]), "events.0.rows.0");
-        cr_expect_eq(sum(at(row, "series"), "total"), json_number_value(at(row, "total")));
+        cr_expect_eq(sum_at(at(row, "series"), "total"), json_number_value(at(row, "total")));
     }
     json_t *series = at(document("profio counters --interval 0.1 --event CYCLES " DRAIN),
                         "events.0.rows.0.series");

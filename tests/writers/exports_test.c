@@ -67,14 +67,6 @@ Test(exports, ndjson_has_each_captures_rows_with_the_same_keys)
                 "15 resident 21");
 }
 
-static double sum_of(json_t *array, const char *path)
-{
-    double sum = 0;
-    for (size_t i = 0; i < json_array_size(array); i++)
-        sum += json_number_value(at(json_array_get(array, i), path));
-    return sum;
-}
-
 Test(exports, a_trace_has_each_sample_and_counters_that_add_up)
 {
     static const char *const steps[] = {"", "--interval 0.5"};
@@ -82,14 +74,14 @@ Test(exports, a_trace_has_each_sample_and_counters_that_add_up)
         json_t *events =
             at(parsed(output("profio export --to trace %s " PROCESS, steps[i])), "traceEvents");
         json_t *counter = where(events, "name", "CLOCK.HARD samples");
-        cr_expect_eq(sum_of(counter, "args.kernel") + sum_of(counter, "args.user"), 1679);
+        cr_expect_eq(sum_at(counter, "args.kernel") + sum_at(counter, "args.user"), 1679);
         cr_expect_eq(json_array_size(counter), i ? 6 : 103); /* 2.038 s, and a last one of 0 */
         cr_expect_eq(json_array_size(where(where(events, "ph", "i"), "name", "leaf")), 534);
     }
     json_t *events =
         at(parsed(output("profio export --to trace " CAPTURES "/counting.pmclog")), "traceEvents");
     cr_expect_eq(
-        sum_of(where(where(events, "name", "CLOCK.HARD, mixer"), "pid", "25"), "args.value"), 316);
+        sum_at(where(where(events, "name", "CLOCK.HARD, mixer"), "pid", "25"), "args.value"), 316);
     expect_failure(shell("profio export --to trace " SB1250 "/vxworks-be-stream.bin"), 1,
                    "has no times");
 }

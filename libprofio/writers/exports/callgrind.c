@@ -45,7 +45,7 @@ static uint64_t cost_of(const struct calltree *tree, const struct stack *stack)
 
 static uint32_t id_of(const struct calltree *tree, const struct step *step)
 {
-    return step ? tree->ranking.ids[BEFORE][table_index(step->frame->routine)] : NONE;
+    return step ? ranking_id(&tree->ranking, BEFORE, step->frame->routine) : NONE;
 }
 
 /* Either step may be NULL. NULL when memory runs out. */

@@ -9,7 +9,7 @@ enum profio_status export_one_event(const struct export_job *job,
     *event = NULL;
     for (const struct profile_event *each = NULL;
          (each = profile_next_sampled(job->profile, each));)
-        if (name ? strcmp(each->event.name, name) == 0 : !*event || (*event)->event.counts_calls)
+        if (name ? strcmp(each->event.name, name) == 0 : export_wants_later_event(*event))
             *event = each;
     if (name)
         return *event ? PROFIO_OK

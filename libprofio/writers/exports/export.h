@@ -10,6 +10,13 @@
 enum profio_status export_one_event(const struct export_job *job,
                                     const struct profile_event **event);
 
+/* The default event is the first that measures a cost, which a trace's count of calls does not.
+ * `chosen` is the default so far, or NULL. */
+static inline bool export_wants_later_event(const struct profile_event *chosen)
+{
+    return !chosen || chosen->event.counts_calls;
+}
+
 static inline uint64_t export_value(const struct export_job *job, struct amount amount)
 {
     return job->options.flags & PROFIO_EXPORT_SAMPLES ? amount.samples : amount.weight;

@@ -106,7 +106,7 @@ static void diff_flame(struct profio_writer *writer, const struct diff *diff, fl
     for (size_t i = 0; i < diff->events.count; i++) {
         const struct event_diff *event = &diff->events.items[i];
         count += event->rows.count > 0;
-        if (event->rows.count > 0 && (!chosen || chosen->sides[AFTER]->event.counts_calls))
+        if (event->rows.count > 0 && export_wants_later_event(chosen ? chosen->sides[AFTER] : NULL))
             chosen = event;
     }
     if (chosen && count > 1)

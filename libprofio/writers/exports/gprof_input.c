@@ -122,6 +122,8 @@ static bool add_hits(struct gprof_input *input)
 static void warn_of_last_function(const struct gprof_input *input)
 {
     const struct image *file = input->image->found.image;
+    if (file->kind == IMAGE_LISTING)
+        return;
     const struct function *last = input->hits.items[input->hits.count - 1].function;
     for (size_t i = 0; i < file->functions.raw.count; i++) {
         const struct raw_symbol *symbol = &file->functions.raw.items[i];
@@ -129,12 +131,10 @@ static void warn_of_last_function(const struct gprof_input *input)
             !text_ends_with(symbol->name, "@plt"))
             return;
     }
-    if (file->kind != IMAGE_LISTING)
-        warnings_add(
-            &input->job->writer->warnings, "partial-export", NOTICE, NULL,
-            "GNU gprof will not show %s, the last function of %s, until a symbol follows it; "
-            "objcopy --add-symbol can add one to a copy",
-            last->name, input->image->name);
+    warnings_add(&input->job->writer->warnings, "partial-export", NOTICE, NULL,
+                 "GNU gprof will not show %s, the last function of %s, until a symbol follows it; "
+                 "objcopy --add-symbol can add one to a copy",
+                 last->name, input->image->name);
 }
 
 enum profio_status gprof_input_gather(struct gprof_input *input)

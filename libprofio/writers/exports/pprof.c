@@ -105,7 +105,7 @@ static void put_types(struct pprof *pprof)
         put_type(pprof, SAMPLE_TYPE, samples, "samples");
         put_type(pprof, SAMPLE_TYPE, name, event->event.unit);
         pprof->columns += 2;
-        shown = !shown || shown->event.counts_calls ? event : shown;
+        shown = export_wants_later_event(shown) ? event : shown;
     }
     if (!shown)
         return;

@@ -82,10 +82,10 @@ static void append_label(struct exposition *out, const char *key, const char *va
     for (const char *mark; (mark = strstr(value, "\\x")) != NULL; value = mark + 1) {
         const char *start = arena_copy_text(&out->arena, value, (size_t)(mark - value));
         out->ok &= start != NULL;
-        append(out, start ? writer_escape(out->job->writer, start, ESCAPE_CONTROLS) : "", true);
+        append(out, start ? writer_one_line(out->job->writer, start) : "", true);
         append(out, "\\x5c", true);
     }
-    append(out, writer_escape(out->job->writer, value, ESCAPE_CONTROLS), true);
+    append(out, writer_one_line(out->job->writer, value), true);
     append(out, "\"", false);
 }
 

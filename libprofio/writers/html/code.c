@@ -33,7 +33,7 @@ void html_put_file(struct html *html, const struct source_file *file)
 
 void html_put_routine(struct html *html, const struct routine *routine)
 {
-    json_put_count(&html->json, routine ? html->ranking->ids[BEFORE][table_index(routine)] + 1 : 0);
+    json_put_count(&html->json, routine ? ranking_id(html->ranking, BEFORE, routine) + 1 : 0);
 }
 
 static void put_address(struct html *html, uint64_t address)
@@ -48,7 +48,6 @@ static void put_site(struct html *html, const struct call_site *site)
     struct json *json = &html->json;
     const struct function *function = site_function(site);
     json_open(json, NULL, '[');
-
     html_put_routine(html, site->caller);
     json_put_count(json, site->kind);
     if (site->location)
@@ -126,7 +125,6 @@ static void put_cost(struct json *json, const struct cost *cost)
     json_put_count(json, cost->self_samples);
     json_put_count(json, cost->self);
     json_put_count(json, cost->total);
-    json_close(json);
 }
 
 static void put_lines(struct html *html, struct profio_annotation *annotation,
@@ -148,6 +146,7 @@ static void put_lines(struct html *html, struct profio_annotation *annotation,
         html_put_file(html, line->where.file);
         json_put_count(json, line->where.number);
         put_cost(json, &line->cost);
+        json_close(json);
     }
     json_close(json);
 }
@@ -164,6 +163,7 @@ static void put_instructions(struct html *html, const struct annotated_function 
         put_address(html, instruction->address);
         json_put_text(json, instruction->text);
         put_cost(json, &instruction->cost);
+        json_close(json);
     }
     json_close(json);
 }
@@ -178,7 +178,7 @@ void html_put_code(struct html *html, struct profio_annotation *annotation,
     for (size_t i = 0; event && i < event->functions.count; i++) {
         const struct annotated_function *function = event->functions.items[i];
         json_open(json, NULL, '{');
-        cells_count(&json->cells, "id", html->ranking->ids[BEFORE][table_index(function->routine)]);
+        cells_count(&json->cells, "id", ranking_id(html->ranking, BEFORE, function->routine));
         put_lines(html, annotation, function);
         put_instructions(html, function);
         json_close(json);

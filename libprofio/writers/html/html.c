@@ -70,7 +70,6 @@ static void put_paths(struct html *html, struct paths *paths, enum side last)
         }
     }
     json_close(json);
-    paths_free(paths);
 }
 
 static void put_rows(struct html *html, const struct profio_profile *profile,
@@ -120,6 +119,7 @@ static void put_events(struct html *html, const struct callsites *callsites,
         struct paths paths = {.ranking = html->ranking, .joins_unresolved = true};
         html->json.writer->failed |= !paths_add_event(&paths, profile, event, BEFORE);
         put_paths(html, &paths, BEFORE);
+        paths_free(&paths);
         put_rows(html, profile, event);
         html_put_sites(html, sites);
         html_put_code(html, annotation, code);
@@ -134,13 +134,8 @@ static enum profio_status write_profile(const struct export_job *job, struct htm
 {
     struct json *json = &html->json;
     start_page(html, "profile");
-    json_open(json, "captures", '[');
-    json_put_captures(json, job->profile, NULL);
-    json_close(json);
-    json_open(json, "warnings", '[');
-    json_put_warnings(json, &job->profile->warnings, NULL);
-    json_put_warnings(json, &job->writer->warnings, NULL);
-    json_close(json);
+    json_put_captures(json, job->profile);
+    json_put_warnings(json, job->profile, &job->writer->warnings);
     put_events(html, callsites, annotation);
     enum profio_status status = html_put_counters(html, job->profile, job->error);
     end_page(html);
@@ -194,6 +189,7 @@ static void put_event_diff(struct html *html, const struct diff *diff,
     struct paths paths = {.ranking = html->ranking, .joins_unresolved = true};
     json->writer->failed |= !diff_add_paths(diff, event, &paths);
     put_paths(html, &paths, AFTER);
+    paths_free(&paths);
     json_open(json, "rows", '[');
     for (size_t i = 0; i < event->rows.count; i++) {
         const struct diff_row *row = event->rows.items[i];

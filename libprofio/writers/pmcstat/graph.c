@@ -27,11 +27,10 @@ static bool add_stack(const struct graph *graph, struct paths *paths, const stru
     bool ok = depth > 0 || paths_trace(paths, profile, stack, BEFORE);
     for (size_t i = 0; ok && i < depth && (!limit || i < limit); i++) {
         const struct location *location = stack_location(profile, stack, i);
-        ok = vector_push(&paths->chain,
-                         location->function
-                             ? graph->ranking.ids[BEFORE][table_index(location->routine)]
-                             : (uint32_t)graph->ranking.routines.count +
-                                   stack_key(stack)->frames[i]);
+        ok = vector_push(&paths->chain, location->function
+                                            ? ranking_id(&graph->ranking, BEFORE, location->routine)
+                                            : (uint32_t)graph->ranking.routines.count +
+                                                  stack_key(stack)->frames[i]);
     }
     return ok && paths_count(paths, (struct amount){stack->samples, stack->samples}, BEFORE);
 }
