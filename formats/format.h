@@ -12,6 +12,8 @@
 struct source {
     struct bytes bytes;
     const char *name;
+    const char *path;   /* of the file that holds `bytes`; NULL for a stream or a buffer */
+    int64_t written_ns; /* as in struct profio_capture */
     const struct format *format;
     const struct container *container; /* NULL for a bare file */
     struct settings settings;
@@ -52,6 +54,7 @@ struct format {
      * returns PROFIO_END. */
     enum profio_status (*step)(void *state, struct profio_error *error);
     void (*close)(void *state);
+    const char *main_file; /* what to open in a capture that is a folder; or NULL */
 };
 
 /* Ends with NULL. */

@@ -25,8 +25,8 @@ struct merge_stretch {
 /* Set `peek` and `context` and zero the rest to start. */
 struct merge {
     /* Gives the size, never 0, and the time of a record that was added. */
-    size_t (*peek)(const void *context, size_t offset, uint64_t *time);
-    const void *context;
+    size_t (*peek)(void *context, size_t offset, uint64_t *time);
+    void *context;
 
     VECTOR(struct merge_key) changes;
     size_t next_change;

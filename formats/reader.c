@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/input.h"
@@ -171,6 +172,7 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
     const struct input *input = &reader->input;
     struct source *source = &reader->source;
     source->bytes = input->bytes;
+    source->written_ns = input->written_ns ? input->written_ns : PROFIO_UNKNOWN;
     source->settings = reader->given;
     source->format = reader->chosen;
     if (input->packing_fault)
@@ -225,12 +227,29 @@ static enum profio_status finish_opening(struct profio_reader **reader, enum pro
     return status;
 }
 
+/* For a folder, the main file of the format that has one there. NULL when memory runs out. */
+static const char *file_to_open(struct source *source)
+{
+    for (const struct format *const *format = format_table; *format; format++) {
+        if (!(*format)->main_file)
+            continue;
+        const char *path = arena_format(&source->arena, "%.*s/%s", folder_length(source->name),
+                                        source->name, (*format)->main_file);
+        struct stat file;
+        if (!path || (source->name[0] && stat(path, &file) == 0 && S_ISREG(file.st_mode)))
+            return path;
+    }
+    return source->name;
+}
+
 enum profio_status profio_reader_open(const char *path, const struct profio_reader_options *options,
                                       struct profio_reader **reader, struct profio_error *error)
 {
     enum profio_status status = prepare(path, options, reader, error);
-    if (status == PROFIO_OK)
-        status = input_open(&(*reader)->input, path, error);
+    if (status == PROFIO_OK) {
+        path = (*reader)->source.path = file_to_open(&(*reader)->source);
+        status = path ? input_open(&(*reader)->input, path, error) : fail_memory(error);
+    }
     return finish_opening(reader, status, error);
 }
 

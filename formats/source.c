@@ -30,6 +30,7 @@ struct profio_capture *source_start_capture(struct source *source,
     *capture = *draft;
     capture->path = source->name;
     capture->format = source->format->name;
+    capture->written_ns = source->written_ns;
     capture->start_time = capture->duration_ns = capture->lost = PROFIO_UNKNOWN;
     if (source->container)
         add_container_facts(source->container, capture, details);

@@ -14,6 +14,7 @@ struct symbol_context {
     const char *sysroot;      /* or NULL */
     const char *real_sysroot; /* without links, and "" for "/" */
     const char **debug_dirs;
+    const char *perf_cache; /* this user's, or NULL */
     bool demangles;
 
     VECTOR(void *) images; /* all that were opened, which it owns */
@@ -26,6 +27,12 @@ struct symbol_context {
 /* The file at `path`, which starts from `folder` unless that is NULL. NULL when memory runs out. */
 const struct source_file *context_source_file(struct symbol_context *context, const char *folder,
                                               const char *path);
+
+/* Whether this machine's own files may be used at all. */
+static inline bool context_allows_host(const struct symbol_context *context)
+{
+    return !context->sysroot || !context->real_sysroot[0];
+}
 
 void context_close(struct symbol_context *context);
 

@@ -86,18 +86,14 @@ static const char *check_debug_file(struct search *search, const struct image *f
                                file->path, crc, image->path, stripped->crc);
 }
 
-/* Where a file really lies: in the tree `root`, or on this host if that is NULL. */
-struct home {
-    const char *root, *path;
-};
-
-static struct home home_of(const struct symbol_context *context, const char *real_path)
+/* Where a file really lies. */
+static struct place home_of(const struct symbol_context *context, const char *real_path)
 {
     size_t length = context->sysroot ? strlen(context->real_sysroot) : 0;
     bool inside = context->sysroot && strncmp(real_path, context->real_sysroot, length) == 0 &&
                   real_path[length] == '/';
-    return inside ? (struct home){context->sysroot, real_path + length}
-                  : (struct home){NULL, real_path};
+    return inside ? (struct place){context->sysroot, real_path + length}
+                  : (struct place){NULL, real_path};
 }
 
 static const char *real_path_of(struct search *search, const struct image *file)
@@ -112,7 +108,7 @@ static const char *beside(struct search *search, const char *path, const char *g
     return search_format(search, "%.*s%s%s", (int)(text_base_name(path) - path), path, glue, name);
 }
 
-static void try_name(struct search *search, struct home home, const char *target_path,
+static void try_name(struct search *search, struct place home, const char *target_path,
                      const char *name, bool may_lie_beside)
 {
     if (may_lie_beside) {
@@ -160,7 +156,7 @@ bool debug_file_find(struct image *image)
         .context = image->context, .check = check_debug_file, .subject = &stripped};
     stripped.real_path = real_path_of(&search, image);
     read_debug_link(&stripped);
-    struct home home = home_of(image->context, stripped.real_path);
+    struct place home = home_of(image->context, stripped.real_path);
     const char *name = text_base_name(home.path);
     name = search_format(&search, "%.*s", (int)unpacked_name_length(name), name);
 
@@ -206,7 +202,7 @@ bool debug_file_find_shared(const struct image *file, const char **name, struct 
     if (!build_id)
         return false;
     search.subject = build_id;
-    struct home home = home_of(file->context, real_path_of(&search, file));
+    struct place home = home_of(file->context, real_path_of(&search, file));
     search_try_build_id(&search, build_id);
     if (text_starts_with(*name, DEBUG_TREE "/"))
         search_try_debug_dirs(&search, *name + strlen(DEBUG_TREE));

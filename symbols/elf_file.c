@@ -11,9 +11,10 @@ static enum profio_status fail_damaged(const struct image *image, const char *pa
     return fail(error, PROFIO_ERROR_DAMAGED, image->path, "cut or damaged ELF file: bad %s", part);
 }
 
-static bool add_code(struct image *image, uint64_t address, uint64_t size)
+static bool add_code(struct image *image, uint64_t address, uint64_t size, uint64_t offset)
 {
-    return size == 0 || vector_push(&image->pieces, (struct image_piece){address, size, 1, true});
+    return size == 0 ||
+           vector_push(&image->pieces, (struct image_piece){address, size, 1, true, offset});
 }
 
 /* libelf tends to take a table that runs past the end of the file for an empty one. */
@@ -51,7 +52,8 @@ static enum profio_status read_segments(struct image *image, struct profio_error
             continue;
         image->lowest = MIN_OF(image->lowest, segment.p_vaddr);
         image->highest = MAX_OF(image->highest, segment.p_vaddr + segment.p_memsz);
-        if (segment.p_flags & PF_X && !add_code(image, segment.p_vaddr, segment.p_memsz))
+        if (segment.p_flags & PF_X &&
+            !add_code(image, segment.p_vaddr, segment.p_memsz, segment.p_offset))
             return fail_memory(error);
     }
     return PROFIO_OK;
@@ -186,7 +188,8 @@ static bool take_pieces_from_code(struct image *image)
         const struct image_code *code = &image->code.items[i];
         image->lowest = MIN_OF(image->lowest, code->address);
         image->highest = MAX_OF(image->highest, code->address + code->size);
-        if (!add_code(image, code->address, code->size))
+        if (!add_code(image, code->address, code->size,
+                      code->bytes ? (size_t)(code->bytes - image->input.bytes.data) : 0))
             return false;
     }
     return true;

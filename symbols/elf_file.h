@@ -65,6 +65,9 @@ bool elf_relocations_open(struct elf_relocations *list, const struct image *imag
                           const struct elf_section *section);
 struct elf_relocation elf_relocation_at(const struct elf_relocations *list, size_t index);
 
+/* Empty if the notes hold none. */
+struct bytes elf_build_id_in(struct bytes notes, bool big_endian, uint64_t alignment);
+
 /* Sets `image->build_id`, if the notes hold one. False when memory runs out. */
 bool elf_file_read_build_id(struct image *image);
 

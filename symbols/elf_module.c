@@ -45,7 +45,7 @@ static bool lay_out(struct image *image, section_test *belongs, bool in_block)
         section->address = align_up(image->highest, header->sh_addralign);
         image->highest = section->address + header->sh_size;
         struct image_piece piece = {section->address, header->sh_size, header->sh_addralign,
-                                    (header->sh_flags & SHF_EXECINSTR) != 0};
+                                    (header->sh_flags & SHF_EXECINSTR) != 0, 0};
         if (in_block && !vector_push(&image->pieces, piece))
             return false;
     }

@@ -7,12 +7,11 @@ enum {
     NOTE_BUILD_ID = 3
 };
 
-static bool read_notes(struct image *image, uint64_t offset, uint64_t size, uint64_t alignment)
+struct bytes elf_build_id_in(struct bytes notes, bool big_endian, uint64_t alignment)
 {
-    struct cursor cursor =
-        cursor_at(bytes_part(image->input.bytes, offset, size), 0, image->big_endian);
+    struct cursor cursor = cursor_at(notes, 0, big_endian);
     alignment = alignment == 8 ? 8 : 4;
-    while (!image->build_id && cursor_left(&cursor) > 0) {
+    while (cursor_left(&cursor) > 0) {
         uint32_t name_size = cursor_u32(&cursor), id_size = cursor_u32(&cursor),
                  type = cursor_u32(&cursor);
         const uint8_t *name = cursor_take(&cursor, name_size);
@@ -21,13 +20,21 @@ static bool read_notes(struct image *image, uint64_t offset, uint64_t size, uint
         if (!name || !id)
             break;
         cursor_take(&cursor, align_up(cursor.position, alignment) - cursor.position);
-        if (type != NOTE_BUILD_ID || name_size != 4 || memcmp(name, "GNU", 4) != 0 ||
-            id_size == 0 || id_size > LONGEST_BUILD_ID)
-            continue;
-        image->build_id = build_id_text(&image->arena, (struct bytes){id, id_size});
-        return image->build_id != NULL;
+        if (type == NOTE_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0 && id_size > 0 &&
+            id_size <= LONGEST_BUILD_ID)
+            return (struct bytes){id, id_size};
     }
-    return true;
+    return (struct bytes){0};
+}
+
+static bool read_notes(struct image *image, uint64_t offset, uint64_t size, uint64_t alignment)
+{
+    struct bytes id =
+        elf_build_id_in(bytes_part(image->input.bytes, offset, size), image->big_endian, alignment);
+    if (image->build_id || id.size == 0)
+        return true;
+    image->build_id = build_id_text(&image->arena, id);
+    return image->build_id != NULL;
 }
 
 /* A separate debug file has its notes in sections only, and a stripped program in segments. */

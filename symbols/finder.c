@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "symbols/debug_file.h"
+#include "symbols/host.h"
 #include "symbols/kallsyms.h"
+#include "symbols/linux.h"
 #include "symbols/search.h"
 
 static bool is_same_name(const char *a, const char *b, enum image_role role)
@@ -13,7 +15,7 @@ static bool is_same_name(const char *a, const char *b, enum image_role role)
 }
 
 /* A whole path beats a base name. */
-static struct image *find_named(struct finder *finder, const char *path, enum image_role role)
+struct image *finder_named(struct finder *finder, const char *path, enum image_role role)
 {
     const char *names[] = {path, text_base_name(path)};
     for (size_t pass = 0; pass < COUNT_OF(names); pass++) {
@@ -28,15 +30,19 @@ static struct image *find_named(struct finder *finder, const char *path, enum im
     return NULL;
 }
 
-static struct image *find_unmapped(const struct finder *finder, const char *path,
-                                   enum image_role role)
+/* By its build id, or else by its base name. */
+static struct image *find_unmapped(const struct finder *finder, const struct wanted *wanted)
 {
+    struct image *namesake = NULL;
     for (size_t i = 0; i < finder->unmapped.list.count; i++) {
         struct image *image = finder->unmapped.list.items[i].image;
-        if (is_same_name(text_base_name(image->path), text_base_name(path), role))
+        if (wanted->build_id && image_is_build(image, wanted->build_id))
             return image;
+        if (!namesake &&
+            is_same_name(text_base_name(image->path), text_base_name(wanted->path), wanted->role))
+            namesake = image;
     }
-    return NULL;
+    return namesake;
 }
 
 static void try_sysroot(struct search *search, const char *folder, const char *name)
@@ -96,6 +102,10 @@ static void search_folders(struct finder *finder, struct search *search, const c
 {
     const char *name = text_base_name(path);
     bool is_bare = path[0] != '/';
+    if (path[0] == '[' && role != ROLE_MODULE)
+        return;
+    if (path[0] == '[')
+        path = name = search_format(search, "%.*s.ko", (int)strcspn(path + 1, "]"), path + 1);
     /* /boot/modules can hold another module of the same name as one of the kernel's own. */
     bool prefers_kernels_own = is_bare || text_starts_with(path, "/boot/kernel");
     if (role == ROLE_MODULE)
@@ -116,48 +126,93 @@ static void search_folders(struct finder *finder, struct search *search, const c
         try_beside_kernel(finder, search, name);
 }
 
-/* A file with another build id is kept, so that the user learns why it is not used. */
-static void try_host(struct search *search, const char *path)
+/* A file that is another build, or has changed, is kept, so that the user learns why it is not
+ * used. */
+static void try_host(struct search *search, const struct wanted *wanted)
 {
-    if (search->context->sysroot || path[0] != '/')
+    bool is_home = host_made(wanted->capture);
+    if (search->ended || search->context->sysroot || wanted->path[0] != '/' ||
+        (!wanted->build_id && !is_home))
         return;
-    search_try(search, NULL, path);
-    if (!search->found.image || !search->found.image->build_id) {
+    search_try(search, NULL, wanted->path);
+    const struct image *file = search->found.image;
+    bool will_do =
+        wanted->build_id ? file && (file->build_id || is_home) : file || search->found.fault;
+    if (!will_do) {
         search->found = (struct found_image){.tried = search->found.tried};
         search->ended = search->failed;
+    } else if (file && wanted->build_id && !file->build_id) {
+        search->found.change = "has no build id, and the file that ran had one";
+    } else if (file && !wanted->build_id && !wanted->is_generated) {
+        search->found.change =
+            host_file_change(file->path, wanted->capture, wanted->device, wanted->inode);
     }
 }
 
-/* A debug file lacks the code, but has every name. */
-static void try_debug_file(struct search *search, const char *build_id)
+/* Starts a further search, unless the first has the right file. */
+static struct search search_on(const struct search *search, const struct wanted *wanted)
 {
-    if (search->found.image && !image_is_other_build(search->found.image, build_id))
-        return;
-    struct search by_id = {.context = search->context, .check = check_build, .subject = build_id};
-    by_id.found.tried = search->found.tried;
-    search_try_build_id(&by_id, build_id);
-    search->failed |= by_id.failed;
-    search->found.tried = by_id.found.tried;
-    if (by_id.found.image)
-        search->found = by_id.found;
+    const struct found_image *found = &search->found;
+    return (struct search){.context = search->context,
+                           .found.tried = found->tried,
+                           .ended = search->failed ||
+                                    (found->image && !found->change &&
+                                     !image_is_other_build(found->image, wanted->build_id))};
 }
 
-bool finder_find(struct finder *finder, const char *path, const char *build_id,
-                 enum image_role role, struct found_image *found)
+static void take_result(struct search *search, const struct search *further)
 {
+    search->failed |= further->failed;
+    search->found.tried = further->found.tried;
+    if (further->found.image)
+        search->found = further->found;
+}
+
+/* A debug file lacks the code, but has every name. */
+static void try_build_id(struct search *search, const struct wanted *wanted)
+{
+    struct search by_id = search_on(search, wanted);
+    by_id.check = check_build;
+    by_id.subject = wanted->build_id;
+    search_try_caches(&by_id, wanted->build_id,
+                      wanted->path[0] == '[' && wanted->role == ROLE_USER ? "/vdso" : "/elf");
+    search_try_caches(&by_id, wanted->build_id, "");
+    search_try_build_id(&by_id, wanted->build_id);
+    take_result(search, &by_id);
+}
+
+static void try_running_linux(struct finder *finder, struct search *search,
+                              const struct wanted *wanted)
+{
+    struct search further = search_on(search, wanted);
+    if (wanted->role == ROLE_USER)
+        linux_try_vdso(&further, wanted);
+    else
+        linux_try_listings(finder, &further, wanted);
+    take_result(search, &further);
+}
+
+bool finder_find(struct finder *finder, const struct wanted *wanted, struct found_image *found)
+{
+    const char *path = wanted->path;
+    enum image_role role = wanted->role;
+    bool is_linux = wanted->capture && text_compare(wanted->capture->system, "Linux") == 0;
     struct search search = {.context = &finder->context, .may_be_packed = role == ROLE_MODULE};
-    search.found.image = find_named(finder, path, role);
+    search.found.image = finder_named(finder, path, role);
     if (!search.found.image && role == ROLE_KERNEL)
         search.found = finder->kernel_fault ? (struct found_image){.fault = finder->kernel_fault}
                                             : (struct found_image){.image = finder->kernel};
     bool is_given = search.ended = search.found.image || search.found.fault;
     search_folders(finder, &search, path, role);
     if (!search.ended)
-        is_given = search.ended = (search.found.image = find_unmapped(finder, path, role)) != NULL;
-    if (!search.ended && build_id)
-        try_host(&search, path);
-    if (!is_given && build_id)
-        try_debug_file(&search, build_id);
+        is_given = search.ended = (search.found.image = find_unmapped(finder, wanted)) != NULL;
+    if (is_linux && role == ROLE_KERNEL)
+        linux_try_vmlinux(&search, wanted);
+    try_host(&search, wanted);
+    if (!is_given && wanted->build_id)
+        try_build_id(&search, wanted);
+    if (!is_given && is_linux)
+        try_running_linux(finder, &search, wanted);
     *found = search.found;
     if (found->image && !found->image->target_path && path[0] == '/')
         found->image->target_path = search_format(&search, "%s", path);
@@ -179,7 +234,8 @@ struct module *finder_module(struct finder *finder, const char *name, size_t len
     if (!module || !added)
         return module;
     const char *file = arena_format(&finder->context.arena, "%.*s.ko", (int)length, name);
-    if (!file || !finder_find(finder, file, NULL, ROLE_MODULE, &module->found))
+    if (!file ||
+        !finder_find(finder, &(struct wanted){.path = file, .role = ROLE_MODULE}, &module->found))
         return NULL;
     const char *listed = listed_module(finder, name, length);
     if (module->found.image && listed &&

@@ -1,5 +1,6 @@
 /* Finds the file for an image that a capture or a log names. It looks only where the user pointed,
- * unless a build id can show that a file of this host is the right one. */
+ * unless a build id, or the capture's host and release, can show that a file of this host is the
+ * right one. */
 #ifndef SYMBOLS_FINDER_H
 #define SYMBOLS_FINDER_H
 
@@ -12,6 +13,16 @@ enum image_role {
     ROLE_USER,
     ROLE_KERNEL,
     ROLE_MODULE
+};
+
+/* What is known of an image. All but the path and the role may be 0. */
+struct wanted {
+    const char *path, *build_id;
+    enum image_role role;
+    bool is_generated; /* the file is a compiler's list, which grows as it runs */
+    const struct profio_capture *capture;
+    const char *kernel_build_id;
+    uint64_t address, device, inode; /* as in struct profio_map */
 };
 
 struct named_image {
@@ -31,7 +42,8 @@ struct finder {
     VECTOR(struct named_image) named;
     struct image_set unmapped; /* for addresses that no mapping covers */
     struct module_index module_index;
-    struct table modules; /* a name, to struct module */
+    struct table modules;  /* a name, to struct module */
+    struct table listings; /* the path of one that was found, to its image or NULL */
 };
 
 /* A Linux module, known by its name alone. */
@@ -44,11 +56,12 @@ struct module {
 enum profio_status finder_open(struct finder *finder, const struct profio_image_options *given,
                                struct profio_error *error);
 
+/* The file that the user named for an image, which then counts as used; or NULL. */
+struct image *finder_named(struct finder *finder, const char *path, enum image_role role);
+
 /* All of these return false or NULL when memory runs out. */
 
-/* `build_id` may be NULL. */
-bool finder_find(struct finder *finder, const char *path, const char *build_id,
-                 enum image_role role, struct found_image *found);
+bool finder_find(struct finder *finder, const struct wanted *wanted, struct found_image *found);
 
 struct module *finder_module(struct finder *finder, const char *name, size_t length);
 

@@ -159,11 +159,44 @@ bool functions_build(struct function_table *table)
     return ok;
 }
 
+/* Of the symbols so far, `longest` reaches furthest, and those of other names reach `disputed`. */
+bool functions_build_undisputed(struct function_table *table)
+{
+    vector_sort(&table->raw, compare_symbols);
+    struct function longest = {0};
+    uint64_t disputed = 0;
+    for (size_t i = 0; i < table->raw.count; i++) {
+        const struct raw_symbol *symbol = &table->raw.items[i];
+        struct function function = {symbol->address, symbol->address + symbol->size, symbol->name,
+                                    NULL};
+        bool is_rival = function.address < longest.end && strcmp(function.name, longest.name) != 0;
+        if (is_rival)
+            disputed = MAX_OF(disputed, MIN_OF(function.end, longest.end));
+        if (is_rival &&
+            !vector_push(&table->disputes, (struct dispute){function.address, disputed}))
+            return false;
+        if (function.end > longest.end)
+            longest = function;
+        uint64_t start = MAX_OF(function.address, disputed);
+        uint64_t end =
+            MIN_OF(longest.end, i + 1 < table->raw.count ? symbol[1].address : UINT64_MAX);
+        if (start < end && !vector_push(&table->spans, (struct function_span){start, end, longest}))
+            return false;
+    }
+    return true;
+}
+
 const struct function *functions_find(const struct function_table *table, uint64_t address)
 {
     size_t count = SORTED_UP_TO(&table->spans, start, address);
     const struct function_span *span = count > 0 ? &table->spans.items[count - 1] : NULL;
     return span && address < span->end ? &span->function : NULL;
+}
+
+bool functions_are_disputed(const struct function_table *table, uint64_t address)
+{
+    size_t count = SORTED_UP_TO(&table->disputes, start, address);
+    return count > 0 && address < table->disputes.items[count - 1].end;
 }
 
 bool functions_index_names(struct function_table *table)
@@ -198,6 +231,7 @@ void functions_free(struct function_table *table)
 {
     free(table->raw.items);
     free(table->spans.items);
+    free(table->disputes.items);
     table_free(&table->by_name);
     *table = (struct function_table){0};
 }

@@ -40,11 +40,17 @@ struct function_span {
     struct function function;
 };
 
+/* Addresses that have no name because they have two. */
+struct dispute {
+    uint64_t start, end;
+};
+
 /* A zeroed table is empty. Names are not copied. */
 struct function_table {
     VECTOR(struct raw_symbol) raw; /* sorted by functions_build */
     struct table by_name;
     VECTOR(struct function_span) spans; /* sorted and disjoint */
+    VECTOR(struct dispute) disputes;    /* sorted by both ends */
     bool has_text_symbol;
     uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
 };
@@ -58,7 +64,12 @@ bool functions_add(struct function_table *table, struct raw_symbol symbol);
 /* Makes spans of the raw symbols. */
 bool functions_build(struct function_table *table);
 
+/* The same for sized symbols that do not nest: an address with two names gets none. */
+bool functions_build_undisputed(struct function_table *table);
+
 const struct function *functions_find(const struct function_table *table, uint64_t address);
+
+bool functions_are_disputed(const struct function_table *table, uint64_t address);
 
 /* Readies a built table for functions_named, once. False when memory runs out. */
 bool functions_index_names(struct function_table *table);

@@ -11,6 +11,20 @@
 #include "symbols/listing.h"
 #include "symbols/names.h"
 
+/* Where perf keeps a copy of each file that it has sampled. False when memory runs out. */
+static bool find_perf_cache(struct symbol_context *context)
+{
+    const char *folder = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+    if (folder && *folder)
+        context->perf_cache = arena_format(&context->arena, "%.*s", folder_length(folder), folder);
+    else if (home && *home)
+        context->perf_cache =
+            arena_format(&context->arena, "%.*s/.debug", folder_length(home), home);
+    else
+        return true;
+    return context->perf_cache != NULL;
+}
+
 static enum profio_status keep_folders(struct finder *finder,
                                        const struct profio_image_options *options,
                                        struct profio_error *error)
@@ -19,7 +33,7 @@ static enum profio_status keep_folders(struct finder *finder,
     context->sysroot = options->sysroot;
     context->debug_dirs = arena_copy_list(&context->arena, options->debug_dirs);
     finder->module_index.folders = arena_copy_list(&context->arena, options->module_dirs);
-    if (!context->debug_dirs || !finder->module_index.folders ||
+    if (!context->debug_dirs || !finder->module_index.folders || !find_perf_cache(context) ||
         !text_keep(&context->arena, &context->sysroot))
         return fail_memory(error);
     enum profio_status status =
@@ -155,6 +169,7 @@ void finder_close(struct finder *finder)
     for (size_t i = 0; i < table_count(&finder->modules); i++)
         free(((struct module *)table_at(&finder->modules, i))->ranges.list.items);
     table_free(&finder->modules);
+    table_free(&finder->listings);
     module_index_free(&finder->module_index);
     free(finder->named.items);
     image_set_close(&finder->unmapped);

@@ -13,6 +13,10 @@
 #include "symbols/listing.h"
 #include "symbols/positions.h"
 
+enum {
+    PERF_ID_DIGITS = 40
+};
+
 /* What a boot loader takes has lost its symbols. */
 static const char *boot_image_kind(struct bytes bytes)
 {
@@ -57,27 +61,28 @@ static enum profio_status read_image(struct image *image, bool may_be_listing,
     return listing_read(image, error);
 }
 
-/* `packed` is NULL for the file at `path`. */
-static enum profio_status open_image(struct symbol_context *context, const char *path,
-                                     const struct bytes *packed, struct image **result,
-                                     struct profio_error *error)
+/* NULL when memory runs out. */
+static struct image *new_image(struct symbol_context *context, const char *path)
 {
-    *result = NULL;
     struct image *image = calloc(1, sizeof *image);
-    if (!image)
-        return fail_memory(error);
-    image->context = context;
-    image->path = arena_copy_text(&image->arena, path, strlen(path));
-    enum profio_status status = !image->path ? fail_memory(error)
-                                : packed     ? unpack(*packed, path, &image->input, error)
-                                             : input_open(&image->input, path, error);
-    if (status == PROFIO_OK)
-        status = read_image(image, !packed, error);
-    if (status == PROFIO_OK && !vector_push(&context->images, image))
+    if (image) {
+        image->context = context;
+        image->path = arena_copy_text(&image->arena, path, strlen(path));
+    }
+    if (image && image->path)
+        return image;
+    image_close(image);
+    return NULL;
+}
+
+/* Hands the image to its context if `status` is PROFIO_OK, and else closes it. */
+static enum profio_status keep_image(struct image *image, enum profio_status status,
+                                     struct image **result, struct profio_error *error)
+{
+    if (status == PROFIO_OK && !vector_push(&image->context->images, image))
         status = fail_memory(error);
-    if (status == PROFIO_OK)
-        *result = image;
-    else
+    *result = status == PROFIO_OK ? image : NULL;
+    if (status != PROFIO_OK)
         image_close(image);
     return status;
 }
@@ -85,14 +90,41 @@ static enum profio_status open_image(struct symbol_context *context, const char 
 enum profio_status image_open(struct symbol_context *context, const char *path,
                               struct image **result, struct profio_error *error)
 {
-    return open_image(context, path, NULL, result, error);
+    struct image *image = new_image(context, path);
+    enum profio_status status = image ? input_open(&image->input, path, error) : fail_memory(error);
+    return keep_image(image, status == PROFIO_OK ? read_image(image, true, error) : status, result,
+                      error);
 }
 
 enum profio_status image_open_packed(struct symbol_context *context, const char *name,
                                      struct bytes packed, struct image **result,
                                      struct profio_error *error)
 {
-    return open_image(context, name, &packed, result, error);
+    struct image *image = new_image(context, name);
+    enum profio_status status =
+        image ? unpack(packed, name, &image->input, error) : fail_memory(error);
+    return keep_image(image, status == PROFIO_OK ? read_image(image, false, error) : status, result,
+                      error);
+}
+
+enum profio_status image_open_copy(struct symbol_context *context, const char *name,
+                                   struct bytes bytes, struct image **result)
+{
+    struct image *image = new_image(context, name);
+    uint8_t *copy = image ? malloc(bytes.size) : NULL;
+    if (copy)
+        image->input = (struct input){.bytes = {memcpy(copy, bytes.data, bytes.size), bytes.size},
+                                      .allocated = copy};
+    return keep_image(image, copy ? read_image(image, false, NULL) : PROFIO_ERROR_MEMORY, result,
+                      NULL);
+}
+
+struct image *image_of_function(struct symbol_context *context, const char *name, uint64_t size)
+{
+    struct image *image = new_image(context, name);
+    keep_image(image, image && listing_of_function(image, size) ? PROFIO_OK : PROFIO_ERROR_MEMORY,
+               &image, NULL);
+    return image;
 }
 
 /* Cuts "@ADDR" or "@+SLIDE" off `path`. A file may have an '@' in its own name. */
@@ -152,7 +184,8 @@ bool image_is_other_build(const struct image *image, const char *build_id)
         return false;
     size_t common = MIN_OF(strlen(image->build_id), strlen(build_id));
     const char *rest = image->build_id[common] ? image->build_id + common : build_id + common;
-    return strncasecmp(image->build_id, build_id, common) != 0 || rest[strspn(rest, "0")];
+    return strncasecmp(image->build_id, build_id, common) != 0 ||
+           (rest[strspn(rest, "0")] && (common != PERF_ID_DIGITS || build_id[common]));
 }
 
 bool image_is_build(const struct image *image, const char *build_id)

@@ -26,6 +26,7 @@ enum image_kind {
 struct image_piece {
     uint64_t address, size, alignment;
     bool executable;
+    uint64_t offset; /* in a linked file that has its code */
 };
 
 /* An executable section, or a segment in a file without sections. */
@@ -54,6 +55,7 @@ enum image_pin {
 struct found_image {
     struct image *image; /* or NULL */
     const char *fault;   /* why a file that is there cannot be used, or NULL */
+    const char *change;  /* how `image` shows that it is no longer what ran, or NULL */
     struct text_list tried;
 };
 
@@ -81,6 +83,8 @@ struct image {
     VECTOR(struct code_mark) marks; /* sorted once the symbols are loaded */
     struct table modules;           /* the names of those in a kallsyms */
     bool hides_addresses;           /* a kallsyms of zeros, which names nothing */
+    bool is_of_any_boot; /* a kernel's listing that is known only to be of the right build */
+    bool is_generated;   /* a listing of code that was made at run time */
 
     bool debug_sought, dwarf_sought, has_warned_of_lines;
     struct found_image debug; /* its separate debug file */
@@ -104,13 +108,21 @@ enum profio_status image_open_packed(struct symbol_context *context, const char 
                                      struct bytes packed, struct image **result,
                                      struct profio_error *error);
 
-/* The same for "FILE", "FILE@ADDR" or "FILE@+SLIDE". If FILE is a folder and `in_folder` is not
- * NULL, the first file of that list which is in it is meant. */
+/* The same for an ELF file in memory, which it copies. */
+enum profio_status image_open_copy(struct symbol_context *context, const char *name,
+                                   struct bytes bytes, struct image **result);
+
+/* A listing of one function at 0. NULL when memory runs out. */
+struct image *image_of_function(struct symbol_context *context, const char *name, uint64_t size);
+
+/* Like image_open, for "FILE", "FILE@ADDR" or "FILE@+SLIDE". If FILE is a folder and `in_folder` is
+ * not NULL, the first file of that list which is in it is meant. */
 enum profio_status image_open_pinned(struct symbol_context *context, const char *argument,
                                      const char *const *in_folder, struct image **image,
                                      struct profio_error *error);
 
-/* Whether both have a build id, and those differ by more than a padding of zeros. */
+/* Whether both have a build id, and those differ by more than perf's padding or cutting to 20
+ * bytes. */
 bool image_is_other_build(const struct image *image, const char *build_id);
 
 /* Whether it has a build id, and that is not another. */

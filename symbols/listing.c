@@ -5,6 +5,12 @@
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "symbols/jit_map.h"
+#include "symbols/modules.h"
+
+enum {
+    LINES_TO_TELL = 64
+};
 
 struct line {
     uint64_t address, size;
@@ -162,6 +168,20 @@ enum profio_status listing_check_addresses(const struct image *image, struct pro
         "every address is 0; copy /proc/kallsyms as root, with kernel.kptr_restrict below 2");
 }
 
+/* Its one piece reaches from its first function to its last. */
+static bool span_functions(struct image *image)
+{
+    size_t count = image->functions.spans.count;
+    image->symbols_loaded = true;
+    if (count == 0)
+        return true;
+    const struct function_span *spans = image->functions.spans.items;
+    image->lowest = spans[0].start;
+    return vector_push(
+        &image->pieces,
+        (struct image_piece){image->lowest, spans[count - 1].end - image->lowest, 1, true, 0});
+}
+
 static bool finish(const struct listing *listing)
 {
     struct image *image = listing->image;
@@ -172,18 +192,22 @@ static bool finish(const struct listing *listing)
         if (!image->fault)
             return false;
     }
-    if (!functions_build(&image->functions))
-        return false;
-    image->symbols_loaded = true;
     image->hides_addresses = listing->placed_symbols == 0 && listing->symbols > 1;
-    size_t count = image->functions.spans.count;
-    if (count == 0)
-        return true;
-    const struct function_span *spans = image->functions.spans.items;
-    image->lowest = spans[0].start;
-    return vector_push(
-        &image->pieces,
-        (struct image_piece){image->lowest, spans[count - 1].end - image->lowest, 1, true});
+    return functions_build(&image->functions) && span_functions(image);
+}
+
+/* Some lines could be of either kind, such as "1000 b f". */
+static bool is_jit_map(const char *path, struct text_piece text)
+{
+    size_t symbols = 0, entries = 0;
+    struct text_piece line;
+    for (size_t i = 0; i < LINES_TO_TELL && lines_next(&text, &line); i++) {
+        symbols += parse_line(lines_trim(line), &(struct line){0});
+        entries += jit_map_is_line(line);
+    }
+    bool has_its_name =
+        text_starts_with(text_base_name(path), "perf-") && text_ends_with(path, ".map");
+    return entries > 0 && (has_its_name || entries > 2 * symbols);
 }
 
 enum profio_status listing_read(struct image *image, struct profio_error *error)
@@ -196,10 +220,37 @@ enum profio_status listing_read(struct image *image, struct profio_error *error)
         lines_decode(image->input.bytes, image->path, &image->arena, &text, error);
     if (status != PROFIO_OK)
         return status;
+    if (is_jit_map(image->path, text))
+        return jit_map_read(image, text) && span_functions(image) ? PROFIO_OK : fail_memory(error);
     if (!read_lines(&listing, text))
         return fail_memory(error);
     status = check(&listing, error);
     if (status == PROFIO_OK && !finish(&listing))
         return fail_memory(error);
     return status;
+}
+
+bool listing_of_function(struct image *image, uint64_t size)
+{
+    image->kind = IMAGE_LISTING;
+    image->address_bytes = 4;
+    image->is_generated = true;
+    struct raw_symbol symbol = {.size = size, .name = image->path, .kind = SYMBOL_FUNCTION};
+    return functions_add(&image->functions, symbol) && functions_build(&image->functions) &&
+           span_functions(image);
+}
+
+bool listing_holds_module(const struct image *listing, const char *path, uint64_t address,
+                          uint64_t *end)
+{
+    const struct function_span *spans = listing->functions.spans.items;
+    size_t count = listing->functions.spans.count;
+    size_t first = address > 0 ? SORTED_UP_TO(&listing->functions.spans, start, address - 1) : 0;
+    const char *module = first < count ? spans[first].function.module : NULL;
+    if (!module || spans[first].start - address >= USUAL_PAGE || !is_file_of_module(path, module) ||
+        (first > 0 && spans[first - 1].function.module == module))
+        return false;
+    for (size_t i = first; end && i < count && spans[i].function.module == module; i++)
+        *end = spans[i].end;
+    return true;
 }

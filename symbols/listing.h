@@ -10,4 +10,13 @@ enum profio_status listing_read(struct image *image, struct profio_error *error)
 /* Refuses a kallsyms that was read without the right to see its addresses. */
 enum profio_status listing_check_addresses(const struct image *image, struct profio_error *error);
 
+/* Makes a listing of one function at 0, which has the image's path for its name. False when memory
+ * runs out. */
+bool listing_of_function(struct image *image, uint64_t size);
+
+/* Whether a kallsyms has the module of that file, and has it start at `address`. If so `end`, which
+ * may be NULL, gets the end of its last function. */
+bool listing_holds_module(const struct image *listing, const char *path, uint64_t address,
+                          uint64_t *end);
+
 #endif

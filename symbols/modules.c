@@ -1,9 +1,11 @@
 #include "symbols/modules.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "symbols/search.h"
 
 enum {
@@ -18,10 +20,14 @@ struct folder_queue {
     VECTOR(const char *) paths;
 };
 
+/* perf writes "[name]" for a module whose file it did not find. */
 static struct module_key key_of(const char *name)
 {
     struct module_key key = {""};
-    memcpy(key.text, name, MIN_OF(unpacked_name_length(name), (size_t)LONGEST_NAME));
+    if (name[0] == '[')
+        snprintf(key.text, sizeof key.text, "%.*s.ko", (int)strcspn(name + 1, "]"), name + 1);
+    else
+        memcpy(key.text, name, MIN_OF(unpacked_name_length(name), (size_t)LONGEST_NAME));
     for (char *dash = key.text; (dash = strchr(dash, '-')) != NULL;)
         *dash = '_';
     return key;
@@ -31,6 +37,13 @@ bool is_same_module(const char *a, const char *b)
 {
     struct module_key left = key_of(a), right = key_of(b);
     return strcmp(left.text, right.text) == 0;
+}
+
+bool is_file_of_module(const char *path, const char *module)
+{
+    struct module_key file;
+    snprintf(file.text, sizeof file.text, "%s.ko", module);
+    return is_same_module(text_base_name(path), file.text);
 }
 
 static bool list_entry(struct module_index *index, struct folder_queue *queue, const char *folder,

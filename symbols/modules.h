@@ -16,6 +16,9 @@ struct module_index {
  * '-' and '_' for the same. */
 bool is_same_module(const char *a, const char *b);
 
+/* `module` is a name as kallsyms has it. */
+bool is_file_of_module(const char *path, const char *module);
+
 /* `paths` gets the files of that name, the shallowest first. False when memory runs out. */
 bool module_index_find(struct module_index *index, const char *name, struct text_list *paths);
 

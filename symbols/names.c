@@ -100,6 +100,8 @@ bool image_is_stripped(const struct image *image)
 
 const char *image_debug_remedy(const struct image *image)
 {
+    if (image->is_generated)
+        return "it lists code that was made at run time";
     if (!image->elf)
         return table_count(&image->modules) > 0
                    ? "give vmlinux with -k FILE, and the modules with --module-dir DIR"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "symbols/elf_file.h"
+#include "symbols/listing.h"
 #include "symbols/names.h"
 
 enum {
@@ -41,6 +42,34 @@ static enum placement bias_from_code(const struct image *image, const struct loa
     return address >= (image->lowest & ~(uint64_t)(LARGEST_PAGE - 1)) && address < code_end(image)
                ? PLACED
                : PLACE_MISMATCH;
+}
+
+/* A listing has no file offsets, and a debug file's are not the program's. A mapping is then known
+ * by its start, or by a size that only one segment of code can have. */
+static enum placement bias_without_offsets(const struct image *image, const struct load *load,
+                                           uint64_t *bias)
+{
+    if (image->kind == IMAGE_LISTING)
+        return load->address < code_end(image) && image->lowest < load->address + load->size
+                   ? PLACED
+                   : PLACE_UNKNOWN;
+    if (image->kind == IMAGE_FIXED)
+        return load->address < image->highest && image->lowest < load->address + load->size
+                   ? PLACED
+                   : PLACE_UNKNOWN;
+    if (load->file_offset == 0 && image->pieces.items[0].address == image->lowest) {
+        *bias = load->address - page_start(load, image->lowest);
+        return PLACED;
+    }
+    const struct image_piece *code = image->pieces.items;
+    for (uint64_t page = USUAL_PAGE; image->pieces.count == 1 && page <= LARGEST_PAGE; page *= 2) {
+        uint64_t start = code->address & ~(page - 1);
+        *bias = load->address - start;
+        if (load->address % page == 0 &&
+            align_up(code->address + code->size, page) - start == load->size)
+            return PLACED;
+    }
+    return PLACE_UNKNOWN;
 }
 
 static enum placement bias_from_entry(const struct image *image, const struct load *load,
@@ -83,6 +112,13 @@ static enum placement find_bias(const struct image *image, const struct load *lo
         return bias_from_entry(image, load, bias);
     case PROFIO_ANCHOR_CODE:
         return bias_from_code(image, load, bias);
+    case PROFIO_ANCHOR_OFFSET:
+        return bias_without_offsets(image, load, bias);
+    case PROFIO_ANCHOR_JIT:
+        return image->kind == IMAGE_LISTING ? PLACED : PLACE_MISMATCH;
+    case PROFIO_ANCHOR_FUNCTION:
+        *bias = load->address;
+        return PLACED;
     case PROFIO_ANCHOR_START:
         if (image->kind == IMAGE_LISTING)
             return image->lowest - load->address < LARGEST_LEAD_IN ? PLACED : PLACE_UNKNOWN;
@@ -97,8 +133,14 @@ static enum placement find_bias(const struct image *image, const struct load *lo
     }
 }
 
+/* With the address hidden, only a listing that the user chose can be taken to be of that boot. */
 static enum placement bias_from_symbol(struct image *image, const struct load *load, uint64_t *bias)
 {
+    *bias = image->pin_value;
+    if (load->address == 0)
+        return image->pin == PIN_LISTED || (image->kind == IMAGE_LISTING && !image->is_of_any_boot)
+                   ? PLACED
+                   : PLACE_UNKNOWN;
     if (!image_index_symbols(image))
         return PLACE_NO_MEMORY;
     const struct raw_symbol *symbol =
@@ -109,7 +151,7 @@ static enum placement bias_from_symbol(struct image *image, const struct load *l
     /* Either may have only the low half of a sign-extended address. */
     if (load->capture && load->capture->address_bytes == 4)
         *bias = (uint32_t)load->address - (uint64_t)(uint32_t)symbol->address;
-    if (*bias != 0 && table_count(&image->modules) > 0)
+    if (*bias != 0 && table_count(&image->modules) > 0 && !image->is_of_any_boot)
         return PLACE_OTHER_BOOT;
     return *bias % USUAL_PAGE == 0 ? PLACED : PLACE_MISMATCH;
 }
@@ -158,6 +200,50 @@ static bool place_segments(const struct image *image, const struct load *load, u
         const struct image_piece *piece = &image->pieces.items[i];
         uint64_t start = page_start(load, piece->address);
         if (!add_range(ranges, load, start + bias, piece->address - start + piece->size, bias))
+            return false;
+    }
+    return true;
+}
+
+/* A program may map any part of its code, and the same part twice. A mapping that holds only data
+ * has no ranges, and one that lies beyond the file is not of this file. */
+static enum placement place_by_offset(const struct image *image, const struct load *load,
+                                      struct image_ranges *ranges)
+{
+    uint64_t first = load->file_offset, end = first + MIN_OF(load->size, ~first);
+    for (size_t i = 0; i < image->pieces.count; i++) {
+        const struct image_piece *piece = &image->pieces.items[i];
+        uint64_t from = MAX_OF(first, piece->offset),
+                 to = MIN_OF(end, piece->offset + MIN_OF(piece->size, ~piece->offset));
+        uint64_t start = load->address + (from - first);
+        if (from < to && !add_range(ranges, load, start, to - from,
+                                    start - (piece->address + (from - piece->offset))))
+            return PLACE_NO_MEMORY;
+    }
+    return first < image->input.bytes.size || ranges->list.count > 0 ? PLACED : PLACE_MISMATCH;
+}
+
+static enum placement place_listed_module(const struct image *listing, const struct load *load,
+                                          struct image_ranges *ranges)
+{
+    uint64_t end;
+    if (!listing_holds_module(listing, load->path, load->address, &end))
+        return PLACE_UNKNOWN;
+    return add_range(ranges, load, load->address, end - load->address, 0) ? PLACED
+                                                                          : PLACE_NO_MEMORY;
+}
+
+/* Modules and generated code lie elsewhere at each boot. */
+static bool place_listed_kernel(const struct image *listing, const struct load *load, uint64_t bias,
+                                struct image_ranges *ranges)
+{
+    const struct function_span *spans = listing->functions.spans.items;
+    size_t count = listing->functions.spans.count;
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        for (end = first; end < count && !spans[end].function.module;)
+            end++;
+        if (end > first && !add_range(ranges, load, spans[first].start + bias,
+                                      spans[end - 1].end - spans[first].start, bias))
             return false;
     }
     return true;
@@ -225,12 +311,18 @@ enum placement image_place(struct image *image, const struct load *load,
     if (image_is_other_build(image, load->build_id))
         return PLACE_OTHER_BUILD;
     if (image->pieces.count == 0)
-        return PLACE_MISMATCH;
+        return image->is_generated ? PLACED : PLACE_MISMATCH;
+    if (load->anchor == PROFIO_ANCHOR_OFFSET && image->pin == PIN_NONE &&
+        image->kind != IMAGE_RELOCATABLE && image_has_code(image))
+        return place_by_offset(image, load, ranges);
+    if (load->anchor == PROFIO_ANCHOR_START && load->path && table_count(&image->modules) > 0)
+        return place_listed_module(image, load, ranges);
     uint64_t bias;
     enum placement result = choose_bias(image, load, &bias);
     if (result != PLACED)
         return result;
     bool done = image->kind == IMAGE_RELOCATABLE ? place_sections(image, load, bias, ranges)
+                : image->is_of_any_boot          ? place_listed_kernel(image, load, bias, ranges)
                                                  : place_segments(image, load, bias, ranges);
     return done ? PLACED : PLACE_NO_MEMORY;
 }

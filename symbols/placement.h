@@ -21,7 +21,8 @@ struct load {
     uint64_t page_size;                   /* 0 if unknown */
     const struct profio_capture *capture; /* or NULL */
     const char *build_id;                 /* of the image that ran, or NULL */
-    const char *symbol;                   /* as in struct profio_map */
+    const char *path, *symbol;            /* these four as in struct profio_map */
+    uint64_t size, file_offset;
     bool in_kernel;
 };
 

@@ -33,6 +33,16 @@ void search_note_tried(struct search *search, const char *place)
         search->failed = search->ended = true;
 }
 
+static const char *spell_place(struct search *search, const char *root, const char *path)
+{
+    return search_format(search, "%.*s%s", root ? folder_length(root) : 0, root ? root : "", path);
+}
+
+void search_note_place(struct search *search, const char *root, const char *path)
+{
+    search_note_tried(search, spell_place(search, root, path));
+}
+
 static void open_file(struct search *search, const char *path)
 {
     struct profio_error error;
@@ -63,8 +73,7 @@ void search_try(struct search *search, const char *root, const char *path)
 {
     if (search->ended)
         return;
-    const char *place =
-        search_format(search, "%.*s%s", root ? folder_length(root) : 0, root ? root : "", path);
+    const char *place = spell_place(search, root, path);
     if (text_list_has(&search->found.tried, place))
         return;
     bool present = open_if_present(search, root, path);
@@ -90,15 +99,64 @@ void search_try_debug_dirs(struct search *search, const char *path)
     search_try(search, search->context->sysroot, search_format(search, "/usr/lib/debug%s", path));
 }
 
-void search_try_build_id(struct search *search, const char *build_id)
+/* In lower case; NULL unless it is safe in a path. */
+static const char *spell_build_id(struct search *search, const char *build_id)
 {
     char id[2 * LONGEST_BUILD_ID + 1] = "";
     size_t length = strspn(build_id, "0123456789abcdefABCDEF");
     if (length < 4 || length >= sizeof id || build_id[length])
-        return;
+        return NULL;
     for (size_t i = 0; i < length; i++)
         id[i] = (char)tolower((unsigned char)build_id[i]);
+    const char *text = search_format(search, "%s", id);
+    return *text ? text : NULL;
+}
+
+size_t search_cache_count(const struct search *search)
+{
+    size_t count = 0;
+    while (search->context->debug_dirs[count])
+        count++;
+    return count + 1;
+}
+
+struct place search_cache_place(struct search *search, size_t index, const char *build_id,
+                                const char *name)
+{
+    const struct symbol_context *context = search->context;
+    const char *folder = context->debug_dirs[index], *root = NULL,
+               *id = spell_build_id(search, build_id);
+    if (!folder && context_allows_host(context)) {
+        folder = context->perf_cache;
+    } else if (!folder) {
+        folder = "/.debug";
+        root = context->sysroot;
+    }
+    if (!folder || !id)
+        return (struct place){0};
+    return (struct place){root, search_format(search, "%.*s/.build-id/%.2s/%s%s",
+                                              folder_length(folder), folder, id, id + 2, name)};
+}
+
+void search_try_caches(struct search *search, const char *build_id, const char *name)
+{
+    bool was_quiet = search->is_quiet;
+    search->is_quiet = true;
+    for (size_t i = 0; i < search_cache_count(search); i++) {
+        struct place place = search_cache_place(search, i, build_id, name);
+        if (place.path)
+            search_try(search, place.root, place.path);
+    }
+    search->is_quiet = was_quiet;
+}
+
+void search_try_build_id(struct search *search, const char *build_id)
+{
+    const char *id = spell_build_id(search, build_id);
+    if (!id)
+        return;
     search_try_debug_dirs(search, search_format(search, "/.build-id/%.2s/%s.debug", id, id + 2));
     /* The layout of debuginfod's cache. */
     search_try_user_dirs(search, search_format(search, "/%s/debuginfo", id));
+    search_try_caches(search, id, "/debug");
 }

@@ -35,7 +35,22 @@ void search_try_debug_dirs(struct search *search, const char *path);
 /* The same for the names that a build id gives. */
 void search_try_build_id(struct search *search, const char *build_id);
 
+/* The same for a file in perf's caches, such as "/elf", or "" as old versions have it. */
+void search_try_caches(struct search *search, const char *build_id, const char *name);
+
+/* A path inside the tree `root`, or on this host if that is NULL. */
+struct place {
+    const char *root, *path;
+};
+
+/* perf's caches are the user's folders of debug files, and then .debug in the sysroot or in the
+ * home folder. A place has no path if there is none. */
+size_t search_cache_count(const struct search *search);
+struct place search_cache_place(struct search *search, size_t index, const char *build_id,
+                                const char *name);
+
 void search_note_tried(struct search *search, const char *place);
+void search_note_place(struct search *search, const char *root, const char *path);
 
 /* The length of a file's name without .xz, .zst or .gz. */
 size_t unpacked_name_length(const char *name);

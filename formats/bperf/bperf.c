@@ -133,4 +133,4 @@ static void close_reader(void *state)
 }
 
 const struct format bperf_format = {
-    "bperf", "BTAB BCAL BREG PROC IMAG THRD", bperf_bid, open_reader, step, close_reader};
+    "bperf", "BTAB BCAL BREG PROC IMAG THRD", bperf_bid, open_reader, step, close_reader, NULL};

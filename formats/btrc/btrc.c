@@ -179,4 +179,4 @@ static void close_reader(void *state)
     free(reader);
 }
 
-const struct format btrc_format = {"btrc", NULL, btrc_bid, open_reader, step, close_reader};
+const struct format btrc_format = {"btrc", NULL, btrc_bid, open_reader, step, close_reader, NULL};

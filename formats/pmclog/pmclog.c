@@ -18,7 +18,7 @@ struct pmclog_reader {
     struct pmclog_batch batch;
 };
 
-static size_t peek(const void *context, size_t offset, uint64_t *time)
+static size_t peek(void *context, size_t offset, uint64_t *time)
 {
     const struct pmclog_log *log = context;
     struct cursor cursor = cursor_at(log->source->bytes, offset, log->layout.big_endian);
@@ -126,4 +126,5 @@ static void close_reader(void *state)
     free(reader);
 }
 
-const struct format pmclog_format = {"pmclog", NULL, pmclog_bid, open_reader, step, close_reader};
+const struct format pmclog_format = {"pmclog", NULL,         pmclog_bid, open_reader,
+                                     step,     close_reader, NULL};

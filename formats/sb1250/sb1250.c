@@ -237,4 +237,4 @@ static void close_reader(void *state)
 }
 
 const struct format sb1250_format = {
-    "sb1250", "SGRT SREQ SHDR SMSG IMAG", bid, open_reader, step, close_reader};
+    "sb1250", "SGRT SREQ SHDR SMSG IMAG", bid, open_reader, step, close_reader, NULL};

@@ -80,7 +80,12 @@ enum profio_status input_open_fd(struct input *input, int fd, const char *name,
         if (status != PROFIO_OK)
             return status;
     }
-    return finish(input, name, error);
+    enum profio_status status = finish(input, name, error);
+    if (status == PROFIO_OK && S_ISREG(file.st_mode) && file.st_mtim.tv_sec > 0)
+        input->written_ns =
+            MIN_OF((int64_t)file.st_mtim.tv_sec, INT64_MAX / NS_PER_SECOND - 1) * NS_PER_SECOND +
+            file.st_mtim.tv_nsec;
+    return status;
 }
 
 enum profio_status input_open(struct input *input, const char *path, struct profio_error *error)

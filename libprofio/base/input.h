@@ -11,6 +11,8 @@ struct input {
     void *mapped, *allocated;  /* whichever holds the bytes, if they are not the caller's */
     const char *packing_fault; /* why unpacking stopped early, or NULL */
     size_t packed_left;        /* packed bytes that were left unused then */
+    bool is_only_cut;          /* the fault is that the packed data has no end */
+    int64_t written_ns;        /* when a regular file was last changed, since 1970; else 0 */
 };
 
 /* An input with no bytes is an error. On failure there is nothing to close. */

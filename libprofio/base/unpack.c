@@ -159,6 +159,7 @@ enum profio_status unpack(struct bytes packed, const char *name, struct input *i
     if (status == PROFIO_OK) {
         input->packing_fault = packing->faults[ending];
         input->packed_left = job.rest.size;
+        input->is_only_cut = ending == CUT;
     }
     return status;
 }

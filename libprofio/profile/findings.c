@@ -12,11 +12,20 @@
 static const char *remedy_for_missing(const struct profio_profile *profile,
                                       const struct profile_image *image)
 {
+    const struct profio_capture *capture = image->wanted.capture;
+    bool has_sysroot = profile->images.finder.context.sysroot;
+    if (!has_sysroot && !image->build_id && capture->system && !capture->host)
+        return "the capture does not say where it was made: give -r / if that was here, or else -r "
+               "DIR";
+    if (image->wanted.is_generated)
+        return "have the run-time write it, as `node --perf-basic-prof` does, and give -r DIR or "
+               "--image NAME=FILE";
     if (image->role == ROLE_KERNEL)
-        return "fetch it and give -k FILE";
+        return capture->system ? "give its vmlinux, or a copy of its /proc/kallsyms, with -k FILE"
+                               : "fetch it and give -k FILE";
     if (image->role == ROLE_USER && image->name[0] != '/')
         return "the capture has no full path for it; give --image NAME=FILE";
-    if (profile->images.finder.context.sysroot)
+    if (has_sysroot)
         return "fetch it into the sysroot";
     return image->role == ROLE_MODULE ? "fetch it and give --module-dir DIR"
                                       : "fetch it and give -r DIR";
@@ -78,11 +87,25 @@ static void warn_of_doubt(struct profio_profile *profile, const struct profile_i
                  may_be_moved ? ". If KASLR moved it, give @ADDR or its kallsyms" : "");
 }
 
+static void warn_of_disputes(struct profio_profile *profile, const struct profile_image *image)
+{
+    if (image->disputed.anywhere == 0)
+        return;
+    struct detail_list details = details_for(image, &image->disputed);
+    char loss[128];
+    describe_gain(&image->disputed, loss, sizeof loss);
+    warnings_add(&profile->warnings, "overlapping-functions", NOTICE, &details,
+                 "%s lists some addresses for several functions, and does not say when each was "
+                 "there; that leaves %s unresolved",
+                 image->found.image->path, loss);
+}
+
 /* False when memory runs out. */
 static bool warn_of_debug_data(struct profio_profile *profile, const struct profile_image *image)
 {
     struct image *file = image->found.image;
     image_warn_of_symbols(file, &profile->warnings);
+    warn_of_disputes(profile, image);
     bool lacks_names =
         image->unnamed.anywhere > 0 && image_is_stripped(file) && file->functions.spans.count > 0;
     if (!lacks_names && (!profile->needs_lines || debug_file_with_dwarf(file)))

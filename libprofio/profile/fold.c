@@ -37,11 +37,13 @@ static bool start_capture(struct profio_profile *profile, const struct profio_ca
     *copy = *capture;
     profile->capture = copy;
     profile->capture_events.count = 0;
-    profile->images.capture = copy;
+    images_start_capture(&profile->images, copy);
     tasks_reset(&profile->tasks);
     return text_keep(arena, &copy->path) && text_keep(arena, &copy->version) &&
-           text_keep(arena, &copy->cpu) && details_keep(arena, &copy->details) &&
-           vector_push(&profile->captures, copy) && locations_start_capture(&profile->locations);
+           text_keep(arena, &copy->cpu) && text_keep(arena, &copy->release) &&
+           text_keep(arena, &copy->host) && text_keep(arena, &copy->kallsyms) &&
+           details_keep(arena, &copy->details) && vector_push(&profile->captures, copy) &&
+           locations_start_capture(&profile->locations);
 }
 
 static bool define_event(struct profio_profile *profile, const struct profio_event *event)
@@ -112,8 +114,8 @@ static bool count_stack(struct profio_profile *profile, struct profile_event *ev
     struct stack_key *key = profile->key;
     key->event = (uint32_t)event->event.index;
     key->context = table_index(profile->task.counts);
-    if (!locations_resolve(&profile->locations, &profile->images, &profile->task.process->space,
-                           sample, key->frames))
+    if (!locations_resolve(&profile->locations, &profile->images, profile->task.process, sample,
+                           key->frames))
         return false;
     bool added;
     struct stack *stack =
@@ -262,7 +264,8 @@ static bool add_task_change(struct profio_profile *profile, const struct profio_
 {
     profile->task.process = NULL;
     return tasks_update(&profile->tasks, record) && enter_task(profile, record) &&
-           (record->kind != PROFIO_RECORD_EXEC || profile->skips_addresses ||
+           (record->kind != PROFIO_RECORD_EXEC || !record->as.exec.path ||
+            profile->skips_addresses ||
             images_exec(&profile->images, &profile->task.process->space, &record->as.exec));
 }
 

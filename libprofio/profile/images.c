@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "profile/plans.h"
+#include "symbols/host.h"
 
 /* How far an image with no file is taken to reach, if nothing else is mapped sooner. */
 #define GUESSED_SIZE ((uint64_t)8 << 30)
@@ -14,24 +16,74 @@ int image_share_compare(const struct image_share *a, const struct image_share *b
                                         : COMPARE(b->anywhere, a->anywhere);
 }
 
-/* Two builds under one path are two images. */
-static struct profile_image *entry_for(struct images *images, const char *name,
-                                       const char *build_id, bool *added)
+void images_start_capture(struct images *images, const struct profio_capture *capture)
 {
-    size_t length = strlen(name), size = length + (build_id ? 1 + strlen(build_id) : 0);
-    char *key = malloc(size + 1);
+    images->self = images;
+    images->capture = capture;
+    images->kernel_build_id = NULL;
+    images->trusts_host = !images->finder.context.sysroot && host_made(capture);
+}
+
+/* The value for two strings, of which the second may be NULL, and a number. */
+static void *get_by_names(struct table *table, const char *first, const char *second,
+                          uint64_t number, size_t value_size, bool *added)
+{
+    size_t sizes[] = {strlen(first) + 1, second ? strlen(second) + 1 : 0},
+           size = sizes[0] + sizes[1];
+    char *key = malloc(size + sizeof number);
     if (!key)
         return NULL;
-    memcpy(key, name, length + 1);
-    if (build_id)
-        memcpy(key + length + 1, build_id, size - length);
-    struct profile_image *image = table_get(&images->by_name, key, size, sizeof *image, added);
+    memcpy(key, first, sizes[0]);
+    memcpy(key + sizes[0], second ? second : "", sizes[1]);
+    memcpy(key + size, &number, sizeof number);
+    void *value = table_get(table, key, size + sizeof number, value_size, added);
     free(key);
-    if (image) {
+    return value;
+}
+
+struct profile_image *images_entry(struct images *images, const char *name, const char *build_id,
+                                   uint64_t variant, bool *added)
+{
+    struct profile_image *image =
+        get_by_names(&images->by_name, name, build_id, variant, sizeof *image, added);
+    if (image && *added) {
         image->name = table_key(image);
-        image->build_id = build_id ? image->name + length + 1 : NULL;
+        image->build_id = build_id ? image->name + strlen(name) + 1 : NULL;
+        image->wanted = (struct wanted){
+            .path = image->name, .build_id = image->build_id, .capture = images->capture};
     }
     return image;
+}
+
+/* One capture may have an image's build id, and another not. */
+static bool find_twin(struct images *images, struct profile_image *image)
+{
+    const struct image *file = image->found.image;
+    struct profile_image **first =
+        get_by_names(&images->by_file, image->name, file->build_id ? file->build_id : file->path, 0,
+                     sizeof *first, NULL);
+    if (first) {
+        image->twin = *first;
+        *first = *first ? *first : image;
+    }
+    return first != NULL;
+}
+
+bool images_seek(struct images *images, struct profile_image *image)
+{
+    if (image->is_sought)
+        return true;
+    image->is_sought = true;
+    image->wanted.role = image->role;
+    if (!finder_find(&images->finder, &image->wanted, &image->found))
+        return false;
+    const struct image *file = image->found.image;
+    if (file && image->found.change)
+        return images_note_trouble(images, image, PLACE_OTHER_BUILD, "%s %s", file->path,
+                                   image->found.change);
+    if (file && image_is_other_build(file, image->build_id))
+        return images_note_misfit(images, image, PLACE_OTHER_BUILD, NULL);
+    return !file || find_twin(images, image);
 }
 
 /* Looks for the image's file the first time. */
@@ -39,11 +91,10 @@ static struct profile_image *images_get(struct images *images, const char *name,
                                         const char *build_id, enum image_role role)
 {
     bool added;
-    struct profile_image *image = entry_for(images, name, build_id, &added);
-    if (!image || !added)
-        return image;
-    image->role = role;
-    return finder_find(&images->finder, name, build_id, role, &image->found) ? image : NULL;
+    struct profile_image *image = images_entry(images, name, build_id, 0, &added);
+    if (image && added)
+        image->role = role;
+    return image && images_seek(images, image) ? image_or_twin(image) : NULL;
 }
 
 struct profile_image *images_get_unmapped(struct images *images, struct image *file,
@@ -53,9 +104,10 @@ struct profile_image *images_get_unmapped(struct images *images, struct image *f
     for (const char *name = file->path; name;
          name = arena_format(&images->by_name.arena, "%s#2", name)) {
         bool added;
-        struct profile_image *image = entry_for(images, name, NULL, &added);
+        struct profile_image *image = images_entry(images, name, NULL, 0, &added);
         if (image && added) {
             image->found.image = file;
+            image->is_sought = true;
             image->role = role;
         }
         if (!image || image->found.image == file)
@@ -68,7 +120,7 @@ static void map_guess(struct images *images, struct space *space, struct profile
                       uint64_t start, uint64_t size)
 {
     uint64_t end = MIN_OF(start + MIN_OF(size, ~start), space_next_start(space, start));
-    space_map(&images->pool, space, (struct mapping){start, end, 0, image, true});
+    space_map(&images->pool, space, (struct mapping){start, end, 0, image, true, NULL});
 }
 
 /* Where addresses are cut, two live images can claim the same one, and then neither gets it. */
@@ -76,12 +128,12 @@ static void map_range(struct images *images, struct space *space, struct profile
                       struct image_range range)
 {
     for (uint64_t start = range.start; start < range.end;) {
-        struct mapping piece = {start, range.end, range.bias, image, false};
+        struct mapping piece = {start, range.end, range.bias, image, false, NULL};
         if (images->capture->addresses_cut) {
             const struct mapping *other = space_find(space, start);
             piece.end = MIN_OF(range.end, other ? other->end : space_next_start(space, start));
             if (other && !other->guessed && other->image != image) {
-                piece = (struct mapping){start, piece.end, 0, NULL, false};
+                piece = (struct mapping){start, piece.end, 0, NULL, false, NULL};
                 images->has_collisions = true;
             }
         }
@@ -170,6 +222,8 @@ bool images_map(struct images *images, struct space *space, const struct profio_
     enum image_role role = map->anchor == PROFIO_ANCHOR_KERNEL ? ROLE_KERNEL
                            : map->kernel                       ? ROLE_MODULE
                                                                : ROLE_USER;
+    if (map->size > 0)
+        return plans_add(images, space, map, role);
     struct profile_image *image = images_get(images, map->path, map->build_id, role);
     /* Either a repeat, or a further segment of an image that was placed whole. */
     const struct mapping *present = space_find(space, map->address);
@@ -274,6 +328,7 @@ void images_free(struct images *images)
 {
     finder_close(&images->finder);
     table_free(&images->by_name);
+    table_free(&images->by_file);
     arena_free(&images->pool.arena);
     free(images->scratch.list.items);
 }

@@ -19,22 +19,32 @@ struct profile_image {
     const char *build_id; /* according to the capture, or NULL */
     enum image_role role;
     bool is_program;
+    struct wanted wanted;
+    bool is_sought;
+    struct profile_image *twin; /* an earlier image that has its path and file, and stands for it */
     struct found_image found;
     enum placement trouble; /* what is wrong with a file that was found, if anything */
     const char *trouble_text;
     struct image_share samples;
-    struct image_share blocked; /* those that have no name for want of a usable file */
-    struct image_share unnamed; /* those that its file has no name for */
+    struct image_share blocked;  /* those that have no name for want of a usable file */
+    struct image_share unnamed;  /* those that its file has no name for */
+    struct image_share disputed; /* those of them for which it has two */
 };
 
 struct images {
+    struct images
+        *self; /* files are sought and read as they are needed, even in a finished profile */
     struct finder finder;
-    struct table by_name;
+    struct table by_name, by_file;
     struct space_pool pool;
     struct image_ranges scratch;
     const struct profio_capture *capture; /* the one that is being read */
+    const char *kernel_build_id;          /* its kernel's, or NULL */
+    bool trusts_host;                     /* it was made here, and there is no sysroot */
     bool has_collisions;                  /* cut addresses made two images overlap */
 };
+
+void images_start_capture(struct images *images, const struct profio_capture *capture);
 
 /* All of these return false or NULL when memory runs out. */
 
@@ -43,6 +53,13 @@ struct profile_image *images_get_unmapped(struct images *images, struct image *f
                                           enum image_role role);
 
 bool images_map(struct images *images, struct space *space, const struct profio_map *map);
+
+/* Two builds under one path are two images, and so are two that differ in `variant`. */
+struct profile_image *images_entry(struct images *images, const char *name, const char *build_id,
+                                   uint64_t variant, bool *added);
+
+/* Looks for the image's file, once. */
+bool images_seek(struct images *images, struct profile_image *image);
 
 /* Maps a program and its run-time linker into an empty space. */
 bool images_exec(struct images *images, struct space *space, const struct profio_exec *exec);
@@ -66,6 +83,11 @@ const char *image_status(const struct profile_image *image);
 
 /* The samples whose innermost address is in the image and has no name. */
 uint64_t image_unresolved(const struct profile_image *image);
+
+static inline struct profile_image *image_or_twin(struct profile_image *image)
+{
+    return image->twin ? image->twin : image;
+}
 
 void images_free(struct images *images);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "profile/plans.h"
 #include "symbols/code.h"
 #include "symbols/demangle.h"
 #include "symbols/names.h"
@@ -27,7 +28,8 @@ struct location_key {
 struct lookup {
     struct locations *locations;
     struct images *images;
-    const struct space *space;
+    const struct space
+        *space; /* NULL for a guest's addresses, which are not known to be anywhere */
     bool in_kernel, traced;
 };
 
@@ -46,7 +48,7 @@ static void find_neighbour(const struct space *space, uint64_t pc, struct locati
     const struct mapping *sides[] = {space_previous(space, pc),
                                      space_find(space, space_next_start(space, pc))};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        if (!sides[i] || !sides[i]->image || sides[i]->guessed)
+        if (!sides[i] || !sides[i]->image || sides[i]->guessed || sides[i]->plan)
             continue;
         const struct image *file = sides[i]->image->found.image;
         uint64_t own = pc - sides[i]->bias,
@@ -98,6 +100,12 @@ static bool place(const struct lookup *lookup, uint64_t pc, struct location *fou
     /* A call can be the last instruction of its mapping. */
     bool is_return = found->kind == RETURN_ADDRESS;
     const struct mapping *mapping = space_find(lookup->space, pc - is_return);
+    struct mapping part;
+    if (mapping && mapping->plan) {
+        if (!plans_settle(lookup->images, mapping, pc - is_return, &part))
+            return false;
+        mapping = part.image ? &part : NULL;
+    }
     struct spot spot;
     if (!find_spot(lookup, mapping, pc - is_return, &spot))
         return false;
@@ -132,6 +140,7 @@ static bool name_location(struct images *images, struct location *location)
     location->probe =
         location->kind == RETURN_ADDRESS ? image_call_address(file, address) : address;
     const struct function *function = functions_find(&file->functions, location->probe);
+    location->is_disputed = !function && functions_are_disputed(&file->functions, location->probe);
     if (!function && !images->finder.skips_lines && image_code_at(file, location->probe)) {
         struct position position;
         if (!image_position(file, location->probe, &position))
@@ -154,8 +163,8 @@ static bool name_location(struct images *images, struct location *location)
 /* Returns the location's number plus 1, or 0 when memory runs out. */
 static uint32_t find_location(const struct lookup *lookup, uint64_t pc, enum address_kind kind)
 {
-    struct location found = {.kind = kind};
-    if (!place(lookup, pc, &found))
+    struct location found = {.kind = kind, .address = pc};
+    if (lookup->space && !place(lookup, pc, &found))
         return 0;
     struct location_key key = {found.address, found.image ? table_index(found.image) + 1 : 0,
                                found.placed, (uint16_t)kind};
@@ -241,16 +250,41 @@ static size_t kernel_depth(const struct locations *locations, const struct profi
     return depth;
 }
 
-bool locations_resolve(struct locations *locations, struct images *images, const struct space *user,
-                       const struct profio_sample *sample, uint32_t *frames)
+static bool resolve_guest(const struct lookup *lookup, const struct profio_sample *sample,
+                          size_t end, uint32_t *frames)
+{
+    for (size_t i = 0; i < end; i++)
+        if ((frames[i] =
+                 find_location(lookup, sample->pcs[i], i > 0 ? RETURN_ADDRESS : INTERRUPTED) - 1) ==
+            UINT32_MAX)
+            return false;
+    return true;
+}
+
+/* Until an exec is done, the kernel has still been entered from the old program. */
+static const struct space *space_of_caller(const struct process *process,
+                                           const struct profio_sample *sample, size_t split)
+{
+    bool is_former = sample->kernel && process->former.root && split < sample->depth &&
+                     !space_find(&process->space, sample->pcs[split]) &&
+                     space_find(&process->former, sample->pcs[split]);
+    return is_former ? &process->former : &process->space;
+}
+
+bool locations_resolve(struct locations *locations, struct images *images,
+                       const struct process *process, const struct profio_sample *sample,
+                       uint32_t *frames)
 {
     if (sample->kernel_depth > 0 && !locations->kernel_is_mapped && !locations->assumed_kernel &&
         !assume_kernel(locations, images))
         return false;
-    size_t split = kernel_depth(locations, sample);
+    size_t split = kernel_depth(locations, sample), guests = MIN_OF(sample->guest_depth, split);
+    struct lookup in_guest = {locations, images, NULL, false, false};
     struct lookup in_kernel = {locations, images, &locations->kernel, true, sample->traced};
-    struct lookup in_process = {locations, images, user, false, sample->traced};
-    return resolve_chain(&in_kernel, sample, 0, split, frames) &&
+    struct lookup in_process = {locations, images, space_of_caller(process, sample, split), false,
+                                sample->traced};
+    return resolve_guest(&in_guest, sample, guests, frames) &&
+           resolve_chain(&in_kernel, sample, guests, split, frames) &&
            resolve_chain(&in_process, sample, split, sample->depth, frames);
 }
 

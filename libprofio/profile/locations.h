@@ -3,6 +3,7 @@
 #define PROFILE_LOCATIONS_H
 
 #include "profile/images.h"
+#include "profile/tasks.h"
 #include "symbols/positions.h"
 
 enum address_kind {
@@ -20,6 +21,7 @@ struct location {
     enum address_kind kind;
     bool placed;
     bool is_off_start; /* it was traced as a function's start, and the file has none there */
+    bool is_disputed;  /* the file has two functions there */
     const struct location *site; /* where a traced function returns to, or NULL */
 
     /* With no image: one among whose segments it lies, or, if `is_distant`, a program nearby. */
@@ -53,8 +55,9 @@ struct locations {
 bool locations_start_capture(struct locations *locations);
 
 /* Fills `frames` with a location number for each address. False when memory runs out. */
-bool locations_resolve(struct locations *locations, struct images *images, const struct space *user,
-                       const struct profio_sample *sample, uint32_t *frames);
+bool locations_resolve(struct locations *locations, struct images *images,
+                       const struct process *process, const struct profio_sample *sample,
+                       uint32_t *frames);
 
 /* False when memory runs out. */
 bool locations_read_lines(struct locations *locations);

@@ -82,8 +82,11 @@ static void account_for_stack(struct profio_profile *profile, const struct stack
         event->ledger.unresolved += stack->samples;
     for (size_t i = 0; i < depth; i++) {
         const struct location *location = location_at(&profile->locations, key->frames[i]);
-        if (location->image && location->placed && !location->function && !location->is_off_start)
+        if (location->image && location->placed && !location->function && !location->is_off_start) {
             share_stack(&location->image->unnamed, stack, i == 0);
+            if (location->is_disputed)
+                share_stack(&location->image->disputed, stack, i == 0);
+        }
         if (location->image)
             share_stack(&location->image->samples, stack, i == 0);
         if (location->image && (!location->placed || location->is_off_start))

@@ -15,6 +15,7 @@ struct mapping {
     /* Without a usable file the extent is a guess: it ends where anything else begins, and its
      * addresses get no names. */
     bool guessed;
+    struct plan *plan; /* if set, the mapping has only its extent until plans_settle looks inside */
 };
 
 /* A zeroed space is empty. */

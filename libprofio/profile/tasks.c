@@ -45,13 +45,16 @@ bool tasks_update(struct tasks *tasks, const struct profio_record *record)
         return name_task(tasks, process, record->tid, record->as.name);
     process->life++;
     if (record->kind == PROFIO_RECORD_EXEC) {
+        const char *path = record->as.exec.path;
+        process->former = path ? (struct space){0} : process->space;
         process->space = (struct space){0};
-        return name_task(tasks, process, PROFIO_UNKNOWN, text_base_name(record->as.exec.path));
+        return !path || name_task(tasks, process, PROFIO_UNKNOWN, text_base_name(path));
     }
     struct process *parent = tasks_process(tasks, record->as.parent);
     if (!parent)
         return false;
     process->births++;
+    process->former = (struct space){0};
     process->comm = parent->comm;
     space_fork(&parent->space, &process->space);
     return true;

@@ -13,6 +13,7 @@ struct process {
     uint64_t life;    /* counts forks and execs, each of which ends the threads' names */
     uint64_t births;  /* counts forks, each of which makes it a new process */
     struct space space;
+    struct space former; /* from before an exec that was recorded as it began */
 };
 
 /* Zeroed, it is empty. Names are interned and outlive tasks_reset. */

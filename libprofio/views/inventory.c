@@ -46,8 +46,13 @@ static void merge_processes(struct inventory *inventory)
     inventory->processes.count = kept;
 }
 
-static bool add_image(struct inventory *inventory, const struct profile_image *image)
+static bool add_image(struct inventory *inventory, struct images *images,
+                      struct profile_image *image)
 {
+    if (!images_seek(images, image))
+        return false;
+    if (image->twin)
+        return true;
     struct inventory_image entry = {.image = image};
     struct image *file = image->found.image;
     if (file && !debug_file_find(file))
@@ -76,7 +81,7 @@ bool inventory_take(struct inventory *inventory, const struct profio_profile *pr
             return false;
     }
     for (size_t i = 0; i < table_count(&profile->images.by_name); i++)
-        if (!add_image(inventory, table_at(&profile->images.by_name, i)))
+        if (!add_image(inventory, profile->images.self, table_at(&profile->images.by_name, i)))
             return false;
     merge_processes(inventory);
     vector_sort(&inventory->processes, compare_processes);

@@ -300,6 +300,8 @@ static void describe_sample(struct cells *cells, const struct profio_sample *sam
     cells_count(cells, "weight", sample->weight);
     cells_text(cells, "mode", sample->kernel ? "kernel" : "user");
     cells_addresses(cells, "pcs", sample->pcs, sample->depth);
+    if (sample->guest_depth)
+        cells_count(cells, "guest_depth", sample->guest_depth);
     if (sample->traced)
         cells_flag(cells, "traced", true);
     if (sample->call_sites)
@@ -330,11 +332,27 @@ static void describe_reading(struct cells *cells, const struct profio_reading *r
 static void describe_load(struct cells *cells, const char *path, enum profio_anchor anchor,
                           uint64_t address)
 {
-    static const char *const anchors[] = {NULL, "bias", "entry", "code", "start", "kernel"};
+    static const char *const anchors[] = {NULL,     "bias",   "entry", "code",    "start",
+                                          "kernel", "offset", "jit",   "function"};
     cells_text(cells, "path", path);
     cells_hex(cells, "address", address);
     cells_last_if(cells, anchor != PROFIO_ANCHOR_NONE);
     cells_text(cells, "anchor", anchors[anchor]);
+}
+
+static void describe_map(struct cells *cells, const struct profio_map *map)
+{
+    cells_text(cells, "mode", map->kernel ? "kernel" : "user");
+    describe_load(cells, map->path, map->anchor, map->address);
+    cells_count(cells, "page_size", map->page_size);
+    cells_last_if(cells, map->page_size != 0);
+    cells_text(cells, "build_id", map->build_id);
+    if (map->symbol)
+        cells_text(cells, "symbol", map->symbol);
+    if (map->size)
+        cells_hex(cells, "end", map->address + map->size);
+    if (map->anchor == PROFIO_ANCHOR_OFFSET)
+        cells_hex(cells, "file_offset", map->file_offset);
 }
 
 static void describe_payload(struct cells *cells, const struct profio_record *record)
@@ -354,13 +372,7 @@ static void describe_payload(struct cells *cells, const struct profio_record *re
         describe_reading(cells, &record->as.reading);
         break;
     case PROFIO_RECORD_MAP:
-        cells_text(cells, "mode", record->as.map.kernel ? "kernel" : "user");
-        describe_load(cells, record->as.map.path, record->as.map.anchor, record->as.map.address);
-        cells_count(cells, "page_size", record->as.map.page_size);
-        cells_last_if(cells, record->as.map.page_size != 0);
-        cells_text(cells, "build_id", record->as.map.build_id);
-        if (record->as.map.symbol)
-            cells_text(cells, "symbol", record->as.map.symbol);
+        describe_map(cells, &record->as.map);
         break;
     case PROFIO_RECORD_UNMAP:
         cells_text(cells, "mode", record->as.unmap.kernel ? "kernel" : "user");

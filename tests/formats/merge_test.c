@@ -11,7 +11,7 @@ struct file {
     bool changes[RECORDS];
 };
 
-static size_t peek(const void *context, size_t offset, uint64_t *time)
+static size_t peek(void *context, size_t offset, uint64_t *time)
 {
     *time = ((const struct file *)context)->times[offset / RECORD_SIZE];
     return RECORD_SIZE;

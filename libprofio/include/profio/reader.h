@@ -18,7 +18,8 @@ struct profio_reader_options {
     size_t flags;
 };
 
-/* Each of these unpacks gzip, xz and zstd. `name` is for messages. */
+/* Each of these unpacks gzip, xz and zstd. `name` is for messages. `path` may be the folder that
+ * `perf record --threads` wrote. */
 PROFIO_API enum profio_status profio_reader_open(const char *path,
                                                  const struct profio_reader_options *options,
                                                  struct profio_reader **reader,

@@ -25,7 +25,7 @@ struct profio_capture {
     const char *format;
     const char *version;      /* of the format; NULL if unknown */
     const char *cpu;          /* the target's processor; NULL if unknown */
-    const char *architecture; /* "x86", "mips", "powerpc" or "arm", of any width; or NULL */
+    const char *architecture; /* "x86", "mips", "powerpc", "arm" or "riscv"; or NULL */
     bool big_endian;
     bool timed;             /* whether records carry time_ns */
     bool addresses_cut;     /* the target has 64-bit addresses and recorded their low half */
@@ -36,6 +36,9 @@ struct profio_capture {
     int64_t lost; /* records of no one event that the target dropped, once a profile has read the
                      capture; or PROFIO_UNKNOWN */
     struct profio_details details;
+    const char *system, *release, *host; /* as uname gave them on the target; each may be NULL */
+    const char *kallsyms; /* the path of a copy that was saved with the capture, or NULL */
+    int64_t written_ns;   /* when its file was last changed, since 1970; or PROFIO_UNKNOWN */
 };
 
 struct profio_event {
@@ -71,6 +74,8 @@ struct profio_sample {
     uint64_t weight;     /* allows for multiplexing and drops, so it can exceed the period */
     /* If `traced`, where each function returns to, or 0 for one that was inlined; or NULL. */
     const uint64_t *call_sites;
+    size_t
+        guest_depth; /* how many of the kernel's come first and are a guest's or a hypervisor's */
 };
 
 enum profio_reading_kind {
@@ -86,7 +91,7 @@ struct profio_reading {
     int64_t hw_thread;
     /* A counter that takes turns with others misses part of the time. Then the reading stands for
      * this longer span, which overlaps no other of its event, CPU and thread. Else both are
-     * PROFIO_UNKNOWN. */
+     * PROFIO_UNKNOWN. So is the start of a span that adds up the time of several threads. */
     int64_t span_start_ns, span_ns;
     const char *region; /* the named piece of code that was measured, or NULL */
     uint64_t passes;    /* through the region, which `value` adds up; otherwise 1 */
@@ -96,12 +101,15 @@ struct profio_reading {
 
 /* What a load address says about where an image lies. */
 enum profio_anchor {
-    PROFIO_ANCHOR_NONE,  /* nothing: the image lies where it was linked, unless it is a PIE */
-    PROFIO_ANCHOR_BIAS,  /* the run-time address less the address in the file */
-    PROFIO_ANCHOR_ENTRY, /* the run-time address of the entry point */
-    PROFIO_ANCHOR_CODE,  /* the first page of an executable segment */
-    PROFIO_ANCHOR_START, /* the start of the whole image */
-    PROFIO_ANCHOR_KERNEL /* at or below the start of a kernel, which moves only on PowerPC */
+    PROFIO_ANCHOR_NONE,    /* nothing: the image lies where it was linked, unless it is a PIE */
+    PROFIO_ANCHOR_BIAS,    /* the run-time address less the address in the file */
+    PROFIO_ANCHOR_ENTRY,   /* the run-time address of the entry point */
+    PROFIO_ANCHOR_CODE,    /* the first page of an executable segment */
+    PROFIO_ANCHOR_START,   /* the start of the whole image */
+    PROFIO_ANCHOR_KERNEL,  /* at or below the start of a kernel, which moves only on PowerPC */
+    PROFIO_ANCHOR_OFFSET,  /* where the file's byte at `file_offset` lies */
+    PROFIO_ANCHOR_JIT,     /* generated code, whose functions `path` lists by run-time address */
+    PROFIO_ANCHOR_FUNCTION /* one generated function, which has no file; `path` is its name */
 };
 
 struct profio_map {
@@ -111,8 +119,14 @@ struct profio_map {
     uint64_t page_size;   /* 0 if unknown */
     bool kernel;          /* in the kernel's address space rather than that of `pid` */
     const char *build_id; /* in hex, or NULL */
-    const char
-        *symbol; /* NULL, or the kernel's symbol that lay at `address`, which gives its slide */
+    /* NULL, or the kernel's symbol that lay at `address`, which gives its slide. The address is 0
+     * if the target hid it. */
+    const char *symbol;
+    uint64_t size; /* from `address` on; 0 if only the file can tell */
+    uint64_t file_offset;
+    /* The file on the target, or 0. A device is its major number times 2^32 plus its minor, and 0
+     * if the path stood for several files. */
+    uint64_t device, inode;
 };
 
 struct profio_unmap {
@@ -122,7 +136,7 @@ struct profio_unmap {
 
 /* Replaces the process's mappings with the program and its run-time linker. */
 struct profio_exec {
-    const char *path;
+    const char *path; /* NULL if records of the name and the mappings follow */
     /* With PROFIO_ANCHOR_ENTRY, `address` is the run-time linker's entry if there is one. */
     enum profio_anchor anchor;
     uint64_t address;

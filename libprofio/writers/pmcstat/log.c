@@ -62,7 +62,7 @@ static void put_exec(struct profio_writer *writer, const struct profio_record *r
         snprintf(base, sizeof base, "0x%" PRIx64 " ", exec->linker_bias);
     put(writer, "exec", "0x%" PRIx64 " %" PRId64 " %s0x%" PRIx64 " \"%s\"",
         number_of(record->details, "pmcid"), id_of(record->pid), base, exec->address,
-        writer_one_line(writer, exec->path));
+        writer_one_line(writer, exec->path ? exec->path : ""));
 }
 
 /* A name with no flags was made from an attachment. */

@@ -1,0 +1,163 @@
+#include "formats/perf/events.h"
+
+#include "base/error.h"
+#include "formats/perf/perf.h"
+
+enum {
+    BRANCH_TYPE_OFFSET = 72,
+    EVENT_NAME_ROOM = 64
+};
+
+enum update {
+    UPDATE_UNIT,
+    UPDATE_SCALE,
+    UPDATE_NAME
+};
+
+static size_t size_of_fields(const struct perf_event *event, unsigned fields)
+{
+    return 8 * (size_t)__builtin_popcount((unsigned)event->sample_type & fields);
+}
+
+/* A big-endian compiler fills bit fields from the top bit down. */
+static uint32_t take_flags(struct cursor *cursor)
+{
+    uint64_t word = cursor_u64(cursor);
+    uint32_t flags = 0;
+    for (unsigned i = 0; i < 32; i++)
+        flags |= (uint32_t)(word >> (cursor->big_endian ? 63 - i : i) & 1) << i;
+    return flags;
+}
+
+/* Later versions only add to the end, so a field that is missing reads as 0. */
+static void read_attr(struct perf_event *event, struct bytes attr, bool big_endian)
+{
+    struct cursor cursor = cursor_at(attr, 0, big_endian);
+    event->type = cursor_u32(&cursor);
+    cursor_u32(&cursor); /* its size */
+    event->config = cursor_u64(&cursor);
+    event->period_or_frequency = cursor_u64(&cursor);
+    event->sample_type = cursor_u64(&cursor);
+    event->read_format = cursor_u64(&cursor);
+    event->flags = take_flags(&cursor);
+    cursor = cursor_at(attr, BRANCH_TYPE_OFFSET, big_endian);
+    event->branch_type = cursor_u64(&cursor);
+
+    event->time_offset = size_of_fields(event, HAS_IDENTIFIER | HAS_IP | HAS_TID);
+    if (event->flags & ATTR_SAMPLE_ID_ALL)
+        event->trailer_size = size_of_fields(event, HAS_TID | HAS_TIME | HAS_ID | HAS_STREAM_ID |
+                                                        HAS_CPU | HAS_IDENTIFIER);
+}
+
+/* perf sees to it that all events have their id in one place. */
+static void locate_ids(struct perf_events *events)
+{
+    const struct perf_event *first = events->list.items[0];
+    bool is_fixed = first->sample_type & HAS_IDENTIFIER;
+    events->has_ids = events->list.count > 1 && (is_fixed || first->sample_type & HAS_ID);
+    events->id_offset =
+        is_fixed ? 0 : size_of_fields(first, HAS_IP | HAS_TID | HAS_TIME | HAS_ADDR);
+    events->id_distance = is_fixed ? 8 : size_of_fields(first, HAS_ID | HAS_STREAM_ID | HAS_CPU);
+}
+
+enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct cursor ids,
+                                  struct profio_error *error)
+{
+    struct perf_events *events = &perf->events;
+    if (events->list.count >= MAX_EVENTS)
+        return fail(error, PROFIO_ERROR_LIMIT, perf->source->name, "more than %d events",
+                    MAX_EVENTS);
+    struct perf_event *event = arena_alloc(&perf->source->arena, sizeof *event);
+    if (!event || !vector_push(&events->list, event))
+        return fail_memory(error);
+    read_attr(event, attr, perf->big_endian);
+    locate_ids(events);
+    events->read_counters |= (event->sample_type & HAS_READ) != 0;
+    for (bool added = true; added && cursor_left(&ids) >= 8;) {
+        uint64_t id = cursor_u64(&ids);
+        struct perf_event **owner =
+            table_get(&events->by_id, &id, sizeof id, sizeof *owner, &added);
+        if (!owner)
+            return fail_memory(error);
+        /* An id that is taken shows a damaged list, which could be as long as the file. */
+        added |= id == 0;
+        *owner = *owner ? *owner : event;
+    }
+    return PROFIO_OK;
+}
+
+void perf_name_by_config(struct perf *perf, struct cursor *cursor)
+{
+    uint64_t config = cursor_u64(cursor);
+    const char *name = perf_take_text(cursor, MIN_OF(cursor_left(cursor), (size_t)EVENT_NAME_ROOM));
+    for (size_t i = 0; *name && i < perf->events.list.count; i++) {
+        struct perf_event *event = perf->events.list.items[i];
+        if (event->type == TYPE_TRACEPOINT && event->config == config && !event->name)
+            event->name = name;
+    }
+}
+
+void perf_update_event(struct perf *perf, struct cursor *body)
+{
+    uint64_t kind = cursor_u64(body);
+    struct perf_event *event = perf_event_of_id(perf, cursor_u64(body));
+    if (event && kind == UPDATE_SCALE) {
+        uint64_t bits = cursor_u64(body);
+        memcpy(&event->scale, &bits, sizeof bits);
+    } else if (event && (kind == UPDATE_UNIT || kind == UPDATE_NAME)) {
+        const char *text = perf_take_last_text(body);
+        if (*text)
+            *(kind == UPDATE_UNIT ? &event->unit : &event->name) = text;
+    }
+}
+
+struct perf_event *perf_event_of_id(struct perf *perf, uint64_t id)
+{
+    struct perf_events *events = &perf->events;
+    if (!events->last_event || id != events->last_id) {
+        struct perf_event *const *owner = table_find(&events->by_id, &id, sizeof id);
+        events->last_id = id;
+        events->last_event = owner ? *owner : NULL;
+    }
+    return events->last_event;
+}
+
+struct perf_event *perf_event_of(struct perf *perf, const struct perf_record *record)
+{
+    const struct perf_events *events = &perf->events;
+    struct perf_event *first = events->list.count > 0 ? events->list.items[0] : NULL;
+    bool is_sample = record->type == PERF_SAMPLE;
+    if (!first || !events->has_ids || (!is_sample && first->trailer_size == 0))
+        return first;
+    struct cursor cursor = record->body;
+    cursor.position = 0;
+    cursor_take(&cursor,
+                is_sample ? events->id_offset : (uint64_t)cursor.size - events->id_distance);
+    uint64_t id = cursor_u64(&cursor);
+    /* What perf makes up has the id 0, and the first event's layout. */
+    return id == 0 ? first : perf_event_of_id(perf, id);
+}
+
+struct perf_origin perf_take_origin(struct perf *perf, struct perf_record *record)
+{
+    struct perf_origin origin = {perf_event_of(perf, record), PROFIO_UNKNOWN, PROFIO_UNKNOWN,
+                                 PROFIO_UNKNOWN, 0};
+    const struct perf_event *layout = origin.event                  ? origin.event
+                                      : perf->events.list.count > 0 ? perf->events.list.items[0]
+                                                                    : NULL;
+    struct cursor *body = &record->body, trailer = *body;
+    body->failed |= layout && layout->trailer_size > body->size;
+    if (!layout || layout->trailer_size == 0 || body->failed)
+        return origin;
+    trailer.position = body->size -= layout->trailer_size;
+    if (layout->sample_type & HAS_TID) {
+        origin.pid = perf_take_id(&trailer);
+        origin.tid = perf_take_id(&trailer);
+    }
+    origin.time = layout->sample_type & HAS_TIME ? cursor_u64(&trailer) : 0;
+    origin.time = origin.time == UINT64_MAX ? 0 : origin.time;
+    cursor_take(&trailer, size_of_fields(layout, HAS_ID | HAS_STREAM_ID));
+    if (layout->sample_type & HAS_CPU && origin.time != 0)
+        origin.cpu = perf_take_id(&trailer);
+    return origin;
+}

@@ -1,0 +1,60 @@
+/* A recording's events: their attributes, which decide the layout of records, and their ids. */
+#ifndef FORMATS_PERF_EVENTS_H
+#define FORMATS_PERF_EVENTS_H
+
+#include <profio/record.h>
+
+#include "base/table.h"
+#include "formats/perf/record.h"
+
+struct perf_event {
+    /* From its attributes. */
+    uint32_t type, flags;
+    uint64_t config, period_or_frequency, sample_type, read_format, branch_type;
+    size_t time_offset;  /* in the body of a sample that has a time */
+    size_t trailer_size; /* of the origin that ends the kernel's other records */
+
+    /* From elsewhere in the file; each may be NULL. */
+    const char *name, *unit;
+    const struct perf_event *leader;
+    double scale; /* from its counts to `unit`, or 0 */
+
+    /* From the scan. */
+    uint64_t samples, readings;
+    uint64_t period; /* of all its samples, or 0 */
+    bool takes_turns;
+
+    const struct profio_event *defined; /* NULL if it only tracks tasks and mappings */
+};
+
+struct perf_events {
+    VECTOR(void *) list;
+    struct table by_id;
+    bool read_counters; /* in their samples */
+    /* Where records have their event's id, if there is a choice: from the start of a sample's
+     * body, and back from the end of any other. */
+    bool has_ids;
+    size_t id_offset, id_distance;
+    uint64_t last_id;
+    struct perf_event *last_event;
+};
+
+enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct cursor ids,
+                                  struct profio_error *error);
+
+/* Takes an entry of the table by which perf named events until 3.11. */
+void perf_name_by_config(struct perf *perf, struct cursor *cursor);
+
+/* Takes an EVENT_UPDATE record's body. */
+void perf_update_event(struct perf *perf, struct cursor *body);
+
+/* NULL if there is none. */
+struct perf_event *perf_event_of_id(struct perf *perf, uint64_t id);
+
+/* For one of the kernel's records. NULL if its id is unknown. */
+struct perf_event *perf_event_of(struct perf *perf, const struct perf_record *record);
+
+/* Takes the origin off the end of one of the kernel's records other than a sample. */
+struct perf_origin perf_take_origin(struct perf *perf, struct perf_record *record);
+
+#endif

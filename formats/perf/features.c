@@ -1,0 +1,100 @@
+/* The optional facts of a recording: its host, its events' names and groups, and build ids. */
+#include "base/text.h"
+#include "formats/perf/header.h"
+
+enum {
+    LONGEST_COMMAND = 1024
+};
+
+static const char *take_string(struct cursor *cursor)
+{
+    uint32_t room = cursor_u32(cursor);
+    return room > 0 ? perf_take_text(cursor, room) : "";
+}
+
+static const char *take_fact(struct cursor *cursor)
+{
+    const char *text = take_string(cursor);
+    return *text ? text : NULL;
+}
+
+static void read_command(struct perf *perf, struct cursor *cursor)
+{
+    char *command = arena_alloc(&perf->source->arena, LONGEST_COMMAND);
+    perf->source->failed |= !command;
+    for (uint32_t count = cursor_u32(cursor); command && count > 0 && !cursor->failed; count--)
+        text_append(command, LONGEST_COMMAND, " ", "%s", take_string(cursor));
+    perf->facts.command = command;
+}
+
+/* They repeat the attributes, mostly in the same order. */
+static void read_event_names(struct perf *perf, struct cursor *cursor)
+{
+    uint32_t count = cursor_u32(cursor), attr_size = cursor_u32(cursor);
+    for (size_t i = 0; i < count && !cursor->failed; i++) {
+        cursor_take(cursor, attr_size);
+        uint32_t id_count = cursor_u32(cursor);
+        const char *name = take_fact(cursor);
+        const uint8_t *ids = perf_take_array(cursor, id_count, 8);
+        struct perf_event *event =
+            ids && id_count > 0 ? perf_event_of_id(perf, load_u64(ids, perf->big_endian)) : NULL;
+        if (!event && i < perf->events.list.count)
+            event = perf->events.list.items[i];
+        if (event && name && !cursor->failed)
+            event->name = name;
+    }
+}
+
+static void read_groups(struct perf *perf, struct cursor *cursor)
+{
+    size_t total = perf->events.list.count;
+    for (size_t count = MIN_OF(cursor_u32(cursor), total); count > 0 && !cursor->failed; count--) {
+        take_string(cursor);
+        size_t leader = cursor_u32(cursor), members = cursor_u32(cursor);
+        for (size_t i = leader; i < total && i - leader < members; i++)
+            ((struct perf_event *)perf->events.list.items[i])->leader =
+                perf->events.list.items[leader];
+    }
+}
+
+static void read_build_ids(struct perf *perf, struct cursor *cursor)
+{
+    while (cursor_left(cursor) > 0 && !cursor->failed) {
+        struct perf_record record = perf_record_in((struct bytes){cursor->data, cursor->size},
+                                                   cursor->position, perf->big_endian);
+        cursor_take(cursor, record.size);
+        cursor->failed |= !perf_note_build_id(perf, &record);
+    }
+}
+
+static void read_clock(struct perf *perf, struct cursor *cursor)
+{
+    cursor_take(cursor, 8); /* the version, and which clock */
+    perf->facts.wall_ns = cursor_u64(cursor);
+    perf->facts.clock_ns = cursor_u64(cursor);
+}
+
+static const char **text_fact(struct perf_facts *facts, uint64_t feature)
+{
+    const char **places[] = {
+        [FEATURE_HOSTNAME] = &facts->host,   [FEATURE_RELEASE] = &facts->release,
+        [FEATURE_VERSION] = &facts->version, [FEATURE_MACHINE] = &facts->machine,
+        [FEATURE_CPU] = &facts->cpu,         [FEATURE_CPUID] = &facts->cpuid};
+    return feature < COUNT_OF(places) ? places[feature] : NULL;
+}
+
+bool perf_read_feature(struct perf *perf, uint64_t feature, struct cursor content)
+{
+    static void (*const readers[])(struct perf *,
+                                   struct cursor *) = {[FEATURE_BUILD_ID] = read_build_ids,
+                                                       [FEATURE_COMMAND] = read_command,
+                                                       [FEATURE_EVENTS] = read_event_names,
+                                                       [FEATURE_GROUPS] = read_groups,
+                                                       [FEATURE_CLOCK] = read_clock};
+    const char **text = text_fact(&perf->facts, feature);
+    if (text)
+        *text = take_fact(&content);
+    else if (feature < COUNT_OF(readers) && readers[feature])
+        readers[feature](perf, &content);
+    return !content.failed;
+}

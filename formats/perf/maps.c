@@ -1,0 +1,276 @@
+#include "formats/perf/maps.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "formats/perf/perf.h"
+
+#define KERNEL "[kernel.kallsyms]"
+
+enum {
+    PROT_RUN = 4,
+    KSYMBOL_REMOVED = 1,
+    BUILD_ID_FIELD = 24
+};
+
+struct mmap {
+    int64_t pid;
+    uint64_t start, size, offset;
+    uint64_t device, inode, generation; /* each may be 0 */
+    struct bytes build_id;
+    bool is_code;
+    const char *path;
+};
+
+/* perf reads build ids by path when the recording ends, so an id is of no use where one path stood
+ * for several files, as in containers or during a build. */
+struct file {
+    const char *build_id;
+    uint64_t inode;
+    bool is_several;
+};
+
+struct generation {
+    uint64_t time, number;
+};
+
+static bool read_mmap(const struct perf_record *record, struct mmap *mmap)
+{
+    struct cursor body = record->body;
+    *mmap = (struct mmap){.pid = PROFIO_UNKNOWN, .is_code = !(record->misc & MISC_MMAP_DATA)};
+    if (record->type == PERF_KSYMBOL) {
+        mmap->start = cursor_u64(&body);
+        mmap->size = cursor_u32(&body);
+        cursor_u16(&body); /* its kind */
+        mmap->is_code = !(cursor_u16(&body) & KSYMBOL_REMOVED);
+    } else {
+        mmap->pid = perf_take_id(&body);
+        perf_take_id(&body);
+        mmap->start = cursor_u64(&body);
+        mmap->size = cursor_u64(&body);
+        mmap->offset = cursor_u64(&body);
+    }
+    if (record->type == PERF_MMAP2 && record->misc & MISC_MMAP_BUILD_ID) {
+        const uint8_t *field = cursor_take(&body, BUILD_ID_FIELD);
+        if (field)
+            mmap->build_id = (struct bytes){field + 4, MIN_OF(field[0], BUILD_ID_ROOM)};
+    } else if (record->type == PERF_MMAP2) {
+        mmap->device = (uint64_t)cursor_u32(&body) << 32;
+        mmap->device |= cursor_u32(&body);
+        mmap->inode = cursor_u64(&body);
+        mmap->generation = cursor_u64(&body);
+    }
+    if (record->type == PERF_MMAP2) {
+        /* What perf makes up for the kernel and its modules has no protection at all. */
+        uint32_t protection = cursor_u32(&body);
+        mmap->is_code &= protection == 0 || protection & PROT_RUN;
+        cursor_u32(&body);
+    }
+    mmap->size = MIN_OF(mmap->size, ~mmap->start);
+    mmap->path = perf_take_last_text(&body);
+    return !body.failed;
+}
+
+/* NULL for an id of zeros. */
+static const char *spell_build_id(struct perf_maps *maps, struct bytes id)
+{
+    maps->build_id[0] = '\0';
+    for (size_t i = 0; i < id.size; i++)
+        snprintf(maps->build_id + 2 * i, 3, "%02x", id.data[i]);
+    return maps->build_id[strspn(maps->build_id, "0")] ? maps->build_id : NULL;
+}
+
+static const char *keep_build_id(struct perf *perf, struct bytes id)
+{
+    const char *text = spell_build_id(&perf->maps, id);
+    perf->source->failed |= !text_keep(&perf->source->arena, &text);
+    return text;
+}
+
+static struct file *file_at(struct perf *perf, const char *path)
+{
+    struct file *file = table_get(&perf->maps.files, path, strlen(path), sizeof *file, NULL);
+    perf->source->failed |= !file;
+    return file;
+}
+
+/* The kernel's id goes by the name of the file that perf had its symbols from. */
+static bool names_kernel(const char *path)
+{
+    return path[0] == '[' ? text_starts_with(path, "[kernel.")
+                          : !strstr(text_base_name(path), ".ko");
+}
+
+bool perf_note_build_id(struct perf *perf, const struct perf_record *record)
+{
+    struct cursor body = record->body;
+    cursor_u32(&body); /* the machine, which the mode also tells */
+    const uint8_t *field = cursor_take(&body, BUILD_ID_FIELD);
+    const char *path = perf_take_last_text(&body);
+    enum perf_mode mode = perf_mode_of(record);
+    if (body.failed || mode > PERF_MODE_USER)
+        return !body.failed;
+    size_t size = record->misc & MISC_BUILD_ID_SIZE ? MIN_OF(field[BUILD_ID_ROOM], BUILD_ID_ROOM)
+                                                    : BUILD_ID_ROOM;
+    const char *id = keep_build_id(perf, (struct bytes){field, size});
+    struct file *file =
+        id ? file_at(perf, mode == PERF_MODE_KERNEL && names_kernel(path) ? KERNEL : path) : NULL;
+    if (file) {
+        file->is_several |= file->build_id && strcmp(file->build_id, id) != 0;
+        file->build_id = id;
+    }
+    return true;
+}
+
+static struct generation *generation_of(struct perf *perf, const struct file *file,
+                                        const struct mmap *mmap)
+{
+    uint64_t key[] = {table_index(file), mmap->inode};
+    struct generation *latest =
+        table_get(&perf->maps.generations, key, sizeof key, sizeof *latest, NULL);
+    perf->source->failed |= !latest;
+    return latest;
+}
+
+/* The name ends in that of a symbol, and the offset is its address. */
+static void note_kernel(struct perf *perf, const struct mmap *mmap)
+{
+    struct profio_map *kernel = &perf->maps.kernel;
+    const char *symbol = text_starts_with(mmap->path, KERNEL) ? mmap->path + strlen(KERNEL) : "";
+    kernel->symbol = *symbol ? symbol : "_text";
+    kernel->address = mmap->offset;
+    kernel->size =
+        mmap->offset - mmap->start < mmap->size ? mmap->start + mmap->size - mmap->offset : 0;
+    kernel->build_id = keep_build_id(perf, mmap->build_id);
+    perf->maps.has_wide_addresses |= mmap->offset > UINT32_MAX;
+}
+
+static bool is_kernel(const struct perf_record *record, const struct mmap *mmap)
+{
+    return perf_mode_of(record) == PERF_MODE_KERNEL &&
+           text_starts_with(mmap->path, "[kernel.kallsyms");
+}
+
+bool perf_note_mapping(struct perf *perf, const struct perf_record *record,
+                       const struct perf_origin *origin)
+{
+    struct mmap mmap;
+    if (!read_mmap(record, &mmap))
+        return false;
+    perf->maps.has_wide_addresses |= mmap.start > UINT32_MAX;
+    perf->maps.are_cut |= (record->misc & MISC_MAPS_CUT) != 0;
+    if (is_kernel(record, &mmap))
+        note_kernel(perf, &mmap);
+    struct file *file = mmap.is_code && mmap.inode ? file_at(perf, mmap.path) : NULL;
+    if (!file)
+        return true;
+    file->is_several |= file->inode && file->inode != mmap.inode;
+    file->inode = mmap.inode;
+    struct generation *latest = mmap.generation ? generation_of(perf, file, &mmap) : NULL;
+    if (latest && origin->time >= latest->time)
+        *latest = (struct generation){origin->time, mmap.generation};
+    return true;
+}
+
+static const char *listed_build_id(const struct perf *perf, const char *path)
+{
+    const struct file *file = table_find(&perf->maps.files, path, strlen(path));
+    return file && !file->is_several ? file->build_id : NULL;
+}
+
+void perf_emit_kernel(struct perf *perf)
+{
+    struct profio_map map = perf->maps.kernel;
+    map.path = KERNEL;
+    map.anchor = PROFIO_ANCHOR_KERNEL;
+    map.kernel = true;
+    map.symbol = map.symbol ? map.symbol : "_text";
+    map.size = map.size ? map.size : MAX_OF(~map.address, 1u);
+    map.build_id = map.build_id ? map.build_id : listed_build_id(perf, KERNEL);
+    struct perf_origin origin = {NULL, PROFIO_UNKNOWN, PROFIO_UNKNOWN, PROFIO_UNKNOWN, 0};
+    perf_emit(perf, PROFIO_RECORD_MAP, &origin)->as.map = map;
+}
+
+static bool has_no_file(const char *path)
+{
+    static const char *const starts[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
+                                         "/memfd:", "[anon",     "[heap]",         "[stack"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(path, starts[i]))
+            return true;
+    return false;
+}
+
+/* A 64-bit kernel has another vdso for 32-bit programs, which perf lists under another name. */
+static const char *vdso_name(const struct perf *perf, uint64_t start)
+{
+    const struct profio_capture *capture = &perf->source->capture;
+    bool is_compat =
+        capture->address_bytes == 8 && start <= UINT32_MAX &&
+        (listed_build_id(perf, "[vdso32]") || text_compare(capture->architecture, "x86") == 0);
+    return is_compat ? "[vdso32]" : "[vdso]";
+}
+
+static void describe_user_map(struct perf *perf, const struct mmap *mmap, struct profio_map *map)
+{
+    struct perf_maps *maps = &perf->maps;
+    if (has_no_file(mmap->path) && !map->build_id) {
+        snprintf(maps->path, sizeof maps->path, "/tmp/perf-%" PRId64 ".map", MAX_OF(mmap->pid, -1));
+        map->anchor = PROFIO_ANCHOR_JIT;
+        map->path = maps->path;
+        return;
+    }
+    bool is_vdso = strcmp(mmap->path, "[vdso]") == 0;
+    map->anchor = PROFIO_ANCHOR_OFFSET;
+    map->path = is_vdso ? vdso_name(perf, mmap->start) : mmap->path;
+    map->file_offset = is_vdso ? 0 : mmap->offset;
+    const struct file *file = mmap->inode ? file_at(perf, mmap->path) : NULL;
+    const struct generation *latest =
+        file && mmap->generation ? generation_of(perf, file, mmap) : NULL;
+    if (latest && latest->number != mmap->generation) {
+        /* Its inode went to a later file of its name. This is what the kernel would call it now. */
+        snprintf(maps->path, sizeof maps->path, "%.4096s (deleted)", mmap->path);
+        map->path = maps->path;
+    } else if (file) {
+        map->inode = mmap->inode;
+        map->device = file->is_several ? 0 : mmap->device;
+    }
+}
+
+void perf_translate_mapping(struct perf *perf, const struct perf_record *record,
+                            struct perf_origin origin)
+{
+    struct mmap mmap;
+    enum perf_mode mode = perf_mode_of(record);
+    if (!read_mmap(record, &mmap) || mmap.size == 0 || mode > PERF_MODE_USER ||
+        is_kernel(record, &mmap))
+        return;
+    bool in_kernel = mode == PERF_MODE_KERNEL || record->type == PERF_KSYMBOL;
+    origin.pid = in_kernel ? PROFIO_UNKNOWN : mmap.pid;
+    origin.tid = PROFIO_UNKNOWN;
+    /* There are no records of munmap, so data shows only that the code there is gone. */
+    if (!mmap.is_code) {
+        perf_emit(perf, PROFIO_RECORD_UNMAP, &origin)->as.unmap =
+            (struct profio_unmap){mmap.start, mmap.start + mmap.size, in_kernel};
+        return;
+    }
+    bool is_module = record->type != PERF_KSYMBOL && (mmap.path[0] == '/' || mmap.path[0] == '[');
+    struct profio_map map = {.path = mmap.path,
+                             .anchor = is_module ? PROFIO_ANCHOR_START : PROFIO_ANCHOR_FUNCTION,
+                             .address = mmap.start,
+                             .size = mmap.size,
+                             .kernel = in_kernel,
+                             .build_id = spell_build_id(&perf->maps, mmap.build_id)};
+    if (!in_kernel)
+        describe_user_map(perf, &mmap, &map);
+    if (!map.build_id)
+        map.build_id = listed_build_id(perf, map.path);
+    perf_emit(perf, PROFIO_RECORD_MAP, &origin)->as.map = map;
+}
+
+void perf_maps_free(struct perf_maps *maps)
+{
+    table_free(&maps->files);
+    table_free(&maps->generations);
+}

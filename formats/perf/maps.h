@@ -1,0 +1,29 @@
+/* Mappings, and the build ids that belong to them. */
+#ifndef FORMATS_PERF_MAPS_H
+#define FORMATS_PERF_MAPS_H
+
+#include "formats/perf/events.h"
+
+struct perf_maps {
+    struct table files;       /* a path, to what is known of it */
+    struct table generations; /* a path and an inode, to the latest file that had both */
+    struct profio_map kernel;
+    bool has_wide_addresses, are_cut;
+    char path[4096 + 32], build_id[2 * BUILD_ID_ROOM + 1]; /* of the latest record */
+};
+
+/* These two are for the scan, and give false if the record is too short. */
+bool perf_note_build_id(struct perf *perf, const struct perf_record *record);
+bool perf_note_mapping(struct perf *perf, const struct perf_record *record,
+                       const struct perf_origin *origin);
+
+/* Comes first, whether or not the file has a record of it. */
+void perf_emit_kernel(struct perf *perf);
+
+/* For MMAP, MMAP2 and KSYMBOL, with the origin taken off. */
+void perf_translate_mapping(struct perf *perf, const struct perf_record *record,
+                            struct perf_origin origin);
+
+void perf_maps_free(struct perf_maps *maps);
+
+#endif

@@ -1,0 +1,52 @@
+/* The runs of records that make a recording: the main file's, those of the other files in its
+ * folder, and what each holds compressed. One range of offsets covers them all. */
+#ifndef FORMATS_PERF_PARTS_H
+#define FORMATS_PERF_PARTS_H
+
+#include "base/input.h"
+#include "base/vector.h"
+#include "formats/perf/record.h"
+
+struct perf_part {
+    uint64_t base;      /* the offset of its first byte */
+    struct bytes bytes; /* up to the end of its records */
+    size_t start;       /* of its records */
+    const char *name;
+    const char *ending; /* why it is known to end early, or NULL */
+    bool is_unpacked;
+    struct input input; /* holds the bytes, unless they are the main file's */
+};
+
+struct perf_parts {
+    VECTOR(struct perf_part) list;
+};
+
+/* Sets `base`, and takes over the input. */
+enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
+                                 struct profio_error *error);
+
+/* Adds the files that lie beside the main one. */
+enum profio_status perf_add_folder(struct perf *perf, struct profio_error *error);
+
+/* Adds what the compressed records of `file` hold. Their payloads, joined, are one zstd stream. */
+enum profio_status perf_add_unpacked(struct perf *perf, const char *file, struct bytes packed,
+                                     struct profio_error *error);
+
+/* A path beside the main file, if that has a path; else NULL. */
+const char *perf_path_beside(struct perf *perf, const char *name);
+
+static inline struct perf_record perf_record_at(const struct perf_parts *parts, size_t offset,
+                                                bool big_endian)
+{
+    const struct perf_part *part = parts->list.items;
+    if (parts->list.count > 1)
+        part += SORTED_UP_TO(&parts->list, base, offset) - 1;
+    struct perf_record record =
+        perf_record_in(part->bytes, offset - (size_t)part->base, big_endian);
+    record.offset = offset;
+    return record;
+}
+
+void perf_parts_free(struct perf_parts *parts);
+
+#endif

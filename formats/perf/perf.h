@@ -1,0 +1,65 @@
+/* The state of a perf.data reader. A first pass, the scan, learns what the file holds and finds
+ * the time order; the records are then translated one by one. */
+#ifndef FORMATS_PERF_PERF_H
+#define FORMATS_PERF_PERF_H
+
+#include "formats/format.h"
+#include "formats/merge.h"
+#include "formats/perf/events.h"
+#include "formats/perf/maps.h"
+#include "formats/perf/parts.h"
+#include "formats/perf/stat.h"
+
+/* What the header says. Each text may be NULL. */
+struct perf_facts {
+    const char *host, *release, *version, *machine, *cpu, *cpuid, *command;
+    uint64_t wall_ns, clock_ns; /* one moment by both clocks, or 0 */
+};
+
+/* What the scan counted. */
+struct perf_counts {
+    uint64_t samples, strays; /* `strays` are samples of no known event */
+    uint64_t first_time, last_time;
+
+    uint64_t throttles, trace_bytes;
+    bool has_idle, has_overflowed, has_tally;
+};
+
+struct perf {
+    struct source *source;
+    bool big_endian, is_pipe, is_folder;
+    bool is_sorted; /* every record has a time; otherwise they are read as they lie */
+    struct perf_facts facts;
+    struct perf_counts counts;
+    struct perf_parts parts;
+    struct perf_events events;
+    struct perf_maps maps;
+    struct perf_stat stat;
+    struct merge merge;
+    const struct profio_event *sole_event; /* or NULL */
+    struct table names;                    /* a thread's id, to its name */
+    struct table deferred; /* a cookie and a thread, to the offset of the user half of a chain */
+    struct table values;   /* a counter's id and thread, to what the last sample read of it */
+    struct detail_list details;
+    uint64_t pcs[2 * MOST_CHAIN_WORDS + 1];
+};
+
+enum profio_status perf_scan(struct perf *perf, struct profio_error *error);
+
+/* Emits the capture, its events and its kernel, and warns of what the scan found. */
+enum profio_status perf_start(struct perf *perf, struct profio_error *error);
+
+/* Emits what the record stands for. */
+void perf_translate(struct perf *perf, struct perf_record *record);
+
+/* Whether a LOST_SAMPLES record is perf's last count of an event's drops, and not the kernel's. */
+bool perf_is_tally(const struct perf_record *record, const struct perf_origin *origin);
+
+/* Emits a record with the task and the time of `origin`. */
+struct profio_record *perf_emit(struct perf *perf, enum profio_record_kind kind,
+                                const struct perf_origin *origin);
+
+/* Names a thread, and with its main thread a process. `name` must last. */
+void perf_emit_name(struct perf *perf, const struct perf_origin *origin, const char *name);
+
+#endif

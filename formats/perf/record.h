@@ -1,0 +1,71 @@
+/* What all records of a perf.data share. */
+#ifndef FORMATS_PERF_RECORD_H
+#define FORMATS_PERF_RECORD_H
+
+#include <profio/common.h>
+
+#include "base/cursor.h"
+#include "formats/perf/layout.h"
+
+struct perf;
+
+struct perf_record {
+    uint32_t type;
+    uint16_t misc;
+    size_t size;        /* as its header claims */
+    size_t offset;      /* counted through all parts */
+    struct cursor body; /* what follows the header; failed if that is not all there */
+};
+
+/* Who caused one of the kernel's records, and when. */
+struct perf_origin {
+    struct perf_event *event; /* NULL if its id is unknown */
+    int64_t pid, tid, cpu;
+    uint64_t time; /* 0 if there is none, as in the records that perf makes up */
+};
+
+static inline struct perf_record perf_record_in(struct bytes bytes, size_t offset, bool big_endian)
+{
+    struct cursor cursor = cursor_at(bytes, offset, big_endian);
+    struct perf_record record = {.offset = offset};
+    record.type = cursor_u32(&cursor);
+    record.misc = cursor_u16(&cursor);
+    record.size = cursor_u16(&cursor);
+    size_t size = record.size - RECORD_HEADER_SIZE;
+    const uint8_t *body = record.size >= RECORD_HEADER_SIZE ? cursor_take(&cursor, size) : NULL;
+    record.body = (struct cursor){body, body ? size : 0, 0, big_endian, !body};
+    return record;
+}
+
+static inline enum perf_mode perf_mode_of(const struct perf_record *record)
+{
+    return (enum perf_mode)(record->misc & MISC_MODE);
+}
+
+/* A process, thread or CPU. The kernel writes -1 for none. */
+static inline int64_t perf_take_id(struct cursor *cursor)
+{
+    uint32_t id = cursor_u32(cursor);
+    return id == UINT32_MAX ? PROFIO_UNKNOWN : (int64_t)id;
+}
+
+/* A string that ends within the next `room` bytes, which it steps over. On failure it is "". */
+static inline const char *perf_take_text(struct cursor *cursor, size_t room)
+{
+    const uint8_t *text = cursor_take(cursor, room);
+    cursor->failed |= !text || !memchr(text, 0, room);
+    return cursor->failed ? "" : (const char *)text;
+}
+
+static inline const char *perf_take_last_text(struct cursor *cursor)
+{
+    return perf_take_text(cursor, cursor_left(cursor));
+}
+
+/* Steps over `count` items. */
+static inline const uint8_t *perf_take_array(struct cursor *cursor, uint64_t count, size_t size)
+{
+    return cursor_take(cursor, count > cursor_left(cursor) / size ? UINT64_MAX : count * size);
+}
+
+#endif

@@ -1,0 +1,336 @@
+/* The first pass: finds the sound records, takes in those that describe the recording, and hands
+ * the rest to the merge. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/spool.h"
+#include "base/text.h"
+#include "formats/perf/header.h"
+#include "formats/perf/sample.h"
+
+enum {
+    MOST_WARNINGS = 10,
+    RECORDS_TO_TRUST = 3,
+    MOST_UNKNOWN_IN_A_ROW = 16
+};
+
+struct scan {
+    struct perf *perf;
+    struct profio_error *error;
+    enum profio_status status;
+    struct perf_part part; /* a copy, since the list grows */
+    struct spool packed;
+    bool has_begun; /* the first of the kernel's records was seen */
+    uint64_t faults, unknown;
+    uint32_t first_unknown;
+};
+
+static bool is_known(uint32_t type)
+{
+    return (type >= PERF_MMAP && type <= PERF_LAST_OF_KERNEL) ||
+           (type >= PERF_FIRST_OF_TOOL && type <= PERF_LAST_OF_TOOL);
+}
+
+/* The kernel pads its records to whole words. */
+static bool looks_sound(const struct perf_record *record)
+{
+    return !record->body.failed && is_known(record->type) &&
+           (record->size % 8 == 0 || record->type >= PERF_FIRST_OF_TOOL);
+}
+
+static struct perf_record record_at(const struct scan *scan, size_t offset)
+{
+    return perf_record_in(scan->part.bytes, offset, scan->perf->big_endian);
+}
+
+/* Two kinds of record are followed by data that their size leaves out. */
+static uint64_t whole_size(struct perf_record record)
+{
+    uint64_t more = record.type == PERF_AUXTRACE       ? cursor_u64(&record.body)
+                    : record.type == PERF_TRACING_DATA ? cursor_u32(&record.body)
+                                                       : 0;
+    return record.size + MIN_OF(more, INT64_MAX);
+}
+
+/* Whether `wanted` sound records, or the end, can be reached from `offset` by their sizes. */
+static bool leads_on(const struct scan *scan, size_t offset, unsigned wanted, unsigned most_unknown)
+{
+    size_t end = scan->part.bytes.size;
+    while (wanted > 0 && offset < end) {
+        struct perf_record record = record_at(scan, offset);
+        if (record.body.failed || whole_size(record) > end - offset)
+            return false;
+        if (looks_sound(&record))
+            wanted--;
+        else if (is_known(record.type) || most_unknown-- == 0)
+            return false;
+        offset += (size_t)whole_size(record);
+    }
+    return true;
+}
+
+static size_t find_next_sound(const struct scan *scan, size_t offset)
+{
+    while (offset < scan->part.bytes.size && !leads_on(scan, offset, RECORDS_TO_TRUST, 0))
+        offset++;
+    return offset;
+}
+
+static void warn(struct scan *scan, const char *code, size_t offset, size_t skipped,
+                 const char *cause)
+{
+    if (scan->faults++ < MOST_WARNINGS)
+        warnings_add_damage(&scan->perf->source->warnings, code, scan->part.name, offset, skipped,
+                            cause);
+}
+
+/* The order is settled by the events that come before the kernel's first record. */
+static void settle_order(struct perf *perf)
+{
+    perf->is_sorted = perf->events.list.count > 0;
+    for (size_t i = 0; i < perf->events.list.count; i++) {
+        const struct perf_event *event = perf->events.list.items[i];
+        perf->is_sorted &= event->sample_type & HAS_TIME && event->trailer_size > 0;
+    }
+}
+
+static void note_time(struct perf_counts *counts, uint64_t time)
+{
+    if (time - 1 < counts->first_time - 1) /* 0 is no time */
+        counts->first_time = time;
+    counts->last_time = MAX_OF(counts->last_time, time);
+}
+
+/* `is_change` if samples must be ordered against it. */
+static void schedule(struct scan *scan, const struct perf_record *record, uint64_t time,
+                     bool is_change)
+{
+    struct perf *perf = scan->perf;
+    time = perf->is_sorted ? time : 0;
+    perf->source->failed |=
+        is_change ? !merge_add_change(&perf->merge, record->offset, time)
+                  : !merge_add_sample(&perf->merge, record->offset, record->size, time);
+}
+
+/* Each of these gives false if the record is too short for its fields. */
+
+static bool scan_sample(struct scan *scan, const struct perf_record *record)
+{
+    struct perf *perf = scan->perf;
+    struct perf_event *event = perf_event_of(perf, record);
+    struct perf_sample sample;
+    perf->counts.strays += !event;
+    if (!event || !perf_read_sample(record, event, &sample))
+        return !event;
+    bool is_same = event->samples++ == 0 || event->period == sample.period;
+    event->period = is_same && sample.counter_count == 0 ? sample.period : 0;
+    perf->counts.samples++;
+    perf->counts.has_idle |= sample.origin.pid == 0;
+    note_time(&perf->counts, sample.origin.time);
+    schedule(scan, record, sample.origin.time, false);
+    return true;
+}
+
+static bool scan_kernels_record(struct scan *scan, struct perf_record *record)
+{
+    struct perf *perf = scan->perf;
+    struct perf_origin origin = perf_take_origin(perf, record);
+    struct cursor *body = &record->body;
+    bool is_change = true;
+    switch (record->type) {
+    case PERF_MMAP:
+    case PERF_MMAP2:
+    case PERF_KSYMBOL:
+        body->failed |= !perf_note_mapping(perf, record, &origin);
+        break;
+    case PERF_COMM:
+        cursor_u64(body);
+        perf_take_last_text(body);
+        break;
+    case PERF_FORK:
+    case PERF_EXIT:
+        cursor_take(body, 16);
+        break;
+    case PERF_LOST:
+        cursor_take(body, 16);
+        perf->counts.has_overflowed = true;
+        break;
+    case PERF_LOST_SAMPLES:
+        cursor_u64(body);
+        perf->counts.has_tally |= perf_is_tally(record, &origin);
+        break;
+    case PERF_THROTTLE:
+        perf->counts.throttles++;
+        break;
+    case PERF_UNTHROTTLE:
+        break;
+    case PERF_DEFERRED_CHAIN:
+        perf_note_deferred_chain(perf, record, &origin);
+        is_change = false;
+        break;
+    default:
+        is_change = false; /* it gives nothing, but leaves a stretch of samples unbroken */
+    }
+    if (body->failed)
+        return false;
+    note_time(&perf->counts, origin.time);
+    schedule(scan, record, origin.time, is_change);
+    return true;
+}
+
+static void scan_attr(struct scan *scan, struct cursor *body)
+{
+    struct cursor start = *body;
+    cursor_u32(&start);
+    uint32_t size = cursor_u32(&start);
+    struct bytes attr = {NULL, size ? size : FIRST_ATTR_SIZE};
+    attr.data = cursor_take(body, attr.size);
+    body->failed |= attr.size < FIRST_ATTR_SIZE;
+    if (!body->failed)
+        scan->status = perf_add_event(scan->perf, attr, *body, scan->error);
+}
+
+static void scan_compressed(struct scan *scan, struct perf_record *record)
+{
+    struct cursor *body = &record->body;
+    uint64_t size = record->type == PERF_COMPRESSED2 ? cursor_u64(body) : cursor_left(body);
+    const uint8_t *data = cursor_take(body, size);
+    body->failed |= scan->part.is_unpacked;
+    if (!body->failed)
+        scan->status = spool_write(&scan->packed, data, (size_t)size, scan->error);
+}
+
+static bool scan_tools_record(struct scan *scan, struct perf_record *record)
+{
+    struct perf *perf = scan->perf;
+    struct cursor *body = &record->body;
+    switch (record->type) {
+    case PERF_ATTR:
+        scan_attr(scan, body);
+        break;
+    case PERF_EVENT_TYPE:
+        perf_name_by_config(perf, body);
+        break;
+    case PERF_EVENT_UPDATE:
+        perf_update_event(perf, body);
+        break;
+    case PERF_BUILD_ID:
+        return perf_note_build_id(perf, record);
+    case PERF_FEATURE: {
+        uint64_t feature = cursor_u64(body);
+        return !body->failed && (cursor_left(body) == 0 || perf_read_feature(perf, feature, *body));
+    }
+    case PERF_COMPRESSED:
+    case PERF_COMPRESSED2:
+        scan_compressed(scan, record);
+        break;
+    case PERF_AUXTRACE:
+        perf->counts.trace_bytes += cursor_u64(body);
+        break;
+    case PERF_STAT:
+    case PERF_STAT_ROUND:
+    case PERF_THREAD_MAP:
+    case PERF_CPU_MAP:
+        perf_note_stat(perf, record);
+        if (record->type == PERF_STAT && !body->failed)
+            schedule(scan, record, 0, false);
+        break;
+    default:
+        break;
+    }
+    return !body->failed;
+}
+
+static void scan_record(struct scan *scan, struct perf_record *record)
+{
+    size_t offset = record->offset;
+    record->offset += (size_t)scan->part.base;
+    if (!scan->has_begun && record->type < PERF_FIRST_OF_TOOL) {
+        scan->has_begun = true;
+        settle_order(scan->perf);
+    }
+    bool is_sound = record->type == PERF_SAMPLE         ? scan_sample(scan, record)
+                    : record->type < PERF_FIRST_OF_TOOL ? scan_kernels_record(scan, record)
+                                                        : scan_tools_record(scan, record);
+    if (!is_sound)
+        warn(scan, "damaged", offset, record->size,
+             record->type == PERF_SAMPLE ? "a sample is too short for its fields"
+                                         : "a record does not hold what its type calls for");
+}
+
+/* Whether the bytes at `offset` are the start of a record whose end is missing. */
+static bool is_cut_at(const struct scan *scan, size_t offset)
+{
+    struct perf_record record = record_at(scan, offset);
+    size_t left = scan->part.bytes.size - offset;
+    return left < RECORD_HEADER_SIZE || (is_known(record.type) && whole_size(record) > left);
+}
+
+/* Returns where to go on. What a cut record holds could pass for records, but not up to the end. */
+static size_t skip_damage(struct scan *scan, size_t offset)
+{
+    size_t next = find_next_sound(scan, offset + 1), end = scan->part.bytes.size;
+    bool is_cut = is_cut_at(scan, offset) && (next == end || !leads_on(scan, next, UINT32_MAX, 0));
+    if (is_cut) {
+        warn(scan, "truncated", offset, end - offset,
+             scan->part.ending ? scan->part.ending : "the data ends within a record");
+        scan->part.ending = NULL;
+        return end;
+    }
+    warn(scan, "damaged", offset, next - offset, "no sound record starts here");
+    return next;
+}
+
+static void scan_records(struct scan *scan)
+{
+    size_t offset = scan->part.start, end = scan->part.bytes.size;
+    while (offset < end && scan->status == PROFIO_OK && !scan->perf->source->failed) {
+        struct perf_record record = record_at(scan, offset);
+        uint64_t size = whole_size(record);
+        if (looks_sound(&record) && size <= end - offset) {
+            scan_record(scan, &record);
+            offset += (size_t)size;
+        } else if (!is_known(record.type) && leads_on(scan, offset, 1, MOST_UNKNOWN_IN_A_ROW)) {
+            scan->first_unknown = scan->unknown++ ? scan->first_unknown : record.type;
+            offset += record.size;
+        } else {
+            offset = skip_damage(scan, offset);
+        }
+    }
+    if (scan->part.ending)
+        warn(scan, scan->part.is_unpacked ? "damaged" : "truncated", end, 0, scan->part.ending);
+}
+
+static enum profio_status scan_part(struct scan *scan, size_t index)
+{
+    scan->part = scan->perf->parts.list.items[index];
+    scan->packed = (struct spool){.name = scan->part.name};
+    scan_records(scan);
+    struct input packed = {0};
+    enum profio_status status = spool_finish(&scan->packed, scan->status, &packed, scan->error);
+    if (status == PROFIO_OK && packed.bytes.size > 0)
+        status = perf_add_unpacked(scan->perf, scan->part.name, packed.bytes, scan->error);
+    input_close(&packed);
+    return status;
+}
+
+enum profio_status perf_scan(struct perf *perf, struct profio_error *error)
+{
+    struct source *source = perf->source;
+    struct scan scan = {.perf = perf, .error = error};
+    for (size_t i = 0; scan.status == PROFIO_OK && i < perf->parts.list.count; i++)
+        scan.status = scan_part(&scan, i);
+    if (scan.faults > MOST_WARNINGS)
+        warnings_add(&source->warnings, "damaged", SEVERE, NULL,
+                     "%s: is damaged in %" PRIu64 " more place%s", source->name,
+                     scan.faults - MOST_WARNINGS, plural(scan.faults - MOST_WARNINGS));
+    if (scan.unknown > 0)
+        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
+                     "%s: skipped %" PRIu64 " record%s of unknown type, such as %" PRIu32,
+                     source->name, scan.unknown, plural(scan.unknown), scan.first_unknown);
+    if (scan.status == PROFIO_OK && perf->events.list.count == 0)
+        return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, source->bytes.size,
+                       "the data ends before it describes any event");
+    merge_start(&perf->merge);
+    return scan.status == PROFIO_OK && source->failed ? fail_memory(error) : scan.status;
+}

@@ -1,0 +1,197 @@
+/* Tells what the scan learnt: the capture, its events, and what to beware of. */
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/perf/catalog.h"
+#include "formats/perf/perf.h"
+
+/* By the start of what uname calls the machine; the first that fits. */
+static const struct machine {
+    const char *start, *architecture;
+    unsigned address_bytes;
+} machines[] = {
+    {"x86_64", "x86", 8},    {"i386", "x86", 4},    {"i486", "x86", 4},      {"i586", "x86", 4},
+    {"i686", "x86", 4},      {"aarch64", "arm", 8}, {"arm64", "arm", 8},     {"arm", "arm", 4},
+    {"mips64", "mips", 8},   {"mips", "mips", 4},   {"ppc64", "powerpc", 8}, {"ppc", "powerpc", 4},
+    {"riscv64", "riscv", 8}, {"riscv", "riscv", 4},
+};
+
+/* Under linux32, a 64-bit kernel gives the name of a 32-bit machine. */
+static void describe_machine(const struct perf *perf, struct profio_capture *capture)
+{
+    const char *name = perf->facts.machine;
+    const struct machine *machine = NULL;
+    for (size_t i = 0; name && !machine && i < COUNT_OF(machines); i++)
+        machine = text_starts_with(name, machines[i].start) ? &machines[i] : NULL;
+    capture->architecture = machine ? machine->architecture : NULL;
+    capture->address_bytes = perf->maps.has_wide_addresses ? 8
+                             : machine                     ? machine->address_bytes
+                             : perf->maps.kernel.address   ? 4
+                                                           : 0;
+}
+
+/* perf record --kcore saves one. */
+static const char *saved_kallsyms(struct perf *perf)
+{
+    const char *path = perf->source->path && strcmp(text_base_name(perf->source->path), "data") == 0
+                           ? perf_path_beside(perf, "kcore_dir/kallsyms")
+                           : NULL;
+    struct stat file;
+    return path && stat(path, &file) == 0 ? path : NULL;
+}
+
+static bool is_timed(const struct perf *perf)
+{
+    for (size_t i = 0; i < perf->events.list.count; i++) {
+        const struct perf_event *event = perf->events.list.items[i];
+        if (event->samples > 0 && !(event->sample_type & HAS_TIME))
+            return false;
+    }
+    return perf->counts.last_time > 0 || perf->stat.rounds.count > 0;
+}
+
+static void start_capture(struct perf *perf)
+{
+    const struct perf_facts *facts = &perf->facts;
+    const struct perf_counts *counts = &perf->counts;
+    struct profio_capture draft = {.version = facts->version,
+                                   .cpu = facts->cpu ? facts->cpu : facts->machine,
+                                   .big_endian = perf->big_endian,
+                                   .timed = is_timed(perf),
+                                   .system = "Linux",
+                                   .release = facts->release,
+                                   .host = facts->host,
+                                   .kallsyms = saved_kallsyms(perf)};
+    describe_machine(perf, &draft);
+    struct detail_list details = {0};
+    details_add_text(&details, "form",
+                     perf->is_pipe     ? "pipe"
+                     : perf->is_folder ? "folder"
+                                       : "file");
+    details_add_text(&details, "host", facts->host);
+    details_add_text(&details, "os_release", facts->release);
+    details_add_text(&details, "machine", facts->machine);
+    details_add_text(&details, "cpuid", facts->cpuid);
+    if (counts->first_time)
+        details_add_count(&details, "time_zero_ns", counts->first_time);
+    details_add_text(&details, "command", facts->command);
+    struct profio_capture *capture = source_start_capture(perf->source, &draft, &details);
+    if (facts->wall_ns && counts->first_time)
+        capture->start_time =
+            (int64_t)((facts->wall_ns + (counts->first_time - facts->clock_ns)) / NS_PER_SECOND);
+    if (draft.timed && counts->last_time)
+        capture->duration_ns = (int64_t)MIN_OF(counts->last_time - counts->first_time, INT64_MAX);
+}
+
+static bool only_tracks(const struct perf_event *event)
+{
+    return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY &&
+           event->samples + event->readings == 0;
+}
+
+static void warn_of_unused(struct perf *perf, const struct perf_event *event)
+{
+    struct source *source = perf->source;
+    bool has_calls =
+        event->sample_type & HAS_BRANCH_STACK && event->branch_type & BRANCHES_ARE_CALL_STACK;
+    const struct {
+        bool is_there;
+        const char *what;
+    } parts[] = {
+        {event->sample_type & HAS_STACK_USER,
+         "copies of the user stack (--call-graph dwarf) are not unwound, so callers in user code "
+         "are missing; record with --call-graph fp"},
+        {has_calls, "the call stacks in its branch records (--call-graph lbr) are not used, so "
+                    "callers in user code are missing; record with --call-graph fp"},
+        {event->sample_type & HAS_BRANCH_STACK && !has_calls, "its branch records are not used"},
+        {event->sample_type & HAS_AUX, "the hardware trace in its samples is not decoded"}};
+    for (size_t i = 0; event->samples > 0 && i < COUNT_OF(parts); i++)
+        if (parts[i].is_there)
+            warnings_add(&source->warnings, "unused-data", NOTICE, NULL,
+                         "%s: %s has its sampled addresses, but %s", source->name,
+                         event->defined->name, parts[i].what);
+    if (event->sample_type > KNOWN_SAMPLE_FIELDS)
+        warnings_add(&source->warnings, "newer-version", NOTICE, NULL,
+                     "%s: the samples of %s have fields that profio does not know, and takes to "
+                     "follow the call chain",
+                     source->name, event->defined->name);
+}
+
+/* The kernel's own count of drops is for a buffer, which all events share. */
+static enum profio_status define_events(struct perf *perf, struct profio_error *error)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < perf->events.list.count; i++)
+        count += !only_tracks(perf->events.list.items[i]);
+    for (size_t i = 0; i < perf->events.list.count; i++) {
+        struct perf_event *event = perf->events.list.items[i];
+        if (only_tracks(event))
+            continue;
+        struct detail_list details = {0};
+        struct profio_event *defined,
+            draft = perf_describe_event(event, &perf->source->arena, &details);
+        draft.counts_lost = draft.sampled && !(event->flags & ATTR_WRITE_BACKWARD) &&
+                            (count == 1 || perf->counts.has_tally || !perf->counts.has_overflowed);
+        enum profio_status status =
+            draft.name ? source_emit_event(perf->source, &draft, NULL, &defined, error)
+                       : fail_memory(error);
+        if (status != PROFIO_OK)
+            return status;
+        event->defined = defined;
+        perf->sole_event = count == 1 ? defined : NULL;
+        warn_of_unused(perf, event);
+    }
+    return PROFIO_OK;
+}
+
+static void warn_of_recording(struct perf *perf)
+{
+    struct source *source = perf->source;
+    struct warnings *warnings = &source->warnings;
+    const struct perf_counts *counts = &perf->counts;
+    if (counts->strays > 0)
+        warnings_add(warnings, "damaged", SEVERE, NULL,
+                     "%s: skipped %" PRIu64 " sample%s whose id is that of no event", source->name,
+                     counts->strays, plural(counts->strays));
+    if (counts->trace_bytes > 0)
+        warnings_add(warnings, "unused-data", NOTICE, NULL,
+                     "%s: %" PRIu64
+                     " bytes of hardware trace are not decoded; `perf inject --itrace` "
+                     "makes samples of them",
+                     source->name, counts->trace_bytes);
+    if (counts->throttles > 0)
+        warnings_add(warnings, "throttled", NOTICE, NULL,
+                     "%s: the kernel paused the sampling %" PRIu64 " time%s, so busy stretches are "
+                     "undercounted; record at a lower rate",
+                     source->name, counts->throttles, plural(counts->throttles));
+    if (perf->maps.are_cut)
+        warnings_add(
+            warnings, "partial-capture", NOTICE, NULL,
+            "%s: perf gave up on listing the mappings of a process, so some of its samples "
+            "may be unresolved; record with a longer --proc-map-timeout",
+            source->name);
+    const struct perf_event *first = perf->events.list.items[0];
+    if (first->flags & ATTR_WRITE_BACKWARD)
+        warnings_add(warnings, "partial-capture", NOTICE, NULL,
+                     "%s: was recorded with --overwrite, which keeps only the latest samples",
+                     source->name);
+    if (!perf->is_sorted && counts->samples > 0 && counts->last_time > 0)
+        warnings_add(warnings, "uncertain-order", NOTICE, NULL,
+                     "%s: not all records have times, so they are read as they lie, and a sample "
+                     "may meet the mappings of another moment",
+                     source->name);
+}
+
+enum profio_status perf_start(struct perf *perf, struct profio_error *error)
+{
+    start_capture(perf);
+    enum profio_status status = define_events(perf, error);
+    warn_of_recording(perf);
+    if (perf->counts.samples > 0)
+        perf_emit_kernel(perf);
+    if (perf->counts.has_idle)
+        perf_emit_name(perf, &(struct perf_origin){.cpu = PROFIO_UNKNOWN}, "swapper");
+    return status;
+}

@@ -1,0 +1,173 @@
+#include "formats/perf/stat.h"
+
+#include "formats/perf/perf.h"
+
+enum {
+    THREAD_ENTRY_SIZE = 24,
+    NO_CPU = 0xffff
+};
+
+enum cpu_map_kind {
+    CPUS_LISTED,
+    CPUS_MASKED,
+    CPUS_RANGED
+};
+
+struct counter {
+    struct perf_event *event; /* or NULL */
+    uint64_t id;
+    int64_t cpu, thread;
+};
+
+struct totals {
+    uint64_t value, enabled, running;
+};
+
+static void add_cpu(struct perf *perf, uint32_t cpu)
+{
+    perf->source->failed |= cpu < NO_CPU && !vector_push(&perf->stat.cpus, cpu);
+}
+
+static void read_cpus(struct perf *perf, struct cursor *body)
+{
+    perf->stat.cpus.count = 0;
+    uint16_t kind = cursor_u16(body), count = cursor_u16(body);
+    if (kind == CPUS_LISTED) {
+        for (; count > 0 && cursor_left(body) >= 2; count--)
+            add_cpu(perf, cursor_u16(body));
+    } else if (kind == CPUS_MASKED) {
+        unsigned size = cursor_u16(body) == 4 ? 4 : 8;
+        cursor_take(body, size - 4);
+        for (uint32_t i = 0; i < count && cursor_left(body) >= size; i++) {
+            uint64_t word = cursor_word(body, size);
+            for (uint32_t bit = 0; bit < 8 * size; bit++)
+                add_cpu(perf, word >> bit & 1 ? 8 * size * i + bit : NO_CPU);
+        }
+    } else if (kind == CPUS_RANGED) {
+        for (uint32_t cpu = cursor_u16(body), last = cursor_u16(body); cpu <= last; cpu++)
+            add_cpu(perf, cpu);
+    }
+}
+
+static struct counter take_counter(struct perf *perf, struct cursor *body, struct totals *totals)
+{
+    struct counter counter = {.id = cursor_u64(body)};
+    counter.event = perf_event_of_id(perf, counter.id);
+    counter.cpu = perf_take_id(body);
+    counter.thread = perf_take_id(body);
+    totals->value = cursor_u64(body);
+    totals->enabled = cursor_u64(body);
+    totals->running = cursor_u64(body);
+    counter.event = body->failed ? NULL : counter.event;
+    return counter;
+}
+
+static void note_counter(struct perf *perf, struct cursor *body)
+{
+    struct totals totals;
+    struct counter counter = take_counter(perf, body, &totals);
+    body->failed |= !counter.event;
+    if (!counter.event)
+        return;
+    counter.event->readings++;
+    counter.event->takes_turns |= totals.running < totals.enabled;
+    perf->stat.has_cpu_zero |= counter.cpu == 0;
+}
+
+void perf_note_stat(struct perf *perf, struct perf_record *record)
+{
+    struct cursor *body = &record->body;
+    if (record->type == PERF_STAT) {
+        note_counter(perf, body);
+    } else if (record->type == PERF_CPU_MAP) {
+        read_cpus(perf, body);
+    } else if (record->type == PERF_THREAD_MAP) {
+        uint64_t count = cursor_u64(body);
+        const uint8_t *entries = perf_take_array(body, count, THREAD_ENTRY_SIZE);
+        perf->stat.threads =
+            cursor_at((struct bytes){entries, entries ? (size_t)count * THREAD_ENTRY_SIZE : 0}, 0,
+                      perf->big_endian);
+    } else {
+        cursor_u64(body); /* whether it is the last */
+        struct perf_round round = {record->offset, MIN_OF(cursor_u64(body), INT64_MAX)};
+        perf->source->failed |= !body->failed && !vector_push(&perf->stat.rounds, round);
+    }
+}
+
+/* Until 5.17 perf wrote a CPU's place in the map, and not its number. */
+static int64_t cpu_of(const struct perf_stat *stat, int64_t cpu)
+{
+    if (stat->cpus.count == 0 || cpu == PROFIO_UNKNOWN)
+        return PROFIO_UNKNOWN;
+    bool is_place =
+        stat->has_cpu_zero && stat->cpus.items[0] != 0 && (uint64_t)cpu < stat->cpus.count;
+    return is_place ? stat->cpus.items[cpu] : cpu;
+}
+
+/* The map has threads alone, so only one that is by itself is taken for a process. */
+static struct perf_origin origin_of(struct perf *perf, const struct counter *counter, bool is_first)
+{
+    struct cursor entry = perf->stat.threads;
+    struct perf_origin origin = {counter->event, PROFIO_UNKNOWN, PROFIO_UNKNOWN,
+                                 cpu_of(&perf->stat, counter->cpu), 0};
+    perf_take_array(&entry, (uint64_t)counter->thread, THREAD_ENTRY_SIZE);
+    uint64_t tid = cursor_u64(&entry);
+    const char *name = perf_take_text(&entry, THREAD_ENTRY_SIZE - 8);
+    if (entry.failed || tid >= UINT32_MAX)
+        return origin;
+    origin.tid = (int64_t)tid;
+    origin.pid = entry.size == THREAD_ENTRY_SIZE ? origin.tid : PROFIO_UNKNOWN;
+    /* A command is listed before its exec, under perf's own name. */
+    if (is_first && *name && strcmp(name, "perf") != 0 && strcmp(name, "perf-exec") != 0 &&
+        !table_find(&perf->names, &origin.tid, sizeof origin.tid))
+        perf_emit_name(perf, &origin, name);
+    return origin;
+}
+
+/* A file that is cut has no end to its last round. */
+static int64_t time_of(const struct perf_stat *stat, size_t offset)
+{
+    size_t index = SORTED_UP_TO(&stat->rounds, offset, offset);
+    return stat->rounds.count > 0
+               ? (int64_t)stat->rounds.items[MIN_OF(index, stat->rounds.count - 1)].time
+               : PROFIO_UNKNOWN;
+}
+
+static int64_t gain(uint64_t now, uint64_t before)
+{
+    return (int64_t)MIN_OF(now >= before ? now - before : now, INT64_MAX);
+}
+
+void perf_translate_stat(struct perf *perf, const struct perf_record *record)
+{
+    struct cursor body = record->body;
+    struct totals now;
+    struct counter counter = take_counter(perf, &body, &now);
+    if (!counter.event || !counter.event->defined)
+        return;
+    bool is_first;
+    uint64_t key[] = {counter.id, (uint64_t)counter.cpu, (uint64_t)counter.thread};
+    struct totals *before =
+        table_get(&perf->stat.totals, key, sizeof key, sizeof *before, &is_first);
+    perf->source->failed |= !before;
+    if (!before)
+        return;
+    struct profio_reading reading =
+        reading_of(PROFIO_READING_DELTA, (uint64_t)gain(now.value, before->value));
+    reading.duration_ns = gain(now.running, before->running);
+    struct perf_origin origin = origin_of(perf, &counter, is_first);
+    if (counter.event->takes_turns)
+        reading.span_ns = gain(now.enabled, before->enabled);
+    *before = now;
+    struct profio_record *emitted = perf_emit(perf, PROFIO_RECORD_READING, &origin);
+    emitted->event = counter.event->defined;
+    emitted->time_ns = time_of(&perf->stat, record->offset);
+    emitted->as.reading = reading;
+}
+
+void perf_stat_free(struct perf_stat *stat)
+{
+    free(stat->rounds.items);
+    free(stat->cpus.items);
+    table_free(&stat->totals);
+}

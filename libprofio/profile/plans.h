@@ -1,0 +1,15 @@
+/* Mappings whose extent the capture gives. Their files are not touched until a sample lands in
+ * them. Both functions return false when memory runs out. */
+#ifndef PROFILE_PLANS_H
+#define PROFILE_PLANS_H
+
+#include "profile/images.h"
+
+bool plans_add(struct images *images, struct space *space, const struct profio_map *map,
+               enum image_role role);
+
+/* Gives the part of a planned mapping that holds `address`, with no image if that is no code. */
+bool plans_settle(struct images *images, const struct mapping *mapping, uint64_t address,
+                  struct mapping *part);
+
+#endif
