@@ -61,6 +61,20 @@ static bool names_file(const char *input, const struct stat *file)
     return stat(path, &other) == 0 && is_same_file(&other, file);
 }
 
+/* `perf record --threads` writes a folder of the files data, data.0 and so on. */
+static bool is_part_of(const char *capture, const char *path, const struct stat *file)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    size_t length = strlen(capture);
+    if (length >= 4 && strcmp(capture + length - 4, "data") == 0 &&
+        (length == 4 || capture[length - 5] == '/'))
+        length -= 4;
+    char part[PATH_MAX];
+    snprintf(part, sizeof part, "%.*s%s%s", (int)length, capture, length ? "/" : "", name);
+    return strncmp(name, "data", 4) == 0 && name[4 + strspn(name + 4, ".0123456789")] == '\0' &&
+           names_file(part, file);
+}
+
 /* Images are also found by searching, and no result of profio is ever an ELF file. */
 static bool is_elf(const char *path)
 {
@@ -78,7 +92,7 @@ static bool is_input(const struct arguments *arguments, const char *path, const 
     struct stat standard_input;
     bool found = fstat(STDIN_FILENO, &standard_input) == 0 && is_same_file(&standard_input, file);
     for (const char **operand = arguments->operands; *operand; operand++)
-        found |= names_file(*operand, file);
+        found |= names_file(*operand, file) || is_part_of(*operand, path, file);
     static const enum option_id with_files[] = {
         OPTION_KERNEL,     OPTION_ELF,          OPTION_IMAGE, OPTION_BEFORE_KERNEL,
         OPTION_BEFORE_ELF, OPTION_BEFORE_IMAGE, OPTION_SET};

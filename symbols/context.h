@@ -14,7 +14,7 @@ struct symbol_context {
     const char *sysroot;      /* or NULL */
     const char *real_sysroot; /* without links, and "" for "/" */
     const char **debug_dirs;
-    const char *perf_cache; /* this user's, or NULL */
+    const char *home; /* the user's, or NULL */
     bool demangles;
 
     VECTOR(void *) images; /* all that were opened, which it owns */

@@ -58,6 +58,14 @@ static unsigned alias_rank(const struct raw_symbol *symbol)
            (unsigned)(symbol->binding == BINDING_WEAK);
 }
 
+/* These would win by the alphabet, and mislead: Linux's entries for 32-bit system calls and for
+ * start-up code, and glibc's old name for free. */
+static bool is_second_name(const char *name)
+{
+    return text_starts_with(name, "__ia32_") || text_starts_with(name, "__pi_") ||
+           strcmp(name, "cfree") == 0;
+}
+
 /* By address, then the largest first, then the best name first. */
 static int compare_symbols(const void *left, const void *right)
 {
@@ -67,6 +75,7 @@ static int compare_symbols(const void *left, const void *right)
     if (a->size != b->size)
         return COMPARE(b->size, a->size);
     int order = (int)alias_rank(a) - (int)alias_rank(b);
+    order = order ? order : COMPARE(is_second_name(a->name), is_second_name(b->name));
     return order ? order : strcmp(a->name, b->name);
 }
 

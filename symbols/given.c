@@ -11,30 +11,18 @@
 #include "symbols/listing.h"
 #include "symbols/names.h"
 
-/* Where perf keeps a copy of each file that it has sampled. False when memory runs out. */
-static bool find_perf_cache(struct symbol_context *context)
-{
-    const char *folder = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-    if (folder && *folder)
-        context->perf_cache = arena_format(&context->arena, "%.*s", folder_length(folder), folder);
-    else if (home && *home)
-        context->perf_cache =
-            arena_format(&context->arena, "%.*s/.debug", folder_length(home), home);
-    else
-        return true;
-    return context->perf_cache != NULL;
-}
-
 static enum profio_status keep_folders(struct finder *finder,
                                        const struct profio_image_options *options,
                                        struct profio_error *error)
 {
     struct symbol_context *context = &finder->context;
     context->sysroot = options->sysroot;
+    context->home = getenv("HOME");
     context->debug_dirs = arena_copy_list(&context->arena, options->debug_dirs);
     finder->module_index.folders = arena_copy_list(&context->arena, options->module_dirs);
-    if (!context->debug_dirs || !finder->module_index.folders || !find_perf_cache(context) ||
-        !text_keep(&context->arena, &context->sysroot))
+    if (!context->debug_dirs || !finder->module_index.folders ||
+        !text_keep(&context->arena, &context->sysroot) ||
+        !text_keep(&context->arena, &context->home))
         return fail_memory(error);
     enum profio_status status =
         options_check_folders((const char *[]){context->sysroot, NULL}, error);

@@ -127,7 +127,9 @@ struct place search_cache_place(struct search *search, size_t index, const char 
     const char *folder = context->debug_dirs[index], *root = NULL,
                *id = spell_build_id(search, build_id);
     if (!folder && context_allows_host(context)) {
-        folder = context->perf_cache;
+        folder = context->home ? search_format(search, "%.*s/.debug", folder_length(context->home),
+                                               context->home)
+                               : NULL;
     } else if (!folder) {
         folder = "/.debug";
         root = context->sysroot;

@@ -86,14 +86,19 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
     return PROFIO_OK;
 }
 
+/* In a pipe the name has no NUL if it fills its last word. */
 void perf_name_by_config(struct perf *perf, struct cursor *cursor)
 {
     uint64_t config = cursor_u64(cursor);
-    const char *name = perf_take_text(cursor, MIN_OF(cursor_left(cursor), (size_t)EVENT_NAME_ROOM));
-    for (size_t i = 0; *name && i < perf->events.list.count; i++) {
+    size_t room = MIN_OF(cursor_left(cursor), (size_t)EVENT_NAME_ROOM);
+    const char *name = (const char *)cursor_take(cursor, room);
+    size_t length = name ? strnlen(name, room) : 0;
+    for (size_t i = 0; length > 0 && i < perf->events.list.count; i++) {
         struct perf_event *event = perf->events.list.items[i];
-        if (event->type == TYPE_TRACEPOINT && event->config == config && !event->name)
-            event->name = name;
+        if (event->type != TYPE_TRACEPOINT || event->config != config || event->name)
+            continue;
+        event->name = arena_copy_text(&perf->source->arena, name, length);
+        perf->source->failed |= !event->name;
     }
 }
 

@@ -48,7 +48,8 @@ static void read_event_names(struct perf *perf, struct cursor *cursor)
 static void read_groups(struct perf *perf, struct cursor *cursor)
 {
     size_t total = perf->events.list.count;
-    for (size_t count = MIN_OF(cursor_u32(cursor), total); count > 0 && !cursor->failed; count--) {
+    size_t count = cursor_u32(cursor);
+    for (count = MIN_OF(count, total); count > 0 && !cursor->failed; count--) {
         take_string(cursor);
         size_t leader = cursor_u32(cursor), members = cursor_u32(cursor);
         for (size_t i = leader; i < total && i - leader < members; i++)

@@ -70,60 +70,65 @@ enum side {
 };
 
 struct chain {
+    const struct perf_sample *sample;
     uint64_t *pcs;
     size_t depth, ends[SIDE_USER]; /* of the parts before the present one */
     enum side side;
+    bool may_repeat; /* it holds only the sampled address, and is still on that one's side */
 };
 
 static void enter_side(struct chain *chain, enum side side)
 {
-    for (; chain->side < side; chain->side++)
+    for (; chain->side < side; chain->side++) {
         chain->ends[chain->side] = chain->depth;
+        chain->may_repeat = false;
+    }
 }
 
-static void add_deferred(struct perf *perf, struct chain *chain, uint64_t cookie, int64_t tid)
+/* A chain mostly starts with the sampled address. A precise event's starts where the interrupt
+ * arrived instead, which is a little later. */
+static void add_address(struct chain *chain, uint64_t pc)
 {
-    struct thread_key key = {cookie, tid};
+    if (!chain->may_repeat ||
+        (pc != chain->sample->ip && !(chain->sample->origin.event->flags & ATTR_PRECISE)))
+        chain->pcs[chain->depth++] = pc;
+    chain->may_repeat = false;
+}
+
+static void add_deferred(struct perf *perf, struct chain *chain, uint64_t cookie)
+{
+    struct thread_key key = {cookie, chain->sample->origin.tid};
     const size_t *offset = table_find(&perf->deferred, &key, sizeof key);
     if (!offset)
         return;
+    enter_side(chain, SIDE_USER);
     struct cursor body = perf_record_at(&perf->parts, *offset, perf->big_endian).body;
     cursor_take(&body, 8);
     for (uint64_t count = cursor_u64(&body); count > 0 && cursor_left(&body) >= 8; count--) {
         uint64_t pc = cursor_u64(&body);
         if (pc < LOWEST_CONTEXT)
-            chain->pcs[chain->depth++] = pc;
+            add_address(chain, pc);
     }
 }
 
-/* The chain mostly starts with the sampled address, which it then has only once. A precise event's
- * chain starts where the interrupt arrived instead, which is a little later and may even be in the
- * kernel. */
-static void add_callers(struct perf *perf, struct chain *chain, const struct perf_sample *sample)
+/* A late interrupt may find a user sample's thread in the kernel, and that part is left out. */
+static void add_callers(struct perf *perf, struct chain *chain)
 {
-    enum side side = chain->side, sampled = side;
-    bool may_repeat = chain->depth > 0, is_precise = sample->origin.event->flags & ATTR_PRECISE;
+    const struct perf_sample *sample = chain->sample;
+    enum side side = chain->side;
     for (size_t i = 0; i < sample->chain_length; i++) {
         uint64_t word = load_u64(sample->chain + 8 * i, perf->big_endian);
-        if (word == CONTEXT_DEFERRED && i + 1 < sample->chain_length) {
-            enter_side(chain, SIDE_USER);
-            size_t depth = chain->depth;
-            add_deferred(perf, chain, load_u64(sample->chain + 8 * (i + 1), perf->big_endian),
-                         sample->origin.tid);
-            if (may_repeat && sampled == SIDE_USER && chain->depth > depth)
-                memmove(chain->pcs + depth, chain->pcs + depth + 1,
-                        (--chain->depth - depth) * sizeof *chain->pcs);
-            return;
-        }
-        if (word >= LOWEST_CONTEXT) {
+        if (word < LOWEST_CONTEXT) {
+            if (side == chain->side)
+                add_address(chain, word);
+        } else if (word != CONTEXT_DEFERRED) {
             side = word == CONTEXT_USER     ? SIDE_USER
                    : word == CONTEXT_KERNEL ? SIDE_KERNEL
                                             : SIDE_GUEST;
             enter_side(chain, side);
-        } else if (side == chain->side) {
-            if (!may_repeat || side != sampled || (word != sample->ip && !is_precise))
-                chain->pcs[chain->depth++] = word;
-            may_repeat = false;
+        } else if (++i < sample->chain_length) {
+            add_deferred(perf, chain, load_u64(sample->chain + 8 * i, perf->big_endian));
+            return;
         }
     }
 }
@@ -133,13 +138,14 @@ static struct profio_sample make_sample(struct perf *perf, const struct perf_sam
 {
     if (mode == PERF_MODE_UNKNOWN)
         mode = sample->ip >> 63 ? PERF_MODE_KERNEL : PERF_MODE_USER;
-    struct chain chain = {.pcs = perf->pcs};
+    struct chain chain = {.sample = sample, .pcs = perf->pcs};
     enter_side(&chain, mode == PERF_MODE_USER     ? SIDE_USER
                        : mode == PERF_MODE_KERNEL ? SIDE_KERNEL
                                                   : SIDE_GUEST);
-    if (sample->origin.event->sample_type & HAS_IP)
+    chain.may_repeat = sample->origin.event->sample_type & HAS_IP;
+    if (chain.may_repeat)
         chain.pcs[chain.depth++] = sample->ip;
-    add_callers(perf, &chain, sample);
+    add_callers(perf, &chain);
     enter_side(&chain, SIDE_USER);
     return (struct profio_sample){.pcs = chain.pcs,
                                   .depth = chain.depth,

@@ -89,7 +89,7 @@ void perf_note_stat(struct perf *perf, struct perf_record *record)
                       perf->big_endian);
     } else {
         cursor_u64(body); /* whether it is the last */
-        struct perf_round round = {record->offset, MIN_OF(cursor_u64(body), INT64_MAX)};
+        struct perf_round round = {record->offset, cursor_u64(body) & INT64_MAX};
         perf->source->failed |= !body->failed && !vector_push(&perf->stat.rounds, round);
     }
 }
@@ -124,15 +124,6 @@ static struct perf_origin origin_of(struct perf *perf, const struct counter *cou
     return origin;
 }
 
-/* A file that is cut has no end to its last round. */
-static int64_t time_of(const struct perf_stat *stat, size_t offset)
-{
-    size_t index = SORTED_UP_TO(&stat->rounds, offset, offset);
-    return stat->rounds.count > 0
-               ? (int64_t)stat->rounds.items[MIN_OF(index, stat->rounds.count - 1)].time
-               : PROFIO_UNKNOWN;
-}
-
 static int64_t gain(uint64_t now, uint64_t before)
 {
     return (int64_t)MIN_OF(now >= before ? now - before : now, INT64_MAX);
@@ -143,7 +134,10 @@ void perf_translate_stat(struct perf *perf, const struct perf_record *record)
     struct cursor body = record->body;
     struct totals now;
     struct counter counter = take_counter(perf, &body, &now);
-    if (!counter.event || !counter.event->defined)
+    /* With -I, perf reads the counters once more after its last round, and never shows that. */
+    size_t rounds = perf->stat.rounds.count,
+           round = SORTED_UP_TO(&perf->stat.rounds, offset, record->offset);
+    if (!counter.event || !counter.event->defined || (rounds > 0 && round == rounds))
         return;
     bool is_first;
     uint64_t key[] = {counter.id, (uint64_t)counter.cpu, (uint64_t)counter.thread};
@@ -161,7 +155,7 @@ void perf_translate_stat(struct perf *perf, const struct perf_record *record)
     *before = now;
     struct profio_record *emitted = perf_emit(perf, PROFIO_RECORD_READING, &origin);
     emitted->event = counter.event->defined;
-    emitted->time_ns = time_of(&perf->stat, record->offset);
+    emitted->time_ns = rounds > 0 ? (int64_t)perf->stat.rounds.items[round].time : PROFIO_UNKNOWN;
     emitted->as.reading = reading;
 }
 

@@ -23,6 +23,9 @@ static const char *remedy_for_missing(const struct profio_profile *profile,
     if (image->role == ROLE_KERNEL)
         return capture->system ? "give its vmlinux, or a copy of its /proc/kallsyms, with -k FILE"
                                : "fetch it and give -k FILE";
+    if (text_starts_with(image->name, "[vdso") && image->build_id)
+        return "perf keeps a copy in .debug in the home folder of the target; give that with "
+               "--debug-dir DIR";
     if (image->role == ROLE_USER && image->name[0] != '/')
         return "the capture has no full path for it; give --image NAME=FILE";
     if (has_sysroot)

@@ -138,7 +138,7 @@ static enum profio_status add_points(struct readings *readings, uint32_t series,
     double per_ns = has_span ? part.estimate / part.counted_ns : 0;
     if (part.covered_ns > 0 && part.counted_ns > 0)
         part.estimate = has_span ? 0 : part.estimate * (part.covered_ns / part.counted_ns);
-    part.covered_ns = 0;
+    part.covered_ns = reading->span_start_ns < 0 ? part.covered_ns : 0;
     uint64_t last_ns = (uint64_t)MAX_OF(time_ns - (reading->duration_ns > 0), 0);
     enum profio_status status = add_point(readings, series, last_ns / step, &part, path, error);
     if (!has_span)

@@ -14,6 +14,7 @@ enum {
     USEFUL_PATH = 16,
     USEFUL_NAME = 18,
     AMPLE_NAME = 40,
+    WIDEST_ALIGNED = 80,
     SHORT_TEXT = 10,
     NARROWEST = ELLIPSIS_WIDTH + 2
 };
@@ -160,7 +161,11 @@ static void write_row(const struct page *page, const struct page_cell *cells)
         padding += GUTTER + (is_number ? column->width - cells[i].width : 0);
         fprintf(page->writer->stream, "%*s", (int)padding, "");
         size_t width = write_cell(page, &cells[i], column);
-        padding = is_number ? 0 : column->width - width;
+        /* Where nothing is cut, one long name must not push every row's next column out of sight.
+         */
+        size_t room =
+            page->writer->width == SIZE_MAX ? MIN_OF(column->width, WIDEST_ALIGNED) : column->width;
+        padding = is_number ? 0 : room - MIN_OF(room, width);
     }
     fputc('\n', page->writer->stream);
 }

@@ -33,6 +33,8 @@ const captures = [
   [`${FIXTURES}/xlr.pfc`],
   [`${FIXTURES}/sb1250-drain.pfc`],
   [`${CAPTURES}/counting.pmclog`],
+  ["-r", "tests/testdata/perf/root", "tests/testdata/perf/node.data"],
+  ["tests/testdata/perf/stat.data"],
 ];
 
 test("every document and line fits its schema", () => {

@@ -38,7 +38,7 @@ static bool precedes(const struct file *file, size_t a, size_t b)
 }
 
 /* Every record comes once, and after every earlier one that it must follow. */
-static bool merges_in_order(const struct file *file, bool relaxed)
+static bool merges_in_order(struct file *file, bool relaxed)
 {
     struct merge merge = {.peek = peek, .context = file};
     bool right = true, *seen = allocate(RECORDS);

@@ -31,7 +31,7 @@ Test(space, random_maps_unmaps_and_forks_match_a_plain_model)
         } else if (action < 4) {
             space_unmap(&pool, &spaces[which], start, end);
         } else {
-            space_map(&pool, &spaces[which], (struct mapping){start, end, step, NULL, false});
+            space_map(&pool, &spaces[which], (struct mapping){start, end, step, NULL, false, NULL});
         }
         for (uint64_t address = start; action != 0 && address < end; address++)
             models[which][address] = action < 4 ? 0 : step;
@@ -47,8 +47,8 @@ Test(space, a_guessed_extent_ends_where_anything_else_begins)
 {
     struct space_pool pool = {0};
     struct space space = {0};
-    space_map(&pool, &space, (struct mapping){10, 100, 1, NULL, true});
-    space_map(&pool, &space, (struct mapping){50, 60, 2, NULL, false});
+    space_map(&pool, &space, (struct mapping){10, 100, 1, NULL, true, NULL});
+    space_map(&pool, &space, (struct mapping){50, 60, 2, NULL, false, NULL});
     cr_expect_eq(space_find(&space, 49)->bias, 1);
     cr_expect_null(space_find(&space, 60));
     cr_expect_eq(space_next_start(&space, 10), 50);

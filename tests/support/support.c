@@ -136,7 +136,7 @@ struct result shell(const char *format, ...)
     /* A sanitizer's own exit status must not pass for profio's "failed". */
     const char *script =
         text("T='%s' B='%s'; PATH=\"$B:$B/examples:$PATH\"; unset COLUMNS NO_COLOR; "
-             "export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99; "
+             "export HOME=\"$T\" ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99; "
              "exec </dev/null >\"$T/.out\" 2>\"$T/.err\"; %s",
              scratch("."), build_folder(), command);
     int status = system(script); /* NOLINT(cert-env33-c): the shell is how users run profio */

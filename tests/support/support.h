@@ -17,6 +17,7 @@
 #define SB1250 "tests/testdata/sb1250"
 #define XLR "tests/testdata/xlr"
 #define BPERF "tests/testdata/bperf"
+#define PERF "tests/testdata/perf"
 
 void *allocate(size_t size);
 char *text(const char *format, ...) PRINTF_LIKE(1, 2);

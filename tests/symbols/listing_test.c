@@ -87,3 +87,11 @@ Test(listing, a_real_kernels_listing_names_what_its_elf_file_does)
     expect_contains(answers[0], "cpu_idle_hlt");
     expect_text(answers[0], answers[1]);
 }
+
+Test(listing, an_alias_that_would_mislead_yields)
+{
+    output("printf '%%s\n' '1000 T __ia32_sys_vfork' '1000 T __x64_sys_vfork' '1100 T cfree' '1100 "
+           "T free' >$T/map");
+    expect_text(pick(records("profio symbolize --format json -e $T/map 1000 1100"), "function"),
+                "__x64_sys_vfork; free");
+}
