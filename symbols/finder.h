@@ -22,7 +22,8 @@ struct wanted {
     bool is_generated; /* the file is a compiler's list, which grows as it runs */
     const struct profio_capture *capture;
     const char *kernel_build_id;
-    uint64_t address, device, inode; /* as in struct profio_map */
+    uint64_t address, device, inode, generation; /* as in struct profio_map */
+    int64_t age_ns; /* of its first mapping, at the end of the capture */
 };
 
 struct named_image {
@@ -42,8 +43,9 @@ struct finder {
     VECTOR(struct named_image) named;
     struct image_set unmapped; /* for addresses that no mapping covers */
     struct module_index module_index;
-    struct table modules;  /* a name, to struct module */
-    struct table listings; /* the path of one that was found, to its image or NULL */
+    struct table modules; /* a name, to struct module */
+    struct table
+        opened; /* the path of a file of this host or a kernel's listing, to its image or NULL */
 };
 
 /* A Linux module, known by its name alone. */

@@ -5,13 +5,21 @@
 #include <sys/utsname.h>
 
 #ifdef __linux__
+#include <fcntl.h>
 #include <link.h>
+#include <linux/fs.h>
+#include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 #endif
 
 #include "base/text.h"
 #include "symbols/elf_file.h"
+
+/* File times are as coarse as the kernel's tick. */
+#define TICK_NS 20000000
 
 bool host_made(const struct profio_capture *capture)
 {
@@ -52,20 +60,56 @@ struct bytes host_vdso(void)
 }
 
 /* A mapping and stat may name different devices for one file, and overlayfs may set high bits of
- * its inode. */
-const char *host_file_change(const char *path, const struct profio_capture *capture,
-                             uint64_t device, uint64_t inode)
+ * its inode. The inodes of a disk that is gone say nothing. */
+static bool is_other_file(const char *path, const struct stat *file, const struct wanted *wanted)
+{
+#ifdef __linux__
+    unsigned major = (unsigned)(wanted->device >> 32), minor = (uint32_t)wanted->device;
+    char disk[64];
+    snprintf(disk, sizeof disk, "/sys/dev/block/%u:%u", major, minor);
+    if (!wanted->inode ||
+        (major != 0 && file->st_dev != makedev(major, minor) && access(disk, F_OK) != 0))
+        return false;
+    if ((uint32_t)wanted->inode != (uint32_t)file->st_ino)
+        return true;
+    uint32_t generation[2] = {0}; /* it is declared as a long, and written as an int */
+    int fd = wanted->generation ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    bool differs = fd >= 0 && ioctl(fd, FS_IOC_GETVERSION, generation) == 0 &&
+                   generation[0] != (uint32_t)wanted->generation;
+    if (fd >= 0)
+        close(fd);
+    return differs;
+#else
+    (void)path, (void)file, (void)wanted;
+    return false;
+#endif
+}
+
+static bool is_after(struct timespec time, int64_t ns)
+{
+    int order = COMPARE(time.tv_sec, ns / NS_PER_SECOND);
+    return ns != PROFIO_UNKNOWN && (order ? order > 0 : time.tv_nsec > ns % NS_PER_SECOND);
+}
+
+/* perf reads a build id by path as the recording ends, so the id of a file that was replaced before
+ * then is that of its successor. */
+void host_check_file(const struct wanted *wanted, struct found_image *found)
 {
     struct stat file;
-    if (stat(path, &file) != 0)
-        return NULL;
-    bool is_comparable =
-        inode && (!device || device == ((uint64_t)major(file.st_dev) << 32 | minor(file.st_dev)));
-    if (is_comparable && (uint32_t)inode != (uint32_t)file.st_ino)
-        return "is not the file that ran, which had another inode";
-    int64_t written = capture->written_ns;
-    int order = COMPARE(file.st_mtim.tv_sec, written / NS_PER_SECOND);
-    order = order ? order : COMPARE(file.st_mtim.tv_nsec, written % NS_PER_SECOND);
-    return written != PROFIO_UNKNOWN && order > 0 ? "was changed after the capture was written"
-                                                  : NULL;
+    if (stat(found->image->path, &file) != 0 || (wanted->build_id && !wanted->inode))
+        return;
+    bool is_other = is_other_file(found->image->path, &file, wanted);
+    struct timespec changed = is_other ? file.st_ctim : file.st_mtim;
+    int64_t written = wanted->capture->written_ns;
+    bool is_newer = written != PROFIO_UNKNOWN &&
+                    is_after(changed, MIN_OF(written, written - wanted->age_ns + TICK_NS));
+    if (wanted->build_id && is_newer && !is_after(changed, written))
+        found->change =
+            "was replaced during the recording, so its build id is not that of what ran";
+    else if (wanted->build_id)
+        found->is_unconfirmed = is_other;
+    else if (is_other)
+        found->change = "is not the file that ran, which had another inode";
+    else if (is_newer)
+        found->change = "was changed after it ran";
 }

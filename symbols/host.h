@@ -2,7 +2,7 @@
 #ifndef SYMBOLS_HOST_H
 #define SYMBOLS_HOST_H
 
-#include "symbols/image.h"
+#include "symbols/finder.h"
 
 /* By its name and its kernel's release. */
 bool host_made(const struct profio_capture *capture);
@@ -16,9 +16,8 @@ bool host_runs_build(struct arena *arena, const char *build_id);
 /* The vdso of this process; empty if there is none. */
 struct bytes host_vdso(void);
 
-/* Says how a file shows that it is no longer the one that ran, or gives NULL. The two numbers are
- * those of struct profio_map. */
-const char *host_file_change(const char *path, const struct profio_capture *capture,
-                             uint64_t device, uint64_t inode);
+/* Sets `found->change` or `found->is_unconfirmed` if its file, which has the wanted path on this
+ * host, shows that it is not or may not be the one that ran. */
+void host_check_file(const struct wanted *wanted, struct found_image *found);
 
 #endif

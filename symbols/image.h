@@ -56,6 +56,7 @@ struct found_image {
     struct image *image; /* or NULL */
     const char *fault;   /* why a file that is there cannot be used, or NULL */
     const char *change;  /* how `image` shows that it is no longer what ran, or NULL */
+    bool is_unconfirmed; /* the capture's build id may have been read from the wrong file */
     struct text_list tried;
 };
 

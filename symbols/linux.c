@@ -79,7 +79,7 @@ static struct image *open_listing(struct finder *finder, struct search *search, 
 {
     bool added;
     struct image **listing =
-        table_get(&finder->listings, path, strlen(path), sizeof *listing, &added);
+        table_get(&finder->opened, path, strlen(path), sizeof *listing, &added);
     enum profio_status status = !listing ? PROFIO_ERROR_MEMORY
                                 : added  ? image_open(search->context, path, listing, NULL)
                                          : PROFIO_OK;
@@ -114,19 +114,29 @@ static void try_listing(struct finder *finder, struct search *search, const stru
         take_listing(search, wanted, open_listing(finder, search, found));
 }
 
+static void try_cached_listing(struct finder *finder, struct search *search,
+                               const struct wanted *wanted, const char *build_id)
+{
+    for (size_t i = 0; build_id && i < search_cache_count(search); i++)
+        try_listing(finder, search, wanted, search_cache_place(search, i, build_id, "/kallsyms"));
+}
+
 void linux_try_listings(struct finder *finder, struct search *search, const struct wanted *wanted)
 {
     struct symbol_context *context = search->context;
     const char *root = context->sysroot, *release = release_of(wanted);
     take_listing(search, wanted, finder->kernel_fault ? NULL : finder->kallsyms);
     try_listing(finder, search, wanted, (struct place){NULL, wanted->capture->kallsyms});
-    for (size_t i = 0; wanted->kernel_build_id && i < search_cache_count(search); i++)
-        try_listing(finder, search, wanted,
-                    search_cache_place(search, i, wanted->kernel_build_id, "/kallsyms"));
-    if (!context_allows_host(context) || (!search->ended && is_running_here(context, wanted)))
+    try_cached_listing(finder, search, wanted, wanted->build_id);
+    bool has_target =
+        !search->ended && (!context_allows_host(context) || is_running_here(context, wanted));
+    if (has_target)
         try_listing(finder, search, wanted, (struct place){root, "/proc/kallsyms"});
-    if (release && wanted->role == ROLE_KERNEL &&
-        (context_allows_host(context) ? is_running_here(context, wanted) : root != NULL))
+    if (has_target && release && wanted->role == ROLE_KERNEL)
         try_listing(finder, search, wanted,
                     (struct place){root, search_format(search, "/boot/System.map-%s", release)});
+    /* The kernel's copy dates from its first recording, and may list an earlier build of a module.
+     */
+    if (!wanted->build_id)
+        try_cached_listing(finder, search, wanted, wanted->kernel_build_id);
 }

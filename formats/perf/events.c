@@ -73,14 +73,13 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
     read_attr(event, attr, perf->big_endian);
     locate_ids(events);
     events->read_counters |= (event->sample_type & HAS_READ) != 0;
+    /* An id that is taken shows a damaged list, which could be as long as the file. */
     for (bool added = true; added && cursor_left(&ids) >= 8;) {
         uint64_t id = cursor_u64(&ids);
         struct perf_event **owner =
             table_get(&events->by_id, &id, sizeof id, sizeof *owner, &added);
         if (!owner)
             return fail_memory(error);
-        /* An id that is taken shows a damaged list, which could be as long as the file. */
-        added |= id == 0;
         *owner = *owner ? *owner : event;
     }
     return PROFIO_OK;

@@ -234,7 +234,8 @@ static void describe_user_map(struct perf *perf, const struct mmap *mmap, struct
         map->path = maps->path;
     } else if (file) {
         map->inode = mmap->inode;
-        map->device = file->is_several ? 0 : mmap->device;
+        map->device = mmap->device;
+        map->generation = mmap->generation;
     }
 }
 

@@ -12,9 +12,10 @@ enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
                                  struct profio_error *error)
 {
     size_t count = perf->parts.list.count;
-    const struct perf_part *last = count > 0 ? &perf->parts.list.items[count - 1] : NULL;
-    /* The gap keeps the merge from joining two parts. */
-    part.base = last ? last->base + last->bytes.size + 1 : 0;
+    if (count > 0) { /* the gap keeps the merge from joining two parts */
+        const struct perf_part *last = &perf->parts.list.items[count - 1];
+        part.base = last->base + last->bytes.size + 1;
+    }
     if (part.base + part.bytes.size < SIZE_MAX && vector_push(&perf->parts.list, part))
         return PROFIO_OK;
     input_close(&part.input);

@@ -177,7 +177,8 @@ static void warn_of_recording(struct perf *perf)
         warnings_add(warnings, "partial-capture", NOTICE, NULL,
                      "%s: was recorded with --overwrite, which keeps only the latest samples",
                      source->name);
-    if (!perf->is_sorted && counts->samples > 0 && counts->last_time > 0)
+    bool has_several_buffers = table_count(&perf->events.by_id) > perf->events.list.count;
+    if (!perf->is_sorted && counts->samples > 0 && has_several_buffers)
         warnings_add(warnings, "uncertain-order", NOTICE, NULL,
                      "%s: not all records have times, so they are read as they lie, and a sample "
                      "may meet the mappings of another moment",

@@ -170,7 +170,7 @@ static bool is_in_question(const struct profile_image *image)
 {
     const struct image *file = image->found.image;
     return file && file->code.count > 0 && image->trouble == PLACED &&
-           !(image->build_id && file->build_id);
+           (!image->build_id || !file->build_id || image->found.is_unconfirmed);
 }
 
 /* NULL when memory runs out. */

@@ -248,7 +248,7 @@ static bool add_map(struct profio_profile *profile, const struct profio_record *
                                    &profile->locations.kallsyms_is_stale))
             return false;
     }
-    return space && images_map(&profile->images, space, &record->as.map);
+    return space && images_map(&profile->images, space, record);
 }
 
 static bool add_unmap(struct profio_profile *profile, const struct profio_record *record)
@@ -263,10 +263,13 @@ static bool add_unmap(struct profio_profile *profile, const struct profio_record
 static bool add_task_change(struct profio_profile *profile, const struct profio_record *record)
 {
     profile->task.process = NULL;
-    return tasks_update(&profile->tasks, record) && enter_task(profile, record) &&
-           (record->kind != PROFIO_RECORD_EXEC || !record->as.exec.path ||
-            profile->skips_addresses ||
-            images_exec(&profile->images, &profile->task.process->space, &record->as.exec));
+    if (!tasks_update(&profile->tasks, record) || !enter_task(profile, record))
+        return false;
+    struct space *space = &profile->task.process->space;
+    if (record->kind == PROFIO_RECORD_FORK && profile->images.has_generated_code)
+        space_set_apart(&profile->images.pool, space);
+    return record->kind != PROFIO_RECORD_EXEC || !record->as.exec.path ||
+           profile->skips_addresses || images_exec(&profile->images, space, &record->as.exec);
 }
 
 static enum profio_status add_record(struct profio_profile *profile,

@@ -21,6 +21,8 @@ void images_start_capture(struct images *images, const struct profio_capture *ca
     images->self = images;
     images->capture = capture;
     images->kernel_build_id = NULL;
+    images->has_generated_code = false;
+    images->captures++;
     images->trusts_host = !images->finder.context.sysroot && host_made(capture);
 }
 
@@ -55,16 +57,19 @@ struct profile_image *images_entry(struct images *images, const char *name, cons
     return image;
 }
 
-/* One capture may have an image's build id, and another not. */
+/* One capture may have an image's build id and another not, and each may have looked for itself. */
 static bool find_twin(struct images *images, struct profile_image *image)
 {
     const struct image *file = image->found.image;
-    struct profile_image **first =
-        get_by_names(&images->by_file, image->name, file->build_id ? file->build_id : file->path, 0,
-                     sizeof *first, NULL);
+    struct profile_image **first = get_by_names(&images->by_file, image->name,
+                                                !file            ? image->build_id
+                                                : file->build_id ? file->build_id
+                                                                 : file->path,
+                                                file != NULL, sizeof *first, NULL);
     if (first) {
         image->twin = *first;
         *first = *first ? *first : image;
+        (*first)->found.is_unconfirmed |= image->found.is_unconfirmed;
     }
     return first != NULL;
 }
@@ -83,7 +88,7 @@ bool images_seek(struct images *images, struct profile_image *image)
                                    image->found.change);
     if (file && image_is_other_build(file, image->build_id))
         return images_note_misfit(images, image, PLACE_OTHER_BUILD, NULL);
-    return !file || find_twin(images, image);
+    return find_twin(images, image);
 }
 
 /* Looks for the image's file the first time. */
@@ -217,13 +222,14 @@ static bool map_image(struct images *images, struct space *space, struct profile
            (placement == PLACED || !file || images_note_misfit(images, image, placement, &load));
 }
 
-bool images_map(struct images *images, struct space *space, const struct profio_map *map)
+bool images_map(struct images *images, struct space *space, const struct profio_record *record)
 {
+    const struct profio_map *map = &record->as.map;
     enum image_role role = map->anchor == PROFIO_ANCHOR_KERNEL ? ROLE_KERNEL
                            : map->kernel                       ? ROLE_MODULE
                                                                : ROLE_USER;
     if (map->size > 0)
-        return plans_add(images, space, map, role);
+        return plans_add(images, space, record, role);
     struct profile_image *image = images_get(images, map->path, map->build_id, role);
     /* Either a repeat, or a further segment of an image that was placed whole. */
     const struct mapping *present = space_find(space, map->address);

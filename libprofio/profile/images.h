@@ -40,6 +40,8 @@ struct images {
     struct image_ranges scratch;
     const struct profio_capture *capture; /* the one that is being read */
     const char *kernel_build_id;          /* its kernel's, or NULL */
+    bool has_generated_code;              /* so that a fork can change what an address means */
+    uint64_t captures;                    /* so far */
     bool trusts_host;                     /* it was made here, and there is no sysroot */
     bool has_collisions;                  /* cut addresses made two images overlap */
 };
@@ -52,7 +54,7 @@ void images_start_capture(struct images *images, const struct profio_capture *ca
 struct profile_image *images_get_unmapped(struct images *images, struct image *file,
                                           enum image_role role);
 
-bool images_map(struct images *images, struct space *space, const struct profio_map *map);
+bool images_map(struct images *images, struct space *space, const struct profio_record *record);
 
 /* Two builds under one path are two images, and so are two that differ in `variant`. */
 struct profile_image *images_entry(struct images *images, const char *name, const char *build_id,

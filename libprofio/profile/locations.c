@@ -31,6 +31,7 @@ struct lookup {
     const struct space
         *space; /* NULL for a guest's addresses, which are not known to be anywhere */
     bool in_kernel, traced;
+    int64_t pid;
 };
 
 bool locations_start_capture(struct locations *locations)
@@ -102,7 +103,7 @@ static bool place(const struct lookup *lookup, uint64_t pc, struct location *fou
     const struct mapping *mapping = space_find(lookup->space, pc - is_return);
     struct mapping part;
     if (mapping && mapping->plan) {
-        if (!plans_settle(lookup->images, mapping, pc - is_return, &part))
+        if (!plans_settle(lookup->images, mapping, lookup->pid, pc - is_return, &part))
             return false;
         mapping = part.image ? &part : NULL;
     }
@@ -279,10 +280,10 @@ bool locations_resolve(struct locations *locations, struct images *images,
         !assume_kernel(locations, images))
         return false;
     size_t split = kernel_depth(locations, sample), guests = MIN_OF(sample->guest_depth, split);
-    struct lookup in_guest = {locations, images, NULL, false, false};
-    struct lookup in_kernel = {locations, images, &locations->kernel, true, sample->traced};
-    struct lookup in_process = {locations, images, space_of_caller(process, sample, split), false,
-                                sample->traced};
+    struct lookup in_guest = {locations, images, NULL, false, false, 0};
+    struct lookup in_kernel = {locations, images, &locations->kernel, true, sample->traced, 0};
+    struct lookup in_process = {locations, images,         space_of_caller(process, sample, split),
+                                false,     sample->traced, process_id(process)};
     return resolve_guest(&in_guest, sample, guests, frames) &&
            resolve_chain(&in_kernel, sample, guests, split, frames) &&
            resolve_chain(&in_process, sample, split, sample->depth, frames);

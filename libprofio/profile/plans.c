@@ -1,25 +1,46 @@
 #include "profile/plans.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 struct plan {
     struct load load;
+    int64_t pid; /* that made the mapping */
     bool is_settled, is_placed;
     const struct image_range *ranges;
     size_t count;
 };
 
-/* Without a build id, what this host has under a path serves only its own captures, and only the
- * file that is still there. */
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
+    return hash ^ hash >> 29;
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text)
+{
+    for (; text && *text; text++)
+        hash = mix(hash, (unsigned char)*text);
+    return mix(hash, 1);
+}
+
+/* Stands for all but the path and the build id that the search for a file goes by. */
 static uint64_t variant_of(const struct images *images, const struct profio_map *map)
 {
     if (map->anchor == PROFIO_ANCHOR_FUNCTION)
         return map->size;
-    return images->trusts_host && !map->build_id ? map->inode + 1 : 0;
+    uint64_t variant = images->trusts_host ? mix(images->captures, map->inode) : 0;
+    if (!map->kernel && map->path[0] != '[')
+        return variant;
+    variant = mix_text(mix_text(variant, images->capture->release), images->capture->kallsyms);
+    return map->anchor == PROFIO_ANCHOR_KERNEL
+               ? variant
+               : mix(mix_text(variant, images->kernel_build_id), map->kernel ? map->address : 0);
 }
 
 static struct profile_image *image_for(struct images *images, const struct profio_map *map,
-                                       enum image_role role)
+                                       enum image_role role, int64_t time_ns)
 {
     bool added;
     struct profile_image *image =
@@ -34,14 +55,18 @@ static struct profile_image *image_for(struct images *images, const struct profi
     image->wanted.address = map->address;
     image->wanted.device = map->device;
     image->wanted.inode = map->inode;
+    image->wanted.generation = map->generation;
+    image->wanted.age_ns =
+        time_ns >= 0 ? MAX_OF(images->capture->duration_ns, time_ns) - time_ns : 0;
     finder_named(&images->finder, map->path, role);
     return image;
 }
 
-bool plans_add(struct images *images, struct space *space, const struct profio_map *map,
+bool plans_add(struct images *images, struct space *space, const struct profio_record *record,
                enum image_role role)
 {
-    struct profile_image *image = image_for(images, map, role);
+    const struct profio_map *map = &record->as.map;
+    struct profile_image *image = image_for(images, map, role, record->time_ns);
     struct plan *plan = arena_alloc(&images->pool.arena, sizeof *plan);
     if (!image || !plan)
         return false;
@@ -51,6 +76,8 @@ bool plans_add(struct images *images, struct space *space, const struct profio_m
         if (!image->found.image)
             return false;
     }
+    images->has_generated_code |= map->anchor == PROFIO_ANCHOR_JIT;
+    plan->pid = record->pid;
     plan->load = (struct load){.anchor = map->anchor,
                                .address = map->address,
                                .page_size = map->page_size,
@@ -89,10 +116,36 @@ static bool settle(struct images *images, struct plan *plan, struct profile_imag
     return ranges != NULL;
 }
 
-bool plans_settle(struct images *images, const struct mapping *mapping, uint64_t address,
-                  struct mapping *part)
+/* After a fork, parent and child each fill the memory with code of their own, and list that. Sets
+ * the image of `part` if the child's list has the address. */
+static bool find_in_own_list(struct images *images, int64_t pid, uint64_t address,
+                             struct mapping *part)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/tmp/perf-%" PRId64 ".map", pid);
+    struct profile_image *own = image_for(
+        images, &(struct profio_map){.path = path, .anchor = PROFIO_ANCHOR_JIT}, ROLE_USER, 0);
+    if (!own || !images_seek(images, own))
+        return false;
+    own = image_or_twin(own);
+    const struct image *list = own->found.image;
+    if (list && list->is_generated &&
+        (functions_find(&list->functions, address) ||
+         functions_are_disputed(&list->functions, address)))
+        part->image = own;
+    return true;
+}
+
+bool plans_settle(struct images *images, const struct mapping *mapping, int64_t pid,
+                  uint64_t address, struct mapping *part)
 {
     struct plan *plan = mapping->plan;
+    *part = (struct mapping){0};
+    if (plan->load.anchor == PROFIO_ANCHOR_JIT && pid != plan->pid &&
+        !find_in_own_list(images, pid, address, part))
+        return false;
+    if (part->image)
+        return true;
     if (!images_seek(images, mapping->image))
         return false;
     struct profile_image *image = image_or_twin(mapping->image);

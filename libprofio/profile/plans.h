@@ -5,11 +5,12 @@
 
 #include "profile/images.h"
 
-bool plans_add(struct images *images, struct space *space, const struct profio_map *map,
+bool plans_add(struct images *images, struct space *space, const struct profio_record *record,
                enum image_role role);
 
-/* Gives the part of a planned mapping that holds `address`, with no image if that is no code. */
-bool plans_settle(struct images *images, const struct mapping *mapping, uint64_t address,
-                  struct mapping *part);
+/* Gives the part of a planned mapping that holds a process's `address`, with no image if that is no
+ * code. */
+bool plans_settle(struct images *images, const struct mapping *mapping, int64_t pid,
+                  uint64_t address, struct mapping *part);
 
 #endif

@@ -156,3 +156,8 @@ void space_fork(struct space *parent, struct space *child)
     parent->owner = 0;
     *child = *parent;
 }
+
+void space_set_apart(struct space_pool *pool, struct space *space)
+{
+    space->version = new_stamp(pool);
+}

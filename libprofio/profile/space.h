@@ -40,6 +40,9 @@ void space_unmap(struct space_pool *pool, struct space *space, uint64_t start, u
 
 void space_fork(struct space *parent, struct space *child);
 
+/* Gives the space a version of its own. */
+void space_set_apart(struct space_pool *pool, struct space *space);
+
 const struct mapping *space_find(const struct space *space, uint64_t address);
 
 /* The start of the first mapping above `address`, or UINT64_MAX. */

@@ -27,6 +27,11 @@ bool tasks_update(struct tasks *tasks, const struct profio_record *record);
 /* Made on first use. NULL when memory runs out. */
 struct process *tasks_process(struct tasks *tasks, int64_t pid);
 
+static inline int64_t process_id(const struct process *process)
+{
+    return *(const int64_t *)table_key(process);
+}
+
 /* NULL if the capture has not named the thread. */
 const char *tasks_thread_name(const struct tasks *tasks, const struct process *process,
                               int64_t tid);

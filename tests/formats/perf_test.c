@@ -95,6 +95,15 @@ Test(perf, a_weight_is_the_period_where_one_is_known)
     expect_text(pick(at(info, "captures.0"), "duration_ns"), "-");
 }
 
+Test(perf, several_buffers_without_times_are_warned_of)
+{
+    /* The fixture has one for each of two CPUs. Without sample_id_all, only samples have times. */
+    struct blob blob = blob_of_file(PERF "/threads.data", false);
+    blob.data[load_u64(blob.data + 24, false) + 42] &= (uint8_t)~4;
+    expect_text(warnings_of(document("profio counters --format json %s", blob_save(&blob))),
+                "uncertain-order");
+}
+
 Test(perf, a_chain_starts_with_the_sampled_address)
 {
     struct recording *recording = recording_new();

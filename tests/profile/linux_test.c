@@ -67,17 +67,66 @@ Test(linux_images, a_host_file_that_changed_or_shared_its_path_names_nothing)
     recording->inode = file.st_ino + 1;
     hit_main(recording, 0x555000, scratch("program"));
     recording->inode = file.st_ino;
-    recording->generation = 1;
     hit_main(recording, 0x666000, scratch("program"));
-    recording->generation = 2;
+    recording->generation = 1;
     hit_main(recording, 0x777000, scratch("program"));
+    recording->generation = 2;
+    record_map(recording, IN_USER, 0x888000, 0x1000, 0x1000, scratch("program"));
     json_t *report = report_of(recording, "");
     expect_text(own_rows(report), "- 1\n- 1\nmain 1\n");
     expect_contains(pick(at(report, "warnings"), "message"), "had another inode");
     expect_contains(pick(at(report, "warnings"), "message"), "program (deleted)");
-    struct result result = shell("touch -t 200101010000 $T/capture; profio report $T/capture");
-    expect_contains(result.err, "was changed after the capture was written");
-    expect_contains(result.out, " 0 attributed");
+}
+
+Test(linux_images, each_capture_judges_a_host_file_for_itself)
+{
+    output("cp " THREADS " $T/program");
+    struct recording *recording = recording_new();
+    claim_this_host(recording);
+    hit_main(recording, 0x555000, scratch("program"));
+    hit_main(recording, 0x666000, "/opt/gone");
+    output("cp %s $T/old && touch -t 200101010000 $T/old", recording_save(recording));
+    static const char *const orders[] = {"$T/old $T/capture $T/capture",
+                                         "$T/capture $T/capture $T/old"};
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        json_t *report = document("profio report --format json %s", orders[i]);
+        expect_text(own_rows(report), "- 1\n- 3\nmain 2\n");
+        expect_contains(pick(only(at(report, "warnings"), "code", "mismatched-image"), "message"),
+                        "was changed after it ran");
+    }
+}
+
+Test(linux_images, the_build_id_of_a_file_that_was_replaced_during_the_recording_is_not_trusted)
+{
+    output("cp " THREADS " $T/program");
+    struct recording *recording = recording_new();
+    claim_this_host(recording);
+    record_build_id(recording, IN_USER, scratch("program"), build_id_of(THREADS));
+    recording->inode = 1;
+    hit_main(recording, 0x555000, scratch("program"));
+    recording->time += 3600000000000;
+    record_comm(recording, "later", false);
+    expect_contains(pick(at(report_of(recording, ""), "warnings"), "message"),
+                    "was replaced during the recording");
+    /* The same build, installed anew after it. */
+    expect_text(
+        own_rows(document(
+            "touch -t 200101010000 $T/capture; profio report --strict --format json $T/capture")),
+        "main 1\n");
+}
+
+Test(linux_images, a_forked_childs_generated_code_is_its_own)
+{
+    output("mkdir $T/tmp; printf '1000 10 shared\n1010 10 parents\n' >$T/tmp/perf-7.map; echo "
+           "'1010 10 childs' >$T/tmp/perf-9.map");
+    struct recording *recording = recording_new();
+    record_map(recording, IN_USER, 0x1000, 0x1000, 0x1000, "//anon");
+    record_hit(recording, IN_USER, 0x1010);
+    recording->pid = recording->tid = 9;
+    record_fork(recording, 7, 7);
+    record_hit(recording, IN_USER, 0x1000);
+    record_hit(recording, IN_USER, 0x1010);
+    expect_text(own_rows(report_of(recording, "-r $T")), "childs 1\nparents 1\nshared 1\n");
 }
 
 Test(linux_images, a_build_id_finds_the_file_in_a_cache_or_under_another_name)
@@ -219,6 +268,23 @@ Test(linux_images, a_cached_kallsyms_of_another_boot_names_only_what_has_not_mov
         own_rows(document(
             "cp $T/capture $T/folder/data; profio report --format json -r tests $T/folder")),
         rows);
+}
+
+Test(linux_images, a_kernel_or_module_is_not_named_from_anothers_listing)
+{
+    struct recording *recording = kernel_recording(TEXT + SLIDE);
+    record_build_id(recording, IN_KERNEL, "/lib/modules/6.1.0-board/snd-pcm.ko.xz", "bb01");
+    write_kallsyms(text("$T/.debug/.build-id/aa/%s", &ID_A[2]), TEXT);
+    expect_lacks(own_rows(report_of(recording, "")), "pcm_open");
+    write_kallsyms(text("$T/.debug/.build-id/bb/01%036d", 0), TEXT);
+    expect_contains(own_rows(report_of(recording, "")), "pcm_open");
+
+    recording->build_ids.size = 0;
+    write_kallsyms("$T/boot", TEXT);
+    output("mv $T/boot/kallsyms $T/boot/System.map-6.1.0-board; mv %s $T/first",
+           recording_save(recording));
+    recording->release = "6.2.0-board";
+    expect_contains(own_rows(report_of(recording, "-r $T $T/first")), "schedule 1\n");
 }
 
 Test(linux_images, a_vmlinux_is_moved_by_the_recorded_symbol_or_not_used)

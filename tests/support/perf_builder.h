@@ -55,7 +55,7 @@ struct recording *recording_in_order(bool big_endian);
 
 /* A record is opened, filled through `data`, and closed, which adds the kernel's trailer. */
 size_t record_open(struct recording *recording, uint32_t type, uint16_t misc);
-void record_text(struct recording *recording, const char *text);
+void record_text(struct recording *recording, const char *name);
 void record_close(struct recording *recording, size_t start);
 
 void record_words(struct recording *recording, uint32_t type, uint16_t misc, const uint64_t *words,

@@ -124,9 +124,9 @@ struct profio_map {
     const char *symbol;
     uint64_t size; /* from `address` on; 0 if only the file can tell */
     uint64_t file_offset;
-    /* The file on the target, or 0. A device is its major number times 2^32 plus its minor, and 0
-     * if the path stood for several files. */
-    uint64_t device, inode;
+    /* The file on the target; each may be 0. A device is its major number times 2^32 plus its
+     * minor. */
+    uint64_t device, inode, generation;
 };
 
 struct profio_unmap {
