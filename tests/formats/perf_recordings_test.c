@@ -66,7 +66,7 @@ static void check_report(const char *stem, const char *options)
     json_t *report = document("profio report --format json --no-lines %s %s.data", options, stem);
     json_t *flat = table(output(
         "echo header; gzip -dc %s.flat.gz | awk -F '\t' -v OFS='\t' '"
-        "$2 ~ /^(threads|spin)$/ && $3 !~ /^0x|plt/ || $3 ~ /words\\.js/ "
+        "$2 == \"spin\" || $2 == \"threads\" && $3 ~ /work|^main/ || $3 ~ /words\\.js/ "
         "{ key = $1 OFS $2 OFS $3; own[key] += $4; all[key] += $5; known[key] = $5 != \"-\" }"
         "$4 > 0 && $2 != \"[unknown]\" { own[$1 OFS $2 OFS \"*\"] += $4 }"
         "END { for (key in own) print key, own[key], known[key] ? all[key] : \"-\" }'",
