@@ -87,6 +87,15 @@ static inline struct profio_record *source_emit(struct source *source, enum prof
     return record;
 }
 
+/* Like table_get, and a failure is the source's. */
+static inline void *source_table_get(struct source *source, struct table *table, const void *key,
+                                     size_t key_size, size_t value_size, bool *added)
+{
+    void *value = table_get(table, key, key_size, value_size, added);
+    source->failed |= !value;
+    return value;
+}
+
 /* Forgets the events of the file's previous capture and emits a copy of `draft`, with the
  * path, the format, and what a container says. `details` gains the container's. */
 struct profio_capture *source_start_capture(struct source *source,

@@ -88,7 +88,7 @@ static bool is_other_file(const char *path, const struct stat *file, const struc
 static bool is_after(struct timespec time, int64_t ns)
 {
     int order = COMPARE(time.tv_sec, ns / NS_PER_SECOND);
-    return ns != PROFIO_UNKNOWN && (order ? order > 0 : time.tv_nsec > ns % NS_PER_SECOND);
+    return order ? order > 0 : time.tv_nsec > ns % NS_PER_SECOND;
 }
 
 /* perf reads a build id by path as the recording ends, so the id of a file that was replaced before

@@ -1,7 +1,6 @@
 #include "symbols/image.h"
 
 #include <libelf.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -201,8 +200,8 @@ bool image_has_code(const struct image *image)
 const char *build_id_text(struct arena *arena, struct bytes id)
 {
     char *text = arena_alloc(arena, 2 * id.size + 1);
-    for (size_t i = 0; text && i < id.size; i++)
-        snprintf(text + 2 * i, 3, "%02x", id.data[i]);
+    if (text)
+        text_from_bytes(text, id.data, id.size);
     return text;
 }
 

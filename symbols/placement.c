@@ -327,7 +327,8 @@ enum placement image_place(struct image *image, const struct load *load,
     return done ? PLACED : PLACE_NO_MEMORY;
 }
 
-static bool find_exact(const struct image_ranges *ranges, uint64_t address, uint64_t *own_address)
+bool image_ranges_find_exact(const struct image_ranges *ranges, uint64_t address,
+                             uint64_t *own_address)
 {
     for (size_t i = 0; i < ranges->list.count; i++) {
         const struct image_range *range = &ranges->list.items[i];
@@ -342,11 +343,12 @@ static bool find_exact(const struct image_ranges *ranges, uint64_t address, uint
 bool image_ranges_find(const struct image *image, const struct image_ranges *ranges,
                        uint64_t address, uint64_t *own_address)
 {
-    if (find_exact(ranges, address, own_address))
+    if (image_ranges_find_exact(ranges, address, own_address))
         return true;
     bool may_be_mips = image->machine == EM_MIPS || image->kind == IMAGE_LISTING;
     bool has_two_spellings = address >> 31 == 1 || address >> 31 == UINT64_MAX >> 31;
-    return may_be_mips && has_two_spellings && find_exact(ranges, address ^ HIGH_HALF, own_address);
+    return may_be_mips && has_two_spellings &&
+           image_ranges_find_exact(ranges, address ^ HIGH_HALF, own_address);
 }
 
 bool image_ranges_locate(const struct image_ranges *ranges, uint64_t own_address, uint64_t *address)

@@ -56,8 +56,11 @@ bool image_pinned_bias(struct image *image, uint64_t *bias);
 enum placement image_place(struct image *image, const struct load *load,
                            struct image_ranges *ranges);
 
-/* Finds a run-time address in placed ranges and gives the image's own. MIPS sign-extends 32-bit
- * addresses, so both spellings are found. */
+/* Finds a run-time address in placed ranges and gives the image's own. */
+bool image_ranges_find_exact(const struct image_ranges *ranges, uint64_t address,
+                             uint64_t *own_address);
+
+/* The same for both spellings of a 32-bit address, which MIPS sign-extends. */
 bool image_ranges_find(const struct image *image, const struct image_ranges *ranges,
                        uint64_t address, uint64_t *own_address);
 

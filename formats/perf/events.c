@@ -134,7 +134,6 @@ struct perf_event *perf_event_of(struct perf *perf, const struct perf_record *re
     if (!first || !events->has_ids || (!is_sample && first->trailer_size == 0))
         return first;
     struct cursor cursor = record->body;
-    cursor.position = 0;
     cursor_take(&cursor,
                 is_sample ? events->id_offset : (uint64_t)cursor.size - events->id_distance);
     uint64_t id = cursor_u64(&cursor);

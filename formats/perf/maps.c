@@ -75,9 +75,7 @@ static bool read_mmap(const struct perf_record *record, struct mmap *mmap)
 /* NULL for an id of zeros. */
 static const char *spell_build_id(struct perf_maps *maps, struct bytes id)
 {
-    maps->build_id[0] = '\0';
-    for (size_t i = 0; i < id.size; i++)
-        snprintf(maps->build_id + 2 * i, 3, "%02x", id.data[i]);
+    text_from_bytes(maps->build_id, id.data, id.size);
     return maps->build_id[strspn(maps->build_id, "0")] ? maps->build_id : NULL;
 }
 
@@ -90,9 +88,8 @@ static const char *keep_build_id(struct perf *perf, struct bytes id)
 
 static struct file *file_at(struct perf *perf, const char *path)
 {
-    struct file *file = table_get(&perf->maps.files, path, strlen(path), sizeof *file, NULL);
-    perf->source->failed |= !file;
-    return file;
+    return source_table_get(perf->source, &perf->maps.files, path, strlen(path),
+                            sizeof(struct file), NULL);
 }
 
 /* The kernel's id goes by the name of the file that perf had its symbols from. */
@@ -127,18 +124,15 @@ static struct generation *generation_of(struct perf *perf, const struct file *fi
                                         const struct mmap *mmap)
 {
     uint64_t key[] = {table_index(file), mmap->inode};
-    struct generation *latest =
-        table_get(&perf->maps.generations, key, sizeof key, sizeof *latest, NULL);
-    perf->source->failed |= !latest;
-    return latest;
+    return source_table_get(perf->source, &perf->maps.generations, key, sizeof key,
+                            sizeof(struct generation), NULL);
 }
 
 /* The name ends in that of a symbol, and the offset is its address. */
 static void note_kernel(struct perf *perf, const struct mmap *mmap)
 {
     struct profio_map *kernel = &perf->maps.kernel;
-    const char *symbol = text_starts_with(mmap->path, KERNEL) ? mmap->path + strlen(KERNEL) : "";
-    kernel->symbol = *symbol ? symbol : "_text";
+    kernel->symbol = text_starts_with(mmap->path, KERNEL) ? mmap->path + strlen(KERNEL) : NULL;
     kernel->address = mmap->offset;
     kernel->size =
         mmap->offset - mmap->start < mmap->size ? mmap->start + mmap->size - mmap->offset : 0;
@@ -185,7 +179,7 @@ void perf_emit_kernel(struct perf *perf)
     map.path = KERNEL;
     map.anchor = PROFIO_ANCHOR_KERNEL;
     map.kernel = true;
-    map.symbol = map.symbol ? map.symbol : "_text";
+    map.symbol = map.symbol && *map.symbol ? map.symbol : "_text";
     map.size = map.size ? map.size : MAX_OF(~map.address, 1u);
     map.build_id = map.build_id ? map.build_id : listed_build_id(perf, KERNEL);
     struct perf_origin origin = {NULL, PROFIO_UNKNOWN, PROFIO_UNKNOWN, PROFIO_UNKNOWN, 0};

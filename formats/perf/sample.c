@@ -56,8 +56,8 @@ void perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
                               const struct perf_origin *origin)
 {
     struct thread_key key = {cursor_u64(&record->body), origin->tid};
-    size_t *offset = table_get(&perf->deferred, &key, sizeof key, sizeof *offset, NULL);
-    perf->source->failed |= !offset;
+    size_t *offset =
+        source_table_get(perf->source, &perf->deferred, &key, sizeof key, sizeof *offset, NULL);
     if (offset)
         *offset = record->offset;
 }
@@ -179,9 +179,9 @@ static void emit_counters(struct perf *perf, const struct perf_sample *sample,
         const struct perf_event *event =
             sample->counter_count == 1 ? origin->event : perf_event_of_id(perf, key.id);
         uint64_t value = load_u64(counter, perf->big_endian);
-        uint64_t *last =
-            event ? table_get(&perf->values, &key, sizeof key, sizeof *last, NULL) : NULL;
-        perf->source->failed |= event && !last;
+        uint64_t *last = event ? source_table_get(perf->source, &perf->values, &key, sizeof key,
+                                                  sizeof *last, NULL)
+                               : NULL;
         if (!last)
             continue;
         if (value != *last || event == origin->event)

@@ -141,9 +141,8 @@ void perf_translate_stat(struct perf *perf, const struct perf_record *record)
         return;
     bool is_first;
     uint64_t key[] = {counter.id, (uint64_t)counter.cpu, (uint64_t)counter.thread};
-    struct totals *before =
-        table_get(&perf->stat.totals, key, sizeof key, sizeof *before, &is_first);
-    perf->source->failed |= !before;
+    struct totals *before = source_table_get(perf->source, &perf->stat.totals, key, sizeof key,
+                                             sizeof *before, &is_first);
     if (!before)
         return;
     struct profio_reading reading =

@@ -26,9 +26,8 @@ static struct profio_record *emit_for_process(struct perf *perf, enum profio_rec
 
 void perf_emit_name(struct perf *perf, const struct perf_origin *origin, const char *name)
 {
-    const char **kept =
-        table_get(&perf->names, &origin->tid, sizeof origin->tid, sizeof *kept, NULL);
-    perf->source->failed |= !kept;
+    const char **kept = source_table_get(perf->source, &perf->names, &origin->tid,
+                                         sizeof origin->tid, sizeof *kept, NULL);
     if (kept)
         *kept = name;
     if (!name || origin->tid == PROFIO_UNKNOWN)

@@ -158,3 +158,10 @@ const char *text_pair_match(const char *pair, const char *key)
     size_t length = strlen(key);
     return strncmp(pair, key, length) == 0 && pair[length] == '=' ? pair + length + 1 : NULL;
 }
+
+void text_from_bytes(char *out, const uint8_t *bytes, size_t size)
+{
+    out[0] = '\0';
+    for (size_t i = 0; i < size; i++)
+        snprintf(out + 2 * i, 3, "%02x", bytes[i]);
+}

@@ -26,6 +26,9 @@ size_t text_decode(const char *text, uint32_t *code_point);
 bool text_to_hex(const char *text, size_t length, uint64_t *value);
 bool text_to_decimal(const char *text, size_t length, uint64_t *value);
 
+/* `out` needs room for two digits a byte, and a NUL. */
+void text_from_bytes(char *out, const uint8_t *bytes, size_t size);
+
 /* Decimal seconds, read exactly and in no locale. Empty text leaves `ns` as it is. */
 bool text_to_ns(const char *text, size_t length, int64_t *ns);
 

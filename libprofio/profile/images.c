@@ -22,37 +22,48 @@ void images_start_capture(struct images *images, const struct profio_capture *ca
     images->capture = capture;
     images->kernel_build_id = NULL;
     images->has_generated_code = false;
-    images->captures++;
+
     images->trusts_host = !images->finder.context.sysroot && host_made(capture);
 }
 
-/* The value for two strings, of which the second may be NULL, and a number. */
-static void *get_by_names(struct table *table, const char *first, const char *second,
-                          uint64_t number, size_t value_size, bool *added)
+/* The value for some strings and further bytes. Its key starts with the strings, of which NULL
+ * counts as "". */
+static void *get_by_names(struct table *table, const char *const *names, size_t count,
+                          struct bytes more, size_t value_size, bool *added)
 {
-    size_t sizes[] = {strlen(first) + 1, second ? strlen(second) + 1 : 0},
-           size = sizes[0] + sizes[1];
-    char *key = malloc(size + sizeof number);
+    size_t size = more.size;
+    for (size_t i = 0; i < count; i++)
+        size += (names[i] ? strlen(names[i]) : 0) + 1;
+    char *key = malloc(size), *end = key;
     if (!key)
         return NULL;
-    memcpy(key, first, sizes[0]);
-    memcpy(key + sizes[0], second ? second : "", sizes[1]);
-    memcpy(key + size, &number, sizeof number);
-    void *value = table_get(table, key, size + sizeof number, value_size, added);
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(end, names[i] ? names[i] : "") + 1;
+    memcpy(end, more.data, more.size);
+    void *value = table_get(table, key, size, value_size, added);
     free(key);
     return value;
 }
 
 struct profile_image *images_entry(struct images *images, const char *name, const char *build_id,
-                                   uint64_t variant, bool *added)
+                                   enum image_role role, const struct image_variant *variant,
+                                   bool *added)
 {
+    static const struct image_variant none;
+    variant = variant ? variant : &none;
+    const char *names[] = {name, build_id, variant->release, variant->kallsyms,
+                           variant->kernel_build_id};
+    struct bytes numbers = {(const uint8_t *)&variant->numbers, sizeof variant->numbers};
     struct profile_image *image =
-        get_by_names(&images->by_name, name, build_id, variant, sizeof *image, added);
+        get_by_names(&images->by_name, names, COUNT_OF(names), numbers, sizeof *image, added);
     if (image && *added) {
         image->name = table_key(image);
         image->build_id = build_id ? image->name + strlen(name) + 1 : NULL;
-        image->wanted = (struct wanted){
-            .path = image->name, .build_id = image->build_id, .capture = images->capture};
+        image->role = role;
+        image->wanted = (struct wanted){.path = image->name,
+                                        .build_id = image->build_id,
+                                        .role = role,
+                                        .capture = images->capture};
     }
     return image;
 }
@@ -61,11 +72,12 @@ struct profile_image *images_entry(struct images *images, const char *name, cons
 static bool find_twin(struct images *images, struct profile_image *image)
 {
     const struct image *file = image->found.image;
-    struct profile_image **first = get_by_names(&images->by_file, image->name,
-                                                !file            ? image->build_id
-                                                : file->build_id ? file->build_id
-                                                                 : file->path,
-                                                file != NULL, sizeof *first, NULL);
+    const char *names[] = {image->name, !file            ? image->build_id
+                                        : file->build_id ? file->build_id
+                                                         : file->path};
+    uint8_t has_file = file != NULL;
+    struct profile_image **first = get_by_names(&images->by_file, names, COUNT_OF(names),
+                                                (struct bytes){&has_file, 1}, sizeof *first, NULL);
     if (first) {
         image->twin = *first;
         *first = *first ? *first : image;
@@ -79,7 +91,7 @@ bool images_seek(struct images *images, struct profile_image *image)
     if (image->is_sought)
         return true;
     image->is_sought = true;
-    image->wanted.role = image->role;
+
     if (!finder_find(&images->finder, &image->wanted, &image->found))
         return false;
     const struct image *file = image->found.image;
@@ -96,9 +108,7 @@ static struct profile_image *images_get(struct images *images, const char *name,
                                         const char *build_id, enum image_role role)
 {
     bool added;
-    struct profile_image *image = images_entry(images, name, build_id, 0, &added);
-    if (image && added)
-        image->role = role;
+    struct profile_image *image = images_entry(images, name, build_id, role, NULL, &added);
     return image && images_seek(images, image) ? image_or_twin(image) : NULL;
 }
 
@@ -109,11 +119,10 @@ struct profile_image *images_get_unmapped(struct images *images, struct image *f
     for (const char *name = file->path; name;
          name = arena_format(&images->by_name.arena, "%s#2", name)) {
         bool added;
-        struct profile_image *image = images_entry(images, name, NULL, 0, &added);
+        struct profile_image *image = images_entry(images, name, NULL, role, NULL, &added);
         if (image && added) {
             image->found.image = file;
             image->is_sought = true;
-            image->role = role;
         }
         if (!image || image->found.image == file)
             return image;

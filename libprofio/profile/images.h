@@ -31,9 +31,16 @@ struct profile_image {
     struct image_share disputed; /* those of them for which it has two */
 };
 
+/* What else the search for a file goes by. A part that does not matter is 0. */
+struct image_variant {
+    const char *release, *kallsyms, *kernel_build_id;
+    struct {
+        uint64_t capture, inode, address, size, is_kernels;
+    } numbers;
+};
+
 struct images {
-    struct images
-        *self; /* files are sought and read as they are needed, even in a finished profile */
+    struct images *self; /* lets a view seek files in a profile that is const */
     struct finder finder;
     struct table by_name, by_file;
     struct space_pool pool;
@@ -41,9 +48,9 @@ struct images {
     const struct profio_capture *capture; /* the one that is being read */
     const char *kernel_build_id;          /* its kernel's, or NULL */
     bool has_generated_code;              /* so that a fork can change what an address means */
-    uint64_t captures;                    /* so far */
-    bool trusts_host;                     /* it was made here, and there is no sysroot */
-    bool has_collisions;                  /* cut addresses made two images overlap */
+
+    bool trusts_host;    /* it was made here, and there is no sysroot */
+    bool has_collisions; /* cut addresses made two images overlap */
 };
 
 void images_start_capture(struct images *images, const struct profio_capture *capture);
@@ -56,9 +63,11 @@ struct profile_image *images_get_unmapped(struct images *images, struct image *f
 
 bool images_map(struct images *images, struct space *space, const struct profio_record *record);
 
-/* Two builds under one path are two images, and so are two that differ in `variant`. */
+/* Two builds under one path are two images, and so are two that differ in `variant`, which may be
+ * NULL. */
 struct profile_image *images_entry(struct images *images, const char *name, const char *build_id,
-                                   uint64_t variant, bool *added);
+                                   enum image_role role, const struct image_variant *variant,
+                                   bool *added);
 
 /* Looks for the image's file, once. */
 bool images_seek(struct images *images, struct profile_image *image);

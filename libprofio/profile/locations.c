@@ -254,11 +254,13 @@ static size_t kernel_depth(const struct locations *locations, const struct profi
 static bool resolve_guest(const struct lookup *lookup, const struct profio_sample *sample,
                           size_t end, uint32_t *frames)
 {
-    for (size_t i = 0; i < end; i++)
-        if ((frames[i] =
-                 find_location(lookup, sample->pcs[i], i > 0 ? RETURN_ADDRESS : INTERRUPTED) - 1) ==
-            UINT32_MAX)
+    for (size_t i = 0; i < end; i++) {
+        uint32_t number =
+            find_location(lookup, sample->pcs[i], i > 0 ? RETURN_ADDRESS : INTERRUPTED);
+        if (number == 0)
             return false;
+        frames[i] = number - 1;
+    }
     return true;
 }
 

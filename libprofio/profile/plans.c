@@ -8,48 +8,43 @@ struct plan {
     struct load load;
     int64_t pid; /* that made the mapping */
     bool is_settled, is_placed;
-    const struct image_range *ranges;
-    size_t count;
+    struct image_ranges ranges; /* its items are in the pool */
 };
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
-    return hash ^ hash >> 29;
-}
-
-static uint64_t mix_text(uint64_t hash, const char *text)
-{
-    for (; text && *text; text++)
-        hash = mix(hash, (unsigned char)*text);
-    return mix(hash, 1);
-}
-
-/* Stands for all but the path and the build id that the search for a file goes by. */
-static uint64_t variant_of(const struct images *images, const struct profio_map *map)
+/* Each capture judges this host's files for itself. What belongs to a kernel depends on which that
+ * is, and a module's listing also on where it lay. */
+static struct image_variant variant_of(const struct images *images, const struct profio_map *map)
 {
     if (map->anchor == PROFIO_ANCHOR_FUNCTION)
-        return map->size;
-    uint64_t variant = images->trusts_host ? mix(images->captures, map->inode) : 0;
-    if (!map->kernel && map->path[0] != '[')
+        return (struct image_variant){.numbers.size = map->size};
+    struct image_variant variant = {0};
+    if (images->trusts_host) {
+        variant.numbers.capture = (uintptr_t)images->capture;
+        variant.numbers.inode = map->inode;
+    }
+    variant.numbers.is_kernels = map->kernel || map->path[0] == '[';
+    if (!variant.numbers.is_kernels)
         return variant;
-    variant = mix_text(mix_text(variant, images->capture->release), images->capture->kallsyms);
-    return map->anchor == PROFIO_ANCHOR_KERNEL
-               ? variant
-               : mix(mix_text(variant, images->kernel_build_id), map->kernel ? map->address : 0);
+    variant.release = images->capture->release;
+    variant.kallsyms = images->capture->kallsyms;
+    if (map->anchor != PROFIO_ANCHOR_KERNEL) {
+        variant.kernel_build_id = images->kernel_build_id;
+        variant.numbers.address = map->kernel ? map->address : 0;
+    }
+    return variant;
 }
 
 static struct profile_image *image_for(struct images *images, const struct profio_map *map,
                                        enum image_role role, int64_t time_ns)
 {
     bool added;
+    struct image_variant variant = variant_of(images, map);
     struct profile_image *image =
-        images_entry(images, map->path, map->build_id, variant_of(images, map), &added);
+        images_entry(images, map->path, map->build_id, role, &variant, &added);
     if (image && role == ROLE_KERNEL)
         images->kernel_build_id = image->build_id;
     if (!image || !added)
         return image;
-    image->role = role;
     image->wanted.is_generated = map->anchor == PROFIO_ANCHOR_JIT;
     image->wanted.kernel_build_id = images->kernel_build_id;
     image->wanted.address = map->address;
@@ -107,13 +102,14 @@ static bool settle(struct images *images, struct plan *plan, struct profile_imag
     if (placement != PLACED)
         return placement != PLACE_NO_MEMORY &&
                images_note_misfit(images, image, placement, &plan->load);
-    size_t size = images->scratch.list.count * sizeof *plan->ranges;
-    void *ranges = arena_alloc(&images->pool.arena, size);
-    if (ranges && size > 0)
-        plan->ranges = memcpy(ranges, images->scratch.list.items, size);
-    plan->count = plan->ranges ? images->scratch.list.count : 0;
+    size_t count = images->scratch.list.count, size = count * sizeof(struct image_range);
+    struct image_range *ranges = arena_alloc(&images->pool.arena, size);
+    if (!ranges)
+        return false;
+    plan->ranges.list.items = count > 0 ? memcpy(ranges, images->scratch.list.items, size) : NULL;
+    plan->ranges.list.count = count;
     plan->is_placed = true;
-    return ranges != NULL;
+    return true;
 }
 
 /* After a fork, parent and child each fill the memory with code of their own, and list that. Sets
@@ -155,8 +151,8 @@ bool plans_settle(struct images *images, const struct mapping *mapping, int64_t 
     bool is_inside = address - plan->load.address < plan->load.size;
     bool is_whole = is_inside && (!plan->is_placed || plan->load.anchor == PROFIO_ANCHOR_JIT);
     *part = (struct mapping){.image = is_whole ? image : NULL, .guessed = !plan->is_placed};
-    for (size_t i = 0; i < plan->count; i++)
-        if (address >= plan->ranges[i].start && address < plan->ranges[i].end)
-            *part = (struct mapping){.bias = plan->ranges[i].bias, .image = image};
+    uint64_t own;
+    if (image_ranges_find_exact(&plan->ranges, address, &own))
+        *part = (struct mapping){.bias = address - own, .image = image};
     return true;
 }
