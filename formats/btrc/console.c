@@ -125,8 +125,8 @@ static int64_t read_time(struct text_piece prefix)
 
 static const char *intern(struct parser *parser, struct text_piece text)
 {
-    void *value = table_get(&parser->console->names, text.text, text.length, 0, NULL);
-    parser->source->failed |= !value;
+    void *value =
+        source_table_get(parser->source, &parser->console->names, text.text, text.length, 0, NULL);
     return value ? table_key(value) : "";
 }
 
