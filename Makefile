@@ -29,7 +29,7 @@ endif
 
 PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
 PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(WITHOUT:%=-DWITHOUT_%)
-LIBS := $(addprefix -l,$(patsubst lib%,%,$(filter-out $(WITHOUT),$(OPTIONAL)))) -lelf -ljansson -lz -lm
+LIBS := $(addprefix -l,$(patsubst lib%,%,$(filter-out $(WITHOUT),$(OPTIONAL)))) -lelf -ljansson -lz -lm -pthread
 
 LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c libprofio/*/*/*.c formats/*.c formats/*/*.c symbols/*.c \
 	$(if $(filter libdw,$(WITHOUT)),,symbols/dwarf/*.c)))
