@@ -51,7 +51,7 @@ PAGE := libprofio/writers/html/page
 PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
 WEB_SOURCES := $(PAGE_SCRIPTS) $(wildcard $(PAGE)/*.css tests/consumers/*.js bench/*.js share/*.json *.js)
 
-.PHONY: all shims deps demo test test-consumers test-vmlinux lint format clean check-build check-test
+.PHONY: all shims deps demo test test-consumers test-vmlinux bench lint format clean check-build check-test
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/profio $(BUILD)/libprofio.a $(BUILD)/sb1250-client $(EXAMPLES)
@@ -62,7 +62,7 @@ shims: $(call objects,$(SHIM_SOURCES))
 # With other goals, `deps` installs what those need, and runs first.
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 deps:
-	@scripts/packages install build $(if $(OTHER_GOALS),$(filter test lint,$(OTHER_GOALS)),test) \
+	@scripts/packages install build $(if $(OTHER_GOALS),$(filter test lint bench,$(OTHER_GOALS)),test) \
 		$(if $(filter lint,$(OTHER_GOALS)),test) $(if $(filter test-consumers,$(OTHER_GOALS)),test consumers)
 
 check-build check-test: check-%: $(filter deps,$(MAKECMDGOALS))
@@ -142,6 +142,10 @@ $(BUILD)/tests/consumers/run: $(call objects,$(CONSUMER_SOURCES) $(wildcard test
 $(TOOLS)/.done: scripts/fetch-tools | $(filter deps,$(MAKECMDGOALS))
 	scripts/fetch-tools programs $(TOOLS) && touch $@
 
+RUFF := PATH="$(abspath $(TOOLS))/bin:$$PATH" ruff --quiet
+$(TOOLS)/.ruff: scripts/fetch-tools | $(filter deps,$(MAKECMDGOALS))
+	scripts/fetch-tools ruff $(TOOLS) && touch $@
+
 node_modules/.done: package-lock.json scripts/fetch-tools | $(filter deps,$(MAKECMDGOALS))
 	scripts/fetch-tools modules && touch $@
 
@@ -153,7 +157,18 @@ test-vmlinux: | $(KERNEL)
 $(KERNEL):
 	scripts/debian-kernel $@
 
-lint: $(SOURCES:%.c=$(BUILD)/%.tidy) node_modules/.done
+# CASES='pmclog symbolize' runs some of them, and BENCH_FLAGS='--repeats 1 --scale 0.1' is quicker.
+# If the kernel cannot be fetched, the cases that need it are skipped.
+bench: $(BUILD)/profio
+	@scripts/packages check bench
+ifneq ($(filter symbolize address kernel jobs,$(or $(CASES),kernel)),)
+	-@test -e $(KERNEL) || scripts/debian-kernel $(KERNEL)
+endif
+	@python3 -B -m bench --profio $< --folder $(BUILD)/bench --kernel $(KERNEL) $(BENCH_FLAGS) $(CASES)
+
+lint: $(SOURCES:%.c=$(BUILD)/%.tidy) node_modules/.done $(TOOLS)/.ruff
+	$(call brief,RUFF)$(RUFF) check bench && $(RUFF) format --check bench
+	$(call brief,MYPY)mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy bench
 	$(call brief,ESLINT)node_modules/.bin/eslint && node_modules/.bin/tsc
 	$(call brief,PRETTIER)node_modules/.bin/prettier --log-level warn --check $(WEB_SOURCES)
 	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*
@@ -167,7 +182,8 @@ $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy $(TABLES) | check-test
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS) >$@.log 2>&1 || { cat $@.log; false; }
 	@mv $@.log $@
 
-format: node_modules/.done
+format: node_modules/.done $(TOOLS)/.ruff
+	$(call brief,RUFF)$(RUFF) format bench
 	$(call brief,PRETTIER)node_modules/.bin/prettier --log-level warn --write $(WEB_SOURCES)
 	$(call brief,FORMAT)clang-format -i $(SOURCES) $(HEADERS) tests/testdata/programs/*
 

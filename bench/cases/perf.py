@@ -1,0 +1,87 @@
+"""A real perf.data with many distinct stacks, against perf."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from bench import agree
+from bench.harness import Harness, Input, Skip, need
+from bench.inputs import deep
+from bench.measure import Command, output_of
+
+# Only the workload's functions are compared: docs/perf.md says why other names differ.
+OWN = re.compile(r"f\d+|main")
+PRINTED_PERCENT = 0.00501  # perf gives totals only as percentages with two decimals.
+
+
+def recording(harness: Harness) -> Input:
+    need("perf")
+    if not deep.can_record():
+        raise Skip("perf may not record here; see kernel.perf_event_paranoid")
+    return harness.kept("deep-calls.data", deep.write, harness.scaled(5_000_000))
+
+
+def perf(shown: str, capture: Input) -> Command:
+    return Command(f"perf {shown}", ["perf", *shown.split(), "-i", capture.path])
+
+
+def check_report(ours: Command, theirs: Command) -> str:
+    listed = output_of(theirs.plus("-n", "--sort", "sym")).decode()
+    found = re.findall(rf"^ *(\S+)% +\S+% +(\d+) +\[\.\] ({OWN.pattern})\s", listed, re.M)
+    rows = agree.document(ours)["events"][0]["rows"]
+    named = {row["function"]: row for row in rows if OWN.fullmatch(row["function"] or "")}
+    agree.expect_same(
+        "self samples",
+        {name: row["self_samples"] for name, row in named.items()},
+        {name: int(own) for _, own, name in found},
+    )
+    agree.expect_none(
+        "totals",
+        [
+            f"{name}: {named[name]['total_share']:.3%} instead of {total}%"
+            for total, _, name in found
+            if abs(100 * named[name]["total_share"] - float(total)) > PRINTED_PERCENT
+        ],
+    )
+    return f"{len(found):,} functions have perf's self samples, and its totals to two decimals"
+
+
+def own_frames(frames: Iterable[str]) -> str:
+    return ";".join(filter(OWN.fullmatch, frames))
+
+
+def check_folded(ours: Command, theirs: Command) -> str:
+    folded: Counter[str] = Counter()
+    for line in output_of(ours).decode().splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        folded[own_frames(stack.split(";"))] += int(weight)
+    scripted: Counter[str] = Counter()
+    for sample in output_of(theirs.plus("-F", "period,ip,sym")).decode().split("\n\n"):
+        if sample.strip():
+            period, *frames = sample.strip().splitlines()
+            scripted[own_frames(frame.split()[1] for frame in reversed(frames))] += int(period)
+    agree.expect_same("the stacks' weights", folded, scripted)
+    return f"{len(scripted):,} stacks have the weights that perf script's samples add up to"
+
+
+def run_report(harness: Harness) -> None:
+    capture = recording(harness)
+    report = harness.profio("report", capture.path)
+    peers = [
+        perf(f"report --stdio {totals} -g none", capture)
+        for totals in ("--children", "--no-children")
+    ]
+    harness.results.agreed(check_report(report, peers[0]))
+    ours, *theirs = harness.race(f"perf.data, {capture.size}", report, *peers)
+    for peer, limit in zip(theirs, (30, 3)):
+        harness.results.at_least(
+            f"Speed-up over `{peer.label}`", peer.seconds / ours.seconds, limit
+        )
+
+
+def run_folded(harness: Harness) -> None:
+    capture = recording(harness)
+    export, script = harness.profio("export --to folded", capture.path), perf("script", capture)
+    harness.results.agreed(check_folded(export, script))
+    ours, theirs = harness.race(f"perf.data, {capture.size}", export, script)
+    harness.results.at_least("Speed-up over `perf script`", theirs.seconds / ours.seconds, 15)
