@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cores.h"
 #include "messages.h"
 
 enum {
@@ -67,6 +68,8 @@ static const struct option_spec {
     [OPTION_OUTPUT] = {"output", 'o', GROUP_COMMON, "FILE", "write to FILE, whole or not at all"},
     [OPTION_STRICT] = {"strict", 0, GROUP_COMMON, NULL,
                        "exit 3 on damage, or a missing or wrong image"},
+    [OPTION_JOBS] = {"jobs", 'j', GROUP_COMMON, "N",
+                     "use up to N threads; one for each core if not given, or 0"},
     [OPTION_HELP] = {"help", 'h', GROUP_COMMON, NULL, "show this help"},
     [OPTION_SYSROOT] = {"sysroot", 'r', GROUP_FILES, "DIR",
                         "the target's file tree; / for this machine's"},
@@ -195,7 +198,8 @@ struct profio_image_options arguments_image_options(const struct arguments *argu
         .module_dirs = arguments->values[OPTION_MODULE_DIR],
         .debug_dirs = arguments->values[OPTION_DEBUG_DIR],
         .flags = (argument(arguments, OPTION_NO_LINES) ? PROFIO_NO_LINES : 0) |
-                 (argument(arguments, OPTION_NO_DEMANGLE) ? PROFIO_NO_DEMANGLE : 0)};
+                 (argument(arguments, OPTION_NO_DEMANGLE) ? PROFIO_NO_DEMANGLE : 0),
+        .jobs = arguments->jobs};
 }
 
 struct getopt_tables {
@@ -265,7 +269,8 @@ enum exit_status arguments_add_filter(struct arguments *arguments, enum option_i
 
 enum exit_status arguments_start(struct arguments *arguments, size_t room)
 {
-    *arguments = (struct arguments){.operands = calloc(room + 1, sizeof(const char *))};
+    *arguments = (struct arguments){.operands = calloc(room + 1, sizeof(const char *)),
+                                    .jobs = cores_count()};
     bool ok = arguments->operands != NULL;
     for (enum option_id id = 0; ok && id < OPTION_COUNT; id++)
         ok = (arguments->values[id] = calloc(room + 1, sizeof(const char *))) != NULL;
@@ -305,6 +310,10 @@ enum exit_status arguments_parse(struct arguments *arguments, const struct comma
     }
     while (status == EXIT_DONE && optind < argc) /* after "--" */
         arguments->operands[operands++] = argv[optind++];
+    size_t jobs = 0;
+    if (status == EXIT_DONE)
+        status = arguments_count(arguments, OPTION_JOBS, &jobs);
+    arguments->jobs = jobs ? jobs : arguments->jobs;
     return status == EXIT_DONE ? arguments_count(arguments, OPTION_TOP, &arguments->top) : status;
 }
 

@@ -30,6 +30,7 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_OUTPUT,
     OPTION_STRICT,
+    OPTION_JOBS,
     OPTION_HELP,
     OPTION_SYSROOT,
     OPTION_KERNEL,
@@ -63,11 +64,12 @@ struct arguments {
     const char **values[OPTION_COUNT];
     const char **operands;        /* ends with NULL */
     struct profio_filter *filter; /* NULL if no filter was given */
-    size_t top;
+    size_t top, jobs;
     size_t before_vs; /* how many operands stand ahead of --vs */
     const char *side; /* of a diff, for warnings; or NULL */
     size_t reader_flags;
-    bool is_quiet; /* print no warnings */
+    size_t lined_rows; /* how many functions need their lines; 0: all */
+    bool is_quiet;     /* print no warnings */
 };
 
 /* Leaves them empty, with room for so many values of each kind. Free them either way. */

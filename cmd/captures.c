@@ -1,9 +1,10 @@
 #include "captures.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "messages.h"
+#include "opener.h"
+#include "progress.h"
 
 enum exit_status captures_check(const struct arguments *arguments)
 {
@@ -17,22 +18,6 @@ enum exit_status captures_check(const struct arguments *arguments)
     else
         return EXIT_DONE;
     return EXIT_USAGE;
-}
-
-enum exit_status captures_open(const struct arguments *arguments, const char *operand,
-                               struct profio_reader **reader)
-{
-    struct profio_error error;
-    struct profio_reader_options options = {.size = sizeof options,
-                                            .format = argument(arguments, OPTION_FROM),
-                                            .settings = arguments->values[OPTION_SET],
-                                            .event_names = arguments->values[OPTION_EVENT_NAME],
-                                            .flags = arguments->reader_flags};
-    return say_outcome(
-        strcmp(operand, "-") == 0
-            ? profio_reader_open_fd(STDIN_FILENO, "standard input", &options, reader, &error)
-            : profio_reader_open(operand, &options, reader, &error),
-        &error);
 }
 
 static bool has_event(const struct profio_profile *const *profiles, const char *name)
@@ -74,19 +59,25 @@ enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
                                              .images = &images,
                                              .filter = arguments->filter,
                                              .flags = flags,
-                                             .interval = argument(arguments, OPTION_INTERVAL)};
+                                             .interval = argument(arguments, OPTION_INTERVAL),
+                                             .top = arguments->lined_rows};
     *profile = NULL;
+    progress_enter("opening the images", NULL);
     enum exit_status status = captures_check(arguments);
     if (status == EXIT_DONE)
         status = say_outcome(profio_profile_create(&options, profile, &error), &error);
-    for (const char **operand = arguments->operands; status == EXIT_DONE && *operand; operand++) {
+    struct opener opener = {.arguments = arguments};
+    while (status == EXIT_DONE && arguments->operands[opener.given]) {
         struct profio_reader *reader;
-        status = captures_open(arguments, *operand, &reader);
+        status = opener_next(&opener, &reader);
         if (status == EXIT_DONE)
             status = say_outcome(profio_profile_add(*profile, reader, &error), &error);
         profio_reader_close(reader);
     }
+    opener_close(&opener);
+    progress_enter("naming the addresses", NULL);
     if (status == EXIT_DONE)
         status = say_outcome(profio_profile_finish(*profile, &error), &error);
+    progress_enter("making the result", NULL);
     return status == EXIT_DONE ? warn(arguments, *profile) : status;
 }

@@ -7,9 +7,6 @@
 /* Fails unless there is at least one capture, and standard input is among them at most once. */
 enum exit_status captures_check(const struct arguments *arguments);
 
-enum exit_status captures_open(const struct arguments *arguments, const char *operand,
-                               struct profio_reader **reader);
-
 /* Reads them all into a finished profile and prints its warnings, which may refuse it under
  * --strict. Free the profile either way. */
 enum exit_status captures_fold(const struct arguments *arguments, size_t flags,

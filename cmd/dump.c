@@ -1,5 +1,6 @@
 #include "captures.h"
 #include "messages.h"
+#include "opener.h"
 
 /* Prints the warnings from `*next` on. */
 static void warn(const struct profio_reader *reader, const struct arguments *arguments,
@@ -10,11 +11,11 @@ static void warn(const struct profio_reader *reader, const struct arguments *arg
         say_warning(warning, arguments, status);
 }
 
-static enum exit_status dump(const struct arguments *arguments, const char *operand,
-                             struct profio_writer *writer)
+static enum exit_status dump(struct opener *opener, struct profio_writer *writer)
 {
+    const struct arguments *arguments = opener->arguments;
     struct profio_reader *reader;
-    enum exit_status status = captures_open(arguments, operand, &reader);
+    enum exit_status status = opener_next(opener, &reader);
     if (status != EXIT_DONE)
         return status;
 
@@ -32,8 +33,10 @@ static enum exit_status dump(const struct arguments *arguments, const char *oper
 static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
 {
     enum exit_status status = captures_check(arguments);
-    for (const char **operand = arguments->operands; status == EXIT_DONE && *operand; operand++)
-        status = dump(arguments, *operand, writer);
+    struct opener opener = {.arguments = arguments};
+    while (status == EXIT_DONE && arguments->operands[opener.given])
+        status = dump(&opener, writer);
+    opener_close(&opener);
     return status;
 }
 

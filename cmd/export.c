@@ -93,7 +93,7 @@ static enum exit_status write_file(const struct arguments *arguments, const stru
     struct profio_profile *profile = NULL;
     enum exit_status status =
         output_open(&output, arguments, argument(arguments, OPTION_OUTPUT), kind->name);
-    if (status == EXIT_DONE && kind->is_binary && isatty(fileno(output.stream))) {
+    if (status == EXIT_DONE && kind->is_binary && isatty(fileno(output.file))) {
         say("a %s file is not text; give -o FILE", kind->name);
         status = EXIT_USAGE;
     }

@@ -10,7 +10,7 @@
 #include "messages.h"
 
 enum {
-    PIECE = 1 << 16,
+    PIECE = 1 << 22,
     MOST_GATHERED = 64 << 20,
     MOST_SECONDS = 10,
     PAUSE_MS = 200 /* longer than a serial console takes for a line */
@@ -28,8 +28,12 @@ static bool read_more(struct feed *feed)
     }
     fflush(NULL);
     ssize_t size = read(feed->fd, feed->text + feed->held, feed->capacity - feed->held);
-    for (ssize_t i = 0; i < size; i++)
-        feed->size = feed->text[feed->held++] == '\n' ? feed->held : feed->size;
+    size_t start = feed->held;
+    feed->held += size > 0 ? (size_t)size : 0;
+    size_t end = feed->held;
+    while (end > start && feed->text[end - 1] != '\n')
+        end--;
+    feed->size = end > start ? end : feed->size;
     feed->ended = size == 0;
     return size >= 0 || errno == EINTR;
 }

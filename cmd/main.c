@@ -1,9 +1,11 @@
 #include <errno.h>
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "messages.h"
 #include "output.h"
+#include "progress.h"
 
 static const struct command *const commands[] = {
     &report_command,   &callsites_command, &callgraph_command, &annotate_command,
@@ -120,8 +122,12 @@ static enum exit_status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    setlocale(LC_CTYPE, ""); /* for the widths of characters */
+    setlocale(LC_CTYPE, "");     /* for the widths of characters */
+    static char buffer[1 << 16]; /* the usual size costs a long result many system calls */
+    if (!isatty(STDOUT_FILENO))
+        setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     enum exit_status status = dispatch(argc, argv);
+    progress_end();
     if (status == EXIT_DONE && fflush(stdout) != 0) {
         say("standard output: cannot write: %s", strerror(errno));
         status = EXIT_FAILED;

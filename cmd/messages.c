@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "progress.h"
+
 void say(const char *format, ...)
 {
     char message[8192];
@@ -12,7 +14,7 @@ void say(const char *format, ...)
     for (char *c = message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7f)
             *c = '?';
-    fprintf(stderr, "profio: %s\n", message);
+    progress_interrupt(message);
 }
 
 enum exit_status say_outcome(enum profio_status status, const struct profio_error *error)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "messages.h"
+#include "progress.h"
 
 enum {
     USUAL_COLUMNS = 80
@@ -146,10 +147,9 @@ static enum exit_status open_stream(struct output *output, const char *path)
         is_same_file(&file, &standard_output))
         return EXIT_DONE;
     output->name = path;
-    output->stream = exists && !S_ISREG(file.st_mode)
-                         ? fopen(path, "w")
-                         : open_temporary(output, exists ? &file : NULL);
-    if (output->stream)
+    output->file = exists && !S_ISREG(file.st_mode) ? fopen(path, "w")
+                                                    : open_temporary(output, exists ? &file : NULL);
+    if (output->file)
         return EXIT_DONE;
     say("%s: cannot write: %s", path, strerror(errno));
     return EXIT_FAILED;
@@ -164,7 +164,7 @@ static bool is_set(const char *variable)
 /* Fills in the width and colour that suit the stream. */
 static void describe(const struct output *output, struct profio_writer_options *options)
 {
-    int fd = fileno(output->stream);
+    int fd = fileno(output->file);
     bool is_terminal = isatty(fd);
     const char *columns = getenv("COLUMNS"), *terminal = getenv("TERM");
     long asked = columns && !output->target ? strtol(columns, NULL, 10) : 0;
@@ -185,7 +185,7 @@ enum exit_status output_open(struct output *output, const struct arguments *argu
                              const char *path, const char *format)
 {
     catch_signals();
-    *output = (struct output){.arguments = arguments, .stream = stdout, .name = "standard output"};
+    *output = (struct output){.arguments = arguments, .file = stdout, .name = "standard output"};
     enum exit_status status = open_stream(output, path);
     if (status != EXIT_DONE)
         return status;
@@ -197,6 +197,10 @@ enum exit_status output_open(struct output *output, const struct arguments *argu
         .flags = argument(arguments, OPTION_NO_FOLD) ? PROFIO_WRITE_UNFOLDED : 0};
     struct profio_error error;
     describe(output, &options);
+    struct stat file;
+    bool is_regular = fstat(fileno(output->file), &file) == 0 && S_ISREG(file.st_mode);
+    FILE *guard = is_regular ? NULL : progress_guard(fileno(output->file));
+    output->stream = guard ? guard : output->file;
     return say_outcome(profio_writer_create(output->stream, &options, &output->writer, &error),
                        &error);
 }
@@ -204,6 +208,14 @@ enum exit_status output_open(struct output *output, const struct arguments *argu
 static bool has_result(enum exit_status status)
 {
     return status == EXIT_DONE || status == EXIT_REGRESSION;
+}
+
+static bool close_guard(struct output *output)
+{
+    if (!output->stream || output->stream == output->file)
+        return true;
+    bool has_failed = ferror(output->stream);
+    return fclose(output->stream) == 0 && !has_failed;
 }
 
 enum exit_status output_close(struct output *output, enum exit_status status)
@@ -215,9 +227,10 @@ enum exit_status output_close(struct output *output, enum exit_status status)
         say_warning(warning, output->arguments, &status);
     profio_writer_free(output->writer);
     bool keeps_file = has_temporary && has_result(status);
-    bool written = output->stream && fflush(output->stream) == 0 && !ferror(output->stream) &&
-                   (!keeps_file || fsync(fileno(output->stream)) == 0 || errno == EINVAL);
-    if (output->stream && output->stream != stdout && fclose(output->stream) != 0)
+    bool written = close_guard(output) && output->file && fflush(output->file) == 0 &&
+                   !ferror(output->file) &&
+                   (!keeps_file || fsync(fileno(output->file)) == 0 || errno == EINVAL);
+    if (output->file && output->file != stdout && fclose(output->file) != 0)
         written = false;
     if (has_result(status) &&
         (!written || (keeps_file && rename(temporary_path, output->target) != 0))) {
@@ -227,6 +240,7 @@ enum exit_status output_close(struct output *output, enum exit_status status)
     if (has_temporary && !has_result(status))
         unlink(temporary_path);
     has_temporary = false;
+    progress_end();
     free(output->target);
     return status;
 }

@@ -8,7 +8,8 @@
 struct output {
     const struct arguments *arguments;
     struct profio_writer *writer;
-    FILE *stream;
+    FILE *file;
+    FILE *stream; /* what to write to: the file, or a guard on it against the progress line */
     const char *name;
     char *target; /* what the temporary file becomes; NULL when writing in place */
 };

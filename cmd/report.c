@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "captures.h"
 #include "groupings.h"
 #include "messages.h"
@@ -9,8 +11,11 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
         return EXIT_USAGE;
     struct profio_error error;
     struct profio_profile *profile;
-    enum exit_status status =
-        captures_fold(arguments, groupings_flags(grouping, arguments), &profile);
+    const char *format = argument(arguments, OPTION_FORMAT);
+    struct arguments own = *arguments;
+    if (grouping->by == PROFIO_BY_FUNCTION && (!format || strcmp(format, "text") == 0))
+        own.lined_rows = arguments->top;
+    enum exit_status status = captures_fold(&own, groupings_flags(grouping, arguments), &profile);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_report(writer, profile, grouping->by, &error), &error);
     profio_profile_free(profile);

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,6 +8,9 @@
 #include "arguments.h"
 #include "feed.h"
 #include "messages.h"
+#include "progress.h"
+
+#define STAGE "naming the addresses"
 
 struct job {
     struct profio_symbolizer *symbolizer;
@@ -66,6 +70,7 @@ static enum exit_status answer(struct job *job, const char *line, size_t length)
 static enum exit_status answer_operands(struct job *job, const char **operands)
 {
     enum exit_status status = EXIT_DONE;
+    progress_enter(STAGE, NULL);
     for (const char **operand = operands; status == EXIT_DONE && *operand; operand++)
         status = check_operand(job, *operand);
     for (; status == EXIT_DONE && *operands; operands++)
@@ -73,10 +78,27 @@ static enum exit_status answer_operands(struct job *job, const char **operands)
     return status;
 }
 
+/* Announces the lines that hold just an address. */
+static enum exit_status expect_lines(const struct job *job, const char *text, size_t size)
+{
+    struct profio_error error;
+    enum profio_status status = PROFIO_OK;
+    if (argument(job->arguments, OPTION_NO_LINES))
+        return EXIT_DONE;
+    for (const char *end; status == PROFIO_OK && (end = memchr(text, '\n', size)) != NULL;
+         size -= (size_t)(end + 1 - text), text = end + 1) {
+        char *rest;
+        uint64_t address = isxdigit((unsigned char)*text) ? strtoull(text, &rest, 16) : 0;
+        if (address && (*rest == '\n' || *rest == '\r'))
+            status = profio_symbolizer_expect(job->symbolizer, address, &error);
+    }
+    return say_outcome(status, &error);
+}
+
 /* Byte order marks, and the zero bytes of UTF-16, are dropped. */
 static enum exit_status answer_lines(struct job *job, char *text, size_t size)
 {
-    enum exit_status status = EXIT_DONE;
+    enum exit_status status = expect_lines(job, text, size);
     size_t length = 0;
     for (size_t i = 0; status == EXIT_DONE && i <= size; i++) {
         if (i == size || text[i] == '\n' || text[i] == '\r') {
@@ -95,10 +117,12 @@ static enum exit_status answer_feed(struct job *job, struct feed feed)
     struct profio_error error;
     enum exit_status status = EXIT_DONE;
     while (status == EXIT_DONE && (status = feed_next(&feed)) == EXIT_DONE && feed.size > 0) {
+        progress_enter(STAGE, NULL);
         status = feed.gathers ? say_outcome(profio_write_log(job->writer, job->symbolizer,
                                                              feed.text, feed.size, &error),
                                             &error)
                               : answer_lines(job, feed.text, feed.size);
+        progress_end(); /* waiting for more is no work */
         warn(job);
     }
     free(feed.text);
@@ -144,8 +168,10 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     struct job job = {.writer = writer, .arguments = arguments};
     struct profio_error error;
     struct profio_image_options options = arguments_image_options(arguments);
+    progress_enter("opening the images", NULL);
     enum exit_status status =
         say_outcome(profio_symbolizer_open(&options, &job.symbolizer, &error), &error);
+    progress_end();
     if (status == EXIT_DONE)
         warn(&job);
     if (status == EXIT_DONE && job.status == EXIT_DONE)

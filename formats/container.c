@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/format.h"
 
 #define MAGIC "\x89PFC\r\n\x1a\n"
 
@@ -17,8 +18,7 @@ enum {
 struct walk {
     struct container *container;
     struct bytes bytes;
-    const char *name;
-    struct warnings *warnings;
+    struct source *source;
     size_t wasted; /* bytes that were summed in vain */
 };
 
@@ -110,30 +110,32 @@ static bool read_chunks(struct walk *walk, size_t offset)
         size_t next = fault ? find_next_start(walk, offset)
                             : (size_t)(chunk.data.data - walk->bytes.data) + chunk.data.size;
         if (fault && !(is_done && is_padding(walk->bytes, offset, next))) {
-            warnings_add_damage(walk->warnings, is_cut && !is_done ? "truncated" : "damaged",
-                                walk->name, offset, next - offset,
-                                is_done ? "there are stray bytes behind the capture" : fault);
+            source_warn_of_damage(walk->source, is_cut && !is_done ? "truncated" : "damaged",
+                                  offset, next - offset, "%s",
+                                  is_done ? "there are stray bytes behind the capture" : fault);
         } else if (!fault) {
             chunk.after_gap = after_gap;
             is_done |= chunk_is(&chunk, "DONE");
             if (!vector_push(&container->chunks, chunk))
                 return false;
         }
+        source_pass_bytes(walk->source, walk->bytes.data + offset, next - offset);
         after_gap = fault != NULL;
         offset = next;
     }
     container->end = offset;
     if (!is_done && !after_gap)
-        warnings_add_damage(walk->warnings, "truncated", walk->name, offset, 0,
-                            "the shim did not finish the capture: it was killed, or could not "
-                            "write, or still runs");
+        source_warn_of_damage(walk->source, "truncated", offset, 0,
+                              "the shim did not finish the capture: it was killed, or could not "
+                              "write, or still runs");
     return true;
 }
 
-enum profio_status container_read(struct container *container, struct bytes bytes, size_t offset,
-                                  const char *name, struct warnings *warnings,
+enum profio_status container_read(struct container *container, struct source *source, size_t offset,
                                   struct profio_error *error)
 {
+    struct bytes bytes = source->bytes;
+    const char *name = source->name;
     container->chunks.count = 0;
     container->done = NULL;
     struct cursor cursor = cursor_at(bytes, offset + MAGIC_SIZE, true);
@@ -142,7 +144,7 @@ enum profio_status container_read(struct container *container, struct bytes byte
         return fail_at(error, PROFIO_ERROR_UNSUPPORTED, name, offset + MAGIC_SIZE,
                        "container version %u; this profio reads up to version %d",
                        (unsigned)version, NEWEST_VERSION);
-    struct walk walk = {container, bytes, name, warnings, 0};
+    struct walk walk = {container, bytes, source, 0};
     if (!read_chunks(&walk, MIN_OF(offset + FILE_HEADER_SIZE, bytes.size)))
         return fail_memory(error);
     const struct chunk *chunks = container->chunks.items;

@@ -9,6 +9,8 @@
 #include "base/cursor.h"
 #include "base/warnings.h"
 
+struct source;
+
 struct chunk {
     char type[5];
     bool after_gap; /* damage took away whatever came just before it */
@@ -27,8 +29,7 @@ struct container {
 bool container_starts_at(struct bytes bytes, size_t offset);
 
 /* Replaces the contents of `container`, which starts zeroed; the caller frees its list. */
-enum profio_status container_read(struct container *container, struct bytes bytes, size_t offset,
-                                  const char *name, struct warnings *warnings,
+enum profio_status container_read(struct container *container, struct source *source, size_t offset,
                                   struct profio_error *error);
 
 static inline bool chunk_is(const struct chunk *chunk, const char *type)

@@ -4,23 +4,30 @@
 
 #include <profio/record.h>
 
+#include "base/input.h"
 #include "base/reading.h"
 #include "base/table.h"
 #include "formats/container.h"
+#include "formats/merge.h"
 #include "formats/settings.h"
 
 struct source {
-    struct bytes bytes;
+    struct input input;
+    struct bytes bytes; /* those of the input */
     const char *name;
     const char *path;   /* of the file that holds `bytes`; NULL for a stream or a buffer */
     int64_t written_ns; /* as in struct profio_capture */
     const struct format *format;
     const struct container *container; /* NULL for a bare file */
     struct settings settings;
-    bool relaxed_order; /* see profio_reader_relax_order */
-    bool is_verbatim;   /* see PROFIO_VERBATIM */
+    enum merge_order order;
+    size_t jobs;
+    bool is_verbatim; /* see PROFIO_VERBATIM */
     struct warnings warnings;
     struct arena arena; /* lasts as long as the reader */
+
+    struct progress progress;
+    uint64_t passed, to_pass; /* bytes, each as often as it is read */
 
     struct profio_capture capture;
     const char *const *event_names;
@@ -28,6 +35,7 @@ struct source {
     size_t event_count;
 
     VECTOR(struct profio_record) queue; /* what the latest step emitted */
+    struct repeats repeats;             /* what a sample among those stands for */
     struct profio_record spare;         /* stands in when the queue cannot grow */
     bool failed;                        /* memory ran out; the reader reports that */
 };
@@ -54,6 +62,7 @@ struct format {
      * returns PROFIO_END. */
     enum profio_status (*step)(void *state, struct profio_error *error);
     void (*close)(void *state);
+    unsigned passes;       /* over the bytes, for progress */
     const char *main_file; /* what to open in a capture that is a folder; or NULL */
 };
 
@@ -85,6 +94,22 @@ static inline struct profio_record *source_emit(struct source *source, enum prof
     record->pid = record->tid = record->cpu = record->time_ns = PROFIO_UNKNOWN;
     record->details = (struct profio_details){NULL, 0};
     return record;
+}
+
+/* Says that bytes of the source's input, or of a further one, have been read. */
+static inline void source_pass(struct source *source, struct input *input, size_t offset,
+                               size_t size)
+{
+    source->passed += size;
+    if (input_pass(input, offset, size))
+        progress_report(&source->progress, "reading", MIN_OF(source->passed, source->to_pass),
+                        source->to_pass);
+}
+
+/* The same for bytes of its own input. */
+static inline void source_pass_bytes(struct source *source, const uint8_t *data, size_t size)
+{
+    source_pass(source, &source->input, (size_t)(data - source->bytes.data), size);
 }
 
 /* Like table_get, and a failure is the source's. */

@@ -1,6 +1,7 @@
 #include "formats/format.h"
 
-#define FORMATS(X) X(pmclog) X(sb1250) X(xlr) X(bperf) X(btrc) X(perf)
+/* Those with a magic number come first, as that spares the others their bids. */
+#define FORMATS(X) X(perf) X(pmclog) X(sb1250) X(xlr) X(bperf) X(btrc)
 
 #define DECLARE(name) extern const struct format name##_format;
 #define LIST(name) &name##_format,

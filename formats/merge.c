@@ -1,55 +1,26 @@
 #include "formats/merge.h"
 
 #include "base/macros.h"
+#include "base/sort.h"
+#include "formats/join.h"
 
-enum {
-    LONGEST_STRETCH = 1 << 16
-};
-
-static bool before(struct merge_key a, struct merge_key b)
-{
-    return a.time != b.time ? a.time < b.time : a.offset < b.offset;
-}
-
-/* Also serves for stretches, which start with their key. */
-static int compare_keys(const void *left, const void *right)
+int merge_compare_keys(const void *left, const void *right)
 {
     const struct merge_key *a = left, *b = right;
-    return before(*b, *a) - before(*a, *b);
+    return merge_before(*b, *a) - merge_before(*a, *b);
 }
 
-bool merge_add_change(struct merge *merge, size_t offset, uint64_t time)
+bool merge_add_change(struct merge *merge, size_t offset, uint64_t time, uint64_t process)
 {
-    return vector_push(&merge->changes, (struct merge_key){time, offset});
-}
-
-static struct merge_stretch stretch_of_one(size_t offset, size_t size, uint64_t time)
-{
-    return (struct merge_stretch){{time, offset}, time, offset + size, true};
-}
-
-static bool can_extend(const struct merge_stretch *stretch, size_t offset)
-{
-    return stretch->end == offset && offset - stretch->first.offset < LONGEST_STRETCH;
-}
-
-bool merge_add_sample(struct merge *merge, size_t offset, size_t size, uint64_t time)
-{
-    size_t count = merge->stretches.count;
-    if (count == 0 || !can_extend(&merge->stretches.items[count - 1], offset))
-        return vector_push(&merge->stretches, stretch_of_one(offset, size, time));
-    struct merge_stretch *last = &merge->stretches.items[count - 1];
-    last->end += size;
-    last->sorted &= time >= last->latest;
-    last->latest = MAX_OF(last->latest, time);
-    last->first.time = MIN_OF(last->first.time, time);
-    return true;
+    return vector_push(&merge->changes, (struct merge_change){{time, offset}, process});
 }
 
 void merge_start(struct merge *merge)
 {
-    vector_sort(&merge->changes, compare_keys);
-    vector_sort(&merge->stretches, compare_keys); /* a sorted array is a heap */
+    for (size_t i = 0; i < merge->stretches.count; i++)
+        merge->latest = MAX_OF(merge->latest, merge->stretches.items[i].latest);
+    vector_sort_by(&merge->changes, struct merge_change, key.time, merge_compare_keys);
+    vector_sort_by(&merge->stretches, struct merge_stretch, first.time, merge_compare_keys);
 }
 
 static void heap_replace_top(struct merge *merge, struct merge_stretch stretch)
@@ -57,9 +28,10 @@ static void heap_replace_top(struct merge *merge, struct merge_stretch stretch)
     struct merge_stretch *heap = merge->stretches.items;
     size_t place = 0;
     for (size_t child = 1; child < merge->stretches.count; child = place * 2 + 1) {
-        if (child + 1 < merge->stretches.count && before(heap[child + 1].first, heap[child].first))
+        if (child + 1 < merge->stretches.count &&
+            merge_before(heap[child + 1].first, heap[child].first))
             child++;
-        if (!before(heap[child].first, stretch.first))
+        if (!merge_before(heap[child].first, stretch.first))
             break;
         heap[place] = heap[child];
         place = child;
@@ -78,7 +50,8 @@ static bool heap_push(struct merge *merge, struct merge_stretch stretch)
         return false;
     struct merge_stretch *heap = merge->stretches.items;
     size_t place = merge->stretches.count - 1;
-    for (; place > 0 && before(stretch.first, heap[(place - 1) / 2].first); place = (place - 1) / 2)
+    for (; place > 0 && merge_before(stretch.first, heap[(place - 1) / 2].first);
+         place = (place - 1) / 2)
         heap[place] = heap[(place - 1) / 2];
     heap[place] = stretch;
     return true;
@@ -91,14 +64,14 @@ static bool split_top(struct merge *merge)
     heap_pop(merge);
     uint64_t time;
     size_t size = merge->peek(merge->context, whole.first.offset, &time);
-    struct merge_stretch run = stretch_of_one(whole.first.offset, size, time);
+    struct merge_stretch run = merge_stretch_of(whole.first.offset, size, time);
     while (run.end < whole.end) {
         size = merge->peek(merge->context, run.end, &time);
         if (time >= run.latest) {
             run.latest = time;
             run.end += size;
         } else if (heap_push(merge, run)) {
-            run = stretch_of_one(run.end, size, time);
+            run = merge_stretch_of(run.end, size, time);
         } else {
             return false;
         }
@@ -106,40 +79,46 @@ static bool split_top(struct merge *merge)
     return heap_push(merge, run);
 }
 
+static void start_stream(struct merge *merge, size_t start, size_t end)
+{
+    merge->stream = start;
+    merge->stream_end = end;
+    merge->pass(merge->context, start, end - start);
+}
+
 /* Moves the head of the sorted run on top of the heap to the stream: one record, or with `relaxed`
  * all that come before `limit`. */
 static void stream_from_top(struct merge *merge, bool relaxed, struct merge_key limit)
 {
     struct merge_stretch run = merge->stretches.items[0];
-    merge->stream = run.first.offset;
+    size_t start = run.first.offset;
     size_t size = merge->peek(merge->context, run.first.offset, &run.first.time);
     do {
         run.first.offset += size;
         if (run.first.offset < run.end)
             size = merge->peek(merge->context, run.first.offset, &run.first.time);
-    } while (relaxed && run.first.offset < run.end && before(run.first, limit));
-    merge->stream_end = run.first.offset;
+    } while (relaxed && run.first.offset < run.end && merge_before(run.first, limit));
+    start_stream(merge, start, run.first.offset);
     if (run.first.offset < run.end)
         heap_replace_top(merge, run);
     else
         heap_pop(merge);
 }
 
-enum profio_status merge_next(struct merge *merge, bool relaxed, size_t *offset)
+enum profio_status merge_next(struct merge *merge, enum merge_order order, size_t *offset,
+                              struct repeats *repeats)
 {
+    if (order == MERGE_JOINED && merge->outline)
+        return join_next(merge, offset, repeats);
+    bool relaxed = order != MERGE_EXACT;
+    *repeats = (struct repeats){.count = 1};
     while (merge->stream >= merge->stream_end) {
-        bool has_change = merge->next_change < merge->changes.count;
-        struct merge_key limit = has_change ? merge->changes.items[merge->next_change]
-                                            : (struct merge_key){UINT64_MAX, SIZE_MAX};
+        struct merge_key limit = merge_next_change(merge);
         const struct merge_stretch *top = merge->stretches.items;
-        if (merge->stretches.count == 0 || !before(top->first, limit)) {
-            merge->next_change += has_change;
-            *offset = limit.offset;
-            return has_change ? PROFIO_OK : PROFIO_END;
-        }
-        if (relaxed && before((struct merge_key){top->latest, top->first.offset}, limit)) {
-            merge->stream = top->first.offset;
-            merge->stream_end = top->end;
+        if (merge->stretches.count == 0 || !merge_before(top->first, limit))
+            return merge_give_change(merge, offset);
+        if (relaxed && merge_before((struct merge_key){top->latest, top->first.offset}, limit)) {
+            start_stream(merge, top->first.offset, top->end);
             heap_pop(merge);
         } else if (top->sorted) {
             stream_from_top(merge, relaxed, limit);
@@ -147,14 +126,13 @@ enum profio_status merge_next(struct merge *merge, bool relaxed, size_t *offset)
             return PROFIO_ERROR_MEMORY;
         }
     }
-    uint64_t time;
     *offset = merge->stream;
-    merge->stream += merge->peek(merge->context, merge->stream, &time);
     return PROFIO_OK;
 }
 
 void merge_free(struct merge *merge)
 {
+    join_free(merge->join);
     free(merge->changes.items);
     free(merge->stretches.items);
 }

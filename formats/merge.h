@@ -8,7 +8,26 @@
 
 #include <profio/common.h>
 
+#include "base/cursor.h"
+#include "base/macros.h"
 #include "base/vector.h"
+#include "formats/repeats.h"
+
+/* What a change bears on, if that is not one process's id. */
+#define EVERY_PROCESS UINT64_MAX
+#define NO_PROCESS (UINT64_MAX - 1)
+
+#define MERGE_LAST_KEY ((struct merge_key){UINT64_MAX, SIZE_MAX})
+
+enum {
+    LONGEST_STRETCH = 1 << 16
+};
+
+enum merge_order {
+    MERGE_EXACT,
+    MERGE_RELAXED, /* samples are ordered only against changes */
+    MERGE_JOINED   /* and one may stand for others that are like it: see join.h */
+};
 
 struct merge_key {
     uint64_t time;
@@ -22,28 +41,113 @@ struct merge_stretch {
     bool sorted;
 };
 
-/* Set `peek` and `context` and zero the rest to start. */
+struct merge_change {
+    struct merge_key key;
+    uint64_t process; /* whose later samples may mean something else */
+};
+
+/* Two samples are alike if their facts and their chains are. Those must tell processes apart. */
+struct outline {
+    size_t size;   /* of the record; never 0 */
+    uint64_t time; /* as it was added */
+    uint64_t process;
+    uint64_t weight; /* 0 if the facts settle it */
+    uint64_t facts[4];
+    size_t fact_count;
+    struct bytes chain;
+};
+
+/* Set the fields up to `jobs` and zero the rest to start. */
 struct merge {
     /* Gives the size, never 0, and the time of a record that was added. */
     size_t (*peek)(void *context, size_t offset, uint64_t *time);
+    /* Is told of the bytes that have gone out. */
+    void (*pass)(void *context, size_t offset, size_t size);
+    /* Several threads call it at once. For a record that cannot stand for others, it need only set
+     * the size and the time, and gives false. It may be NULL. */
+    bool (*outline)(const void *context, size_t offset, struct outline *outline);
     void *context;
+    size_t jobs;
 
-    VECTOR(struct merge_key) changes;
+    VECTOR(struct merge_change) changes;
     size_t next_change;
-    VECTOR(struct merge_stretch) stretches; /* a heap once merge_start has run */
-    size_t stream, stream_end;              /* samples that go out as they lie */
+    VECTOR(struct merge_stretch) stretches; /* sorted by merge_start, and then a heap */
+    uint64_t latest;           /* the time of the last sample, once merge_start has run */
+    size_t stream, stream_end; /* samples that go out as they lie */
+    struct join *join;
 };
 
+static inline bool merge_before(struct merge_key a, struct merge_key b)
+{
+    return a.time != b.time ? a.time < b.time : a.offset < b.offset;
+}
+
+/* For sorting anything that starts with a key. */
+int merge_compare_keys(const void *left, const void *right);
+
 /* Records are added in file order. False when memory runs out. */
-bool merge_add_change(struct merge *merge, size_t offset, uint64_t time);
-bool merge_add_sample(struct merge *merge, size_t offset, size_t size, uint64_t time);
+bool merge_add_change(struct merge *merge, size_t offset, uint64_t time, uint64_t process);
+
+static inline struct merge_stretch merge_stretch_of(size_t offset, size_t size, uint64_t time)
+{
+    return (struct merge_stretch){{time, offset}, time, offset + size, true};
+}
+
+/* `more` starts where `stretch` ends. */
+static inline void merge_extend(struct merge_stretch *stretch, struct merge_stretch more)
+{
+    stretch->end = more.end;
+    stretch->sorted &= more.sorted & (more.first.time >= stretch->latest);
+    stretch->latest = MAX_OF(stretch->latest, more.latest);
+    stretch->first.time = MIN_OF(stretch->first.time, more.first.time);
+}
+
+/* Adds samples that lie end to end. */
+static inline bool merge_add_run(struct merge *merge, struct merge_stretch run)
+{
+    size_t count = merge->stretches.count;
+    struct merge_stretch *last = count > 0 ? &merge->stretches.items[count - 1] : NULL;
+    if (!last || last->end != run.first.offset || run.end - last->first.offset > LONGEST_STRETCH)
+        return vector_push(&merge->stretches, run);
+    merge_extend(last, run);
+    return true;
+}
+
+static inline bool merge_add_sample(struct merge *merge, size_t offset, size_t size, uint64_t time)
+{
+    return merge_add_run(merge, merge_stretch_of(offset, size, time));
+}
 
 void merge_start(struct merge *merge);
 
-/* Gives the next record's offset, or PROFIO_END, or PROFIO_ERROR_MEMORY. With `relaxed`, samples
- * are ordered only against changes. */
-enum profio_status merge_next(struct merge *merge, bool relaxed, size_t *offset);
+/* Gives the next record's offset and what it stands for, or PROFIO_END, or PROFIO_ERROR_MEMORY.
+ * MERGE_JOINED is for all records or none. */
+enum profio_status merge_next(struct merge *merge, enum merge_order order, size_t *offset,
+                              struct repeats *repeats);
 
+/* Call after each record, with its size. */
+static inline void merge_step_over(struct merge *merge, size_t size)
+{
+    merge->stream += merge->stream < merge->stream_end ? size : 0;
+}
+
+/* These two are for join.c. */
+
+static inline struct merge_key merge_next_change(const struct merge *merge)
+{
+    return merge->next_change < merge->changes.count ? merge->changes.items[merge->next_change].key
+                                                     : MERGE_LAST_KEY;
+}
+
+static inline enum profio_status merge_give_change(struct merge *merge, size_t *offset)
+{
+    if (merge->next_change == merge->changes.count)
+        return PROFIO_END;
+    *offset = merge->changes.items[merge->next_change++].key.offset;
+    return PROFIO_OK;
+}
+
+/* Call it before ending what `outline` reads, since threads may still be at work. */
 void merge_free(struct merge *merge);
 
 #endif

@@ -1,4 +1,4 @@
-#include <profio/reader.h>
+#include "formats/reader.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -11,7 +11,6 @@
 #include "formats/format.h"
 
 struct profio_reader {
-    struct input input;
     struct source source;
     struct container container;
     const struct format *chosen; /* by the user, or NULL */
@@ -103,6 +102,9 @@ static enum profio_status prepare(const char *name, const struct profio_reader_o
 
     struct source *source = &reader->source;
     source->is_verbatim = options.flags & PROFIO_VERBATIM;
+    source->jobs = options.jobs;
+    source->progress = (struct progress){options.progress, options.progress_data};
+    source->repeats.count = 1;
     source->name = arena_copy_text(&source->arena, name, strlen(name));
     source->event_names = arena_copy_list(&source->arena, options.event_names);
     const char **settings = arena_copy_list(&source->arena, options.settings);
@@ -139,8 +141,7 @@ static enum profio_status enter_container(struct profio_reader *reader, size_t o
                                           struct profio_error *error)
 {
     struct source *source = &reader->source;
-    enum profio_status status = container_read(&reader->container, source->bytes, offset,
-                                               source->name, &source->warnings, error);
+    enum profio_status status = container_read(&reader->container, source, offset, error);
     if (status != PROFIO_OK)
         return status;
     const struct chunk *info = reader->container.chunks.items;
@@ -169,9 +170,10 @@ static enum profio_status enter_container(struct profio_reader *reader, size_t o
 
 static enum profio_status open_format(struct profio_reader *reader, struct profio_error *error)
 {
-    const struct input *input = &reader->input;
     struct source *source = &reader->source;
+    const struct input *input = &source->input;
     source->bytes = input->bytes;
+    source->to_pass = 4 * (uint64_t)input->bytes.size; /* a guess, until the format is known */
     source->written_ns = input->written_ns ? input->written_ns : PROFIO_UNKNOWN;
     source->settings = reader->given;
     source->format = reader->chosen;
@@ -182,7 +184,10 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
                                     ? enter_container(reader, 0, error)
                                 : source->format ? PROFIO_OK
                                                  : detect_format(source, error);
-    return status == PROFIO_OK ? source->format->open(source, &reader->state, error) : status;
+    if (status != PROFIO_OK)
+        return status;
+    source->to_pass = (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
+    return source->format->open(source, &reader->state, error);
 }
 
 static void close_format(struct profio_reader *reader)
@@ -248,7 +253,9 @@ enum profio_status profio_reader_open(const char *path, const struct profio_read
     enum profio_status status = prepare(path, options, reader, error);
     if (status == PROFIO_OK) {
         path = (*reader)->source.path = file_to_open(&(*reader)->source);
-        status = path ? input_open(&(*reader)->input, path, error) : fail_memory(error);
+        status =
+            path ? input_open(&(*reader)->source.input, path, &(*reader)->source.progress, error)
+                 : fail_memory(error);
     }
     return finish_opening(reader, status, error);
 }
@@ -259,7 +266,8 @@ enum profio_status profio_reader_open_fd(int fd, const char *name,
 {
     enum profio_status status = prepare(name, options, reader, error);
     if (status == PROFIO_OK)
-        status = input_open_fd(&(*reader)->input, fd, name, error);
+        status =
+            input_open_fd(&(*reader)->source.input, fd, name, &(*reader)->source.progress, error);
     return finish_opening(reader, status, error);
 }
 
@@ -270,7 +278,8 @@ enum profio_status profio_reader_open_buffer(const void *data, size_t size, cons
 {
     enum profio_status status = prepare(name, options, reader, error);
     if (status == PROFIO_OK)
-        status = input_open_buffer(&(*reader)->input, (struct bytes){data, size}, name, error);
+        status = input_open_buffer(&(*reader)->source.input, (struct bytes){data, size}, name,
+                                   &(*reader)->source.progress, error);
     return finish_opening(reader, status, error);
 }
 
@@ -300,7 +309,17 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
 
 void profio_reader_relax_order(struct profio_reader *reader)
 {
-    reader->source.relaxed_order = true;
+    reader->source.order = MAX_OF(reader->source.order, MERGE_RELAXED);
+}
+
+void reader_join_repeats(struct profio_reader *reader)
+{
+    reader->source.order = MERGE_JOINED;
+}
+
+const struct repeats *reader_repeats(const struct profio_reader *reader)
+{
+    return &reader->source.repeats;
 }
 
 const struct profio_warning *profio_reader_warning(const struct profio_reader *reader, size_t index)
@@ -315,7 +334,7 @@ void profio_reader_close(struct profio_reader *reader)
     close_format(reader);
     free(reader->container.chunks.items);
     free(reader->source.queue.items);
-    input_close(&reader->input);
+    input_close(&reader->source.input);
     warnings_free(&reader->source.warnings);
     table_free(&reader->source.given_names);
     table_free(&reader->source.final_names);

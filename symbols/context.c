@@ -1,6 +1,5 @@
 #include "symbols/context.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "symbols/image.h"
@@ -27,14 +26,18 @@ static void tidy_path(char *path, bool folds_parents)
     *end = '\0';
 }
 
-const struct source_file *context_source_file(struct symbol_context *context, const char *folder,
-                                              const char *path)
+const struct source_file *context_source_file(struct symbol_context *context,
+                                              const char *const *parts, size_t count)
 {
-    size_t size = (folder ? strlen(folder) : 0) + strlen(path) + 2;
-    char *whole = malloc(size);
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i] ? strlen(parts[i]) + 1 : 0;
+    char *whole = calloc(size, 1), *end = whole;
     if (!whole)
         return NULL;
-    snprintf(whole, size, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
+    for (size_t i = 0; i < count; i++)
+        if (parts[i])
+            end = stpcpy(stpcpy(end, parts[i]), i + 1 < count ? "/" : "");
     tidy_path(whole, false);
     struct source_file *file = table_get(&context->files, whole, strlen(whole), sizeof *file, NULL);
     if (file && !file->identity) {

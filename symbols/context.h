@@ -16,6 +16,7 @@ struct symbol_context {
     const char **debug_dirs;
     const char *home; /* the user's, or NULL */
     bool demangles;
+    size_t jobs;
 
     VECTOR(void *) images; /* all that were opened, which it owns */
     struct table demangled, files;
@@ -24,9 +25,10 @@ struct symbol_context {
     struct arena arena;
 };
 
-/* The file at `path`, which starts from `folder` unless that is NULL. NULL when memory runs out. */
-const struct source_file *context_source_file(struct symbol_context *context, const char *folder,
-                                              const char *path);
+/* The file whose path has those parts, of which all but the last may be NULL. NULL when memory runs
+ * out. */
+const struct source_file *context_source_file(struct symbol_context *context,
+                                              const char *const *parts, size_t count);
 
 /* Whether this machine's own files may be used at all. */
 static inline bool context_allows_host(const struct symbol_context *context)

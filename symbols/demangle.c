@@ -69,7 +69,7 @@ static const char *readable_name(struct symbol_context *context, const char *sym
 
 const char *demangle(struct symbol_context *context, const char *symbol)
 {
-    if (!context->demangles || !(text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R")))
+    if (!context->demangles || !is_mangled(symbol))
         return symbol;
     const char **name = table_get(&context->demangled, symbol, strlen(symbol), sizeof *name, NULL);
     if (name && !*name)

@@ -7,4 +7,9 @@
  * which is understood. NULL when memory runs out. */
 const char *demangle(struct symbol_context *context, const char *symbol);
 
+static inline bool is_mangled(const char *symbol)
+{
+    return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}
+
 #endif

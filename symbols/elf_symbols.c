@@ -193,6 +193,14 @@ static Elf_Data *extended_indexes(const struct elf_file *elf, size_t table)
     return NULL;
 }
 
+/* Half of a kernel's symbols are, and their names need not be read. */
+static bool is_data(const struct image *image, const GElf_Sym *symbol, size_t index)
+{
+    const struct elf_section *section = elf_section_at(image, index);
+    return GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_size > 0 && section &&
+           !holds_code(section);
+}
+
 static bool read_table(struct image *image, size_t table_index)
 {
     const struct elf_section *table = elf_section_at(image, table_index);
@@ -205,15 +213,18 @@ static bool read_table(struct image *image, size_t table_index)
         GElf_Sym symbol;
         Elf32_Word index = 0;
         const char *name = NULL;
-        if (extended ? gelf_getsymshndx(data, extended, (int)i, &symbol, &index)
-                     : gelf_getsym(data, (int)i, &symbol))
+        bool is_read = extended ? gelf_getsymshndx(data, extended, (int)i, &symbol, &index)
+                                : gelf_getsym(data, (int)i, &symbol);
+        if (is_read && symbol.st_shndx != SHN_XINDEX)
+            index = symbol.st_shndx < SHN_LORESERVE ? symbol.st_shndx : 0;
+        if (is_read && is_data(image, &symbol, index))
+            continue;
+        if (is_read)
             name = elf_strptr(image->elf->handle, table->header.sh_link, symbol.st_name);
         if (!name) {
             image->fault = "its symbol table is damaged";
             continue;
         }
-        if (symbol.st_shndx != SHN_XINDEX)
-            index = symbol.st_shndx < SHN_LORESERVE ? symbol.st_shndx : 0;
         if (!add_symbol(image, &symbol, index, name))
             return false;
     }

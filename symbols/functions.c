@@ -3,24 +3,32 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/sort.h"
 #include "base/text.h"
+
+enum {
+    SPANS_PER_LANDMARK = 4
+};
 
 bool is_assembler_label(const char *name)
 {
-    return name[0] == '$' || text_starts_with(name, ".L");
+    return name[0] == '$' || (name[0] == '.' && name[1] == 'L');
 }
 
 /* Linker scripts put these behind the code that they bound. */
 static bool is_end_marker(const char *name)
 {
     static const char *const names[] = {"etext", "einittext", "eexittext", "edata", "init_end"};
-    const char *bare = name + strspn(name, "_");
+    const char *bare = name;
+    while (*bare == '_')
+        bare++;
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(bare, names[i]) == 0)
+        if (*bare == *names[i] && strcmp(bare, names[i]) == 0)
             return true;
-    return strcmp(name, "_end") == 0 || text_starts_with(name, "__stop_") ||
-           (text_starts_with(name, "__") &&
-            (text_ends_with(name, "_text_end") || text_ends_with(name, "_thunk_end")));
+    if (bare - name < 2)
+        return bare > name && strcmp(bare, "end") == 0;
+    return text_starts_with(name, "__stop_") || text_ends_with(name, "_text_end") ||
+           text_ends_with(name, "_thunk_end");
 }
 
 /* Only decides between aliases, so it may take a real function for a marker. */
@@ -38,7 +46,7 @@ static bool looks_like_marker(const char *name)
 
 bool functions_add(struct function_table *table, struct raw_symbol symbol)
 {
-    if (strcmp(symbol.name, "_text") == 0) {
+    if (symbol.name[0] == '_' && strcmp(symbol.name, "_text") == 0) {
         table->has_text_symbol = true;
         table->text_symbol = symbol.address;
     }
@@ -150,9 +158,17 @@ static bool open_aliases(struct sweep *sweep, const struct raw_symbol *symbols, 
     return true;
 }
 
+static bool set_landmarks(struct function_table *table)
+{
+    for (size_t i = 0; i < table->spans.count; i += SPANS_PER_LANDMARK)
+        if (!vector_push(&table->landmarks, table->spans.items[i].start))
+            return false;
+    return true;
+}
+
 bool functions_build(struct function_table *table)
 {
-    vector_sort(&table->raw, compare_symbols);
+    vector_sort_by(&table->raw, struct raw_symbol, address, compare_symbols);
     const struct raw_symbol *raw = table->raw.items;
     struct sweep sweep = {.table = table};
     bool ok = true;
@@ -163,7 +179,7 @@ bool functions_build(struct function_table *table)
         ok = sweep_to(&sweep, raw[first].address) &&
              open_aliases(&sweep, raw + first, end - first, next);
     }
-    ok = ok && sweep_to(&sweep, UINT64_MAX);
+    ok = ok && sweep_to(&sweep, UINT64_MAX) && set_landmarks(table);
     free(sweep.open.items);
     return ok;
 }
@@ -171,7 +187,7 @@ bool functions_build(struct function_table *table)
 /* Of the symbols so far, `longest` reaches furthest, and those of other names reach `disputed`. */
 bool functions_build_undisputed(struct function_table *table)
 {
-    vector_sort(&table->raw, compare_symbols);
+    vector_sort_by(&table->raw, struct raw_symbol, address, compare_symbols);
     struct function longest = {0};
     uint64_t disputed = 0;
     for (size_t i = 0; i < table->raw.count; i++) {
@@ -192,14 +208,20 @@ bool functions_build_undisputed(struct function_table *table)
         if (start < end && !vector_push(&table->spans, (struct function_span){start, end, longest}))
             return false;
     }
-    return true;
+    return set_landmarks(table);
 }
 
 const struct function *functions_find(const struct function_table *table, uint64_t address)
 {
-    size_t count = SORTED_UP_TO(&table->spans, start, address);
-    const struct function_span *span = count > 0 ? &table->spans.items[count - 1] : NULL;
-    return span && address < span->end ? &span->function : NULL;
+    size_t marks = vector_count_up_to(table->landmarks.items, sizeof(uint64_t),
+                                      table->landmarks.count, address);
+    if (marks == 0)
+        return NULL;
+    size_t first = (marks - 1) * SPANS_PER_LANDMARK, last = first;
+    for (size_t i = first + 1; i < MIN_OF(first + SPANS_PER_LANDMARK, table->spans.count); i++)
+        last += table->spans.items[i].start <= address;
+    const struct function_span *span = &table->spans.items[last];
+    return address < span->end ? &span->function : NULL;
 }
 
 bool functions_are_disputed(const struct function_table *table, uint64_t address)
@@ -240,6 +262,7 @@ void functions_free(struct function_table *table)
 {
     free(table->raw.items);
     free(table->spans.items);
+    free(table->landmarks.items);
     free(table->disputes.items);
     table_free(&table->by_name);
     *table = (struct function_table){0};

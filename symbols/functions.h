@@ -50,7 +50,8 @@ struct function_table {
     VECTOR(struct raw_symbol) raw; /* sorted by functions_build */
     struct table by_name;
     VECTOR(struct function_span) spans; /* sorted and disjoint */
-    VECTOR(struct dispute) disputes;    /* sorted by both ends */
+    VECTOR(uint64_t) landmarks;      /* the starts of some spans, few enough to stay in the cache */
+    VECTOR(struct dispute) disputes; /* sorted by both ends */
     bool has_text_symbol;
     uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
 };

@@ -140,6 +140,7 @@ enum profio_status finder_open(struct finder *finder, const struct profio_image_
         status = options_check_pairs(options.named_files, "image", "NAME=FILE", error);
     if (status != PROFIO_OK)
         return status;
+    finder->context.jobs = options.jobs;
     finder->skips_lines = options.flags & PROFIO_NO_LINES;
     finder->context.demangles = !(options.flags & PROFIO_NO_DEMANGLE);
     status = keep_folders(finder, &options, error);

@@ -39,7 +39,7 @@ bool host_runs_build(struct arena *arena, const char *build_id)
 {
     const uint16_t one = 1;
     struct input notes;
-    if (input_open(&notes, "/sys/kernel/notes", NULL) != PROFIO_OK)
+    if (input_open(&notes, "/sys/kernel/notes", NULL, NULL) != PROFIO_OK)
         return false;
     struct bytes id = elf_build_id_in(notes.bytes, *(const uint8_t *)&one == 0, 4);
     struct image kernel = {.build_id = id.size > 0 ? build_id_text(arena, id) : NULL};

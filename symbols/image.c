@@ -90,7 +90,8 @@ enum profio_status image_open(struct symbol_context *context, const char *path,
                               struct image **result, struct profio_error *error)
 {
     struct image *image = new_image(context, path);
-    enum profio_status status = image ? input_open(&image->input, path, error) : fail_memory(error);
+    enum profio_status status =
+        image ? input_open(&image->input, path, NULL, error) : fail_memory(error);
     return keep_image(image, status == PROFIO_OK ? read_image(image, true, error) : status, result,
                       error);
 }

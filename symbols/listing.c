@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/lines.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "symbols/jit_map.h"
 #include "symbols/modules.h"
@@ -45,15 +46,13 @@ static bool parse_line(struct text_piece rest, struct line *line)
         return false;
     line->type = word.text[0];
 
-    size_t length = 0;
-    while (length < rest.length && rest.text[length] != '\t')
-        length++;
+    const char *tab = memchr(rest.text, '\t', rest.length);
+    size_t length = tab ? (size_t)(tab - rest.text) : rest.length;
     /* A paste turns the tab ahead of "[module]" into spaces. */
-    size_t last_word = rest.length;
+    size_t last_word = rest.text[rest.length - 1] == ']' ? rest.length : 0;
     while (last_word > 0 && rest.text[last_word - 1] != ' ' && rest.text[last_word - 1] != '\t')
         last_word--;
-    if (last_word > 0 && rest.text[last_word] == '[' && rest.text[rest.length - 1] == ']' &&
-        rest.length - last_word > 2) {
+    if (last_word > 0 && rest.text[last_word] == '[' && rest.length - last_word > 2) {
         line->module = (struct text_piece){rest.text + last_word + 1, rest.length - last_word - 2};
         length = MIN_OF(length, last_word);
     }
@@ -75,7 +74,8 @@ static void close_group(struct listing *listing)
     if (count == 0)
         return;
     struct raw_symbol *symbols = listing->image->functions.raw.items + listing->group_start;
-    qsort(symbols, count, sizeof *symbols, compare_addresses);
+    sort_by_number(symbols, count, sizeof *symbols, offsetof(struct raw_symbol, address),
+                   compare_addresses);
     uint64_t limit = MIN_OF(symbols[count - 1].address | (USUAL_PAGE - 1), UINT64_MAX - 1) + 1;
     const struct raw_symbol *data = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -106,19 +106,20 @@ static bool add_line(struct listing *listing, const struct line *line)
     const char *name = arena_copy_text(&image->arena, line->name.text, line->name.length);
     if (!name || (line->module.length > 0 && !module))
         return false;
-    bool has_no_place = strchr("AaCcNnUu-", line->type) && strcmp(name, "_text") != 0;
+    bool is_weak = (line->type | 0x20) == 'w';
+    bool is_code = (line->type | 0x20) == 't' || is_weak || line->type == 'i';
+    bool has_no_place = !is_code && strchr("AaCcNnUu-", line->type) && strcmp(name, "_text") != 0;
     if (is_assembler_label(name) || has_no_place)
         return true;
-    bool is_code = strchr("TtWwi", line->type);
     struct raw_symbol symbol = {
         .address = line->address,
         .size = line->size,
         .limit = is_code ? UINT64_MAX : 0,
         .name = name,
         .kind = is_code ? SYMBOL_UNTYPED : SYMBOL_BOUNDARY,
-        .binding = line->type == 't'          ? BINDING_LOCAL
-                   : strchr("Ww", line->type) ? BINDING_WEAK
-                                              : BINDING_GLOBAL,
+        .binding = line->type == 't' ? BINDING_LOCAL
+                   : is_weak         ? BINDING_WEAK
+                                     : BINDING_GLOBAL,
         .module = module,
     };
     return functions_add(&image->functions, symbol);

@@ -22,15 +22,19 @@ struct word {
     struct pasted_frame frame;
 };
 
+static bool is_letter_or_digit(char c)
+{
+    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
 static bool is_one_of(char c, const char *set)
 {
-    return c == '\0' || strchr(set, c);
+    return !is_letter_or_digit(c) && (c == '\0' || strchr(set, c));
 }
 
 static bool is_name_char(char c)
 {
-    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' ||
-           c == '.' || c == '$' || c == '@';
+    return is_letter_or_digit(c) || c == '_' || c == '.' || c == '$' || c == '@';
 }
 
 static struct text_piece between(const char *start, const char *end)
@@ -209,8 +213,20 @@ static bool starts_frame(const struct pasted_line *line, const struct word *word
            (has_hex_prefix(word->core) || word->core.length >= SHORTEST_BARE_ADDRESS);
 }
 
+/* By far the most common line, which needs none of the above. */
+static bool take_lone_address(struct pasted_line *line, struct pasted_frame *frame)
+{
+    *frame = (struct pasted_frame){.text = line->rest, .has_address = true};
+    if (line->is_prose || !text_to_hex(line->rest.text, line->rest.length, &frame->address))
+        return false;
+    line->rest = between(end_of(line->rest), end_of(line->rest));
+    return true;
+}
+
 bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
 {
+    if (take_lone_address(line, frame))
+        return true;
     struct word word;
     while ((word = next_word(&line->rest, line->is_prose)).kind != WORD_NONE &&
            !starts_frame(line, &word))
@@ -234,11 +250,12 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
 struct pasted_line pasted_line_of(struct text_piece text, bool is_log)
 {
     struct pasted_line plain = {.rest = text}, prose = {.rest = text, .is_prose = true};
-    if (is_log)
-        return prose;
+    if (is_log || text_to_hex(text.text, text.length, &(uint64_t){0}))
+        return is_log ? prose : plain;
     struct pasted_frame frame;
     bool has_words = false;
-    for (struct pasted_line trial = plain; !has_words && pasted_next(&trial, &frame);)
+    for (struct pasted_line trial = plain;
+         !has_words && trial.rest.length > 0 && pasted_next(&trial, &frame);)
         has_words = !frame.has_address && !frame.has_offset;
     struct pasted_line trial = prose;
     return has_words && pasted_next(&trial, &frame) ? prose : plain;

@@ -133,6 +133,21 @@ static enum placement find_bias(const struct image *image, const struct load *lo
     }
 }
 
+/* The usual one needs no index of all names. */
+static enum placement find_symbol(struct image *image, const char *name, uint64_t *address)
+{
+    if (!image_load_symbols(image))
+        return PLACE_NO_MEMORY;
+    *address = image->functions.text_symbol;
+    if (strcmp(name, "_text") == 0)
+        return image->functions.has_text_symbol ? PLACED : PLACE_UNKNOWN;
+    if (!image_index_symbols(image))
+        return PLACE_NO_MEMORY;
+    const struct raw_symbol *symbol = functions_named(&image->functions, name, strlen(name));
+    *address = symbol ? symbol->address : 0;
+    return symbol ? PLACED : PLACE_UNKNOWN;
+}
+
 /* With the address hidden, only a listing that the user chose can be taken to be of that boot. */
 static enum placement bias_from_symbol(struct image *image, const struct load *load, uint64_t *bias)
 {
@@ -141,16 +156,14 @@ static enum placement bias_from_symbol(struct image *image, const struct load *l
         return image->pin == PIN_LISTED || (image->kind == IMAGE_LISTING && !image->is_of_any_boot)
                    ? PLACED
                    : PLACE_UNKNOWN;
-    if (!image_index_symbols(image))
-        return PLACE_NO_MEMORY;
-    const struct raw_symbol *symbol =
-        functions_named(&image->functions, load->symbol, strlen(load->symbol));
-    if (!symbol)
-        return PLACE_UNKNOWN;
-    *bias = load->address - symbol->address;
+    uint64_t address;
+    enum placement placement = find_symbol(image, load->symbol, &address);
+    if (placement != PLACED)
+        return placement;
+    *bias = load->address - address;
     /* Either may have only the low half of a sign-extended address. */
     if (load->capture && load->capture->address_bytes == 4)
-        *bias = (uint32_t)load->address - (uint64_t)(uint32_t)symbol->address;
+        *bias = (uint32_t)load->address - (uint64_t)(uint32_t)address;
     if (*bias != 0 && table_count(&image->modules) > 0 && !image->is_of_any_boot)
         return PLACE_OTHER_BOOT;
     return *bias % USUAL_PAGE == 0 ? PLACED : PLACE_MISMATCH;

@@ -20,6 +20,12 @@ bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct positi
     return true;
 }
 
+bool dwarf_index_expect(struct dwarf_index *index, uint64_t address)
+{
+    (void)index, (void)address;
+    return true;
+}
+
 void dwarf_index_close(struct dwarf_index *index)
 {
     (void)index;
@@ -27,18 +33,27 @@ void dwarf_index_close(struct dwarf_index *index)
 
 #endif
 
+static bool seek_dwarf(struct image *image)
+{
+    if (image->dwarf_sought)
+        return true;
+    image->dwarf_sought = true;
+    if (!image_load_symbols(image))
+        return false;
+    struct image *file = debug_file_with_dwarf(image);
+    return !file || dwarf_index_open(image, file, &image->dwarf);
+}
+
+bool image_expect_position(struct image *image, uint64_t address)
+{
+    return seek_dwarf(image) && (!image->dwarf || dwarf_index_expect(image->dwarf, address));
+}
+
 bool image_position(struct image *image, uint64_t address, struct position *position)
 {
     *position = (struct position){0};
-    if (!image->dwarf_sought) {
-        image->dwarf_sought = true;
-        if (!image_load_symbols(image))
-            return false;
-        struct image *file = debug_file_with_dwarf(image);
-        if (file && !dwarf_index_open(image, file, &image->dwarf))
-            return false;
-    }
-    return !image->dwarf || dwarf_index_find(image->dwarf, address, position);
+    return seek_dwarf(image) &&
+           (!image->dwarf || dwarf_index_find(image->dwarf, address, position));
 }
 
 /* Assembly code has only the line of its first instruction. */

@@ -26,6 +26,10 @@ struct position {
  * False when memory runs out. */
 bool image_position(struct image *image, uint64_t address, struct position *position);
 
+/* Says which position will be asked for, after those that were expected before it. The first such
+ * question answers them all, unit by unit and in several threads. False when memory runs out. */
+bool image_expect_position(struct image *image, uint64_t address);
+
 /* Where a function is defined, given the position of an address in it. */
 bool image_definition(struct image *image, const struct function *function,
                       const struct position *position, struct source_line *line);

@@ -57,7 +57,7 @@ static bool find(const struct sources *sources, const struct source_file *file,
 static bool read_lines(struct source_text *text, const char *path, struct arena *arena)
 {
     struct text_piece rest, line;
-    enum profio_status status = input_open(&text->input, path, NULL);
+    enum profio_status status = input_open(&text->input, path, NULL, NULL);
     if (status == PROFIO_OK)
         status = lines_decode(text->input.bytes, path, arena, &rest, NULL);
     if (status != PROFIO_OK)

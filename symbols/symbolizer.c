@@ -48,7 +48,7 @@ enum profio_status profio_symbolizer_open(const struct profio_image_options *opt
 void symbolizer_reset(struct profio_symbolizer *symbolizer)
 {
     symbolizer->symbol = (struct profio_symbol){.line = PROFIO_UNKNOWN};
-    arena_free(&symbolizer->scratch);
+    arena_clear(&symbolizer->scratch);
 }
 
 bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason,
@@ -131,6 +131,16 @@ bool symbolizer_name(struct profio_symbolizer *symbolizer, struct spot spot, uin
     symbol->function = demangle(spot.image->context, function->name);
     symbol->offset = spot.address - function->address;
     return symbol->function && list_inlined(symbolizer, position.scope);
+}
+
+enum profio_status profio_symbolizer_expect(struct profio_symbolizer *symbolizer, uint64_t address,
+                                            struct profio_error *error)
+{
+    struct spot spot = {0};
+    bool ok = symbolizer->finder.skips_lines || symbolizer_find(symbolizer, address, false, &spot);
+    return ok && (!spot.image || image_expect_position(spot.image, spot.address))
+               ? PROFIO_OK
+               : fail_memory(error);
 }
 
 enum profio_status profio_symbolizer_lookup(struct profio_symbolizer *symbolizer, uint64_t address,

@@ -62,6 +62,7 @@ static enum profio_status open_snapshots(struct bperf_reader *reader,
     if (status != PROFIO_OK)
         return status;
     bool big_endian = source->settings.byte_order == ORDER_BIG;
+    source->to_pass = source->bytes.size;
     reader->snapshots = cursor_at(source->bytes, 0, big_endian);
     struct detail_list details = {0};
     details_add_text(&details, "form", form_name(reader->form));
@@ -85,6 +86,8 @@ static enum profio_status step_snapshots(struct bperf_reader *reader)
     if (cursor_left(&reader->snapshots) < 2 * one)
         return PROFIO_END;
     struct cursor *start = &reader->snapshots, stop = *start;
+    source_pass(reader->source, &reader->source->input, start->position,
+                reader->form == FORM_PAIRS ? 2 * one : one);
     cursor_take(&stop, one);
     for (unsigned i = 0; i < reader->core->counters; i++) {
         uint32_t before = cursor_u32(start), after = cursor_u32(&stop);
@@ -133,4 +136,4 @@ static void close_reader(void *state)
 }
 
 const struct format bperf_format = {
-    "bperf", "BTAB BCAL BREG PROC IMAG THRD", bperf_bid, open_reader, step, close_reader, NULL};
+    "bperf", "BTAB BCAL BREG PROC IMAG THRD", bperf_bid, open_reader, step, close_reader, 3, NULL};

@@ -54,10 +54,12 @@ struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8
  * start. */
 static bool is_stray_counter(const struct bperf_layout *layout, const uint8_t *p)
 {
+    if (layout->counters != 3)
+        return false;
     size_t i = 4;
     while (i < layout->size && p[i] == 0)
         i++;
-    return layout->counters == 3 && i == layout->size;
+    return i == layout->size;
 }
 
 size_t bperf_count_entries(const struct bperf_layout *layout, struct bytes bytes)

@@ -11,7 +11,8 @@ enum {
     KERNEL_STACK_GAP = 4 << 10,
     STEPS_TO_TRUST = 8,
     MICROSECONDS = 1000000,
-    LARGEST_ENTRY = 4096
+    LARGEST_ENTRY = 4096,
+    ENTRIES_AT_ONCE = 1 << 16
 };
 
 struct survey {
@@ -30,6 +31,19 @@ static bool is_possible(const struct bperf_layout *layout, const struct bperf_en
     return layout->is_shims || (entry->kind <= BPERF_EXIT && entry->function != 0);
 }
 
+static size_t count_entries(struct source *source, const struct bperf_layout *layout)
+{
+    size_t count = 0;
+    for (size_t more = ENTRIES_AT_ONCE; more == ENTRIES_AT_ONCE; count += more) {
+        size_t start = count * layout->size;
+        struct bytes piece = {source->bytes.data + start,
+                              MIN_OF(source->bytes.size - start, ENTRIES_AT_ONCE * layout->size)};
+        more = bperf_count_entries(layout, piece);
+        source_pass_bytes(source, piece.data, piece.size);
+    }
+    return count;
+}
+
 /* Recording stops without notice a few entries short of the table's end. */
 static enum profio_status take_bare(struct bperf_table *table, struct source *source,
                                     struct profio_error *error)
@@ -39,7 +53,7 @@ static enum profio_status take_bare(struct bperf_table *table, struct source *so
     if (status != PROFIO_OK)
         return status;
     struct bytes bytes = source->bytes;
-    size_t count = bperf_count_entries(layout, bytes), used = count * layout->size;
+    size_t count = count_entries(source, layout), used = count * layout->size;
     size_t end = bytes.size, slack = layout->counters == 3 ? 4 : 0;
     while (end > used && bytes.data[end - 1] == 0)
         end--;
@@ -107,6 +121,7 @@ static bool survey_chunk(struct bperf_table *table, const struct chunk *chunk,
         source_warn_of_damage(source, "damaged", end, odd, "a chunk ends inside an entry");
     struct bperf_entry previous = {0};
     for (size_t offset = start; offset < end; offset += layout->size) {
+        source_pass(source, &source->input, offset, layout->size);
         struct bperf_entry entry = bperf_entry_at(layout, source->bytes.data + offset);
         if (!is_possible(layout, &entry)) {
             survey->first_impossible = survey->impossible++ ? survey->first_impossible : offset;
@@ -328,6 +343,7 @@ static enum profio_status take_entry(struct bperf_table *table, struct profio_er
 {
     const struct bperf_layout *layout = &table->trace.layout;
     struct bperf_entry entry = bperf_entry_at(layout, table->entries.data), next;
+    source_pass_bytes(table->trace.source, table->entries.data, layout->size);
     table->entries.data += layout->size;
     table->entries.size -= layout->size;
     if (!is_possible(layout, &entry)) {

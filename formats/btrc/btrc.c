@@ -179,4 +179,5 @@ static void close_reader(void *state)
     free(reader);
 }
 
-const struct format btrc_format = {"btrc", NULL, btrc_bid, open_reader, step, close_reader, NULL};
+const struct format btrc_format = {"btrc", NULL,         btrc_bid, open_reader,
+                                   step,   close_reader, 1,        NULL};

@@ -43,7 +43,13 @@ static void read_attr(struct perf_event *event, struct bytes attr, bool big_endi
     cursor = cursor_at(attr, BRANCH_TYPE_OFFSET, big_endian);
     event->branch_type = cursor_u64(&cursor);
 
-    event->time_offset = size_of_fields(event, HAS_IDENTIFIER | HAS_IP | HAS_TID);
+    event->ip_offset = size_of_fields(event, HAS_IDENTIFIER);
+    event->tid_offset = event->ip_offset + size_of_fields(event, HAS_IP);
+    event->time_offset = event->tid_offset + size_of_fields(event, HAS_TID);
+    event->cpu_offset =
+        event->time_offset + size_of_fields(event, HAS_TIME | HAS_ADDR | HAS_ID | HAS_STREAM_ID);
+    event->period_offset = event->cpu_offset + size_of_fields(event, HAS_CPU);
+    event->fixed_size = event->period_offset + size_of_fields(event, HAS_PERIOD);
     if (event->flags & ATTR_SAMPLE_ID_ALL)
         event->trailer_size = size_of_fields(event, HAS_TID | HAS_TIME | HAS_ID | HAS_STREAM_ID |
                                                         HAS_CPU | HAS_IDENTIFIER);
@@ -115,35 +121,29 @@ void perf_update_event(struct perf *perf, struct cursor *body)
     }
 }
 
-struct perf_event *perf_event_of_id(struct perf *perf, uint64_t id)
+struct perf_event *perf_event_of_id(const struct perf *perf, uint64_t id)
 {
-    struct perf_events *events = &perf->events;
-    if (!events->last_event || id != events->last_id) {
-        struct perf_event *const *owner = table_find(&events->by_id, &id, sizeof id);
-        events->last_id = id;
-        events->last_event = owner ? *owner : NULL;
-    }
-    return events->last_event;
+    struct perf_event *const *owner = table_find(&perf->events.by_id, &id, sizeof id);
+    return owner ? *owner : NULL;
 }
 
-struct perf_event *perf_event_of(struct perf *perf, const struct perf_record *record)
+/* For one of the kernel's records other than a sample. NULL if its id is unknown. */
+static struct perf_event *event_of(const struct perf *perf, const struct perf_record *record)
 {
     const struct perf_events *events = &perf->events;
     struct perf_event *first = events->list.count > 0 ? events->list.items[0] : NULL;
-    bool is_sample = record->type == PERF_SAMPLE;
-    if (!first || !events->has_ids || (!is_sample && first->trailer_size == 0))
+    if (!first || !events->has_ids || first->trailer_size == 0)
         return first;
     struct cursor cursor = record->body;
-    cursor_take(&cursor,
-                is_sample ? events->id_offset : (uint64_t)cursor.size - events->id_distance);
+    cursor_take(&cursor, (uint64_t)cursor.size - events->id_distance);
     uint64_t id = cursor_u64(&cursor);
     /* What perf makes up has the id 0, and the first event's layout. */
     return id == 0 ? first : perf_event_of_id(perf, id);
 }
 
-struct perf_origin perf_take_origin(struct perf *perf, struct perf_record *record)
+struct perf_origin perf_take_origin(const struct perf *perf, struct perf_record *record)
 {
-    struct perf_origin origin = {perf_event_of(perf, record), PROFIO_UNKNOWN, PROFIO_UNKNOWN,
+    struct perf_origin origin = {event_of(perf, record), PROFIO_UNKNOWN, PROFIO_UNKNOWN,
                                  PROFIO_UNKNOWN, 0};
     const struct perf_event *layout = origin.event                  ? origin.event
                                       : perf->events.list.count > 0 ? perf->events.list.items[0]
@@ -163,4 +163,17 @@ struct perf_origin perf_take_origin(struct perf *perf, struct perf_record *recor
     if (layout->sample_type & HAS_CPU && origin.time != 0)
         origin.cpu = perf_take_id(&trailer);
     return origin;
+}
+
+uint64_t perf_time_of(const struct perf *perf, struct perf_record *record)
+{
+    if (!perf->is_sorted)
+        return 0;
+    if (record->type != PERF_SAMPLE)
+        return record->type < PERF_FIRST_OF_TOOL ? perf_take_origin(perf, record).time : 0;
+    const struct perf_event *event = perf_event_of_sample(perf, record);
+    if (!event || !(event->sample_type & HAS_TIME))
+        return 0;
+    cursor_take(&record->body, event->time_offset);
+    return cursor_u64(&record->body);
 }

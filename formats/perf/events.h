@@ -11,7 +11,8 @@ struct perf_event {
     /* From its attributes. */
     uint32_t type, flags;
     uint64_t config, period_or_frequency, sample_type, read_format, branch_type;
-    size_t time_offset;  /* in the body of a sample that has a time */
+    /* In the body of a sample, for the fields that it has. The last is where those end. */
+    size_t ip_offset, tid_offset, time_offset, cpu_offset, period_offset, fixed_size;
     size_t trailer_size; /* of the origin that ends the kernel's other records */
 
     /* From elsewhere in the file; each may be NULL. */
@@ -35,8 +36,6 @@ struct perf_events {
      * body, and back from the end of any other. */
     bool has_ids;
     size_t id_offset, id_distance;
-    uint64_t last_id;
-    struct perf_event *last_event;
 };
 
 enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct cursor ids,
@@ -49,12 +48,12 @@ void perf_name_by_config(struct perf *perf, struct cursor *cursor);
 void perf_update_event(struct perf *perf, struct cursor *body);
 
 /* NULL if there is none. */
-struct perf_event *perf_event_of_id(struct perf *perf, uint64_t id);
-
-/* For one of the kernel's records. NULL if its id is unknown. */
-struct perf_event *perf_event_of(struct perf *perf, const struct perf_record *record);
+struct perf_event *perf_event_of_id(const struct perf *perf, uint64_t id);
 
 /* Takes the origin off the end of one of the kernel's records other than a sample. */
-struct perf_origin perf_take_origin(struct perf *perf, struct perf_record *record);
+struct perf_origin perf_take_origin(const struct perf *perf, struct perf_record *record);
+
+/* The time by which a record is ordered. It uses up the record. */
+uint64_t perf_time_of(const struct perf *perf, struct perf_record *record);
 
 #endif

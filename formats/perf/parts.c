@@ -16,10 +16,18 @@ enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
         const struct perf_part *last = &perf->parts.list.items[count - 1];
         part.base = last->base + last->bytes.size + 1;
     }
+    perf->source->to_pass = perf->source->format->passes * (part.base + part.bytes.size);
     if (part.base + part.bytes.size < SIZE_MAX && vector_push(&perf->parts.list, part))
         return PROFIO_OK;
     input_close(&part.input);
     return fail_memory(error);
+}
+
+void perf_pass(struct perf *perf, size_t offset, size_t size)
+{
+    struct perf_part *part = perf_part_at(&perf->parts, offset);
+    source_pass(perf->source, part->input.bytes.data ? &part->input : &perf->source->input,
+                offset - (size_t)part->base, size);
 }
 
 const char *perf_path_beside(struct perf *perf, const char *name)
@@ -52,7 +60,7 @@ static enum profio_status add_file(struct perf *perf, const char *name, struct p
         return fail_memory(error);
     if (stat(part.name, &file) == 0 && (file.st_size == 0 || !S_ISREG(file.st_mode)))
         return PROFIO_OK;
-    enum profio_status status = input_open(&part.input, part.name, error);
+    enum profio_status status = input_open(&part.input, part.name, &perf->source->progress, error);
     part.bytes = part.input.bytes;
     part.ending = part.input.packing_fault;
     return status == PROFIO_OK ? perf_add_part(perf, part, error) : status;
@@ -92,18 +100,19 @@ enum profio_status perf_add_folder(struct perf *perf, struct profio_error *error
     return status;
 }
 
-enum profio_status perf_add_unpacked(struct perf *perf, const char *file, struct bytes packed,
+enum profio_status perf_add_unpacked(struct perf *perf, const char *file, struct input *packed,
                                      struct profio_error *error)
 {
     struct perf_part part = {.name = arena_format(&perf->source->arena, "%s, unpacked", file),
                              .is_unpacked = true};
     if (!part.name)
         return fail_memory(error);
-    if (!is_packed(packed)) {
+    if (!is_packed(packed->bytes)) {
         part.ending = "its compressed records do not start as zstd data does";
         return perf_add_part(perf, part, error);
     }
-    enum profio_status status = unpack(packed, file, &part.input, error);
+    enum profio_status status =
+        unpack_input(packed, file, &perf->source->progress, &part.input, error);
     part.bytes = part.input.bytes;
     /* perf flushes the stream, and never ends it. */
     part.ending = part.input.is_only_cut ? NULL : part.input.packing_fault;

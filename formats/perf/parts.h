@@ -29,18 +29,25 @@ enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
 enum profio_status perf_add_folder(struct perf *perf, struct profio_error *error);
 
 /* Adds what the compressed records of `file` hold. Their payloads, joined, are one zstd stream. */
-enum profio_status perf_add_unpacked(struct perf *perf, const char *file, struct bytes packed,
+enum profio_status perf_add_unpacked(struct perf *perf, const char *file, struct input *packed,
                                      struct profio_error *error);
 
 /* A path beside the main file, if that has a path; else NULL. */
 const char *perf_path_beside(struct perf *perf, const char *name);
 
-static inline struct perf_record perf_record_at(const struct perf_parts *parts, size_t offset,
-                                                bool big_endian)
+static inline struct perf_part *perf_part_at(const struct perf_parts *parts, size_t offset)
 {
-    const struct perf_part *part = parts->list.items;
-    if (parts->list.count > 1)
-        part += SORTED_UP_TO(&parts->list, base, offset) - 1;
+    return parts->list.items +
+           (parts->list.count > 1 ? SORTED_UP_TO(&parts->list, base, offset) - 1 : 0);
+}
+
+/* Says that those bytes have been read. */
+void perf_pass(struct perf *perf, size_t offset, size_t size);
+
+static ALWAYS_INLINE struct perf_record perf_record_at(const struct perf_parts *parts,
+                                                       size_t offset, bool big_endian)
+{
+    const struct perf_part *part = perf_part_at(parts, offset);
     struct perf_record record =
         perf_record_in(part->bytes, offset - (size_t)part->base, big_endian);
     record.offset = offset;

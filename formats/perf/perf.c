@@ -1,6 +1,7 @@
 /* Linux's perf.data, as a file, a pipe or a folder. */
 #include "base/error.h"
 #include "formats/perf/header.h"
+#include "formats/perf/sample.h"
 
 static enum bid bid(struct bytes bytes, const struct settings *settings)
 {
@@ -8,23 +9,17 @@ static enum bid bid(struct bytes bytes, const struct settings *settings)
     return perf_starts_at(bytes, 0) ? BID_MAGIC : BID_NONE;
 }
 
-static uint64_t time_of(struct perf *perf, struct perf_record *record)
-{
-    if (record->type != PERF_SAMPLE)
-        return record->type < PERF_FIRST_OF_TOOL ? perf_take_origin(perf, record).time : 0;
-    const struct perf_event *event = perf_event_of(perf, record);
-    if (!event || !(event->sample_type & HAS_TIME))
-        return 0;
-    cursor_take(&record->body, event->time_offset);
-    return cursor_u64(&record->body);
-}
-
 static size_t peek(void *context, size_t offset, uint64_t *time)
 {
     struct perf *perf = context;
     struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
-    *time = perf->is_sorted ? time_of(perf, &record) : 0;
+    *time = perf_time_of(perf, &record);
     return MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE); /* even if the file has changed */
+}
+
+static void pass(void *context, size_t offset, size_t size)
+{
+    perf_pass(context, offset, size);
 }
 
 static enum profio_status open_reader(struct source *source, void **state,
@@ -34,7 +29,7 @@ static enum profio_status open_reader(struct source *source, void **state,
     if (!perf)
         return fail_memory(error);
     perf->source = source;
-    perf->merge = (struct merge){.peek = peek, .context = perf};
+    perf->merge = (struct merge){peek, pass, perf_outline_sample, perf, .jobs = source->jobs};
     enum profio_status status = perf_read_header(perf, error);
     if (status == PROFIO_OK && perf->is_folder)
         status = perf_add_folder(perf, error);
@@ -48,11 +43,12 @@ static enum profio_status step(void *state, struct profio_error *error)
     struct perf *perf = state;
     size_t offset;
     /* A sample that reads counters weighs what they gained since the one before. */
-    bool is_relaxed = perf->source->relaxed_order && !perf->events.read_counters;
-    enum profio_status status = merge_next(&perf->merge, is_relaxed, &offset);
+    enum merge_order order = perf->events.read_counters ? MERGE_EXACT : perf->source->order;
+    enum profio_status status = merge_next(&perf->merge, order, &offset, &perf->source->repeats);
     if (status != PROFIO_OK)
         return status == PROFIO_END ? status : fail_memory(error);
     struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
+    merge_step_over(&perf->merge, MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE));
     perf_translate(perf, &record);
     return PROFIO_OK;
 }
@@ -60,10 +56,10 @@ static enum profio_status step(void *state, struct profio_error *error)
 static void close_reader(void *state)
 {
     struct perf *perf = state;
+    merge_free(&perf->merge);
     perf_parts_free(&perf->parts);
     perf_maps_free(&perf->maps);
     perf_stat_free(&perf->stat);
-    merge_free(&perf->merge);
     free(perf->events.list.items);
     table_free(&perf->events.by_id);
     table_free(&perf->names);
@@ -72,4 +68,4 @@ static void close_reader(void *state)
     free(perf);
 }
 
-const struct format perf_format = {"perf", NULL, bid, open_reader, step, close_reader, "data"};
+const struct format perf_format = {"perf", NULL, bid, open_reader, step, close_reader, 2, "data"};

@@ -44,6 +44,19 @@ struct perf {
     uint64_t pcs[2 * MOST_CHAIN_WORDS + 1];
 };
 
+/* NULL if its id is unknown. What perf makes up has the id 0. */
+static ALWAYS_INLINE struct perf_event *perf_event_of_sample(const struct perf *perf,
+                                                             const struct perf_record *record)
+{
+    const struct perf_events *events = &perf->events;
+    if (events->list.count == 0)
+        return NULL;
+    uint64_t id = events->has_ids && record->body.size >= events->id_offset + 8
+                      ? load_u64(record->body.data + events->id_offset, perf->big_endian)
+                      : 0;
+    return id == 0 ? events->list.items[0] : perf_event_of_id(perf, id);
+}
+
 enum profio_status perf_scan(struct perf *perf, struct profio_error *error);
 
 /* Emits the capture, its events and its kernel, and warns of what the scan found. */

@@ -5,6 +5,7 @@
 #include <profio/common.h>
 
 #include "base/cursor.h"
+#include "base/macros.h"
 #include "formats/perf/layout.h"
 
 struct perf;
@@ -24,16 +25,19 @@ struct perf_origin {
     uint64_t time; /* 0 if there is none, as in the records that perf makes up */
 };
 
-static inline struct perf_record perf_record_in(struct bytes bytes, size_t offset, bool big_endian)
+static ALWAYS_INLINE struct perf_record perf_record_in(struct bytes bytes, size_t offset,
+                                                       bool big_endian)
 {
-    struct cursor cursor = cursor_at(bytes, offset, big_endian);
-    struct perf_record record = {.offset = offset};
-    record.type = cursor_u32(&cursor);
-    record.misc = cursor_u16(&cursor);
-    record.size = cursor_u16(&cursor);
-    size_t size = record.size - RECORD_HEADER_SIZE;
-    const uint8_t *body = record.size >= RECORD_HEADER_SIZE ? cursor_take(&cursor, size) : NULL;
-    record.body = (struct cursor){body, body ? size : 0, 0, big_endian, !body};
+    struct perf_record record = {.offset = offset, .body = {NULL, 0, 0, big_endian, true}};
+    if (offset > bytes.size || bytes.size - offset < RECORD_HEADER_SIZE)
+        return record;
+    const uint8_t *header = bytes.data + offset;
+    record.type = load_u32(header, big_endian);
+    record.misc = load_u16(header + 4, big_endian);
+    record.size = load_u16(header + 6, big_endian);
+    if (record.size >= RECORD_HEADER_SIZE && record.size <= bytes.size - offset)
+        record.body = (struct cursor){header + RECORD_HEADER_SIZE, record.size - RECORD_HEADER_SIZE,
+                                      0, big_endian, false};
     return record;
 }
 
@@ -43,10 +47,19 @@ static inline enum perf_mode perf_mode_of(const struct perf_record *record)
 }
 
 /* A process, thread or CPU. The kernel writes -1 for none. */
+static inline int64_t perf_id_of(uint32_t id)
+{
+    return id == UINT32_MAX ? PROFIO_UNKNOWN : (int64_t)id;
+}
+
+static inline int64_t perf_load_id(const uint8_t *field, bool big_endian)
+{
+    return perf_id_of(load_u32(field, big_endian));
+}
+
 static inline int64_t perf_take_id(struct cursor *cursor)
 {
-    uint32_t id = cursor_u32(cursor);
-    return id == UINT32_MAX ? PROFIO_UNKNOWN : (int64_t)id;
+    return perf_id_of(cursor_u32(cursor));
 }
 
 /* A string that ends within the next `room` bytes, which it steps over. On failure it is "". */

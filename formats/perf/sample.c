@@ -7,49 +7,51 @@ struct thread_key {
     int64_t tid;
 };
 
-static void take_counters(struct cursor *body, uint64_t format, struct perf_sample *sample)
+struct perf_counters perf_read_counters(struct cursor body, uint64_t format)
 {
     size_t times = 8 * (size_t)__builtin_popcount(format & (READS_ENABLED | READS_RUNNING));
     bool is_group = format & READS_GROUP;
-    uint64_t count = is_group ? cursor_u64(body) : 1;
-    cursor_take(body, is_group ? times : 0);
-    sample->id_offset = 8 + (is_group ? 0 : times);
-    sample->stride =
-        sample->id_offset + 8 * (size_t)__builtin_popcount(format & (READS_ID | READS_LOST));
-    sample->counters = perf_take_array(body, count, sample->stride);
-    sample->counter_count = sample->counters && format & READS_ID ? (size_t)count : 0;
+    uint64_t count = is_group ? cursor_u64(&body) : 1;
+    cursor_take(&body, is_group ? times : 0);
+    struct perf_counters counters = {.id_offset = 8 + (is_group ? 0 : times)};
+    counters.stride =
+        counters.id_offset + 8 * (size_t)__builtin_popcount(format & (READS_ID | READS_LOST));
+    counters.first = perf_take_array(&body, count, counters.stride);
+    counters.count = counters.first && format & READS_ID ? (size_t)count : 0;
+    counters.end = body.failed ? SIZE_MAX : body.position;
+    return counters;
 }
 
-bool perf_read_sample(const struct perf_record *record, struct perf_event *event,
-                      struct perf_sample *sample)
+/* An id that is unknown becomes 0, and the others count from 1. */
+static uint64_t pair_of_ids(int64_t first, int64_t second)
 {
-    struct cursor body = record->body;
-    uint64_t type = event->sample_type;
-    struct perf_origin *origin = &sample->origin;
-    *origin = (struct perf_origin){event, PROFIO_UNKNOWN, PROFIO_UNKNOWN, PROFIO_UNKNOWN, 0};
-    cursor_take(&body, type & HAS_IDENTIFIER ? 8 : 0);
-    sample->ip = type & HAS_IP ? cursor_u64(&body) : 0;
-    if (type & HAS_TID) {
-        origin->pid = perf_take_id(&body);
-        origin->tid = perf_take_id(&body);
+    return (uint64_t)(MAX_OF(first, -1) + 1) << 32 | (uint64_t)(MAX_OF(second, -1) + 1);
+}
+
+bool perf_outline_sample(const void *context, size_t offset, struct outline *outline)
+{
+    const struct perf *perf = context;
+    struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
+    outline->size = MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE);
+    struct perf_event *event =
+        record.type == PERF_SAMPLE ? perf_event_of_sample(perf, &record) : NULL;
+    struct perf_sample sample;
+    if (!event || !perf_read_sample(&record, event, &sample)) {
+        struct perf_record other = perf_record_at(&perf->parts, offset, perf->big_endian);
+        outline->time = perf_time_of(perf, &other);
+        return false;
     }
-    origin->time = type & HAS_TIME ? cursor_u64(&body) : 0;
-    cursor_take(&body, (type & HAS_ADDR ? 8u : 0) + (type & HAS_ID ? 8u : 0) +
-                           (type & HAS_STREAM_ID ? 8u : 0));
-    if (type & HAS_CPU) {
-        origin->cpu = perf_take_id(&body);
-        cursor_take(&body, 4);
-    }
-    sample->period = type & HAS_PERIOD               ? cursor_u64(&body)
-                     : event->flags & ATTR_FREQUENCY ? 0
-                                                     : event->period_or_frequency;
-    sample->counter_count = 0;
-    if (type & HAS_READ)
-        take_counters(&body, event->read_format, sample);
-    uint64_t length = type & HAS_CALLCHAIN ? cursor_u64(&body) : 0;
-    sample->chain = perf_take_array(&body, length, 8);
-    sample->chain_length = (size_t)length;
-    return !body.failed;
+    const struct perf_origin *origin = &sample.origin;
+    outline->time = perf->is_sorted ? origin->time : 0;
+    outline->process = origin->pid == PROFIO_UNKNOWN ? UINT32_MAX : (uint64_t)origin->pid;
+    outline->fact_count = 4;
+    outline->weight = sample.period;
+    outline->facts[0] = (uintptr_t)event;
+    outline->facts[1] = sample.ip;
+    outline->facts[2] = pair_of_ids(origin->pid, origin->tid);
+    outline->facts[3] = pair_of_ids(origin->cpu, perf_mode_of(&record));
+    outline->chain = (struct bytes){sample.chain, 8 * sample.chain_length};
+    return true;
 }
 
 void perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
@@ -95,6 +97,18 @@ static void add_address(struct chain *chain, uint64_t pc)
     chain->may_repeat = false;
 }
 
+/* Adds the addresses from `first` on up to the next marker, and returns how many those are. */
+static size_t add_further(struct chain *chain, size_t first, bool big_endian)
+{
+    const uint8_t *words = chain->sample->chain + 8 * first;
+    uint64_t *pcs = chain->pcs + chain->depth;
+    size_t count = 0, most = chain->sample->chain_length - first;
+    while (count < most && (pcs[count] = load_u64(words + 8 * count, big_endian)) < LOWEST_CONTEXT)
+        count++;
+    chain->depth += count;
+    return count;
+}
+
 static void add_deferred(struct perf *perf, struct chain *chain, uint64_t cookie)
 {
     struct thread_key key = {cookie, chain->sample->origin.tid};
@@ -119,8 +133,10 @@ static void add_callers(struct perf *perf, struct chain *chain)
     for (size_t i = 0; i < sample->chain_length; i++) {
         uint64_t word = load_u64(sample->chain + 8 * i, perf->big_endian);
         if (word < LOWEST_CONTEXT) {
-            if (side == chain->side)
+            if (side == chain->side) {
                 add_address(chain, word);
+                i += add_further(chain, i + 1, perf->big_endian);
+            }
         } else if (word != CONTEXT_DEFERRED) {
             side = word == CONTEXT_USER     ? SIDE_USER
                    : word == CONTEXT_KERNEL ? SIDE_KERNEL
@@ -133,8 +149,8 @@ static void add_callers(struct perf *perf, struct chain *chain)
     }
 }
 
-static struct profio_sample make_sample(struct perf *perf, const struct perf_sample *sample,
-                                        enum perf_mode mode)
+static void make_sample(struct perf *perf, const struct perf_sample *sample, enum perf_mode mode,
+                        struct profio_sample *made)
 {
     if (mode == PERF_MODE_UNKNOWN)
         mode = sample->ip >> 63 ? PERF_MODE_KERNEL : PERF_MODE_USER;
@@ -147,37 +163,36 @@ static struct profio_sample make_sample(struct perf *perf, const struct perf_sam
         chain.pcs[chain.depth++] = sample->ip;
     add_callers(perf, &chain);
     enter_side(&chain, SIDE_USER);
-    return (struct profio_sample){.pcs = chain.pcs,
-                                  .depth = chain.depth,
-                                  .kernel_depth = chain.ends[SIDE_KERNEL],
-                                  .guest_depth = chain.ends[SIDE_GUEST],
-                                  .kernel = mode != PERF_MODE_USER && mode != PERF_MODE_GUEST_USER};
+    *made =
+        (struct profio_sample){.pcs = chain.pcs,
+                               .depth = chain.depth,
+                               .kernel_depth = chain.ends[SIDE_KERNEL],
+                               .guest_depth = chain.ends[SIDE_GUEST],
+                               .kernel = mode != PERF_MODE_USER && mode != PERF_MODE_GUEST_USER};
 }
 
-static void emit(struct perf *perf, const struct perf_origin *origin,
-                 const struct perf_event *event, const struct profio_sample *sample,
-                 uint64_t weight)
+static void emit(struct perf *perf, const struct perf_sample *sample, enum perf_mode mode,
+                 const struct perf_event *event, uint64_t weight)
 {
     if (!event->defined)
         return;
-    struct profio_record *record = perf_emit(perf, PROFIO_RECORD_SAMPLE, origin);
+    struct profio_record *record = perf_emit(perf, PROFIO_RECORD_SAMPLE, &sample->origin);
     record->event = event->defined;
-    record->as.sample = *sample;
+    make_sample(perf, sample, mode, &record->as.sample);
     record->as.sample.weight = weight;
 }
 
 /* Each counter's weight is what it gained since its last sample. One that is inherited counts for
  * each thread, and starts again for a new thread with an old id. */
-static void emit_counters(struct perf *perf, const struct perf_sample *sample,
-                          const struct profio_sample *made)
+static void emit_counters(struct perf *perf, const struct perf_sample *sample, enum perf_mode mode)
 {
     const struct perf_origin *origin = &sample->origin;
-    for (size_t i = 0; i < sample->counter_count; i++) {
-        const uint8_t *counter = sample->counters + i * sample->stride;
-        struct thread_key key = {load_u64(counter + sample->id_offset, perf->big_endian),
+    for (size_t i = 0; i < sample->counters.count; i++) {
+        const uint8_t *counter = sample->counters.first + i * sample->counters.stride;
+        struct thread_key key = {load_u64(counter + sample->counters.id_offset, perf->big_endian),
                                  origin->event->flags & ATTR_INHERIT ? origin->tid : 0};
         const struct perf_event *event =
-            sample->counter_count == 1 ? origin->event : perf_event_of_id(perf, key.id);
+            sample->counters.count == 1 ? origin->event : perf_event_of_id(perf, key.id);
         uint64_t value = load_u64(counter, perf->big_endian);
         uint64_t *last = event ? source_table_get(perf->source, &perf->values, &key, sizeof key,
                                                   sizeof *last, NULL)
@@ -185,21 +200,20 @@ static void emit_counters(struct perf *perf, const struct perf_sample *sample,
         if (!last)
             continue;
         if (value != *last || event == origin->event)
-            emit(perf, origin, event, made, value >= *last ? value - *last : value);
+            emit(perf, sample, mode, event, value >= *last ? value - *last : value);
         *last = value;
     }
 }
 
 void perf_translate_sample(struct perf *perf, const struct perf_record *record)
 {
-    struct perf_event *event = perf_event_of(perf, record);
+    struct perf_event *event = perf_event_of_sample(perf, record);
     struct perf_sample sample;
     if (!event || !perf_read_sample(record, event, &sample))
         return;
-    struct profio_sample made = make_sample(perf, &sample, perf_mode_of(record));
-    if (sample.counter_count > 0)
-        emit_counters(perf, &sample, &made);
+    if (sample.counters.count > 0)
+        emit_counters(perf, &sample, perf_mode_of(record));
     else
-        emit(perf, &sample.origin, event, &made,
+        emit(perf, &sample, perf_mode_of(record), event,
              event->sample_type & HAS_PERIOD || sample.period ? sample.period : 1);
 }

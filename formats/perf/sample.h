@@ -2,21 +2,66 @@
 #ifndef FORMATS_PERF_SAMPLE_H
 #define FORMATS_PERF_SAMPLE_H
 
+#include "formats/merge.h"
 #include "formats/perf/events.h"
+
+/* With HAS_READ: counters, `stride` bytes apart, that each start with their value. */
+struct perf_counters {
+    const uint8_t *first;
+    size_t count, stride, id_offset;
+    size_t end; /* in the sample's body; SIZE_MAX if they do not fit */
+};
 
 struct perf_sample {
     struct perf_origin origin;
     uint64_t ip, period;
-    /* With HAS_READ: counters, `stride` bytes apart, that each start with their value. */
-    const uint8_t *counters;
-    size_t counter_count, stride, id_offset;
+    struct perf_counters counters;
     const uint8_t *chain;
     size_t chain_length;
 };
 
-/* Reads up to the end of the call chain. False if the record is too short for that. */
-bool perf_read_sample(const struct perf_record *record, struct perf_event *event,
-                      struct perf_sample *sample);
+/* Part of perf_read_sample. */
+struct perf_counters perf_read_counters(struct cursor body, uint64_t format);
+
+/* Reads up to the end of the call chain. False if the record is too short for that. Each pass calls
+ * it for every sample, and uses only some of the fields. */
+static ALWAYS_INLINE bool perf_read_sample(const struct perf_record *record,
+                                           struct perf_event *event, struct perf_sample *sample)
+{
+    const uint8_t *body = record->body.data;
+    const bool order = record->body.big_endian;
+    size_t size = record->body.size, end = event->fixed_size;
+    uint64_t type = event->sample_type;
+    if (end > size)
+        return false;
+    *sample = (struct perf_sample){
+        .origin = {event,
+                   type & HAS_TID ? perf_load_id(body + event->tid_offset, order) : PROFIO_UNKNOWN,
+                   type & HAS_TID ? perf_load_id(body + event->tid_offset + 4, order)
+                                  : PROFIO_UNKNOWN,
+                   type & HAS_CPU ? perf_load_id(body + event->cpu_offset, order) : PROFIO_UNKNOWN,
+                   type & HAS_TIME ? load_u64(body + event->time_offset, order) : 0},
+        .ip = type & HAS_IP ? load_u64(body + event->ip_offset, order) : 0,
+        .period = type & HAS_PERIOD               ? load_u64(body + event->period_offset, order)
+                  : event->flags & ATTR_FREQUENCY ? 0
+                                                  : event->period_or_frequency};
+    if (type & HAS_READ) {
+        sample->counters = perf_read_counters(cursor_at((struct bytes){body, size}, end, order),
+                                              event->read_format);
+        end = sample->counters.end;
+    }
+    if (end > size || !(type & HAS_CALLCHAIN))
+        return end <= size && !record->body.failed;
+    uint64_t length = size - end >= 8 ? load_u64(body + end, order) : UINT64_MAX;
+    if (length >= (size - end) / 8)
+        return false;
+    sample->chain = body + end + 8;
+    sample->chain_length = (size_t)length;
+    return true;
+}
+
+/* For the merge, whose context is the reader's state. */
+bool perf_outline_sample(const void *context, size_t offset, struct outline *outline);
 
 /* Remembers where the user half of some samples' chains lies. */
 void perf_note_deferred_chain(struct perf *perf, struct perf_record *record,

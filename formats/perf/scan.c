@@ -101,33 +101,56 @@ static void note_time(struct perf_counts *counts, uint64_t time)
     counts->last_time = MAX_OF(counts->last_time, time);
 }
 
-/* `is_change` if samples must be ordered against it. */
-static void schedule(struct scan *scan, const struct perf_record *record, uint64_t time,
-                     bool is_change)
+static inline void schedule(struct scan *scan, const struct perf_record *record, uint64_t time)
 {
     struct perf *perf = scan->perf;
-    time = perf->is_sorted ? time : 0;
     perf->source->failed |=
-        is_change ? !merge_add_change(&perf->merge, record->offset, time)
-                  : !merge_add_sample(&perf->merge, record->offset, record->size, time);
+        !merge_add_sample(&perf->merge, record->offset, record->size, perf->is_sorted ? time : 0);
+}
+
+/* Those that bear on one process start with its id. */
+static uint64_t process_changed_by(const struct perf_record *record)
+{
+    struct cursor body = record->body;
+    body.position = 0;
+    switch (record->type) {
+    case PERF_MMAP:
+    case PERF_MMAP2:
+        return perf_mode_of(record) == PERF_MODE_KERNEL ? EVERY_PROCESS : cursor_u32(&body);
+    case PERF_COMM:
+    case PERF_FORK:
+        return cursor_u32(&body);
+    case PERF_KSYMBOL:
+        return EVERY_PROCESS;
+    default:
+        return NO_PROCESS;
+    }
+}
+
+/* For a record that samples must be ordered against. */
+static void schedule_change(struct scan *scan, const struct perf_record *record, uint64_t time)
+{
+    struct perf *perf = scan->perf;
+    perf->source->failed |= !merge_add_change(
+        &perf->merge, record->offset, perf->is_sorted ? time : 0, process_changed_by(record));
 }
 
 /* Each of these gives false if the record is too short for its fields. */
 
-static bool scan_sample(struct scan *scan, const struct perf_record *record)
+static ALWAYS_INLINE bool scan_sample(struct scan *scan, const struct perf_record *record)
 {
     struct perf *perf = scan->perf;
-    struct perf_event *event = perf_event_of(perf, record);
+    struct perf_event *event = perf_event_of_sample(perf, record);
     struct perf_sample sample;
     perf->counts.strays += !event;
     if (!event || !perf_read_sample(record, event, &sample))
         return !event;
     bool is_same = event->samples++ == 0 || event->period == sample.period;
-    event->period = is_same && sample.counter_count == 0 ? sample.period : 0;
+    event->period = is_same && sample.counters.count == 0 ? sample.period : 0;
     perf->counts.samples++;
     perf->counts.has_idle |= sample.origin.pid == 0;
     note_time(&perf->counts, sample.origin.time);
-    schedule(scan, record, sample.origin.time, false);
+    schedule(scan, record, sample.origin.time);
     return true;
 }
 
@@ -174,7 +197,7 @@ static bool scan_kernels_record(struct scan *scan, struct perf_record *record)
     if (body->failed)
         return false;
     note_time(&perf->counts, origin.time);
-    schedule(scan, record, origin.time, is_change);
+    (is_change ? schedule_change : schedule)(scan, record, origin.time);
     return true;
 }
 
@@ -233,7 +256,7 @@ static bool scan_tools_record(struct scan *scan, struct perf_record *record)
     case PERF_CPU_MAP:
         perf_note_stat(perf, record);
         if (record->type == PERF_STAT && !body->failed)
-            schedule(scan, record, 0, false);
+            schedule(scan, record, 0);
         break;
     default:
         break;
@@ -281,14 +304,34 @@ static size_t skip_damage(struct scan *scan, size_t offset)
     return next;
 }
 
+/* Nearly all records are sound samples, which this takes at a fraction of the general cost. Returns
+ * where they end. */
+static size_t take_samples(struct scan *scan, size_t start)
+{
+    const struct bytes bytes = scan->part.bytes;
+    size_t offset = start, base = (size_t)scan->part.base;
+    while (scan->has_begun && offset - start < MOST_LEFT_RESIDENT) {
+        struct perf_record record = perf_record_in(bytes, offset, scan->perf->big_endian);
+        fetch_near(record.body.data, FETCH_AHEAD);
+        record.offset += base;
+        if (record.type != PERF_SAMPLE || !looks_sound(&record) || !scan_sample(scan, &record))
+            break;
+        offset += record.size;
+    }
+    perf_pass(scan->perf, base + start, offset - start);
+    return offset;
+}
+
 static void scan_records(struct scan *scan)
 {
     size_t offset = scan->part.start, end = scan->part.bytes.size;
-    while (offset < end && scan->status == PROFIO_OK && !scan->perf->source->failed) {
+    while (scan->status == PROFIO_OK && !scan->perf->source->failed &&
+           (offset = take_samples(scan, offset)) < end) {
         struct perf_record record = record_at(scan, offset);
         uint64_t size = whole_size(record);
         if (looks_sound(&record) && size <= end - offset) {
             scan_record(scan, &record);
+            perf_pass(scan->perf, record.offset, (size_t)size);
             offset += (size_t)size;
         } else if (!is_known(record.type) && leads_on(scan, offset, 1, MOST_UNKNOWN_IN_A_ROW)) {
             scan->first_unknown = scan->unknown++ ? scan->first_unknown : record.type;
@@ -309,7 +352,7 @@ static enum profio_status scan_part(struct scan *scan, size_t index)
     struct input packed = {0};
     enum profio_status status = spool_finish(&scan->packed, scan->status, &packed, scan->error);
     if (status == PROFIO_OK && packed.bytes.size > 0)
-        status = perf_add_unpacked(scan->perf, scan->part.name, packed.bytes, scan->error);
+        status = perf_add_unpacked(scan->perf, scan->part.name, &packed, scan->error);
     input_close(&packed);
     return status;
 }

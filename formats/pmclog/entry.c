@@ -135,6 +135,17 @@ static void decode_callchain(const struct pmclog_layout *layout, struct cursor *
     entry->depth = layout->address_room == 8 ? cursor_left(cursor) / 8 : cursor_left(cursor) / 4;
 }
 
+void pmclog_read_chain(const struct pmclog_layout *layout, const struct pmclog_entry *entry,
+                       uint64_t *pcs)
+{
+    struct cursor cursor = entry->pcs;
+    if (layout->address_bytes == 8 && !layout->big_endian && !HOST_IS_BIG_ENDIAN)
+        memcpy(pcs, cursor.data + cursor.position, entry->depth * sizeof *pcs);
+    else
+        for (size_t i = 0; i < entry->depth; i++)
+            pcs[i] = pmclog_read_address(layout, &cursor);
+}
+
 static void decode_exec(const struct pmclog_layout *layout, struct cursor *cursor,
                         struct pmclog_entry *entry)
 {

@@ -5,6 +5,7 @@
 #include "formats/pmclog/layout.h"
 
 enum {
+    PMCLOG_KERNEL_PID = -1,
     PMCLOG_USER_MODE = 1, /* in cpuflags */
     PMCLOG_MULTIPART = 2,
     PMCLOG_MAPPING_INSERTED = 1, /* the flags of a MAPPINGCHANGE */
@@ -32,7 +33,7 @@ struct pmclog_entry {
     const char *path;
     char name[PMCLOG_LONGEST_NAME + 1]; /* of an event, process or thread, or the cpuid */
 
-    struct cursor pcs; /* for pmclog_read_address */
+    struct cursor pcs; /* for pmclog_read_chain */
     size_t depth;
     struct cursor ibs_fetch, ibs_op; /* empty unless the chain has that part */
 
@@ -56,6 +57,10 @@ static inline uint64_t pmclog_read_address(const struct pmclog_layout *layout,
 {
     return layout->address_bytes == 8 ? pmclog_read_wide(cursor) : cursor_u32(cursor);
 }
+
+/* Fills `pcs` with the `depth` addresses of a sample. */
+void pmclog_read_chain(const struct pmclog_layout *layout, const struct pmclog_entry *entry,
+                       uint64_t *pcs);
 
 /* Copies a field of `size` bytes, at most PMCLOG_LONGEST_NAME, that need not end in a NUL. */
 void pmclog_read_name(struct cursor *cursor, size_t size, char name[PMCLOG_LONGEST_NAME + 1]);

@@ -99,14 +99,36 @@ static bool is_sound(const struct pmclog_layout *layout, struct bytes bytes, siz
            pmclog_length_is_usual(layout->family, &header);
 }
 
+/* A cheap test that any record or log passes, in either byte order. */
+static bool may_start_at(struct bytes bytes, size_t offset)
+{
+    const uint8_t *word = bytes.data + offset;
+    return bytes.size - offset >= 4 &&
+           (word[0] == PMCLOG_MAGIC || word[3] == PMCLOG_MAGIC || word[0] == 'P' || word[3] == 'P');
+}
+
+/* Addresses can look like headers, so this asks for one whose record ends exactly at `end`. */
+bool pmclog_hides_records(const struct pmclog_layout *layout, struct bytes bytes, size_t offset,
+                          size_t end)
+{
+    for (offset += 8; offset < end; offset++) {
+        struct pmclog_header header;
+        if (!may_start_at(bytes, offset))
+            continue;
+        if (pmclog_starts_log(bytes, offset) ||
+            (pmclog_read_header(layout, bytes, offset, &header) &&
+             pmclog_length_is_usual(layout->family, &header) && offset + header.length == end))
+            return true;
+    }
+    return false;
+}
+
 size_t pmclog_resume(const struct pmclog_layout *layout, struct bytes bytes, size_t start,
                      size_t limit)
 {
     for (size_t offset = start; offset < limit && bytes.size - offset >= 4; offset++) {
-        const uint8_t *word = bytes.data + offset;
-        bool has_magic =
-            word[0] == PMCLOG_MAGIC || word[3] == PMCLOG_MAGIC || word[0] == 'P' || word[3] == 'P';
-        if (has_magic && (is_sound(layout, bytes, offset) || pmclog_starts_log(bytes, offset)))
+        if (may_start_at(bytes, offset) &&
+            (is_sound(layout, bytes, offset) || pmclog_starts_log(bytes, offset)))
             return offset;
     }
     return limit;

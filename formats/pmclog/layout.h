@@ -102,6 +102,10 @@ bool pmclog_read_initialize(struct bytes bytes, size_t offset, struct pmclog_lay
 /* Whether the preamble starts at `offset`, and in which byte order. */
 bool pmclog_starts_preamble(struct bytes bytes, size_t offset, bool *big_endian);
 
+/* Whether another record or a log starts inside the record from `offset` to `end`. */
+bool pmclog_hides_records(const struct pmclog_layout *layout, struct bytes bytes, size_t offset,
+                          size_t end);
+
 /* The first offset from `start` and below `limit` where reading can go on, or `limit`. */
 size_t pmclog_resume(const struct pmclog_layout *layout, struct bytes bytes, size_t start,
                      size_t limit);

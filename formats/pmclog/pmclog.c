@@ -28,6 +28,31 @@ static size_t peek(void *context, size_t offset, uint64_t *time)
     return MAX_OF(length, 4u); /* moves on even if the file has changed since the scan */
 }
 
+static void pass(void *context, size_t offset, size_t size)
+{
+    struct source *source = ((struct pmclog_log *)context)->source;
+    source_pass(source, &source->input, offset, size);
+}
+
+/* For family B, where all that follows the header tells call chains apart. */
+static bool outline_at(const void *context, size_t offset, struct outline *outline)
+{
+    const struct pmclog_log *log = context;
+    const uint8_t *record = log->source->bytes.data + offset;
+    size_t left = log->source->bytes.size - offset; /* the file may have changed since the scan */
+    uint32_t word = left >= 4 ? load_u32(record, log->layout.big_endian) : 0;
+    size_t header_size = pmclog_header_size(FAMILY_B), size = MAX_OF(word & 0xffff, header_size);
+    outline->size = size;
+    if (size > left)
+        return false;
+    outline->time = load_u64(record + 8, log->layout.big_endian);
+    if (size < header_size + 4 || (word >> 16 & 0xff) != PMCLOG_CALLCHAIN)
+        return false;
+    outline->process = load_u32(record + header_size, log->layout.big_endian);
+    outline->chain = (struct bytes){record + header_size, size - header_size};
+    return true;
+}
+
 static void free_log(struct pmclog_log *log)
 {
     merge_free(&log->merge);
@@ -67,7 +92,8 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
 {
     struct pmclog_log *log = &reader->log;
     free_log(log);
-    *log = (struct pmclog_log){.source = source, .merge = {.peek = peek, .context = log}};
+    *log = (struct pmclog_log){.source = source,
+                               .merge = {peek, pass, .context = log, .jobs = source->jobs}};
 
     enum profio_status status = pmclog_identify(source, offset, &log->identity, error);
     if (status != PROFIO_OK)
@@ -80,6 +106,8 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
                      "%s: pmclog version %u is newer than any that profio knows; read as %d",
                      source->name, log->layout.major, NEWEST_MAJOR);
     read_first_record(log);
+    /* In any other log, the time or the soundness of a sample depends on those before it. */
+    log->merge.outline = pmclog_is_sorted(log) ? outline_at : NULL;
     pmclog_translate_start(log, &reader->batch);
     return pmclog_scan(log, error);
 }
@@ -102,9 +130,13 @@ static enum profio_status step(void *state, struct profio_error *error)
     struct pmclog_reader *reader = state;
     struct pmclog_log *log = &reader->log;
     size_t offset;
-    enum profio_status status = merge_next(&log->merge, log->source->relaxed_order, &offset);
-    if (status == PROFIO_OK)
-        return pmclog_translate(log, offset, &reader->batch, error);
+    enum profio_status status =
+        merge_next(&log->merge, log->source->order, &offset, &log->source->repeats);
+    if (status == PROFIO_OK) {
+        status = pmclog_translate(log, offset, &reader->batch, error);
+        merge_step_over(&log->merge, reader->batch.entry.header.length);
+        return status;
+    }
     if (status != PROFIO_END)
         return fail_memory(error);
     warn_of_late_records(log);
@@ -127,4 +159,4 @@ static void close_reader(void *state)
 }
 
 const struct format pmclog_format = {"pmclog", NULL,         pmclog_bid, open_reader,
-                                     step,     close_reader, NULL};
+                                     step,     close_reader, 2,          NULL};

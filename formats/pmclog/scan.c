@@ -1,5 +1,5 @@
 /* The first pass over a log: it finds the sound records and notes their times. */
-#include "formats/pmclog/log.h"
+#include "formats/pmclog/chains.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -79,20 +79,6 @@ static bool may_hide_records(const struct scan *scan, size_t offset,
     }
 }
 
-/* Addresses can look like headers, so this asks for one whose record ends exactly at `end`. */
-static bool hides_records(const struct scan *scan, size_t offset, size_t end)
-{
-    const struct pmclog_layout *layout = &scan->log->layout;
-    for (offset += 8; offset < end; offset++) {
-        struct pmclog_header header;
-        if (pmclog_starts_log(scan->bytes, offset) ||
-            (pmclog_read_header(layout, scan->bytes, offset, &header) &&
-             pmclog_length_is_usual(layout->family, &header) && offset + header.length == end))
-            return true;
-    }
-    return false;
-}
-
 /* A record holds damage if sound records start inside it. With no header behind it, it also does
  * if it is of no known type, or is a sample that no counter could have taken. */
 static bool is_intact(const struct scan *scan, size_t offset, const struct pmclog_entry *entry)
@@ -104,7 +90,8 @@ static bool is_intact(const struct scan *scan, size_t offset, const struct pmclo
                        pmclog_read_header(&log->layout, scan->bytes, end, &next) ||
                        pmclog_starts_log(scan->bytes, end);
     if (is_followed)
-        return !may_hide_records(scan, offset, entry) || !hides_records(scan, offset, end);
+        return !may_hide_records(scan, offset, entry) ||
+               !pmclog_hides_records(&log->layout, scan->bytes, offset, end);
     if (pmclog_resume(&log->layout, scan->bytes, offset + 1, end) < end)
         return false;
     if (!is_sample(entry->header.type))
@@ -119,6 +106,27 @@ static bool note_allocation(struct pmclog_log *log, size_t offset, uint32_t pmci
     if (counter && counter->first_allocation == 0)
         counter->first_allocation = offset + 1;
     return counter != NULL;
+}
+
+static uint64_t process_changed_by(const struct pmclog_entry *entry)
+{
+    switch (entry->header.type) {
+    case PMCLOG_PROCFORK:
+        return (uint32_t)entry->child;
+    case PMCLOG_PROCEXEC:
+    case PMCLOG_MAP_IN:
+    case PMCLOG_MAP_OUT:
+    case PMCLOG_THR_CREATE:
+    case PMCLOG_PROC_CREATE:
+        return entry->pid == PMCLOG_KERNEL_PID ? EVERY_PROCESS : (uint32_t)entry->pid;
+    case PMCLOG_SYSEXIT:
+    case PMCLOG_THR_EXIT:
+    case PMCLOG_PROCEXIT:
+    case PMCLOG_DROPNOTIFY:
+        return NO_PROCESS;
+    default:
+        return EVERY_PROCESS;
+    }
 }
 
 static bool note_record(struct scan *scan, size_t offset, const struct pmclog_entry *entry)
@@ -136,7 +144,8 @@ static bool note_record(struct scan *scan, size_t offset, const struct pmclog_en
     if ((type == PMCLOG_PMCALLOCATE || type == PMCLOG_PMCALLOCATEDYN) &&
         !note_allocation(log, offset, entry->pmcid))
         return false;
-    return type == PMCLOG_INITIALIZE || merge_add_change(&log->merge, offset, time);
+    return type == PMCLOG_INITIALIZE ||
+           merge_add_change(&log->merge, offset, time, process_changed_by(entry));
 }
 
 static void summarize(const struct scan *scan)
@@ -188,7 +197,9 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
     else if (offset > start)
         skip(&scan, start, offset - start, "damaged", "other data ahead of the log");
 
-    while (offset < scan.bytes.size) {
+    struct pmclog_chains chains = {.log = log};
+    while ((offset = pmclog_take_chains(&chains, offset)) < scan.bytes.size &&
+           !log->source->failed) {
         struct pmclog_entry entry;
         bool decoded = pmclog_decode(&log->layout, scan.bytes, offset, &entry);
         bool is_first = offset == log->identity.first_record;
@@ -199,10 +210,13 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
             offset = skip_damage(&scan, offset);
             continue;
         }
-        if (!note_record(&scan, offset, &entry))
-            return fail_memory(error);
+        log->source->failed |= !note_record(&scan, offset, &entry);
+        source_pass(log->source, &log->source->input, offset, entry.header.length);
         offset += entry.header.length;
     }
+    pmclog_chains_free(&chains);
+    if (log->source->failed)
+        return fail_memory(error);
     log->end = offset;
     summarize(&scan);
     merge_start(&log->merge);

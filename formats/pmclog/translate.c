@@ -8,7 +8,6 @@
 #include "formats/pmclog/ibs.h"
 
 enum {
-    KERNEL_PID = -1,
     NANOSECOND_WRAP = 1 << 28
 };
 
@@ -117,9 +116,7 @@ static void translate_sample(const struct step *step, const struct pmclog_counte
     struct pmclog_batch *batch = step->batch;
     struct profio_record *record = emit(step, PROFIO_RECORD_SAMPLE);
     struct profio_sample *sample = &record->as.sample;
-    struct cursor pcs = entry->pcs;
-    for (size_t i = 0; i < entry->depth; i++)
-        batch->pcs[i] = pmclog_read_address(&step->log->layout, &pcs);
+    pmclog_read_chain(&step->log->layout, entry, batch->pcs);
 
     record->event = counter->event;
     record->pid = entry->pid;
@@ -284,7 +281,7 @@ static void translate_fork(const struct step *step)
 
 static struct profio_record *set_mapping_pid(struct profio_record *record, int32_t pid)
 {
-    record->pid = pid == KERNEL_PID ? PROFIO_UNKNOWN : pid;
+    record->pid = pid == PMCLOG_KERNEL_PID ? PROFIO_UNKNOWN : pid;
     return record;
 }
 
@@ -299,14 +296,15 @@ static void translate_unmap(const struct step *step)
         return;
     }
     struct profio_record *record = set_mapping_pid(emit(step, PROFIO_RECORD_UNMAP), entry->pid);
-    record->as.unmap = (struct profio_unmap){entry->start, entry->end, entry->pid == KERNEL_PID};
+    record->as.unmap =
+        (struct profio_unmap){entry->start, entry->end, entry->pid == PMCLOG_KERNEL_PID};
 }
 
 static void translate_map(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     struct profio_record *record = set_mapping_pid(emit(step, PROFIO_RECORD_MAP), entry->pid);
-    bool kernel = entry->pid == KERNEL_PID;
+    bool kernel = entry->pid == PMCLOG_KERNEL_PID;
     /* The kernel is listed first, and again for each further counter; the rest are modules. */
     struct pmclog_log *log = step->log;
     if (kernel && !log->kernel_seen && !text_ends_with(entry->path, ".ko")) {

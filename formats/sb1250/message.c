@@ -146,6 +146,7 @@ static bool survey_stretch(struct survey *survey, struct sb1250_stretch stretch)
             run->open_run_samples = cursor_left(&message.body) / 4;
         }
         take_in(survey, &message, offset);
+        source_pass(run->source, &run->source->input, offset, message.size);
         offset += message.size;
         if (message.is_cut || message.type == SB1250_STOPPED)
             break;

@@ -223,6 +223,7 @@ static enum profio_status step(void *state, struct profio_error *error)
         reader->samples = message.body;
     else if (message.type == SB1250_PID_IMAGE)
         emit_program(reader, stretch, &message);
+    source_pass(run->source, &run->source->input, reader->offset, message.size);
     reader->offset += message.size;
     return PROFIO_OK;
 }
@@ -237,4 +238,4 @@ static void close_reader(void *state)
 }
 
 const struct format sb1250_format = {
-    "sb1250", "SGRT SREQ SHDR SMSG IMAG", bid, open_reader, step, close_reader, NULL};
+    "sb1250", "SGRT SREQ SHDR SMSG IMAG", bid, open_reader, step, close_reader, 2, NULL};

@@ -127,7 +127,8 @@ enum profio_status sb1250_open_stream(struct sb1250_run *run, struct profio_erro
     run->form = FORM_STREAM;
     enum profio_status status = take_greeting(run, source->bytes, error);
     struct input request;
-    if (status == PROFIO_OK && path && (status = input_open(&request, path, error)) == PROFIO_OK) {
+    if (status == PROFIO_OK && path &&
+        (status = input_open(&request, path, NULL, error)) == PROFIO_OK) {
         status = take_request(run, request.bytes, path, 0, error);
         input_close(&request);
     }
@@ -158,6 +159,7 @@ enum profio_status sb1250_open_container(struct sb1250_run *run, struct profio_e
     bool is_unbroken = false;
     for (size_t i = 0; status == PROFIO_OK && i < source->container->chunks.count; i++) {
         const struct chunk *chunk = &source->container->chunks.items[i];
+        input_pass(&source->input, chunk->offset, chunk->data.size);
         is_unbroken &= !chunk->after_gap;
         if (chunk_is(chunk, "SGRT")) {
             status = take_greeting(run, chunk->data, error);

@@ -227,6 +227,7 @@ static bool take_chunks(struct xlr_rings *rings, struct source *source)
         const struct chunk *chunk = &source->container->chunks.items[i];
         if (!chunk_is(chunk, "RING"))
             continue;
+        input_pass(&source->input, chunk->offset, chunk->data.size);
         int64_t cpu = chunk_count(chunk, "cpu");
         if (cpu < 0 || cpu >= XLR_CORES) {
             source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,

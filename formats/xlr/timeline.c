@@ -26,6 +26,8 @@ static bool take_sample(const struct xlr_timeline *timeline, struct xlr_walk *wa
             continue;
         }
         walk->offset += XLR_SAMPLE_SIZE;
+        source_pass(timeline->source, &timeline->source->input, walk->sample_offset,
+                    XLR_SAMPLE_SIZE);
         walk->status = piece->status;
         walk->sample = xlr_sample_at(timeline->source->bytes.data + walk->sample_offset,
                                      timeline->rings->big_endian);

@@ -225,4 +225,4 @@ static void close_reader(void *state)
     free(reader);
 }
 
-const struct format xlr_format = {"xlr", "RING", xlr_bid, open_reader, step, close_reader, NULL};
+const struct format xlr_format = {"xlr", "RING", xlr_bid, open_reader, step, close_reader, 3, NULL};

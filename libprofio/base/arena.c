@@ -1,13 +1,16 @@
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
+
 enum {
     SMALLEST_CHUNK = 1 << 12,
-    LARGEST_CHUNK = 1 << 20
+    LARGEST_CHUNK = 2 * LARGE_PAGE
 };
 
 struct arena_chunk {
@@ -15,27 +18,46 @@ struct arena_chunk {
     _Alignas(8) unsigned char data[];
 };
 
-void *arena_alloc(struct arena *arena, size_t size)
+static bool add_chunk(struct arena *arena, size_t needed)
 {
-    if (size > SIZE_MAX / 2)
+    size_t size = 2 * MIN_OF(arena->capacity + sizeof *arena->chunk, (size_t)LARGEST_CHUNK / 2);
+    size = MAX_OF(size, MAX_OF(needed + sizeof *arena->chunk, (size_t)SMALLEST_CHUNK));
+    struct arena_chunk *chunk = pages_take(&size);
+    if (!chunk)
+        return false;
+    chunk->previous = arena->chunk;
+    *arena = (struct arena){chunk, 0, size - sizeof *chunk};
+    return true;
+}
+
+static void *arena_take(struct arena *arena, size_t size)
+{
+    if (size > SIZE_MAX / 4)
         return NULL;
     size = (size + 7) & ~(size_t)7;
-    if (!arena->chunk || size > arena->capacity - arena->used) {
-        size_t capacity = MIN_OF(arena->capacity, (size_t)LARGEST_CHUNK / 2) * 2;
-        capacity = MAX_OF(capacity, MAX_OF(size, (size_t)SMALLEST_CHUNK));
-        struct arena_chunk *chunk = calloc(1, sizeof *chunk + capacity);
-        if (!chunk)
-            return NULL;
-        chunk->previous = arena->chunk;
-        *arena = (struct arena){chunk, 0, capacity};
-    }
+    if ((!arena->chunk || size > arena->capacity - arena->used) && !add_chunk(arena, size))
+        return NULL;
     arena->used += size;
     return arena->chunk->data + (arena->used - size);
 }
 
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    void *block = arena_take(arena, size);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+void *arena_copy(struct arena *arena, const void *data, size_t size)
+{
+    void *copy = arena_take(arena, size);
+    return copy && size > 0 ? memcpy(copy, data, size) : copy;
+}
+
 char *arena_copy_text(struct arena *arena, const char *text, size_t length)
 {
-    char *copy = arena_alloc(arena, length + 1);
+    char *copy = arena_take(arena, length + 1);
+    if (copy)
+        copy[length] = '\0';
     return copy ? memcpy(copy, text, length) : NULL;
 }
 
@@ -72,6 +94,15 @@ const char **arena_copy_list(struct arena *arena, const char *const *list)
             return NULL;
     }
     return copy;
+}
+
+void arena_clear(struct arena *arena)
+{
+    if (!arena->chunk)
+        return;
+    arena_free(&(struct arena){.chunk = arena->chunk->previous});
+    arena->chunk->previous = NULL;
+    arena->used = 0;
 }
 
 void arena_free(struct arena *arena)

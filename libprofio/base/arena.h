@@ -15,6 +15,7 @@ struct arena {
 /* Zeroed, and aligned to 8 bytes. */
 void *arena_alloc(struct arena *arena, size_t size);
 
+void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_copy_text(struct arena *arena, const char *text, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_format_list(struct arena *arena, const char *format, va_list arguments)
@@ -22,6 +23,9 @@ char *arena_format_list(struct arena *arena, const char *format, va_list argumen
 
 /* Copies a list of strings that ends with NULL. No list at all gives an empty one. */
 const char **arena_copy_list(struct arena *arena, const char *const *list);
+
+/* Ends the allocations, and keeps some of the memory for the next. */
+void arena_clear(struct arena *arena);
 
 void arena_free(struct arena *arena);
 

@@ -19,6 +19,18 @@ struct cursor {
     bool big_endian, failed;
 };
 
+enum {
+    CACHE_LINE = 64,
+    FETCH_AHEAD = 1024 /* suits a walk through a file */
+};
+
+/* Asks for memory ahead of its use. Any address will do. */
+static inline void fetch_near(const void *place, int distance)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)place + (uintptr_t)distance));
+}
+
 /* Whether `magic`, less its NUL, stands at `offset`. */
 static inline bool bytes_hold(struct bytes bytes, size_t offset, const char *magic)
 {
@@ -26,18 +38,25 @@ static inline bool bytes_hold(struct bytes bytes, size_t offset, const char *mag
            memcmp(bytes.data + offset, magic, strlen(magic)) == 0;
 }
 
+#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
+static inline uint16_t load_u16(const uint8_t *p, bool big_endian)
+{
+    return (uint16_t)(big_endian ? p[0] << 8 | p[1] : p[1] << 8 | p[0]);
+}
+
 static inline uint32_t load_u32(const uint8_t *p, bool big_endian)
 {
-    if (big_endian)
-        return (uint32_t)p[0] << 24 | (uint32_t)p[1] << 16 | (uint32_t)p[2] << 8 | p[3];
-    return (uint32_t)p[3] << 24 | (uint32_t)p[2] << 16 | (uint32_t)p[1] << 8 | p[0];
+    uint32_t value;
+    memcpy(&value, p, sizeof value);
+    return big_endian == HOST_IS_BIG_ENDIAN ? value : __builtin_bswap32(value);
 }
 
 static inline uint64_t load_u64(const uint8_t *p, bool big_endian)
 {
-    if (big_endian)
-        return (uint64_t)load_u32(p, true) << 32 | load_u32(p + 4, true);
-    return (uint64_t)load_u32(p + 4, false) << 32 | load_u32(p, false);
+    uint64_t value;
+    memcpy(&value, p, sizeof value);
+    return big_endian == HOST_IS_BIG_ENDIAN ? value : __builtin_bswap64(value);
 }
 
 static inline struct cursor cursor_at(struct bytes bytes, uint64_t offset, bool big_endian)
@@ -80,9 +99,7 @@ static inline uint8_t cursor_u8(struct cursor *cursor)
 static inline uint16_t cursor_u16(struct cursor *cursor)
 {
     const uint8_t *p = cursor_take(cursor, 2);
-    if (!p)
-        return 0;
-    return (uint16_t)(cursor->big_endian ? p[0] << 8 | p[1] : p[1] << 8 | p[0]);
+    return p ? load_u16(p, cursor->big_endian) : 0;
 }
 
 static inline uint32_t cursor_u32(struct cursor *cursor)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/pages.h"
 #include "base/spool.h"
 #include "base/unpack.h"
 
@@ -25,12 +26,13 @@ const char *input_packing_hint(struct bytes bytes)
     return NULL;
 }
 
-static enum profio_status finish(struct input *input, const char *name, struct profio_error *error)
+static enum profio_status finish(struct input *input, const char *name,
+                                 const struct progress *progress, struct profio_error *error)
 {
     if (is_packed(input->bytes)) {
         struct input packed = *input;
         *input = (struct input){0};
-        enum profio_status status = unpack(packed.bytes, name, input, error);
+        enum profio_status status = unpack_input(&packed, name, progress, input, error);
         input_close(&packed);
         if (status != PROFIO_OK)
             return status;
@@ -45,7 +47,7 @@ static enum profio_status finish(struct input *input, const char *name, struct p
 }
 
 static enum profio_status read_stream(struct input *input, int fd, const char *name,
-                                      struct profio_error *error)
+                                      const struct progress *progress, struct profio_error *error)
 {
     struct spool spool = {.name = name};
     enum profio_status status = PROFIO_OK;
@@ -56,12 +58,13 @@ static enum profio_status read_stream(struct input *input, int fd, const char *n
             status = spool_write(&spool, piece, (size_t)size, error);
         else if (size < 0 && errno != EINTR)
             status = fail_errno(error, name, "cannot read");
+        progress_report(progress, "receiving", spool.size, 0);
     }
     return spool_finish(&spool, status, input, error);
 }
 
 enum profio_status input_open_fd(struct input *input, int fd, const char *name,
-                                 struct profio_error *error)
+                                 const struct progress *progress, struct profio_error *error)
 {
     *input = (struct input){0};
     struct stat file;
@@ -76,11 +79,11 @@ enum profio_status input_open_fd(struct input *input, int fd, const char *name,
     if (!mappable || !input_map(input, fd, (uint64_t)file.st_size)) {
         if (mappable && (errno == EFBIG || errno == ENOMEM))
             return fail_errno(error, name, "cannot map into memory");
-        enum profio_status status = read_stream(input, fd, name, error);
+        enum profio_status status = read_stream(input, fd, name, progress, error);
         if (status != PROFIO_OK)
             return status;
     }
-    enum profio_status status = finish(input, name, error);
+    enum profio_status status = finish(input, name, progress, error);
     if (status == PROFIO_OK && S_ISREG(file.st_mode) && file.st_mtim.tv_sec > 0)
         input->written_ns =
             MIN_OF((int64_t)file.st_mtim.tv_sec, INT64_MAX / NS_PER_SECOND - 1) * NS_PER_SECOND +
@@ -88,22 +91,31 @@ enum profio_status input_open_fd(struct input *input, int fd, const char *name,
     return status;
 }
 
-enum profio_status input_open(struct input *input, const char *path, struct profio_error *error)
+enum profio_status input_open(struct input *input, const char *path,
+                              const struct progress *progress, struct profio_error *error)
 {
     *input = (struct input){0};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, path, "cannot open");
-    enum profio_status status = input_open_fd(input, fd, path, error);
+    enum profio_status status = input_open_fd(input, fd, path, progress, error);
     close(fd);
     return status;
 }
 
 enum profio_status input_open_buffer(struct input *input, struct bytes bytes, const char *name,
-                                     struct profio_error *error)
+                                     const struct progress *progress, struct profio_error *error)
 {
     *input = (struct input){.bytes = bytes};
-    return finish(input, name, error);
+    return finish(input, name, progress, error);
+}
+
+void input_release(struct input *input)
+{
+    if (input->mapped)
+        pages_release(input->mapped, input->bytes.size, input->passed.start,
+                      MIN_OF(input->passed.end, input->bytes.size));
+    input->passed.size = input->passed.end = 0;
 }
 
 void *input_make_writable(struct input *input)

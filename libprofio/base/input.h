@@ -5,6 +5,25 @@
 #include <profio/common.h>
 
 #include "base/cursor.h"
+#include "base/macros.h"
+
+enum {
+    MOST_LEFT_RESIDENT = 8 << 20
+};
+
+/* As in a reader's options. */
+struct progress {
+    void (*report)(void *data, const char *stage, uint64_t done, uint64_t total);
+    void *data;
+};
+
+/* `progress` may be NULL. */
+static inline void progress_report(const struct progress *progress, const char *stage,
+                                   uint64_t done, uint64_t total)
+{
+    if (progress && progress->report)
+        progress->report(progress->data, stage, done, total);
+}
 
 struct input {
     struct bytes bytes;
@@ -13,14 +32,36 @@ struct input {
     size_t packed_left;        /* packed bytes that were left unused then */
     bool is_only_cut;          /* the fault is that the packed data has no end */
     int64_t written_ns;        /* when a regular file was last changed, since 1970; else 0 */
+    struct {
+        size_t size, start, end;
+    } passed; /* what was read since pages were last released, and where */
 };
 
-/* An input with no bytes is an error. On failure there is nothing to close. */
-enum profio_status input_open(struct input *input, const char *path, struct profio_error *error);
+/* An input with no bytes is an error. On failure there is nothing to close.
+ * `progress` may be NULL. */
+enum profio_status input_open(struct input *input, const char *path,
+                              const struct progress *progress, struct profio_error *error);
 enum profio_status input_open_fd(struct input *input, int fd, const char *name,
-                                 struct profio_error *error);
+                                 const struct progress *progress, struct profio_error *error);
 enum profio_status input_open_buffer(struct input *input, struct bytes bytes, const char *name,
-                                     struct profio_error *error);
+                                     const struct progress *progress, struct profio_error *error);
+
+/* Part of input_pass. */
+void input_release(struct input *input);
+
+/* Says that some bytes were read, so that the pages of a large file do not pile up in resident
+ * memory. They can be read again. True every few megabytes. Not for an input that was written to.
+ */
+static inline bool input_pass(struct input *input, size_t offset, size_t size)
+{
+    input->passed.start = input->passed.size ? MIN_OF(input->passed.start, offset) : offset;
+    input->passed.end = MAX_OF(input->passed.end, offset + size);
+    input->passed.size += size;
+    if (input->passed.size < MOST_LEFT_RESIDENT)
+        return false;
+    input_release(input);
+    return true;
+}
 
 /* Says what a well-known file that profio cannot use is, and what to do about it; or NULL. */
 const char *input_packing_hint(struct bytes bytes);

@@ -6,6 +6,10 @@
 
 #include "base/error.h"
 
+enum {
+    LOOK_AHEAD = 256
+};
+
 static enum profio_status convert(struct bytes bytes, const char *encoding, const char *name,
                                   struct arena *arena, struct text_piece *text,
                                   struct profio_error *error)
@@ -48,14 +52,24 @@ static struct text_piece take(struct text_piece *text, size_t length)
     return taken;
 }
 
+/* It looks only a little ahead at a time, since a file may have just one of the two ends. */
+static size_t line_length(struct text_piece text)
+{
+    for (size_t start = 0; start < text.length; start += LOOK_AHEAD) {
+        size_t size = MIN_OF(text.length - start, (size_t)LOOK_AHEAD);
+        const char *from = text.text + start, *feed = memchr(from, '\n', size);
+        const char *carriage = memchr(from, '\r', feed ? (size_t)(feed - from) : size);
+        if (carriage || feed)
+            return (size_t)((carriage ? carriage : feed) - text.text);
+    }
+    return text.length;
+}
+
 bool lines_next(struct text_piece *text, struct text_piece *line)
 {
     if (text->length == 0)
         return false;
-    size_t length = 0;
-    while (length < text->length && text->text[length] != '\n' && text->text[length] != '\r')
-        length++;
-    *line = take(text, length);
+    *line = take(text, line_length(*text));
     bool is_crlf = text->length >= 2 && memcmp(text->text, "\r\n", 2) == 0;
     take(text, is_crlf ? 2 : MIN_OF(text->length, 1u));
     return true;
@@ -64,7 +78,7 @@ bool lines_next(struct text_piece *text, struct text_piece *line)
 /* NUL and Ctrl-Z pad the end of files that came over a serial line. */
 static bool is_blank(char c)
 {
-    return c == ' ' || c == '\t' || c == '\0' || c == '\x1a';
+    return (unsigned char)c <= ' ' && (c == ' ' || c == '\t' || c == '\0' || c == '\x1a');
 }
 
 struct text_piece lines_trim(struct text_piece piece)

@@ -2,65 +2,25 @@
 
 #include <string.h>
 
-/* In memory an entry is its key, this header, and then its value. */
-struct header {
-    uint32_t index, key_size;
-};
+#include "base/hash.h"
+#include "base/pages.h"
 
 struct table_slot {
     void *value;
     uint64_t hash;
 };
 
-static const struct header *header_of(const void *value)
+static struct table_slot *slot_at(const struct table *table, uint64_t place)
 {
-    return (const struct header *)value - 1;
-}
-
-static size_t key_room(size_t key_size)
-{
-    return (key_size + 8) & ~(size_t)7;
-}
-
-size_t table_key_size(const void *value)
-{
-    return header_of(value)->key_size;
-}
-
-const void *table_key(const void *value)
-{
-    return (const char *)header_of(value) - key_room(table_key_size(value));
-}
-
-uint32_t table_index(const void *value)
-{
-    return header_of(value)->index;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
-    return hash ^ hash >> 29;
-}
-
-static uint64_t hash_bytes(uint64_t seed, const unsigned char *bytes, size_t size)
-{
-    uint64_t hash = seed + size, word;
-    for (; size >= 8; bytes += 8, size -= 8) {
-        memcpy(&word, bytes, 8);
-        hash = mix(hash, word);
-    }
-    for (word = 0; size > 0; size--)
-        word = word << 8 | *bytes++;
-    return mix(mix(hash, word), seed);
+    return &table->slots[(size_t)place & (table->slot_count - 1)];
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
-static struct table_slot *probe(const struct table *table, uint64_t hash, const void *key,
-                                size_t key_size)
+static inline struct table_slot *probe(const struct table *table, uint64_t hash, const void *key,
+                                       size_t key_size)
 {
-    for (size_t i = (size_t)hash;; i++) {
-        struct table_slot *slot = &table->slots[i & (table->slot_count - 1)];
+    for (uint64_t place = hash;; place++) {
+        struct table_slot *slot = slot_at(table, place);
         if (!slot->value || (slot->hash == hash && table_key_size(slot->value) == key_size &&
                              memcmp(table_key(slot->value), key, key_size) == 0))
             return slot;
@@ -70,12 +30,11 @@ static struct table_slot *probe(const struct table *table, uint64_t hash, const 
 static bool grow(struct table *table)
 {
     size_t count = table->slot_count ? table->slot_count * 2 : 16;
-    struct table_slot *slots = calloc(count, sizeof *slots);
+    struct table_slot *slots = pages_allocate(count, sizeof *slots);
     if (!slots)
         return false;
-    /* An address differs from run to run, so a file cannot plan collisions. */
     if (table->slot_count == 0)
-        table->seed = mix((uintptr_t)slots, 0);
+        table->seed = hash_seed(slots);
     for (size_t i = 0; i < table->slot_count; i++) {
         if (!table->slots[i].value)
             continue;
@@ -94,13 +53,13 @@ static void *add_entry(struct table *table, const void *key, size_t key_size, si
 {
     if (key_size > INT32_MAX || table_count(table) >= INT32_MAX)
         return NULL;
-    char *entry =
-        arena_alloc(&table->arena, key_room(key_size) + sizeof(struct header) + value_size);
+    char *entry = arena_alloc(&table->arena,
+                              table_key_room(key_size) + sizeof(struct table_header) + value_size);
     if (!entry)
         return NULL;
     memcpy(entry, key, key_size);
-    struct header *header = (void *)(entry + key_room(key_size));
-    *header = (struct header){(uint32_t)table_count(table), (uint32_t)key_size};
+    struct table_header *header = (void *)(entry + table_key_room(key_size));
+    *header = (struct table_header){(uint32_t)table_count(table), (uint32_t)key_size};
     return vector_push(&table->values, header + 1) ? header + 1 : NULL;
 }
 
@@ -111,12 +70,17 @@ void *table_find(const struct table *table, const void *key, size_t key_size)
     return probe(table, hash_bytes(table->seed, key, key_size), key, key_size)->value;
 }
 
-void *table_get(struct table *table, const void *key, size_t key_size, size_t value_size,
-                bool *added)
+static bool make_room(struct table *table, size_t more)
 {
-    if (table_count(table) >= table->slot_count / 4 * 3 && !grow(table))
-        return NULL;
-    uint64_t hash = hash_bytes(table->seed, key, key_size);
+    while (table_count(table) + more > table->slot_count / 4 * 3)
+        if (!grow(table))
+            return false;
+    return true;
+}
+
+static inline void *get_hashed(struct table *table, uint64_t hash, const void *key, size_t key_size,
+                               size_t value_size, bool *added)
+{
     struct table_slot *slot = probe(table, hash, key, key_size);
     if (added)
         *added = !slot->value;
@@ -125,10 +89,52 @@ void *table_get(struct table *table, const void *key, size_t key_size, size_t va
     return slot->value;
 }
 
+void *table_get(struct table *table, const void *key, size_t key_size, size_t value_size,
+                bool *added)
+{
+    return make_room(table, 1) ? get_hashed(table, hash_bytes(table->seed, key, key_size), key,
+                                            key_size, value_size, added)
+                               : NULL;
+}
+
+bool table_get_many(struct table *table, struct table_request *requests, size_t count,
+                    size_t value_size)
+{
+    if (!make_room(table, count))
+        return false;
+    struct table_request *request, *end = requests + count;
+    for (request = requests; request < end; request++) {
+        request->hash = hash_bytes(table->seed, request->key, request->key_size);
+        __builtin_prefetch(slot_at(table, request->hash));
+    }
+    for (request = requests; request < end; request++) {
+        const struct table_slot *slot = slot_at(table, request->hash);
+        if (slot->value && slot->hash == request->hash) {
+            __builtin_prefetch(slot->value);
+            __builtin_prefetch((const char *)slot->value - request->key_size);
+        }
+    }
+    for (request = requests; request < end; request++) {
+        request->value = get_hashed(table, request->hash, request->key, request->key_size,
+                                    value_size, &request->added);
+        if (!request->value)
+            return false;
+    }
+    return true;
+}
+
 const char *table_intern(struct table *table, const char *text)
 {
     void *value = table_get(table, text, strlen(text), 0, NULL);
     return value ? table_key(value) : NULL;
+}
+
+void table_clear(struct table *table)
+{
+    if (table->slots)
+        memset(table->slots, 0, table->slot_count * sizeof *table->slots);
+    table->values.count = 0;
+    arena_clear(&table->arena);
 }
 
 void table_free(struct table *table)

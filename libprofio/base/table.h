@@ -29,10 +29,45 @@ void *table_get(struct table *table, const void *key, size_t key_size, size_t va
 /* The table's one copy of a string, so that equal strings have equal pointers. */
 const char *table_intern(struct table *table, const char *text);
 
+struct table_request {
+    const void *key;
+    size_t key_size;
+    uint64_t hash; /* the table fills in the rest */
+    void *value;
+    bool added;
+};
+
+/* Like table_get for each in turn. In a large table it is several times faster, since the waits for
+ * memory overlap. False when memory runs out. */
+bool table_get_many(struct table *table, struct table_request *requests, size_t count,
+                    size_t value_size);
+
+/* In memory an entry is its key, this header, and then its value. */
+struct table_header {
+    uint32_t index, key_size;
+};
+
+static inline size_t table_key_room(size_t key_size)
+{
+    return (key_size + 8) & ~(size_t)7;
+}
+
+static inline uint32_t table_index(const void *value)
+{
+    return ((const struct table_header *)value)[-1].index;
+}
+
+static inline size_t table_key_size(const void *value)
+{
+    return ((const struct table_header *)value)[-1].key_size;
+}
+
 /* The key of a value. It is aligned to 8 bytes and followed by a NUL. */
-const void *table_key(const void *value);
-size_t table_key_size(const void *value);
-uint32_t table_index(const void *value);
+static inline const void *table_key(const void *value)
+{
+    return (const char *)value - sizeof(struct table_header) -
+           table_key_room(table_key_size(value));
+}
 
 static inline size_t table_count(const struct table *table)
 {
@@ -44,7 +79,8 @@ static inline void *table_at(const struct table *table, size_t index)
     return table->values.items[index];
 }
 
-/* Leaves the table empty and ready for use. */
+/* Both leave the table empty and ready for use. The first keeps its memory for that. */
+void table_clear(struct table *table);
 void table_free(struct table *table);
 
 #endif

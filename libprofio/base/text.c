@@ -36,6 +36,21 @@ static bool needs_escape(uint32_t c, enum escape escape)
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || reorders_text;
 }
 
+bool text_is_plain(const char *text, size_t length)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t faults = 0;
+    size_t i = 0;
+    /* Eight at a time: a byte outside the range has its top bit set in one of the three. */
+    for (uint64_t word; length - i >= sizeof word; i += sizeof word) {
+        memcpy(&word, text + i, sizeof word);
+        faults |= (word | (word + ones) | (word - ones * ' ')) & ones * 0x80;
+    }
+    for (; i < length; i++)
+        faults |= text[i] < ' ' || text[i] > '~';
+    return faults == 0;
+}
+
 size_t text_escape(char *out, size_t size, const char *text, enum escape escape)
 {
     size_t needed = 0, written = 0;
@@ -60,29 +75,30 @@ size_t text_escape(char *out, size_t size, const char *text, enum escape escape)
     return needed;
 }
 
-static bool to_number(const char *text, size_t length, unsigned base, uint64_t *value)
-{
-    *value = 0;
-    for (size_t i = 0; i < length; i++) {
-        unsigned c = (unsigned char)text[i], letter = (c | 0x20) - 'a';
-        unsigned digit = c - '0' < 10 ? c - '0' : letter < 6 ? letter + 10 : base;
-        if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
-            __builtin_add_overflow(*value, digit, value))
-            return false;
-    }
-    return length > 0;
-}
-
 bool text_to_hex(const char *text, size_t length, uint64_t *value)
 {
-    if (length > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
-        return to_number(text + 2, length - 2, 16, value);
-    return to_number(text, length, 16, value);
+    /* Each digit's value plus 1. */
+    static const uint8_t digits[UINT8_MAX + 1] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    uint64_t number = 0;
+    size_t i = length > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? 2 : 0;
+    for (; i < length && digits[(uint8_t)text[i]] && number >> 60 == 0; i++)
+        number = number * 16 + digits[(uint8_t)text[i]] - 1;
+    *value = number;
+    return length > 0 && i == length;
 }
 
 bool text_to_decimal(const char *text, size_t length, uint64_t *value)
 {
-    return to_number(text, length, 10, value);
+    *value = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned digit = (unsigned)(text[i] - '0');
+        if (digit >= 10 || __builtin_mul_overflow(*value, 10u, value) ||
+            __builtin_add_overflow(*value, digit, value))
+            return false;
+    }
+    return length > 0;
 }
 
 bool text_to_ns(const char *text, size_t length, int64_t *ns)
@@ -129,17 +145,6 @@ int folder_length(const char *path)
     while (length > 0 && path[length - 1] == '/')
         length--;
     return length;
-}
-
-bool text_starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool text_ends_with(const char *text, const char *suffix)
-{
-    size_t length = strlen(text), suffix_length = strlen(suffix);
-    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
 int text_compare(const char *a, const char *b)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/macros.h"
 
@@ -18,6 +19,9 @@ enum escape {
 /* Copies `text` with unwanted bytes as \xNN, cut at a character if need be. Like snprintf, it
  * returns the length of the whole result. */
 size_t text_escape(char *out, size_t size, const char *text, enum escape escape);
+
+/* Whether it is all printable ASCII, which needs no escapes. */
+bool text_is_plain(const char *text, size_t length);
 
 /* The length of the UTF-8 character at `text`, or 0 if it is malformed. */
 size_t text_decode(const char *text, uint32_t *code_point);
@@ -40,8 +44,18 @@ const char *text_base_name(const char *path);
 
 /* The length of a folder's path without its last slashes, for "%.*s". */
 int folder_length(const char *path);
-bool text_starts_with(const char *text, const char *prefix);
-bool text_ends_with(const char *text, const char *suffix);
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length &&
+           memcmp(text + length - suffix_length, suffix, suffix_length) == 0;
+}
 
 /* Like strcmp, with NULL after everything else. */
 int text_compare(const char *a, const char *b);

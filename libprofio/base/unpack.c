@@ -28,6 +28,8 @@ enum ending {
 };
 
 struct unpacking {
+    struct input *packed;
+    const struct progress *progress;
     struct bytes rest;
     struct spool spool;
     enum profio_status status;
@@ -37,7 +39,10 @@ struct unpacking {
 /* Takes `used` packed bytes for `size` unpacked ones. False on failure. */
 static bool advance(struct unpacking *job, size_t used, const uint8_t *piece, size_t size)
 {
+    size_t total = job->packed->bytes.size;
+    input_pass(job->packed, total - job->rest.size, used);
     job->rest = (struct bytes){job->rest.data + used, job->rest.size - used};
+    progress_report(job->progress, "unpacking", total - job->rest.size, total);
     job->status = spool_write(&job->spool, piece, size, job->error);
     return job->status == PROFIO_OK;
 }
@@ -140,14 +145,21 @@ bool is_packed(struct bytes bytes)
 enum profio_status unpack(struct bytes packed, const char *name, struct input *input,
                           struct profio_error *error)
 {
-    const struct packing *packing = packing_of(packed);
+    return unpack_input(&(struct input){.bytes = packed}, name, NULL, input, error);
+}
+
+enum profio_status unpack_input(struct input *packed, const char *name,
+                                const struct progress *progress, struct input *input,
+                                struct profio_error *error)
+{
+    const struct packing *packing = packing_of(packed->bytes);
     if (!packing)
         return fail(error, PROFIO_ERROR_FORMAT, name, "expected gzip, xz or zstd data");
     if (!packing->member)
         return fail(error, PROFIO_ERROR_UNSUPPORTED, name,
                     "it is packed with %s, and this profio was built without %s", packing->name,
                     packing->library);
-    struct unpacking job = {packed, {.name = name}, PROFIO_OK, error};
+    struct unpacking job = {packed, progress, packed->bytes, {.name = name}, PROFIO_OK, error};
     enum ending ending = ENDED;
     while (job.status == PROFIO_OK && ending == ENDED && packing_of(job.rest) == packing)
         ending = packing->member(&job);

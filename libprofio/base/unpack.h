@@ -11,4 +11,9 @@ bool is_packed(struct bytes bytes);
 enum profio_status unpack(struct bytes packed, const char *name, struct input *input,
                           struct profio_error *error);
 
+/* The same for all of an input, which may be large. `progress` may be NULL. */
+enum profio_status unpack_input(struct input *packed, const char *name,
+                                const struct progress *progress, struct input *input,
+                                struct profio_error *error);
+
 #endif

@@ -1,29 +1,39 @@
 #include "base/vector.h"
 
-#include <stdint.h>
+#include <string.h>
+
+#include "base/pages.h"
 
 void *vector_grow(void *items, size_t *capacity, size_t item_size)
 {
-    if (*capacity > SIZE_MAX / 2 / item_size)
+    if (*capacity > SIZE_MAX / 4 / item_size)
         return items;
-    size_t larger = *capacity ? *capacity * 2 : 16;
-    void *grown = realloc(items, larger * item_size);
+    size_t size = (*capacity ? *capacity * 2 : 16) * item_size;
+    bool is_small = size < WORTH_A_LARGE_PAGE;
+    void *grown = is_small ? realloc(items, size) : pages_take(&size);
     if (!grown)
         return items;
-    *capacity = larger;
+    if (!is_small && items) {
+        memcpy(grown, items, *capacity * item_size);
+        free(items);
+    }
+    *capacity = size / item_size;
     return grown;
 }
 
+static uint64_t key_at(const uint64_t *first, size_t stride, size_t index)
+{
+    return *(const uint64_t *)(const void *)((const char *)first + index * stride);
+}
+
+/* In this form the compiler needs no branch, which would be mispredicted half of the time. */
 size_t vector_count_up_to(const uint64_t *first, size_t stride, size_t count, uint64_t value)
 {
     size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        const void *field = (const char *)first + middle * stride;
-        if (*(const uint64_t *)field <= value)
-            low = middle + 1;
-        else
-            count = middle;
+    for (; count > 1; count -= count / 2) {
+        __builtin_prefetch((const char *)first + (low + count / 4) * stride);
+        __builtin_prefetch((const char *)first + (low + count / 2 + count / 4) * stride);
+        low += key_at(first, stride, low + count / 2) <= value ? count / 2 : 0;
     }
-    return low;
+    return low + (count > 0 && key_at(first, stride, low) <= value);
 }

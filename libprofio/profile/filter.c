@@ -156,6 +156,11 @@ bool filter_keeps(const struct profio_filter *filter, const struct profio_record
            (!has_process || allows(&filter->choices[KEY_COMM], comm, comm ? strlen(comm) : 0));
 }
 
+bool filter_needs_times(const struct profio_filter *filter)
+{
+    return filter && filter->has_time;
+}
+
 enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
                                        struct profio_error *error)
 {
@@ -171,7 +176,7 @@ enum profio_status filter_check_capture(const struct profio_filter *filter,
                                         const struct profio_capture *capture,
                                         struct profio_error *error)
 {
-    return filter && filter->has_time ? capture_check_timed(capture, "filter by time", error)
+    return filter_needs_times(filter) ? capture_check_timed(capture, "filter by time", error)
                                       : PROFIO_OK;
 }
 

@@ -12,6 +12,8 @@ bool filter_keeps_event(const struct profio_filter *filter, const char *name);
 bool filter_keeps(const struct profio_filter *filter, const struct profio_record *record,
                   const char *comm);
 
+bool filter_needs_times(const struct profio_filter *filter);
+
 /* Fails if it has no times. `purpose` is for the message, after "cannot". */
 enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
                                        struct profio_error *error);

@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/names.h"
 #include "base/reading.h"
 #include "base/text.h"
+#include "formats/reader.h"
 #include "profile/filter.h"
 
 static void end_capture(struct profio_profile *profile)
@@ -80,107 +82,120 @@ static struct profile_event *event_of(const struct profio_profile *profile,
     return profile->capture_events.items[record->event->index];
 }
 
-/* Makes `profile->task` that of the record. */
-static bool enter_task(struct profio_profile *profile, const struct profio_record *record)
+static struct recent_task *enter_task(struct profio_profile *profile,
+                                      const struct profio_record *record, struct recent_task *task)
 {
-    struct current_task *task = &profile->task;
-    if (task->process && task->context.pid == record->pid && task->context.tid == record->tid &&
-        task->context.cpu == record->cpu)
-        return true;
-    task->process = tasks_process(&profile->tasks, record->pid);
-    if (!task->process)
-        return false;
-    task->context =
-        (struct context){record->pid, record->tid, record->cpu, task->process->comm, NULL, 0};
+    struct process *process = tasks_process(&profile->tasks, record->pid);
+    if (!process)
+        return NULL;
     struct context key = {PROFIO_UNKNOWN, PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL, 0};
-    if (!profile->merges_tasks) {
-        key = task->context;
-        key.thread_name = tasks_thread_name(&profile->tasks, task->process, record->tid);
-    }
+    if (!profile->merges_tasks)
+        key = (struct context){record->pid,
+                               record->tid,
+                               record->cpu,
+                               process->comm,
+                               tasks_thread_name(&profile->tasks, process, record->tid),
+                               0};
     key.capture = profile->keeps_captures ? profile->captures.count - 1 : 0;
+    *task =
+        (struct recent_task){record->pid, record->tid, record->cpu, profile->era, process, NULL};
     task->counts = table_get(&profile->contexts, &key, sizeof key, sizeof *task->counts, NULL);
-    return task->counts != NULL;
+    return task->counts ? task : NULL;
 }
 
-static bool is_kept(const struct profio_profile *profile, const struct profio_record *record)
+/* NULL when memory runs out. */
+static inline const struct recent_task *task_of(struct profio_profile *profile,
+                                                const struct profio_record *record)
 {
-    return event_of(profile, record)->totals.selected &&
-           filter_keeps(profile->filter, record, profile->task.context.comm);
+    uint64_t hash =
+        hash_mix((uint64_t)record->pid << 24 ^ (uint64_t)record->cpu << 48 ^ (uint64_t)record->tid,
+                 HASH_FACTOR);
+    struct recent_task *task = &profile->recent_tasks[hash % RECENT_TASKS];
+    bool is_right = task->era == profile->era && task->pid == record->pid &&
+                    task->tid == record->tid && task->cpu == record->cpu;
+    return is_right ? task : enter_task(profile, record, task);
 }
 
-static bool count_stack(struct profio_profile *profile, struct profile_event *event,
-                        const struct profio_sample *sample, int64_t time_ns)
+static bool is_kept(const struct profio_profile *profile, const struct profio_record *record,
+                    const struct recent_task *task)
 {
-    struct stack_key *key = profile->key;
-    key->event = (uint32_t)event->event.index;
-    key->context = table_index(profile->task.counts);
-    if (!locations_resolve(&profile->locations, &profile->images, profile->task.process, sample,
-                           key->frames))
-        return false;
-    bool added;
-    struct stack *stack =
-        table_get(&profile->stacks, key, sizeof *key + sample->depth * sizeof key->frames[0],
-                  sizeof *stack, &added);
-    if (!stack)
-        return false;
-    if (added) {
-        stack->next = event->stacks;
-        event->stacks = stack;
-    }
-    stack->samples++;
-    stack->weight += sample->weight;
-    stack->squared_weights += (double)sample->weight * (double)sample->weight;
-    return !profile->keeps_samples ||
-           vector_push(&profile->samples, (struct kept_sample){stack, time_ns, sample->weight});
+    return !profile->filter || (event_of(profile, record)->totals.selected &&
+                                filter_keeps(profile->filter, record, task->process->comm));
+}
+
+static bool count_stack(struct profio_profile *profile, const struct profio_record *record,
+                        const struct recent_task *task, struct repeats amount)
+{
+    struct queued_sample *queued = stacks_room(&profile->queue);
+    queued->sample = record->as.sample;
+    queued->sample.depth = profile->skips_addresses ? 0 : record->as.sample.depth;
+    queued->amount = amount;
+    queued->time_ns = record->time_ns;
+    queued->process = task->process;
+    queued->event = (uint32_t)event_of(profile, record)->event.index;
+    queued->context = table_index(task->counts);
+    return stacks_add(profile);
 }
 
 static enum profio_status sum_reading(struct profio_profile *profile,
                                       const struct profio_record *record,
+                                      const struct recent_task *task,
                                       const struct profio_reading *reading, enum series_kind kind,
                                       struct profio_error *error)
 {
     struct series series = {.kind = kind,
                             .capture = (uint32_t)profile->captures.count - 1,
                             .event = (uint32_t)event_of(profile, record)->event.index,
-                            .context = table_index(profile->task.counts)};
+                            .context = table_index(task->counts)};
     return readings_add(&profile->readings, series, reading, record->time_ns,
                         profile->capture->path, error);
+}
+
+/* All that a sample stands for. A weight that is too large becomes UINT64_MAX. */
+static struct repeats amount_of(const struct profio_sample *sample, struct repeats repeats)
+{
+    if (repeats.weight > 0)
+        return repeats;
+    if (__builtin_mul_overflow(sample->weight, repeats.count, &repeats.weight))
+        repeats.weight = UINT64_MAX;
+    repeats.squared_weights = (double)sample->weight * (double)repeats.weight;
+    return repeats;
 }
 
 static enum profio_status add_sample(struct profio_profile *profile,
                                      const struct profio_record *record, struct profio_error *error)
 {
     const struct profio_sample *sample = &record->as.sample;
+    struct repeats amount = amount_of(sample, *profile->repeats);
     struct profile_event *event = event_of(profile, record);
-    if (event->ledger.read++ == 0)
+    if (event->ledger.read == 0)
         event->event.period = record->event->period;
     if (event->event.period != record->event->period)
         event->event.period = 0;
-    if (!enter_task(profile, record))
+    event->ledger.read += amount.count;
+    const struct recent_task *task = task_of(profile, record);
+    if (!task)
         return fail_memory(error);
-    if (!is_kept(profile, record)) {
-        event->ledger.filtered++;
+    if (!is_kept(profile, record, task)) {
+        event->ledger.filtered += amount.count;
         return PROFIO_OK;
     }
     if (sample->depth > MAX_DEPTH)
         return fail(error, PROFIO_ERROR_LIMIT, profile->capture->path,
                     "a call chain of %zu addresses; the limit is %d", sample->depth, MAX_DEPTH);
-    if (sample->weight > INT64_MAX - event->totals.weight)
+    if (amount.weight > INT64_MAX - event->totals.weight)
         return fail(error, PROFIO_ERROR_LIMIT, profile->capture->path,
                     "the weights of %s add up to more than 2^63; its period must be damaged",
                     event->event.name);
-    event->totals.weight += sample->weight;
-    profile->task.counts->samples++;
-    if (!count_stack(profile, event,
-                     profile->skips_addresses ? &(struct profio_sample){.weight = sample->weight}
-                                              : sample,
-                     record->time_ns))
+    event->totals.weight += amount.weight;
+    task->counts->samples += amount.count;
+    if (!count_stack(profile, record, task, amount))
         return fail_memory(error);
     if (event->event.sampled ? !profile->readings.interval_ns || profile->skips_addresses
                              : !profile->sums_readings)
         return PROFIO_OK;
-    struct profio_reading reading = reading_of(PROFIO_READING_DELTA, sample->weight);
-    return sum_reading(profile, record, &reading,
+    struct profio_reading reading = reading_of(PROFIO_READING_DELTA, amount.weight);
+    return sum_reading(profile, record, task, &reading,
                        !event->event.sampled ? SERIES_DELTAS
                        : sample->kernel      ? SERIES_KERNEL_SAMPLES
                                              : SERIES_USER_SAMPLES,
@@ -192,19 +207,19 @@ static enum profio_status add_reading(struct profio_profile *profile,
                                       struct profio_error *error)
 {
     struct profio_reading reading = record->as.reading;
-    if (!enter_task(profile, record) ||
-        (profile->sums_readings &&
-         !readings_gain(&profile->readings, record, profile->task.process, &reading.value)))
+    const struct recent_task *task = task_of(profile, record);
+    if (!task || (profile->sums_readings &&
+                  !readings_gain(&profile->readings, record, task->process, &reading.value)))
         return fail_memory(error);
-    if (!is_kept(profile, record))
+    if (!is_kept(profile, record, task))
         return PROFIO_OK;
     event_of(profile, record)->totals.readings++;
-    profile->task.counts->readings++;
+    task->counts->readings++;
     bool adds_nothing =
         reading.kind == PROFIO_READING_TOTAL && reading.value == 0 && record->as.reading.value > 0;
     enum series_kind kind = reading.kind == PROFIO_READING_LEVEL ? SERIES_LEVELS : SERIES_DELTAS;
     return profile->sums_readings && !adds_nothing
-               ? sum_reading(profile, record, &reading, kind, error)
+               ? sum_reading(profile, record, task, &reading, kind, error)
                : PROFIO_OK;
 }
 
@@ -262,10 +277,12 @@ static bool add_unmap(struct profio_profile *profile, const struct profio_record
 /* Entering the task also lists a process that is never sampled. */
 static bool add_task_change(struct profio_profile *profile, const struct profio_record *record)
 {
-    profile->task.process = NULL;
-    if (!tasks_update(&profile->tasks, record) || !enter_task(profile, record))
+    profile->era++;
+    const struct recent_task *task =
+        tasks_update(&profile->tasks, record) ? task_of(profile, record) : NULL;
+    if (!task)
         return false;
-    struct space *space = &profile->task.process->space;
+    struct space *space = &task->process->space;
     if (record->kind == PROFIO_RECORD_FORK && profile->images.has_generated_code)
         space_set_apart(&profile->images.pool, space);
     return record->kind != PROFIO_RECORD_EXEC || !record->as.exec.path ||
@@ -275,12 +292,14 @@ static bool add_task_change(struct profio_profile *profile, const struct profio_
 static enum profio_status add_record(struct profio_profile *profile,
                                      const struct profio_record *record, struct profio_error *error)
 {
+    if (record->kind == PROFIO_RECORD_SAMPLE)
+        return add_sample(profile, record, error);
+    if (!stacks_flush(profile))
+        return fail_memory(error);
     bool ok = true;
     switch (record->kind) {
-    case PROFIO_RECORD_SAMPLE:
-        return add_sample(profile, record, error);
     case PROFIO_RECORD_CAPTURE:
-        profile->task.process = NULL;
+        profile->era++;
         return start_capture(profile, record->as.capture) ? check_capture(profile, error)
                                                           : fail_memory(error);
     case PROFIO_RECORD_EVENT:
@@ -315,6 +334,10 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile is already finished");
     if (!profile->keeps_samples)
         profio_reader_relax_order(reader);
+    if (!profile->keeps_samples && !profile->readings.interval_ns &&
+        !filter_needs_times(profile->filter))
+        reader_join_repeats(reader);
+    profile->repeats = reader_repeats(reader);
     const struct profio_record *record;
     enum profio_status status;
     while ((status = profio_reader_next(reader, &record, error)) == PROFIO_OK) {
@@ -333,6 +356,7 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
     const struct profio_warning *warning;
     for (size_t i = 0; (warning = profio_reader_warning(reader, i)) != NULL; i++)
         warnings_copy(&profile->warnings, warning);
+    bool ok = stacks_flush(profile);
     end_capture(profile);
-    return PROFIO_OK;
+    return ok ? PROFIO_OK : fail_memory(error);
 }

@@ -2,21 +2,23 @@
 
 #include <inttypes.h>
 
+#include "base/hash.h"
+#include "base/pages.h"
 #include "profile/plans.h"
 #include "symbols/code.h"
 #include "symbols/demangle.h"
 #include "symbols/names.h"
 
 enum {
-    RECENT_BITS = 15,
+    RECENT_BITS = 17,
     PROGRAM_REACH = 1 << 28 /* linkers' usual addresses for a program all lie this close */
 };
 
 /* Most addresses repeat, and this cache spares them the walk through the mappings. */
 struct recent_location {
     uint64_t pc;
-    uint32_t view;   /* the version of the space, and the kind of address that `pc` is */
-    uint32_t number; /* plus 1; 0 in an unused entry */
+    uint32_t view; /* the version of the space and the kind of address; 0 in an unused entry */
+    uint32_t number;
 };
 
 struct location_key {
@@ -40,7 +42,7 @@ bool locations_start_capture(struct locations *locations)
     locations->kernel_is_mapped = locations->kallsyms_is_stale = false;
     locations->assumed_kernel = NULL;
     if (!locations->recent)
-        locations->recent = calloc((size_t)1 << RECENT_BITS, sizeof *locations->recent);
+        locations->recent = pages_allocate((size_t)1 << RECENT_BITS, sizeof *locations->recent);
     return locations->recent != NULL;
 }
 
@@ -181,48 +183,89 @@ static uint32_t find_location(const struct lookup *lookup, uint64_t pc, enum add
     return table_index(location) + 1;
 }
 
-/* The same, and faster. */
-static inline uint32_t recall_location(const struct lookup *lookup, uint64_t pc,
-                                       enum address_kind kind)
+static uint32_t view_of(const struct space *space, enum address_kind kind)
 {
-    uint32_t view = lookup->space->version << 2 | kind;
-    uint64_t hash = (pc + ((uint64_t)view << 24)) * 0x9e3779b97f4a7c15u;
-    struct recent_location *recent = &lookup->locations->recent[hash >> (64 - RECENT_BITS)];
-    if (recent->pc != pc || recent->view != view || recent->number == 0)
-        *recent = (struct recent_location){pc, view, find_location(lookup, pc, kind)};
-    return recent->number;
+    return space->version << 2 | (kind + 1);
+}
+
+static uint64_t salt_of(const struct space *space)
+{
+    return (uint64_t)space->version << 26;
+}
+
+/* The two entries that an address may be in. They do not depend on its kind, which is not known yet
+ * when they are fetched. */
+static struct recent_location *pair_for(struct recent_location *cache, uint64_t salt, uint64_t pc)
+{
+    return &cache[2 * ((pc + salt) * HASH_FACTOR >> (65 - RECENT_BITS))];
+}
+
+void locations_fetch(const struct locations *locations, const struct process *process,
+                     const struct profio_sample *sample)
+{
+    uint64_t salt = salt_of(sample->kernel ? &locations->kernel : &process->space);
+    for (size_t i = 0; i < sample->depth; i++)
+        __builtin_prefetch(pair_for(locations->recent, salt, sample->pcs[i]));
+}
+
+/* Makes the first of the pair that of the address. */
+static bool remember(const struct lookup *lookup, uint64_t pc, enum address_kind kind,
+                     struct recent_location *pair)
+{
+    uint32_t view = view_of(lookup->space, kind);
+    uint32_t number = pair[1].pc == pc && pair[1].view == view ? pair[1].number + 1
+                                                               : find_location(lookup, pc, kind);
+    pair[1] = pair[0];
+    pair[0] = (struct recent_location){pc, number ? view : 0, number - 1};
+    return number != 0;
+}
+
+/* Like find_location, and faster, for `count` addresses of one kind. False when memory runs out. */
+static ALWAYS_INLINE bool recall_locations(const struct lookup *lookup, const uint64_t *pcs,
+                                           size_t count, enum address_kind kind, uint32_t *numbers)
+{
+    struct recent_location *cache = lookup->locations->recent;
+    uint64_t salt = salt_of(lookup->space);
+    uint32_t view = view_of(lookup->space, kind);
+    for (size_t i = 0; i < count; i++) {
+        struct recent_location *pair = pair_for(cache, salt, pcs[i]);
+        if (UNLIKELY(pair->pc != pcs[i] || pair->view != view) &&
+            !remember(lookup, pcs[i], kind, pair))
+            return false;
+        numbers[i] = pair->number;
+    }
+    return true;
 }
 
 /* Replaces a traced function's location with a copy that has its call site. */
 static bool add_site(const struct lookup *lookup, uint64_t pc, uint32_t *frame)
 {
     struct table *distinct = &lookup->locations->distinct;
-    uint32_t site = recall_location(lookup, pc, RETURN_ADDRESS), key[] = {*frame, site};
+    uint32_t key[2] = {*frame};
     bool added;
-    struct location *copy =
-        site ? table_get(distinct, key, sizeof key, sizeof *copy, &added) : NULL;
+    struct location *copy = recall_locations(lookup, &pc, 1, RETURN_ADDRESS, &key[1])
+                                ? table_get(distinct, key, sizeof key, sizeof *copy, &added)
+                                : NULL;
     if (!copy)
         return false;
     if (added) {
         *copy = *location_at(lookup->locations, *frame);
-        copy->site = location_at(lookup->locations, site - 1);
+        copy->site = location_at(lookup->locations, key[1]);
     }
     *frame = table_index(copy);
     return true;
 }
 
-static bool resolve_chain(const struct lookup *lookup, const struct profio_sample *sample,
-                          size_t start, size_t end, uint32_t *frames)
+static inline bool resolve_chain(const struct lookup *lookup, const struct profio_sample *sample,
+                                 size_t start, size_t end, uint32_t *frames)
 {
-    for (size_t i = start; i < end; i++) {
-        enum address_kind kind = lookup->traced ? FUNCTION_START
-                                 : i > start    ? RETURN_ADDRESS
-                                                : INTERRUPTED;
-        uint32_t number = recall_location(lookup, sample->pcs[i], kind);
-        if (number == 0)
-            return false;
-        frames[i] = number - 1;
-    }
+    if (start == end)
+        return true;
+    if (!recall_locations(lookup, sample->pcs + start, 1,
+                          lookup->traced ? FUNCTION_START : INTERRUPTED, frames + start) ||
+        !recall_locations(lookup, sample->pcs + start + 1, end - start - 1,
+                          lookup->traced ? FUNCTION_START : RETURN_ADDRESS, frames + start + 1))
+        return false;
     for (size_t i = start; sample->call_sites && lookup->locations->keeps_sites && i < end; i++)
         if (sample->call_sites[i] && !add_site(lookup, sample->call_sites[i], &frames[i]))
             return false;
@@ -289,24 +332,6 @@ bool locations_resolve(struct locations *locations, struct images *images,
     return resolve_guest(&in_guest, sample, guests, frames) &&
            resolve_chain(&in_kernel, sample, guests, split, frames) &&
            resolve_chain(&in_process, sample, split, sample->depth, frames);
-}
-
-bool locations_read_lines(struct locations *locations)
-{
-    for (size_t i = 0; i < table_count(&locations->distinct); i++) {
-        struct location *location = table_at(&locations->distinct, i);
-        if (!location->placed || location->is_off_start)
-            continue;
-        struct image *file = location->image->found.image;
-        if (!image_position(file, location->probe, &location->position) ||
-            (location->function && !image_definition(file, location->function, &location->position,
-                                                     &location->definition)))
-            return false;
-        /* A traced address stands for the whole function, not for what was inlined at its start. */
-        if (location->kind == FUNCTION_START)
-            location->position = (struct position){.line = location->definition};
-    }
-    return true;
 }
 
 void locations_free(struct locations *locations)

@@ -54,13 +54,14 @@ struct locations {
 /* False when memory runs out. */
 bool locations_start_capture(struct locations *locations);
 
+/* Asks for the memory that locations_resolve will probably need. */
+void locations_fetch(const struct locations *locations, const struct process *process,
+                     const struct profio_sample *sample);
+
 /* Fills `frames` with a location number for each address. False when memory runs out. */
 bool locations_resolve(struct locations *locations, struct images *images,
                        const struct process *process, const struct profio_sample *sample,
                        uint32_t *frames);
-
-/* False when memory runs out. */
-bool locations_read_lines(struct locations *locations);
 
 static inline const struct location *location_at(const struct locations *locations, uint32_t number)
 {

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "profile/evidence.h"
 #include "profile/filter.h"
+#include "profile/ledger.h"
+#include "profile/lines.h"
 
 static enum profio_status set_up(struct profio_profile *profile,
                                  const struct profio_profile_options *given,
@@ -32,9 +34,6 @@ static enum profio_status set_up(struct profio_profile *profile,
     profile->keeps_captures = options.flags & PROFIO_KEEP_CAPTURES;
     profile->keeps_samples = options.flags & PROFIO_KEEP_SAMPLES;
     profile->locations.keeps_sites = options.flags & PROFIO_KEEP_CALL_SITES;
-    profile->key = malloc(sizeof *profile->key + MAX_DEPTH * sizeof profile->key->frames[0]);
-    if (!profile->key)
-        return fail_memory(error);
     if (profile->skips_addresses)
         return PROFIO_OK;
     status = finder_open(&profile->images.finder, options.images, error);
@@ -43,6 +42,7 @@ static enum profio_status set_up(struct profio_profile *profile,
     bool skips_lines = profile->images.finder.skips_lines;
     profile->reads_lines =
         !skips_lines && (profile->needs_lines || options.flags & PROFIO_READ_LINES);
+    profile->lined_rows = profile->needs_lines ? 0 : options.top;
     if (status == PROFIO_OK && profile->needs_lines && skips_lines)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                     "lines and inlined functions need the DWARF that --no-lines leaves unread");
@@ -60,38 +60,6 @@ enum profio_status profio_profile_create(const struct profio_profile_options *op
         *profile = NULL;
     }
     return status;
-}
-
-static void share_stack(struct image_share *share, const struct stack *stack, bool innermost)
-{
-    if (innermost)
-        share->innermost += stack->samples;
-    if (share->last_stack != table_index(stack) + 1)
-        share->anywhere += stack->samples;
-    share->last_stack = table_index(stack) + 1;
-}
-
-static void account_for_stack(struct profio_profile *profile, const struct stack *stack)
-{
-    const struct stack_key *key = stack_key(stack);
-    struct profile_event *event = table_at(&profile->events, key->event);
-    size_t depth = stack_depth(stack);
-    if (depth > 0 && location_at(&profile->locations, key->frames[0])->function)
-        event->ledger.attributed += stack->samples;
-    else
-        event->ledger.unresolved += stack->samples;
-    for (size_t i = 0; i < depth; i++) {
-        const struct location *location = location_at(&profile->locations, key->frames[i]);
-        if (location->image && location->placed && !location->function && !location->is_off_start) {
-            share_stack(&location->image->unnamed, stack, i == 0);
-            if (location->is_disputed)
-                share_stack(&location->image->disputed, stack, i == 0);
-        }
-        if (location->image)
-            share_stack(&location->image->samples, stack, i == 0);
-        if (location->image && (!location->placed || location->is_off_start))
-            share_stack(&location->image->blocked, stack, i == 0);
-    }
 }
 
 /* A misspelt event would otherwise give an empty report, or leave nothing out. */
@@ -119,11 +87,9 @@ enum profio_status profio_profile_finish(struct profio_profile *profile, struct 
     enum profio_status status = check_event_filter(profile, error);
     if (status != PROFIO_OK)
         return status;
-    for (size_t i = 0; i < table_count(&profile->stacks); i++)
-        account_for_stack(profile, table_at(&profile->stacks, i));
     readings_finish(&profile->readings);
     profile->finished = true;
-    bool ok = (!profile->reads_lines || locations_read_lines(&profile->locations)) &&
+    bool ok = ledger_account(profile) && (!profile->reads_lines || lines_read(profile)) &&
               routines_assign(&profile->routines, &profile->locations, profile->expands_inlines) &&
               evidence_weigh(profile) && profile_add_findings(profile);
     return ok ? PROFIO_OK : fail_memory(error);
@@ -199,7 +165,6 @@ void profio_profile_free(struct profio_profile *profile)
         return;
     free(profile->captures.items);
     free(profile->capture_events.items);
-    free(profile->key);
     table_free(&profile->events);
     table_free(&profile->event_names);
     table_free(&profile->contexts);

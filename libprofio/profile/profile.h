@@ -6,9 +6,10 @@
 
 #include "profile/readings.h"
 #include "profile/routines.h"
+#include "profile/stacks.h"
 
 enum {
-    MAX_DEPTH = 1 << 14
+    RECENT_TASKS = 1 << 10
 };
 
 /* Who ran, and where. It is the key of a struct context_counts; names are interned. */
@@ -20,18 +21,6 @@ struct context {
 
 struct context_counts {
     uint64_t samples, readings;
-};
-
-/* The key of a struct stack. */
-struct stack_key {
-    uint32_t event, context;
-    uint32_t frames[]; /* location numbers, innermost first */
-};
-
-struct stack {
-    uint64_t samples, weight;
-    double squared_weights;   /* for the interval, when weights differ */
-    const struct stack *next; /* of the same event; the newest come first */
 };
 
 struct kept_sample {
@@ -48,10 +37,11 @@ struct profile_event {
     uint64_t captures; /* a hash of the numbers of those that define it */
 };
 
-/* The task of the previous sample, which the next one mostly shares. */
-struct current_task {
-    struct context context;
-    struct process *process; /* NULL: nothing is remembered */
+/* Most samples are of a task that had one shortly before. */
+struct recent_task {
+    int64_t pid, tid, cpu;
+    uint64_t era; /* it is out of date unless this is the profile's */
+    struct process *process;
     struct context_counts *counts;
 };
 
@@ -59,6 +49,7 @@ struct profio_profile {
     const struct profio_filter *filter;
     bool merges_tasks, sums_readings, skips_addresses, finished;
     bool reads_lines, needs_lines, expands_inlines, keeps_captures, keeps_samples;
+    size_t lined_rows;    /* see `top` in the options */
     size_t file_warnings; /* how many of the images' own warnings it has taken over */
 
     VECTOR(void *) captures; /* of struct profio_capture */
@@ -76,9 +67,11 @@ struct profio_profile {
     struct profio_capture *capture;
     VECTOR(void *) capture_events; /* the reader's index, to struct profile_event */
     struct tasks tasks;
-    struct current_task task;
-    struct stack_key *key;
     uint64_t uncounted_drops;
+    const struct repeats *repeats; /* what the latest sample stands for */
+    uint64_t era;                  /* counts the captures, forks, execs and names */
+    struct recent_task recent_tasks[RECENT_TASKS];
+    struct stack_queue queue;
 };
 
 static inline const struct stack_key *stack_key(const struct stack *stack)
@@ -89,6 +82,14 @@ static inline const struct stack_key *stack_key(const struct stack *stack)
 static inline size_t stack_depth(const struct stack *stack)
 {
     return (table_key_size(stack) - sizeof(struct stack_key)) / sizeof(uint32_t);
+}
+
+/* The same as `next`, and asks for the memory of those to come, which mostly lie just below. */
+static inline const struct stack *stack_next(const struct stack *stack)
+{
+    fetch_near(stack, -FETCH_AHEAD);
+    fetch_near(stack, -FETCH_AHEAD - CACHE_LINE);
+    return stack->next;
 }
 
 static inline const struct context *context_at(const struct profio_profile *profile, size_t number)

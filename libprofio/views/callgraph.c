@@ -76,7 +76,7 @@ static bool add_event(struct callgraph *callgraph, const struct profile_event *s
     struct event_graph *event = &callgraph->events.items[callgraph->events.count - 1];
     struct paths paths = {.ranking = &callgraph->ranking, .joins_unresolved = true};
     bool ok = true;
-    for (const struct stack *stack = source->stacks; ok && stack; stack = stack->next)
+    for (const struct stack *stack = source->stacks; ok && stack; stack = stack_next(stack))
         ok = add_stack(callgraph, event, &paths, stack);
     ok = ok && paths_grow_heavy_tree(&paths) && add_rows(callgraph, event, &paths);
     paths_free(&paths);

@@ -18,7 +18,7 @@ struct row_key {
 struct row_tally {
     struct profio_row row;
     const struct routine *routine;
-    struct cost cost;
+    double squared_weights;
     uint64_t hot_weight;
 };
 
@@ -27,22 +27,31 @@ struct profio_flat {
     VECTOR(void *) sorted;
 };
 
+struct line_tally {
+    uint64_t samples, weight;
+};
+
+/* A row that a location counts for. */
+struct link {
+    uint32_t row;  /* its number plus 1; 0 until the location is met */
+    uint32_t next; /* in `further_links`, plus 1; or 0 */
+};
+
+/* What each frame of each stack touches is kept dense, so that it stays in the cache. */
 struct grouping {
     const struct profio_profile *profile;
     struct profio_flat *flat;
     enum profio_by by;
-    /* By location, filled as they are met: the rows that it counts for, innermost
-     * first and ending with NULL. */
-    struct row_tally ***tallies_of;
-    struct table lines; /* struct line_key, to struct line_tally */
+    VECTOR(struct cost) costs; /* by row */
+    struct link *links;        /* by location: its innermost row */
+    VECTOR(struct link) further_links;
+    struct line_tally *selves; /* by location */
+    VECTOR(uint32_t) sampled;  /* the locations that have those */
+    struct table lines;        /* struct line_key, to struct line_tally */
 };
 
 struct line_key {
     uint64_t tally, file, line;
-};
-
-struct line_tally {
-    uint64_t samples, weight;
 };
 
 static const struct row_key no_key = {
@@ -69,8 +78,9 @@ static struct row_key key_of_context(const struct context *context, enum profio_
     return key;
 }
 
-static struct row_tally *tally_for_key(struct profio_flat *flat, struct row_key key, bool *added)
+static struct row_tally *tally_for_key(struct grouping *grouping, struct row_key key, bool *added)
 {
+    struct profio_flat *flat = grouping->flat;
     struct row_tally *tally = table_get(&flat->tallies, &key, sizeof key, sizeof *tally, added);
     if (!tally || !*added)
         return tally;
@@ -84,7 +94,9 @@ static struct row_tally *tally_for_key(struct profio_flat *flat, struct row_key 
                                      .thread_name = key.thread_name,
                                      .line = PROFIO_UNKNOWN,
                                      .hot_line = PROFIO_UNKNOWN};
-    return vector_push(&flat->sorted, tally) ? tally : NULL;
+    return vector_push(&flat->sorted, tally) && vector_push(&grouping->costs, (struct cost){0})
+               ? tally
+               : NULL;
 }
 
 static struct row_tally *describe(struct row_tally *tally, const char *name, const char *symbol,
@@ -105,7 +117,7 @@ static struct row_tally *routine_tally(struct grouping *grouping, const struct r
     key.has_address = key.routine && routine->function;
     key.address = key.has_address ? routine->function->address : 0;
     bool added;
-    struct row_tally *tally = tally_for_key(grouping->flat, key, &added);
+    struct row_tally *tally = tally_for_key(grouping, key, &added);
     if (tally)
         tally->routine = routine;
     if (!tally || !added || !key.routine)
@@ -123,7 +135,7 @@ static struct row_tally *address_tally(struct grouping *grouping, const struct l
     key.address = location->address;
     key.has_address = true;
     bool added;
-    struct row_tally *tally = tally_for_key(grouping->flat, key, &added);
+    struct row_tally *tally = tally_for_key(grouping, key, &added);
     if (!tally || !location->function || (!added && tally->row.file))
         return tally;
     tally->row.offset = location->address - location->function->address;
@@ -139,7 +151,7 @@ static struct row_tally *line_tally(struct grouping *grouping, const struct loca
     key.file = line.file->identity;
     key.line = line.number;
     bool added;
-    struct row_tally *tally = tally_for_key(grouping->flat, key, &added);
+    struct row_tally *tally = tally_for_key(grouping, key, &added);
     if (!tally)
         return NULL;
     const char *symbol = location->function ? location->function->name : NULL;
@@ -152,50 +164,45 @@ static struct row_tally *line_tally(struct grouping *grouping, const struct loca
     return tally;
 }
 
-static bool list_lines(struct grouping *grouping, const struct location *location,
-                       struct row_tally **next)
+/* Adds a row to the end of a location's list, which `last` leads to. */
+static bool add_link(struct grouping *grouping, struct link **last, const struct row_tally *tally)
 {
-    bool ok = (*next++ = line_tally(grouping, location, location->position.line)) != NULL;
+    if (!tally)
+        return false;
+    if ((*last)->row) {
+        (*last)->next = (uint32_t)grouping->further_links.count + 1;
+        if (!vector_push(&grouping->further_links, (struct link){0}))
+            return false;
+        *last = &grouping->further_links.items[grouping->further_links.count - 1];
+    }
+    (*last)->row = table_index(tally) + 1;
+    return true;
+}
+
+static bool link_location(struct grouping *grouping, uint32_t number)
+{
+    const struct location *location = location_at(&grouping->profile->locations, number);
+    struct link *last = &grouping->links[number];
+    if (grouping->by == PROFIO_BY_ADDRESS)
+        return add_link(grouping, &last, address_tally(grouping, location));
+    bool ok = true;
+    if (grouping->by != PROFIO_BY_LINE) {
+        for (const struct frame *frame = location->frames; ok && frame; frame = frame->outer)
+            ok = add_link(grouping, &last, routine_tally(grouping, frame->routine));
+        return ok;
+    }
+    ok = add_link(grouping, &last, line_tally(grouping, location, location->position.line));
     for (const struct scope *scope = location->position.scope;
          ok && grouping->profile->expands_inlines && scope_is_inlined(scope); scope = scope->outer)
-        ok = (*next++ = line_tally(grouping, location, scope->called)) != NULL;
+        ok = add_link(grouping, &last, line_tally(grouping, location, scope->called));
     return ok;
 }
 
-static struct row_tally **list_tallies(struct grouping *grouping, const struct location *location)
-{
-    size_t count = 2;
-    for (const struct scope *scope = location->position.scope; scope_is_inlined(scope);
-         scope = scope->outer)
-        count++;
-    struct row_tally **list = arena_alloc(&grouping->lines.arena, count * sizeof *list),
-                     **next = list;
-    if (!list)
-        return NULL;
-    if (grouping->by == PROFIO_BY_LINE)
-        return list_lines(grouping, location, list) ? list : NULL;
-    if (grouping->by == PROFIO_BY_ADDRESS)
-        return (*list = address_tally(grouping, location)) ? list : NULL;
-    for (const struct frame *frame = location->frames; frame; frame = frame->outer)
-        if (!(*next++ = routine_tally(grouping, frame->routine)))
-            return NULL;
-    return list;
-}
-
-/* `number` is that of a location. NULL when memory runs out. */
-static struct row_tally **tallies_for(struct grouping *grouping, uint32_t number)
-{
-    if (!grouping->tallies_of[number])
-        grouping->tallies_of[number] =
-            list_tallies(grouping, location_at(&grouping->profile->locations, number));
-    return grouping->tallies_of[number];
-}
-
 /* Of two lines with one weight, the earlier wins. */
-static bool charge_line(struct grouping *grouping, struct row_tally *tally,
-                        const struct stack *stack)
+static bool charge_line(struct grouping *grouping, uint32_t number)
 {
-    const struct location *location = stack_location(grouping->profile, stack, 0);
+    const struct location *location = location_at(&grouping->profile->locations, number);
+    struct row_tally *tally = table_at(&grouping->flat->tallies, grouping->links[number].row - 1);
     struct source_line line = location->position.line;
     if (!source_line_is_known(line) || !tally->row.function || location->kind == FUNCTION_START)
         return true;
@@ -203,8 +210,8 @@ static bool charge_line(struct grouping *grouping, struct row_tally *tally,
     struct line_tally *sum = table_get(&grouping->lines, &key, sizeof key, sizeof *sum, NULL);
     if (!sum)
         return false;
-    sum->samples += stack->samples;
-    sum->weight += stack->weight;
+    sum->samples += grouping->selves[number].samples;
+    sum->weight += grouping->selves[number].weight;
     struct profio_row *row = &tally->row;
     if (!row->hot_file || sum->weight > tally->hot_weight ||
         (sum->weight == tally->hot_weight && line.number <= row->hot_line)) {
@@ -216,47 +223,59 @@ static bool charge_line(struct grouping *grouping, struct row_tally *tally,
     return true;
 }
 
-static bool add_stack(struct grouping *grouping, const struct stack *stack)
+static bool add_frames(struct grouping *grouping, const struct stack *stack)
 {
-    const struct stack_key *key = stack_key(stack);
-    size_t depth = stack_depth(stack);
-    if (groups_tasks(grouping->by) || depth == 0) {
-        bool added;
-        struct row_tally *tally =
-            groups_tasks(grouping->by)
-                ? tally_for_key(
-                      grouping->flat,
-                      key_of_context(stack_context(grouping->profile, stack), grouping->by), &added)
-                : routine_tally(grouping, stack_routine(grouping->profile, stack));
-        if (tally)
-            cost_charge(&tally->cost, stack, true);
-        return tally != NULL;
-    }
-    for (size_t i = 0; i < depth; i++) {
-        struct row_tally **tallies = tallies_for(grouping, key->frames[i]);
-        if (!tallies || (i == 0 && grouping->by == PROFIO_BY_FUNCTION &&
-                         !charge_line(grouping, tallies[0], stack)))
+    const uint32_t *frames = stack_key(stack)->frames;
+    for (size_t i = 0, depth = stack_depth(stack); i < depth; i++) {
+        const struct link *link = &grouping->links[frames[i]];
+        if (!link->row && !link_location(grouping, frames[i]))
             return false;
-        for (size_t j = 0; tallies[j]; j++)
-            cost_charge(&tallies[j]->cost, stack, i == 0 && j == 0);
+        cost_charge(&grouping->costs.items[link->row - 1], stack, i == 0);
+        while (link->next) {
+            link = &grouping->further_links.items[link->next - 1];
+            cost_charge(&grouping->costs.items[link->row - 1], stack, false);
+        }
     }
+    struct line_tally *self = &grouping->selves[frames[0]];
+    if (self->samples == 0 && !vector_push(&grouping->sampled, frames[0]))
+        return false;
+    self->samples += stack->samples;
+    self->weight += stack->weight;
     return true;
 }
 
-static void set_figures(struct row_tally *tally, struct weight_sums whole, bool sampled)
+static bool add_stack(struct grouping *grouping, const struct stack *stack)
+{
+    if (!groups_tasks(grouping->by) && stack_depth(stack) > 0)
+        return add_frames(grouping, stack);
+    bool added;
+    const struct row_tally *tally =
+        groups_tasks(grouping->by)
+            ? tally_for_key(grouping,
+                            key_of_context(stack_context(grouping->profile, stack), grouping->by),
+                            &added)
+            : routine_tally(grouping, stack_routine(grouping->profile, stack));
+    if (tally)
+        cost_charge(&grouping->costs.items[table_index(tally)], stack, true);
+    return tally != NULL;
+}
+
+static void set_figures(struct row_tally *tally, const struct cost *cost, struct weight_sums whole,
+                        bool sampled)
 {
     struct profio_row *row = &tally->row;
-    row->self_samples = tally->cost.self_samples;
-    row->total_samples = tally->cost.total_samples;
-    row->self = tally->cost.self;
-    row->total = tally->cost.total;
+    row->self_samples = cost->self_samples;
+    row->total_samples = cost->total_samples;
+    row->self = cost->self;
+    row->total = cost->total;
+    tally->squared_weights = cost->squared_weights;
     if (whole.weights > 0) {
         row->self_share = (double)row->self / whole.weights;
         row->total_share = (double)row->total / whole.weights;
     }
     row->self_ci95[0] = row->self_ci95[1] = row->self_share;
     if (sampled)
-        share_interval((struct weight_sums){(double)row->self, tally->cost.squared_weights}, whole,
+        share_interval((struct weight_sums){(double)row->self, cost->squared_weights}, whole,
                        row->self_ci95);
 }
 
@@ -266,9 +285,9 @@ static int compare_rows(const void *left, const void *right)
     int order = a->self != b->self ? COMPARE(b->self, a->self) : COMPARE(b->total, a->total);
     order = order ? order : text_compare(a->function, b->function);
     order = order ? order : text_compare(a->image, b->image);
+    order = order ? order : COMPARE(a->address, b->address);
     order = order ? order : text_compare(a->file, b->file);
     order = order ? order : COMPARE(a->line, b->line);
-    order = order ? order : COMPARE(a->address, b->address);
     order = order ? order : COMPARE(a->has_address, b->has_address);
     order = order ? order : COMPARE(a->offset, b->offset);
     order = order ? order : COMPARE(a->pid, b->pid);
@@ -278,30 +297,43 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : text_compare(a->thread_name, b->thread_name);
 }
 
+static void grouping_free(struct grouping *grouping)
+{
+    free(grouping->costs.items);
+    free(grouping->links);
+    free(grouping->further_links.items);
+    free(grouping->selves);
+    free(grouping->sampled.items);
+    table_free(&grouping->lines);
+}
+
 struct profio_flat *flat_of_stacks(const struct profio_profile *profile, enum profio_by by,
                                    const struct stack *first, const struct stack *end)
 {
     struct profio_flat *flat = calloc(1, sizeof *flat);
     struct grouping grouping = {.profile = profile, .flat = flat, .by = by};
-    grouping.tallies_of =
-        calloc(table_count(&profile->locations.distinct) + 1, sizeof *grouping.tallies_of);
+    size_t count = table_count(&profile->locations.distinct) + 1;
+    grouping.links = calloc(count, sizeof *grouping.links);
+    grouping.selves = calloc(count, sizeof *grouping.selves);
     uint64_t weight = 0;
     double squares = 0;
-    bool ok = flat && grouping.tallies_of;
-    for (const struct stack *stack = first; ok && stack != end; stack = stack->next) {
+    bool ok = flat && grouping.links && grouping.selves;
+    for (const struct stack *stack = first; ok && stack != end; stack = stack_next(stack)) {
         weight += stack->weight;
         squares += stack->squared_weights;
         ok = add_stack(&grouping, stack);
     }
-    free(grouping.tallies_of);
-    table_free(&grouping.lines);
+    for (size_t i = 0; ok && by == PROFIO_BY_FUNCTION && i < grouping.sampled.count; i++)
+        ok = charge_line(&grouping, grouping.sampled.items[i]);
+    for (size_t i = 0; ok && i < grouping.costs.count; i++)
+        set_figures(flat->sorted.items[i], &grouping.costs.items[i],
+                    (struct weight_sums){(double)weight, squares},
+                    profio_profile_event(profile, stack_key(first)->event)->event->sampled);
+    grouping_free(&grouping);
     if (!ok) {
         profio_flat_free(flat);
         return NULL;
     }
-    for (size_t i = 0; i < flat->sorted.count; i++)
-        set_figures(flat->sorted.items[i], (struct weight_sums){(double)weight, squares},
-                    profio_profile_event(profile, stack_key(first)->event)->event->sampled);
     vector_sort(&flat->sorted, compare_rows);
     return flat;
 }
@@ -351,7 +383,7 @@ const struct routine *flat_row_routine(const struct profio_row *row)
 
 double flat_row_squares(const struct profio_row *row)
 {
-    return ((const struct row_tally *)row)->cost.squared_weights;
+    return ((const struct row_tally *)row)->squared_weights;
 }
 
 void profio_flat_free(struct profio_flat *flat)

@@ -4,6 +4,10 @@
 
 #include "base/text.h"
 
+enum {
+    STACKS_AT_ONCE = 32
+};
+
 static int compare_routines(const void *left, const void *right)
 {
     const struct routine *a = *(void *const *)left, *b = *(void *const *)right;
@@ -45,58 +49,115 @@ void ranking_free(struct ranking *ranking)
     free(ranking->routines.items);
 }
 
-static bool extend_chain(struct paths *paths, const struct routine *routine, enum side side)
+/* `start` is where the present stack's ids begin in the chain. */
+static inline bool extend_chain(struct paths *paths, size_t start, uint32_t id)
 {
-    uint32_t id = ranking_id(paths->ranking, side, routine);
-    bool repeats = paths->chain.count > 0 && paths->chain.items[paths->chain.count - 1] == id;
-    return (repeats && paths->joins_unresolved && !ranking_at(paths->ranking, id)->name) ||
+    return (paths->joins_unresolved && paths->chain.count > start &&
+            paths->chain.items[paths->chain.count - 1] == id &&
+            !ranking_at(paths->ranking, id)->name) ||
            vector_push(&paths->chain, id);
+}
+
+static bool append_stack(struct paths *paths, const struct profio_profile *profile,
+                         const struct stack *stack, enum side side)
+{
+    if (!paths->plain_ids[side])
+        paths->plain_ids[side] =
+            calloc(table_count(&profile->locations.distinct) + 1, sizeof(uint32_t));
+    uint32_t *plain_ids = paths->plain_ids[side];
+    const uint32_t *numbers = stack_key(stack)->frames;
+    size_t depth = stack_depth(stack), start = paths->chain.count;
+    bool ok = plain_ids != NULL;
+    for (size_t i = 0; ok && i < depth; i++) {
+        if (plain_ids[numbers[i]]) {
+            ok = extend_chain(paths, start, plain_ids[numbers[i]] - 1);
+            continue;
+        }
+        const struct frame *first = stack_location(profile, stack, i)->frames;
+        for (const struct frame *frame = first; ok && frame; frame = frame->outer)
+            ok = extend_chain(paths, start, ranking_id(paths->ranking, side, frame->routine));
+        if (!first->outer)
+            plain_ids[numbers[i]] = ranking_id(paths->ranking, side, first->routine) + 1;
+    }
+    return ok && (depth > 0 || extend_chain(paths, start,
+                                            ranking_id(paths->ranking, side,
+                                                       routine_of_nothing(&profile->routines))));
 }
 
 bool paths_trace(struct paths *paths, const struct profio_profile *profile,
                  const struct stack *stack, enum side side)
 {
     paths->chain.count = 0;
-    size_t depth = stack_depth(stack);
-    for (size_t i = 0; i < depth; i++)
-        for (const struct frame *frame = stack_location(profile, stack, i)->frames; frame;
-             frame = frame->outer)
-            if (!extend_chain(paths, frame->routine, side))
-                return false;
-    return depth > 0 || extend_chain(paths, routine_of_nothing(&profile->routines), side);
+    return append_stack(paths, profile, stack, side);
 }
 
-void paths_reverse_chain(struct paths *paths)
+static void reverse(uint32_t *ids, size_t count)
 {
-    uint32_t *ids = paths->chain.items;
-    for (size_t low = 0, high = paths->chain.count; low + 1 < high; low++, high--) {
+    for (size_t low = 0, high = count; low + 1 < high; low++, high--) {
         uint32_t id = ids[low];
         ids[low] = ids[high - 1];
         ids[high - 1] = id;
     }
 }
 
-bool paths_count(struct paths *paths, struct amount amount, enum side side)
+void paths_reverse_chain(struct paths *paths)
 {
-    struct path *path = table_get(&paths->table, paths->chain.items,
-                                  paths->chain.count * sizeof(uint32_t), sizeof *path, NULL);
-    if (!path)
-        return false;
+    reverse(paths->chain.items, paths->chain.count);
+}
+
+static void charge(struct paths *paths, struct path *path, struct amount amount, enum side side)
+{
     amount_add(&path->self[side], amount);
     amount_add(&paths->whole[side], amount);
+}
+
+static void note_ids(struct paths *paths)
+{
+    for (size_t i = 0; i < paths->chain.count; i++)
+        paths->id_mask |= paths->chain.items[i];
+}
+
+bool paths_count(struct paths *paths, struct amount amount, enum side side)
+{
+    note_ids(paths);
+    struct path *path = table_get(&paths->table, paths->chain.items,
+                                  paths->chain.count * sizeof(uint32_t), sizeof *path, NULL);
+    if (path)
+        charge(paths, path, amount, side);
+    return path != NULL;
+}
+
+/* Takes some stacks off the list at `next`. */
+static bool add_stacks(struct paths *paths, const struct profio_profile *profile,
+                       const struct stack **next, enum side side)
+{
+    struct table_request requests[STACKS_AT_ONCE];
+    const struct stack *stack = *next;
+    size_t count = 0, starts[STACKS_AT_ONCE + 1] = {0};
+    for (paths->chain.count = 0; *next && count < STACKS_AT_ONCE; *next = stack_next(*next)) {
+        if (!append_stack(paths, profile, *next, side))
+            return false;
+        starts[++count] = paths->chain.count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        reverse(paths->chain.items + starts[i], starts[i + 1] - starts[i]);
+        requests[i].key = paths->chain.items + starts[i];
+        requests[i].key_size = (starts[i + 1] - starts[i]) * sizeof(uint32_t);
+    }
+    note_ids(paths);
+    if (!table_get_many(&paths->table, requests, count, sizeof(struct path)))
+        return false;
+    for (size_t i = 0; i < count; i++, stack = stack->next)
+        charge(paths, requests[i].value, stack_amount(stack), side);
     return true;
 }
 
 bool paths_add_event(struct paths *paths, const struct profio_profile *profile,
                      const struct profile_event *event, enum side side)
 {
-    for (const struct stack *stack = event->stacks; stack; stack = stack->next) {
-        if (!paths_trace(paths, profile, stack, side))
+    for (const struct stack *stack = event->stacks; stack;)
+        if (!add_stacks(paths, profile, &stack, side))
             return false;
-        paths_reverse_chain(paths);
-        if (!paths_count(paths, stack_amount(stack), side))
-            return false;
-    }
     return true;
 }
 
@@ -109,24 +170,6 @@ size_t path_overlap(const struct path *a, const struct path *b)
     while (overlap < length && left[overlap] == right[overlap])
         overlap++;
     return overlap;
-}
-
-static int compare_paths(const void *left, const void *right)
-{
-    const struct path *a = *(void *const *)left, *b = *(void *const *)right;
-    size_t overlap = path_overlap(a, b);
-    return overlap < MIN_OF(path_length(a), path_length(b))
-               ? COMPARE(path_ids(a)[overlap], path_ids(b)[overlap])
-               : COMPARE(path_length(a), path_length(b));
-}
-
-bool paths_sort(struct paths *paths)
-{
-    for (size_t i = 0; i < table_count(&paths->table); i++)
-        if (!vector_push(&paths->sorted, table_at(&paths->table, i)))
-            return false;
-    vector_sort(&paths->sorted, compare_paths);
-    return true;
 }
 
 /* In sorted order, a path branches off the one before it, which ends at the last node. */
@@ -222,6 +265,8 @@ bool paths_grow_heavy_tree(struct paths *paths)
 void paths_free(struct paths *paths)
 {
     table_free(&paths->table);
+    free(paths->plain_ids[BEFORE]);
+    free(paths->plain_ids[AFTER]);
     free(paths->chain.items);
     free(paths->sorted.items);
     free(paths->nodes.items);

@@ -50,7 +50,9 @@ struct paths {
     const struct ranking *ranking;
     bool joins_unresolved; /* neighbouring frames with no name in one image make one */
     struct table table;
+    uint32_t id_mask; /* the bits that any id in the table has */
     struct amount whole[SIDES];
+    uint32_t *plain_ids[SIDES]; /* by location: its id plus 1, once it is known to be one frame */
     VECTOR(uint32_t) chain;
     VECTOR(void *) sorted;     /* of struct path, by their ids */
     VECTOR(struct node) nodes; /* each ahead of its children */
@@ -101,6 +103,17 @@ static inline const uint32_t *path_ids(const struct path *path)
 static inline size_t path_length(const struct path *path)
 {
     return table_key_size(path) / sizeof(uint32_t);
+}
+
+enum {
+    PATHS_AHEAD = 8
+};
+
+/* Asks for the memory of a path that will be needed about PATHS_AHEAD paths from now. */
+static inline void path_fetch(const struct path *path)
+{
+    fetch_near(path, 0);
+    fetch_near(path, -CACHE_LINE);
 }
 
 /* How many leading ids they have in common. `a` may be NULL. */

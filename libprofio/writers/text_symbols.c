@@ -1,15 +1,12 @@
-#include <inttypes.h>
-
+#include "writers/line.h"
 #include "writers/text.h"
 
-enum {
-    LOG_INDENT = 8
-};
+#define LOG_MARK "        => "
 
 static void put(struct profio_writer *writer, const char *before, const char *text)
 {
-    fputs(before, writer->stream);
-    fputs(writer_one_line(writer, text ? text : "?"), writer->stream);
+    line_put(writer, before);
+    line_put(writer, writer_one_line(writer, text ? text : "?"));
 }
 
 static void put_position(struct profio_writer *writer, const char *file, int64_t line)
@@ -17,41 +14,41 @@ static void put_position(struct profio_writer *writer, const char *file, int64_t
     if (file)
         put(writer, " at ", file);
     if (file && line != PROFIO_UNKNOWN)
-        fprintf(writer->stream, ":%" PRId64, line);
+        line_put_decimal(writer, ":", (uint64_t)line);
 }
 
 static void put_function(struct profio_writer *writer, const struct profio_symbol *symbol)
 {
     put(writer, "", symbol->function ? symbol->function : "[unresolved]");
     if (symbol->function)
-        fprintf(writer->stream, "+0x%" PRIx64, symbol->offset);
+        line_put_hex(writer, "+0x", symbol->offset);
 }
 
 static void end_line(struct profio_writer *writer, const struct profio_symbol *symbol)
 {
     if (symbol->message)
         put(writer, ": ", symbol->message);
-    fputc('\n', writer->stream);
+    line_end(writer);
 }
 
 /* Always one line, so that a program on the other end of a pipe can keep in step. */
 static void write_answer(struct profio_writer *writer, const struct profio_symbol *symbol)
 {
     if (symbol->has_address)
-        fprintf(writer->stream, "0x%" PRIx64, symbol->address);
+        line_put_hex(writer, "0x", symbol->address);
     else
         put(writer, "", symbol->input);
-    fputc(' ', writer->stream);
+    line_put(writer, " ");
     put_function(writer, symbol);
     if (symbol->image) {
         put(writer, " (", symbol->image);
-        fputc(')', writer->stream);
+        line_put(writer, ")");
     }
     put_position(writer, symbol->file, symbol->line);
     for (const struct profio_inlined *inlined = symbol->inlined; inlined;
          inlined = inlined->outer) {
         put(writer, " in ", inlined->function);
-        fputs(", inlined", writer->stream);
+        line_put(writer, ", inlined");
         put_position(writer, inlined->call_file ? inlined->call_file : "?", inlined->call_line);
     }
     end_line(writer, symbol);
@@ -64,15 +61,14 @@ static void write_frames(struct profio_writer *writer, const struct profio_symbo
     int64_t line = symbol->line;
     for (const struct profio_inlined *inlined = symbol->inlined; inlined;
          inlined = inlined->outer) {
-        fprintf(writer->stream, "%*s", LOG_INDENT, "");
-        put(writer, "=> ", inlined->function);
-        fputs(" (inlined)", writer->stream);
+        put(writer, LOG_MARK, inlined->function);
+        line_put(writer, " (inlined)");
         put_position(writer, file, line);
-        fputc('\n', writer->stream);
+        line_end(writer);
         file = inlined->call_file;
         line = inlined->call_line;
     }
-    fprintf(writer->stream, "%*s=> ", LOG_INDENT, "");
+    line_put(writer, LOG_MARK);
     put_function(writer, symbol);
     put_position(writer, file, line);
     end_line(writer, symbol);

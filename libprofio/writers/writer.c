@@ -84,6 +84,8 @@ void writer_put_addresses(struct profio_writer *writer, const struct cell *cell,
 
 const char *writer_escape(struct profio_writer *writer, const char *text, enum escape escape)
 {
+    if (text_is_plain(text, strlen(text)))
+        return text;
     size_t size = text_escape(writer->scratch, writer->scratch_size, text, escape) + 1;
     if (size <= writer->scratch_size)
         return writer->scratch;
@@ -108,6 +110,7 @@ void profio_writer_free(struct profio_writer *writer)
     if (!writer)
         return;
     free(writer->scratch);
+    free(writer->line.items);
     table_free(&writer->labels);
     warnings_free(&writer->warnings);
     arena_free(&writer->arena);

@@ -19,6 +19,7 @@ struct profio_writer {
     bool failed;              /* memory ran out; the public call reports that when it ends */
     struct warnings warnings; /* of the latest result */
 
+    VECTOR(char) line; /* see line.h */
     char *scratch;
     size_t scratch_size;
     struct arena arena;
@@ -71,7 +72,7 @@ static inline struct label writer_label(const struct profio_writer *writer, size
 void writer_put_addresses(struct profio_writer *writer, const struct cell *cell,
                           const char *separator);
 
-/* The escaped text, valid until the next call. */
+/* The escaped text, valid until the next call and no longer than `text`. */
 const char *writer_escape(struct profio_writer *writer, const char *text, enum escape escape);
 
 /* The same for a line of text, in which no control character is left. */

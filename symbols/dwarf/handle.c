@@ -104,6 +104,34 @@ Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct i
     return section ? elf_getdata(section, NULL) : NULL;
 }
 
+static bool is_debug_section(const char *section, const char *name)
+{
+    const char *rest = text_starts_with(section, ".debug_")    ? section + strlen(".debug_")
+                       : text_starts_with(section, ".zdebug_") ? section + strlen(".zdebug_")
+                                                               : "";
+    return text_starts_with(rest, name) &&
+           (!rest[strlen(name)] || strcmp(rest + strlen(name), ".dwo") == 0);
+}
+
+/* libdw passes over sections in groups, which hold types. */
+struct bytes dwarf_section_bytes(Dwarf *dwarf, const char *name)
+{
+    Elf *elf = dwarf_getelf(dwarf);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+        const char *own =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        const Elf_Data *data = own && is_debug_section(own, name) && !(header.sh_flags & SHF_GROUP)
+                                   ? elf_getdata(section, NULL)
+                                   : NULL;
+        if (data && data->d_buf)
+            return (struct bytes){data->d_buf, data->d_size};
+    }
+    return (struct bytes){0};
+}
+
 void dwarf_handle_close(struct dwarf_handle *handle)
 {
     dwarf_end(handle->dwarf);

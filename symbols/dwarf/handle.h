@@ -22,6 +22,9 @@ const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file);
 /* Part of opening a module. */
 const char *dwarf_handle_relocate(const struct dwarf_handle *handle, const struct image *file);
 
+/* The bytes of .debug_NAME as libdw has them, which may be in a .dwo file; or none. */
+struct bytes dwarf_section_bytes(Dwarf *dwarf, const char *name);
+
 /* The unpacked bytes of .debug_NAME, or NULL. */
 Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct image *file,
                                const char *name);

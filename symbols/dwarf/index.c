@@ -1,90 +1,43 @@
 #include "symbols/dwarf/index.h"
 
-#include <dwarf.h>
+#include <inttypes.h>
 
+#include "base/sort.h"
+#include "base/workers.h"
 #include "symbols/debug_file.h"
-#include "symbols/dwarf/unit.h"
+#include "symbols/dwarf/directory.h"
 
-/* .debug_aranges leads to a unit quickly, but clang writes none by default. So the units themselves
- * are asked for their ranges as soon as it fails. Spans hold the offsets of units' entries. */
+enum {
+    MOST_READERS = 16,
+    ANSWERS_AHEAD = 2,
+    UNITS_FOR_A_READER = 4 /* fewer do not pay for its handle */
+};
+
+struct question {
+    uint64_t address;
+    struct unit *unit; /* or NULL */
+    struct position answer;
+};
+
+/* To go through the questions by address, and so unit by unit. */
+struct turn {
+    uint64_t address;
+    struct question *question;
+};
+
 struct dwarf_index {
     struct dwarf_source source;
     struct dwarf_handle shared;
-    struct span_map listed, stated;
-    bool has_asked_units;
+    struct directory directory;
     struct table units;
+    struct dwarf_reader readers[MOST_READERS]; /* the first has the source's handle */
+    size_t reader_count;
+
+    VECTOR(struct question) expected;
+    VECTOR(struct turn) turns; /* once those are answered */
+    size_t next_expected;
+    bool has_warned_of_damage, has_warned_of_split;
 };
-
-static void add_range(struct dwarf_index *index, struct span_map *map, uint64_t start, uint64_t end,
-                      Dwarf_Off unit)
-{
-    if (start < end && dwarf_range_is_real(&index->source, start, end))
-        index->source.failed |= !vector_push(&map->list, (struct span){start, end, (size_t)unit});
-}
-
-/* Several units claim a function of which the linker kept one copy, and it is the first one's. A
- * claim from 0 is the weakest. */
-static int compare_units_falling(const void *left, const void *right)
-{
-    const struct span *a = left, *b = right;
-    if ((a->start == 0) != (b->start == 0))
-        return COMPARE(a->start, b->start);
-    return a->value != b->value ? COMPARE(b->value, a->value) : COMPARE(a->start, b->start);
-}
-
-static void build(struct dwarf_index *index, struct span_map *map)
-{
-    vector_sort(&map->list, compare_units_falling);
-    index->source.failed |= !span_map_build(map);
-}
-
-static void read_listed_ranges(struct dwarf_index *index)
-{
-    Dwarf_Aranges *ranges;
-    size_t count;
-    if (dwarf_getaranges(index->source.handle.dwarf, &ranges, &count) != 0)
-        return;
-    for (size_t i = 0; i < count; i++) {
-        Dwarf_Addr start;
-        Dwarf_Word size;
-        Dwarf_Off unit;
-        if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit) == 0)
-            add_range(index, &index->listed, start, start + size, unit);
-    }
-    build(index, &index->listed);
-}
-
-/* libdw takes a unit that runs past the end of its section for a shorter one. */
-static bool is_cut(const struct dwarf_source *source, Dwarf_Die *unit)
-{
-    const Elf_Data *data = dwarf_handle_section(&source->handle, source->file, "info");
-    Dwarf_Off start = dwarf_dieoffset(unit) - dwarf_cuoffset(unit), end;
-    return data && dwarf_tag(unit) != DW_TAG_type_unit &&
-           dwarf_nextcu(source->handle.dwarf, start, &end, NULL, NULL, NULL, NULL) == 0 &&
-           end > data->d_size;
-}
-
-static void ask_units(struct dwarf_index *index)
-{
-    index->has_asked_units = true;
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die die;
-    Dwarf_Off offset = 0;
-    int result;
-    while ((result = dwarf_get_units(index->source.handle.dwarf, unit, &unit, NULL, NULL, &die,
-                                     NULL)) == 0) {
-        Dwarf_Addr base, start, end;
-        ptrdiff_t next = die.addr ? 0 : -1;
-        offset = die.addr ? dwarf_dieoffset(&die) : offset;
-        while (next >= 0 && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0)
-            add_range(index, &index->stated, start, end, offset);
-        if (next < 0 || dwarf_tag(&die) == DW_TAG_invalid || is_cut(&index->source, &die))
-            dwarf_note_damage(&index->source, "the unit", offset);
-    }
-    if (result < 0)
-        dwarf_note_damage(&index->source, "the unit after that", offset);
-    build(index, &index->stated);
-}
 
 static bool open_shared_file(struct dwarf_index *index)
 {
@@ -105,46 +58,186 @@ static bool open_shared_file(struct dwarf_index *index)
 
 bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_index **result)
 {
-    struct dwarf_index *index = *result = calloc(1, sizeof *index);
-    if (!index)
+    struct dwarf_index *index = calloc(1, sizeof *index);
+    *result = NULL;
+    if (!index || pthread_mutex_init(&index->source.context_lock, NULL) != 0) {
+        free(index);
         return false;
-    index->source.image = image;
-    index->source.file = file;
-    index->source.shift = file->kind == IMAGE_RELOCATABLE ? -MODULE_BASE : file->shift;
-    const char *cause = dwarf_handle_open(&index->source.handle, file);
+    }
+    struct dwarf_source *source = &index->source;
+    source->image = image;
+    source->file = file;
+    source->shift = file->kind == IMAGE_RELOCATABLE ? -MODULE_BASE : file->shift;
+    const char *cause = dwarf_handle_open(&source->handle, file);
     if (cause) {
         warnings_add(&image->context->warnings, "damaged-image", SEVERE, NULL,
                      "%s: cannot read its DWARF: %s", file->path, cause);
         dwarf_index_close(index);
-        *result = NULL;
         return true;
     }
-    index->source.failed = !open_shared_file(index);
-    read_listed_ranges(index);
-    return !index->source.failed;
+    Dwarf *dwarf = source->handle.dwarf;
+    source->info = dwarf_section_bytes(dwarf, "info");
+    source->abbreviations = dwarf_section_bytes(dwarf, "abbrev");
+    source->lines = dwarf_section_bytes(dwarf, "line");
+    source->strings = (struct string_sections){dwarf_section_bytes(dwarf, "str"),
+                                               dwarf_section_bytes(dwarf, "line_str")};
+    index->readers[index->reader_count++] = (struct dwarf_reader){.source = source, .dwarf = dwarf};
+    *result = index;
+    return open_shared_file(index);
+}
+
+/* The sections are unpacked and relocated already. Where this fails, the others do the work. */
+static bool add_reader(struct dwarf_index *index)
+{
+    struct dwarf_reader reader = {.source = &index->source};
+    reader.dwarf = dwarf_begin_elf(index->source.handle.elf, DWARF_C_READ, NULL);
+    if (index->shared.dwarf)
+        reader.shared = dwarf_begin_elf(index->shared.elf, DWARF_C_READ, NULL);
+    if (!reader.dwarf || (index->shared.dwarf && !reader.shared)) {
+        dwarf_end(reader.dwarf);
+        dwarf_end(reader.shared);
+        return false;
+    }
+    if (reader.shared)
+        dwarf_setalt(reader.dwarf, reader.shared);
+    index->readers[index->reader_count++] = reader;
+    return true;
+}
+
+/* Sets the question's unit. False when memory runs out. */
+static bool find_unit(struct dwarf_index *index, struct question *question)
+{
+    const struct span *span = directory_find(&index->directory, &index->source, question->address);
+    question->unit = span ? table_get(&index->units, &span->value, sizeof span->value,
+                                      sizeof *question->unit, NULL)
+                          : NULL;
+    if (question->unit)
+        question->unit->offset = span->value;
+    return span ? question->unit != NULL : !index->directory.failed;
+}
+
+/* Whether the unit is that reader's. It goes to the first that comes to it. */
+static bool claim(struct unit *unit, struct dwarf_reader *reader)
+{
+    struct dwarf_reader *owner = unit->reader;
+    return owner ? owner == reader : atomic_compare_exchange_strong(&unit->reader, &owner, reader);
+}
+
+static void answer_for_reader(void *context, size_t item)
+{
+    struct dwarf_index *index = context;
+    for (size_t i = 0; i < index->turns.count; i++) {
+        struct question *question = index->turns.items[i].question;
+        if (question->unit && claim(question->unit, &index->readers[item]))
+            unit_find(question->unit, question->address, &question->answer);
+    }
+}
+
+static int compare_turns(const void *left, const void *right)
+{
+    return COMPARE(((const struct turn *)left)->address, ((const struct turn *)right)->address);
+}
+
+static bool answer_expected(struct dwarf_index *index)
+{
+    for (size_t i = 0; i < index->expected.count; i++) {
+        struct question *question = &index->expected.items[i];
+        if (!vector_push(&index->turns, (struct turn){question->address, question}))
+            return false;
+    }
+    vector_sort_by(&index->turns, struct turn, address, compare_turns);
+    size_t known = table_count(&index->units);
+    for (size_t i = 0; i < index->turns.count; i++)
+        if (!find_unit(index, index->turns.items[i].question))
+            return false;
+    size_t pieces = (table_count(&index->units) - known) / UNITS_FOR_A_READER;
+    size_t jobs = workers_count(index->source.image->context->jobs, pieces);
+    while (index->reader_count < MIN_OF(jobs, (size_t)MOST_READERS) && add_reader(index))
+        continue;
+    workers_run(jobs, index->reader_count, answer_for_reader, index);
+    return true;
+}
+
+bool dwarf_index_expect(struct dwarf_index *index, uint64_t address)
+{
+    if (index->turns.count > 0)
+        index->turns.count = index->expected.count = index->next_expected = 0;
+    return vector_push(&index->expected,
+                       (struct question){.address = address - index->source.shift});
+}
+
+static void warn_of_damage(struct dwarf_index *index, const struct damage *damage)
+{
+    if (!damage->part || index->has_warned_of_damage)
+        return;
+    index->has_warned_of_damage = true;
+    warnings_add(&index->source.image->context->warnings, "damaged-image", SEVERE, NULL,
+                 "%s: cannot read %s at offset %" PRIu64
+                 " of .debug_info: %s; some lines or inlined functions are missing",
+                 index->source.file->path, damage->part, damage->offset, damage->cause);
+}
+
+/* As each answer is given, so that the warnings do not depend on the threads. */
+static void warn(struct dwarf_index *index, const struct unit *unit)
+{
+    warn_of_damage(index, &index->directory.damage);
+    if (!unit)
+        return;
+    warn_of_damage(index, &unit->damage);
+    if (unit->lacks_split_unit && !index->has_warned_of_split)
+        warnings_add(&index->source.image->context->warnings, "no-lines", NOTICE, NULL,
+                     "%s keeps its inlined functions in .dwo files, which are read only from where "
+                     "they were built, and not with a sysroot",
+                     index->source.file->path);
+    index->has_warned_of_split |= unit->lacks_split_unit;
+}
+
+/* The answers lie all over memory, so those to come are asked for early. */
+static struct question take_expected(struct dwarf_index *index)
+{
+    const struct question *next = &index->expected.items[index->next_expected++];
+    if (index->expected.count - index->next_expected < 2 * ANSWERS_AHEAD)
+        return *next;
+    const struct question *far = next + 2 * ANSWERS_AHEAD;
+    const struct scope *near = next[ANSWERS_AHEAD].answer.scope;
+    fetch_near(far->unit, offsetof(struct unit, damage));
+    fetch_near(far->answer.line.file, 0);
+    fetch_near(far->answer.scope, 0);
+    fetch_near(near ? near->outer : NULL, 0);
+    fetch_near(near ? near->name : NULL, 0);
+    return *next;
 }
 
 bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct position *position)
 {
-    address -= index->source.shift;
-    const struct span *span = span_map_find(&index->listed, address);
-    if (!span && !index->has_asked_units)
-        ask_units(index);
-    span = span ? span : span_map_find(&index->stated, address);
-    if (!span || index->source.failed)
-        return !index->source.failed;
-    bool added;
-    struct unit *unit =
-        table_get(&index->units, &span->value, sizeof span->value, sizeof *unit, &added);
-    if (!unit)
+    if (index->turns.count < index->expected.count && !answer_expected(index))
         return false;
-    if (added && !dwarf_offdie(index->source.handle.dwarf, span->value, &unit->die)) {
-        unit->die.addr = NULL;
-        dwarf_note_damage(&index->source, "the unit", span->value);
+    struct question question = {.address = address - index->source.shift};
+    if (index->next_expected < index->expected.count &&
+        index->expected.items[index->next_expected].address == question.address) {
+        question = take_expected(index);
+    } else if (!find_unit(index, &question)) {
+        return false;
+    } else if (question.unit) {
+        claim(question.unit, index->readers);
+        unit_find(question.unit, question.address, &question.answer);
     }
-    if (unit->die.addr)
-        unit_find(&index->source, unit, address, position);
-    return !index->source.failed;
+    warn(index, question.unit);
+    *position = question.answer;
+    return !question.unit || !question.unit->reader->failed;
+}
+
+static void close_reader(struct dwarf_reader *reader)
+{
+    for (size_t i = 0; i < table_count(&reader->files); i++)
+        free(((struct listed_files *)table_at(&reader->files, i))->list.items);
+    table_free(&reader->files);
+    table_free(&reader->origins);
+    entries_free(&reader->entries);
+    arena_free(&reader->arena);
+    if (reader->dwarf != reader->source->handle.dwarf)
+        dwarf_end(reader->dwarf);
+    dwarf_end(reader->shared);
 }
 
 void dwarf_index_close(struct dwarf_index *index)
@@ -154,11 +247,13 @@ void dwarf_index_close(struct dwarf_index *index)
     for (size_t i = 0; i < table_count(&index->units); i++)
         unit_free(table_at(&index->units, i));
     table_free(&index->units);
-    free(index->listed.list.items);
-    free(index->stated.list.items);
-    table_free(&index->source.files);
-    arena_free(&index->source.arena);
+    for (size_t i = 0; i < index->reader_count; i++)
+        close_reader(&index->readers[i]);
+    directory_free(&index->directory);
+    free(index->expected.items);
+    free(index->turns.items);
     dwarf_handle_close(&index->source.handle);
     dwarf_handle_close(&index->shared);
+    pthread_mutex_destroy(&index->source.context_lock);
     free(index);
 }

@@ -8,6 +8,9 @@
 /* `file` is the image or its debug file. `index` gets NULL if the DWARF cannot be used. */
 bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_index **index);
 
+/* See image_expect_position. */
+bool dwarf_index_expect(struct dwarf_index *index, uint64_t address);
+
 /* Sets only what it finds. */
 bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct position *position);
 

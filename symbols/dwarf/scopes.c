@@ -10,16 +10,10 @@ enum {
     DEEPEST_ENTRY = 1 << 10
 };
 
-struct level {
-    Dwarf_Die die;
-    size_t outer; /* the scope around it, as in struct unit_scope */
-};
-
 struct walk {
-    struct dwarf_source *source;
     struct unit *unit;
     bool is_c;
-    VECTOR(struct level) levels;
+    size_t outers[DEEPEST_ENTRY]; /* by depth: the scope around it, as in struct unit_scope */
 };
 
 /* Firmware can have real code at 0. That starts and ends with a function. */
@@ -46,35 +40,35 @@ static bool function_is_real(const struct dwarf_source *source, Dwarf_Die *die, 
 
 /* False for a function with no code. Strict DWARF 2 cannot give the ranges of an inlined copy in
  * several pieces, but the copies inside it may have theirs. */
-static bool add_scope(struct walk *walk, Dwarf_Die *die, size_t outer)
+static bool add_scope(struct unit *unit, struct entry *entry, size_t outer)
 {
-    struct unit *unit = walk->unit;
+    struct dwarf_reader *reader = unit->reader;
+    Dwarf_Die *die = &entry->die;
     size_t spans = unit->spans.list.count;
     Dwarf_Addr base, start, end;
     ptrdiff_t next = 0;
-    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
-        if (start < end && (outer || function_is_real(walk->source, die, start, end)))
-            walk->source->failed |=
+    while (entry->has_ranges && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
+        if (start < end && (outer || function_is_real(reader->source, die, start, end)))
+            reader->failed |=
                 !vector_push(&unit->spans.list, (struct span){start, end, unit->scopes.count});
     if (next < 0)
-        dwarf_note_damage(walk->source, "the ranges of the entry", dwarf_dieoffset(die));
+        damage_note(&unit->damage, "the ranges of the entry", dwarf_dieoffset(die));
     if (!outer && unit->spans.list.count == spans)
         return false;
-    walk->source->failed |=
-        !vector_push(&unit->scopes, (struct unit_scope){die->addr, outer, NULL});
+    reader->failed |= !vector_push(&unit->scopes, (struct unit_scope){*die, outer, NULL});
     return true;
 }
 
 /* Returns whether its children can have code, and sets the scope around them. Even a function with
  * no code can hold a local class or a nested function that has some. */
-static bool visit(struct walk *walk, Dwarf_Die *die, size_t *outer)
+static bool visit(struct walk *walk, struct entry *entry, size_t *outer)
 {
-    switch (dwarf_tag(die)) {
+    switch (entry->tag) {
     case DW_TAG_subprogram:
-        *outer = add_scope(walk, die, 0) ? walk->unit->scopes.count : 0;
+        *outer = add_scope(walk->unit, entry, 0) ? walk->unit->scopes.count : 0;
         return true;
     case DW_TAG_inlined_subroutine:
-        if (*outer && add_scope(walk, die, *outer))
+        if (*outer && add_scope(walk->unit, entry, *outer))
             *outer = walk->unit->scopes.count;
         return true;
     case DW_TAG_lexical_block:
@@ -91,44 +85,38 @@ static bool visit(struct walk *walk, Dwarf_Die *die, size_t *outer)
     case DW_TAG_interface_type:
         return !walk->is_c;
     default:
-        return false;
+        return entry->depth == 0;
     }
 }
 
-static void enter(struct walk *walk, Dwarf_Die *parent, size_t outer)
+static void start_entries(struct dwarf_reader *reader, Dwarf_Die *root)
 {
-    struct level level = {.outer = outer};
-    int result = walk->levels.count < DEEPEST_ENTRY ? dwarf_child(parent, &level.die) : -1;
-    if (result == 0)
-        walk->source->failed |= !vector_push(&walk->levels, level);
-    else if (result < 0)
-        dwarf_note_damage(walk->source, "the children of the entry", dwarf_dieoffset(parent));
+    const struct dwarf_source *source = reader->source;
+    Dwarf *home = dwarf_cu_getdwarf(root->cu);
+    bool is_split = home != reader->dwarf;
+    entries_start(&reader->entries, root,
+                  is_split ? dwarf_section_bytes(home, "info") : source->info,
+                  is_split ? dwarf_section_bytes(home, "abbrev") : source->abbreviations,
+                  source->file->big_endian);
 }
 
-/* Takes the first entry off the deepest level. */
-static struct level take(struct walk *walk)
+void unit_list_scopes(struct unit *unit, Dwarf_Die *root)
 {
-    struct level *top = &walk->levels.items[walk->levels.count - 1], taken = *top;
-    int result = dwarf_siblingof(&taken.die, &top->die);
-    if (result < 0)
-        dwarf_note_damage(walk->source, "the entry after that", dwarf_dieoffset(&taken.die));
-    if (result != 0)
-        walk->levels.count--;
-    return taken;
-}
-
-void unit_list_scopes(struct dwarf_source *source, struct unit *unit, Dwarf_Die *root)
-{
+    struct dwarf_reader *reader = unit->reader;
     int language = dwarf_srclang(root);
-    struct walk walk = {.source = source, .unit = unit};
+    struct walk walk = {.unit = unit};
     walk.is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
                 language == DW_LANG_C11;
-    enter(&walk, root, 0);
-    while (walk.levels.count > 0 && !source->failed) {
-        struct level level = take(&walk);
-        if (visit(&walk, &level.die, &level.outer))
-            enter(&walk, &level.die, level.outer);
+    start_entries(reader, root);
+    struct entry entry = {.die = *root};
+    size_t deepest = 0;
+    while (deepest < DEEPEST_ENTRY && entries_next(&reader->entries, deepest, &entry)) {
+        size_t outer = walk.outers[entry.depth];
+        deepest = entry.depth + visit(&walk, &entry, &outer);
+        if (entry.depth + 1 < DEEPEST_ENTRY)
+            walk.outers[entry.depth + 1] = outer;
     }
-    free(walk.levels.items);
-    source->failed |= source->failed || !span_map_build(&unit->spans);
+    if (deepest == DEEPEST_ENTRY || reader->entries.cursor.failed)
+        damage_note(&unit->damage, "what follows the entry", dwarf_dieoffset(&entry.die));
+    reader->failed = reader->failed || reader->entries.failed || !span_map_build(&unit->spans);
 }

@@ -1,12 +1,9 @@
-/* A unit's line table with its sequences kept apart. libdw sorts all rows together, which mixes up
- * those of code that the linker discarded or folded with the real ones, so such units are read
- * here.
- */
+/* A unit's line table with its sequences kept apart. libdw sorts all rows together, which is slow,
+ * and mixes up those of code that the linker discarded or folded with the real ones. */
 #ifndef SYMBOLS_DWARF_SEQUENCES_H
 #define SYMBOLS_DWARF_SEQUENCES_H
 
-#include "base/cursor.h"
-#include "base/vector.h"
+#include "symbols/dwarf/line_header.h"
 
 struct line_row {
     uint64_t address;
@@ -23,10 +20,11 @@ struct sequence {
 struct sequences {
     VECTOR(struct sequence) list; /* by start */
     VECTOR(struct line_row) rows;
+    bool is_cut;
 };
 
-/* Reads the whole sequences of the table at the cursor. False when memory runs out. */
-bool sequences_read(struct sequences *sequences, struct cursor table);
+/* Reads the whole sequences of a table. False when memory runs out. */
+bool sequences_read(struct sequences *sequences, const struct line_header *header);
 
 /* The row in effect at an address of the sequence. */
 const struct line_row *sequence_row(const struct sequences *sequences,

@@ -2,6 +2,7 @@
 #include "symbols/dwarf/spans.h"
 
 #include "base/macros.h"
+#include "base/sort.h"
 
 struct piece {
     uint64_t start;
@@ -24,7 +25,7 @@ static bool cut(struct pieces *pieces, const struct span_map *map)
         if (!vector_push(&pieces->list, (struct piece){.start = map->list.items[i].start}) ||
             !vector_push(&pieces->list, (struct piece){.start = map->list.items[i].end}))
             return false;
-    vector_sort(&pieces->list, compare_pieces);
+    vector_sort_by(&pieces->list, struct piece, start, compare_pieces);
     struct piece *items = pieces->list.items;
     size_t kept = 0;
     for (size_t i = 0; i < pieces->list.count; i++) {

@@ -1,20 +1,15 @@
 #include "symbols/dwarf/unit.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
 
 #include "symbols/demangle.h"
 
-void dwarf_note_damage(struct dwarf_source *source, const char *part, uint64_t offset)
+void damage_note(struct damage *damage, const char *part, uint64_t offset)
 {
-    const char *cause = dwarf_errmsg(dwarf_errno());
-    if (!source->is_damaged)
-        warnings_add(&source->image->context->warnings, "damaged-image", SEVERE, NULL,
-                     "%s: cannot read %s at offset %" PRIu64
-                     " of .debug_info: %s; some lines or inlined functions are missing",
-                     source->file->path, part, offset,
-                     cause ? cause : "it is cut short or too deep");
-    source->is_damaged = true;
+    int number = dwarf_errno();
+    if (!damage->part)
+        *damage = (struct damage){
+            part, number ? dwarf_errmsg(number) : "it is malformed, cut short or too deep", offset};
 }
 
 const char *dwarf_text_of(Dwarf_Die *die, unsigned name)
@@ -30,15 +25,13 @@ static uint32_t number_of(Dwarf_Attribute *attribute)
 }
 
 /* An attribute that comes from another unit counts in that unit's table of files. */
-static struct source_line line_of(struct dwarf_source *source, Dwarf_Die *die, unsigned file_name,
+static struct source_line line_of(struct dwarf_reader *reader, Dwarf_Die *die, unsigned file_name,
                                   unsigned line_name)
 {
     Dwarf_Attribute attribute;
     struct source_line line = {NULL, number_of(dwarf_attr_integrate(die, line_name, &attribute))};
-    Dwarf_Die unit;
-    if (dwarf_attr_integrate(die, file_name, &attribute) &&
-        dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
-        line.file = unit_file(source, &unit, number_of(&attribute));
+    if (dwarf_attr_integrate(die, file_name, &attribute))
+        line.file = unit_file(reader, attribute.cu, number_of(&attribute));
     return line;
 }
 
@@ -51,13 +44,35 @@ const char *dwarf_symbol_of(Dwarf_Die *die)
     return symbol;
 }
 
-static void set_names(struct dwarf_source *source, struct scope *scope, Dwarf_Die *die)
+static void describe(struct dwarf_reader *reader, struct scope *scope, Dwarf_Die *die)
 {
-    scope->symbol = dwarf_symbol_of(die);
-    if (scope->symbol) {
-        scope->name = demangle(source->image->context, scope->symbol);
-        source->failed |= !scope->name;
+    scope->declared = line_of(reader, die, DW_AT_decl_file, DW_AT_decl_line);
+    scope->name = scope->symbol = dwarf_symbol_of(die);
+    if (!scope->symbol || !is_mangled(scope->symbol))
+        return;
+    pthread_mutex_lock(&reader->source->context_lock);
+    scope->name = demangle(reader->source->image->context, scope->symbol);
+    pthread_mutex_unlock(&reader->source->context_lock);
+    reader->failed |= !scope->name;
+}
+
+/* All copies of a function have their name and declaration from one entry. */
+static void describe_inlined(struct dwarf_reader *reader, struct scope *scope, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin;
+    if (dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin)) {
+        bool added;
+        struct scope *model =
+            table_get(&reader->origins, &origin.addr, sizeof origin.addr, sizeof *model, &added);
+        reader->failed |= !model;
+        if (model && added)
+            describe(reader, model, &origin);
+        *scope = model ? *model : *scope;
+    } else {
+        describe(reader, scope, die);
     }
+    scope->called = line_of(reader, die, DW_AT_call_file, DW_AT_call_line);
 }
 
 /* A function in several pieces gets none, since an offset in it would mean nothing. */
@@ -70,8 +85,9 @@ static void set_function(const struct dwarf_source *source, struct scope *scope,
 }
 
 /* Names a scope, and then those around it, up to one that is named already. */
-static const struct scope *name_scopes(struct dwarf_source *source, struct unit *unit, size_t index)
+static const struct scope *name_scopes(struct unit *unit, size_t index)
 {
+    struct dwarf_reader *reader = unit->reader;
     const struct scope *innermost = NULL, **link = &innermost;
     for (size_t number = index + 1; number > 0;) {
         struct unit_scope *listed = &unit->scopes.items[number - 1];
@@ -79,17 +95,16 @@ static const struct scope *name_scopes(struct dwarf_source *source, struct unit 
             *link = listed->named;
             break;
         }
-        Dwarf_Die die;
-        struct scope *scope = arena_alloc(&source->arena, sizeof *scope);
-        source->failed |= !scope;
-        if (!scope || !dwarf_die_addr_die(source->handle.dwarf, listed->entry, &die))
+        struct scope *scope = arena_alloc(&reader->arena, sizeof *scope);
+        reader->failed |= !scope;
+        if (!scope)
             return NULL;
-        set_names(source, scope, &die);
-        scope->declared = line_of(source, &die, DW_AT_decl_file, DW_AT_decl_line);
-        if (listed->outer)
-            scope->called = line_of(source, &die, DW_AT_call_file, DW_AT_call_line);
-        else
-            set_function(source, scope, &die);
+        if (listed->outer) {
+            describe_inlined(reader, scope, &listed->die);
+        } else {
+            describe(reader, scope, &listed->die);
+            set_function(reader->source, scope, &listed->die);
+        }
         *link = listed->named = scope;
         link = &scope->outer;
         number = listed->outer;
@@ -98,37 +113,38 @@ static const struct scope *name_scopes(struct dwarf_source *source, struct unit 
 }
 
 /* With -gsplit-dwarf the entries are in a .dwo file, which libdw finds and checks by its id. */
-static Dwarf_Die root_of(struct dwarf_source *source, struct unit *unit)
+static Dwarf_Die root_of(struct unit *unit)
 {
     uint8_t type = 0;
     Dwarf_Die split = {0};
-    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, source->image->context->sysroot ? NULL : &split,
-                  NULL, NULL, NULL);
-    if (type != DW_UT_skeleton || split.addr)
-        return type == DW_UT_skeleton ? split : unit->die;
-    if (!source->lacks_split_unit)
-        warnings_add(&source->image->context->warnings, "no-lines", NOTICE, NULL,
-                     "%s keeps its inlined functions in .dwo files, which are read only from where "
-                     "they were built, and not with a sysroot",
-                     source->file->path);
-    source->lacks_split_unit = true;
-    return unit->die;
+    dwarf_cu_info(unit->die.cu, NULL, &type, NULL,
+                  unit->reader->source->image->context->sysroot ? NULL : &split, NULL, NULL, NULL);
+    unit->lacks_split_unit = type == DW_UT_skeleton && !split.addr;
+    return type == DW_UT_skeleton && split.addr ? split : unit->die;
 }
 
-void unit_find(struct dwarf_source *source, struct unit *unit, uint64_t address,
-               struct position *position)
+static void read_unit(struct unit *unit)
 {
-    if (!unit->is_read) {
-        unit->is_read = true;
-        Dwarf_Die root = root_of(source, unit);
-        unit_list_scopes(source, unit, &root);
-        unit_read_lines(source, unit);
+    unit->is_read = true;
+    dwarf_errno(); /* forgets what another unit left */
+    if (!dwarf_offdie(unit->reader->dwarf, unit->offset, &unit->die)) {
+        damage_note(&unit->damage, "the unit", unit->offset);
+        return;
     }
-    if (source->failed)
+    Dwarf_Die root = root_of(unit);
+    unit_list_scopes(unit, &root);
+    unit_read_lines(unit);
+}
+
+void unit_find(struct unit *unit, uint64_t address, struct position *position)
+{
+    if (!unit->is_read)
+        read_unit(unit);
+    if (unit->reader->failed)
         return;
     const struct span *span = span_map_find(&unit->spans, address);
-    position->scope = span ? name_scopes(source, unit, span->value) : NULL;
-    position->line = unit_line(source, unit, address, position->scope);
+    position->scope = span ? name_scopes(unit, span->value) : NULL;
+    position->line = unit_line(unit, address, position->scope);
 }
 
 void unit_free(struct unit *unit)

@@ -2,40 +2,63 @@
 #ifndef SYMBOLS_DWARF_UNIT_H
 #define SYMBOLS_DWARF_UNIT_H
 
+#include <pthread.h>
+
+#include "symbols/dwarf/entries.h"
 #include "symbols/dwarf/handle.h"
 #include "symbols/dwarf/sequences.h"
 #include "symbols/dwarf/spans.h"
 #include "symbols/positions.h"
 
-/* What all units of an image share. */
+/* What all units of an image share. Nothing changes it while they are read. */
 struct dwarf_source {
     struct image *image, *file;
     struct dwarf_handle handle;
-    uint64_t shift;     /* from DWARF's addresses to the image's */
-    struct table files; /* a path that libdw owns, to its struct source_file */
+    uint64_t shift; /* from DWARF's addresses to the image's */
+    struct bytes info, abbreviations, lines;
+    struct string_sections strings;
+    pthread_mutex_t context_lock; /* for the names and files of the image's context */
+};
+
+/* What one thread needs to read units. A libdw handle must not be shared, so each has its own, and
+ * a unit stays with the reader that it started with. */
+struct dwarf_reader {
+    struct dwarf_source *source;
+    Dwarf *dwarf, *shared; /* the second is of what dwz took out, or NULL */
+    struct entries entries;
+    struct table files;   /* a Dwarf_CU, to its struct listed_files */
+    struct table origins; /* the address of an abstract entry, to what it says */
     struct arena arena;
-    bool is_damaged, lacks_split_unit; /* each is warned of once */
-    bool failed;                       /* memory ran out */
+    bool failed; /* memory ran out */
+};
+
+/* Its `part` is NULL if there is none. */
+struct damage {
+    const char *part, *cause;
+    uint64_t offset;
 };
 
 /* Named only when an address lands in it. */
 struct unit_scope {
-    void *entry;  /* for dwarf_die_addr_die */
+    Dwarf_Die die;
     size_t outer; /* an index plus 1, or 0 */
     const struct scope *named;
 };
 
-/* Set `die` and zero the rest. */
+/* Set `reader` and `offset`, and zero the rest. */
 struct unit {
+    struct dwarf_reader *_Atomic reader;
+    Dwarf_Off offset;
     Dwarf_Die die;
-    bool is_read;
+    bool is_read, lacks_split_unit;
+    struct damage damage; /* the first that was met */
     VECTOR(struct unit_scope) scopes;
     struct span_map spans;
-    struct sequences sequences; /* empty where libdw's rows serve */
+    struct sequences sequences;
 };
 
-/* Warns once, with libdw's last error. */
-void dwarf_note_damage(struct dwarf_source *source, const char *part, uint64_t offset);
+/* Keeps the first, with libdw's last error. */
+void damage_note(struct damage *damage, const char *part, uint64_t offset);
 
 /* False for code that the linker discarded, which keeps its entries, at 0 or far outside. */
 bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start, uint64_t end);
@@ -47,20 +70,18 @@ const char *dwarf_text_of(Dwarf_Die *die, unsigned name);
 const char *dwarf_symbol_of(Dwarf_Die *die);
 
 /* Sets only what it finds. */
-void unit_find(struct dwarf_source *source, struct unit *unit, uint64_t address,
-               struct position *position);
+void unit_find(struct unit *unit, uint64_t address, struct position *position);
 
-/* Walks the unit's entries. */
-void unit_list_scopes(struct dwarf_source *source, struct unit *unit, Dwarf_Die *root);
+/* Walks the entries under `root`. */
+void unit_list_scopes(struct unit *unit, Dwarf_Die *root);
 
-void unit_read_lines(struct dwarf_source *source, struct unit *unit);
+void unit_read_lines(struct unit *unit);
 
 /* `scope` is that of the address, or NULL. */
-struct source_line unit_line(struct dwarf_source *source, struct unit *unit, uint64_t address,
-                             const struct scope *scope);
+struct source_line unit_line(struct unit *unit, uint64_t address, const struct scope *scope);
 
-/* By its number in the unit's table; or NULL. */
-const struct source_file *unit_file(struct dwarf_source *source, Dwarf_Die *unit, uint32_t number);
+/* By its number in the table of any unit; or NULL. */
+const struct source_file *unit_file(struct dwarf_reader *reader, Dwarf_CU *unit, uint32_t number);
 
 void unit_free(struct unit *unit);
 

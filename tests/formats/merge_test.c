@@ -9,12 +9,19 @@ enum {
 struct file {
     uint64_t times[RECORDS];
     bool changes[RECORDS];
+    size_t passed;
 };
 
 static size_t peek(void *context, size_t offset, uint64_t *time)
 {
     *time = ((const struct file *)context)->times[offset / RECORD_SIZE];
     return RECORD_SIZE;
+}
+
+static void pass(void *context, size_t offset, size_t size)
+{
+    (void)offset;
+    ((struct file *)context)->passed += size;
 }
 
 /* Buffers of four CPUs, each a little out of order within itself, with many equal times. */
@@ -40,26 +47,32 @@ static bool precedes(const struct file *file, size_t a, size_t b)
 /* Every record comes once, and after every earlier one that it must follow. */
 static bool merges_in_order(struct file *file, bool relaxed)
 {
-    struct merge merge = {.peek = peek, .context = file};
+    struct merge merge = {.peek = peek, .pass = pass, .context = file};
     bool right = true, *seen = allocate(RECORDS);
     for (size_t i = 0; i < RECORDS; i++)
         right &= file->changes[i]
-                     ? merge_add_change(&merge, i * RECORD_SIZE, file->times[i])
+                     ? merge_add_change(&merge, i * RECORD_SIZE, file->times[i], EVERY_PROCESS)
                      : merge_add_sample(&merge, i * RECORD_SIZE, RECORD_SIZE, file->times[i]);
     merge_start(&merge);
     size_t count = 0, latest = RECORDS, latest_change = RECORDS;
-    for (size_t offset; merge_next(&merge, relaxed, &offset) == PROFIO_OK; count++) {
+    struct repeats repeats;
+    size_t samples = 0;
+    for (size_t offset;
+         merge_next(&merge, relaxed ? MERGE_RELAXED : MERGE_EXACT, &offset, &repeats) == PROFIO_OK;
+         count++) {
+        merge_step_over(&merge, RECORD_SIZE);
         size_t i = offset / RECORD_SIZE,
                bound = relaxed && !file->changes[i] ? latest_change : latest;
         right &= !seen[i] && (bound == RECORDS || precedes(file, bound, i));
         seen[i] = true;
+        samples += !file->changes[i];
         if (latest == RECORDS || precedes(file, latest, i))
             latest = i;
         if (file->changes[i])
             latest_change = i;
     }
     merge_free(&merge);
-    return right && count == RECORDS;
+    return right && count == RECORDS && file->passed == samples * RECORD_SIZE;
 }
 
 Test(merge, records_come_in_stable_time_order)

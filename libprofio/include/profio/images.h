@@ -21,6 +21,7 @@ struct profio_image_options {
     const char *const *module_dirs; /* searched, with their subfolders, for kernel modules */
     const char *const *debug_dirs;  /* searched for separate debug files */
     size_t flags;
+    size_t jobs; /* how many threads may read DWARF; 0: only the caller's */
 };
 
 #endif

@@ -43,6 +43,9 @@ struct profio_profile_options {
     /* Also makes time series, in steps of so many decimal seconds. "auto" finds a step that suits a
      * chart, and accepts captures that have no times. */
     const char *interval;
+    /* With PROFIO_READ_LINES alone: so many of the first rows by function are sure to get their
+     * lines, and the DWARF of the others may stay unread. 0: all. */
+    size_t top;
 };
 
 /* In samples. read = attributed + unresolved + filtered. */

@@ -16,6 +16,13 @@ struct profio_reader_options {
     const char *const *settings;    /* "KEY=VALUE", for what a file does not say itself */
     const char *const *event_names; /* "OLD=NEW" */
     size_t flags;
+    size_t
+        jobs; /* how many threads may work on it; 0: only the caller's. No result depends on it */
+    /* Is told now and then how far the work has come, in the thread that called the library.
+     * `stage` is a constant word such as "unpacking". The numbers are bytes, which may be counted
+     * more than once, and `total` is 0 if it is not known. */
+    void (*progress)(void *data, const char *stage, uint64_t done, uint64_t total);
+    void *progress_data;
 };
 
 /* Each of these unpacks gzip, xz and zstd. `name` is for messages. `path` may be the folder that

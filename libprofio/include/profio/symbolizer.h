@@ -40,6 +40,12 @@ PROFIO_API enum profio_status profio_symbolizer_lookup(struct profio_symbolizer 
                                                        const struct profio_symbol **symbol,
                                                        struct profio_error *error);
 
+/* Changes no result. Addresses that are announced like this, and then looked up or read in the same
+ * order, are answered much faster, as their DWARF is read together and in several threads. */
+PROFIO_API enum profio_status profio_symbolizer_expect(struct profio_symbolizer *symbolizer,
+                                                       uint64_t address,
+                                                       struct profio_error *error);
+
 /* Starts on a line of addresses as people paste them: hex, "[<c0123456>]", "f+0x1c/0x80 [module]".
  * `line` must last until profio_symbolizer_next, which answers each in turn, returns PROFIO_END. */
 PROFIO_API void profio_symbolizer_read(struct profio_symbolizer *symbolizer, const char *line,

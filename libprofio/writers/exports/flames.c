@@ -1,48 +1,64 @@
 /* The inputs of flame graphs: folded stacks, Grafana's rows and speedscope's file. */
-#include <inttypes.h>
+#include <float.h>
 #include <string.h>
 
+#include "base/lines.h"
 #include "writers/exports/export.h"
 #include "writers/json_stream.h"
+#include "writers/line.h"
 
 #define SPEEDSCOPE_SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
 /* flamegraph.pl has no escapes. It would take a number at the end of a line for a second count. */
-static void put_folded_name(struct profio_writer *writer, const char *label)
+static struct text_piece fold_name(struct profio_writer *writer, struct arena *arena,
+                                   const char *label)
 {
-    const char *name = writer_one_line(writer, label), *space = strrchr(name, ' ');
-    if (space && space[1 + strspn(space + 1, "0123456789.")])
-        space = NULL;
-    for (size_t length; *name; name += length) {
-        length = space == name ? 0 : strcspn(name, ";");
-        length = space && space > name ? MIN_OF(length, (size_t)(space - name)) : length;
-        if (length > 0)
-            fwrite(name, 1, length, writer->stream);
-        else
-            fputc(name[length++] == ';' ? ':' : '_', writer->stream);
+    label = writer_one_line(writer, label);
+    char *name = arena_copy_text(arena, label, strlen(label));
+    char *space = name ? strrchr(name, ' ') : NULL;
+    if (space && !space[1 + strspn(space + 1, "0123456789.")])
+        *space = '_';
+    for (char *c = name; c && (c = strchr(c, ';')) != NULL;)
+        *c = ':';
+    return (struct text_piece){name, strlen(label)};
+}
+
+static void put_folded_line(const struct export_job *job, const struct text_piece *names,
+                            const struct path *path, const double *before_scale)
+{
+    struct profio_writer *writer = job->writer;
+    const uint32_t *ids = path_ids(path);
+    for (size_t i = 0, length = path_length(path); i < length; i++) {
+        if (i > 0)
+            line_put(writer, ";");
+        line_put_bytes(writer, names[ids[i]].text, names[ids[i]].length);
     }
+    char before[DBL_MAX_10_EXP + 8];
+    if (before_scale) {
+        snprintf(before, sizeof before, " %.0f", (double)path->self[BEFORE].weight * *before_scale);
+        line_put(writer, before);
+    }
+    line_put_decimal(writer, " ", export_value(job, path->self[before_scale ? AFTER : BEFORE]));
+    line_end(writer);
 }
 
 /* `before_scale` is for a diff. */
 static bool write_folded(const struct export_job *job, struct paths *paths,
                          const double *before_scale)
 {
-    FILE *stream = job->writer->stream;
-    if (!paths_sort(paths))
-        return false;
-    for (size_t i = 0; i < paths->sorted.count; i++) {
-        const struct path *path = paths->sorted.items[i];
-        for (size_t j = 0; j < path_length(path); j++) {
-            if (j > 0)
-                fputc(';', stream);
-            put_folded_name(job->writer, ranking_at(paths->ranking, path_ids(path)[j])->label);
-        }
-        if (before_scale)
-            fprintf(stream, " %.0f", (double)path->self[BEFORE].weight * *before_scale);
-        fprintf(stream, " %" PRIu64 "\n",
-                export_value(job, path->self[before_scale ? AFTER : BEFORE]));
+    struct arena arena = {0};
+    size_t count = paths->ranking->routines.count;
+    struct text_piece *names = arena_alloc(&arena, count * sizeof *names);
+    bool ok = names && paths_sort(paths);
+    for (size_t id = 0; ok && id < count; id++)
+        ok = (names[id] = fold_name(job->writer, &arena, ranking_at(paths->ranking, id)->label))
+                 .text != NULL;
+    for (size_t i = 0; ok && i < paths->sorted.count; i++) {
+        path_fetch(paths->sorted.items[MIN_OF(i + PATHS_AHEAD, paths->sorted.count - 1)]);
+        put_folded_line(job, names, paths->sorted.items[i], before_scale);
     }
-    return true;
+    arena_free(&arena);
+    return ok;
 }
 
 static void put_grafana_row(const struct export_job *job, struct json *json, const char *label,

@@ -1,0 +1,36 @@
+/* Finds the samples in some stretches of a file that one of them can speak for. */
+#ifndef FORMATS_BATCH_H
+#define FORMATS_BATCH_H
+
+#include "base/table.h"
+#include "formats/merge.h"
+
+struct spokesman {
+    struct merge_key key;
+    const void *chain; /* where it lies, to fetch it early */
+    struct repeats repeats;
+};
+
+/* A merge's changes by process, and then in order. */
+struct change_index {
+    VECTOR(struct merge_change) list;
+};
+
+/* Zeroed, it is empty. It can be used again. */
+struct batch {
+    size_t first_stretch, end_stretch;  /* of the merge */
+    struct table by_likeness;           /* to a struct spokesman */
+    VECTOR(struct spokesman) spokesmen; /* a dense copy, which another core reads faster */
+    struct batch_queue *queue;
+    bool failed; /* memory ran out */
+};
+
+/* False when memory runs out. */
+bool change_index_make(struct change_index *index, const struct merge *merge);
+
+/* Replaces the spokesmen. It changes nothing but the batch. */
+void batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes);
+
+void batch_free(struct batch *batch);
+
+#endif

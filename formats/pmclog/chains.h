@@ -1,0 +1,34 @@
+/* Nearly all records of a log are call chains of one part that are followed by a header and hide no
+ * other record. Whether one is depends only on its bytes, so threads can look for them ahead of the
+ * scan, each from where a record seems to start. The scan takes a run of them if it arrives at its
+ * start, and does as it would have done with each. */
+#ifndef FORMATS_PMCLOG_CHAINS_H
+#define FORMATS_PMCLOG_CHAINS_H
+
+#include "formats/pmclog/log.h"
+
+enum {
+    MOST_PIECES = 8 /* of the file, at once */
+};
+
+struct pmclog_piece {
+    size_t start, end;
+    VECTOR(struct merge_stretch) runs; /* that start in it */
+    bool failed;
+};
+
+/* Set `log` and zero the rest to start. */
+struct pmclog_chains {
+    struct pmclog_log *log;
+    struct pmclog_piece pieces[MOST_PIECES];
+    size_t piece_count, next_piece, next_run;
+    size_t end; /* of the last piece */
+};
+
+/* Adds the runs from `offset` on to the log's merge, and returns where they end. Offsets must not
+ * fall from call to call. */
+size_t pmclog_take_chains(struct pmclog_chains *chains, size_t offset);
+
+void pmclog_chains_free(struct pmclog_chains *chains);
+
+#endif

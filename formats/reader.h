@@ -1,0 +1,15 @@
+/* What a profile may ask of a reader, beyond the public calls. */
+#ifndef FORMATS_READER_H
+#define FORMATS_READER_H
+
+#include <profio/reader.h>
+
+#include "formats/repeats.h"
+
+/* Relaxes the order, and lets a sample stand for earlier ones that are like it. */
+void reader_join_repeats(struct profio_reader *reader);
+
+/* Always describes the latest sample, for as long as the reader is open. */
+const struct repeats *reader_repeats(const struct profio_reader *reader);
+
+#endif

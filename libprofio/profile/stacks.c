@@ -1,0 +1,64 @@
+#include "profile/profile.h"
+
+static bool count_sample(struct profio_profile *profile, const struct table_request *request,
+                         const struct queued_sample *sample)
+{
+    struct stack *stack = request->value;
+    if (request->added) {
+        struct profile_event *event = table_at(&profile->events, stack_key(stack)->event);
+        stack->next = event->stacks;
+        event->stacks = stack;
+    }
+    stack->samples += sample->amount.count;
+    stack->weight += sample->amount.weight;
+    stack->squared_weights += sample->amount.squared_weights;
+    return !profile->keeps_samples ||
+           vector_push(&profile->samples,
+                       (struct kept_sample){stack, sample->time_ns, sample->amount.weight});
+}
+
+bool stacks_flush(struct profio_profile *profile)
+{
+    struct stack_queue *queue = &profile->queue;
+    struct table_request requests[MOST_QUEUED];
+    size_t count = queue->count;
+    queue->count = queue->used_addresses = 0;
+    uint32_t *room = queue->keys;
+    for (size_t i = 0; i < count; i++) {
+        const struct queued_sample *queued = &queue->samples[i];
+        struct stack_key *key = (struct stack_key *)room;
+        key->event = queued->event;
+        key->context = queued->context;
+        if (!profile->skips_addresses &&
+            !locations_resolve(&profile->locations, &profile->images, queued->process,
+                               &queued->sample, key->frames))
+            return false;
+        room = key->frames + queued->sample.depth;
+        requests[i].key = key;
+        requests[i].key_size = sizeof *key + queued->sample.depth * sizeof *room;
+    }
+    bool ok = count == 0 || table_get_many(&profile->stacks, requests, count, sizeof(struct stack));
+    for (size_t i = 0; ok && i < count; i++)
+        ok = count_sample(profile, &requests[i], &queue->samples[i]);
+    return ok;
+}
+
+static const uint64_t *keep(struct stack_queue *queue, const uint64_t *addresses, size_t count)
+{
+    uint64_t *copy = queue->addresses + queue->used_addresses;
+    queue->used_addresses += count;
+    return count > 0 ? memcpy(copy, addresses, count * sizeof *copy) : copy;
+}
+
+bool stacks_add(struct profio_profile *profile)
+{
+    struct stack_queue *queue = &profile->queue;
+    struct queued_sample *queued = &queue->samples[queue->count++];
+    struct profio_sample *sample = &queued->sample;
+    locations_fetch(&profile->locations, queued->process, sample);
+    sample->pcs = keep(queue, sample->pcs, sample->depth);
+    if (sample->call_sites)
+        sample->call_sites = keep(queue, sample->call_sites, sample->depth);
+    return (queue->count < MOST_QUEUED && queue->used_addresses < MAX_DEPTH / 2) ||
+           stacks_flush(profile);
+}

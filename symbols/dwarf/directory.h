@@ -1,0 +1,23 @@
+/* Which unit has the code at an address. .debug_aranges tells that quickly, but clang writes none
+ * by default, so the units that it leaves out are asked for their ranges as soon as it fails. */
+#ifndef SYMBOLS_DWARF_DIRECTORY_H
+#define SYMBOLS_DWARF_DIRECTORY_H
+
+#include "symbols/dwarf/unit.h"
+
+/* Zeroed, it is ready. Spans hold the offsets of units' entries. */
+struct directory {
+    struct span_map listed, stated;
+    struct table listed_units;
+    bool has_read_list, has_asked_units;
+    struct damage damage;
+    bool failed; /* memory ran out */
+};
+
+/* NULL if no unit has it. */
+const struct span *directory_find(struct directory *directory, const struct dwarf_source *source,
+                                  uint64_t address);
+
+void directory_free(struct directory *directory);
+
+#endif

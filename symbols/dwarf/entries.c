@@ -1,0 +1,146 @@
+#include "symbols/dwarf/entries.h"
+
+#include <dwarf.h>
+
+#include "base/sort.h"
+
+static bool is_local_reference(uint64_t form)
+{
+    return form >= DW_FORM_ref1 && form <= DW_FORM_ref_udata;
+}
+
+static bool read_attributes(struct entries *entries, struct cursor *cursor, struct layout *layout)
+{
+    for (;;) {
+        uint64_t name = cursor_leb128(cursor, false), form = cursor_leb128(cursor, false);
+        if (name == 0 && form == 0)
+            return true;
+        if (form == DW_FORM_implicit_const)
+            cursor_leb128(cursor, true);
+        layout->has_ranges |= name == DW_AT_low_pc || name == DW_AT_ranges;
+        bool is_sibling = name == DW_AT_sibling && is_local_reference(form);
+        int size = form_size(form, &entries->encoding);
+        if (size != SIZE_VARIES && !is_sibling) {
+            layout->rest += (size_t)size;
+            continue;
+        }
+        if (!vector_push(&entries->steps, (struct layout_step){layout->rest, form, is_sibling}))
+            return false;
+        layout->rest = 0;
+        layout->step_count++;
+    }
+}
+
+static int compare_layouts(const void *left, const void *right)
+{
+    const struct layout *a = left, *b = right;
+    return a->code != b->code ? COMPARE(a->code, b->code) : COMPARE(a->first_step, b->first_step);
+}
+
+/* Those from a cut on are left out, so that their entries show as damage. */
+static bool read_layouts(struct entries *entries, struct cursor cursor)
+{
+    entries->layouts.count = entries->steps.count = 0;
+    for (uint64_t code; (code = cursor_leb128(&cursor, false)) != 0;) {
+        struct layout layout = {.code = code, .first_step = (uint32_t)entries->steps.count};
+        layout.tag = (unsigned)cursor_leb128(&cursor, false);
+        layout.has_children = cursor_u8(&cursor) == DW_CHILDREN_yes;
+        if (!read_attributes(entries, &cursor, &layout) ||
+            (!cursor.failed && !vector_push(&entries->layouts, layout)))
+            return false;
+    }
+    vector_sort_by(&entries->layouts, struct layout, code, compare_layouts);
+    return true;
+}
+
+void entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
+                   struct bytes abbreviations, bool big_endian)
+{
+    Dwarf_Half version = 0;
+    Dwarf_Off offset = 0;
+    uint8_t address_size = 0, offset_size = 0;
+    dwarf_cu_die(root->cu, &entries->root, &version, &offset, &address_size, &offset_size, NULL,
+                 NULL);
+    struct encoding encoding = {version, address_size, offset_size};
+    struct cursor table = cursor_at(abbreviations, offset, big_endian);
+    const void *start = cursor_take(&table, 0);
+    if (start != entries->abbreviations ||
+        memcmp(&encoding, &entries->encoding, sizeof encoding) != 0) {
+        entries->abbreviations = start;
+        entries->encoding = encoding;
+        entries->failed |= !read_layouts(entries, table);
+    }
+
+    /* References count from the unit's header. */
+    uint64_t header = dwarf_dieoffset(root) - dwarf_cuoffset(root);
+    entries->cursor = cursor_at(bytes_part(info, header, info.size - header), 0, big_endian);
+    cursor_enter_table(&entries->cursor);
+    cursor_take(&entries->cursor, dwarf_cuoffset(root) - entries->cursor.position);
+    entries->cursor.failed |=
+        entries->failed || cursor_take(&entries->cursor, 0) != (const uint8_t *)root->addr;
+    entries->root_position = entries->cursor.position;
+    entries->depth = 0;
+    entries->sibling = 0;
+}
+
+/* Compilers number them from 1. */
+static const struct layout *layout_of(const struct entries *entries, uint64_t code)
+{
+    size_t place = code <= entries->layouts.count && entries->layouts.items[code - 1].code == code
+                       ? (size_t)code
+                       : SORTED_UP_TO(&entries->layouts, code, code);
+    return place > 0 && entries->layouts.items[place - 1].code == code
+               ? &entries->layouts.items[place - 1]
+               : NULL;
+}
+
+static void step_over(struct entries *entries, const struct layout *layout)
+{
+    entries->sibling = 0;
+    for (uint32_t i = 0; i < layout->step_count; i++) {
+        const struct layout_step *step = &entries->steps.items[layout->first_step + i];
+        cursor_take(&entries->cursor, step->skip);
+        uint64_t value = form_take(&entries->cursor, step->form, &entries->encoding);
+        entries->sibling = step->is_sibling && layout->has_children ? value : entries->sibling;
+    }
+    cursor_take(&entries->cursor, layout->rest);
+    entries->depth += layout->has_children;
+}
+
+bool entries_next(struct entries *entries, size_t deepest, struct entry *entry)
+{
+    struct cursor *cursor = &entries->cursor;
+    while (!cursor->failed && cursor_left(cursor) > 0) {
+        if (entries->depth > deepest && entries->sibling > cursor->position) {
+            cursor_take(cursor, entries->sibling - cursor->position);
+            entries->depth--;
+        }
+        entries->sibling = 0;
+        size_t position = cursor->position, depth = entries->depth;
+        fetch_near(cursor->data + position, FETCH_AHEAD);
+        uint64_t code = cursor_left(cursor) > 0 ? cursor_leb128(cursor, false) : 0;
+        if (code == 0 && depth <= 1)
+            return false;
+        if (code == 0) {
+            entries->depth--;
+            continue;
+        }
+        const struct layout *layout = layout_of(entries, code);
+        cursor->failed |= !layout;
+        if (layout)
+            step_over(entries, layout);
+        if (layout && depth <= deepest && !cursor->failed) {
+            char *address = (char *)entries->root.addr + (position - entries->root_position);
+            *entry = (struct entry){
+                {.addr = address, .cu = entries->root.cu}, layout->tag, depth, layout->has_ranges};
+            return true;
+        }
+    }
+    return false;
+}
+
+void entries_free(struct entries *entries)
+{
+    free(entries->layouts.items);
+    free(entries->steps.items);
+}

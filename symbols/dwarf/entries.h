@@ -1,0 +1,59 @@
+/* Steps through the entries of a unit, and reads only their tags. Most describe types and data, and
+ * libdw takes five times as long to get past them. What an entry says is still left to libdw. */
+#ifndef SYMBOLS_DWARF_ENTRIES_H
+#define SYMBOLS_DWARF_ENTRIES_H
+
+#include <elfutils/libdw.h>
+
+#include "base/vector.h"
+#include "symbols/dwarf/forms.h"
+
+struct entry {
+    Dwarf_Die die;
+    unsigned tag;
+    size_t depth;    /* 0 for the unit's own */
+    bool has_ranges; /* or a low address */
+};
+
+/* How to get past the entries of one abbreviation. */
+struct layout {
+    uint64_t code;
+    unsigned tag;
+    bool has_children, has_ranges;
+    uint32_t first_step, step_count;
+    size_t rest; /* the bytes that follow the last step */
+};
+
+/* Some values of fixed size, and then one that has to be read. */
+struct layout_step {
+    size_t skip;
+    uint64_t form;
+    bool is_sibling;
+};
+
+/* Zeroed, it is ready. It can be used for one unit after another. */
+struct entries {
+    VECTOR(struct layout) layouts; /* by code */
+    VECTOR(struct layout_step) steps;
+    const void *abbreviations; /* that those are from */
+    struct encoding encoding;
+
+    Dwarf_Die root;
+    size_t root_position;
+    struct cursor cursor; /* over the unit; failed if that is damaged */
+    size_t depth;         /* of the next entry */
+    uint64_t sibling;     /* where that of the latest entry is; 0 if it does not say */
+    bool failed;          /* memory ran out */
+};
+
+/* `info` and `abbreviations` are the sections that hold the unit of `root`. */
+void entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
+                   struct bytes abbreviations, bool big_endian);
+
+/* Gives the next entry that is no deeper than `deepest`. False at the end of the unit, at damage
+ * and when memory runs out. */
+bool entries_next(struct entries *entries, size_t deepest, struct entry *entry);
+
+void entries_free(struct entries *entries);
+
+#endif
