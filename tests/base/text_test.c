@@ -48,3 +48,16 @@ Test(text, repeated_names_are_numbered_around_those_that_are_taken)
         expect_text(names_claim(&taken, claims[i][0]), claims[i][1]);
     table_free(&taken);
 }
+
+Test(text, only_printable_ascii_is_plain_wherever_it_stands)
+{
+    size_t faults = 0;
+    for (size_t place = 0; place < 19; place++) {
+        for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
+            char line[] = " ~ abcdefghijklm~ ~";
+            line[place] = (char)byte;
+            faults += text_is_plain(line, 19) != (byte >= 0x20 && byte <= 0x7e);
+        }
+    }
+    cr_expect_eq(faults, 0);
+}

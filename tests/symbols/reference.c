@@ -145,3 +145,16 @@ struct comparison compare_with_llvm(const char *path, const struct stretch *stre
     }
     return result;
 }
+
+const char *kernel_file(const char *pattern)
+{
+    const char *tree = getenv("PROFIO_KERNEL");
+    if (!tree || !*tree)
+        skip("PROFIO_KERNEL is not set; `make test-vmlinux` sets it");
+    return output("set -- '%s'/%s; test -e \"$1\" && printf %%s \"$1\"", tree, pattern);
+}
+
+const char *vmlinux(void)
+{
+    return kernel_file("usr/lib/debug/boot/vmlinux-*");
+}

@@ -24,4 +24,8 @@ struct comparison {
 struct comparison compare_with_llvm(const char *path, const struct stretch *stretches, size_t count,
                                     const char *options);
 
+/* Files of Debian's kernel under PROFIO_KERNEL. Without that, they skip the test. */
+const char *kernel_file(const char *pattern);
+const char *vmlinux(void);
+
 #endif

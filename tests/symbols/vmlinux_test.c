@@ -11,19 +11,6 @@ enum {
 
 #define MODULE_BASE 0xffffffffc0559000u
 
-static const char *kernel_file(const char *pattern)
-{
-    const char *tree = getenv("PROFIO_KERNEL");
-    if (!tree || !*tree)
-        skip("PROFIO_KERNEL is not set; `make test-vmlinux` sets it");
-    return output("set -- '%s'/%s; test -e \"$1\" && printf %%s \"$1\"", tree, pattern);
-}
-
-static const char *vmlinux(void)
-{
-    return kernel_file("usr/lib/debug/boot/vmlinux-*");
-}
-
 static struct comparison compare(const char *title, const char *path,
                                  const struct stretch *stretches, const char *options)
 {
