@@ -125,7 +125,7 @@ static bool open_function(struct sweep *sweep, const struct raw_symbol *symbol, 
 static bool starts_empty_region(const struct raw_symbol *symbols, size_t count)
 {
     const char *name = symbols[0].name;
-    if (!looks_like_marker(name) || !text_ends_with(name, "_start"))
+    if (count == 1 || !looks_like_marker(name) || !text_ends_with(name, "_start"))
         return false;
     size_t stem = strlen(name) - strlen("start");
     for (size_t i = 1; i < count; i++)

@@ -10,7 +10,8 @@
 #include "symbols/modules.h"
 
 enum {
-    LINES_TO_TELL = 64
+    LINES_TO_TELL = 64,
+    USUAL_START = sizeof "ffffffff81000000 T " - 1
 };
 
 struct line {
@@ -31,21 +32,39 @@ static bool read_hex(struct text_piece word, uint64_t *value)
     return text_to_hex(word.text, word.length, value);
 }
 
+static bool take_start(struct text_piece *rest, struct line *line)
+{
+    if (!read_hex(lines_next_word(rest), &line->address))
+        return false;
+    struct text_piece word = lines_next_word(rest);
+    if (word.length > 1 && read_hex(word, &line->size))
+        word = lines_next_word(rest);
+    line->type = word.length == 1 ? word.text[0] : '\0';
+    return word.length == 1;
+}
+
+/* The same, and faster, for the columns of a 64-bit kallsyms. */
+static bool take_usual_start(struct text_piece *rest, struct line *line)
+{
+    const char *text = rest->text;
+    if (rest->length < USUAL_START || text[USUAL_START - 3] != ' ' ||
+        text[USUAL_START - 2] <= ' ' || text[USUAL_START - 1] != ' ' ||
+        !text_to_hex(text, USUAL_START - 3, &line->address))
+        return false;
+    line->type = text[USUAL_START - 2];
+    *rest = (struct text_piece){text + USUAL_START, rest->length - USUAL_START};
+    return true;
+}
+
 /* ADDRESS [SIZE] TYPE NAME [<tab>[MODULE] or <tab>FILE:LINE]. A demangled name may hold spaces. */
 static bool parse_line(struct text_piece rest, struct line *line)
 {
     *line = (struct line){0};
-    if (!read_hex(lines_next_word(&rest), &line->address))
+    if (!take_usual_start(&rest, line) && !take_start(&rest, line))
         return false;
-    struct text_piece word = lines_next_word(&rest);
-    if (word.length > 1 && read_hex(word, &line->size))
-        word = lines_next_word(&rest);
     rest = lines_trim(rest);
-    if (word.length != 1 || !strchr("AaBbCcDdGgIiNnpRrSsTtUuVvWw?-", word.text[0]) ||
-        rest.length == 0)
+    if (rest.length == 0 || !strchr("TtAaBbCcDdGgIiNnpRrSsUuVvWw?-", line->type))
         return false;
-    line->type = word.text[0];
-
     const char *tab = memchr(rest.text, '\t', rest.length);
     size_t length = tab ? (size_t)(tab - rest.text) : rest.length;
     /* A paste turns the tab ahead of "[module]" into spaces. */

@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,47 +9,37 @@
 
 enum {
     SMALLEST_CHUNK = 1 << 12,
-    LARGEST_CHUNK = 2 * LARGE_PAGE
+    LARGEST_SMALL_CHUNK = 1 << 18
 };
 
 struct arena_chunk {
     struct arena_chunk *previous;
+    size_t size; /* with this header */
     _Alignas(8) unsigned char data[];
 };
 
-static bool add_chunk(struct arena *arena, size_t needed)
+bool arena_grow(struct arena *arena, size_t needed)
 {
-    size_t size = 2 * MIN_OF(arena->capacity + sizeof *arena->chunk, (size_t)LARGEST_CHUNK / 2);
-    size = MAX_OF(size, MAX_OF(needed + sizeof *arena->chunk, (size_t)SMALLEST_CHUNK));
-    struct arena_chunk *chunk = pages_take(&size);
+    if (needed > SIZE_MAX / 4)
+        return false;
+    needed += 8;
+    size_t size = !arena->chunk                              ? SMALLEST_CHUNK
+                  : arena->chunk->size < LARGEST_SMALL_CHUNK ? 2 * arena->chunk->size
+                                                             : LARGE_PAGE;
+    size = MAX_OF(size, needed + sizeof *arena->chunk);
+    struct arena_chunk *chunk = pages_allocate(size);
     if (!chunk)
         return false;
+    chunk->size = size;
     chunk->previous = arena->chunk;
-    *arena = (struct arena){chunk, 0, size - sizeof *chunk};
+    *arena = (struct arena){chunk, chunk->data, (size - sizeof *chunk) & ~(size_t)7};
     return true;
-}
-
-static void *arena_take(struct arena *arena, size_t size)
-{
-    if (size > SIZE_MAX / 4)
-        return NULL;
-    size = (size + 7) & ~(size_t)7;
-    if ((!arena->chunk || size > arena->capacity - arena->used) && !add_chunk(arena, size))
-        return NULL;
-    arena->used += size;
-    return arena->chunk->data + (arena->used - size);
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
     void *block = arena_take(arena, size);
     return block ? memset(block, 0, size) : NULL;
-}
-
-void *arena_copy(struct arena *arena, const void *data, size_t size)
-{
-    void *copy = arena_take(arena, size);
-    return copy && size > 0 ? memcpy(copy, data, size) : copy;
 }
 
 char *arena_copy_text(struct arena *arena, const char *text, size_t length)
@@ -96,20 +85,26 @@ const char **arena_copy_list(struct arena *arena, const char *const *list)
     return copy;
 }
 
+/* One chunk that would have held it all replaces several. */
 void arena_clear(struct arena *arena)
 {
-    if (!arena->chunk)
-        return;
-    arena_free(&(struct arena){.chunk = arena->chunk->previous});
-    arena->chunk->previous = NULL;
-    arena->used = 0;
+    if (arena->chunk && arena->chunk->previous) {
+        size_t size = 0;
+        for (const struct arena_chunk *chunk = arena->chunk; chunk; chunk = chunk->previous)
+            size += chunk->size;
+        arena_free(arena);
+        arena_grow(arena, size + size / 2);
+    } else if (arena->chunk) {
+        arena->left += (size_t)(arena->next - arena->chunk->data);
+        arena->next = arena->chunk->data;
+    }
 }
 
 void arena_free(struct arena *arena)
 {
     while (arena->chunk) {
         struct arena_chunk *previous = arena->chunk->previous;
-        free(arena->chunk);
+        pages_free(arena->chunk, arena->chunk->size);
         arena->chunk = previous;
     }
     *arena = (struct arena){0};

@@ -3,19 +3,34 @@
 #define BASE_ARENA_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/macros.h"
 
 struct arena {
     struct arena_chunk *chunk;
-    size_t used, capacity;
+    unsigned char *next;
+    size_t left; /* a multiple of 8 */
 };
 
-/* Zeroed, and aligned to 8 bytes. */
+/* Part of arena_take. */
+bool arena_grow(struct arena *arena, size_t needed);
+
+/* Aligned to 8 bytes, and not zeroed. */
+static inline void *arena_take(struct arena *arena, size_t size)
+{
+    if (size >= arena->left && !arena_grow(arena, size))
+        return NULL;
+    size = (size + 7) & ~(size_t)7;
+    arena->next += size;
+    arena->left -= size;
+    return arena->next - size;
+}
+
+/* The same, and zeroed. */
 void *arena_alloc(struct arena *arena, size_t size);
 
-void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_copy_text(struct arena *arena, const char *text, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_format_list(struct arena *arena, const char *format, va_list arguments)

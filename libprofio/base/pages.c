@@ -1,35 +1,54 @@
 #define _DEFAULT_SOURCE /* for madvise: glibc's posix_madvise releases nothing */
 #include "base/pages.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "base/macros.h"
 
-void *pages_take(size_t *size)
+/* The sanitizers watch only what comes from malloc. */
+static bool is_large(size_t size)
 {
-#ifdef MADV_HUGEPAGE
-    if (*size >= WORTH_A_LARGE_PAGE && *size <= SIZE_MAX / 2) {
-        void *block;
-        *size += -*size % LARGE_PAGE;
-        if (posix_memalign(&block, LARGE_PAGE, *size) != 0)
-            return NULL;
-        madvise(block, *size, MADV_HUGEPAGE);
-        return block;
-    }
+#if defined(MADV_HUGEPAGE) && !defined(__SANITIZE_ADDRESS__)
+    return size >= LARGE_PAGE && size <= SIZE_MAX / 2;
+#else
+    (void)size;
+    return false;
 #endif
-    return malloc(*size);
 }
 
-void *pages_allocate(size_t count, size_t size)
+static size_t whole_pages(size_t size)
 {
-    size_t wanted;
-    if (__builtin_mul_overflow(count, size, &wanted) || wanted < WORTH_A_LARGE_PAGE)
-        return calloc(count, size);
-    void *block = pages_take(&(size_t){wanted});
-    return block ? memset(block, 0, wanted) : NULL;
+    return size + -size % LARGE_PAGE;
+}
+
+void *pages_allocate(size_t size)
+{
+    if (!is_large(size))
+        return calloc(1, size);
+    size = whole_pages(size);
+    char *room =
+        mmap(NULL, size + LARGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+    size_t skipped = -(uintptr_t)room % LARGE_PAGE;
+    if (skipped > 0)
+        munmap(room, skipped);
+    munmap(room + skipped + size, LARGE_PAGE - skipped);
+#ifdef MADV_HUGEPAGE
+    madvise(room + skipped, size, MADV_HUGEPAGE);
+#endif
+    return room + skipped;
+}
+
+void pages_free(void *block, size_t size)
+{
+    if (block && is_large(size))
+        munmap(block, whole_pages(size));
+    else
+        free(block);
 }
 
 /* A fault also maps the pages around it. */

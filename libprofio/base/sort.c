@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/pages.h"
-
 enum {
     FEWEST_FOR_RADIX = 64,
     DIGIT_BITS = 8,
@@ -74,7 +72,7 @@ static bool sort_numbers(struct list list)
     struct ticket *tickets =
         list.count < FEWEST_FOR_RADIX || list.count > SIZE_MAX / 4 / sizeof *tickets
             ? NULL
-            : pages_take(&(size_t){2 * list.count * sizeof *tickets + list.size});
+            : malloc(2 * list.count * sizeof *tickets + list.size);
     if (!tickets)
         return false;
     struct ticket *from = tickets, *to = tickets + list.count;

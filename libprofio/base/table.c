@@ -30,9 +30,12 @@ static inline struct table_slot *probe(const struct table *table, uint64_t hash,
 static bool grow(struct table *table)
 {
     size_t count = table->slot_count ? table->slot_count * 2 : 16;
-    struct table_slot *slots = pages_allocate(count, sizeof *slots);
+    struct table_slot *slots =
+        count <= SIZE_MAX / sizeof *slots ? pages_allocate(count * sizeof *slots) : NULL;
     if (!slots)
         return false;
+    /* A fresh page that is read before it is written faults twice. */
+    memset(slots, 0, count * sizeof *slots);
     if (table->slot_count == 0)
         table->seed = hash_seed(slots);
     for (size_t i = 0; i < table->slot_count; i++) {
@@ -43,7 +46,7 @@ static bool grow(struct table *table)
             place++;
         slots[place & (count - 1)] = table->slots[i];
     }
-    free(table->slots);
+    pages_free(table->slots, table->slot_count * sizeof *table->slots);
     table->slots = slots;
     table->slot_count = count;
     return true;
@@ -53,10 +56,11 @@ static void *add_entry(struct table *table, const void *key, size_t key_size, si
 {
     if (key_size > INT32_MAX || table_count(table) >= INT32_MAX)
         return NULL;
-    char *entry = arena_alloc(&table->arena,
-                              table_key_room(key_size) + sizeof(struct table_header) + value_size);
+    char *entry = arena_take(&table->arena,
+                             table_key_room(key_size) + sizeof(struct table_header) + value_size);
     if (!entry)
         return NULL;
+    memset(entry + table_key_room(key_size) - 8, 0, 8 + sizeof(struct table_header) + value_size);
     memcpy(entry, key, key_size);
     struct table_header *header = (void *)(entry + table_key_room(key_size));
     *header = (struct table_header){(uint32_t)table_count(table), (uint32_t)key_size};
@@ -139,7 +143,7 @@ void table_clear(struct table *table)
 
 void table_free(struct table *table)
 {
-    free(table->slots);
+    pages_free(table->slots, table->slot_count * sizeof *table->slots);
     free(table->values.items);
     arena_free(&table->arena);
     *table = (struct table){0};

@@ -81,12 +81,20 @@ bool text_to_hex(const char *text, size_t length, uint64_t *value)
     static const uint8_t digits[UINT8_MAX + 1] = {
         ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
         12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
-    uint64_t number = 0;
+    uint64_t number = *value = 0;
     size_t i = length > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? 2 : 0;
-    for (; i < length && digits[(uint8_t)text[i]] && number >> 60 == 0; i++)
-        number = number * 16 + digits[(uint8_t)text[i]] - 1;
+    while (length - i > 2 * sizeof number && text[i] == '0')
+        i++;
+    if (length == 0 || length - i > 2 * sizeof number)
+        return false;
+    for (; i < length; i++) {
+        uint64_t digit = digits[(uint8_t)text[i]];
+        if (digit == 0)
+            return false;
+        number = number * 16 + digit - 1;
+    }
     *value = number;
-    return length > 0 && i == length;
+    return true;
 }
 
 bool text_to_decimal(const char *text, size_t length, uint64_t *value)

@@ -1,23 +1,16 @@
 #include "base/vector.h"
 
-#include <string.h>
-
-#include "base/pages.h"
+#include <stdint.h>
 
 void *vector_grow(void *items, size_t *capacity, size_t item_size)
 {
-    if (*capacity > SIZE_MAX / 4 / item_size)
+    if (*capacity > SIZE_MAX / 2 / item_size)
         return items;
-    size_t size = (*capacity ? *capacity * 2 : 16) * item_size;
-    bool is_small = size < WORTH_A_LARGE_PAGE;
-    void *grown = is_small ? realloc(items, size) : pages_take(&size);
+    size_t larger = *capacity ? *capacity * 2 : 16;
+    void *grown = realloc(items, larger * item_size);
     if (!grown)
         return items;
-    if (!is_small && items) {
-        memcpy(grown, items, *capacity * item_size);
-        free(items);
-    }
-    *capacity = size / item_size;
+    *capacity = larger;
     return grown;
 }
 

@@ -11,6 +11,7 @@
 
 enum {
     RECENT_BITS = 17,
+    FETCHED_FRAMES = 4,     /* those further out are shared by more samples, and so in the cache */
     PROGRAM_REACH = 1 << 28 /* linkers' usual addresses for a program all lie this close */
 };
 
@@ -42,7 +43,7 @@ bool locations_start_capture(struct locations *locations)
     locations->kernel_is_mapped = locations->kallsyms_is_stale = false;
     locations->assumed_kernel = NULL;
     if (!locations->recent)
-        locations->recent = pages_allocate((size_t)1 << RECENT_BITS, sizeof *locations->recent);
+        locations->recent = pages_allocate(sizeof *locations->recent << RECENT_BITS);
     return locations->recent != NULL;
 }
 
@@ -204,7 +205,7 @@ void locations_fetch(const struct locations *locations, const struct process *pr
                      const struct profio_sample *sample)
 {
     uint64_t salt = salt_of(sample->kernel ? &locations->kernel : &process->space);
-    for (size_t i = 0; i < sample->depth; i++)
+    for (size_t i = 0; i < MIN_OF(sample->depth, (size_t)FETCHED_FRAMES); i++)
         __builtin_prefetch(pair_for(locations->recent, salt, sample->pcs[i]));
 }
 
@@ -337,5 +338,5 @@ bool locations_resolve(struct locations *locations, struct images *images,
 void locations_free(struct locations *locations)
 {
     table_free(&locations->distinct);
-    free(locations->recent);
+    pages_free(locations->recent, sizeof *locations->recent << RECENT_BITS);
 }
