@@ -5,7 +5,7 @@
 #include "formats/batch.h"
 
 enum {
-    BATCH_SIZE = 4 << 20,
+    BATCH_SIZE = 8 << 20,
     MOST_BATCHES = 8, /* at once, which bounds the memory */
     SPOKESMEN_AHEAD = 8
 };

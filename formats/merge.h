@@ -106,10 +106,11 @@ static inline void merge_extend(struct merge_stretch *stretch, struct merge_stre
 static inline bool merge_add_run(struct merge *merge, struct merge_stretch run)
 {
     size_t count = merge->stretches.count;
-    struct merge_stretch *last = count > 0 ? &merge->stretches.items[count - 1] : NULL;
-    if (!last || last->end != run.first.offset || run.end - last->first.offset > LONGEST_STRETCH)
+    struct merge_stretch *list = merge->stretches.items;
+    if (count == 0 || list[count - 1].end != run.first.offset ||
+        run.end - list[count - 1].first.offset > LONGEST_STRETCH)
         return vector_push(&merge->stretches, run);
-    merge_extend(last, run);
+    merge_extend(&list[count - 1], run);
     return true;
 }
 

@@ -39,7 +39,8 @@ static bool take_start(struct text_piece *rest, struct line *line)
     struct text_piece word = lines_next_word(rest);
     if (word.length > 1 && read_hex(word, &line->size))
         word = lines_next_word(rest);
-    line->type = word.length == 1 ? word.text[0] : '\0';
+    if (word.length == 1)
+        line->type = word.text[0];
     return word.length == 1;
 }
 

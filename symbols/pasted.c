@@ -110,9 +110,9 @@ static struct word next_word(struct text_piece *rest, bool is_prose)
     *rest = between(stop, end);
 
     struct text_piece text = between(start, stop);
-    struct word word = {.core = core_of(text)};
     if (text.length == 0)
-        return word;
+        return (struct word){0};
+    struct word word = {.core = core_of(text)};
     if (read_symbol(text, is_prose, &word.frame)) {
         word.kind = WORD_SYMBOL;
     } else {

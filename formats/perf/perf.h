@@ -49,7 +49,7 @@ static ALWAYS_INLINE struct perf_event *perf_event_of_sample(const struct perf *
                                                              const struct perf_record *record)
 {
     const struct perf_events *events = &perf->events;
-    if (events->list.count == 0)
+    if (events->list.count == 0 || !record->body.data)
         return NULL;
     uint64_t id = events->has_ids && record->body.size >= events->id_offset + 8
                       ? load_u64(record->body.data + events->id_offset, perf->big_endian)

@@ -32,7 +32,7 @@ static ALWAYS_INLINE bool perf_read_sample(const struct perf_record *record,
     const bool order = record->body.big_endian;
     size_t size = record->body.size, end = event->fixed_size;
     uint64_t type = event->sample_type;
-    if (end > size)
+    if (!body || end > size)
         return false;
     *sample = (struct perf_sample){
         .origin = {event,
@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool perf_read_sample(const struct perf_record *record,
         end = sample->counters.end;
     }
     if (end > size || !(type & HAS_CALLCHAIN))
-        return end <= size && !record->body.failed;
+        return end <= size;
     uint64_t length = size - end >= 8 ? load_u64(body + end, order) : UINT64_MAX;
     if (length >= (size - end) / 8)
         return false;

@@ -185,13 +185,14 @@ static bool link_location(struct grouping *grouping, uint32_t number)
     struct link *last = &grouping->links[number];
     if (grouping->by == PROFIO_BY_ADDRESS)
         return add_link(grouping, &last, address_tally(grouping, location));
-    bool ok = true;
     if (grouping->by != PROFIO_BY_LINE) {
-        for (const struct frame *frame = location->frames; ok && frame; frame = frame->outer)
-            ok = add_link(grouping, &last, routine_tally(grouping, frame->routine));
-        return ok;
+        const struct frame *frame = location->frames;
+        while (add_link(grouping, &last, routine_tally(grouping, frame->routine)))
+            if ((frame = frame->outer) == NULL)
+                return true;
+        return false;
     }
-    ok = add_link(grouping, &last, line_tally(grouping, location, location->position.line));
+    bool ok = add_link(grouping, &last, line_tally(grouping, location, location->position.line));
     for (const struct scope *scope = location->position.scope;
          ok && grouping->profile->expands_inlines && scope_is_inlined(scope); scope = scope->outer)
         ok = add_link(grouping, &last, line_tally(grouping, location, scope->called));
@@ -255,9 +256,10 @@ static bool add_stack(struct grouping *grouping, const struct stack *stack)
                             key_of_context(stack_context(grouping->profile, stack), grouping->by),
                             &added)
             : routine_tally(grouping, stack_routine(grouping->profile, stack));
-    if (tally)
-        cost_charge(&grouping->costs.items[table_index(tally)], stack, true);
-    return tally != NULL;
+    if (!tally || !grouping->costs.items)
+        return false;
+    cost_charge(&grouping->costs.items[table_index(tally)], stack, true);
+    return true;
 }
 
 static void set_figures(struct row_tally *tally, const struct cost *cost, struct weight_sums whole,

@@ -1,119 +1,156 @@
 #include "writers/json_stream.h"
 
-#include <inttypes.h>
 #include <jansson.h>
-#include <string.h>
+
+#include "writers/line.h"
 
 /* ASCII keeps every control character escaped, wherever the output goes. */
 #define ENCODING (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY)
 
-static json_t *string_of(struct profio_writer *writer, const char *text)
-{
-    return json_string_nocheck(writer_escape(writer, text, ESCAPE_INVALID));
-}
+enum {
+    MOST_UNWRITTEN = 1 << 14
+};
 
-/* jansson accepts NULL wherever a value goes, and then fails. */
-static json_t *list_of(struct profio_writer *writer, const struct cell *cell)
-{
-    json_t *array = json_array();
-    int faults = 0;
-    for (size_t i = 0; cell->kind == CELL_INTERVAL && i < 2; i++)
-        faults |= json_array_append_new(array, json_real(cell->as.reals[i]));
-    for (size_t i = 0; cell->kind == CELL_ADDRESSES && i < cell->as.addresses.count; i++) {
-        char buffer[CELL_TEXT_SIZE];
-        struct cell address = {NULL, CELL_HEX, {.number = cell->as.addresses.items[i]}};
-        faults |= json_array_append_new(array, json_string_nocheck(cell_text(&address, buffer)));
-    }
-    for (size_t i = 0; cell->kind == CELL_TEXTS && i < cell->as.texts.count; i++)
-        faults |= json_array_append_new(array, string_of(writer, cell->as.texts.items[i]));
-    writer->failed |= faults != 0;
-    return array;
-}
-
-static json_t *value_of(struct profio_writer *writer, const struct cell *cell)
-{
-    char buffer[CELL_TEXT_SIZE];
-    switch (cell->kind) {
-    case CELL_NULL:
-        return json_null();
-    case CELL_SIGNED:
-        return json_integer(cell->as.integer);
-    case CELL_COUNT: /* jansson's integers are signed */
-        return cell->as.number <= INT64_MAX ? json_integer((json_int_t)cell->as.number)
-                                            : json_real((double)cell->as.number);
-    case CELL_REAL:
-        return json_real(cell->as.reals[0]);
-    case CELL_FLAG:
-        return json_boolean(cell->as.number);
-    case CELL_INTERVAL:
-    case CELL_ADDRESSES:
-    case CELL_TEXTS:
-        return list_of(writer, cell);
-    default:
-        return string_of(writer, cell_text(cell, buffer));
-    }
-}
-
-static int write_piece(const char *piece, size_t size, void *context)
+static int put_piece(const char *piece, size_t size, void *context)
 {
     const struct json *json = context;
-    FILE *stream = json->writer->stream;
     for (const char *end; json->style == JSON_IN_SCRIPT && (end = memchr(piece, '<', size));
          piece = end + 1) {
-        fwrite(piece, 1, (size_t)(end - piece), stream);
-        fputs("\\u003c", stream);
+        line_put_bytes(json->writer, piece, (size_t)(end - piece));
+        line_put(json->writer, "\\u003c");
         size -= (size_t)(end + 1 - piece);
     }
-    fwrite(piece, 1, size, stream);
+    line_put_bytes(json->writer, piece, size);
     return 0;
 }
 
 /* Takes over `value`. */
-static void write_value(struct json *json, json_t *value, size_t flags)
+static void encode(struct json *json, json_t *value)
 {
-    flags |= ENCODING | (json->style == JSON_IN_SCRIPT ? JSON_COMPACT : 0);
-    json->writer->failed |= !value || json_dump_callback(value, write_piece, json, flags) != 0;
+    json->writer->failed |= !value || json_dump_callback(value, put_piece, json, ENCODING) != 0;
     json_decref(value);
+}
+
+static void put_string(struct json *json, const char *text)
+{
+    size_t length = strcspn(text, "\"\\<");
+    if (text[length] || !text_is_plain(text, length)) {
+        encode(json, json_string_nocheck(writer_escape(json->writer, text, ESCAPE_INVALID)));
+        return;
+    }
+    line_put(json->writer, "\"");
+    line_put_bytes(json->writer, text, length);
+    line_put(json->writer, "\"");
+}
+
+static void put_address(struct json *json, uint64_t address)
+{
+    line_put_hex(json->writer, "\"0x", address);
+    line_put(json->writer, "\"");
+}
+
+/* A page has no use for the spaces. */
+static void put_separator(struct json *json, const char *mark_and_space)
+{
+    line_put_bytes(json->writer, mark_and_space, json->style == JSON_IN_SCRIPT ? 1 : 2);
+}
+
+static void put_list(struct json *json, const struct cell *cell)
+{
+    size_t count = cell->kind == CELL_INTERVAL    ? 2
+                   : cell->kind == CELL_ADDRESSES ? cell->as.addresses.count
+                                                  : cell->as.texts.count;
+    line_put(json->writer, "[");
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            put_separator(json, ", ");
+        if (cell->kind == CELL_INTERVAL)
+            encode(json, json_real(cell->as.reals[i]));
+        else if (cell->kind == CELL_ADDRESSES)
+            put_address(json, cell->as.addresses.items[i]);
+        else
+            put_string(json, cell->as.texts.items[i]);
+    }
+    line_put(json->writer, "]");
+}
+
+static void put_value(struct json *json, const struct cell *cell)
+{
+    char buffer[CELL_TEXT_SIZE];
+    switch (cell->kind) {
+    case CELL_NULL:
+        line_put(json->writer, "null");
+        break;
+    case CELL_SIGNED:
+        line_put_decimal(json->writer, cell->as.integer < 0 ? "-" : "",
+                         cell->as.integer < 0 ? -cell->as.number : cell->as.number);
+        break;
+    case CELL_COUNT: /* many parsers refuse an integer past the signed ones */
+        if (cell->as.number <= INT64_MAX)
+            line_put_decimal(json->writer, "", cell->as.number);
+        else
+            encode(json, json_real((double)cell->as.number));
+        break;
+    case CELL_HEX:
+        put_address(json, cell->as.number);
+        break;
+    case CELL_REAL:
+        encode(json, json_real(cell->as.reals[0]));
+        break;
+    case CELL_FLAG:
+        line_put(json->writer, cell_text(cell, buffer));
+        break;
+    case CELL_INTERVAL:
+    case CELL_ADDRESSES:
+    case CELL_TEXTS:
+        put_list(json, cell);
+        break;
+    default:
+        put_string(json, cell_text(cell, buffer));
+    }
 }
 
 static void break_line(const struct json *json)
 {
-    fprintf(json->writer->stream, "\n%*s", 2 * (int)json->depth, "");
+    line_end(json->writer);
+    for (size_t i = 0; i < json->depth; i++)
+        line_put(json->writer, "  ");
 }
 
 static void start_member(struct json *json, bool is_container)
 {
+    if (json->writer->line.count > MOST_UNWRITTEN)
+        line_flush(json->writer);
     if (json->has_member)
-        fputc(',', json->writer->stream);
+        line_put(json->writer, ",");
     if (json->style == JSON_LINES && json->depth > 0 && (is_container || json->follows_container))
         break_line(json);
     else if (json->has_member && json->style != JSON_IN_SCRIPT)
-        fputc(' ', json->writer->stream);
+        line_put(json->writer, " ");
     json->has_member = true;
     json->follows_container = false;
 }
 
 void json_flush(struct json *json)
 {
-    if (json->cells.count == 0)
-        return;
-    json_t *object = json_object();
-    for (const struct cell *cell = json->cells.items; cell < json->cells.items + json->cells.count;
-         cell++)
-        json->writer->failed |=
-            json_object_set_new_nocheck(object, cell->name, value_of(json->writer, cell)) != 0;
+    for (size_t i = 0; i < json->cells.count; i++) {
+        start_member(json, false);
+        put_string(json, json->cells.items[i].name);
+        put_separator(json, ": ");
+        put_value(json, &json->cells.items[i]);
+    }
     json->cells.count = 0;
-    start_member(json, false);
-    write_value(json, object, JSON_EMBED);
 }
 
 void json_open(struct json *json, const char *key, char bracket)
 {
     json_flush(json);
     start_member(json, true);
-    if (key)
-        fprintf(json->writer->stream, "\"%s\": ", key);
-    fputc(bracket, json->writer->stream);
+    if (key) {
+        put_string(json, key);
+        line_put(json->writer, ": ");
+    }
+    line_put_bytes(json->writer, &bracket, 1);
     json->closers[json->depth++] = bracket == '{' ? '}' : ']';
     json->has_member = false;
 }
@@ -124,28 +161,28 @@ void json_close(struct json *json)
     json->depth--;
     if (json->style == JSON_LINES && json->follows_container)
         break_line(json);
-    fputc(json->closers[json->depth], json->writer->stream);
+    line_put_bytes(json->writer, &json->closers[json->depth], 1);
     json->has_member = json->follows_container = json->depth > 0;
     if (json->depth == 0)
-        fputc('\n', json->writer->stream);
+        line_end(json->writer);
 }
 
 void json_put_count(struct json *json, uint64_t count)
 {
-    fprintf(json->writer->stream, "%s%" PRIu64, json->has_member ? "," : "", count);
+    line_put_decimal(json->writer, json->has_member ? "," : "", count);
     json->has_member = true;
 }
 
 void json_put_real(struct json *json, double real)
 {
     start_member(json, false);
-    write_value(json, json_real(real), 0);
+    encode(json, json_real(real));
 }
 
 void json_put_text(struct json *json, const char *text)
 {
     start_member(json, false);
-    write_value(json, text ? string_of(json->writer, text) : json_null(), 0);
+    put_value(json, &(struct cell){NULL, text ? CELL_TEXT : CELL_NULL, {.text = text}});
 }
 
 void json_put_labels(struct json *json)

@@ -1,4 +1,5 @@
-/* Writes JSON as it goes, so that a large document needs no memory. jansson encodes the values. */
+/* Writes JSON as it goes, so that a large document needs no memory. jansson encodes reals, and
+ * text that needs escapes. */
 #ifndef WRITERS_JSON_STREAM_H
 #define WRITERS_JSON_STREAM_H
 

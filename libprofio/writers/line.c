@@ -38,10 +38,15 @@ void line_put_hex(struct profio_writer *writer, const char *before, uint64_t num
     put_number(writer, before, number, 16);
 }
 
+void line_flush(struct profio_writer *writer)
+{
+    if (!writer->failed && writer->line.count > 0)
+        fwrite(writer->line.items, 1, writer->line.count, writer->stream);
+    writer->line.count = 0;
+}
+
 void line_end(struct profio_writer *writer)
 {
     line_put(writer, "\n");
-    if (!writer->failed)
-        fwrite(writer->line.items, 1, writer->line.count, writer->stream);
-    writer->line.count = 0;
+    line_flush(writer);
 }

@@ -24,7 +24,10 @@ static inline void line_put(struct profio_writer *writer, const char *text)
 void line_put_decimal(struct profio_writer *writer, const char *before, uint64_t number);
 void line_put_hex(struct profio_writer *writer, const char *before, uint64_t number);
 
-/* Writes the line, and a line break. */
+/* Writes what there is. */
+void line_flush(struct profio_writer *writer);
+
+/* The same, and a line break. */
 void line_end(struct profio_writer *writer);
 
 #endif

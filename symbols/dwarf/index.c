@@ -9,7 +9,8 @@
 
 enum {
     MOST_READERS = 16,
-    ANSWERS_AHEAD = 2,
+    NEAR_AHEAD = 2,
+    FAR_AHEAD = 4,
     UNITS_FOR_A_READER = 4 /* fewer do not pay for its handle */
 };
 
@@ -196,10 +197,10 @@ static void warn(struct dwarf_index *index, const struct unit *unit)
 static struct question take_expected(struct dwarf_index *index)
 {
     const struct question *next = &index->expected.items[index->next_expected++];
-    if (index->expected.count - index->next_expected < 2 * ANSWERS_AHEAD)
+    if (index->expected.count - index->next_expected < FAR_AHEAD)
         return *next;
-    const struct question *far = next + 2 * ANSWERS_AHEAD;
-    const struct scope *near = next[ANSWERS_AHEAD].answer.scope;
+    const struct question *far = next + FAR_AHEAD;
+    const struct scope *near = next[NEAR_AHEAD].answer.scope;
     fetch_near(far->unit, offsetof(struct unit, damage));
     fetch_near(far->answer.line.file, 0);
     fetch_near(far->answer.scope, 0);

@@ -16,11 +16,12 @@ static inline bool add_row(struct machine *machine)
 {
     struct sequences *sequences = machine->sequences;
     size_t count = sequences->rows.count - machine->first_row;
-    const struct line_row *last =
-        count > 0 ? &sequences->rows.items[sequences->rows.count - 1] : NULL;
-    if (last && last->line == machine->row.line && last->file == machine->row.file)
-        return true;
-    sequences->rows.count -= count > 1 && last->address == machine->row.address;
+    if (count > 0) {
+        const struct line_row *last = &sequences->rows.items[sequences->rows.count - 1];
+        if (last->line == machine->row.line && last->file == machine->row.file)
+            return true;
+        sequences->rows.count -= count > 1 && last->address == machine->row.address;
+    }
     return vector_push(&sequences->rows, machine->row);
 }
 

@@ -30,7 +30,7 @@ Test(jobs, a_long_log_gives_one_result)
     const char *arguments = text("%s \"$T/long\"", kernel);
     cr_expect_eq(number_at(document("profio report --format json %s", arguments),
                            "events.0.ledger.attributed"),
-                 18 * 40000);
+                 720000);
     expect_one_result("report --format json", arguments);
     expect_one_result("export --to callgrind", arguments);
 }
