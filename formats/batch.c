@@ -22,6 +22,7 @@ struct queued {
 
 /* Samples wait here, since looking up many at once is much faster. */
 struct batch_queue {
+    const struct merge *merge;
     struct table_request requests[MOST_QUEUED];
     struct queued samples[MOST_QUEUED];
     size_t count, used;
@@ -80,6 +81,19 @@ static uint64_t age_at(struct batch_queue *queue, const struct change_index *cha
     return age->number;
 }
 
+static size_t count_changes_before(const struct merge *merge, struct merge_key key)
+{
+    size_t low = 0;
+    for (size_t high = merge->changes.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (merge_before(merge->changes.items[middle].key, key))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static bool flush(struct batch *batch)
 {
     struct batch_queue *queue = batch->queue;
@@ -89,7 +103,8 @@ static bool flush(struct batch *batch)
         struct spokesman *spokesman = queue->requests[i].value;
         const struct queued *sample = &queue->samples[i];
         if (queue->requests[i].added) {
-            spokesman->key = sample->key;
+            spokesman->offset = sample->key.offset;
+            spokesman->next_change = count_changes_before(queue->merge, sample->key);
             spokesman->chain = sample->chain;
         }
         struct repeats *repeats = &spokesman->repeats;
@@ -143,7 +158,7 @@ static bool add_stretch(struct batch *batch, const struct merge *merge,
     return true;
 }
 
-static struct batch_queue *make_queue(const struct change_index *changes)
+static struct batch_queue *make_queue(const struct merge *merge, const struct change_index *changes)
 {
     size_t count = 64;
     while (count < MIN_OF(changes->list.count, (size_t)MOST_AGES))
@@ -152,6 +167,7 @@ static struct batch_queue *make_queue(const struct change_index *changes)
     if (!queue)
         return NULL;
     queue->count = queue->used = 0;
+    queue->merge = merge;
     queue->age_count = count;
     memset(queue->ages, 0, count * sizeof queue->ages[0]);
     return queue;
@@ -160,14 +176,14 @@ static struct batch_queue *make_queue(const struct change_index *changes)
 void batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes)
 {
     table_clear(&batch->by_likeness);
-    batch->spokesmen.count = 0;
-    batch->queue = batch->queue ? batch->queue : make_queue(changes);
+    batch->spokesmen.list.count = 0;
+    batch->queue = batch->queue ? batch->queue : make_queue(merge, changes);
     bool ok = batch->queue != NULL;
     for (size_t i = batch->first_stretch; ok && i < batch->end_stretch; i++)
         ok = add_stretch(batch, merge, changes, &merge->stretches.items[i]);
     ok = ok && flush(batch);
     for (size_t i = 0; ok && i < table_count(&batch->by_likeness); i++)
-        ok = vector_push(&batch->spokesmen,
+        ok = vector_push(&batch->spokesmen.list,
                          *(const struct spokesman *)table_at(&batch->by_likeness, i));
     batch->failed = !ok;
 }
@@ -175,6 +191,6 @@ void batch_work(struct batch *batch, const struct merge *merge, const struct cha
 void batch_free(struct batch *batch)
 {
     table_free(&batch->by_likeness);
-    free(batch->spokesmen.items);
+    free(batch->spokesmen.list.items);
     free(batch->queue);
 }

@@ -6,9 +6,14 @@
 #include "formats/merge.h"
 
 struct spokesman {
-    struct merge_key key;
-    const void *chain; /* where it lies, to fetch it early */
+    size_t offset;
+    size_t next_change; /* the number of the first that comes after it */
+    const void *chain;  /* where it lies, to fetch it early */
     struct repeats repeats;
+};
+
+struct spokesmen {
+    VECTOR(struct spokesman) list;
 };
 
 /* A merge's changes by process, and then in order. */
@@ -18,9 +23,9 @@ struct change_index {
 
 /* Zeroed, it is empty. It can be used again. */
 struct batch {
-    size_t first_stretch, end_stretch;  /* of the merge */
-    struct table by_likeness;           /* to a struct spokesman */
-    VECTOR(struct spokesman) spokesmen; /* a dense copy, which another core reads faster */
+    size_t first_stretch, end_stretch; /* of the merge */
+    struct table by_likeness;          /* to a struct spokesman */
+    struct spokesmen spokesmen;        /* a dense copy, which another core reads faster */
     struct batch_queue *queue;
     bool failed; /* memory ran out */
 };

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
+/* Its key is its process's id and its own. */
 struct thread {
-    const struct process *process;
     uint64_t life;
     const char *name;
 };
@@ -15,9 +15,9 @@ struct process *tasks_process(struct tasks *tasks, int64_t pid)
 
 const char *tasks_thread_name(const struct tasks *tasks, const struct process *process, int64_t tid)
 {
-    const struct thread *thread = table_find(&tasks->threads, &tid, sizeof tid);
-    return thread && thread->process == process && thread->life == process->life ? thread->name
-                                                                                 : NULL;
+    int64_t key[] = {process_id(process), tid};
+    const struct thread *thread = table_find(&tasks->threads, key, sizeof key);
+    return thread && thread->life == process->life ? thread->name : NULL;
 }
 
 static bool name_task(struct tasks *tasks, struct process *process, int64_t tid, const char *name)
@@ -27,9 +27,10 @@ static bool name_task(struct tasks *tasks, struct process *process, int64_t tid,
         process->comm = name;
         return name != NULL;
     }
-    struct thread *thread = table_get(&tasks->threads, &tid, sizeof tid, sizeof *thread, NULL);
+    int64_t key[] = {process_id(process), tid};
+    struct thread *thread = table_get(&tasks->threads, key, sizeof key, sizeof *thread, NULL);
     if (thread)
-        *thread = (struct thread){process, process->life, name};
+        *thread = (struct thread){process->life, name};
     return thread && name;
 }
 

@@ -36,10 +36,8 @@ static void read_listed_ranges(struct directory *directory, const struct dwarf_s
         Dwarf_Addr start;
         Dwarf_Word size;
         Dwarf_Off unit;
-        if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit) != 0)
-            continue;
-        add_range(directory, source, &directory->listed, start, start + size, unit);
-        directory->failed |= !table_get(&directory->listed_units, &unit, sizeof unit, 0, NULL);
+        if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit) == 0)
+            add_range(directory, source, &directory->listed, start, start + size, unit);
     }
     build(directory, &directory->listed);
 }
@@ -65,8 +63,6 @@ static void ask_units(struct directory *directory, const struct dwarf_source *so
         Dwarf_Addr base, start, end;
         ptrdiff_t next = die.addr ? 0 : -1;
         offset = die.addr ? dwarf_dieoffset(&die) : offset;
-        if (die.addr && table_find(&directory->listed_units, &offset, sizeof offset))
-            continue;
         while (next >= 0 && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0)
             add_range(directory, source, &directory->stated, start, end, offset);
         if (next < 0 || dwarf_tag(&die) == DW_TAG_invalid || is_cut(source, &die))
@@ -92,5 +88,4 @@ void directory_free(struct directory *directory)
 {
     free(directory->listed.list.items);
     free(directory->stated.list.items);
-    table_free(&directory->listed_units);
 }

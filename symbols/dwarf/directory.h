@@ -1,5 +1,6 @@
 /* Which unit has the code at an address. .debug_aranges tells that quickly, but clang writes none
- * by default, so the units that it leaves out are asked for their ranges as soon as it fails. */
+ * by default, and may list only part of a unit, so the units themselves are asked for their ranges
+ * as soon as it fails. */
 #ifndef SYMBOLS_DWARF_DIRECTORY_H
 #define SYMBOLS_DWARF_DIRECTORY_H
 
@@ -8,7 +9,6 @@
 /* Zeroed, it is ready. Spans hold the offsets of units' entries. */
 struct directory {
     struct span_map listed, stated;
-    struct table listed_units;
     bool has_read_list, has_asked_units;
     struct damage damage;
     bool failed; /* memory ran out */

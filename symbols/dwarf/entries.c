@@ -119,8 +119,11 @@ bool entries_next(struct entries *entries, size_t deepest, struct entry *entry)
         size_t position = cursor->position, depth = entries->depth;
         fetch_near(cursor->data + position, FETCH_AHEAD);
         uint64_t code = cursor_left(cursor) > 0 ? cursor_leb128(cursor, false) : 0;
-        if (code == 0 && depth <= 1)
+        if (code == 0 && depth <= 1) { /* only padding may follow the end */
+            while (!cursor->failed && cursor_left(cursor) > 0)
+                cursor->failed |= cursor_u8(cursor) != 0;
             return false;
+        }
         if (code == 0) {
             entries->depth--;
             continue;

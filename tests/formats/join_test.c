@@ -175,3 +175,18 @@ Test(join, a_repeated_address_goes_to_the_image_of_its_moment)
         }
     }
 }
+
+Test(join, a_thread_keeps_its_name_when_another_process_takes_its_id)
+{
+    struct log log = clock_log(10);
+    log.tid = 100;
+    log_thread_name(&log, 1, 100, "first");
+    for (int i = 0; i < 6; i++) {
+        log.time += 1000;
+        if (i == 2)
+            log_thread_name(&log, 2, 100, "second");
+        log_sample(&log, 1, USER_MODE, USER_CODE);
+    }
+    expect_text(log_rows(&log, "--by thread", "thread_name self_samples"), "first 6");
+    expect_text(log_rows(&log, "--by thread --time 0..", "thread_name self_samples"), "first 6");
+}

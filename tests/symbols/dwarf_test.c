@@ -209,3 +209,34 @@ Test(dwarf, random_changes_never_crash)
     }
     cr_expect(with_lines > 300 || !has_library("libdw"), "%zu", with_lines);
 }
+
+/* With this flag clang lists only some of a unit's code in .debug_aranges. */
+Test(dwarf, code_that_the_address_table_leaves_out_has_its_lines)
+{
+    need_library("libdw");
+    need_program("clang++");
+    const char *build = "clang++ -O2 -g -fbasic-block-sections=all " PROGRAMS "/shapes.cc";
+    if (shell("%s -gdwarf-aranges -o \"$T/listed\"", build).status != 0)
+        skip("clang has no basic block sections for this host");
+    output("cd \"$T\"; objcopy -R .debug_aranges listed bare; nm bare | awk '/__part/ { print $1 "
+           "}' >addresses");
+    const char *bare =
+        output("cd \"$T\"; profio symbolize --format json -e bare <addresses | sed s/bare/listed/");
+    expect_contains(bare, "shapes.cc");
+    expect_text(output("cd \"$T\"; profio symbolize --format json -e listed <addresses"), bare);
+}
+
+Test(dwarf, a_unit_that_ends_early_is_warned_of)
+{
+    need_library("libdw");
+    need_program("llvm-dwarfdump");
+    const char *path = build_layers("whole", X86_64, "");
+    output(
+        "cd \"$T\"; llvm-objcopy --dump-section .debug_info=info '%s';"
+        "at=$(llvm-dwarfdump '%s' | awk '/DW_TAG_subprogram/ { print substr($1, 1, 10); exit }');"
+        "printf '\\0' | dd of=info bs=1 seek=$((at)) conv=notrunc;"
+        "llvm-objcopy --update-section .debug_info=info '%s' damaged",
+        path, path, path);
+    expect_contains(shell("profio symbolize -e \"$T/damaged\" outer+0x1").err,
+                    "damaged: cannot read ");
+}
