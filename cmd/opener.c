@@ -8,7 +8,7 @@
 #include "progress.h"
 
 enum {
-    WORTH_A_THREAD = 1 << 16 /* bytes */
+    WORTH_A_THREAD = 1 << 18 /* bytes; a smaller file opens faster than a thread starts */
 };
 
 static bool is_standard_input(const char *operand)

@@ -37,8 +37,10 @@ Test(jobs, a_long_log_gives_one_result)
 
 Test(jobs, captures_are_merged_in_their_order)
 {
-    output("gzip -1 <" CAPTURES "/system.pmclog >\"$T/packed\"; head -c 100001 " CAPTURES
-           "/system.pmclog >\"$T/cut\"");
+    /* Both are large enough to be opened ahead of their turn. */
+    output("log=" CAPTURES
+           "/system.pmclog; for i in $(seq 8); do gzip -1 <$log; done >\"$T/packed\";"
+           "head -c 300001 $log >\"$T/cut\"");
     const char *captures = PROCESS " \"$T/cut\" \"$T/packed\" " CAPTURES
                                    "/counting.pmclog \"$T/cut\" " PERF "/build.data";
     expect_one_result("report --format json", captures);
