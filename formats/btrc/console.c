@@ -11,6 +11,7 @@
 
 enum {
     LONGEST_LINE = 1023,
+    HEAD_SIZE = 1 << 20,
     NAME_COLUMNS = 12,
     MOST_NOISE = 2 /* characters in a line of names */
 };
@@ -55,10 +56,21 @@ static size_t find_module(struct bytes bytes)
     return 0;
 }
 
+/* Allows for line noise, other alphabets and UTF-16. */
+static bool is_mostly_text(struct bytes bytes)
+{
+    size_t controls = 0;
+    for (size_t i = 0; i < bytes.size; i++)
+        controls += bytes.data[i] > 0 && bytes.data[i] < '\a';
+    return controls < bytes.size / 256;
+}
+
+/* A large binary file is not searched to its end, as it may hold the name by chance. */
 enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
 {
     (void)settings;
-    return find_module(bytes) ? BID_LIKELY : BID_NONE;
+    struct bytes head = {bytes.data, MIN_OF(bytes.size, HEAD_SIZE)};
+    return find_module(is_mostly_text(head) ? bytes : head) ? BID_LIKELY : BID_NONE;
 }
 
 /* Copies a line without the terminal's colour codes. Other control characters become spaces, and so

@@ -146,3 +146,18 @@ Test(btrc, names_may_be_long_or_the_users_own)
              "name"),
         "Bus stalls; TLB miss");
 }
+
+Test(btrc, a_report_is_found_far_into_a_log)
+{
+    const char *log = "{ yes 'eth0: link is up' | head -n 200000; cat " LOG "; }";
+    expect_regions(document("%s | profio counters --strict -", log));
+    expect_regions(document("%s | iconv -t UTF-16 | profio counters --strict -", log));
+}
+
+Test(btrc, its_name_far_into_a_table_is_chance)
+{
+    json_t *info = document(
+        "{ yes " BPERF
+        "/bmips3300-be-single-k2.bin | head -n 4000 | xargs cat; echo btrc:; } | profio info -");
+    expect_text(pick(at(info, "captures.0"), "format"), "bperf");
+}
