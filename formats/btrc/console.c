@@ -69,8 +69,9 @@ static bool is_mostly_text(struct bytes bytes)
 enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
 {
     (void)settings;
-    struct bytes head = {bytes.data, MIN_OF(bytes.size, HEAD_SIZE)};
-    return find_module(is_mostly_text(head) ? bytes : head) ? BID_LIKELY : BID_NONE;
+    if (bytes.size > HEAD_SIZE && !is_mostly_text((struct bytes){bytes.data, HEAD_SIZE}))
+        bytes.size = HEAD_SIZE;
+    return find_module(bytes) ? BID_LIKELY : BID_NONE;
 }
 
 /* Copies a line without the terminal's colour codes. Other control characters become spaces, and so
