@@ -190,4 +190,6 @@ format: node_modules/.done $(TOOLS)/.ruff
 clean:
 	rm -rf $(BUILD)
 
+include $(wildcard mk/*.mk)
+
 -include $(SOURCES:%.c=$(BUILD)/%.d)
