@@ -36,13 +36,14 @@ LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c libprofio/*/*/*.c formats/*
 COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))
 EXAMPLE_SOURCES := $(sort $(wildcard examples/*.c))
 CONSUMER_SOURCES := $(sort $(wildcard tests/consumers/*.c))
-TEST_SOURCES := $(sort $(filter-out tests/testdata/% $(CONSUMER_SOURCES),$(wildcard tests/*/*.c)))
+TEST_SOURCES := $(sort $(filter-out tests/testdata/% tests/consumers/% tests/install/%,$(wildcard tests/*/*.c)))
 SHIM_SOURCES := $(sort $(wildcard shims/*/*.c))
 SIM_SOURCES := $(sort $(wildcard tests/shims/sim/*.c))
 SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(EXAMPLE_SOURCES) $(TEST_SOURCES) $(SHIM_SOURCES) \
 	$(SIM_SOURCES) $(CONSUMER_SOURCES)
 HEADERS := $(wildcard libprofio/*/*.h libprofio/*/*/*.h formats/*.h formats/*/*.h \
 	symbols/*.h symbols/*/*.h cmd/*.h shims/*/*.h tests/*/*.h tests/shims/sim/*.h tests/shims/sim/*/*/*.h)
+SCRIPTS := .ci/run $(wildcard scripts/*) shims/freebsd/pmcpack
 
 objects = $(1:%.c=$(BUILD)/%.o)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
@@ -166,13 +167,16 @@ ifneq ($(filter symbolize address kernel jobs,$(or $(CASES),kernel)),)
 endif
 	@python3 -B -m bench --profio $< --folder $(BUILD)/bench --kernel $(KERNEL) $(BENCH_FLAGS) $(CASES)
 
+# A part adds its files to SOURCES, HEADERS and SCRIPTS, which `lint` and `format` then cover.
+include $(wildcard mk/*.mk)
+
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy) node_modules/.done $(TOOLS)/.ruff
 	$(call brief,RUFF)$(RUFF) check bench && $(RUFF) format --check bench
 	$(call brief,MYPY)mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy bench
 	$(call brief,ESLINT)node_modules/.bin/eslint && node_modules/.bin/tsc
 	$(call brief,PRETTIER)node_modules/.bin/prettier --log-level warn --check $(WEB_SOURCES)
 	$(call brief,FORMAT)clang-format --dry-run -Werror $(SOURCES) $(HEADERS) tests/testdata/programs/*
-	shellcheck .ci/run scripts/* shims/freebsd/pmcpack
+	shellcheck $(SCRIPTS)
 
 # How far clang-tidy's analyzer follows the paths through one function. This is its own default.
 ANALYZER_STEPS ?= 225000
@@ -189,7 +193,5 @@ format: node_modules/.done $(TOOLS)/.ruff
 
 clean:
 	rm -rf $(BUILD)
-
-include $(wildcard mk/*.mk)
 
 -include $(SOURCES:%.c=$(BUILD)/%.d)
