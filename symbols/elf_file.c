@@ -72,12 +72,14 @@ static enum profio_status read_sections(struct image *image, struct profio_error
         struct elf_section section = {.handle = elf_getscn(elf->handle, i)};
         if (!section.handle || !gelf_getshdr(section.handle, &section.header))
             return fail_damaged(image, "section headers", error);
-        section.name = elf_strptr(elf->handle, names, section.header.sh_name);
-        section.name = section.name ? section.name : "";
         section.address = section.header.sh_addr;
         section.loaded = section.header.sh_flags & SHF_ALLOC;
         if (!vector_push(&elf->sections, section))
             return fail_memory(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *name = elf_string_at(image, names, elf->sections.items[i].header.sh_name);
+        elf->sections.items[i].name = name ? name : "";
     }
     return PROFIO_OK;
 }
@@ -118,6 +120,17 @@ struct bytes elf_section_bytes(const struct image *image, const struct elf_secti
     return section && section->header.sh_type != SHT_NOBITS
                ? bytes_part(image->input.bytes, section->header.sh_offset, section->header.sh_size)
                : (struct bytes){0};
+}
+
+/* elftoolchain's elf_strptr does not check that a string ends inside its table. */
+const char *elf_string_at(const struct image *image, size_t table, size_t offset)
+{
+    const struct elf_section *section = elf_section_at(image, table);
+    struct bytes bytes = elf_section_bytes(image, section);
+    return offset < bytes.size && section->header.sh_type == SHT_STRTAB &&
+                   bytes.data[bytes.size - 1] == 0
+               ? (const char *)bytes.data + offset
+               : NULL;
 }
 
 static int compare_code(const void *left, const void *right)

@@ -56,6 +56,9 @@ const struct elf_section *elf_debug_section(const struct image *image, const cha
 /* Empty if `section` is NULL, or its bytes are not in the file. */
 struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section);
 
+/* NULL if section number `table` is no sound string table, or `offset` lies outside it. */
+const char *elf_string_at(const struct image *image, size_t table, size_t offset);
+
 /* Gives a relocatable file's sections their addresses. False when memory runs out. */
 bool elf_module_lay_out(struct image *image);
 void elf_module_copy_layout(struct image *file, const struct image *model);

@@ -36,9 +36,10 @@ struct elf_relocation elf_relocation_at(const struct elf_relocations *list, size
     uint64_t addend = list->has_addends ? cursor_word(&cursor, word) : 0;
     relocation.addend = word == 4 ? (uint64_t)(int32_t)addend : addend;
     const char *name = NULL;
-    if (list->symbols && symbol <= INT32_MAX &&
+    /* elftoolchain multiplies the index by the size, which can wrap on a 32-bit host. */
+    if (list->symbols && symbol <= INT32_MAX / sizeof(GElf_Sym) &&
         gelf_getsym(list->symbols, (int)symbol, &relocation.symbol))
-        name = elf_strptr(image->elf->handle, list->names, relocation.symbol.st_name);
+        name = elf_string_at(image, list->names, relocation.symbol.st_name);
     relocation.name = name ? name : "";
     return relocation;
 }

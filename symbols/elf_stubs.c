@@ -205,7 +205,7 @@ static bool name_mips_stubs(struct image *image)
     Elf_Data *data = stubs && table ? elf_getdata(table->handle, NULL) : NULL;
     GElf_Sym symbol;
     for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(image->elf->handle, table->header.sh_link, symbol.st_name);
+        const char *name = elf_string_at(image, table->header.sh_link, symbol.st_name);
         if (name && symbol.st_shndx == SHN_UNDEF &&
             symbol.st_value - stubs->address < stubs->header.sh_size &&
             !add_stub(image, name, symbol.st_value, STUB_SIZE))

@@ -220,7 +220,7 @@ static bool read_table(struct image *image, size_t table_index)
         if (is_read && is_data(image, &symbol, index))
             continue;
         if (is_read)
-            name = elf_strptr(image->elf->handle, table->header.sh_link, symbol.st_name);
+            name = elf_string_at(image, table->header.sh_link, symbol.st_name);
         if (!name) {
             image->fault = "its symbol table is damaged";
             continue;

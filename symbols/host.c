@@ -6,10 +6,8 @@
 
 #ifdef __linux__
 #include <fcntl.h>
-#include <link.h>
 #include <linux/fs.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -45,18 +43,6 @@ bool host_runs_build(struct arena *arena, const char *build_id)
     struct image kernel = {.build_id = id.size > 0 ? build_id_text(arena, id) : NULL};
     input_close(&notes);
     return image_is_build(&kernel, build_id);
-}
-
-struct bytes host_vdso(void)
-{
-#ifdef __linux__
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number */
-    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-    if (header && header->e_shoff)
-        return (struct bytes){(const uint8_t *)header,
-                              header->e_shoff + (size_t)header->e_shnum * header->e_shentsize};
-#endif
-    return (struct bytes){0};
 }
 
 /* A mapping and stat may name different devices for one file, and overlayfs may set high bits of

@@ -43,7 +43,7 @@ static enum profio_status read_image(struct image *image, bool may_be_listing,
     if (image->input.packing_fault)
         return fail_at(error, PROFIO_ERROR_DAMAGED, image->path, bytes.size, "%s",
                        image->input.packing_fault);
-    if (bytes_hold(bytes, 0, ELFMAG))
+    if (bytes_hold(bytes, 0, "\177ELF"))
         return elf_file_open(image, error);
     if (!may_be_listing)
         return fail(error, PROFIO_ERROR_FORMAT, image->path, "expected an ELF file");

@@ -110,7 +110,7 @@ bool command_should_stop(void)
 
 int command_signal_count(void)
 {
-    return signals;
+    return (int)signals;
 }
 
 void command_sleep(unsigned ms)

@@ -90,6 +90,21 @@ Test(elf, a_cut_file_is_refused_by_name)
     expect_failure(shell("profio symbolize -e \"$T/cut\" 0"), 1, "cut: cut or damaged ELF file");
 }
 
+Test(elf, a_string_table_with_no_end_names_nothing)
+{
+    struct bytes file = read_file(SYMBOLS "/nested.elf");
+    char *copy = memcpy(allocate(file.size), file.data, file.size);
+    enum {
+        LAST_NAME = 455
+    };
+    cr_assert_str_eq(copy + LAST_NAME, "inner");
+    copy[LAST_NAME + strlen("inner")] = 'x';
+    struct result result =
+        shell("profio symbolize -e %s 1024", write_file("open", copy, file.size));
+    expect_contains(result.err, "its symbol table is damaged");
+    expect_contains(result.out, "0x1024 [unresolved]");
+}
+
 Test(elf, random_changes_give_an_answer_or_an_error)
 {
     const char *files[] = {ROOT "/usr/local/lib/one.so", SYMBOLS "/descriptors.elf",
