@@ -1,0 +1,44 @@
+/* Stands in for base/unpack.c. It runs the host's zstd command, which works from under qemu-user
+ * too, so that the records inside `perf record -z` are read as well. */
+#include "base/unpack.h"
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/spool.h"
+
+bool is_packed(struct bytes bytes)
+{
+    return bytes_hold(bytes, 0, "\x28\xb5\x2f\xfd");
+}
+
+static enum profio_status run_zstd(FILE *packed, struct spool *spool, struct profio_error *error)
+{
+    char command[64];
+    snprintf(command, sizeof command, "zstd -dc </dev/fd/%d 2>/dev/null", fileno(packed));
+    FILE *stream = popen(command, "r"); /* NOLINT(cert-env33-c) */
+    if (!stream)
+        return fail_errno(error, spool->name, "cannot run zstd");
+    enum profio_status status = PROFIO_OK;
+    uint8_t piece[4096];
+    for (size_t size; status == PROFIO_OK && (size = fread(piece, 1, sizeof piece, stream)) > 0;)
+        status = spool_write(spool, piece, size, error);
+    pclose(stream); /* it fails, since perf never ends its stream */
+    return status;
+}
+
+enum profio_status unpack_input(struct input *packed, const char *name,
+                                const struct progress *progress, struct input *input,
+                                struct profio_error *error)
+{
+    (void)progress;
+    FILE *copy = tmpfile();
+    if (!copy)
+        return fail_errno(error, name, "cannot copy");
+    fwrite(packed->bytes.data, 1, packed->bytes.size, copy);
+    rewind(copy);
+    struct spool spool = {.name = name};
+    enum profio_status status = run_zstd(copy, &spool, error);
+    fclose(copy);
+    return spool_finish(&spool, status, input, error);
+}
