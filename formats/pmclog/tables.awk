@@ -10,4 +10,4 @@ is_events {
         number($5), number($7)
     next
 }
-{ printf "{%s, %s, %s, %d},\n", text($2), $1, number($3), $4 == "4 or 8" ? 0 : $4 }
+{ printf "{%s, %s, %s, %d},\n", text($2), $1, number($3), ($4 == "4 or 8" ? 0 : $4) }
