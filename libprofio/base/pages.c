@@ -11,7 +11,7 @@
 /* The sanitizers watch only what comes from malloc. */
 static bool is_large(size_t size)
 {
-#if defined(MADV_HUGEPAGE) && !defined(__SANITIZE_ADDRESS__)
+#if defined(MADV_HUGEPAGE) && !defined(HAS_ASAN)
     return size >= LARGE_PAGE && size <= SIZE_MAX / 2;
 #else
     (void)size;

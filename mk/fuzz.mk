@@ -1,0 +1,12 @@
+# `make fuzz` runs each target under libFuzzer, ASan and UBSan. TARGETS='perf elf' runs some of them.
+FUZZ_SECONDS ?= 600
+FUZZER_SOURCES := $(filter-out %_test.c,$(wildcard tests/fuzz/*.c tests/fuzz/libfuzzer/*.c))
+
+.PHONY: fuzz
+fuzz:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+		SANITIZE=fuzzer-no-link,address,undefined $(BUILD)/fuzz/fuzzer
+	scripts/fuzz $(BUILD)/fuzz/fuzzer $(FUZZ_SECONDS) $(TARGETS)
+
+$(BUILD)/fuzzer: $(call objects,$(FUZZER_SOURCES) $(LIBRARY_SOURCES))
+	$(link) -fsanitize=fuzzer

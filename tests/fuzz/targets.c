@@ -1,0 +1,202 @@
+#include "tests/fuzz/targets.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "base/input.h"
+#include "tests/fuzz/results.h"
+
+#define DATA "tests/testdata/"
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define IMAGES(...)                                                                                \
+    (&(struct profio_image_options){sizeof(struct profio_image_options), __VA_ARGS__})
+#define READING(...)                                                                               \
+    (&(struct profio_reader_options){sizeof(struct profio_reader_options), __VA_ARGS__})
+
+/* The last bytes also choose the result, so that a finding is a plain file. */
+static unsigned choice_of(struct bytes input)
+{
+    return input.size < 2 ? 0 : load_u16(input.data + input.size - 2, false);
+}
+
+/* Returns `path`, which gets the file's name after `prefix`. */
+static const char *save(struct bytes input, const char *folder, const char *prefix, char *path)
+{
+    snprintf(path, PATH_MAX, "%s%s/input", prefix, folder);
+    FILE *file = fopen(path + strlen(prefix), "wb");
+    if (!file || (input.size && fwrite(input.data, input.size, 1, file) != 1) || fclose(file) != 0)
+        abort();
+    return path;
+}
+
+/* For a target whose input is not the capture. */
+static bool read_fixture(const char *path, const struct profio_reader_options *reading,
+                         const struct profio_image_options *images, unsigned choice)
+{
+    struct input capture;
+    if (input_open(&capture, path, NULL, NULL) != PROFIO_OK)
+        abort();
+    bool is_taken = fuzz_capture(capture.bytes, reading, images, choice);
+    input_close(&capture);
+    return is_taken;
+}
+
+static bool run_pmclog(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return fuzz_capture(input, READING(.format = "pmclog"), IMAGES(.sysroot = DATA "freebsd/root"),
+                        choice_of(input));
+}
+
+static bool run_perf(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return fuzz_capture(
+        input, READING(.format = "perf"),
+        IMAGES(.sysroot = DATA "perf/root", .kernel_files = LIST(DATA "symbols/System.map")),
+        choice_of(input));
+}
+
+/* With no settings, and then with each of the given ones. A NULL format is told from the bytes. */
+static bool read_with(struct bytes input, const char *format, const char *const *const *settings)
+{
+    const struct profio_image_options *images =
+        IMAGES(.sysroot = DATA "freebsd/root",
+               .elf_files = LIST(DATA "container/version-1/demux.nm"));
+    bool is_taken = fuzz_capture(input, READING(.format = format), images, choice_of(input));
+    for (; settings && *settings; settings++)
+        is_taken |= fuzz_capture(input, READING(.format = format, .settings = *settings), images,
+                                 choice_of(input));
+    return is_taken;
+}
+
+#define SETTINGS(...) ((const char *const *const[]){__VA_ARGS__, NULL})
+
+static bool run_sb1250(struct bytes input, const char *folder)
+{
+    char request[PATH_MAX];
+    if (input.size < 256)
+        return read_fixture(DATA "sb1250/vxworks-be-stream.bin",
+                            READING(.settings = LIST(save(input, folder, "request=", request))),
+                            NULL, 0);
+    return read_with(
+        input, "sb1250",
+        SETTINGS(LIST("state=running", "request=" DATA "sb1250/vxworks-be-stream.request.bin")));
+}
+
+static bool run_xlr(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return read_with(input, "xlr", SETTINGS(LIST("form=drain", "byte_order=big", "clock_hz=1")));
+}
+
+static bool run_bperf(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return read_with(
+        input, "bperf",
+        SETTINGS(LIST("core=bmips4380", "mode=dcache", "abi=o32", "clock_hz=1"),
+                 LIST("core=mips34k", "abi=n64", "counters=2", "variant=threaded"),
+                 LIST("core=bmips5000", "mode=idle", "byte_order=big", "form=snapshots"),
+                 LIST("core=bmips3300", "byte_order=little", "form=pairs")));
+}
+
+static bool run_btrc(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return read_with(input, "btrc", SETTINGS(LIST("core=mips34k", "clock_hz=1")));
+}
+
+static bool run_detection(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return read_with(input, NULL, NULL);
+}
+
+static void store_crc(uint8_t *place, const uint8_t *data, size_t size)
+{
+    uLong crc = crc32(0, data, (uInt)size);
+    for (int i = 0; i < 4; i++)
+        place[i] = (uint8_t)(crc >> (24 - 8 * i));
+}
+
+/* Mends the CRCs, or no changed chunk would be read. */
+static bool run_container(struct bytes input, const char *folder)
+{
+    uint8_t *data = malloc(input.size + 1);
+    if (!data)
+        abort();
+    memcpy(data, input.data, input.size);
+    for (size_t offset = 12, size; offset + 16 <= input.size; offset += 16 + size) {
+        size = load_u32(data + offset + 4, true);
+        if (size > input.size - offset - 16)
+            break;
+        store_crc(data + offset + 8, data + offset + 16, size);
+        store_crc(data + offset + 12, data + offset, 12);
+    }
+    bool is_taken = run_detection((struct bytes){data, input.size}, folder);
+    free(data);
+    return is_taken;
+}
+
+static struct bytes text_of(const char *text)
+{
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
+/* As a kernel's listing, beside a kernel's ELF file, and as a JIT's map. */
+static bool run_listing(struct bytes input, const char *folder)
+{
+    char path[PATH_MAX];
+    struct bytes asked =
+        text_of("ffffffff81000108 ffffffffc0001010 400a10 helper+0x4/0x100 [spin]");
+    unsigned choice = choice_of(input);
+    if (choice % 16 == 0)
+        return read_fixture(
+            DATA "perf/node.data", READING(.format = NULL),
+            IMAGES(.named_files = LIST(save(input, folder, "perf-32205.map=", path))), 0);
+    save(input, folder, "", path);
+    fuzz_symbolize(asked, IMAGES(.kernel_files = LIST(DATA "symbols/segments.elf", path)), choice);
+    read_fixture(DATA "freebsd/hardware-events.pmclog", READING(.format = NULL),
+                 IMAGES(.kernel_files = LIST(path)), choice);
+    return fuzz_symbolize(asked, IMAGES(.kernel_files = LIST(path)), choice);
+}
+
+static bool run_pasted(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return fuzz_symbolize(input,
+                          IMAGES(.kernel_files = LIST(DATA "fuzz/listing/kallsyms"),
+                                 .elf_files = LIST(DATA "freebsd/root/usr/local/bin/tree"),
+                                 .module_dirs = LIST(DATA "freebsd/root/boot")),
+                          choice_of(input));
+}
+
+/* As the program or module of a capture, and on its own. */
+static bool run_elf(struct bytes input, const char *folder)
+{
+    char path[PATH_MAX];
+    save(input, folder, "tree=", path);
+    unsigned choice = choice_of(input);
+    read_fixture(DATA "freebsd/hardware-events.pmclog", READING(.format = NULL),
+                 IMAGES(.sysroot = folder, .named_files = LIST(path)), choice);
+    return fuzz_symbolize(
+        text_of("0 10 40 1010 1300 1400 2012e0 201300 201500 401200 80001010 leaf spin_loop+4"),
+        IMAGES(.sysroot = folder, .elf_files = LIST(path + strlen("tree="))), choice);
+}
+
+const struct fuzz_target fuzz_targets[] = {
+    {"pmclog", run_pmclog, "freebsd/*.pmclog"},
+    {"perf", run_perf, "perf/[agpstz]*.data perf/dwarf.data"},
+    {"sb1250", run_sb1250, "sb1250/*.bin"},
+    {"xlr", run_xlr, "xlr/*.bin"},
+    {"bperf", run_bperf, "bperf/*.bin"},
+    {"btrc", run_btrc, "bperf/*.txt"},
+    {"container", run_container, "container/*/*.pfc"},
+    {"detection", run_detection, "xlr/*.bin bperf/*.bin bperf/*.txt container/*/[bx]*.pfc"},
+    {"listing", run_listing, "symbols/System.map container/*/*.nm perf/root/tmp/*"},
+    {"pasted", run_pasted, "symbols/expected.tsv"},
+    {"elf", run_elf, "symbols/*.elf freebsd/root/*/modules/* freebsd/root/usr/local/[bl]*/*"},
+    {NULL, NULL, NULL},
+};
