@@ -177,7 +177,7 @@ static void describe(const struct output *output, struct profio_writer_options *
     if (is_terminal && !is_set("NO_COLOR") && !(terminal && strcmp(terminal, "dumb") == 0))
         options->flags |= PROFIO_WRITE_COLOR;
     if (is_terminal)
-        options->flags |= PROFIO_WRITE_CHARTS;
+        options->flags |= PROFIO_WRITE_TERMINAL;
     options->name = output->name;
 }
 

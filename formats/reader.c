@@ -307,7 +307,7 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
     return status;
 }
 
-void profio_reader_relax_order(struct profio_reader *reader)
+void reader_relax_order(struct profio_reader *reader)
 {
     reader->source.order = MAX_OF(reader->source.order, MERGE_RELAXED);
 }

@@ -6,6 +6,10 @@
 
 #include "formats/repeats.h"
 
+/* From now on samples and readings are ordered only against the other kinds of record, not among
+ * themselves. That is faster, and each sample still sees the mappings of its own moment. */
+void reader_relax_order(struct profio_reader *reader);
+
 /* Relaxes the order, and lets a sample stand for earlier ones that are like it. */
 void reader_join_repeats(struct profio_reader *reader);
 

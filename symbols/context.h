@@ -17,6 +17,8 @@ struct symbol_context {
     const char *home; /* the user's, or NULL */
     bool demangles;
     size_t jobs;
+    void (*opened)(void *data, const char *path); /* or NULL */
+    void *opened_data;
 
     VECTOR(void *) images; /* all that were opened, which it owns */
     struct table demangled, files;
@@ -34,6 +36,12 @@ const struct source_file *context_source_file(struct symbol_context *context,
 static inline bool context_allows_host(const struct symbol_context *context)
 {
     return !context->sysroot || !context->real_sysroot[0];
+}
+
+static inline void context_note_opened(const struct symbol_context *context, const char *path)
+{
+    if (context->opened)
+        context->opened(context->opened_data, path);
 }
 
 void context_close(struct symbol_context *context);

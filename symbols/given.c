@@ -141,6 +141,8 @@ enum profio_status finder_open(struct finder *finder, const struct profio_image_
     if (status != PROFIO_OK)
         return status;
     finder->context.jobs = options.jobs;
+    finder->context.opened = options.opened;
+    finder->context.opened_data = options.opened_data;
     finder->skips_lines = options.flags & PROFIO_NO_LINES;
     finder->context.demangles = !(options.flags & PROFIO_NO_DEMANGLE);
     status = keep_folders(finder, &options, error);

@@ -89,6 +89,7 @@ static enum profio_status keep_image(struct image *image, enum profio_status sta
 enum profio_status image_open(struct symbol_context *context, const char *path,
                               struct image **result, struct profio_error *error)
 {
+    context_note_opened(context, path);
     struct image *image = new_image(context, path);
     enum profio_status status =
         image ? input_open(&image->input, path, NULL, error) : fail_memory(error);

@@ -50,8 +50,8 @@ static bool find(const struct sources *sources, const struct source_file *file,
         if (find_mapped(*pair, file->path, found) || find_mapped(*pair, file->identity, found))
             return true;
     return *file->identity && (find_in_folders(sources->folders, file->identity, found) ||
-                               sysroot_resolve(sources->sysroot, file->path, found) ||
-                               sysroot_resolve(sources->sysroot, file->identity, found));
+                               sysroot_resolve(sources->context->sysroot, file->path, found) ||
+                               sysroot_resolve(sources->context->sysroot, file->identity, found));
 }
 
 static bool read_lines(struct source_text *text, const char *path, struct arena *arena)
@@ -75,10 +75,10 @@ const struct source_text *sources_get(struct sources *sources, const struct sour
     char path[PATH_MAX];
     struct source_text *text =
         table_get(&sources->files, &file->identity, sizeof file->identity, sizeof *text, &added);
-    if (text && added && find(sources, file, path) &&
-        !read_lines(text, path, &sources->files.arena))
-        return NULL;
-    return text;
+    if (!text || !added || !find(sources, file, path))
+        return text;
+    context_note_opened(sources->context, path);
+    return read_lines(text, path, &sources->files.arena) ? text : NULL;
 }
 
 void sources_free(struct sources *sources)

@@ -14,7 +14,7 @@ struct source_text {
 
 /* Set the first three and zero the rest. */
 struct sources {
-    const char *sysroot;
+    const struct symbol_context *context;
     const char *const *folders, *const *maps; /* "OLD=NEW"; either list may be NULL */
     struct table files;
 };

@@ -333,7 +333,7 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
     if (profile->finished)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile is already finished");
     if (!profile->keeps_samples)
-        profio_reader_relax_order(reader);
+        reader_relax_order(reader);
     if (!profile->keeps_samples && !profile->readings.interval_ns &&
         !filter_needs_times(profile->filter))
         reader_join_repeats(reader);

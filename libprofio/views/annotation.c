@@ -188,7 +188,7 @@ static void warn_of_sources(struct profio_annotation *annotation)
     warnings_add(&annotation->warnings, "missing-source", NOTICE, NULL,
                  "missing the source %s%s%s; give --source-dir DIR or --source-map OLD=NEW",
                  annotation->first_missing_source, others,
-                 annotation->sources.sysroot ? " in the sysroot" : "");
+                 annotation->sources.context->sysroot ? " in the sysroot" : "");
 }
 
 static enum profio_status fill(struct profio_annotation *annotation,
@@ -212,7 +212,7 @@ static enum profio_status fill(struct profio_annotation *annotation,
         return status;
     const struct symbol_context *context = &profile->images.finder.context;
     annotation->sources = (struct sources){
-        .sysroot = context->sysroot, .folders = options.source_dirs, .maps = options.source_maps};
+        .context = context, .folders = options.source_dirs, .maps = options.source_maps};
     for (size_t i = 0; i < table_count(&profile->events); i++) {
         const struct profile_event *event = table_at(&profile->events, i);
         if (event->totals.selected && event->ledger.read > 0 &&

@@ -36,7 +36,7 @@ const char *page_number(struct page *page, uint64_t number)
 
 bool page_can_draw(const struct page *page)
 {
-    return page->writer->charts && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    return page->writer->is_terminal && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 }
 
 /* Steps over one character of escaped text and returns the columns that it takes. */

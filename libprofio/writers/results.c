@@ -137,13 +137,31 @@ enum profio_status profio_write_symbol(struct profio_writer *writer,
 }
 
 /* `whole` is the line with its end. */
+/* A terminal would obey the control characters in a log. Anything else gets its very bytes. */
+static void repeat_log_line(struct profio_writer *writer, struct text_piece whole)
+{
+    if (!writer->is_terminal) {
+        fwrite(whole.text, 1, whole.length, writer->stream);
+        return;
+    }
+    for (size_t done = 0; done < whole.length;) {
+        char *part = strndup(whole.text + done, whole.length - done);
+        writer->failed |= !part;
+        if (!part)
+            return;
+        fputs(writer_escape(writer, part, ESCAPE_CONTROLS_IN_LINES), writer->stream);
+        done += strlen(part) + 1;
+        free(part);
+    }
+}
+
 static enum profio_status write_log_line(struct profio_writer *writer,
                                          struct profio_symbolizer *symbolizer,
                                          struct text_piece whole, struct profio_error *error)
 {
     bool is_open = writer->syntax == &text_syntax && whole.text[whole.length - 1] != '\n';
     if (writer->syntax == &text_syntax)
-        fwrite(whole.text, 1, whole.length, writer->stream);
+        repeat_log_line(writer, whole);
     writer->log_lines++;
     const struct profio_symbol *symbol;
     enum profio_status status;

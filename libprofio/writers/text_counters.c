@@ -252,14 +252,14 @@ static void write_figures(struct sheet *sheet, bool levels)
     double step = (double)sheet->counters->profile->readings.interval_ns / NS_PER_SECOND;
     start_table(sheet, page_format(page, "%s in steps of %.9g s", title, step));
     page_column(page, "Event", FIT_NAME);
-    if (page->writer->charts) {
+    if (page->writer->is_terminal) {
         page_column(page, "Trend", FIT_NUMBER);
         page_column(page, levels ? "Peak" : "Peak/s", FIT_NUMBER);
     } else {
         page_column(page, "From (s)", FIT_NUMBER);
         add_figure_columns(sheet, levels);
     }
-    add_rows(sheet, levels, page->writer->charts ? add_chart : add_points);
+    add_rows(sheet, levels, page->writer->is_terminal ? add_chart : add_points);
 }
 
 static void write_ratios(struct sheet *sheet)

@@ -39,7 +39,8 @@ static enum profio_status set_up(struct profio_writer *writer,
         status = options_check_pairs(options.labels, "label", "KEY=VALUE", error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags & ~(size_t)(PROFIO_WRITE_COLOR | PROFIO_WRITE_CHARTS | PROFIO_WRITE_UNFOLDED))
+    if (options.flags &
+        ~(size_t)(PROFIO_WRITE_COLOR | PROFIO_WRITE_TERMINAL | PROFIO_WRITE_UNFOLDED))
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown writer flags");
     for (size_t i = 0; i < COUNT_OF(syntaxes); i++)
         if (strcmp(syntaxes[i]->name, options.format ? options.format : "text") == 0)
@@ -55,7 +56,7 @@ static enum profio_status set_up(struct profio_writer *writer,
     writer->top = options.top ? options.top : SIZE_MAX;
     writer->width = options.width ? options.width : SIZE_MAX;
     writer->color = options.flags & PROFIO_WRITE_COLOR;
-    writer->charts = options.flags & PROFIO_WRITE_CHARTS;
+    writer->is_terminal = options.flags & PROFIO_WRITE_TERMINAL;
     writer->folds = !(options.flags & PROFIO_WRITE_UNFOLDED);
     return text_keep(&writer->arena, &writer->name) ? PROFIO_OK : fail_memory(error);
 }

@@ -13,7 +13,7 @@ struct profio_writer {
     const char *name;
     struct table labels; /* keys, to the last value that each was given */
     size_t top, width;
-    bool color, charts, folds;
+    bool color, is_terminal, folds;
     size_t log_lines;         /* written so far */
     bool has_header;          /* a CSV header has been written */
     bool failed;              /* memory ran out; the public call reports that when it ends */

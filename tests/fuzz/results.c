@@ -48,7 +48,8 @@ static bool succeeds(enum profio_status status, const struct profio_error *error
 
 static void sink_open(struct sink *sink, const char *format)
 {
-    struct profio_writer_options options = {.size = sizeof options, .format = format, .top = 20};
+    struct profio_writer_options options = {
+        .size = sizeof options, .format = format, .top = 20, .flags = PROFIO_WRITE_TERMINAL};
     sink->format = format;
     sink->stream = open_memstream(&sink->text, &sink->size);
     demand(sink->stream &&

@@ -6,6 +6,7 @@
  *    defaults. A list of strings ends with NULL. Options are only read during the call.
  *  - `error` may be NULL, and so may the handle given to a function that frees it.
  *  - Names from captures and images are raw bytes. Messages are safe to print.
+ *  - A handle, with those made from it, is for one thread at a time. Separate ones share nothing.
  */
 #ifndef PROFIO_COMMON_H
 #define PROFIO_COMMON_H

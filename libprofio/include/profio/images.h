@@ -22,6 +22,10 @@ struct profio_image_options {
     const char *const *debug_dirs;  /* searched for separate debug files */
     size_t flags;
     size_t jobs; /* how many threads may read DWARF; 0: only the caller's */
+    /* Is told of each image, debug file and source file that is opened, for as long as the handle
+     * lives, in the thread that called the library. */
+    void (*opened)(void *data, const char *path);
+    void *opened_data;
 };
 
 #endif

@@ -16,8 +16,8 @@ struct profio_reader_options {
     const char *const *settings;    /* "KEY=VALUE", for what a file does not say itself */
     const char *const *event_names; /* "OLD=NEW" */
     size_t flags;
-    size_t
-        jobs; /* how many threads may work on it; 0: only the caller's. No result depends on it */
+    /* How many threads may work on it; 0: only the caller's. No result depends on it. */
+    size_t jobs;
     /* Is told now and then how far the work has come, in the thread that called the library.
      * `stage` is a constant word such as "unpacking". The numbers are bytes, which may be counted
      * more than once, and `total` is 0 if it is not known. */
@@ -50,10 +50,6 @@ PROFIO_API enum profio_status profio_reader_open_buffer(const void *data, size_t
 PROFIO_API enum profio_status profio_reader_next(struct profio_reader *reader,
                                                  const struct profio_record **record,
                                                  struct profio_error *error);
-
-/* From now on samples and readings are ordered only against the other kinds of record, not among
- * themselves. That is faster, and each sample still sees the mappings of its own moment. */
-PROFIO_API void profio_reader_relax_order(struct profio_reader *reader);
 
 /* Damage and doubts met so far; NULL past the last. Valid until the reader is closed. */
 PROFIO_API const struct profio_warning *profio_reader_warning(const struct profio_reader *reader,

@@ -44,10 +44,10 @@ struct profio_capture {
 struct profio_event {
     size_t index;     /* counts from 0 within a capture, or within a profile */
     const char *name; /* unique there: a repeated name ends in #2, #3 and so on */
-    const char
-        *unit;    /* of weights and values: "events", "ticks", "ns", "samples", or a level's own */
-    bool sampled; /* false for exact counts */
-    bool unnamed; /* `name` is only a label made from the event's number */
+    /* Of weights and values: "events", "ticks", "ns", "samples", or a level's own. */
+    const char *unit;
+    bool sampled;     /* false for exact counts */
+    bool unnamed;     /* `name` is only a label made from the event's number */
     bool counts_lost; /* every dropped sample is in a LOST record, so none means that none was */
     uint64_t period;  /* events from one sample to the next; 0 if that is unknown or varies */
     /* What it counts, for ratios: "cycles", "instructions", or a part such as "dcache" or "branch"
@@ -74,8 +74,8 @@ struct profio_sample {
     uint64_t weight;     /* allows for multiplexing and drops, so it can exceed the period */
     /* If `traced`, where each function returns to, or 0 for one that was inlined; or NULL. */
     const uint64_t *call_sites;
-    size_t
-        guest_depth; /* how many of the kernel's come first and are a guest's or a hypervisor's */
+    /* How many of the kernel's come first and are a guest's or a hypervisor's. */
+    size_t guest_depth;
 };
 
 enum profio_reading_kind {

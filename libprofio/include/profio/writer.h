@@ -11,7 +11,8 @@
 struct profio_writer;
 
 #define PROFIO_WRITE_COLOR 1u    /* text may use ANSI colours */
-#define PROFIO_WRITE_CHARTS 2u   /* text may hold sparklines and drawn lines */
+#define PROFIO_WRITE_TERMINAL 2u /* text may hold charts, and escapes a log's control characters   \
+                                  */
 #define PROFIO_WRITE_UNFOLDED 4u /* annotated text keeps its cold stretches */
 
 /* Regions may overlap, so each grouping keeps them apart. */

@@ -168,7 +168,7 @@ static void print_file(const char *path, const char *order, const char *setting)
     struct profio_error error;
     enum profio_status status = profio_reader_open(path, &options, &reader, &error);
     if (status == PROFIO_OK && strcmp(order, "relaxed") == 0)
-        profio_reader_relax_order(reader);
+        reader_relax_order(reader);
     if (status == PROFIO_OK && strcmp(order, "joined") == 0)
         reader_join_repeats(reader);
     const struct profio_record *record;
