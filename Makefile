@@ -1,10 +1,15 @@
-# GNU make. README.md lists the targets.
+# GNU make. docs/install.md has the targets and settings for building and installing, and
+# docs/architecture.md those for testing.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 MIPS_CC ?= mips-linux-gnu-gcc
 export CC OBJCOPY
+
+VERSION := $(shell sed -n 's/^.define PROFIO_VERSION "\(.*\)"$$/\1/p' libprofio/include/profio/common.h)
+SONAME := libprofio.so.1
+SHARED := $(BUILD)/libprofio.so.$(VERSION)
 
 # WERROR=1 makes warnings fatal. SANITIZE=address,undefined builds with those sanitizers.
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
@@ -20,16 +25,18 @@ ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT takes only these: $(OPTIONAL))
 endif
 
-ifeq ($(shell uname),FreeBSD)
+FREEBSD := $(filter FreeBSD,$(shell uname))
+ifdef FREEBSD
 SYSTEM_FLAGS := -isystem /usr/local/include
-LDFLAGS += -L/usr/local/lib
+SYSTEM_LIBS := -L/usr/local/lib
 else
 SYSTEM_FLAGS := -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64
 endif
 
 PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
 PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(WITHOUT:%=-DWITHOUT_%)
-LIBS := $(addprefix -l,$(patsubst lib%,%,$(filter-out $(WITHOUT),$(OPTIONAL)))) -lelf -ljansson -lz -lm -pthread
+WITH := $(filter-out $(WITHOUT),$(OPTIONAL))
+LIBS := $(SYSTEM_LIBS) $(addprefix -l,$(WITH:lib%=%)) -lelf -ljansson -lz -lm -pthread
 
 LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c libprofio/*/*/*.c formats/*.c formats/*/*.c symbols/*.c \
 	$(if $(filter libdw,$(WITHOUT)),,symbols/dwarf/*.c)))
@@ -55,7 +62,7 @@ WEB_SOURCES := $(PAGE_SCRIPTS) $(wildcard $(PAGE)/*.css tests/consumers/*.js ben
 .PHONY: all shims deps demo test test-consumers test-vmlinux bench lint format clean check-build check-test
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/profio $(BUILD)/libprofio.a $(BUILD)/sb1250-client $(EXAMPLES)
+all: $(BUILD)/profio $(BUILD)/libprofio.a $(SHARED) $(BUILD)/sb1250-client $(EXAMPLES)
 
 # Only shows that they compile on this host; shims/Makefile builds them for a target.
 shims: $(call objects,$(SHIM_SOURCES))
@@ -64,7 +71,8 @@ shims: $(call objects,$(SHIM_SOURCES))
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 deps:
 	@scripts/packages install build $(if $(OTHER_GOALS),$(filter test lint bench,$(OTHER_GOALS)),test) \
-		$(if $(filter lint,$(OTHER_GOALS)),test) $(if $(filter test-consumers,$(OTHER_GOALS)),test consumers)
+		$(if $(filter lint,$(OTHER_GOALS)),test) $(if $(filter test-consumers,$(OTHER_GOALS)),test consumers) \
+		$(filter deb,$(OTHER_GOALS)) $(if $(filter test-install,$(OTHER_GOALS)),test deb test-install)
 
 check-build check-test: check-%: $(filter deps,$(MAKECMDGOALS))
 	@scripts/packages check $*
@@ -100,12 +108,19 @@ $(BUILD)/$(PAGE).inc: scripts/embed-page $(PAGE)/page.html $(PAGE)/style.css $(P
 	$(call brief,EMBED)sh $^ >$@
 
 # One object with only the public names left global, so that no private name can clash with a user's.
+# That takes machine code, even with -flto, and no section groups, which a user's copies would replace.
+RELINK_FLAGS = $(filter-out -fsanitize% --coverage -fprofile%,$(CFLAGS)) \
+	$(if $(filter -flto%,$(CFLAGS)),$(if $(findstring clang,$(shell $(CC) --version)),,-flinker-output=nolto-rel))
 $(BUILD)/libprofio.a: $(call objects,$(LIBRARY_SOURCES))
 	@rm -f $@
-	$(call brief,AR)$(CC) -r -nostdlib -o $(BUILD)/libprofio.o $^ && \
-		$(OBJCOPY) --localize-hidden $(BUILD)/libprofio.o && $(AR) rcs $@ $(BUILD)/libprofio.o
+	$(call brief,AR)$(CC) $(RELINK_FLAGS) -r -nostdlib -o $(BUILD)/libprofio.o $^ && \
+		$(OBJCOPY) --localize-hidden -R .group $(BUILD)/libprofio.o && $(AR) rcs $@ $(BUILD)/libprofio.o
 
-link = $(call brief,LD)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+# The version script also hides libiberty, which is linked in.
+$(SHARED): $(call objects,$(LIBRARY_SOURCES)) libprofio/libprofio.map
+	$(link) -shared -Wl,-soname,$(SONAME),--version-script,libprofio/libprofio.map,--no-undefined-version
+
+link = $(call brief,LD)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.map,$^) $(LIBS) $(LDLIBS)
 
 # V=1 shows whole commands.
 brief = $(if $(V),,@echo '  $(1) $@' && )
