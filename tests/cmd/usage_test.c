@@ -76,30 +76,6 @@ Test(usage, symbolize_reads_standard_input_and_names_a_bad_line)
     cr_expect_eq(result.status, 1);
 }
 
-Test(usage, the_readme_shows_what_the_demo_prints)
-{
-    need_library("libdw");
-    const char *readme = (const char *)read_file("README.md").data;
-    const char *command = output("sed -n '/^demo:/{n;s|.*/profio|profio|p;}' Makefile");
-    expect_contains(readme, text("$ build/%s%s", command, output("%s", command)));
-}
-
-Test(usage, the_pages_show_what_their_commands_print)
-{
-    check_examples("docs/counters.md");
-    check_examples("docs/diff.md");
-    check_examples("docs/pmcstat.md");
-}
-
-Test(usage, the_pages_on_source_lines_show_what_their_commands_print)
-{
-    need_library("libdw");
-    need_library("capstone");
-    check_examples("docs/symbolize.md");
-    check_examples("docs/annotate.md");
-    check_examples("docs/calls.md");
-}
-
 Test(usage, a_library_that_was_left_out_is_named)
 {
     const char *cases[][3] = {

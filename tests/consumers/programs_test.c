@@ -2,6 +2,7 @@
  * and with the captures' own tables. A program that is missing fails its test. */
 #include <inttypes.h>
 
+#include "tests/support/pages.h"
 #include "tests/support/programs.h"
 #include "tests/support/toy.h"
 
@@ -236,5 +237,5 @@ Test(promtool, accepts_the_metrics_of_every_format)
 
 Test(recipes, print_what_their_page_shows)
 {
-    check_examples("docs/dashboards.md");
+    cr_expect_gt(page_run_examples(page_read("docs/guides/dashboard.md")), 0);
 }

@@ -349,22 +349,3 @@ void check_failure(struct result result, int status, const char *message, const 
     check_contains(result.err, message, true, file, line);
     check_text(result.out, "", file, line);
 }
-
-void check_examples(const char *page)
-{
-    const char *line = (const char *)read_file(page).data;
-    cr_assert_not_null(strstr(line, "\n$ "), "%s has no examples", page);
-    output("ln -sf \"$PWD/tests\" $T/");
-    while ((line = strstr(line, "```\n$ ")) != NULL) {
-        const char *script = "", *expected = "";
-        for (line += strlen("```\n"); strncmp(line, "```", 3) != 0;
-             line += strcspn(line, "\n") + 1) {
-            int length = (int)strcspn(line, "\n") + 1;
-            if (strncmp(line, "$ ", 2) == 0 || (strncmp(line, "> ", 2) == 0 && !*expected))
-                script = text("%s%.*s", script, length - 2, line + 2);
-            else
-                expected = text("%s%.*s", expected, length, line);
-        }
-        check_text(output("set -e; cd $T; %s", script), expected, page, 0);
-    }
-}

@@ -96,10 +96,6 @@ json_t *only(json_t *array, const char *key, const char *value);
 /* The lines in sorted order. */
 const char *sorted(const char *lines);
 
-/* Runs each block of a page that starts with "$ ", and expects the rest of the block as its output.
- * A line that starts with "> " continues a command. They run in $T, which sees `tests`. */
-void check_examples(const char *page);
-
 /* Seeded, and the same on every host. */
 uint32_t draw(uint64_t *seed, uint32_t limit);
 
