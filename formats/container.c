@@ -12,6 +12,7 @@ enum {
     MAGIC_SIZE = sizeof MAGIC - 1,
     FILE_HEADER_SIZE = MAGIC_SIZE + 4,
     CHUNK_HEADER_SIZE = 16,
+    MOST_FACT_BYTES = 1 << 16,
     NEWEST_VERSION = 1
 };
 
@@ -19,7 +20,6 @@ struct walk {
     struct container *container;
     struct bytes bytes;
     struct source *source;
-    size_t wasted; /* bytes that were summed in vain */
 };
 
 bool container_starts_at(struct bytes bytes, size_t offset)
@@ -38,13 +38,14 @@ static bool has_chunk_header(struct bytes bytes, size_t offset)
            has_crc(bytes.data + offset, 12, bytes.data + offset + 12);
 }
 
-/* The facts end with an empty one. A payload that lacks it is all data. */
+/* The facts end with an empty one. A payload that lacks it, or has it too late, is all data. */
 static void split_payload(struct chunk *chunk, struct bytes payload)
 {
     chunk->facts = (struct bytes){payload.data, 0};
     chunk->data = payload;
     const uint8_t *fact = payload.data, *end = payload.data + payload.size, *nul;
-    for (; (nul = memchr(fact, 0, (size_t)(end - fact))) != NULL; fact = nul + 1) {
+    const uint8_t *last = payload.data + MIN_OF(payload.size, (size_t)MOST_FACT_BYTES);
+    for (; (nul = memchr(fact, 0, (size_t)(last - fact))) != NULL; fact = nul + 1) {
         if (nul == fact) {
             chunk->facts.size = (size_t)(fact - payload.data);
             chunk->data = (struct bytes){nul + 1, (size_t)(end - nul - 1)};
@@ -69,7 +70,7 @@ static const char *read_chunk(struct walk *walk, size_t offset, struct chunk *ch
     if (!payload)
         return "the file is cut inside a chunk";
     if (!has_crc(payload, size, header + 8)) {
-        walk->wasted += MIN_OF(size, SIZE_MAX - walk->wasted);
+        walk->container->wasted += MIN_OF(size, SIZE_MAX - walk->container->wasted);
         return "a chunk fails its CRC";
     }
     *chunk = (struct chunk){.offset = offset};
@@ -82,7 +83,7 @@ static const char *read_chunk(struct walk *walk, size_t offset, struct chunk *ch
  * made to nest bad chunks wastes more than its size, and then the search gives up. */
 static size_t find_next_start(const struct walk *walk, size_t offset)
 {
-    if (walk->wasted / 2 > walk->bytes.size)
+    if (walk->container->wasted / 2 > walk->bytes.size)
         return walk->bytes.size;
     do
         offset++;
@@ -144,7 +145,7 @@ enum profio_status container_read(struct container *container, struct source *so
         return fail_at(error, PROFIO_ERROR_UNSUPPORTED, name, offset + MAGIC_SIZE,
                        "container version %u; this profio reads up to version %d",
                        (unsigned)version, NEWEST_VERSION);
-    struct walk walk = {container, bytes, source, 0};
+    struct walk walk = {container, bytes, source};
     if (!read_chunks(&walk, MIN_OF(offset + FILE_HEADER_SIZE, bytes.size)))
         return fail_memory(error);
     const struct chunk *chunks = container->chunks.items;

@@ -24,6 +24,7 @@ struct container {
     const struct chunk *done;    /* the DONE chunk, or NULL */
     uint32_t version;
     size_t end;
+    size_t wasted; /* bytes of the whole file that were summed in vain */
 };
 
 bool container_starts_at(struct bytes bytes, size_t offset);

@@ -4,6 +4,7 @@
 
 #include <profio/record.h>
 
+#include "base/bounds.h"
 #include "base/input.h"
 #include "base/reading.h"
 #include "base/table.h"
@@ -24,6 +25,10 @@ struct source {
     size_t jobs;
     bool is_verbatim; /* see PROFIO_VERBATIM */
     struct warnings warnings;
+    struct {
+        size_t told, untold, offset; /* places, and where the first untold one is */
+        uint64_t skipped;
+    } damage;
     struct arena arena; /* lasts as long as the reader */
 
     struct progress progress;
@@ -32,7 +37,7 @@ struct source {
     struct profio_capture capture;
     const char *const *event_names;
     struct table given_names, final_names;
-    size_t event_count;
+    size_t capture_count, event_count;
 
     VECTOR(struct profio_record) queue; /* what the latest step emitted */
     struct repeats repeats;             /* what a sample among those stands for */
@@ -68,10 +73,6 @@ struct format {
 
 /* Ends with NULL. */
 extern const struct format *const format_table[];
-
-enum {
-    MAX_EVENTS = 4096
-};
 
 /* `hz` is from 1 to MAX_CLOCK_HZ. A time too large to hold is cut to some 290 years. */
 static inline int64_t ticks_to_ns(uint64_t ticks, uint64_t hz)
@@ -145,9 +146,21 @@ struct profio_record *source_emit_lost(struct source *source, const struct profi
 /* Emits the mapping that an IMAG chunk describes. */
 void source_emit_image(struct source *source, const struct chunk *chunk);
 
-/* Warns that `skipped` bytes at `offset` could not be read. `code` is "damaged" or "truncated". */
+/* Warns that `skipped` bytes at `offset` could not be read. `code` is "damaged" or "truncated".
+ * Only the first places get a warning each. */
 void source_warn_of_damage(struct source *source, const char *code, size_t offset, size_t skipped,
                            const char *format, ...) PRINTF_LIKE(5, 6);
+
+/* The same for any file of a capture. */
+void source_warn_of_file(struct source *source, const char *file, const char *code, size_t offset,
+                         size_t skipped, const char *cause);
+
+/* These two are for the reader. The first warns of the places that got no warning. The second fails
+ * if a record, which is no sample, goes past a limit. */
+void source_sum_up_damage(struct source *source);
+enum profio_status source_check_record(const struct source *source,
+                                       const struct profio_record *record,
+                                       struct profio_error *error);
 
 /* Where bytes that lie inside the source start. */
 static inline size_t source_offset(const struct source *source, struct bytes part)

@@ -16,6 +16,7 @@ struct profio_reader {
     const struct format *chosen; /* by the user, or NULL */
     struct settings given;       /* by the user */
     void *state;
+    int fd;         /* the caller's, if the source has no path */
     size_t next;    /* in the source's queue */
     bool has_ended; /* the format has taken its last step */
 };
@@ -187,7 +188,34 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
     if (status != PROFIO_OK)
         return status;
     source->to_pass = (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
-    return source->format->open(source, &reader->state, error);
+    status = source->format->open(source, &reader->state, error);
+    source_sum_up_damage(source);
+    return status;
+}
+
+/* A mapped file shows what is done to it. Returns PROFIO_END unless it has shrunk. */
+static enum profio_status check_for_changes(struct profio_reader *reader,
+                                            struct profio_error *error)
+{
+    struct source *source = &reader->source;
+    struct stat now, before = source->input.origin;
+    source->input.origin.st_size = 0;
+    if (before.st_size == 0 ||
+        (source->path ? stat(source->path, &now) : fstat(reader->fd, &now)) != 0 ||
+        now.st_dev != before.st_dev || now.st_ino != before.st_ino)
+        return PROFIO_END;
+    if (now.st_size < before.st_size)
+        return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, now.st_size,
+                       "the file shrank while it was read");
+    if (now.st_size > before.st_size)
+        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
+                     "%s: the file grew while it was read; only its first %zu bytes count",
+                     source->name, source->bytes.size);
+    else if (now.st_mtim.tv_sec != before.st_mtim.tv_sec ||
+             now.st_mtim.tv_nsec != before.st_mtim.tv_nsec)
+        warnings_add(&source->warnings, "damaged", SEVERE, NULL,
+                     "%s: the file was written to while it was read", source->name);
+    return PROFIO_END;
 }
 
 static void close_format(struct profio_reader *reader)
@@ -216,7 +244,8 @@ static enum profio_status open_next_container(struct profio_reader *reader,
         source_warn_of_damage(source, "damaged", offset, reader->container.end - offset,
                               "a further container does not say what it holds");
     }
-    return PROFIO_END;
+    source_sum_up_damage(source);
+    return check_for_changes(reader, error);
 }
 
 /* `status` is that of the steps so far. */
@@ -265,9 +294,11 @@ enum profio_status profio_reader_open_fd(int fd, const char *name,
                                          struct profio_reader **reader, struct profio_error *error)
 {
     enum profio_status status = prepare(name, options, reader, error);
-    if (status == PROFIO_OK)
+    if (status == PROFIO_OK) {
+        (*reader)->fd = fd;
         status =
             input_open_fd(&(*reader)->source.input, fd, name, &(*reader)->source.progress, error);
+    }
     return finish_opening(reader, status, error);
 }
 
@@ -302,9 +333,11 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
     }
     if (source->failed || source->warnings.failed)
         return fail_memory(error);
-    if (status == PROFIO_OK)
-        *record = &source->queue.items[reader->next++];
-    return status;
+    if (status != PROFIO_OK)
+        return status;
+    *record = &source->queue.items[reader->next++];
+    return (*record)->kind == PROFIO_RECORD_SAMPLE ? PROFIO_OK
+                                                   : source_check_record(source, *record, error);
 }
 
 void reader_relax_order(struct profio_reader *reader)

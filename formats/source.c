@@ -7,6 +7,64 @@
 #include "base/text.h"
 #include "formats/measures.h"
 
+enum {
+    MOST_DAMAGE_WARNINGS = 20
+};
+
+/* Fails if one of the texts, which may be NULL, is too long. */
+static enum profio_status check_names(const struct source *source, const char *const *names,
+                                      size_t count, struct profio_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!names[i] || strnlen(names[i], MAX_NAME + 1) <= MAX_NAME)
+            continue;
+        uintptr_t offset = (uintptr_t)names[i] - (uintptr_t)source->bytes.data;
+        return fail_at(error, PROFIO_ERROR_LIMIT, source->name,
+                       offset < source->bytes.size ? (int64_t)offset : PROFIO_UNKNOWN,
+                       "the name '%.32s...' is longer than the limit of %d bytes", names[i],
+                       MAX_NAME);
+    }
+    return PROFIO_OK;
+}
+
+#define CHECK_NAMES(...)                                                                           \
+    check_names(source, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})),  \
+                error)
+
+enum profio_status source_check_record(const struct source *source,
+                                       const struct profio_record *record,
+                                       struct profio_error *error)
+{
+    switch (record->kind) {
+    case PROFIO_RECORD_CAPTURE:
+        if (source->capture_count > MAX_CAPTURES)
+            return fail(error, PROFIO_ERROR_LIMIT, source->name,
+                        "it holds more captures than the limit of %d in one file", MAX_CAPTURES);
+        return CHECK_NAMES(record->as.capture->release, record->as.capture->host);
+    case PROFIO_RECORD_READING:
+        return CHECK_NAMES(record->as.reading.region);
+    case PROFIO_RECORD_MAP:
+        return CHECK_NAMES(record->as.map.path, record->as.map.build_id, record->as.map.symbol);
+    case PROFIO_RECORD_EXEC:
+        return CHECK_NAMES(record->as.exec.path, record->as.exec.build_id);
+    case PROFIO_RECORD_NAME:
+        return CHECK_NAMES(record->as.name);
+    default:
+        return PROFIO_OK;
+    }
+}
+
+static enum profio_status check_event(const struct source *source, const struct profio_event *draft,
+                                      struct profio_error *error)
+{
+    if (source->event_count >= MAX_EVENTS)
+        return fail(error, PROFIO_ERROR_LIMIT, source->name, TOO_MANY_EVENTS, MAX_EVENTS);
+    enum profio_status status = CHECK_NAMES(draft->name);
+    for (size_t i = 0; status == PROFIO_OK && i < draft->details.count; i++)
+        status = CHECK_NAMES(draft->details.items[i].text);
+    return status;
+}
+
 static void add_container_facts(const struct container *container, struct profio_capture *capture,
                                 struct detail_list *details)
 {
@@ -14,7 +72,6 @@ static void add_container_facts(const struct container *container, struct profio
     details_add_count(details, "container_version", container->version);
     capture->start_time = chunk_count(info, "start_time");
     capture->duration_ns = chunk_count(container->done, "duration_ns");
-
     details_add_text(details, "os_release", chunk_text(info, "os_release"));
 }
 
@@ -25,6 +82,7 @@ struct profio_capture *source_start_capture(struct source *source,
     table_free(&source->given_names);
     table_free(&source->final_names);
     source->event_count = 0;
+    source->capture_count++;
 
     struct profio_capture *capture = &source->capture;
     *capture = *draft;
@@ -61,8 +119,9 @@ enum profio_status source_define_event(struct source *source, const struct profi
                                        const char *doubt, struct profio_event **event,
                                        struct profio_error *error)
 {
-    if (source->event_count >= MAX_EVENTS)
-        return fail(error, PROFIO_ERROR_LIMIT, source->name, "more than %d events", MAX_EVENTS);
+    enum profio_status status = check_event(source, draft, error);
+    if (status != PROFIO_OK)
+        return status;
     struct profio_event *copy = arena_alloc(&source->arena, sizeof *copy);
     const char *given = names_claim(&source->given_names, draft->name);
     if (!copy || !given)
@@ -114,6 +173,31 @@ void source_emit_image(struct source *source, const struct chunk *chunk)
     record->as.map = map;
 }
 
+void source_warn_of_file(struct source *source, const char *file, const char *code, size_t offset,
+                         size_t skipped, const char *cause)
+{
+    if (source->damage.told < MOST_DAMAGE_WARNINGS) {
+        source->damage.told++;
+        warnings_add_damage(&source->warnings, code, file, offset, skipped, cause);
+        return;
+    }
+    if (source->damage.untold++ == 0)
+        source->damage.offset = offset;
+    source->damage.skipped += skipped;
+}
+
+void source_sum_up_damage(struct source *source)
+{
+    if (source->damage.untold == 0)
+        return;
+    char cause[96];
+    snprintf(cause, sizeof cause, "%zu more damaged place%s from here on", source->damage.untold,
+             plural(source->damage.untold));
+    warnings_add_damage(&source->warnings, "damaged", source->name, source->damage.offset,
+                        source->damage.skipped, cause);
+    source->damage.skipped = source->damage.untold = 0;
+}
+
 void source_warn_of_damage(struct source *source, const char *code, size_t offset, size_t skipped,
                            const char *format, ...)
 {
@@ -122,5 +206,5 @@ void source_warn_of_damage(struct source *source, const char *code, size_t offse
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    warnings_add_damage(&source->warnings, code, source->name, offset, skipped, cause);
+    source_warn_of_file(source, source->name, code, offset, skipped, cause);
 }

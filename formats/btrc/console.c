@@ -426,6 +426,8 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
         struct text_piece words = lines_trim(line);
         parser.ends_in_word = words.text + words.length == text.text;
         read_line(&parser, line);
+        if (start == (const char *)source->bytes.data)
+            source_pass(source, &source->input, parser.offset, (size_t)(text.text - line.text));
     }
     close_report(&parser);
     if (source->failed)

@@ -71,8 +71,7 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
 {
     struct perf_events *events = &perf->events;
     if (events->list.count >= MAX_EVENTS)
-        return fail(error, PROFIO_ERROR_LIMIT, perf->source->name, "more than %d events",
-                    MAX_EVENTS);
+        return fail(error, PROFIO_ERROR_LIMIT, perf->source->name, TOO_MANY_EVENTS, MAX_EVENTS);
     struct perf_event *event = arena_alloc(&perf->source->arena, sizeof *event);
     if (!event || !vector_push(&events->list, event))
         return fail_memory(error);

@@ -20,7 +20,6 @@ struct perf_facts {
 struct perf_counts {
     uint64_t samples, strays; /* `strays` are samples of no known event */
     uint64_t first_time, last_time;
-
     uint64_t throttles, trace_bytes;
     bool has_idle, has_overflowed, has_tally;
 };

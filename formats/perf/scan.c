@@ -9,7 +9,6 @@
 #include "formats/perf/sample.h"
 
 enum {
-    MOST_WARNINGS = 10,
     RECORDS_TO_TRUST = 3,
     MOST_UNKNOWN_IN_A_ROW = 16
 };
@@ -21,7 +20,7 @@ struct scan {
     struct perf_part part; /* a copy, since the list grows */
     struct spool packed;
     bool has_begun; /* the first of the kernel's records was seen */
-    uint64_t faults, unknown;
+    uint64_t unknown;
     uint32_t first_unknown;
 };
 
@@ -79,9 +78,7 @@ static size_t find_next_sound(const struct scan *scan, size_t offset)
 static void warn(struct scan *scan, const char *code, size_t offset, size_t skipped,
                  const char *cause)
 {
-    if (scan->faults++ < MOST_WARNINGS)
-        warnings_add_damage(&scan->perf->source->warnings, code, scan->part.name, offset, skipped,
-                            cause);
+    source_warn_of_file(scan->perf->source, scan->part.name, code, offset, skipped, cause);
 }
 
 /* The order is settled by the events that come before the kernel's first record. */
@@ -363,10 +360,6 @@ enum profio_status perf_scan(struct perf *perf, struct profio_error *error)
     struct scan scan = {.perf = perf, .error = error};
     for (size_t i = 0; scan.status == PROFIO_OK && i < perf->parts.list.count; i++)
         scan.status = scan_part(&scan, i);
-    if (scan.faults > MOST_WARNINGS)
-        warnings_add(&source->warnings, "damaged", SEVERE, NULL,
-                     "%s: is damaged in %" PRIu64 " more place%s", source->name,
-                     scan.faults - MOST_WARNINGS, plural(scan.faults - MOST_WARNINGS));
     if (scan.unknown > 0)
         warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
                      "%s: skipped %" PRIu64 " record%s of unknown type, such as %" PRIu32,

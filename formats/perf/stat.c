@@ -28,9 +28,12 @@ static void add_cpu(struct perf *perf, uint32_t cpu)
     perf->source->failed |= cpu < NO_CPU && !vector_push(&perf->stat.cpus, cpu);
 }
 
+/* perf writes one map. A few bytes can list all CPUs, so further ones are not read. */
 static void read_cpus(struct perf *perf, struct cursor *body)
 {
-    perf->stat.cpus.count = 0;
+    if (perf->stat.has_cpu_map)
+        return;
+    perf->stat.has_cpu_map = true;
     uint16_t kind = cursor_u16(body), count = cursor_u16(body);
     if (kind == CPUS_LISTED) {
         for (; count > 0 && cursor_left(body) >= 2; count--)

@@ -13,7 +13,8 @@ struct perf_stat {
     VECTOR(struct perf_round) rounds;
     VECTOR(uint32_t) cpus; /* none if the counters follow tasks */
     struct cursor threads; /* the entries of the thread map */
-    bool has_cpu_zero;     /* in a reading */
+    bool has_cpu_map;
+    bool has_cpu_zero; /* in a reading */
     struct table totals;
 };
 

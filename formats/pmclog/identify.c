@@ -6,6 +6,7 @@
 
 enum {
     SEARCH_BYTES = 1 << 16, /* for the first record, when the start of the log is lost */
+    MOST_BLOCKS = 256,      /* in a preamble */
     CHAIN_NEEDED = 3,
     CHAIN_COMPARED = 64,
     YEAR_2005 = 1104537600,
@@ -25,7 +26,7 @@ static size_t read_preamble(struct bytes bytes, size_t offset, struct pmclog_pre
     if (!pmclog_starts_preamble(bytes, offset, &big_endian))
         return offset;
     struct cursor cursor = cursor_at(bytes, offset + 8, big_endian);
-    for (;;) {
+    for (unsigned i = 0; i < MOST_BLOCKS; i++) {
         uint8_t type = cursor_u8(&cursor);
         cursor_take(&cursor, 1);
         uint16_t size = cursor_u16(&cursor);
@@ -44,6 +45,7 @@ static size_t read_preamble(struct bytes bytes, size_t offset, struct pmclog_pre
             pmclog_read_name(&block, MIN_OF(cursor_left(&block), 64u), preamble->event);
         }
     }
+    return offset;
 }
 
 struct chain {
@@ -97,7 +99,10 @@ static bool find_first_record(struct bytes bytes, size_t start, const struct set
 {
     size_t offset = identity->preamble_end = read_preamble(bytes, start, &identity->preamble);
     for (; offset < bytes.size && offset - identity->preamble_end < SEARCH_BYTES; offset++) {
-        bool in_place = offset == identity->preamble_end;
+        bool in_place = offset == identity->preamble_end, big_endian;
+        /* A further preamble gets a search of its own. */
+        if (start > 0 && offset > start && pmclog_starts_preamble(bytes, offset, &big_endian))
+            return false;
         identity->first_record = offset;
         /* Away from the start, one header is too little evidence: it needs a second record. */
         identity->has_initialize =

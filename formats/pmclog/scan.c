@@ -1,34 +1,16 @@
 /* The first pass over a log: it finds the sound records and notes their times. */
 #include "formats/pmclog/chains.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
 
-enum {
-    MOST_DAMAGE_WARNINGS = 20
-};
-
 struct scan {
     struct pmclog_log *log;
     struct bytes bytes;
-    size_t damaged_places, unreported_offset, unreported_bytes;
     size_t unknown_records, first_unknown;
 };
-
-static void skip(struct scan *scan, size_t offset, size_t size, const char *code, const char *cause)
-{
-    struct source *source = scan->log->source;
-    if (++scan->damaged_places <= MOST_DAMAGE_WARNINGS) {
-        warnings_add_damage(&source->warnings, code, source->name, offset, size, cause);
-        return;
-    }
-    if (scan->unreported_bytes == 0)
-        scan->unreported_offset = offset;
-    scan->unreported_bytes += size;
-}
 
 /* Skips what stands at `offset` in place of a record, and returns where reading resumes. */
 static size_t skip_damage(struct scan *scan, size_t offset)
@@ -39,16 +21,16 @@ static size_t skip_damage(struct scan *scan, size_t offset)
     struct pmclog_header header;
     bool has_header = pmclog_read_header(layout, scan->bytes, offset, &header);
     bool ends_log = resume == scan->bytes.size || pmclog_starts_log(scan->bytes, resume);
-    char cause[96];
-    if (ends_log && has_header && header.length > size) {
-        snprintf(cause, sizeof cause, "the log is cut inside a record of %zu bytes", header.length);
-        skip(scan, offset, size, "truncated", cause);
-    } else if (ends_log && size < 4) {
-        skip(scan, offset, size, "truncated", "the log is cut inside a record's header");
-    } else {
-        skip(scan, offset, size, "damaged",
-             has_header ? "damaged record" : "damaged data in place of a record");
-    }
+    struct source *source = scan->log->source;
+    if (ends_log && has_header && header.length > size)
+        source_warn_of_damage(source, "truncated", offset, size,
+                              "the log is cut inside a record of %zu bytes", header.length);
+    else if (ends_log && size < 4)
+        source_warn_of_damage(source, "truncated", offset, size,
+                              "the log is cut inside a record's header");
+    else
+        source_warn_of_damage(source, "damaged", offset, size, "%s",
+                              has_header ? "damaged record" : "damaged data in place of a record");
     return resume;
 }
 
@@ -148,17 +130,9 @@ static bool note_record(struct scan *scan, size_t offset, const struct pmclog_en
            merge_add_change(&log->merge, offset, time, process_changed_by(entry));
 }
 
-static void summarize(const struct scan *scan)
+static void warn_of_unknown(const struct scan *scan)
 {
     struct source *source = scan->log->source;
-    if (scan->unreported_bytes > 0) {
-        char cause[96];
-        size_t places = scan->damaged_places - MOST_DAMAGE_WARNINGS;
-        snprintf(cause, sizeof cause, "%zu more damaged place%s from here on", places,
-                 plural(places));
-        warnings_add_damage(&source->warnings, "damaged", source->name, scan->unreported_offset,
-                            scan->unreported_bytes, cause);
-    }
     if (scan->unknown_records > 0)
         warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
                      "%s: offset %zu: skipped %zu record%s of unknown type, the first one here",
@@ -192,10 +166,12 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
     size_t offset = log->identity.first_record;
     size_t start = log->identity.preamble_end;
     if (!log->identity.has_initialize)
-        skip(&scan, start, offset - start, "damaged",
-             "the start of the log is lost, with the version and perhaps events and mappings");
+        source_warn_of_damage(
+            log->source, "damaged", start, offset - start,
+            "the start of the log is lost, with the version and perhaps events and mappings");
     else if (offset > start)
-        skip(&scan, start, offset - start, "damaged", "other data ahead of the log");
+        source_warn_of_damage(log->source, "damaged", start, offset - start,
+                              "other data ahead of the log");
 
     struct pmclog_chains chains = {.log = log};
     while ((offset = pmclog_take_chains(&chains, offset)) < scan.bytes.size &&
@@ -218,7 +194,7 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
     if (log->source->failed)
         return fail_memory(error);
     log->end = offset;
-    summarize(&scan);
+    warn_of_unknown(&scan);
     merge_start(&log->merge);
     return PROFIO_OK;
 }

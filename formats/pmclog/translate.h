@@ -6,10 +6,8 @@
 
 /* The storage behind the pointers of the records that one pmclog record gave. */
 struct pmclog_batch {
-
     struct pmclog_entry entry;
     struct detail_list details;
-
     char version[16];
     uint64_t pcs[PMCLOG_LONGEST_RECORD / 4];
 };

@@ -154,7 +154,7 @@ static void emit_sample(struct sb1250_reader *reader)
                                                .weight = counter->weight};
 }
 
-/* The IMAG chunks of one message lie together. Gives their number. */
+/* The IMAG chunks of one message lie together, and serve only that one. Gives their number. */
 static size_t find_images(const struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
                           uint32_t pid, const struct chunk **first)
 {
@@ -163,9 +163,13 @@ static size_t find_images(const struct sb1250_reader *reader, const struct sb125
         return 0;
     size_t offset = reader->offset - source_offset(source, stretch->chunk->data);
     struct image_place place = {chunk_count(stretch->chunk, "buffer"), (int64_t)offset, pid};
-    const struct image_run *found = table_find(&reader->images, &place, sizeof place);
-    *first = found ? found->first : NULL;
-    return found ? found->count : 0;
+    struct image_run *found = table_find(&reader->images, &place, sizeof place);
+    if (!found)
+        return 0;
+    size_t count = found->count;
+    *first = found->first;
+    found->count = 0;
+    return count;
 }
 
 /* The image id, base and size are junk unless a daemon filled them in, and nothing says when. */

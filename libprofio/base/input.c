@@ -76,7 +76,9 @@ enum profio_status input_open_fd(struct input *input, int fd, const char *name,
     }
     /* Files under /proc claim to be empty, and some file systems cannot map. */
     bool mappable = S_ISREG(file.st_mode) && file.st_size > 0 && lseek(fd, 0, SEEK_CUR) == 0;
-    if (!mappable || !input_map(input, fd, (uint64_t)file.st_size)) {
+    if (mappable && input_map(input, fd, (uint64_t)file.st_size)) {
+        input->origin = file;
+    } else {
         if (mappable && (errno == EFBIG || errno == ENOMEM))
             return fail_errno(error, name, "cannot map into memory");
         enum profio_status status = read_stream(input, fd, name, progress, error);
@@ -101,6 +103,12 @@ enum profio_status input_open(struct input *input, const char *path,
     enum profio_status status = input_open_fd(input, fd, path, progress, error);
     close(fd);
     return status;
+}
+
+bool input_is_plain_file(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
 }
 
 enum profio_status input_open_buffer(struct input *input, struct bytes bytes, const char *name,

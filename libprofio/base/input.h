@@ -4,6 +4,8 @@
 
 #include <profio/common.h>
 
+#include <sys/stat.h>
+
 #include "base/cursor.h"
 #include "base/macros.h"
 
@@ -32,6 +34,7 @@ struct input {
     size_t packed_left;        /* packed bytes that were left unused then */
     bool is_only_cut;          /* the fault is that the packed data has no end */
     int64_t written_ns;        /* when a regular file was last changed, since 1970; else 0 */
+    struct stat origin;        /* of a file that is mapped as it is; else zeros */
     struct {
         size_t size, start, end;
     } passed; /* what was read since pages were last released, and where */
@@ -45,6 +48,10 @@ enum profio_status input_open_fd(struct input *input, int fd, const char *name,
                                  const struct progress *progress, struct profio_error *error);
 enum profio_status input_open_buffer(struct input *input, struct bytes bytes, const char *name,
                                      const struct progress *progress, struct profio_error *error);
+
+/* Whether it is regular and has a size. Nothing else is opened where a file names the path, since
+ * reading a FIFO, or some files under /proc, might never end. */
+bool input_is_plain_file(const char *path);
 
 /* Part of input_pass. */
 void input_release(struct input *input);

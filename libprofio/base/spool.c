@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/error.h"
 
 enum {
@@ -75,11 +77,37 @@ static bool append_in_memory(struct spool *spool, const void *data, size_t size)
     return true;
 }
 
+static enum profio_status check_limits(struct spool *spool, const uint8_t *data, size_t size,
+                                       struct profio_error *error)
+{
+    bool is_run = memcmp(data, data + 1, size - 1) == 0;
+    spool->run = is_run ? size + (data[0] == spool->run_byte ? spool->run : 0) : 0;
+    spool->run_byte = data[0];
+    uint64_t total = spool->size + size;
+    if (spool->run > MAX_RUN)
+        return fail_at(error, PROFIO_ERROR_LIMIT, spool->name, total - spool->run,
+                       "the byte 0x%02x repeats from here past the limit of %d MiB; if that is "
+                       "right, give it as a plain file",
+                       data[0], MAX_RUN >> 20);
+    if (spool->packed_size && total > ANY_PACKING_SIZE && total / MAX_PACKING > spool->packed_size)
+        return fail_at(error, PROFIO_ERROR_LIMIT, spool->name, spool->size,
+                       "it unpacks past the limit of %d times its size; if that is right, give it "
+                       "as a plain file",
+                       MAX_PACKING);
+    if (total > MAX_STREAM_SIZE)
+        return fail_at(error, PROFIO_ERROR_LIMIT, spool->name, spool->size,
+                       "it goes past the limit of %" PRIu64 " GiB for pipes and packed files; give "
+                       "it as a plain file",
+                       MAX_STREAM_SIZE >> 30);
+    return PROFIO_OK;
+}
+
 enum profio_status spool_write(struct spool *spool, const void *data, size_t size,
                                struct profio_error *error)
 {
-    if (size == 0)
-        return PROFIO_OK;
+    enum profio_status status = size > 0 ? check_limits(spool, data, size, error) : PROFIO_OK;
+    if (size == 0 || status != PROFIO_OK)
+        return status;
     if (spool->size + size <= MOST_IN_MEMORY) {
         if (!append_in_memory(spool, data, size))
             return fail_memory(error);

@@ -4,9 +4,12 @@
 
 #include "base/input.h"
 
-/* Set `name` and zero the rest to start. */
+/* Set `name`, and perhaps `packed_size`, and zero the rest to start. */
 struct spool {
     const char *name;
+    uint64_t packed_size; /* of what it is unpacked from; or 0 */
+    uint64_t run;         /* how many of the last bytes are `run_byte` */
+    uint8_t run_byte;
     uint8_t *memory;
     uint64_t size;
     size_t capacity;
@@ -14,6 +17,7 @@ struct spool {
     int fd;
 };
 
+/* Refuses a stream that goes past the limits. */
 enum profio_status spool_write(struct spool *spool, const void *data, size_t size,
                                struct profio_error *error);
 

@@ -9,6 +9,7 @@
 #endif
 #ifndef WITHOUT_zstd
 #include <zstd.h>
+#include <zstd_errors.h>
 #endif
 
 #include "base/error.h"
@@ -108,6 +109,8 @@ static enum ending zstd_member(struct unpacking *job)
         moves = advance(job, in.pos, piece, out.pos) && in.pos + out.pos > 0;
     }
     ZSTD_freeDStream(stream);
+    if (ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation)
+        job->status = fail_memory(job->error);
     return wanted == 0 ? ENDED : ZSTD_isError(wanted) ? DAMAGED : CUT;
 }
 #endif
@@ -159,7 +162,9 @@ enum profio_status unpack_input(struct input *packed, const char *name,
         return fail(error, PROFIO_ERROR_UNSUPPORTED, name,
                     "it is packed with %s, and this profio was built without %s", packing->name,
                     packing->library);
-    struct unpacking job = {packed, progress, packed->bytes, {.name = name}, PROFIO_OK, error};
+    struct unpacking job = {packed,        progress,
+                            packed->bytes, {name, .packed_size = packed->bytes.size},
+                            PROFIO_OK,     error};
     enum ending ending = ENDED;
     while (job.status == PROFIO_OK && ending == ENDED && packing_of(job.rest) == packing)
         ending = packing->member(&job);

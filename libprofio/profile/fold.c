@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -57,7 +58,7 @@ static bool define_event(struct profio_profile *profile, const struct profio_eve
         key ? table_get(&profile->events, key, strlen(key), sizeof *merged, &added) : NULL;
     if (!merged || !vector_push(&profile->capture_events, merged))
         return false;
-    merged->captures = (merged->captures + profile->captures.count) * 0x9e3779b97f4a7c15u;
+    merged->captures = (merged->captures + profile->captures.count) * HASH_FACTOR;
     if (added)
         merged->ledger.lost = PROFIO_UNKNOWN;
     if (event->counts_lost)
@@ -289,6 +290,22 @@ static bool add_task_change(struct profio_profile *profile, const struct profio_
            profile->skips_addresses || images_exec(&profile->images, space, &record->as.exec);
 }
 
+static enum profio_status check_limits(const struct profio_profile *profile,
+                                       const struct profio_record *record,
+                                       struct profio_error *error)
+{
+    if (table_count(&profile->events) > MAX_EVENTS)
+        return fail(error, PROFIO_ERROR_LIMIT, profile->capture->path,
+                    "with the earlier captures it makes " TOO_MANY_EVENTS, MAX_EVENTS);
+    if (!profile->images.pool.is_crowded)
+        return PROFIO_OK;
+    char owner[32] = "the kernel";
+    if (record->pid != PROFIO_UNKNOWN)
+        snprintf(owner, sizeof owner, "process %" PRId64, record->pid);
+    return fail(error, PROFIO_ERROR_LIMIT, profile->capture->path,
+                "%s has more mappings at once than the limit of %d", owner, MAX_MAPPINGS);
+}
+
 static enum profio_status add_record(struct profio_profile *profile,
                                      const struct profio_record *record, struct profio_error *error)
 {
@@ -324,7 +341,7 @@ static enum profio_status add_record(struct profio_profile *profile,
     default:
         break;
     }
-    return ok ? PROFIO_OK : fail_memory(error);
+    return ok ? check_limits(profile, record, error) : fail_memory(error);
 }
 
 enum profio_status profio_profile_add(struct profio_profile *profile, struct profio_reader *reader,

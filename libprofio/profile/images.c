@@ -22,7 +22,6 @@ void images_start_capture(struct images *images, const struct profio_capture *ca
     images->capture = capture;
     images->kernel_build_id = NULL;
     images->has_generated_code = false;
-
     images->trusts_host = !images->finder.context.sysroot && host_made(capture);
 }
 
@@ -91,7 +90,6 @@ bool images_seek(struct images *images, struct profile_image *image)
     if (image->is_sought)
         return true;
     image->is_sought = true;
-
     if (!finder_find(&images->finder, &image->wanted, &image->found))
         return false;
     const struct image *file = image->found.image;

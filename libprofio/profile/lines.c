@@ -20,37 +20,43 @@ static int compare_heat(const void *left, const void *right)
     return COMPARE(b->self, a->self);
 }
 
-/* Fills `heats` with the functions that the event's samples fell in. */
+/* Fills `heats` with the functions that the event's samples fell in. `weights` has a 0 for each
+ * location, and is left so. */
 static bool weigh_functions(const struct profio_profile *profile, const struct profile_event *event,
-                            struct table *heats)
+                            uint64_t *weights, struct table *heats)
 {
-    size_t count = table_count(&profile->locations.distinct);
-    uint64_t *weights = calloc(count + 1, sizeof *weights);
-    bool ok = weights != NULL;
-    for (const struct stack *stack = event->stacks; ok && stack; stack = stack_next(stack))
-        if (stack_depth(stack) > 0)
-            weights[stack_key(stack)->frames[0]] += stack->weight;
-    for (uint32_t i = 0; ok && i < count; i++) {
-        const struct location *location = location_at(&profile->locations, i);
-        if (weights[i] == 0 || !location->function)
+    VECTOR(uint32_t) sampled = {0};
+    bool ok = true;
+    for (const struct stack *stack = event->stacks; ok && stack; stack = stack_next(stack)) {
+        if (stack_depth(stack) == 0 || stack->weight == 0)
+            continue;
+        uint32_t number = stack_key(stack)->frames[0];
+        ok = weights[number] > 0 || vector_push(&sampled, number);
+        weights[number] += stack->weight;
+    }
+    for (size_t i = 0; ok && i < sampled.count; i++) {
+        const struct location *location = location_at(&profile->locations, sampled.items[i]);
+        uint64_t weight = weights[sampled.items[i]];
+        weights[sampled.items[i]] = 0;
+        if (!location->function)
             continue;
         struct function_key key = key_of(location);
         struct heat *heat = table_get(heats, &key, sizeof key, sizeof *heat, NULL);
         if ((ok = heat != NULL))
-            *heat = (struct heat){key, heat->self + weights[i]};
+            *heat = (struct heat){key, heat->self + weight};
     }
-    free(weights);
+    free(sampled.items);
     return ok;
 }
 
 /* Adds those that can be in the event's first rows: ties for the last place all count. Where too
  * few were sampled, any caller can be there, and `takes_all` is set. */
 static bool choose_functions(const struct profio_profile *profile,
-                             const struct profile_event *event, struct table *chosen,
-                             bool *takes_all)
+                             const struct profile_event *event, uint64_t *weights,
+                             struct table *chosen, bool *takes_all)
 {
     struct table heats = {0};
-    bool ok = weigh_functions(profile, event, &heats);
+    bool ok = weigh_functions(profile, event, weights, &heats);
     size_t count = table_count(&heats);
     *takes_all |= count < profile->lined_rows;
     vector_sort(&heats.values, compare_heat);
@@ -107,10 +113,12 @@ static bool read_locations(struct profio_profile *profile, const struct table *c
 bool lines_read(struct profio_profile *profile)
 {
     struct table chosen = {0};
-    bool ok = true, takes_all = profile->lined_rows == 0;
+    uint64_t *weights = calloc(table_count(&profile->locations.distinct) + 1, sizeof *weights);
+    bool ok = weights != NULL, takes_all = profile->lined_rows == 0;
     for (const struct profile_event *event = NULL;
          ok && !takes_all && (event = profile_next_sampled(profile, event)) != NULL;)
-        ok = choose_functions(profile, event, &chosen, &takes_all);
+        ok = choose_functions(profile, event, weights, &chosen, &takes_all);
+    free(weights);
     ok = ok && read_locations(profile, takes_all ? NULL : &chosen);
     table_free(&chosen);
     return ok;

@@ -1,6 +1,9 @@
 /* A treap, ordered by start address, with path copying. */
 #include "profile/space.h"
 
+#include "base/bounds.h"
+#include "base/hash.h"
+
 struct space_node {
     struct mapping mapping;
     struct space_node *left, *right;
@@ -14,17 +17,19 @@ struct edit {
 
 static uint32_t new_stamp(struct space_pool *pool)
 {
-    pool->failed |= pool->last_stamp >= INT32_MAX;
+    pool->failed |= pool->last_stamp >= UINT32_MAX >> 2; /* locations.c needs two bits */
     return ++pool->last_stamp;
 }
 
 static struct space_node *new_node(const struct edit *edit, struct space_node model)
 {
-    struct space_node *node = arena_alloc(&edit->pool->arena, sizeof *node);
+    struct space_pool *pool = edit->pool;
+    struct space_node *node = pool->spare ? pool->spare : arena_alloc(&pool->arena, sizeof *node);
     if (!node) {
-        edit->pool->failed = true;
+        pool->failed = true;
         return NULL;
     }
+    pool->spare = node->right;
     *node = model;
     node->owner = edit->owner;
     return node;
@@ -33,11 +38,28 @@ static struct space_node *new_node(const struct edit *edit, struct space_node mo
 static struct space_node *new_leaf(const struct edit *edit, struct mapping mapping)
 {
     struct space_node *node = new_node(edit, (struct space_node){.mapping = mapping});
-    if (node) {
-        uint64_t noise = (uint64_t)(uintptr_t)node * 0x9e3779b97f4a7c15u;
-        node->priority = (uint32_t)((noise ^ noise >> 31) * 0x9e3779b97f4a7c15u >> 32);
-    }
+    if (node)
+        node->priority = (uint32_t)hash_mix(hash_seed(node) + edit->pool->last_stamp, HASH_FACTOR);
     return node;
+}
+
+/* Keeps the space's own nodes of a dropped tree for later, and returns their number. */
+static uint32_t recycle(const struct edit *edit, struct space_node *node)
+{
+    uint32_t count = 0;
+    for (struct space_node *next; node && node->owner == edit->owner; node = next) {
+        if (node->left && node->left->owner == edit->owner) {
+            next = node->left;
+            node->left = next->right;
+            next->right = node;
+        } else {
+            next = node->right;
+            node->right = edit->pool->spare;
+            edit->pool->spare = node;
+            count++;
+        }
+    }
+    return count;
 }
 
 static struct space_node *changeable(const struct edit *edit, struct space_node *node)
@@ -135,6 +157,8 @@ static void replace(struct space_pool *pool, struct space *space, uint64_t start
     if (head && head->mapping.end > start)
         head->mapping.end = start;
 
+    space->count += (uint32_t)((tail != NULL) + (mapping != NULL)) - recycle(&edit, dropped);
+    pool->is_crowded |= space->count > MAX_MAPPINGS;
     if (mapping)
         low = join(&edit, low, new_leaf(&edit, *mapping));
     space->root = join(&edit, low, join(&edit, tail, high));

@@ -23,13 +23,16 @@ struct space {
     struct space_node *root;
     uint32_t owner;   /* only nodes with this mark may be changed in place */
     uint32_t version; /* spaces of one version have the same mappings */
+    uint32_t count;   /* of its mappings, and of any that it dropped while a fork shared them */
 };
 
 /* Holds the nodes of any number of spaces. A zeroed pool is ready. */
 struct space_pool {
     struct arena arena;
+    struct space_node *spare; /* linked by their right */
     uint32_t last_stamp;
-    bool failed; /* memory ran out, and the spaces are no longer right */
+    bool is_crowded; /* a space has gone past MAX_MAPPINGS */
+    bool failed;     /* memory ran out, and the spaces are no longer right */
 };
 
 /* Replaces whatever lies in the mapping's range. */

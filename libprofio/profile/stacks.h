@@ -3,11 +3,11 @@
 #ifndef PROFILE_STACKS_H
 #define PROFILE_STACKS_H
 
+#include "base/bounds.h"
 #include "formats/repeats.h"
 #include "profile/tasks.h"
 
 enum {
-    MAX_DEPTH = 1 << 14,
     MOST_QUEUED = 32
 };
 

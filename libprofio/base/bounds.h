@@ -1,0 +1,24 @@
+/* The limits that docs/limits.md states. Each lies well above real use. */
+#ifndef BASE_BOUNDS_H
+#define BASE_BOUNDS_H
+
+#include <stdint.h>
+
+enum {
+    MAX_CAPTURES = 10000,   /* in one file */
+    MAX_EVENTS = 4096,      /* in a capture, and in a profile */
+    MAX_DEPTH = 1 << 14,    /* of a chain */
+    MAX_NAME = 8192,        /* bytes of any name or path in a capture */
+    MAX_MAPPINGS = 1 << 20, /* of one process at a time */
+    MAX_CODE_SEGMENTS = 256,
+    MAX_OVERLAP = 16,    /* how often the parts of an ELF file may use its bytes, on average */
+    MAX_PACKING = 1000,  /* the unpacked size over the packed one, once past ANY_PACKING_SIZE */
+    MAX_RUN = 256 << 20, /* of one byte in a stream */
+    ANY_PACKING_SIZE = 1 << 30
+};
+
+#define TOO_MANY_EVENTS "more than %d events, which is the limit"
+
+#define MAX_STREAM_SIZE ((uint64_t)64 << 30)
+
+#endif
