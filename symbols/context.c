@@ -53,6 +53,7 @@ void context_close(struct symbol_context *context)
     for (size_t i = 0; i < context->images.count; i++)
         image_close(context->images.items[i]);
     free(context->images.items);
+    table_free(&context->shared_files);
     table_free(&context->demangled);
     table_free(&context->files);
     table_free(&context->strings);

@@ -20,7 +20,8 @@ struct symbol_context {
     void (*opened)(void *data, const char *path); /* or NULL */
     void *opened_data;
 
-    VECTOR(void *) images; /* all that were opened, which it owns */
+    VECTOR(void *) images;     /* all that were opened, which it owns */
+    struct table shared_files; /* by real path: those that searches have opened */
     struct table demangled, files;
     struct table strings;     /* interned, so that a pointer identifies them */
     struct warnings warnings; /* of what is read only when it is needed */

@@ -152,8 +152,10 @@ bool debug_file_find(struct image *image)
         return true;
     image->debug_sought = true;
     struct stripped stripped = {.image = image};
-    struct search search = {
-        .context = image->context, .check = check_debug_file, .subject = &stripped};
+    struct search search = {.context = image->context,
+                            .check = check_debug_file,
+                            .subject = &stripped,
+                            .is_for_debug_file = true};
     stripped.real_path = real_path_of(&search, image);
     read_debug_link(&stripped);
     struct place home = home_of(image->context, stripped.real_path);
@@ -195,7 +197,8 @@ bool debug_file_find_shared(const struct image *file, const char **name, struct 
     *name = read_link(file, ".gnu_debugaltlink", &rest);
     if (!*name)
         return true;
-    struct search search = {.context = file->context, .check = check_shared_file};
+    struct search search = {
+        .context = file->context, .check = check_shared_file, .is_for_debug_file = true};
     const char *build_id = build_id_text(
         &file->context->arena,
         (struct bytes){rest.data + rest.position, MIN_OF(cursor_left(&rest), LONGEST_BUILD_ID)});

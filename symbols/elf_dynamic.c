@@ -113,6 +113,8 @@ bool elf_file_read_dynamic(struct image *image,
             image->fault = "its dynamic symbols are damaged";
             break;
         }
+        if (!elf_use_name(image, (const char *)name))
+            break;
         if (*name && !add(image, &symbol, (const char *)name))
             return false;
     }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/bounds.h"
 #include "base/error.h"
 
 static enum profio_status fail_damaged(const struct image *image, const char *part,
@@ -22,6 +23,33 @@ static bool table_fits(const struct image *image, uint64_t offset, uint64_t coun
 {
     size_t file_size = image->input.bytes.size;
     return count == 0 || (offset <= file_size && count * size <= file_size - offset);
+}
+
+bool elf_use_bytes(const struct image *image, uint64_t size)
+{
+    uint64_t most = (uint64_t)MAX_OVERLAP * image->input.bytes.size;
+    image->elf->used_bytes += size;
+    return image->elf->used_bytes <= most;
+}
+
+bool elf_use_name(struct image *image, const char *name)
+{
+    if (elf_use_bytes(image, 0) && elf_use_bytes(image, strlen(name)))
+        return true;
+    image->fault = "its symbols share the bytes of their names more often than the limit allows";
+    return false;
+}
+
+/* Work is done for each of these parts, so those that share their bytes would multiply it. */
+static enum profio_status check_part(const struct image *image, uint64_t offset, uint64_t size,
+                                     struct profio_error *error)
+{
+    return elf_use_bytes(image, bytes_part(image->input.bytes, offset, size).size)
+               ? PROFIO_OK
+               : fail(error, PROFIO_ERROR_LIMIT, image->path,
+                      "damaged ELF file: its sections and segments overlap more than the limit of "
+                      "%d times",
+                      MAX_OVERLAP);
 }
 
 static void read_interpreter(struct image *image, const GElf_Phdr *segment)
@@ -46,6 +74,8 @@ static enum profio_status read_segments(struct image *image, struct profio_error
             return fail_damaged(image, "program headers", error);
         if (!vector_push(&elf->segments, segment))
             return fail_memory(error);
+        if (check_part(image, segment.p_offset, segment.p_filesz, error) != PROFIO_OK)
+            return PROFIO_ERROR_LIMIT;
         if (segment.p_type == PT_INTERP)
             read_interpreter(image, &segment);
         if (segment.p_type != PT_LOAD)
@@ -56,7 +86,10 @@ static enum profio_status read_segments(struct image *image, struct profio_error
             !add_code(image, segment.p_vaddr, segment.p_memsz, segment.p_offset))
             return fail_memory(error);
     }
-    return PROFIO_OK;
+    return image->pieces.count <= MAX_CODE_SEGMENTS ? PROFIO_OK
+                                                    : fail(error, PROFIO_ERROR_LIMIT, image->path,
+                                                           "%zu segments of code; the limit is %d",
+                                                           image->pieces.count, MAX_CODE_SEGMENTS);
 }
 
 static enum profio_status read_sections(struct image *image, struct profio_error *error)
@@ -72,6 +105,9 @@ static enum profio_status read_sections(struct image *image, struct profio_error
         struct elf_section section = {.handle = elf_getscn(elf->handle, i)};
         if (!section.handle || !gelf_getshdr(section.handle, &section.header))
             return fail_damaged(image, "section headers", error);
+        if (section.header.sh_type != SHT_NOBITS &&
+            check_part(image, section.header.sh_offset, section.header.sh_size, error) != PROFIO_OK)
+            return PROFIO_ERROR_LIMIT;
         section.address = section.header.sh_addr;
         section.loaded = section.header.sh_flags & SHF_ALLOC;
         if (!vector_push(&elf->sections, section))

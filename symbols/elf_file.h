@@ -24,6 +24,7 @@ struct elf_file {
     VECTOR(struct elf_section) sections; /* by index */
     VECTOR(GElf_Phdr) segments;
     struct table indirect; /* the address of an indirect function's resolver, to its name */
+    uint64_t used_bytes;
 };
 
 struct elf_relocations {
@@ -44,6 +45,12 @@ struct elf_relocation {
 
 /* Reads the headers from `image->input`. */
 enum profio_status elf_file_open(struct image *image, struct profio_error *error);
+
+/* Counts bytes that a part or a name takes up. False once they far exceed the file's. */
+bool elf_use_bytes(const struct image *image, uint64_t size);
+
+/* The same for a name, which is not even measured then. It also sets the image's fault. */
+bool elf_use_name(struct image *image, const char *name);
 
 /* Each gives NULL if there is none, and the first if there are several. */
 const struct elf_section *elf_section_at(const struct image *image, size_t index);

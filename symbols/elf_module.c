@@ -6,7 +6,8 @@
 #include "base/text.h"
 
 enum {
-    SECTION_X86_64_UNWIND = 0x70000001
+    SECTION_X86_64_UNWIND = 0x70000001,
+    MOST_UNMATCHED = 64 /* sections, each of which costs a search to the end */
 };
 
 /* Each says whether a section belongs to one run of the layout. */
@@ -71,18 +72,20 @@ bool elf_module_lay_out(struct image *image)
 /* Stripping keeps the order of the sections, but not their numbers or types. */
 void elf_module_copy_layout(struct image *file, const struct image *model)
 {
-    size_t next = 0;
+    size_t next = 0, unmatched = 0;
     for (size_t i = 0; i < file->elf->sections.count; i++) {
         struct elf_section *section = &file->elf->sections.items[i];
         section->loaded = false;
-        for (size_t j = next;
-             section->header.sh_flags & SHF_ALLOC && j < model->elf->sections.count; j++) {
+        if (!(section->header.sh_flags & SHF_ALLOC) || unmatched++ > MOST_UNMATCHED)
+            continue;
+        for (size_t j = next; j < model->elf->sections.count; j++) {
             const struct elf_section *twin = &model->elf->sections.items[j];
             if (strcmp(twin->name, section->name) != 0)
                 continue;
             section->loaded = twin->loaded;
             section->address = twin->address;
             next = j + 1;
+            unmatched--;
             break;
         }
     }

@@ -135,6 +135,8 @@ static struct stub decode(const struct stubs *stubs, struct cursor code, uint64_
 
 static bool add_stub(struct image *image, const char *name, uint64_t address, uint64_t size)
 {
+    if (!elf_use_name(image, name))
+        return true;
     name = arena_format(&image->arena, "%.*s@plt", (int)strcspn(name, "@"), name);
     return name &&
            functions_add(&image->functions,

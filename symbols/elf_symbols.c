@@ -225,6 +225,8 @@ static bool read_table(struct image *image, size_t table_index)
             image->fault = "its symbol table is damaged";
             continue;
         }
+        if (!elf_use_name(image, name))
+            break;
         if (!add_symbol(image, &symbol, index, name))
             return false;
     }
@@ -243,6 +245,10 @@ bool elf_file_read_symbols(struct image *image)
         if (!read_table(image, i))
             return false;
     }
-    return has_symtab || has_dynsym || image->stripped ||
-           elf_file_read_dynamic(image, add_by_address);
+    bool ok =
+        has_symtab || has_dynsym || image->stripped || elf_file_read_dynamic(image, add_by_address);
+    /* With only some of them, one that has no size would reach over the others. */
+    if (!elf_use_bytes(image, 0))
+        image->functions.raw.count = 0;
+    return ok;
 }

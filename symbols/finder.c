@@ -126,31 +126,15 @@ static void search_folders(struct finder *finder, struct search *search, const c
         try_beside_kernel(finder, search, name);
 }
 
-/* Many captures may each ask for the file. */
-static void open_host_file(struct finder *finder, struct search *search, const char *path)
-{
-    struct image **file = table_get(&finder->opened, path, strlen(path), sizeof *file, NULL);
-    if (!file) {
-        search->failed = search->ended = true;
-    } else if (*file) {
-        search_note_tried(search, (*file)->path);
-        search->found.image = *file;
-        search->ended = true;
-    } else {
-        search_try(search, NULL, path);
-        *file = search->found.image;
-    }
-}
-
 /* A file that is another build, or has changed, is kept, so that the user learns why it is not
  * used. */
-static void try_host(struct finder *finder, struct search *search, const struct wanted *wanted)
+static void try_host(struct search *search, const struct wanted *wanted)
 {
     bool is_home = host_made(wanted->capture);
     if (search->ended || search->context->sysroot || wanted->path[0] != '/' ||
         (!wanted->build_id && !is_home))
         return;
-    open_host_file(finder, search, wanted->path);
+    search_try(search, NULL, wanted->path);
     const struct image *file = search->found.image;
     bool will_do =
         wanted->build_id ? file && (file->build_id || is_home) : file || search->found.fault;
@@ -224,7 +208,7 @@ bool finder_find(struct finder *finder, const struct wanted *wanted, struct foun
         is_given = search.ended = (search.found.image = find_unmapped(finder, wanted)) != NULL;
     if (is_linux && role == ROLE_KERNEL)
         linux_try_vmlinux(&search, wanted);
-    try_host(finder, &search, wanted);
+    try_host(&search, wanted);
     bool has_wrong_id = search.found.change && search.found.image->build_id;
     if (!is_given && wanted->build_id && !has_wrong_id)
         try_build_id(&search, wanted);

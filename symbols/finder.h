@@ -43,9 +43,8 @@ struct finder {
     VECTOR(struct named_image) named;
     struct image_set unmapped; /* for addresses that no mapping covers */
     struct module_index module_index;
-    struct table modules; /* a name, to struct module */
-    struct table
-        opened; /* the path of a file of this host or a kernel's listing, to its image or NULL */
+    struct table modules;  /* a name, to struct module */
+    struct table listings; /* the path of a kernel's, to its image or NULL */
 };
 
 /* A Linux module, known by its name alone. */

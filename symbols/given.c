@@ -160,7 +160,7 @@ void finder_close(struct finder *finder)
     for (size_t i = 0; i < table_count(&finder->modules); i++)
         free(((struct module *)table_at(&finder->modules, i))->ranges.list.items);
     table_free(&finder->modules);
-    table_free(&finder->opened);
+    table_free(&finder->listings);
     module_index_free(&finder->module_index);
     free(finder->named.items);
     image_set_close(&finder->unmapped);

@@ -7,6 +7,8 @@
 #include "symbols/listing.h"
 #include "symbols/sysroot.h"
 
+#define RUNNING_LISTING "/proc/kallsyms" /* which claims to be empty */
+
 /* What stands before and after the release. */
 static const char *const vmlinux_places[][2] = {{"/usr/lib/debug/boot/vmlinux-", ""},
                                                 {"/usr/lib/debug/lib/modules/", "/vmlinux"},
@@ -79,7 +81,7 @@ static struct image *open_listing(struct finder *finder, struct search *search, 
 {
     bool added;
     struct image **listing =
-        table_get(&finder->opened, path, strlen(path), sizeof *listing, &added);
+        table_get(&finder->listings, path, strlen(path), sizeof *listing, &added);
     enum profio_status status = !listing ? PROFIO_ERROR_MEMORY
                                 : added  ? image_open(search->context, path, listing, NULL)
                                          : PROFIO_OK;
@@ -110,7 +112,8 @@ static void try_listing(struct finder *finder, struct search *search, const stru
     if (search->ended || !place.path)
         return;
     search_note_place(search, place.root, place.path);
-    if (sysroot_resolve(place.root, place.path, found))
+    if (sysroot_resolve(place.root, place.path, found) &&
+        (input_is_plain_file(found) || strcmp(place.path, RUNNING_LISTING) == 0))
         take_listing(search, wanted, open_listing(finder, search, found));
 }
 
@@ -131,7 +134,7 @@ void linux_try_listings(struct finder *finder, struct search *search, const stru
     bool has_target =
         !search->ended && (!context_allows_host(context) || is_running_here(context, wanted));
     if (has_target)
-        try_listing(finder, search, wanted, (struct place){root, "/proc/kallsyms"});
+        try_listing(finder, search, wanted, (struct place){root, RUNNING_LISTING});
     if (has_target && release && wanted->role == ROLE_KERNEL)
         try_listing(finder, search, wanted,
                     (struct place){root, search_format(search, "/boot/System.map-%s", release)});

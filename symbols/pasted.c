@@ -5,7 +5,8 @@
 #include "base/text.h"
 
 enum {
-    SHORTEST_BARE_ADDRESS = 8
+    SHORTEST_BARE_ADDRESS = 8,
+    MOST_WORDS_BETWEEN = 8 /* an address and its symbol */
 };
 
 enum word_kind {
@@ -191,10 +192,12 @@ static void take_symbol(struct pasted_line *line, struct pasted_frame *frame)
 {
     struct text_piece rest = line->rest;
     struct word word;
+    unsigned passed = 0;
     do
         word = next_word(&rest, line->is_prose);
-    while (is_filler(&word) ||
-           (line->is_prose && word.kind == WORD_BRACKETED && word.frame.address == frame->address));
+    while (passed++ < MOST_WORDS_BETWEEN &&
+           (is_filler(&word) || (line->is_prose && word.kind == WORD_BRACKETED &&
+                                 word.frame.address == frame->address)));
     if (word.kind != WORD_SYMBOL)
         return;
     word.frame.text = frame->text;

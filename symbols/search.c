@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "symbols/sysroot.h"
 
@@ -43,18 +44,47 @@ void search_note_place(struct search *search, const char *root, const char *path
     search_note_tried(search, spell_place(search, root, path));
 }
 
+/* The outcome of opening a file. */
+struct opened {
+    struct image *file;
+    const char *fault;
+};
+
+static struct opened open_anew(struct search *search, const char *path)
+{
+    struct opened opened = {0};
+    struct profio_error error;
+    enum profio_status status = input_is_plain_file(path)
+                                    ? image_open(search->context, path, &opened.file, &error)
+                                    : fail(&error, PROFIO_ERROR_FORMAT, path, "the file is empty");
+    search->failed |= status == PROFIO_ERROR_MEMORY;
+    opened.fault = status == PROFIO_OK ? NULL : search_format(search, "%s", error.message);
+    return opened;
+}
+
+/* Many captures may each ask for a file, and one may spell its path in many ways. */
+static struct opened open_once(struct search *search, const char *path)
+{
+    char real[PATH_MAX];
+    const char *key = realpath(path, real) ? real : path;
+    bool added;
+    struct opened *opened =
+        table_get(&search->context->shared_files, key, strlen(key), sizeof *opened, &added);
+    if (opened && added)
+        *opened = open_anew(search, path);
+    search->failed |= !opened;
+    return opened ? *opened : (struct opened){NULL, ""};
+}
+
 static void open_file(struct search *search, const char *path)
 {
-    struct profio_error error;
-    struct image *file;
-    enum profio_status status = image_open(search->context, path, &file, &error);
-    const char *fault = status != PROFIO_OK ? search_format(search, "%s", error.message)
-                        : search->check     ? search->check(search, file)
-                                            : NULL;
-    search->failed |= status == PROFIO_ERROR_MEMORY;
+    struct opened opened =
+        search->is_for_debug_file ? open_anew(search, path) : open_once(search, path);
+    const char *fault =
+        opened.file && search->check ? search->check(search, opened.file) : opened.fault;
     search->ended |= search->failed || !fault || !search->check;
     if (!fault)
-        search->found = (struct found_image){.image = file, .tried = search->found.tried};
+        search->found = (struct found_image){.image = opened.file, .tried = search->found.tried};
     else if (*fault && !search->found.fault)
         search->found.fault = fault;
 }
@@ -88,6 +118,8 @@ void search_try(struct search *search, const char *root, const char *path)
 
 void search_try_user_dirs(struct search *search, const char *path)
 {
+    if (strstr(path, "/../"))
+        return;
     for (const char **folder = search->context->debug_dirs; *folder; folder++)
         search_try(search, NULL,
                    search_format(search, "%.*s%s", folder_length(*folder), *folder, path));

@@ -4,15 +4,16 @@
 
 #include "symbols/image.h"
 
-/* Set `context`, and perhaps the next four, and zero the rest. */
+/* Set `context`, and perhaps the next five, and zero the rest. */
 struct search {
     struct symbol_context *context;
     /* Says why a file will not do, or gives NULL. "" passes over it in silence. With a check the
      * search goes on past such files, and without one it ends at the first file, usable or not. */
     const char *(*check)(struct search *search, const struct image *file);
     const void *subject;
-    bool may_be_packed; /* also tries each name with .xz, .zst and .gz */
-    bool is_quiet;      /* lists a place as tried only if a file is there */
+    bool may_be_packed;     /* also tries each name with .xz, .zst and .gz */
+    bool is_quiet;          /* lists a place as tried only if a file is there */
+    bool is_for_debug_file; /* which gets its image's numbering, and so cannot be shared */
 
     struct found_image found;
     bool ended, failed; /* `failed`: memory ran out */
@@ -26,7 +27,7 @@ const char *search_format(struct search *search, const char *format, ...) PRINTF
 /* Tries `path` inside the tree `root`, or on this host if that is NULL. */
 void search_try(struct search *search, const char *root, const char *path);
 
-/* Tries `path` below each of the user's folders of debug files. */
+/* Tries `path` below each of the user's folders of debug files, unless it has "..". */
 void search_try_user_dirs(struct search *search, const char *path);
 
 /* The same, and then below usr/lib/debug in the sysroot, or this host's if there is none. */

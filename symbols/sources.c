@@ -46,6 +46,8 @@ static bool find_in_folders(const char *const *folders, const char *path, char f
 static bool find(const struct sources *sources, const struct source_file *file,
                  char found[PATH_MAX])
 {
+    if (strnlen(file->path, PATH_MAX) == PATH_MAX)
+        return false;
     for (const char *const *pair = sources->maps; pair && *pair; pair++)
         if (find_mapped(*pair, file->path, found) || find_mapped(*pair, file->identity, found))
             return true;
@@ -75,7 +77,7 @@ const struct source_text *sources_get(struct sources *sources, const struct sour
     char path[PATH_MAX];
     struct source_text *text =
         table_get(&sources->files, &file->identity, sizeof file->identity, sizeof *text, &added);
-    if (!text || !added || !find(sources, file, path))
+    if (!text || !added || !find(sources, file, path) || !input_is_plain_file(path))
         return text;
     context_note_opened(sources->context, path);
     return read_lines(text, path, &sources->files.arena) ? text : NULL;

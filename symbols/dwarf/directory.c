@@ -51,7 +51,7 @@ static bool is_cut(const struct dwarf_source *source, Dwarf_Die *unit)
            end > source->info.size;
 }
 
-static void ask_units(struct directory *directory, const struct dwarf_source *source)
+static void ask_units(struct directory *directory, struct dwarf_source *source)
 {
     directory->has_asked_units = true;
     Dwarf_CU *unit = NULL;
@@ -60,12 +60,12 @@ static void ask_units(struct directory *directory, const struct dwarf_source *so
     int result;
     while ((result = dwarf_get_units(source->handle.dwarf, unit, &unit, NULL, NULL, &die, NULL)) ==
            0) {
-        Dwarf_Addr base, start, end;
-        ptrdiff_t next = die.addr ? 0 : -1;
+        struct range_walk range = {0};
         offset = die.addr ? dwarf_dieoffset(&die) : offset;
-        while (next >= 0 && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0)
-            add_range(directory, source, &directory->stated, start, end, offset);
-        if (next < 0 || dwarf_tag(&die) == DW_TAG_invalid || is_cut(source, &die))
+        while (die.addr && dwarf_next_range(source, &die, &range))
+            add_range(directory, source, &directory->stated, range.start, range.end, offset);
+        if (!die.addr || range.next < 0 || dwarf_tag(&die) == DW_TAG_invalid ||
+            is_cut(source, &die))
             damage_note(&directory->damage, "the unit", offset);
     }
     if (result < 0)
@@ -73,7 +73,7 @@ static void ask_units(struct directory *directory, const struct dwarf_source *so
     build(directory, &directory->stated);
 }
 
-const struct span *directory_find(struct directory *directory, const struct dwarf_source *source,
+const struct span *directory_find(struct directory *directory, struct dwarf_source *source,
                                   uint64_t address)
 {
     if (!directory->has_read_list)

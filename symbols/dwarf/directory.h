@@ -15,7 +15,7 @@ struct directory {
 };
 
 /* NULL if no unit has it. */
-const struct span *directory_find(struct directory *directory, const struct dwarf_source *source,
+const struct span *directory_find(struct directory *directory, struct dwarf_source *source,
                                   uint64_t address);
 
 void directory_free(struct directory *directory);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/bounds.h"
 #include "base/sort.h"
 #include "base/workers.h"
 #include "symbols/debug_file.h"
@@ -9,6 +10,7 @@
 
 enum {
     MOST_READERS = 16,
+    LEAST_ALLOWANCE = 1 << 22,
     NEAR_AHEAD = 2,
     FAR_AHEAD = 4,
     UNITS_FOR_A_READER = 4 /* fewer do not pay for its handle */
@@ -82,6 +84,9 @@ bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_inde
     source->lines = dwarf_section_bytes(dwarf, "line");
     source->strings = (struct string_sections){dwarf_section_bytes(dwarf, "str"),
                                                dwarf_section_bytes(dwarf, "line_str")};
+    uint64_t listed = (uint64_t)source->lines.size + dwarf_section_bytes(dwarf, "ranges").size +
+                      dwarf_section_bytes(dwarf, "rnglists").size + source->info.size;
+    source->allowance = (size_t)MIN_OF(MAX_OVERLAP * listed + LEAST_ALLOWANCE, SIZE_MAX);
     index->readers[index->reader_count++] = (struct dwarf_reader){.source = source, .dwarf = dwarf};
     *result = index;
     return open_shared_file(index);

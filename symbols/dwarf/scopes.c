@@ -45,13 +45,13 @@ static bool add_scope(struct unit *unit, struct entry *entry, size_t outer)
     struct dwarf_reader *reader = unit->reader;
     Dwarf_Die *die = &entry->die;
     size_t spans = unit->spans.list.count;
-    Dwarf_Addr base, start, end;
-    ptrdiff_t next = 0;
-    while (entry->has_ranges && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
-        if (start < end && (outer || function_is_real(reader->source, die, start, end)))
-            reader->failed |=
-                !vector_push(&unit->spans.list, (struct span){start, end, unit->scopes.count});
-    if (next < 0)
+    struct range_walk range = {0};
+    while (entry->has_ranges && dwarf_next_range(reader->source, die, &range))
+        if (range.start < range.end &&
+            (outer || function_is_real(reader->source, die, range.start, range.end)))
+            reader->failed |= !vector_push(
+                &unit->spans.list, (struct span){range.start, range.end, unit->scopes.count});
+    if (range.next < 0)
         damage_note(&unit->damage, "the ranges of the entry", dwarf_dieoffset(die));
     if (!outer && unit->spans.list.count == spans)
         return false;

@@ -1,8 +1,14 @@
 #include "symbols/dwarf/unit.h"
 
 #include <dwarf.h>
+#include <limits.h>
+#include <stdio.h>
 
 #include "symbols/demangle.h"
+
+enum {
+    RANGES_AT_ONCE = 32 /* are counted, so that threads seldom meet there */
+};
 
 void damage_note(struct damage *damage, const char *part, uint64_t offset)
 {
@@ -10,6 +16,23 @@ void damage_note(struct damage *damage, const char *part, uint64_t offset)
     if (!damage->part)
         *damage = (struct damage){
             part, number ? dwarf_errmsg(number) : "it is malformed, cut short or too deep", offset};
+}
+
+bool dwarf_use_bytes(struct dwarf_source *source, size_t size)
+{
+    size_t left = source->allowance;
+    while (!atomic_compare_exchange_weak(&source->allowance, &left, left - MIN_OF(left, size)))
+        continue;
+    return left > size;
+}
+
+bool dwarf_next_range(struct dwarf_source *source, Dwarf_Die *die, struct range_walk *walk)
+{
+    bool is_allowed =
+        ++walk->count % RANGES_AT_ONCE != 0 || dwarf_use_bytes(source, RANGES_AT_ONCE);
+    walk->next =
+        is_allowed ? dwarf_ranges(die, walk->next, &walk->base, &walk->start, &walk->end) : -1;
+    return walk->next > 0;
 }
 
 const char *dwarf_text_of(Dwarf_Die *die, unsigned name)
@@ -112,13 +135,27 @@ static const struct scope *name_scopes(struct unit *unit, size_t index)
     return innermost;
 }
 
+/* libdw would open whatever is there, and wait for ever on a FIFO. */
+static bool has_plain_split_file(Dwarf_Die *unit)
+{
+    const char *name = dwarf_text_of(unit, DW_AT_dwo_name),
+               *folder = dwarf_text_of(unit, DW_AT_comp_dir);
+    name = name ? name : dwarf_text_of(unit, DW_AT_GNU_dwo_name);
+    char path[PATH_MAX];
+    if (!name || name[0] == '/')
+        return name && input_is_plain_file(name);
+    return folder && snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX &&
+           input_is_plain_file(path);
+}
+
 /* With -gsplit-dwarf the entries are in a .dwo file, which libdw finds and checks by its id. */
 static Dwarf_Die root_of(struct unit *unit)
 {
     uint8_t type = 0;
     Dwarf_Die split = {0};
-    dwarf_cu_info(unit->die.cu, NULL, &type, NULL,
-                  unit->reader->source->image->context->sysroot ? NULL : &split, NULL, NULL, NULL);
+    bool may_open =
+        !unit->reader->source->image->context->sysroot && has_plain_split_file(&unit->die);
+    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, may_open ? &split : NULL, NULL, NULL, NULL);
     unit->lacks_split_unit = type == DW_UT_skeleton && !split.addr;
     return type == DW_UT_skeleton && split.addr ? split : unit->die;
 }

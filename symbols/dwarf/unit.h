@@ -3,6 +3,7 @@
 #define SYMBOLS_DWARF_UNIT_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "symbols/dwarf/entries.h"
 #include "symbols/dwarf/handle.h"
@@ -10,7 +11,7 @@
 #include "symbols/dwarf/spans.h"
 #include "symbols/positions.h"
 
-/* What all units of an image share. Nothing changes it while they are read. */
+/* What all units of an image share. Only the last two change while they are read. */
 struct dwarf_source {
     struct image *image, *file;
     struct dwarf_handle handle;
@@ -18,6 +19,7 @@ struct dwarf_source {
     struct bytes info, abbreviations, lines;
     struct string_sections strings;
     pthread_mutex_t context_lock; /* for the names and files of the image's context */
+    atomic_size_t allowance;      /* see dwarf_use_bytes */
 };
 
 /* What one thread needs to read units. A libdw handle must not be shared, so each has its own, and
@@ -59,6 +61,19 @@ struct unit {
 
 /* Keeps the first, with libdw's last error. */
 void damage_note(struct damage *damage, const char *part, uint64_t offset);
+
+/* Counts the bytes of a line table or a list of ranges. False once they far exceed the sections',
+ * as where all entries name one long list. */
+bool dwarf_use_bytes(struct dwarf_source *source, size_t size);
+
+/* Zeroed to start. */
+struct range_walk {
+    ptrdiff_t next; /* negative at damage, or past the allowance */
+    size_t count;
+    Dwarf_Addr base, start, end;
+};
+
+bool dwarf_next_range(struct dwarf_source *source, Dwarf_Die *die, struct range_walk *walk);
 
 /* False for code that the linker discarded, which keeps its entries, at 0 or far outside. */
 bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start, uint64_t end);
