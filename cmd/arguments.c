@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cores.h"
+#include "inputs.h"
 #include "messages.h"
 
 enum {
@@ -199,7 +200,8 @@ struct profio_image_options arguments_image_options(const struct arguments *argu
         .debug_dirs = arguments->values[OPTION_DEBUG_DIR],
         .flags = (argument(arguments, OPTION_NO_LINES) ? PROFIO_NO_LINES : 0) |
                  (argument(arguments, OPTION_NO_DEMANGLE) ? PROFIO_NO_DEMANGLE : 0),
-        .jobs = arguments->jobs};
+        .jobs = arguments->jobs,
+        .opened = inputs_note};
 }
 
 struct getopt_tables {

@@ -12,6 +12,7 @@
 enum {
     PIECE = 1 << 22,
     MOST_GATHERED = 64 << 20,
+    MOST_HELD = 2 * MOST_GATHERED,
     MOST_SECONDS = 10,
     PAUSE_MS = 200 /* longer than a serial console takes for a line */
 };
@@ -19,7 +20,7 @@ enum {
 static bool read_more(struct feed *feed)
 {
     if (feed->capacity - feed->held < PIECE) {
-        size_t capacity = 2 * feed->held + PIECE;
+        size_t capacity = feed->held + feed->held / 2 + PIECE;
         char *text = realloc(feed->text, capacity);
         if (!text)
             return false;
@@ -62,6 +63,11 @@ enum exit_status feed_next(struct feed *feed)
     feed->size = 0;
     for (time_t start = 0; !feed->ended && wants_more(feed, start);
          start = start ? start : time(NULL)) {
+        if (feed->held > MOST_HELD) {
+            say("%s: %s is longer than the limit of %d MiB", feed->name,
+                is_utf16(feed) ? "its UTF-16 text" : "a line", MOST_HELD >> 20);
+            return EXIT_FAILED;
+        }
         if (!read_more(feed)) {
             say("%s: cannot read: %s", feed->name, strerror(errno));
             return EXIT_FAILED;

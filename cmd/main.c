@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ending.h"
+#include "inputs.h"
 #include "messages.h"
 #include "output.h"
 #include "progress.h"
@@ -62,6 +64,7 @@ static bool check_format(const struct command *command, const char *kind, const 
 
 static enum exit_status run(const struct command *command, const struct arguments *arguments)
 {
+    inputs_note_arguments(arguments);
     if (command->run_alone)
         return command->run_alone(arguments);
     const char *kind = argument(arguments, OPTION_TO), *format = argument(arguments, OPTION_FORMAT);
@@ -122,6 +125,7 @@ static enum exit_status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    ending_prepare();
     setlocale(LC_CTYPE, "");     /* for the widths of characters */
     static char buffer[1 << 16]; /* the usual size costs a long result many system calls */
     if (!isatty(STDOUT_FILENO))

@@ -1,14 +1,15 @@
 #include "output.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ending.h"
+#include "inputs.h"
 #include "messages.h"
 #include "progress.h"
 
@@ -16,96 +17,27 @@ enum {
     USUAL_COLUMNS = 80
 };
 
-/* Global, for the signal handler. */
-static char temporary_path[PATH_MAX];
-static volatile sig_atomic_t has_temporary;
-
-static void end_on_signal(int number)
-{
-    if (has_temporary)
-        unlink(temporary_path);
-    if (number == SIGBUS) { /* inputs are mapped */
-        static const char message[] = "profio: an input file shrank or failed while it was read\n";
-        ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
-        (void)written;
-        _exit(EXIT_FAILED);
-    }
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void catch_signals(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGBUS};
-    for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++)
-        if (signal(numbers[i], end_on_signal) == SIG_IGN)
-            signal(numbers[i], SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* `input` may end in "@ADDR". */
-static bool names_file(const char *input, const struct stat *file)
-{
-    char path[PATH_MAX];
-    struct stat other;
-    snprintf(path, sizeof path, "%s", input);
-    char *at = strrchr(path, '@');
-    if (stat(path, &other) == 0)
-        return is_same_file(&other, file);
-    if (at)
-        *at = '\0';
-    return stat(path, &other) == 0 && is_same_file(&other, file);
-}
-
-/* `perf record --threads` writes a folder of the files data, data.0 and so on. */
-static bool is_part_of(const char *capture, const char *path, const struct stat *file)
-{
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    size_t length = strlen(capture);
-    if (length >= 4 && strcmp(capture + length - 4, "data") == 0 &&
-        (length == 4 || capture[length - 5] == '/'))
-        length -= 4;
-    char part[PATH_MAX];
-    snprintf(part, sizeof part, "%.*s%s%s", (int)length, capture, length ? "/" : "", name);
-    return strncmp(name, "data", 4) == 0 && name[4 + strspn(name + 4, ".0123456789")] == '\0' &&
-           names_file(part, file);
-}
-
-/* Images are also found by searching, and no result of profio is ever an ELF file. */
+/* A program that the capture names is opened only if it was sampled, and no result is ever ELF. */
 static bool is_elf(const char *path)
 {
     char magic[4];
-    FILE *stream = fopen(path, "rb");
-    bool found = stream && fread(magic, sizeof magic, 1, stream) == 1 &&
+    int fd = open(path, O_RDONLY);
+    bool found = fd >= 0 && read(fd, magic, sizeof magic) == sizeof magic &&
                  memcmp(magic, "\177ELF", sizeof magic) == 0;
-    if (stream)
-        fclose(stream);
+    if (fd >= 0)
+        close(fd);
     return found;
 }
 
-static bool is_input(const struct arguments *arguments, const char *path, const struct stat *file)
+/* It is asked again at the end, when all that the search found is known. */
+static enum exit_status check_target(const char *path)
 {
-    struct stat standard_input;
-    bool found = fstat(STDIN_FILENO, &standard_input) == 0 && is_same_file(&standard_input, file);
-    for (const char **operand = arguments->operands; *operand; operand++)
-        found |= names_file(*operand, file) || is_part_of(*operand, path, file);
-    static const enum option_id with_files[] = {
-        OPTION_KERNEL,     OPTION_ELF,          OPTION_IMAGE, OPTION_BEFORE_KERNEL,
-        OPTION_BEFORE_ELF, OPTION_BEFORE_IMAGE, OPTION_SET};
-    for (size_t i = 0; i < sizeof with_files / sizeof with_files[0]; i++) {
-        for (const char **value = arguments->values[with_files[i]]; *value; value++) {
-            bool is_pair = with_files[i] == OPTION_IMAGE || with_files[i] == OPTION_BEFORE_IMAGE ||
-                           strncmp(*value, "request=", 8) == 0;
-            const char *equals = is_pair ? strchr(*value, '=') : NULL;
-            found |= names_file(equals ? equals + 1 : *value, file);
-        }
-    }
-    return found || is_elf(path);
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+        !(inputs_include(&file) || is_elf(path)))
+        return EXIT_DONE;
+    say("%s: will not overwrite an input or an ELF file", path);
+    return EXIT_USAGE;
 }
 
 static mode_t new_file_mode(void)
@@ -121,30 +53,27 @@ static FILE *open_temporary(struct output *output, const struct stat *existing)
     output->target = existing ? realpath(output->name, NULL) : strdup(output->name);
     if (!output->target || (existing && access(output->target, W_OK) != 0))
         return NULL;
-    const char *slash = strrchr(output->target, '/');
-    snprintf(temporary_path, sizeof temporary_path, "%.*s.profio-XXXXXX",
-             slash ? (int)(slash + 1 - output->target) : 0, output->target);
-    int fd = mkstemp(temporary_path);
+    int fd = ending_make_temporary(output->target);
     if (fd < 0)
         return NULL;
-    has_temporary = true;
     fchmod(fd, existing ? existing->st_mode & 0777 : new_file_mode());
     return fdopen(fd, "w");
 }
 
 static enum exit_status open_stream(struct output *output, const char *path)
 {
-    if (!path || strcmp(path, "-") == 0)
-        return EXIT_DONE;
-
     struct stat file, standard_output;
-    bool exists = stat(path, &file) == 0;
-    if (exists && S_ISREG(file.st_mode) && is_input(output->arguments, path, &file)) {
-        say("%s: will not overwrite an input or an ELF file", path);
+    bool has_stream = fstat(STDOUT_FILENO, &standard_output) == 0;
+    if (!path || strcmp(path, "-") == 0) {
+        if (!has_stream || standard_output.st_size == 0 || !inputs_include(&standard_output))
+            return EXIT_DONE;
+        say("standard output: will not write to an input");
         return EXIT_USAGE;
     }
-    if (exists && fstat(STDOUT_FILENO, &standard_output) == 0 &&
-        is_same_file(&file, &standard_output))
+    if (check_target(path) != EXIT_DONE)
+        return EXIT_USAGE;
+    bool exists = stat(path, &file) == 0;
+    if (exists && has_stream && is_same_file(&file, &standard_output))
         return EXIT_DONE;
     output->name = path;
     output->file = exists && !S_ISREG(file.st_mode) ? fopen(path, "w")
@@ -184,7 +113,6 @@ static void describe(const struct output *output, struct profio_writer_options *
 enum exit_status output_open(struct output *output, const struct arguments *arguments,
                              const char *path, const char *format)
 {
-    catch_signals();
     *output = (struct output){.arguments = arguments, .file = stdout, .name = "standard output"};
     enum exit_status status = open_stream(output, path);
     if (status != EXIT_DONE)
@@ -226,20 +154,20 @@ enum exit_status output_close(struct output *output, enum exit_status status)
          i++)
         say_warning(warning, output->arguments, &status);
     profio_writer_free(output->writer);
-    bool keeps_file = has_temporary && has_result(status);
+    if (output->target && has_result(status) && check_target(output->name) != EXIT_DONE)
+        status = EXIT_USAGE;
+    bool keeps_file = output->target && has_result(status);
     bool written = close_guard(output) && output->file && fflush(output->file) == 0 &&
                    !ferror(output->file) &&
                    (!keeps_file || fsync(fileno(output->file)) == 0 || errno == EINVAL);
     if (output->file && output->file != stdout && fclose(output->file) != 0)
         written = false;
     if (has_result(status) &&
-        (!written || (keeps_file && rename(temporary_path, output->target) != 0))) {
+        (!written || (keeps_file && !ending_settle_temporary(output->target)))) {
         say("%s: cannot write: %s", output->name, strerror(errno));
         status = EXIT_FAILED;
     }
-    if (has_temporary && !has_result(status))
-        unlink(temporary_path);
-    has_temporary = false;
+    ending_settle_temporary(NULL);
     progress_end();
     free(output->target);
     return status;

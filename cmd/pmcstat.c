@@ -7,6 +7,7 @@
 
 #include "captures.h"
 #include "gmon_folder.h"
+#include "inputs.h"
 #include "messages.h"
 #include "output.h"
 
@@ -138,6 +139,7 @@ static enum exit_status translate(struct pmcstat *job)
         job->flags['r'] && !*job->flags['r'] ? "/" : job->flags['r'];
     if (job->flags['k'])
         place_kernel(job);
+    inputs_note_arguments(arguments);
     const char *depth = job->flags['z'];
     job->depth = !depth                               ? USUAL_DEPTH
                  : depth[strspn(depth, "0123456789")] ? 0

@@ -1,0 +1,106 @@
+#include "ending.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "inputs.h"
+
+/* Global, for the signal handler. */
+static char temporary_path[PATH_MAX];
+static atomic_bool has_temporary;
+
+static void remove_temporary(void)
+{
+    if (has_temporary)
+        unlink(temporary_path);
+    has_temporary = false;
+}
+
+static void write_error(const char *text)
+{
+    for (; *text; text++)
+        if (write(STDERR_FILENO, *text == '\n' || (unsigned char)*text >= ' ' ? text : "?", 1) < 0)
+            return;
+}
+
+/* Inputs are mapped, so reading one past its new end raises SIGBUS, perhaps in several threads. */
+static void end_on_bus_error(int number)
+{
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    (void)number;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause();
+    remove_temporary();
+    const char *path = inputs_find_shrunk();
+    write_error("profio: ");
+    write_error(path ? path : "an input file shrank or failed");
+    write_error(path ? ": the file shrank while it was read\n" : " while it was read\n");
+    _exit(EXIT_FAILED);
+}
+
+static void end_on_signal(int number)
+{
+    remove_temporary();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A file that got the number of a closed stream would get its messages too. Each stand-in is open
+ * the wrong way round, so that using it still fails. */
+static void fill_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            _exit(EXIT_FAILED);
+}
+
+void ending_prepare(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGALRM};
+    fill_standard_streams();
+    for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
+        struct sigaction old;
+        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = end_on_signal}, NULL);
+    }
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = end_on_bus_error}, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
+    atexit(remove_temporary); /* libdw exits when memory runs out */
+}
+
+int ending_make_temporary(const char *target)
+{
+    const char *slash = strrchr(target, '/');
+    snprintf(temporary_path, sizeof temporary_path, "%.*s.profio-XXXXXX",
+             slash ? (int)(slash + 1 - target) : 0, target);
+    has_temporary = true; /* already, as a signal may come at any moment */
+    int fd = mkstemp(temporary_path);
+    has_temporary = fd >= 0;
+    return fd;
+}
+
+bool ending_settle_temporary(const char *target)
+{
+    if (target && rename(temporary_path, target) != 0)
+        return false;
+    if (target)
+        has_temporary = false;
+    remove_temporary();
+    return true;
+}
+
+void *ending_unless_null(void *block)
+{
+    if (!block) {
+        remove_temporary();
+        write_error("profio: out of memory\n");
+        _exit(EXIT_FAILED);
+    }
+    return block;
+}
