@@ -145,21 +145,20 @@ static struct bytes text_of(const char *text)
     return (struct bytes){(const uint8_t *)text, strlen(text)};
 }
 
-/* As a kernel's listing, beside a kernel's ELF file, and as a JIT's map. */
+/* As a kernel's listing or a JIT's map, alone and then with a capture or a kernel's ELF file. */
 static bool run_listing(struct bytes input, const char *folder)
 {
     char path[PATH_MAX];
     struct bytes asked =
         text_of("ffffffff81000108 ffffffffc0001010 400a10 helper+0x4/0x100 [spin]");
     unsigned choice = choice_of(input);
-    if (choice % 16 == 0)
-        return read_fixture(
-            DATA "perf/node.data", READING(.format = NULL),
-            IMAGES(.named_files = LIST(save(input, folder, "perf-32205.map=", path))), 0);
     save(input, folder, "", path);
-    fuzz_symbolize(asked, IMAGES(.kernel_files = LIST(DATA "symbols/segments.elf", path)), choice);
-    read_fixture(DATA "freebsd/hardware-events.pmclog", READING(.format = NULL),
-                 IMAGES(.kernel_files = LIST(path)), choice);
+    if (choice % 2)
+        read_fixture(DATA "freebsd/attach-unclosed.pmclog", READING(.format = NULL),
+                     IMAGES(.kernel_files = LIST(path), .elf_files = LIST(path)), choice / 2);
+    else
+        fuzz_symbolize(asked, IMAGES(.kernel_files = LIST(DATA "symbols/segments.elf", path)),
+                       choice);
     return fuzz_symbolize(asked, IMAGES(.kernel_files = LIST(path)), choice);
 }
 
@@ -179,8 +178,9 @@ static bool run_elf(struct bytes input, const char *folder)
     char path[PATH_MAX];
     save(input, folder, "tree=", path);
     unsigned choice = choice_of(input);
-    read_fixture(DATA "freebsd/hardware-events.pmclog", READING(.format = NULL),
-                 IMAGES(.sysroot = folder, .named_files = LIST(path)), choice);
+    if (choice % 2)
+        read_fixture(DATA "freebsd/hardware-events.pmclog", READING(.format = NULL),
+                     IMAGES(.sysroot = folder, .named_files = LIST(path)), choice / 2);
     return fuzz_symbolize(
         text_of("0 10 40 1010 1300 1400 2012e0 201300 201500 401200 80001010 leaf spin_loop+4"),
         IMAGES(.sysroot = folder, .elf_files = LIST(path + strlen("tree="))), choice);
