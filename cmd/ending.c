@@ -1,5 +1,6 @@
 #include "ending.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -43,8 +44,11 @@ static void end_on_bus_error(int number)
     _exit(EXIT_FAILED);
 }
 
+/* libdw and Capstone crash or abort after some failed allocations. */
 static void end_on_signal(int number)
 {
+    if ((number == SIGSEGV || number == SIGABRT) && errno == ENOMEM)
+        ending_unless_null(NULL);
     remove_temporary();
     signal(number, SIG_DFL);
     raise(number);
@@ -62,11 +66,12 @@ static void fill_standard_streams(void)
 
 void ending_prepare(void)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGALRM};
+    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,
+                                  SIGXCPU, SIGALRM, SIGSEGV, SIGABRT};
     fill_standard_streams();
     for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
         struct sigaction old;
-        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
             sigaction(numbers[i], &(struct sigaction){.sa_handler = end_on_signal}, NULL);
     }
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = end_on_bus_error}, NULL);

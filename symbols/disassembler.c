@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "symbols/code.h"
 #include "symbols/elf_file.h"
@@ -125,9 +126,10 @@ struct disassembler *disassembler_open(const struct image *image)
     if (!disassembler)
         return NULL;
     disassembler->image = image;
+    errno = 0;
     if (image->elf)
         open_engines(disassembler);
-    bool ok = true;
+    bool ok = !memory_ran_out();
     for (size_t i = 0; i < COUNT_OF(disassembler->engines); i++)
         ok &= !disassembler->engines[i] || disassembler->results[i];
     size_t sections =

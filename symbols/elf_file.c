@@ -9,7 +9,9 @@
 static enum profio_status fail_damaged(const struct image *image, const char *part,
                                        struct profio_error *error)
 {
-    return fail(error, PROFIO_ERROR_DAMAGED, image->path, "cut or damaged ELF file: bad %s", part);
+    return memory_ran_out() ? fail_memory(error)
+                            : fail(error, PROFIO_ERROR_DAMAGED, image->path,
+                                   "cut or damaged ELF file: bad %s", part);
 }
 
 static bool add_code(struct image *image, uint64_t address, uint64_t size, uint64_t offset)
@@ -288,6 +290,7 @@ enum profio_status elf_file_open(struct image *image, struct profio_error *error
     char *bytes = input_make_writable(&image->input);
     if (!bytes)
         return fail_errno(error, image->path, "cannot map into memory");
+    errno = 0;
     elf_version(EV_CURRENT);
     elf->handle = elf_memory(bytes, image->input.bytes.size);
     if (!elf->handle || !gelf_getehdr(elf->handle, &elf->header))

@@ -1,6 +1,7 @@
 #include "symbols/modules.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -71,6 +72,7 @@ static bool list_tree(struct module_index *index, const char *top)
         const char *folder = queue.paths.items[next];
         struct dirent **entries;
         int count = scandir(folder, &entries, NULL, alphasort);
+        ok = count >= 0 || errno != ENOMEM;
         for (int i = 0; i < count; i++) {
             if (ok && entries[i]->d_name[0] != '.')
                 ok = list_entry(index, &queue, folder, entries[i]->d_name);

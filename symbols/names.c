@@ -1,5 +1,6 @@
 #include "symbols/names.h"
 
+#include "base/error.h"
 #include "symbols/debug_file.h"
 #include "symbols/elf_file.h"
 
@@ -66,10 +67,13 @@ bool image_load_symbols(struct image *image)
 {
     if (image->symbols_loaded)
         return true;
-    image->symbols_loaded = debug_file_find(image) && elf_file_read_symbols(image) &&
+    if (!debug_file_find(image))
+        return false;
+    errno = 0;
+    image->symbols_loaded = elf_file_read_symbols(image) &&
                             (!image->debug.image || read_companion(image, image->debug.image)) &&
                             read_mini_debug_info(image) && elf_file_name_stubs(image) &&
-                            functions_build(&image->functions);
+                            !memory_ran_out() && functions_build(&image->functions);
     vector_sort(&image->marks, compare_marks);
     return image->symbols_loaded;
 }

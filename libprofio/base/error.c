@@ -38,7 +38,9 @@ void error_describe_errno(struct profio_error *error, const char *file, const ch
     char reason[128];
     if (strerror_r(number, reason, sizeof reason) != 0)
         snprintf(reason, sizeof reason, "error %d", number);
-    error_describe(error, PROFIO_ERROR_SYSTEM, file, PROFIO_UNKNOWN, "%s: %s", action, reason);
+    error_describe(error, number == ENOMEM ? PROFIO_ERROR_MEMORY : PROFIO_ERROR_SYSTEM, file,
+                   PROFIO_UNKNOWN, "%s: %s", action, reason);
     if (error)
         error->os_errno = number;
+    errno = number;
 }

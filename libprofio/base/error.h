@@ -3,6 +3,8 @@
 
 #include <profio/common.h>
 
+#include <errno.h>
+
 #include "base/macros.h"
 
 /* Fills in `error`, if there is one. `file` may be NULL. */
@@ -16,9 +18,17 @@ void error_describe(struct profio_error *error, enum profio_status status, const
 #define fail(error, status, file, ...) fail_at(error, status, file, PROFIO_UNKNOWN, __VA_ARGS__)
 #define fail_memory(error) fail(error, PROFIO_ERROR_MEMORY, NULL, "out of memory")
 
+/* libelf and libdw fail alike for damage and for want of memory. Clear errno ahead of their calls,
+ * and this tells the two apart. */
+static inline bool memory_ran_out(void)
+{
+    return errno == ENOMEM;
+}
+
 /* "file: action: the text for errno". */
 void error_describe_errno(struct profio_error *error, const char *file, const char *action);
 #define fail_errno(error, file, action)                                                            \
-    (error_describe_errno(error, file, action), (enum profio_status)PROFIO_ERROR_SYSTEM)
+    (error_describe_errno(error, file, action),                                                    \
+     (enum profio_status)(memory_ran_out() ? PROFIO_ERROR_MEMORY : PROFIO_ERROR_SYSTEM))
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/error.h"
+
 static void add_range(struct directory *directory, const struct dwarf_source *source,
                       struct span_map *map, uint64_t start, uint64_t end, Dwarf_Off unit)
 {
@@ -21,6 +23,7 @@ static int compare_units_falling(const void *left, const void *right)
 
 static void build(struct directory *directory, struct span_map *map)
 {
+    directory->failed |= memory_ran_out();
     vector_sort(&map->list, compare_units_falling);
     directory->failed |= !span_map_build(map);
 }
@@ -28,10 +31,11 @@ static void build(struct directory *directory, struct span_map *map)
 static void read_listed_ranges(struct directory *directory, const struct dwarf_source *source)
 {
     directory->has_read_list = true;
+    errno = 0;
     Dwarf_Aranges *ranges;
     size_t count;
     if (dwarf_getaranges(source->handle.dwarf, &ranges, &count) != 0)
-        return;
+        count = 0;
     for (size_t i = 0; i < count; i++) {
         Dwarf_Addr start;
         Dwarf_Word size;
@@ -54,6 +58,7 @@ static bool is_cut(const struct dwarf_source *source, Dwarf_Die *unit)
 static void ask_units(struct directory *directory, struct dwarf_source *source)
 {
     directory->has_asked_units = true;
+    errno = 0;
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     Dwarf_Off offset = 0;
@@ -79,7 +84,7 @@ const struct span *directory_find(struct directory *directory, struct dwarf_sour
     if (!directory->has_read_list)
         read_listed_ranges(directory, source);
     const struct span *span = directory->failed ? NULL : span_map_find(&directory->listed, address);
-    if (!span && !directory->has_asked_units)
+    if (!span && !directory->failed && !directory->has_asked_units)
         ask_units(directory, source);
     return span || directory->failed ? span : span_map_find(&directory->stated, address);
 }

@@ -1,5 +1,6 @@
 #include "symbols/dwarf/handle.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -80,6 +81,7 @@ static const char *prepare_section(struct dwarf_handle *handle, const struct ima
 
 const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file)
 {
+    errno = 0;
     char *bytes = input_make_writable(&file->input);
     handle->elf = bytes ? elf_memory(bytes, file->input.bytes.size) : NULL;
     if (!handle->elf)

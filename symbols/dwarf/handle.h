@@ -16,7 +16,7 @@ struct dwarf_handle {
     struct arena unpacked;
 };
 
-/* Returns the cause of a failure, or NULL. Close the handle either way. */
+/* Returns the cause of a failure, or NULL; see memory_ran_out. Close the handle either way. */
 const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file);
 
 /* Part of opening a module. */

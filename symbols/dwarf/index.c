@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/bounds.h"
+#include "base/error.h"
 #include "base/sort.h"
 #include "base/workers.h"
 #include "symbols/debug_file.h"
@@ -50,6 +51,8 @@ static bool open_shared_file(struct dwarf_index *index)
     if (!debug_file_find_shared(file, &name, &found))
         return false;
     const char *cause = found.image ? dwarf_handle_open(&index->shared, found.image) : found.fault;
+    if (found.image && cause && memory_ran_out())
+        return false;
     if (index->shared.dwarf)
         dwarf_setalt(index->source.handle.dwarf, index->shared.dwarf);
     else if (name)
@@ -73,10 +76,11 @@ bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_inde
     source->shift = file->kind == IMAGE_RELOCATABLE ? -MODULE_BASE : file->shift;
     const char *cause = dwarf_handle_open(&source->handle, file);
     if (cause) {
+        bool is_damaged = !memory_ran_out();
         warnings_add(&image->context->warnings, "damaged-image", SEVERE, NULL,
                      "%s: cannot read its DWARF: %s", file->path, cause);
         dwarf_index_close(index);
-        return true;
+        return is_damaged;
     }
     Dwarf *dwarf = source->handle.dwarf;
     source->info = dwarf_section_bytes(dwarf, "info");

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/error.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -175,13 +176,15 @@ static void read_unit(struct unit *unit)
 
 void unit_find(struct unit *unit, uint64_t address, struct position *position)
 {
+    errno = 0;
     if (!unit->is_read)
         read_unit(unit);
-    if (unit->reader->failed)
+    if ((unit->reader->failed |= memory_ran_out()))
         return;
     const struct span *span = span_map_find(&unit->spans, address);
     position->scope = span ? name_scopes(unit, span->value) : NULL;
     position->line = unit_line(unit, address, position->scope);
+    unit->reader->failed |= memory_ran_out();
 }
 
 void unit_free(struct unit *unit)
