@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -11,27 +12,100 @@
 
 enum {
     NAME_SIZE = 200,
-    SUFFIX_SIZE = 12
+    FILE_SIZE = NAME_SIZE + 32
 };
 
-static bool is_plain(char c)
+/* Of an event or an image. */
+struct safe_name {
+    char text[NAME_SIZE];
+    size_t index, clashes; /* with the names of a lower index */
+};
+
+/* The bytes of the first character; 0 for a quote, a control, or what is not UTF-8. */
+static size_t plain_length(const char *text)
 {
-    return c != '"' && (unsigned char)c >= ' ' && c != 0x7f;
+    const unsigned char *c = (const unsigned char *)text;
+    if (c[0] < 0x80)
+        return c[0] >= ' ' && c[0] != '"' && c[0] != 0x7f;
+    size_t length = c[0] >= 0xf0 ? 4 : c[0] >= 0xe0 ? 3 : 2;
+    for (size_t i = 1; i < length; i++)
+        if ((c[i] & 0xc0) != 0x80)
+            return 0;
+    return c[0] < 0xc2 || (c[0] == 0xc2 && c[1] < 0xa0) ? 0 : length;
 }
 
 /* Names come from the capture, and must not lead out of the folder. */
 static void make_safe(const char *name, char safe[NAME_SIZE])
 {
     snprintf(safe, NAME_SIZE, "%s", *name ? name : "_");
-    for (char *c = safe; *c; c++)
-        if (*c == '/' || !is_plain(*c) || (c == safe && *c == '.'))
+    for (char *c = safe; *c; c += plain_length(c))
+        if (*c == '/' || plain_length(c) == 0 || (c == safe && *c == '.'))
             *c = '_';
 }
 
-static void name_image(const char *image, char safe[NAME_SIZE])
+static int compare_indexes(const void *left, const void *right)
 {
-    const char *slash = strrchr(image, '/');
-    make_safe(slash ? slash + 1 : image, safe);
+    const struct safe_name *a = left, *b = right;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    const struct safe_name *a = left, *b = right;
+    int order = strcmp(a->text, b->text);
+    return order ? order : compare_indexes(a, b);
+}
+
+static void count_clashes(struct safe_name *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        names[i].index = i;
+    qsort(names, count, sizeof *names, compare_texts);
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(names[i - 1].text, names[i].text) == 0)
+            names[i].clashes = names[i - 1].clashes + 1;
+    qsort(names, count, sizeof *names, compare_indexes);
+}
+
+/* These two give NULL when memory runs out. */
+
+static struct safe_name *name_images(const struct profio_flat *flat)
+{
+    size_t count = 0;
+    while (profio_flat_row(flat, count))
+        count++;
+    struct safe_name *names = calloc(count + 1, sizeof *names);
+    for (size_t i = 0; names && i < count; i++) {
+        const char *image = profio_flat_row(flat, i)->image;
+        const char *slash = image ? strrchr(image, '/') : NULL;
+        if (image)
+            make_safe(slash ? slash + 1 : image, names[i].text);
+    }
+    if (names)
+        count_clashes(names, count);
+    return names;
+}
+
+static struct safe_name *name_events(const struct profio_profile *profile)
+{
+    size_t count = 0;
+    while (profio_profile_event(profile, count))
+        count++;
+    struct safe_name *names = calloc(count + 1, sizeof *names);
+    for (size_t i = 0; names && i < count; i++)
+        make_safe(profio_profile_event(profile, i)->event->name, names[i].text);
+    if (names)
+        count_clashes(names, count);
+    return names;
+}
+
+/* Where names are alike, the later ones get "~001" and so on. */
+static void spell(const struct safe_name *name, const char *ending, char file[FILE_SIZE])
+{
+    if (name->clashes)
+        snprintf(file, FILE_SIZE, "%s~%03zu%s", name->text, name->clashes, ending);
+    else
+        snprintf(file, FILE_SIZE, "%s%s", name->text, ending);
 }
 
 static enum exit_status make_folder(const char *path)
@@ -42,44 +116,14 @@ static enum exit_status make_folder(const char *path)
     return EXIT_FAILED;
 }
 
-/* Where images share a base name, the later ones get "~001" and so on. */
-static void name_file(const struct profio_flat *flat, size_t index, char *file, size_t size)
-{
-    char name[NAME_SIZE], other[NAME_SIZE];
-    name_image(profio_flat_row(flat, index)->image, name);
-    size_t clashes = 0;
-    for (size_t i = 0; i < index; i++) {
-        const char *image = profio_flat_row(flat, i)->image;
-        name_image(image ? image : "", other);
-        clashes += image && strcmp(name, other) == 0;
-    }
-    if (clashes)
-        snprintf(file, size, "%s~%03zu.gmon", name, clashes);
-    else
-        snprintf(file, size, "%s.gmon", name);
-}
-
-/* The same for events whose safe names are alike. */
-static void name_event(const struct profio_profile *profile, const struct profio_event *event,
-                       char name[NAME_SIZE])
-{
-    char other[NAME_SIZE];
-    make_safe(event->name, name);
-    unsigned clashes = 0;
-    for (size_t i = 0; i < event->index; i++) {
-        make_safe(profio_profile_event(profile, i)->event->name, other);
-        clashes += strcmp(name, other) == 0;
-    }
-    size_t length = strnlen(name, NAME_SIZE - SUFFIX_SIZE);
-    if (clashes)
-        snprintf(name + length, SUFFIX_SIZE, "~%03u", clashes);
-}
-
 static void list_file(FILE *map, const struct profio_row *row, const char *file, const char *event)
 {
     fputs(" \"", map);
-    for (const char *c = row->image; *c; c++)
-        fputc(is_plain(*c) ? *c : '?', map);
+    for (const char *c = row->image; *c;) {
+        size_t length = plain_length(c);
+        fwrite(length ? c : "?", 1, length ? length : 1, map);
+        c += length ? length : 1;
+    }
     fprintf(map, "\" => \"%s\" %s/%" PRIu64 "\n", file, event, row->self_samples);
 }
 
@@ -104,15 +148,19 @@ static enum exit_status write_file(const struct gmon_folder *folder, const char 
 }
 
 static enum exit_status write_images(struct gmon_folder *folder, const struct profio_event *event,
+                                     const struct safe_name *event_name,
                                      const struct profio_flat *flat)
 {
-    char name[NAME_SIZE], file[NAME_SIZE + 32], path[PATH_MAX];
-    name_event(folder->profile, event, name);
+    char name[FILE_SIZE], file[FILE_SIZE], path[PATH_MAX];
+    spell(event_name, "", name);
     if (strlen(folder->path) + sizeof name + sizeof file >= sizeof path) {
         say("%s: cannot write: %s", folder->path, strerror(ENAMETOOLONG));
         return EXIT_FAILED;
     }
     size_t length = (size_t)snprintf(path, sizeof path, "%s/%s", folder->path, name);
+    struct safe_name *names = name_images(flat);
+    if (!names)
+        return say_out_of_memory();
     enum exit_status status = make_folder(path);
     const struct profio_row *row;
     for (size_t i = 0; status == EXIT_DONE && (row = profio_flat_row(flat, i)) != NULL; i++) {
@@ -123,18 +171,22 @@ static enum exit_status write_images(struct gmon_folder *folder, const struct pr
                                                 .event = event->name,
                                                 .image = row->image};
         bool is_written;
-        name_file(flat, i, file, sizeof file);
+        spell(&names[i], ".gmon", file);
         snprintf(path + length, sizeof path - length, "/%s", file);
         status = write_file(folder, path, &options, &is_written);
         folder->written += is_written;
         if (is_written && folder->map)
             list_file(folder->map, row, file, name);
     }
+    free(names);
     return status;
 }
 
 enum exit_status gmon_folder_write(struct gmon_folder *folder)
 {
+    struct safe_name *names = name_events(folder->profile);
+    if (!names)
+        return say_out_of_memory();
     enum exit_status status = make_folder(folder->path);
     const struct profio_event_totals *totals;
     for (size_t i = 0; status == EXIT_DONE && (totals = profio_profile_event(folder->profile, i));
@@ -146,8 +198,9 @@ enum exit_status gmon_folder_write(struct gmon_folder *folder)
         status = say_outcome(profio_flat_create(folder->profile, i, PROFIO_BY_IMAGE, &flat, &error),
                              &error);
         if (status == EXIT_DONE)
-            status = write_images(folder, totals->event, flat);
+            status = write_images(folder, totals->event, &names[i], flat);
         profio_flat_free(flat);
     }
+    free(names);
     return status;
 }

@@ -10,17 +10,8 @@
 
 #define HOT_SHARE 0.10
 
-struct probe {
-    uint64_t address;
-    const struct annotated_function *function;
-};
-
-/* One event's work. */
-struct job {
-    struct profio_annotation *annotation;
-    const struct profile_event *source;
-    struct annotated_event *event;
-    struct annotated_function **function_of; /* by location */
+enum {
+    MOST_CODE_MIB = 64 /* each byte of it takes about 40 in memory */
 };
 
 double cost_share(const struct cost *cost, const struct annotated_function *function)
@@ -33,49 +24,57 @@ bool cost_is_hot(const struct cost *cost, const struct annotated_function *funct
     return cost_share(cost, function) >= HOT_SHARE;
 }
 
-static const struct location *location_of(const struct job *job, size_t number)
+/* NULL when memory runs out. */
+static struct annotated_function **function_of(const struct profio_profile *profile,
+                                               struct annotated_event *event, uint32_t number)
 {
-    return location_at(&job->annotation->profile->locations, (uint32_t)number);
+    return location_map_at(&event->function_of, profile, number,
+                           sizeof(struct annotated_function *));
 }
 
-static bool tally_frame(struct job *job, const struct stack *stack, size_t depth)
+static bool tally_frame(const struct profio_profile *profile, struct annotated_event *event,
+                        const struct stack *stack, size_t depth)
 {
     uint32_t number = stack_key(stack)->frames[depth];
-    const struct location *location = location_of(job, number);
+    const struct location *location = location_at(&profile->locations, number);
     if (!location->function || location->kind == FUNCTION_START)
         return true;
-    if (!job->function_of[number]) {
+    struct annotated_function **function = function_of(profile, event, number);
+    if (!function)
+        return false;
+    if (!*function) {
         uint32_t key = table_index(location->routine);
-        struct annotated_function *function =
-            table_get(&job->event->function_table, &key, sizeof key, sizeof *function, NULL);
-        if (!function)
+        *function = table_get(&event->function_table, &key, sizeof key, sizeof **function, NULL);
+        if (!*function || !vector_push(&(*function)->probes, location->probe))
             return false;
-        function->routine = location->routine;
-        job->function_of[number] = function;
+        (*function)->routine = location->routine;
     }
-    cost_charge(&job->function_of[number]->cost, stack, depth == 0);
+    cost_charge(&(*function)->cost, stack, depth == 0);
     return true;
 }
 
-static bool charge_frame(struct job *job, const struct stack *stack, size_t depth)
+static bool charge_frame(const struct profio_profile *profile, struct annotated_event *event,
+                         const struct stack *stack, size_t depth)
 {
-    uint32_t number = stack_key(stack)->frames[depth];
-    struct annotated_function *function = job->function_of[number];
-    if (!function || !function->is_chosen)
-        return true;
-    size_t count = SORTED_UP_TO(&function->instructions, address, location_of(job, number)->probe);
-    struct annotated_instruction *instruction = &function->instructions.items[count - 1];
+    struct annotated_function **function =
+        function_of(profile, event, stack_key(stack)->frames[depth]);
+    if (!function || !*function || !(*function)->is_chosen)
+        return function != NULL;
+    size_t count = SORTED_UP_TO(&(*function)->instructions, address,
+                                stack_location(profile, stack, depth)->probe);
+    struct annotated_instruction *instruction = &(*function)->instructions.items[count - 1];
     cost_charge(&instruction->cost, stack, depth == 0);
     cost_charge(&instruction->line->cost, stack, depth == 0);
     return true;
 }
 
-static bool for_each_frame(struct job *job,
-                           bool (*visit)(struct job *, const struct stack *, size_t))
+static bool for_each_frame(const struct profio_profile *profile, struct annotated_event *event,
+                           bool (*visit)(const struct profio_profile *, struct annotated_event *,
+                                         const struct stack *, size_t))
 {
-    for (const struct stack *stack = job->source->stacks; stack; stack = stack->next)
+    for (const struct stack *stack = event->stacks; stack; stack = stack->next)
         for (size_t depth = 0; depth < stack_depth(stack); depth++)
-            if (!visit(job, stack, depth))
+            if (!visit(profile, event, stack, depth))
                 return false;
     return true;
 }
@@ -113,54 +112,48 @@ static bool choose(const struct profio_annotation *annotation, struct annotated_
     return true;
 }
 
-static int compare_probes(const void *left, const void *right)
+static bool add_event(struct profio_annotation *annotation, const struct profile_event *source,
+                      size_t top)
 {
-    const struct probe *a = left, *b = right;
-    return a->function != b->function ? COMPARE(table_index(a->function), table_index(b->function))
-                                      : COMPARE(a->address, b->address);
-}
-
-static bool list_code(struct job *job)
-{
-    VECTOR(struct probe) probes = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < table_count(&job->annotation->profile->locations.distinct); i++)
-        if (job->function_of[i] && job->function_of[i]->is_chosen)
-            ok = vector_push(&probes,
-                             (struct probe){location_of(job, i)->probe, job->function_of[i]});
-    vector_sort(&probes, compare_probes);
-    uint64_t *addresses = ok ? calloc(probes.count + 1, sizeof *addresses) : NULL;
-    ok = addresses != NULL;
-    for (size_t i = 0, count = 0; ok && i < probes.count; i++) {
-        const struct probe *probe = &probes.items[i];
-        addresses[count++] = probe->address;
-        if (i + 1 < probes.count && probe[1].function == probe->function)
-            continue;
-        ok = annotation_list_code(
-            job->annotation, table_at(&job->event->function_table, table_index(probe->function)),
-            addresses, count);
-        count = 0;
-    }
-    free(addresses);
-    free(probes.items);
-    return ok;
-}
-
-static bool annotate_event(struct profio_annotation *annotation, const struct profile_event *source,
-                           const struct profio_annotation_options *options)
-{
-    struct job job = {annotation, source, arena_alloc(&annotation->arena, sizeof *job.event), NULL};
-    if (!job.event || !vector_push(&annotation->events, job.event))
+    struct annotated_event *event = arena_alloc(&annotation->arena, sizeof *event);
+    if (!event || !vector_push(&annotation->events, event))
         return false;
-    job.event->totals = &source->totals;
-    job.function_of =
-        calloc(table_count(&annotation->profile->locations.distinct) + 1, sizeof *job.function_of);
-    bool ok = job.function_of && for_each_frame(&job, tally_frame) &&
-              choose(annotation, job.event, options->top) && list_code(&job) &&
-              for_each_frame(&job, charge_frame);
-    free(job.function_of);
-    for (size_t i = 0; ok && i < job.event->functions.count; i++)
-        ok = annotation_add_source(annotation, job.event->functions.items[i]);
+    event->totals = &source->totals;
+    event->stacks = source->stacks;
+    return for_each_frame(annotation->profile, event, tally_frame) &&
+           choose(annotation, event, top);
+}
+
+/* One sample is enough to list a whole function, and each event lists it anew. */
+static enum profio_status check_code_size(const struct profio_annotation *annotation,
+                                          struct profio_error *error)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < annotation->events.count; i++) {
+        const struct annotated_event *event = annotation->events.items[i];
+        for (size_t j = 0; j < event->functions.count; j++) {
+            const struct annotated_function *function = event->functions.items[j];
+            size += annotation_code_size(function->routine);
+            if (size > (uint64_t)MOST_CODE_MIB << 20)
+                return fail(error, PROFIO_ERROR_LIMIT, NULL,
+                            "the functions to list for all events have more than %d MiB of code; "
+                            "choose fewer with --top or --event",
+                            MOST_CODE_MIB);
+        }
+    }
+    return PROFIO_OK;
+}
+
+static bool list_event(struct profio_annotation *annotation, struct annotated_event *event)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < table_count(&event->function_table); i++) {
+        struct annotated_function *function = table_at(&event->function_table, i);
+        ok = !function->is_chosen || annotation_list_code(annotation, function);
+    }
+    ok = ok && for_each_frame(annotation->profile, event, charge_frame);
+    for (size_t i = 0; ok && i < event->functions.count; i++)
+        ok = annotation_add_source(annotation, event->functions.items[i]);
     return ok;
 }
 
@@ -216,9 +209,15 @@ static enum profio_status fill(struct profio_annotation *annotation,
     for (size_t i = 0; i < table_count(&profile->events); i++) {
         const struct profile_event *event = table_at(&profile->events, i);
         if (event->totals.selected && event->ledger.read > 0 &&
-            !annotate_event(annotation, event, &options))
+            !add_event(annotation, event, options.top))
             return fail_memory(error);
     }
+    status = check_code_size(annotation, error);
+    if (status != PROFIO_OK)
+        return status;
+    for (size_t i = 0; i < annotation->events.count; i++)
+        if (!list_event(annotation, annotation->events.items[i]))
+            return fail_memory(error);
     warn_of_sources(annotation);
     warnings_copy_from(&annotation->warnings, &context->warnings, profile->file_warnings);
     return annotation->warnings.failed ? fail_memory(error) : PROFIO_OK;
@@ -271,11 +270,13 @@ void profio_annotation_free(struct profio_annotation *annotation)
         struct annotated_event *event = annotation->events.items[i];
         for (size_t j = 0; j < table_count(&event->function_table); j++) {
             struct annotated_function *function = table_at(&event->function_table, j);
+            free(function->probes.items);
             free(function->instructions.items);
             free(function->lines.items);
             table_free(&function->line_table);
         }
         table_free(&event->function_table);
+        location_map_free(&event->function_of);
         free(event->functions.items);
     }
     free(annotation->events.items);

@@ -6,6 +6,7 @@
 
 #include "symbols/sources.h"
 #include "views/cost.h"
+#include "views/location_map.h"
 
 struct annotated_line {
     struct source_line where; /* one line has no file, for all code without a position */
@@ -30,6 +31,7 @@ struct annotated_instruction {
 struct annotated_function {
     const struct routine *routine; /* has a function and an image */
     struct cost cost;
+    VECTOR(uint64_t) probes; /* the addresses in it that chains have */
 
     struct source_line definition;
     const char *source_path; /* where the file of its definition was found, or NULL */
@@ -42,7 +44,9 @@ struct annotated_function {
 
 struct annotated_event {
     const struct profio_event_totals *totals;
+    const struct stack *stacks;
     struct table function_table;
+    struct location_map function_of; /* of pointers to those; NULL for a location in none */
     VECTOR(void *) functions; /* of struct annotated_function: the chosen, the hottest first */
 };
 
@@ -67,10 +71,12 @@ enum profio_status annotation_create_broad(struct profio_profile *profile,
                                            struct profio_annotation **annotation,
                                            struct profio_error *error);
 
-/* Lists a function's instructions and lines. `probes` are the sorted addresses in it that were
- * sampled. False when memory runs out. */
-bool annotation_list_code(struct profio_annotation *annotation, struct annotated_function *function,
-                          const uint64_t *probes, size_t count);
+/* How many bytes annotation_list_code may disassemble. */
+uint64_t annotation_code_size(const struct routine *routine);
+
+/* Lists a function's instructions and lines. False when memory runs out. */
+bool annotation_list_code(struct profio_annotation *annotation,
+                          struct annotated_function *function);
 
 /* Gives the lines their text, and sorts them. False when memory runs out. */
 bool annotation_add_source(struct profio_annotation *annotation,

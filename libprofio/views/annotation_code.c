@@ -103,11 +103,17 @@ static bool skip_unknown(struct listing *listing, struct instruction *decoded, u
     return true;
 }
 
+uint64_t annotation_code_size(const struct routine *routine)
+{
+    const struct function *own = routine->function;
+    const struct image_code *code = image_code_at(routine->image->found.image, own->address);
+    return code && code->bytes ? MIN_OF(own->end, code->address + code->size) - own->address : 0;
+}
+
 static bool disassemble(struct listing *listing)
 {
     const struct function *own = listing->function->routine->function;
-    const struct image_code *code = image_code_at(listing->file, own->address);
-    uint64_t end = MIN_OF(own->end, code->address + code->size);
+    uint64_t end = own->address + annotation_code_size(listing->function->routine);
     struct instruction decoded;
     for (uint64_t address = own->address; address < end; address += decoded.bytes.size) {
         disassembler_read(listing->disassembler, address, end, &decoded);
@@ -146,9 +152,14 @@ static bool find_definition(const struct listing *listing)
                             &function->definition);
 }
 
-bool annotation_list_code(struct profio_annotation *annotation, struct annotated_function *function,
-                          const uint64_t *probes, size_t count)
+static int compare_addresses(const void *left, const void *right)
 {
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+bool annotation_list_code(struct profio_annotation *annotation, struct annotated_function *function)
+{
+    vector_sort(&function->probes, compare_addresses);
     struct image *file = function->routine->image->found.image;
     struct disassembler **disassembler =
         table_get(&annotation->disassemblers, &file, sizeof file, sizeof *disassembler, NULL);
@@ -158,8 +169,8 @@ bool annotation_list_code(struct profio_annotation *annotation, struct annotated
                               .function = function,
                               .file = file,
                               .disassembler = *disassembler,
-                              .probes = probes,
-                              .probes_end = probes + count};
+                              .probes = function->probes.items,
+                              .probes_end = function->probes.items + function->probes.count};
     function->obstacle =
         disassembler_obstacle(listing.disassembler, function->routine->function->address);
     return find_definition(&listing) &&

@@ -39,12 +39,12 @@ static bool add_rows(const struct callgraph *callgraph, struct event_graph *even
                      const struct paths *paths)
 {
     size_t hidden_depth = SIZE_MAX; /* of the node whose descendants are being passed */
+    uint32_t parent = NO_PARENT;    /* the next node's is this row, or one above it */
     for (size_t i = 0; i < paths->nodes.count; i++) {
         const struct node *node = &paths->nodes.items[i];
         if (node->depth > hidden_depth)
             continue;
         struct graph_row *rows = event->rows.items, *elder = NULL;
-        uint32_t parent = (uint32_t)event->rows.count - 1;
         for (; parent != NO_PARENT && rows[parent].depth >= node->depth; parent = elder->parent)
             elder = &rows[parent];
         struct amount total = node->total[BEFORE];
@@ -65,6 +65,7 @@ static bool add_rows(const struct callgraph *callgraph, struct event_graph *even
                                                           node_self(node, BEFORE),
                                                           {0}}))
             return false;
+        parent = (uint32_t)event->rows.count - 1;
     }
     return true;
 }

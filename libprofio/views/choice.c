@@ -32,14 +32,32 @@ static bool has_name(const struct routine *routine, const char *name)
     if (strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]) &&
         !text_ends_with(symbol + length, "@plt"))
         return true;
-    if (length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(routine->name, name))
-        return true;
-    const struct raw_symbol *alias =
-        routine->function ? functions_named(&routine->image->found.image->functions, name, length)
-                          : NULL;
-    while (alias && alias->address != routine->function->address)
-        alias = alias->namesake;
-    return alias != NULL;
+    return length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(routine->name, name);
+}
+
+/* Adds the file, and with it the address of each of its symbols of that name. */
+static bool list_aliases(struct table *aliases, struct image *file, const char *name)
+{
+    bool is_new;
+    if (!table_get(aliases, &file, sizeof file, 0, &is_new) ||
+        !functions_index_names(&file->functions))
+        return false;
+    for (const struct raw_symbol *alias =
+             is_new ? functions_named(&file->functions, name, strlen(name)) : NULL;
+         alias; alias = alias->namesake) {
+        uint64_t key[] = {(uintptr_t)file, alias->address};
+        if (!table_get(aliases, key, sizeof key, 0, NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool has_alias(const struct routine *routine, const struct table *aliases)
+{
+    if (!routine->function)
+        return false;
+    uint64_t key[] = {(uintptr_t)routine->image->found.image, routine->function->address};
+    return table_find(aliases, key, sizeof key) != NULL;
 }
 
 static enum profio_status mark_name(const struct table *routines, const char *name, bool *chosen,
@@ -47,13 +65,14 @@ static enum profio_status mark_name(const struct table *routines, const char *na
 {
     char similar[sizeof error->cause / 2] = "";
     size_t suggestions = 0, matches = 0;
-    for (size_t i = 0; i < table_count(routines); i++) {
+    struct table aliases = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < table_count(routines); i++) {
         const struct routine *routine = table_at(routines, i);
         if (!routine->name)
             continue;
-        if (!functions_index_names(&routine->image->found.image->functions))
-            return fail_memory(error);
-        if (has_name(routine, name)) {
+        ok = list_aliases(&aliases, routine->image->found.image, name);
+        if (has_name(routine, name) || has_alias(routine, &aliases)) {
             chosen[i] = true;
             matches++;
         } else if (strstr(routine->name, name) && !strstr(similar, routine->name) &&
@@ -61,6 +80,9 @@ static enum profio_status mark_name(const struct table *routines, const char *na
             text_append(similar, sizeof similar, ", ", "%s", routine->name);
         }
     }
+    table_free(&aliases);
+    if (!ok)
+        return fail_memory(error);
     if (matches > 0)
         return PROFIO_OK;
     return fail(error, PROFIO_ERROR_ABSENT, NULL, "no function named '%s' has samples; %s%s", name,

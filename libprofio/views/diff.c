@@ -144,15 +144,20 @@ static bool add_side(const struct diff *diff, struct event_diff *event, enum sid
     return ok;
 }
 
-static const struct profile_event *selected_event(const struct profio_profile *profile,
-                                                  const char *name)
+/* By their names, no two of which are the same. */
+static bool index_events(const struct profio_profile *profile, struct table *selected)
 {
     for (size_t i = 0; i < table_count(&profile->events); i++) {
         const struct profile_event *event = table_at(&profile->events, i);
-        if (event->totals.selected && strcmp(event->event.name, name) == 0)
-            return event;
+        if (!event->totals.selected)
+            continue;
+        const struct profile_event **entry =
+            table_get(selected, event->event.name, strlen(event->event.name), sizeof *entry, NULL);
+        if (!entry)
+            return false;
+        *entry = event;
     }
-    return NULL;
+    return true;
 }
 
 static bool add_event(struct diff *diff, const struct profile_event *before,
@@ -185,21 +190,29 @@ static void list_events(const struct profio_profile *profile, char *list, size_t
         text_append(list, size, ", ", "%s", event->event.name);
 }
 
+/* Warns of the side's events that the other lacks. The later side also adds the pairs. */
+static bool pair_side(struct diff *diff, enum side side)
+{
+    struct table others = {0};
+    bool ok = index_events(diff->profiles[!side], &others);
+    for (size_t i = 0; ok && i < table_count(&diff->profiles[side]->events); i++) {
+        const struct profile_event *event = table_at(&diff->profiles[side]->events, i);
+        const struct profile_event *const *other =
+            table_find(&others, event->event.name, strlen(event->event.name));
+        if (!other && event->stacks)
+            warnings_add(diff->warnings, "unmatched-event", NOTICE, NULL,
+                         "%s was only recorded %s, and is left out", event->event.name,
+                         side_name(side));
+        ok = !other || side == BEFORE || add_event(diff, *other, event);
+    }
+    table_free(&others);
+    return ok;
+}
+
 static enum profio_status pair_events(struct diff *diff, struct profio_error *error)
 {
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        for (size_t i = 0; i < table_count(&diff->profiles[side]->events); i++) {
-            const struct profile_event *event = table_at(&diff->profiles[side]->events, i);
-            const struct profile_event *other =
-                selected_event(diff->profiles[!side], event->event.name);
-            if (!other && event->stacks)
-                warnings_add(diff->warnings, "unmatched-event", NOTICE, NULL,
-                             "%s was only recorded %s, and is left out", event->event.name,
-                             side_name(side));
-            if (other && side == AFTER && !add_event(diff, other, event))
-                return fail_memory(error);
-        }
-    }
+    if (!pair_side(diff, BEFORE) || !pair_side(diff, AFTER))
+        return fail_memory(error);
     if (diff->events.count > 0)
         return PROFIO_OK;
     char names[SIDES][sizeof error->cause / 3] = {"", ""};

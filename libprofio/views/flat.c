@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "views/cost.h"
+#include "views/location_map.h"
 #include "views/statistics.h"
 
 /* What tells one row from another. Names are interned or belong to one image, so their pointers
@@ -43,11 +44,11 @@ struct grouping {
     struct profio_flat *flat;
     enum profio_by by;
     VECTOR(struct cost) costs; /* by row */
-    struct link *links;        /* by location: its innermost row */
+    struct location_map links; /* of struct link: its innermost row */
     VECTOR(struct link) further_links;
-    struct line_tally *selves; /* by location */
-    VECTOR(uint32_t) sampled;  /* the locations that have those */
-    struct table lines;        /* struct line_key, to struct line_tally */
+    struct location_map selves; /* of struct line_tally */
+    VECTOR(uint32_t) sampled;   /* the locations that have those */
+    struct table lines;         /* struct line_key, to struct line_tally */
 };
 
 struct line_key {
@@ -179,10 +180,9 @@ static bool add_link(struct grouping *grouping, struct link **last, const struct
     return true;
 }
 
-static bool link_location(struct grouping *grouping, uint32_t number)
+static bool link_location(struct grouping *grouping, uint32_t number, struct link *last)
 {
     const struct location *location = location_at(&grouping->profile->locations, number);
-    struct link *last = &grouping->links[number];
     if (grouping->by == PROFIO_BY_ADDRESS)
         return add_link(grouping, &last, address_tally(grouping, location));
     if (grouping->by != PROFIO_BY_LINE) {
@@ -199,11 +199,25 @@ static bool link_location(struct grouping *grouping, uint32_t number)
     return ok;
 }
 
+static struct link *link_of(struct grouping *grouping, uint32_t number)
+{
+    return location_map_at(&grouping->links, grouping->profile, number, sizeof(struct link));
+}
+
+static struct line_tally *self_of(struct grouping *grouping, uint32_t number)
+{
+    return location_map_at(&grouping->selves, grouping->profile, number, sizeof(struct line_tally));
+}
+
 /* Of two lines with one weight, the earlier wins. */
 static bool charge_line(struct grouping *grouping, uint32_t number)
 {
     const struct location *location = location_at(&grouping->profile->locations, number);
-    struct row_tally *tally = table_at(&grouping->flat->tallies, grouping->links[number].row - 1);
+    const struct link *link = link_of(grouping, number);
+    const struct line_tally *self = self_of(grouping, number);
+    if (!link || !self)
+        return false;
+    struct row_tally *tally = table_at(&grouping->flat->tallies, link->row - 1);
     struct source_line line = location->position.line;
     if (!source_line_is_known(line) || !tally->row.function || location->kind == FUNCTION_START)
         return true;
@@ -211,8 +225,8 @@ static bool charge_line(struct grouping *grouping, uint32_t number)
     struct line_tally *sum = table_get(&grouping->lines, &key, sizeof key, sizeof *sum, NULL);
     if (!sum)
         return false;
-    sum->samples += grouping->selves[number].samples;
-    sum->weight += grouping->selves[number].weight;
+    sum->samples += self->samples;
+    sum->weight += self->weight;
     struct profio_row *row = &tally->row;
     if (!row->hot_file || sum->weight > tally->hot_weight ||
         (sum->weight == tally->hot_weight && line.number <= row->hot_line)) {
@@ -228,8 +242,8 @@ static bool add_frames(struct grouping *grouping, const struct stack *stack)
 {
     const uint32_t *frames = stack_key(stack)->frames;
     for (size_t i = 0, depth = stack_depth(stack); i < depth; i++) {
-        const struct link *link = &grouping->links[frames[i]];
-        if (!link->row && !link_location(grouping, frames[i]))
+        struct link *link = link_of(grouping, frames[i]);
+        if (!link || (!link->row && !link_location(grouping, frames[i], link)))
             return false;
         cost_charge(&grouping->costs.items[link->row - 1], stack, i == 0);
         while (link->next) {
@@ -237,8 +251,8 @@ static bool add_frames(struct grouping *grouping, const struct stack *stack)
             cost_charge(&grouping->costs.items[link->row - 1], stack, false);
         }
     }
-    struct line_tally *self = &grouping->selves[frames[0]];
-    if (self->samples == 0 && !vector_push(&grouping->sampled, frames[0]))
+    struct line_tally *self = self_of(grouping, frames[0]);
+    if (!self || (self->samples == 0 && !vector_push(&grouping->sampled, frames[0])))
         return false;
     self->samples += stack->samples;
     self->weight += stack->weight;
@@ -302,9 +316,9 @@ static int compare_rows(const void *left, const void *right)
 static void grouping_free(struct grouping *grouping)
 {
     free(grouping->costs.items);
-    free(grouping->links);
+    location_map_free(&grouping->links);
     free(grouping->further_links.items);
-    free(grouping->selves);
+    location_map_free(&grouping->selves);
     free(grouping->sampled.items);
     table_free(&grouping->lines);
 }
@@ -314,12 +328,9 @@ struct profio_flat *flat_of_stacks(const struct profio_profile *profile, enum pr
 {
     struct profio_flat *flat = calloc(1, sizeof *flat);
     struct grouping grouping = {.profile = profile, .flat = flat, .by = by};
-    size_t count = table_count(&profile->locations.distinct) + 1;
-    grouping.links = calloc(count, sizeof *grouping.links);
-    grouping.selves = calloc(count, sizeof *grouping.selves);
     uint64_t weight = 0;
     double squares = 0;
-    bool ok = flat && grouping.links && grouping.selves;
+    bool ok = flat != NULL;
     for (const struct stack *stack = first; ok && stack != end; stack = stack_next(stack)) {
         weight += stack->weight;
         squares += stack->squared_weights;

@@ -22,6 +22,8 @@ struct job {
     struct matching *matching;
     const struct profio_profile *const *profiles;
     struct table paths[SIDES]; /* of the sampled images */
+    VECTOR(void *) orphans;    /* the groups that have a file only before */
+    size_t pairs;              /* that have been compared */
 };
 
 static bool is_sampled(const struct profile_image *image)
@@ -103,20 +105,20 @@ static struct image *leftover(const struct group *group, enum side side)
 }
 
 /* A program that was renamed, such as app-old and app-new, shares many names with its twin. */
-static bool adopt_twin(struct table *groups, struct group *group, size_t *pairs)
+static bool adopt_twin(struct job *job, struct group *group)
 {
     struct image *after = leftover(group, AFTER);
     struct group *best = NULL;
     double closest = LEAST_KINSHIP;
-    for (size_t i = 0; after && i < table_count(groups) && *pairs < MOST_PAIRS; i++) {
-        struct image *before = leftover(table_at(groups, i), BEFORE);
+    for (size_t i = 0; after && i < job->orphans.count && job->pairs < MOST_PAIRS; i++) {
+        struct image *before = leftover(job->orphans.items[i], BEFORE);
         if (!before)
             continue;
-        ++*pairs;
+        job->pairs++;
         if (!functions_index_names(&before->functions) || !functions_index_names(&after->functions))
             return false;
         double closeness = (kinship(before, after) + kinship(after, before)) / 2;
-        best = closeness > closest ? table_at(groups, i) : best;
+        best = closeness > closest ? job->orphans.items[i] : best;
         closest = MAX_OF(closest, closeness);
     }
     if (best) {
@@ -268,8 +270,12 @@ bool matching_make(struct matching *matching, const struct profio_profile *const
     struct job job = {.matching = matching, .profiles = profiles};
     struct table *groups = &matching->groups;
     bool ok = for_each_image(&job, list_paths) && for_each_image(&job, join_group);
-    for (size_t i = 0, pairs = 0; ok && i < table_count(groups); i++)
-        ok = adopt_twin(groups, table_at(groups, i), &pairs);
+    for (size_t i = 0; ok && i < table_count(groups); i++)
+        ok = !leftover(table_at(groups, i), BEFORE) ||
+             vector_push(&job.orphans, table_at(groups, i));
+    for (size_t i = 0; ok && i < table_count(groups); i++)
+        ok = adopt_twin(&job, table_at(groups, i));
+    free(job.orphans.items);
     ok = ok && rank(&job);
     for (size_t i = 0; ok && i < table_count(groups); i++)
         warn_of_group(table_at(groups, i), warnings);

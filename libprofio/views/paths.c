@@ -61,23 +61,23 @@ static inline bool extend_chain(struct paths *paths, size_t start, uint32_t id)
 static bool append_stack(struct paths *paths, const struct profio_profile *profile,
                          const struct stack *stack, enum side side)
 {
-    if (!paths->plain_ids[side])
-        paths->plain_ids[side] =
-            calloc(table_count(&profile->locations.distinct) + 1, sizeof(uint32_t));
-    uint32_t *plain_ids = paths->plain_ids[side];
     const uint32_t *numbers = stack_key(stack)->frames;
     size_t depth = stack_depth(stack), start = paths->chain.count;
-    bool ok = plain_ids != NULL;
+    bool ok = true;
     for (size_t i = 0; ok && i < depth; i++) {
-        if (plain_ids[numbers[i]]) {
-            ok = extend_chain(paths, start, plain_ids[numbers[i]] - 1);
+        uint32_t *plain_id =
+            location_map_at(&paths->plain_ids[side], profile, numbers[i], sizeof *plain_id);
+        if (!plain_id)
+            return false;
+        if (*plain_id) {
+            ok = extend_chain(paths, start, *plain_id - 1);
             continue;
         }
         const struct frame *first = stack_location(profile, stack, i)->frames;
         for (const struct frame *frame = first; ok && frame; frame = frame->outer)
             ok = extend_chain(paths, start, ranking_id(paths->ranking, side, frame->routine));
         if (!first->outer)
-            plain_ids[numbers[i]] = ranking_id(paths->ranking, side, first->routine) + 1;
+            *plain_id = ranking_id(paths->ranking, side, first->routine) + 1;
     }
     return ok && (depth > 0 || extend_chain(paths, start,
                                             ranking_id(paths->ranking, side,
@@ -265,8 +265,8 @@ bool paths_grow_heavy_tree(struct paths *paths)
 void paths_free(struct paths *paths)
 {
     table_free(&paths->table);
-    free(paths->plain_ids[BEFORE]);
-    free(paths->plain_ids[AFTER]);
+    location_map_free(&paths->plain_ids[BEFORE]);
+    location_map_free(&paths->plain_ids[AFTER]);
     free(paths->chain.items);
     free(paths->sorted.items);
     free(paths->nodes.items);

@@ -3,6 +3,7 @@
 #define VIEWS_PATHS_H
 
 #include "views/cost.h"
+#include "views/location_map.h"
 
 enum side {
     BEFORE, /* also the only side of a plain profile */
@@ -52,7 +53,7 @@ struct paths {
     struct table table;
     uint32_t id_mask; /* the bits that any id in the table has */
     struct amount whole[SIDES];
-    uint32_t *plain_ids[SIDES]; /* by location: its id plus 1, once it is known to be one frame */
+    struct location_map plain_ids[SIDES]; /* its id plus 1, once it is known to be one frame */
     VECTOR(uint32_t) chain;
     VECTOR(void *) sorted;     /* of struct path, by their ids */
     VECTOR(struct node) nodes; /* each ahead of its children */

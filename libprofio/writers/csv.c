@@ -8,20 +8,25 @@ static const char *const record_columns[] = {"type",    "event",  "pid",     "ti
                                              "time_ns", "weight", "mode",    "pcs", "kind",
                                              "value",   "path",   "address", "name"};
 
+/* The one column that keeps its tabs. */
+static const char source_column[] = "source";
+
 static void write_doubling_quotes(struct profio_writer *writer, const char *text)
 {
-    for (text = writer_escape(writer, text, ESCAPE_CONTROLS_IN_LINES); *text; text++) {
+    for (; *text; text++) {
         if (*text == '"')
             fputc('"', writer->stream);
         fputc(*text, writer->stream);
     }
 }
 
-static void write_text(struct profio_writer *writer, const char *text)
+static void write_text(struct profio_writer *writer, const char *column, const char *text)
 {
-    const char *quote = strpbrk(text, ",\"\r\n") ? "\"" : "";
+    text = writer_escape(writer, text,
+                         column == source_column ? ESCAPE_CONTROLS_IN_LINES : ESCAPE_CONTROLS);
+    const char *quote = strpbrk(text, ",\"") ? "\"" : "";
     /* A spreadsheet would run such a name as a formula, even in quotes. */
-    bool looks_like_formula = *text && strchr("=+-@\t\r", *text);
+    bool looks_like_formula = *text && strchr("=+-@\t", *text);
     fprintf(writer->stream, "%s%s", quote, looks_like_formula ? "'" : "");
     write_doubling_quotes(writer, text);
     fputs(quote, writer->stream);
@@ -39,7 +44,7 @@ static void write_cell(struct profio_writer *writer, const struct cell *cell)
 {
     char buffer[CELL_TEXT_SIZE];
     if (cell->kind == CELL_TEXT)
-        write_text(writer, cell->as.text);
+        write_text(writer, cell->name, cell->as.text);
     else if (cell->kind == CELL_INTERVAL)
         write_interval(writer, cell->as.reals);
     else
@@ -62,6 +67,8 @@ static void write_header(struct profio_writer *writer, const struct cells *cells
 
 static void write_line(struct profio_writer *writer, const struct cells *cells)
 {
+    if (!writer_goes_on(writer))
+        return;
     for (size_t i = 0; i < cells->count; i++) {
         write_cell(writer, &cells->items[i]);
         fputc(i + 1 < cells->count ? ',' : '\n', writer->stream);
@@ -163,12 +170,13 @@ static void write_counters(struct profio_writer *writer, const struct counters *
 static void write_facts(struct profio_writer *writer, const char *section, size_t index,
                         struct cells *cells)
 {
-    for (const struct cell *cell = cells->items; cell < cells->items + cells->count; cell++) {
+    for (const struct cell *cell = cells->items;
+         cell < cells->items + cells->count && writer_goes_on(writer); cell++) {
         bool is_list = cell->kind == CELL_TEXTS;
         for (size_t i = 0; i < (is_list ? cell->as.texts.count : 1); i++) {
             fprintf(writer->stream, "%s,%zu,%s,", section, index, cell->name);
             if (is_list)
-                write_text(writer, cell->as.texts.items[i]);
+                write_text(writer, cell->name, cell->as.texts.items[i]);
             else
                 write_cell(writer, cell);
             fputc('\n', writer->stream);
@@ -210,7 +218,7 @@ static void write_leftovers(struct profio_writer *writer, const struct cells *ce
         if (cells->items[i].kind == CELL_NULL)
             continue;
         fprintf(writer->stream, "%c%s=", started ? ' ' : '"', cells->items[i].name);
-        write_doubling_quotes(writer, cell_text(&cells->items[i], buffer));
+        write_doubling_quotes(writer, writer_one_line(writer, cell_text(&cells->items[i], buffer)));
         writer_put_addresses(writer, &cells->items[i], ",");
         started = true;
     }
@@ -260,7 +268,7 @@ static void describe_code_line(struct cells *cells, const struct profio_event *e
     cells_text(cells, "function", function->routine->name);
     cells_text(cells, "image", function->routine->image->name);
     describe_instruction(cells, function, instruction);
-    cells_text(cells, "source", instruction->line->text);
+    cells_text(cells, source_column, instruction->line->text);
 }
 
 /* Only instructions, so that a column can be summed. */

@@ -4,23 +4,26 @@
 
 #include "writers/line.h"
 
-/* ASCII keeps every control character escaped, wherever the output goes. */
+/* ASCII keeps the control characters beyond it escaped, wherever the output goes. */
 #define ENCODING (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY)
 
 enum {
-    MOST_UNWRITTEN = 1 << 14
+    DEL = 0x7f
 };
 
+/* jansson leaves DEL as it is. */
 static int put_piece(const char *piece, size_t size, void *context)
 {
     const struct json *json = context;
-    for (const char *end; json->style == JSON_IN_SCRIPT && (end = memchr(piece, '<', size));
-         piece = end + 1) {
-        line_put_bytes(json->writer, piece, (size_t)(end - piece));
-        line_put(json->writer, "\\u003c");
-        size -= (size_t)(end + 1 - piece);
+    size_t start = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (piece[i] != DEL && (piece[i] != '<' || json->style != JSON_IN_SCRIPT))
+            continue;
+        line_put_bytes(json->writer, piece + start, i - start);
+        line_put_hex(json->writer, "\\u00", (uint64_t)piece[i]);
+        start = i + 1;
     }
-    line_put_bytes(json->writer, piece, size);
+    line_put_bytes(json->writer, piece + start, size - start);
     return 0;
 }
 
@@ -119,8 +122,7 @@ static void break_line(const struct json *json)
 
 static void start_member(struct json *json, bool is_container)
 {
-    if (json->writer->line.count > MOST_UNWRITTEN)
-        line_flush(json->writer);
+    line_drain(json->writer);
     if (json->has_member)
         line_put(json->writer, ",");
     if (json->style == JSON_LINES && json->depth > 0 && (is_container || json->follows_container))
@@ -133,7 +135,7 @@ static void start_member(struct json *json, bool is_container)
 
 void json_flush(struct json *json)
 {
-    for (size_t i = 0; i < json->cells.count; i++) {
+    for (size_t i = 0; i < json->cells.count && !json->writer->stream_errno; i++) {
         start_member(json, false);
         put_string(json, json->cells.items[i].name);
         put_separator(json, ": ");
@@ -182,7 +184,8 @@ void json_put_real(struct json *json, double real)
 void json_put_text(struct json *json, const char *text)
 {
     start_member(json, false);
-    put_value(json, &(struct cell){NULL, text ? CELL_TEXT : CELL_NULL, {.text = text}});
+    if (!json->writer->stream_errno)
+        put_value(json, &(struct cell){NULL, text ? CELL_TEXT : CELL_NULL, {.text = text}});
 }
 
 void json_put_labels(struct json *json)

@@ -40,7 +40,7 @@ void line_put_hex(struct profio_writer *writer, const char *before, uint64_t num
 
 void line_flush(struct profio_writer *writer)
 {
-    if (!writer->failed && writer->line.count > 0)
+    if (writer->line.count > 0 && writer_goes_on(writer))
         fwrite(writer->line.items, 1, writer->line.count, writer->stream);
     writer->line.count = 0;
 }

@@ -5,6 +5,10 @@
 
 #include "writers/writer.h"
 
+enum {
+    MOST_UNWRITTEN = 1 << 14
+};
+
 /* Part of line_put_bytes. */
 bool line_make_room(struct profio_writer *writer, size_t size);
 
@@ -27,7 +31,14 @@ void line_put_hex(struct profio_writer *writer, const char *before, uint64_t num
 /* Writes what there is. */
 void line_flush(struct profio_writer *writer);
 
-/* The same, and a line break. */
+/* The same if there is much, so that a long line needs little memory. */
+static inline void line_drain(struct profio_writer *writer)
+{
+    if (writer->line.count > MOST_UNWRITTEN)
+        line_flush(writer);
+}
+
+/* Writes what there is, and a line break. */
 void line_end(struct profio_writer *writer);
 
 #endif

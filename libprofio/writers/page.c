@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <langinfo.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <wchar.h>
@@ -15,6 +16,7 @@ enum {
     USEFUL_NAME = 18,
     AMPLE_NAME = 40,
     WIDEST_ALIGNED = 80,
+    BYTES_FOR_A_COLUMN = 8, /* enough for a character and its accents */
     SHORT_TEXT = 10,
     NARROWEST = ELLIPSIS_WIDTH + 2
 };
@@ -32,6 +34,19 @@ const char *page_format(struct page *page, const char *format, ...)
 const char *page_number(struct page *page, uint64_t number)
 {
     return page_format(page, "%" PRIu64, number);
+}
+
+/* More than a line can show. Rows that repeat a long name then need not each hold it. */
+static int most_bytes(const struct page *page)
+{
+    size_t width = MAX_OF(page->writer->width, WIDEST_ALIGNED);
+    return width > INT_MAX / BYTES_FOR_A_COLUMN ? INT_MAX : (int)width * BYTES_FOR_A_COLUMN;
+}
+
+const char *page_cut(struct page *page, const char *name)
+{
+    int most = most_bytes(page);
+    return name[strnlen(name, (size_t)most)] ? page_format(page, "%.*s", most, name) : name;
 }
 
 bool page_can_draw(const struct page *page)
@@ -74,7 +89,7 @@ static void write_inked(const struct page *page, enum ink ink, const char *befor
 void page_paragraph(struct page *page, enum ink ink, size_t indent, const char *text)
 {
     text = writer_one_line(page->writer, text);
-    for (size_t margin = indent; *text; margin = indent + GUTTER) {
+    for (size_t margin = indent; *text && writer_goes_on(page->writer); margin = indent + GUTTER) {
         size_t used, room = MAX_OF(page->writer->width, margin + NARROWEST) - margin;
         const char *end = fitting_end(text, room, &used), *space = end;
         while (*end && space > text && *space != ' ')
@@ -94,9 +109,15 @@ void page_gap(struct page *page)
 
 void page_cell(struct page *page, enum ink ink, const char *text)
 {
+    struct column *column = &page->columns[page->cells.count % page->column_count];
+    if (column->fit == FIT_PATH) {
+        size_t length = strlen(text);
+        text += length - MIN_OF(length, (size_t)most_bytes(page));
+    } else {
+        text = page_cut(page, text);
+    }
     struct page_cell cell = {page_format(page, "%s", writer_one_line(page->writer, text)), 0, ink};
     fitting_end(cell.text, SIZE_MAX, &cell.width);
-    struct column *column = &page->columns[page->cells.count % page->column_count];
     column->width = MAX_OF(column->width, cell.width);
     page->writer->failed |= !vector_push(&page->cells, cell);
 }
@@ -154,17 +175,17 @@ static void write_row(const struct page *page, const struct page_cell *cells)
         if (column->width == 0)
             continue;
         bool is_number = column->fit == FIT_NUMBER || column->fit == FIT_OPTIONAL;
+        /* Where nothing is cut, one long text must not push the other rows out of sight. */
+        size_t room = is_number || page->writer->width == SIZE_MAX
+                          ? MIN_OF(column->width, WIDEST_ALIGNED)
+                          : column->width;
         if (cells[i].width == 0) {
-            padding += GUTTER + column->width;
+            padding += GUTTER + room;
             continue;
         }
-        padding += GUTTER + (is_number ? column->width - cells[i].width : 0);
+        padding += GUTTER + (is_number ? room - MIN_OF(room, cells[i].width) : 0);
         fprintf(page->writer->stream, "%*s", (int)padding, "");
         size_t width = write_cell(page, &cells[i], column);
-        /* Where nothing is cut, one long name must not push every row's next column out of sight.
-         */
-        size_t room =
-            page->writer->width == SIZE_MAX ? MIN_OF(column->width, WIDEST_ALIGNED) : column->width;
         padding = is_number ? 0 : room - MIN_OF(room, width);
     }
     fputc('\n', page->writer->stream);
@@ -194,7 +215,8 @@ void page_end_table(struct page *page)
     narrow(page, FIT_NAME, SHORT_TEXT);
     narrow(page, FIT_PATH, NARROWEST);
     narrow(page, FIT_NAME, NARROWEST);
-    for (size_t i = 0; !page->writer->failed && i < page->cells.count; i += page->column_count)
+    for (size_t i = 0; i < page->cells.count && writer_goes_on(page->writer);
+         i += page->column_count)
         write_row(page, page->cells.items + i);
     page->cells.count = page->column_count = 0;
 }

@@ -46,6 +46,9 @@ struct page {
 const char *page_format(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *page_number(struct page *page, uint64_t number);
 
+/* For a cell that is made from a name: as much of the name's start as the page could show. */
+const char *page_cut(struct page *page, const char *name);
+
 /* Whether it may use characters beyond ASCII for bars and lines. */
 bool page_can_draw(const struct page *page);
 

@@ -1,4 +1,6 @@
 /* Each public call computes its view, and hands that to the writer's format. */
+#include <errno.h>
+
 #include "base/error.h"
 #include "base/options.h"
 #include "profile/filter.h"
@@ -11,17 +13,19 @@ static enum profio_status begin(struct profio_writer *writer, bool can_hold,
 {
     warnings_free(&writer->warnings);
     writer->warnings = (struct warnings){0};
+    writer->stream_errno = 0;
     if (can_hold)
         return PROFIO_OK;
     return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the format %s cannot hold this result",
                 writer->syntax->name);
 }
 
-static enum profio_status outcome(const struct profio_writer *writer, struct profio_error *error)
+static enum profio_status outcome(struct profio_writer *writer, struct profio_error *error)
 {
-    if (ferror(writer->stream))
-        return fail_errno(error, writer->name, "cannot write");
-    return writer->failed || writer->warnings.failed ? fail_memory(error) : PROFIO_OK;
+    if (writer_goes_on(writer) && !writer->warnings.failed)
+        return PROFIO_OK;
+    errno = writer->stream_errno;
+    return errno ? fail_errno(error, writer->name, "cannot write") : fail_memory(error);
 }
 
 static enum profio_status write_inventory(struct profio_writer *writer,

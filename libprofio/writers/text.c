@@ -12,6 +12,11 @@ const char *phrase_count(struct page *page, uint64_t count, const char *noun)
     return page_format(page, "%s %s%s", page_number(page, count), noun, plural(count));
 }
 
+const char *phrase_function(struct page *page, const char *name)
+{
+    return name ? page_cut(page, name) : "[unresolved]";
+}
+
 const char *phrase_id(struct page *page, int64_t id)
 {
     return id == PROFIO_UNKNOWN ? "-" : page_format(page, "%" PRId64, id);

@@ -151,10 +151,10 @@ static void add_instruction(const struct sheet *sheet,
     struct page *page = sheet->page;
     const char *text = instruction->text ? page_format(page, "    %s", instruction->text) : "";
     if (instruction->target_name && instruction->target_offset)
-        text = page_format(page, "%s <%s+0x%" PRIx64 ">", text, instruction->target_name,
-                           instruction->target_offset);
+        text = page_format(page, "%s <%s+0x%" PRIx64 ">", text,
+                           page_cut(page, instruction->target_name), instruction->target_offset);
     else if (instruction->target_name)
-        text = page_format(page, "%s <%s>", text, instruction->target_name);
+        text = page_format(page, "%s <%s>", text, page_cut(page, instruction->target_name));
     add_row(sheet, &instruction->cost, false, instruction->cost.total_samples ? INK_PLAIN : INK_DIM,
             page_format(page, "0x%" PRIx64, instruction->address), text);
 }

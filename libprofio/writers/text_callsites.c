@@ -22,7 +22,7 @@ static const char *phrase_site(struct page *page, const struct call_site *site)
 {
     const struct routine *routine = site->kind == SITE_SAMPLE ? site->callee : site->caller;
     const struct function *function = site_function(site);
-    const char *text = routine && routine->name ? routine->name : "[unresolved]";
+    const char *text = phrase_function(page, routine ? routine->name : NULL);
     if (function)
         text =
             page_format(page, "%s+0x%" PRIx64, text, site->location->address - function->address);

@@ -7,7 +7,6 @@ static void add_row(struct page *page, const struct event_diff *event, const str
     const struct contrast *contrast = &row->contrast;
     const struct routine *routine = &row->match->routine;
     const char *presence = diff_presence(event, row);
-    const char *name = routine->name ? routine->name : "[unresolved]";
     enum ink ink = !contrast->significant ? INK_DIM : contrast->delta > 0 ? INK_HOT : INK_GOOD;
     page_cell(page, INK_PLAIN, phrase_percent(page, contrast->shares[BEFORE]));
     page_cell(page, INK_PLAIN, phrase_percent(page, contrast->shares[AFTER]));
@@ -28,7 +27,7 @@ static void add_row(struct page *page, const struct event_diff *event, const str
                           : contrast->delta > 0    ? "grew"
                                                    : "shrank";
     page_cell(page, ink, presence ? page_format(page, "%s, %s", presence, verdict) : verdict);
-    page_cell(page, routine->name ? INK_PLAIN : INK_DIM, name);
+    page_cell(page, routine->name ? INK_PLAIN : INK_DIM, phrase_function(page, routine->name));
     page_cell(page, INK_PLAIN, routine->image ? routine->image->name : "[no image]");
 }
 

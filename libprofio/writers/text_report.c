@@ -40,7 +40,7 @@ static void add_name(struct page *page, const char *name, const char *otherwise)
 
 static void add_key_cells(struct page *page, const struct profio_row *row, enum profio_by by)
 {
-    const char *function = row->function;
+    const char *function = row->function ? page_cut(page, row->function) : NULL;
     if (by == PROFIO_BY_ADDRESS) {
         page_cell(page, INK_PLAIN,
                   row->has_address ? page_format(page, "0x%" PRIx64, row->address) : "-");

@@ -1,5 +1,6 @@
 #include "writers/writer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -74,6 +75,13 @@ enum profio_status profio_writer_create(FILE *stream, const struct profio_writer
         *writer = NULL;
     }
     return status;
+}
+
+bool writer_goes_on(struct profio_writer *writer)
+{
+    if (!writer->stream_errno && ferror(writer->stream))
+        writer->stream_errno = errno ? errno : EIO;
+    return !writer->stream_errno && !writer->failed;
 }
 
 void writer_put_addresses(struct profio_writer *writer, const struct cell *cell,

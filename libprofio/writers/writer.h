@@ -17,6 +17,7 @@ struct profio_writer {
     size_t log_lines;         /* written so far */
     bool has_header;          /* a CSV header has been written */
     bool failed;              /* memory ran out; the public call reports that when it ends */
+    int stream_errno;         /* why the stream failed during this result, or 0 */
     struct warnings warnings; /* of the latest result */
 
     VECTOR(char) line; /* see line.h */
@@ -67,6 +68,9 @@ static inline struct label writer_label(const struct profio_writer *writer, size
     const char *const *value = table_at(&writer->labels, index);
     return (struct label){table_key(value), *value};
 }
+
+/* False once the stream has failed or memory has run out. Long loops end then. */
+bool writer_goes_on(struct profio_writer *writer);
 
 /* Writes nothing unless the cell holds addresses. */
 void writer_put_addresses(struct profio_writer *writer, const struct cell *cell,

@@ -1,4 +1,4 @@
-#include "tests/support/log_builder.h"
+#include "tests/support/toy.h"
 
 #define SYSTEM_REPORT "profio report -r " ROOT " " CAPTURES "/system.pmclog"
 
@@ -65,7 +65,7 @@ Test(csv, names_are_quoted_and_never_run_as_formulas)
     const char *cases[][2] = {{"=1+1", ",'=1+1,"},
                               {"@a,b", ",\"'@a,b\","},
                               {"-x", ",'-x,"},
-                              {"a\"b\nc", ",\"a\"\"b\nc\","},
+                              {"a\"b\nc", ",\"a\"\"b\\x0ac\","},
                               {"a\033[2J", ",a\\x1b[2J,"}};
     const char *commands[] = {"report --by process", "dump"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -124,6 +124,31 @@ Test(text_output, control_characters_never_reach_the_terminal)
         expect_contains(all, "\\x1b]0;x\\x07\\x0d");
         cr_expect_null(strpbrk(all, "\033\007\r"));
     }
+}
+
+#define CONTROLS "\033\a\t\r\x7f\xc2\x9b"
+
+Test(text_output, no_format_passes_on_a_control_character_in_a_name)
+{
+    struct log log = clock_log(10);
+    log_allocate(&log, log.pmcid, 0x20000, 0x180, 1000, "hidden" CONTROLS "event");
+    log_exec(&log, 7, 0, 0, "/hidden" CONTROLS "program");
+    log_thread_name(&log, 7, log.tid, "hidden" CONTROLS);
+    log_sample(&log, 7, USER_MODE, 0x1000);
+    toy_samples(&log, 2, TOY(0), TOY(0));
+    log_save(&log, "log");
+    toy_kernel("k", (const char *[]){"hidden\033\a\x7f\xc2\x9b", NULL});
+    const char *all = output(
+        "set -e; cd \"$T\"; exec 2>&1; for f in text json csv; do "
+        "for c in info report 'report --by thread' callgraph callsites annotate 'diff log'; do "
+        "profio $c --format $f -k k log; done; profio dump --format $f log; done; "
+        "for f in folded callgrind speedscope trace ndjson prometheus grafana html; do "
+        "profio export --to $f -k k log; done; "
+        "for f in '' -G- -F- -m- -a- '-g -M-'; do profio pmcstat -R log -k k $f; done");
+    expect_contains(all, "hidden\\x1b\\x07\\x09\\x0d\\x7f\\xc2\\x9bprogram");
+    expect_contains(all, "hidden\\u001B\\u0007\\t\\r\\u007f\\u009Bprogram");
+    expect_contains(all, " hidden_______event/2");
+    cr_expect_null(strpbrk(all, "\033\a\t\r\x7f\x9b"));
 }
 
 Test(text_output, dump_has_one_line_for_each_record)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "writers/exports/export.h"
+#include "writers/line.h"
 
 #define NONE UINT32_MAX
 #define UNKNOWN "???"
@@ -15,11 +16,18 @@ struct entry_key {
     uint32_t function, callee, location;
 };
 
+/* The columns that an entry has no charge for hold 0. */
+struct charge {
+    size_t column;
+    uint64_t cost;
+    const struct charge *earlier; /* or NULL */
+};
+
 struct entry {
     uint64_t address;
     uint32_t line;
     uint64_t samples, calls; /* `calls` are exact, from a trace */
-    uint64_t costs[];
+    struct charge latest;
 };
 
 struct step {
@@ -35,6 +43,7 @@ struct calltree {
     struct table entries, names;
     VECTOR(void *) sorted;
     VECTOR(struct step) steps;
+    uint64_t *costs;                  /* by column, for the entry that is being written */
     const struct stack **last_stacks; /* by id: the latest that called it */
 };
 
@@ -55,8 +64,7 @@ static struct entry *entry_for(struct calltree *tree, const struct step *caller,
     struct entry_key key = {id_of(tree, caller), id_of(tree, callee),
                             caller ? caller->location : NONE};
     bool added;
-    struct entry *entry = table_get(&tree->entries, &key, sizeof key,
-                                    sizeof *entry + tree->columns * sizeof entry->costs[0], &added);
+    struct entry *entry = table_get(&tree->entries, &key, sizeof key, sizeof *entry, &added);
     if (!entry || !added)
         return entry;
     if (key.location != NONE) {
@@ -64,6 +72,23 @@ static struct entry *entry_for(struct calltree *tree, const struct step *caller,
         entry->line = frame_own_line(caller->frame);
     }
     return vector_push(&tree->sorted, entry) ? entry : NULL;
+}
+
+/* The columns come in rising order. `entry` is NULL if memory ran out. */
+static bool charge(struct calltree *tree, struct entry *entry, size_t column, uint64_t cost)
+{
+    if (!entry)
+        return false;
+    if (entry->latest.column != column && entry->latest.cost > 0) {
+        struct charge *earlier = arena_take(&tree->entries.arena, sizeof *earlier);
+        if (!earlier)
+            return false;
+        *earlier = entry->latest;
+        entry->latest = (struct charge){.earlier = earlier};
+    }
+    entry->latest.column = column;
+    entry->latest.cost += cost;
+    return true;
 }
 
 static bool add_stack(struct calltree *tree, const struct profio_event *event,
@@ -82,18 +107,14 @@ static bool add_stack(struct calltree *tree, const struct profio_event *event,
     const struct step *steps = tree->steps.items, *caller = NULL;
     for (size_t i = tree->steps.count; i-- > 0; caller = &steps[i]) {
         struct entry *call = entry_for(tree, caller, &steps[i]);
-        if (!call)
-            return false;
         const struct stack **last = &tree->last_stacks[id_of(tree, &steps[i])];
-        call->costs[column] += *last == stack ? 0 : cost_of(tree, stack);
+        if (!charge(tree, call, column, *last == stack ? 0 : cost_of(tree, stack)))
+            return false;
         *last = stack;
         call->samples += stack->samples;
         call->calls += event->counts_calls && i == 0 ? stack->samples : 0;
     }
-    struct entry *self = entry_for(tree, caller, NULL);
-    if (self)
-        self->costs[column] += cost_of(tree, stack);
-    return self != NULL;
+    return charge(tree, entry_for(tree, caller, NULL), column, cost_of(tree, stack));
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -148,19 +169,23 @@ static void put_function(struct calltree *tree, uint32_t id, bool is_callee)
 
 static void put_entry(struct calltree *tree, const struct entry *entry)
 {
-    FILE *stream = tree->job->writer->stream;
+    struct profio_writer *writer = tree->job->writer;
     const struct entry_key *key = table_key(entry);
     if (key->callee != NONE) {
         const struct routine *callee = ranking_at(&tree->ranking, key->callee);
         put_function(tree, key->callee, true);
-        fprintf(stream, "calls=%" PRIu64 " 0x%" PRIx64 " %" PRIu32 "\n",
+        fprintf(writer->stream, "calls=%" PRIu64 " 0x%" PRIx64 " %" PRIu32 "\n",
                 entry->calls ? entry->calls : entry->samples,
                 callee->function ? callee->function->address : 0, callee->definition.number);
     }
-    fprintf(stream, "0x%" PRIx64 " %" PRIu32, entry->address, entry->line);
+    memset(tree->costs, 0, tree->columns * sizeof *tree->costs);
+    for (const struct charge *each = &entry->latest; each; each = each->earlier)
+        tree->costs[each->column] = each->cost;
+    line_put_hex(writer, "0x", entry->address);
+    line_put_decimal(writer, " ", entry->line);
     for (size_t i = 0; i < tree->columns; i++)
-        fprintf(stream, " %" PRIu64, entry->costs[i]);
-    fputc('\n', stream);
+        line_put_decimal(writer, " ", tree->costs[i]);
+    line_end(writer);
 }
 
 static bool is_letter(char c)
@@ -232,10 +257,11 @@ static bool put_header(struct calltree *tree)
 static bool gather(struct calltree *tree)
 {
     const struct profio_profile *profile = tree->job->profile;
-    for (const struct profile_event *event = NULL; (event = profile_next_sampled(profile, event));)
-        tree->columns++;
+    tree->columns = export_count_events(profile);
+    tree->costs = calloc(tree->columns + 1, sizeof *tree->costs);
     tree->last_stacks = calloc(table_count(&profile->routines), sizeof *tree->last_stacks);
-    bool ok = tree->last_stacks && ranking_make(&tree->ranking, profile, LIKE_ITSELF);
+    bool ok =
+        tree->costs && tree->last_stacks && ranking_make(&tree->ranking, profile, LIKE_ITSELF);
     size_t column = 0;
     for (const struct profile_event *event = NULL; (event = profile_next_sampled(profile, event));
          column++)
@@ -245,27 +271,38 @@ static bool gather(struct calltree *tree)
     return ok;
 }
 
+static void put_entries(struct calltree *tree)
+{
+    const struct entry_key *last = NULL;
+    for (size_t i = 0; i < tree->sorted.count && writer_goes_on(tree->job->writer); i++) {
+        const struct entry_key *key = table_key(tree->sorted.items[i]);
+        if (!last || key->function != last->function)
+            put_function(tree, key->function, false);
+        put_entry(tree, tree->sorted.items[i]);
+        last = key;
+    }
+    if (!tree->is_pmcstat)
+        put_totals(tree, "totals:");
+}
+
 static enum profio_status write_calltree(const struct export_job *job, bool is_pmcstat)
 {
     struct calltree tree = {.job = job, .is_pmcstat = is_pmcstat};
-    bool ok = gather(&tree) && put_header(&tree);
-    const struct entry_key *last = NULL;
-    for (size_t i = 0; ok && i < tree.sorted.count; i++) {
-        const struct entry_key *key = table_key(tree.sorted.items[i]);
-        if (!last || key->function != last->function)
-            put_function(&tree, key->function, false);
-        put_entry(&tree, tree.sorted.items[i]);
-        last = key;
-    }
-    if (ok && !is_pmcstat)
-        put_totals(&tree, "totals:");
+    enum profio_status status = export_outcome(job, gather(&tree));
+    if (status == PROFIO_OK)
+        status = export_check_columns(job, tree.sorted.count, "places and calls");
+    if (status == PROFIO_OK)
+        status = export_outcome(job, put_header(&tree));
+    if (status == PROFIO_OK)
+        put_entries(&tree);
     ranking_free(&tree.ranking);
     table_free(&tree.entries);
     table_free(&tree.names);
     free(tree.sorted.items);
     free(tree.steps.items);
+    free(tree.costs);
     free(tree.last_stacks);
-    return export_outcome(job, ok);
+    return status;
 }
 
 static enum profio_status export_callgrind(const struct export_job *job)

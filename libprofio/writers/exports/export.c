@@ -2,6 +2,31 @@
 
 #include <string.h>
 
+enum {
+    FEW_EVENTS = 64, /* which fit any number of rows */
+    MOST_CELLS = 50000000
+};
+
+size_t export_count_events(const struct profio_profile *profile)
+{
+    size_t count = 0;
+    for (const struct profile_event *event = NULL; (event = profile_next_sampled(profile, event));)
+        count++;
+    return count;
+}
+
+enum profio_status export_check_columns(const struct export_job *job, size_t rows,
+                                        const char *nouns)
+{
+    size_t events = export_count_events(job->profile);
+    if (events <= FEW_EVENTS || rows <= MOST_CELLS / events)
+        return PROFIO_OK;
+    return fail(job->error, PROFIO_ERROR_LIMIT, NULL,
+                "this format needs a value for each of %zu events in each of %zu %s, which makes "
+                "more than %d; choose up to %d events with --event",
+                events, rows, nouns, MOST_CELLS, FEW_EVENTS);
+}
+
 enum profio_status export_one_event(const struct export_job *job,
                                     const struct profile_event **event)
 {

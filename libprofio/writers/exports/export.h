@@ -10,6 +10,13 @@
 enum profio_status export_one_event(const struct export_job *job,
                                     const struct profile_event **event);
 
+size_t export_count_events(const struct profio_profile *profile);
+
+/* For a format that gives each of its `rows` a column for each event, though most hold 0. `nouns`
+ * says what the rows are. */
+enum profio_status export_check_columns(const struct export_job *job, size_t rows,
+                                        const char *nouns);
+
 /* The default event is the first that measures a cost, which a trace's count of calls does not.
  * `chosen` is the default so far, or NULL. */
 static inline bool export_wants_later_event(const struct profile_event *chosen)

@@ -28,10 +28,11 @@ static void put_folded_line(const struct export_job *job, const struct text_piec
 {
     struct profio_writer *writer = job->writer;
     const uint32_t *ids = path_ids(path);
-    for (size_t i = 0, length = path_length(path); i < length; i++) {
+    for (size_t i = 0, length = path_length(path); i < length && !writer->stream_errno; i++) {
         if (i > 0)
             line_put(writer, ";");
         line_put_bytes(writer, names[ids[i]].text, names[ids[i]].length);
+        line_drain(writer);
     }
     char before[DBL_MAX_10_EXP + 8];
     if (before_scale) {
@@ -53,7 +54,7 @@ static bool write_folded(const struct export_job *job, struct paths *paths,
     for (size_t id = 0; ok && id < count; id++)
         ok = (names[id] = fold_name(job->writer, &arena, ranking_at(paths->ranking, id)->label))
                  .text != NULL;
-    for (size_t i = 0; ok && i < paths->sorted.count; i++) {
+    for (size_t i = 0; ok && i < paths->sorted.count && !job->writer->stream_errno; i++) {
         path_fetch(paths->sorted.items[MIN_OF(i + PATHS_AHEAD, paths->sorted.count - 1)]);
         put_folded_line(job, names, paths->sorted.items[i], before_scale);
     }

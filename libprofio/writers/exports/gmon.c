@@ -76,7 +76,7 @@ static void put_histogram(const struct gmon *gmon)
 {
     const struct gprof_input *input = &gmon->input;
     uint64_t bins[PAGE / BIN] = {0}, rest = gmon->divisor / 2;
-    for (size_t i = 0; i < input->hits.count; i++) {
+    for (size_t i = 0; i < input->hits.count && writer_goes_on(input->job->writer); i++) {
         const struct gprof_hit *hit = &input->hits.items[i];
         uint64_t page = bin_of(hit) / (PAGE / BIN);
         rest += gmon->counts_samples ? hit->amount.samples : hit->amount.weight;

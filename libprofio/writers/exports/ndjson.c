@@ -60,7 +60,7 @@ static enum profio_status export_ndjson(const struct export_job *job)
         }
     }
     vector_sort(&parts, compare_parts);
-    for (size_t i = 0; ok && i < parts.count; i++)
+    for (size_t i = 0; ok && i < parts.count && writer_goes_on(job->writer); i++)
         ok = write_part(job, &parts.items[i]);
     free(parts.items);
     return export_outcome(job, ok);

@@ -63,6 +63,7 @@ struct pprof {
     const struct profio_profile *profile;
     struct protobuf out;
     struct table strings;
+    struct table indexes; /* of those, by the address of a text that stays where it is */
     size_t columns;
 };
 
@@ -74,9 +75,20 @@ static uint64_t string_index(struct pprof *pprof, const char *text)
     return entry ? table_index(entry) : 0;
 }
 
+/* A long name that many samples have is read only once. */
+static uint64_t lasting_index(struct pprof *pprof, const char *text)
+{
+    bool added;
+    uint64_t *index = table_get(&pprof->indexes, &text, sizeof text, sizeof *index, &added);
+    pprof->out.failed |= !index;
+    if (index && added)
+        *index = string_index(pprof, text);
+    return index ? *index : 0;
+}
+
 static void put_text(struct pprof *pprof, unsigned field, const char *text)
 {
-    protobuf_number(&pprof->out, field, string_index(pprof, text));
+    protobuf_number(&pprof->out, field, lasting_index(pprof, text));
 }
 
 static void put_type(struct pprof *pprof, unsigned field, const char *name, const char *unit)
@@ -114,13 +126,16 @@ static void put_types(struct pprof *pprof)
     protobuf_number(&pprof->out, PERIOD, MIN_OF(shown->event.period, INT64_MAX));
 }
 
-static void put_label(struct pprof *pprof, const char *key, const char *text)
+static void put_label(struct pprof *pprof, const struct cell *cell)
 {
-    if (!text || !*text)
+    char buffer[CELL_TEXT_SIZE];
+    const char *text = cell_text(cell, buffer);
+    if (!*text)
         return;
     size_t opened = protobuf_open(&pprof->out, SAMPLE_LABEL);
-    put_text(pprof, LABEL_KEY, key);
-    put_text(pprof, LABEL_TEXT, text);
+    put_text(pprof, LABEL_KEY, cell->name);
+    protobuf_number(&pprof->out, LABEL_TEXT,
+                    text == buffer ? string_index(pprof, text) : lasting_index(pprof, text));
     protobuf_close(&pprof->out, opened);
 }
 
@@ -135,13 +150,13 @@ static void put_labels(struct pprof *pprof, const struct context *context)
     cells_signed(&cells, "cpu", context->cpu);
     cells_text(&cells, "comm", context->comm);
     cells_text(&cells, "thread_name", context->thread_name);
-    for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++) {
-        char buffer[CELL_TEXT_SIZE];
+    for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++)
         if (!table_find(&writer->labels, cell->name, strlen(cell->name)))
-            put_label(pprof, cell->name, cell_text(cell, buffer));
+            put_label(pprof, cell);
+    for (size_t i = 0; i < table_count(&writer->labels); i++) {
+        struct label label = writer_label(writer, i);
+        put_label(pprof, &(struct cell){label.key, CELL_TEXT, {.text = label.value}});
     }
-    for (size_t i = 0; i < table_count(&writer->labels); i++)
-        put_label(pprof, writer_label(writer, i).key, writer_label(writer, i).value);
 }
 
 /* One past the profile's own stands for a sample with no address. */
@@ -277,6 +292,10 @@ static void put_circumstances(struct pprof *pprof)
 
 static enum profio_status export_pprof(const struct export_job *job)
 {
+    enum profio_status status =
+        export_check_columns(job, table_count(&job->profile->stacks), "stacks");
+    if (status != PROFIO_OK)
+        return status;
     struct pprof pprof = {.job = job, .profile = job->profile};
     protobuf_start(&pprof.out, job->writer->stream);
     string_index(&pprof, "");
@@ -284,13 +303,15 @@ static enum profio_status export_pprof(const struct export_job *job)
     size_t column = 0;
     for (const struct profile_event *event = NULL;
          (event = profile_next_sampled(pprof.profile, event)); column += 2)
-        for (const struct stack *stack = event->stacks; stack; stack = stack->next)
+        for (const struct stack *stack = event->stacks; stack && writer_goes_on(job->writer);
+             stack = stack->next)
             put_sample(&pprof, stack, column);
     put_code(&pprof);
     put_circumstances(&pprof);
     for (size_t i = 0; i < table_count(&pprof.strings); i++)
         protobuf_string(&pprof.out, STRING, table_key(table_at(&pprof.strings, i)));
     table_free(&pprof.strings);
+    table_free(&pprof.indexes);
     return export_outcome(job, protobuf_finish(&pprof.out));
 }
 

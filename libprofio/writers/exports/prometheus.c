@@ -271,7 +271,7 @@ static void write_lines(struct exposition *out)
 {
     FILE *stream = out->job->writer->stream;
     vector_sort(&out->lines, compare_lines);
-    for (size_t i = 0; i < out->lines.count; i++) {
+    for (size_t i = 0; i < out->lines.count && writer_goes_on(out->job->writer); i++) {
         const struct series_line *line = &out->lines.items[i];
         const char *name = metrics[line->metric][0];
         if (i == 0 || line[-1].metric != line->metric)

@@ -8,6 +8,7 @@
 
 enum {
     NS_PER_MICROSECOND = 1000,
+    MOST_STEPS = 200000,     /* of all events, past which no counter repeats a 0 */
     WHOLE_SYSTEM = INT32_MAX /* as a pid, for what is of no one process */
 };
 
@@ -68,6 +69,14 @@ static const struct tally *take_point(const struct counter_row *row, size_t *nex
     return &point->figures.tally;
 }
 
+static uint32_t next_interval(const struct counter_row *row, size_t next, uint32_t otherwise)
+{
+    return row && next < row->points.count
+               ? MIN_OF(((const struct counter_point *)row->points.items[next])->interval,
+                        otherwise)
+               : otherwise;
+}
+
 /* Every event has both keys, since some viewers fix the series at the first. */
 static void put_sample_counter(struct trace *trace, const struct counters *counters,
                                const struct counter_row *first)
@@ -77,13 +86,19 @@ static void put_sample_counter(struct trace *trace, const struct counters *count
     size_t next_kernel = 0, next_user = 0;
     const char *name = arena_format(&trace->names.arena, "%s samples", first->totals->event->name);
     trace->ok &= name != NULL;
+    bool is_sparse =
+        (uint64_t)counters->intervals * table_count(&trace->profile->events) > MOST_STEPS;
     for (uint32_t i = 0; trace->ok && i <= counters->intervals; i++) {
+        uint32_t busy =
+            next_interval(kernel, next_kernel, next_interval(user, next_user, counters->intervals));
         open_event(trace, "C", name, PROFIO_UNKNOWN, PROFIO_UNKNOWN,
                    i * trace->profile->readings.interval_ns);
         json_open(&trace->json, "args", '{');
         cells_count(&trace->json.cells, "kernel", take_point(kernel, &next_kernel, i)->readings);
         cells_count(&trace->json.cells, "user", take_point(user, &next_user, i)->readings);
         close_event(trace);
+        if (is_sparse && busy > i)
+            i = busy - 1;
     }
 }
 
@@ -192,7 +207,7 @@ static enum profio_status export_trace(const struct export_job *job)
         json_open(&trace.json, "traceEvents", '[');
         name_task(&trace, PROFIO_UNKNOWN, PROFIO_UNKNOWN, "whole system");
         put_counters(&trace, &samples, &readings);
-        for (size_t i = 0; i < profile->samples.count; i++)
+        for (size_t i = 0; i < profile->samples.count && writer_goes_on(job->writer); i++)
             put_instant(&trace, &profile->samples.items[i]);
         close_event(&trace);
         table_free(&trace.names);

@@ -7,7 +7,8 @@
 enum {
     VERSION = 0x00051879,
     WIDE_COUNTERS = 64,
-    FIXED_HEADER = 24
+    FIXED_HEADER = 24,
+    WIDEST_SPAN_MIB = 512 /* which also keeps the size of the file within its field */
 };
 
 struct histogram {
@@ -24,31 +25,47 @@ static unsigned bucket_size(const struct image *file)
 static struct histogram lay_out(const struct gprof_input *input)
 {
     const struct image *file = input->image->found.image;
-    uint64_t low = input->hits.items[0].function->address;
-    uint64_t high = input->hits.items[input->hits.count - 1].address + 1;
+    const struct gprof_hit *first = &input->hits.items[0];
+    uint64_t low = MIN_OF(first->function->address, first->address);
+    uint64_t high = first[input->hits.count - 1].address;
     if (file->code.count > 0) {
         const struct image_code *last = &file->code.items[file->code.count - 1];
         low = MIN_OF(low, file->code.items[0].address);
-        high = MAX_OF(high, last->address + last->size);
+        high = MAX_OF(high, last->address + last->size - 1);
     }
     unsigned size = bucket_size(file);
     low -= low % size;
-    return (struct histogram){low, (high - low - 1) / size + 1, size,
+    return (struct histogram){low, (high - low) / size + 1, size,
                               input->job->options.flags & PROFIO_EXPORT_WIDE ? 8 : 2};
+}
+
+static void put_zeros(struct profio_writer *writer, uint64_t size)
+{
+    static const char zeros[4096];
+    for (; size > 0 && writer_goes_on(writer); size -= MIN_OF(size, sizeof zeros))
+        fwrite(zeros, 1, (size_t)MIN_OF(size, sizeof zeros), writer->stream);
+}
+
+static uint64_t bucket_of(const struct histogram *histogram, const struct gprof_hit *hit)
+{
+    return (hit->address - histogram->low) / histogram->bucket_size;
 }
 
 static void put_counters(const struct gprof_input *input, const struct histogram *histogram)
 {
     uint64_t most = histogram->counter_size == 2 ? UINT16_MAX : UINT64_MAX, dropped = 0;
     const struct gprof_hit *hit = input->hits.items, *end = hit + input->hits.count;
-    for (uint64_t bucket = 0; bucket < histogram->buckets; bucket++) {
-        uint64_t count = 0;
-        for (; hit < end && (hit->address - histogram->low) / histogram->bucket_size == bucket;
-             hit++)
+    uint64_t written = 0;
+    while (hit < end) {
+        uint64_t bucket = bucket_of(histogram, hit), count = 0;
+        for (; hit < end && bucket_of(histogram, hit) == bucket; hit++)
             count += hit->amount.samples;
+        put_zeros(input->job->writer, (bucket - written) * histogram->counter_size);
+        written = bucket + 1;
         gprof_put(input, MIN_OF(count, most), histogram->counter_size);
         dropped += count - MIN_OF(count, most);
     }
+    put_zeros(input->job->writer, (histogram->buckets - written) * histogram->counter_size);
     if (dropped > 0)
         warnings_add(&input->job->writer->warnings, "partial-export", NOTICE, NULL,
                      "the counters for %s overflowed, and lack %" PRIu64 " samples; give -e",
@@ -59,10 +76,11 @@ static enum profio_status write_file(const struct gprof_input *input)
 {
     struct histogram histogram = lay_out(input);
     unsigned header = 2 * input->word + FIXED_HEADER;
-    if (histogram.buckets > (INT32_MAX - header) / histogram.counter_size)
-        return fail(
-            input->job->error, PROFIO_ERROR_LIMIT, input->image->found.image->path,
-            "its code spans too many addresses for this format; `export --to gmon` holds it");
+    if (histogram.buckets > (WIDEST_SPAN_MIB << 20) / histogram.bucket_size)
+        return fail(input->job->error, PROFIO_ERROR_LIMIT, input->image->found.image->path,
+                    "its code spans too many addresses for this format, more than %d MiB; "
+                    "`export --to gmon` holds it",
+                    WIDEST_SPAN_MIB);
     gprof_put(input, histogram.low, input->word);
     gprof_put(input, histogram.low + histogram.buckets * histogram.bucket_size, input->word);
     const uint64_t fields[] = {header + histogram.buckets * histogram.counter_size, VERSION, 0,

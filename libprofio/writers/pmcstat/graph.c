@@ -6,7 +6,9 @@
 #define NO_CALLER UINT32_MAX
 
 enum {
-    COUNT_WIDTH = 12
+    COUNT_WIDTH = 12,
+    LONG_CHAIN = 1024,     /* more than hwpmc records */
+    MOST_INDENT_MIB = 1024 /* for all chains that are longer */
 };
 
 /* The ids of the ranking are followed by one for each location, for those with no name. */
@@ -90,7 +92,7 @@ static void put_event(const struct graph *graph, const struct profile_event *eve
     const char *image = NULL;
     fprintf(writer->stream, "@ %s [%" PRIu64 " samples]\n",
             writer_one_line(writer, event->event.name), paths->whole[BEFORE].samples);
-    for (size_t i = 0; i < paths->nodes.count; i++) {
+    for (size_t i = 0; i < paths->nodes.count && writer_goes_on(writer); i++) {
         const struct node *node = &paths->nodes.items[i];
         uint64_t count = node->total[BEFORE].samples;
         uint64_t whole =
@@ -109,8 +111,29 @@ static void put_event(const struct graph *graph, const struct profile_event *eve
     fputc('\n', writer->stream);
 }
 
+/* A line is indented twice by its depth, so a chain takes the square of its length in spaces. */
+static enum profio_status check_indents(const struct export_job *job)
+{
+    const struct table *stacks = &job->profile->stacks;
+    size_t limit = job->options.depth ? job->options.depth : SIZE_MAX;
+    uint64_t spaces = 0;
+    for (size_t i = 0; limit > LONG_CHAIN && i < table_count(stacks); i++) {
+        uint64_t depth = MIN_OF(stack_depth(table_at(stacks, i)), limit);
+        spaces += depth > LONG_CHAIN ? depth * depth : 0;
+    }
+    if (spaces <= (uint64_t)MOST_INDENT_MIB << 20)
+        return PROFIO_OK;
+    return fail(job->error, PROFIO_ERROR_LIMIT, NULL,
+                "the chains are so deep that their indents would take more than %d MiB; give -z "
+                "%d or less",
+                MOST_INDENT_MIB, LONG_CHAIN);
+}
+
 static enum profio_status export_graph(const struct export_job *job)
 {
+    enum profio_status status = check_indents(job);
+    if (status != PROFIO_OK)
+        return status;
     struct graph graph = {.job = job};
     bool ok = ranking_make(&graph.ranking, job->profile, LIKE_ITSELF);
     for (const struct profile_event *event = NULL;

@@ -17,7 +17,7 @@ static void put_sample(const struct export_job *job, const struct stack *stack)
 static void put_chain(const struct export_job *job, const struct stack *stack)
 {
     struct profio_writer *writer = job->writer;
-    for (size_t i = 0; i < stack_depth(stack); i++) {
+    for (size_t i = 0; i < stack_depth(stack) && writer_goes_on(writer); i++) {
         const struct location *location = stack_location(job->profile, stack, i);
         const struct frame *frame = location->frames;
         struct source_line line = location->function ? frame->line : (struct source_line){0};
@@ -36,7 +36,7 @@ static enum profio_status put_each(const struct export_job *job,
     if (!profile->keeps_samples)
         return fail(job->error, PROFIO_ERROR_ARGUMENT, NULL,
                     "the profile was made without PROFIO_KEEP_SAMPLES");
-    for (size_t i = 0; i < profile->samples.count; i++)
+    for (size_t i = 0; i < profile->samples.count && writer_goes_on(job->writer); i++)
         put(job, profile->samples.items[i].stack);
     return PROFIO_OK;
 }
