@@ -6,6 +6,7 @@
 
 #include "views/comparison.h"
 #include "views/matching.h"
+#include "views/paths.h"
 
 struct diff_row {
     struct contrast contrast;

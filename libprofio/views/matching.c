@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "symbols/names.h"
+#include "views/cost.h"
 
 #define LEAST_KINSHIP 0.25
 

@@ -2,7 +2,7 @@
 #ifndef VIEWS_MATCHING_H
 #define VIEWS_MATCHING_H
 
-#include "views/paths.h"
+#include "views/ranking.h"
 
 struct match {
     struct routine routine;    /* the later side's if it has one, named without clone suffixes */

@@ -4,30 +4,7 @@
 
 #include "views/cost.h"
 #include "views/location_map.h"
-
-enum side {
-    BEFORE, /* also the only side of a plain profile */
-    AFTER,
-    SIDES
-};
-
-static inline const char *side_name(enum side side)
-{
-    return side == BEFORE ? "before" : "after";
-}
-
-/* Which routines count as one. */
-enum likeness {
-    LIKE_ITSELF,
-    LIKE_LABEL_AND_IMAGE,
-    LIKE_LABEL
-};
-
-/* Gives routines ids in the order of their labels. Zeroed, it is empty. */
-struct ranking {
-    uint32_t *ids[SIDES];          /* by the number of a routine in that side's profile */
-    VECTOR(const void *) routines; /* by id: a struct routine that stands for all that have it */
-};
+#include "views/ranking.h"
 
 struct amount {
     uint64_t samples, weight;
@@ -60,23 +37,6 @@ struct paths {
 };
 
 /* All of these return false when memory runs out. */
-
-bool ranking_make(struct ranking *ranking, const struct profio_profile *profile,
-                  enum likeness likeness);
-
-static inline const struct routine *ranking_at(const struct ranking *ranking, size_t id)
-{
-    return ranking->routines.items[id];
-}
-
-/* `routine` is one of that side's profile. */
-static inline uint32_t ranking_id(const struct ranking *ranking, enum side side,
-                                  const struct routine *routine)
-{
-    return ranking->ids[side][table_index(routine)];
-}
-
-void ranking_free(struct ranking *ranking);
 
 /* Adds the stacks of an event whole, with the outermost caller as the root. */
 bool paths_add_event(struct paths *paths, const struct profio_profile *profile,

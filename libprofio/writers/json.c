@@ -1,5 +1,5 @@
 /* profio's own JSON documents. share/profio.schema.json describes them. */
-#include "writers/json_stream.h"
+#include "writers/json_members.h"
 
 static void start_document(struct json *json, const char *schema,
                            const struct profio_profile *profile)
@@ -10,7 +10,6 @@ static void start_document(struct json *json, const char *schema,
     json_put_labels(json);
 }
 
-/* `further` has a view's own warnings. */
 static void end_document(struct json *json, const struct profio_profile *profile,
                          const struct warnings *further)
 {

@@ -33,15 +33,6 @@ void json_put_count(struct json *json, uint64_t count);
 void json_put_real(struct json *json, double real);
 void json_put_text(struct json *json, const char *text);
 
-/* The members that documents share. `further` has a view's own warnings. */
-void json_put_labels(struct json *json);
-void json_put_ledger(struct json *json, const struct profio_ledger *ledger);
-void json_put_captures(struct json *json, const struct profio_profile *profile);
-void json_put_warnings(struct json *json, const struct profio_profile *profile,
-                       const struct warnings *further);
-void json_put_diff_captures(struct json *json, const struct diff *diff);
-void json_put_diff_warnings(struct json *json, const struct diff *diff);
-
 /* Writes one object, whose members the call to `describe` adds to `json->cells`. */
 #define JSON_OBJECT_OF(json, key, describe)                                                        \
     (json_open(json, key, '{'), (describe), json_close(json))

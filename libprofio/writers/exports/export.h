@@ -24,6 +24,15 @@ static inline bool export_wants_later_event(const struct profile_event *chosen)
     return !chosen || chosen->event.counts_calls;
 }
 
+/* Where the sample fell, or NULL unless that is in a function. */
+static inline const struct location *export_named_leaf(const struct export_job *job,
+                                                       const struct stack *stack)
+{
+    const struct location *leaf =
+        stack_depth(stack) > 0 ? stack_location(job->profile, stack, 0) : NULL;
+    return leaf && leaf->function ? leaf : NULL;
+}
+
 static inline uint64_t export_value(const struct export_job *job, struct amount amount)
 {
     return job->options.flags & PROFIO_EXPORT_SAMPLES ? amount.samples : amount.weight;

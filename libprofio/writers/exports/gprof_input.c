@@ -16,9 +16,8 @@ static bool suits_gprof(const struct profile_image *image)
 /* gprof would give an address with no name to the function ahead of it. */
 static const struct location *named_leaf(const struct gprof_input *input, const struct stack *stack)
 {
-    const struct location *leaf =
-        stack_depth(stack) > 0 ? stack_location(input->job->profile, stack, 0) : NULL;
-    return leaf && leaf->function && suits_gprof(leaf->image) ? leaf : NULL;
+    const struct location *leaf = export_named_leaf(input->job, stack);
+    return leaf && suits_gprof(leaf->image) ? leaf : NULL;
 }
 
 /* A whole path outranks a base name. */

@@ -1,6 +1,6 @@
 /* One flat line for each row of each capture's report, for databases. */
 #include "writers/exports/export.h"
-#include "writers/json_stream.h"
+#include "writers/json_members.h"
 
 /* The stacks of one capture and event. */
 struct part {

@@ -2,7 +2,7 @@
 #ifndef WRITERS_HTML_HTML_H
 #define WRITERS_HTML_HTML_H
 
-#include "writers/json_stream.h"
+#include "writers/json_members.h"
 
 struct html {
     struct json json;

@@ -6,9 +6,8 @@
 
 static void put_sample(const struct export_job *job, const struct stack *stack)
 {
-    const struct location *leaf =
-        stack_depth(stack) > 0 ? stack_location(job->profile, stack, 0) : NULL;
-    if (leaf && leaf->function)
+    const struct location *leaf = export_named_leaf(job, stack);
+    if (leaf)
         fprintf(job->writer->stream, "0x%" PRIx64 " %s 0x%" PRIx64 " 0x%" PRIx64 "\n",
                 leaf->address, writer_one_line(job->writer, leaf->function->name),
                 leaf->function->address, leaf->function->end);
