@@ -11,8 +11,14 @@ enum {
     DEL = 0x7f
 };
 
-/* jansson leaves DEL as it is. */
 static int put_piece(const char *piece, size_t size, void *context)
+{
+    line_put_bytes(((const struct json *)context)->writer, piece, size);
+    return 0;
+}
+
+/* jansson leaves DEL as it is. */
+static int put_text_piece(const char *piece, size_t size, void *context)
 {
     const struct json *json = context;
     size_t start = 0;
@@ -30,7 +36,8 @@ static int put_piece(const char *piece, size_t size, void *context)
 /* Takes over `value`. */
 static void encode(struct json *json, json_t *value)
 {
-    json->writer->failed |= !value || json_dump_callback(value, put_piece, json, ENCODING) != 0;
+    json_dump_callback_t put = json_is_string(value) ? put_text_piece : put_piece;
+    json->writer->failed |= !value || json_dump_callback(value, put, json, ENCODING) != 0;
     json_decref(value);
 }
 

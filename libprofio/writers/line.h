@@ -31,11 +31,13 @@ void line_put_hex(struct profio_writer *writer, const char *before, uint64_t num
 /* Writes what there is. */
 void line_flush(struct profio_writer *writer);
 
-/* The same if there is much, so that a long line needs little memory. */
-static inline void line_drain(struct profio_writer *writer)
+/* The same if there is much, so that a long line needs little memory. False if that failed. */
+static inline bool line_drain(struct profio_writer *writer)
 {
-    if (writer->line.count > MOST_UNWRITTEN)
-        line_flush(writer);
+    if (writer->line.count <= MOST_UNWRITTEN)
+        return true;
+    line_flush(writer);
+    return writer_goes_on(writer);
 }
 
 /* Writes what there is, and a line break. */

@@ -26,11 +26,10 @@ static void put_folded_line(const struct export_job *job, const struct text_piec
 {
     struct profio_writer *writer = job->writer;
     const uint32_t *ids = path_ids(path);
-    for (size_t i = 0, length = path_length(path); i < length && !writer->stream_errno; i++) {
+    for (size_t i = 0, length = path_length(path); i < length && line_drain(writer); i++) {
         if (i > 0)
             line_put(writer, ";");
         line_put_bytes(writer, names[ids[i]].text, names[ids[i]].length);
-        line_drain(writer);
     }
     char before[DBL_MAX_10_EXP + 8];
     if (before_scale) {
