@@ -30,11 +30,11 @@ static bool append_stack(struct paths *paths, const struct profio_profile *profi
             ok = extend_chain(paths, start, *plain_id - 1);
             continue;
         }
-        const struct frame *first = stack_location(profile, stack, i)->frames;
-        for (const struct frame *frame = first; ok && frame; frame = frame->outer)
+        const struct frame *frame = stack_location(profile, stack, i)->frames;
+        if (!frame->outer)
+            *plain_id = ranking_id(paths->ranking, side, frame->routine) + 1;
+        for (; ok && frame; frame = frame->outer)
             ok = extend_chain(paths, start, ranking_id(paths->ranking, side, frame->routine));
-        if (!first->outer)
-            *plain_id = ranking_id(paths->ranking, side, first->routine) + 1;
     }
     return ok && (depth > 0 || extend_chain(paths, start,
                                             ranking_id(paths->ranking, side,
