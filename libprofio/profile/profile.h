@@ -34,7 +34,9 @@ struct profile_event {
     struct profio_event event;
     struct profio_ledger ledger;
     const struct stack *stacks;
-    uint64_t captures; /* a hash of the numbers of those that define it */
+    uint64_t captures;                   /* a hash of the numbers of those that define it */
+    const struct image_stacks *by_image; /* NULL until a view needs them */
+    size_t image_count;
 };
 
 /* Most samples are of a task that had one shortly before. */

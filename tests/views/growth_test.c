@@ -200,6 +200,25 @@ Test(growth, pmcstat_refuses_a_histogram_over_a_wide_span)
     expect_contains(output(PROFIO " pmcstat -R log -k k -g 2>&1"), "more than 512 MiB");
 }
 
+Test(growth, a_gmon_folder_reads_the_stacks_once_for_all_images)
+{
+    toy_kernel("k", (const char *[]){"main", NULL});
+    struct log log = clock_log(10);
+    for (int32_t pid = 10; pid < 16000; pid++) {
+        log_exec(&log, pid, 0, 0, text("/%" PRId32 "/missing", pid));
+        log_sample(&log, pid, USER_MODE, 0x1000);
+    }
+    log_save(&log, "images");
+    for (uint64_t part = 0; part < 3; part++) {
+        log = clock_log(10);
+        for (uint64_t i = part * 80000; i < (part + 1) * 80000; i++)
+            toy_samples(&log, 1, TOY_START(0) + i % 0x100, TOY(0) + i / 0x100);
+        log_save(&log, text("stacks%" PRIu64, part));
+    }
+    expect_text(output(PROFIO " export --to gmon -k k -o out/ images stacks* && echo out/*/*"),
+                "out/CLOCK.HARD/kernel.gmon\n");
+}
+
 Test(growth, a_narrow_page_does_not_keep_a_long_name_for_each_row)
 {
     toy_kernel("k", (const char *[]){repeated("\xc3\xa9", LONG_SYMBOL), NULL});

@@ -27,34 +27,38 @@ static int fit_of(const struct profile_image *image, const char *name)
                                                    : strcmp(text_base_name(image->name), name) == 0;
 }
 
+static uint64_t named_samples(const struct gprof_input *input, const struct image_stacks *stacks)
+{
+    uint64_t samples = 0;
+    for (const struct stack_link *link = stacks->first; link; link = link->next) {
+        const struct location *leaf = named_leaf(input, link->stack);
+        samples += leaf && leaf->image == stacks->image ? link->stack->samples : 0;
+    }
+    return samples;
+}
+
 static enum profio_status choose_image(struct gprof_input *input)
 {
     const struct export_job *job = input->job;
-    const struct table *images = &job->profile->images.by_name;
-    const char *name = job->options.image;
-    uint64_t *samples = calloc(table_count(images) + 1, sizeof *samples), most = 0;
-    if (!samples)
+    const char *name = job->options.image, *cause = "it has no samples with names";
+    struct image_stacks_list images = {0};
+    if (input->event && !image_stacks_find(job->profile, input->event, name, &images))
         return fail_memory(job->error);
-    for (const struct stack *stack = input->event ? input->event->stacks : NULL; stack;
-         stack = stack->next) {
-        const struct location *leaf = named_leaf(input, stack);
-        if (leaf)
-            samples[table_index(leaf->image)] += stack->samples;
-    }
     int best = 1;
-    const char *cause = "it has no samples with names";
-    for (size_t i = 0; i < table_count(images); i++) {
-        const struct profile_image *image = table_at(images, i);
+    uint64_t most = 0;
+    for (size_t i = 0; i < images.count; i++) {
+        const struct profile_image *image = images.items[i].image;
         int fit = fit_of(image, name);
         if (name && fit && image->found.image && !suits_gprof(image))
             cause = "gprof cannot place the sections of this module";
-        if (samples[i] == 0 || fit < best || (fit == best && samples[i] <= most))
+        uint64_t samples = fit >= best ? named_samples(input, &images.items[i]) : 0;
+        if (samples == 0 || (fit == best && samples <= most))
             continue;
         input->image = image;
+        input->stacks = images.items[i].first;
         best = fit;
-        most = samples[i];
+        most = samples;
     }
-    free(samples);
     if (input->image)
         return PROFIO_OK;
     return name
@@ -65,8 +69,15 @@ static enum profio_status choose_image(struct gprof_input *input)
 
 static bool add_arcs(struct gprof_input *input, const struct profile_event *event)
 {
-    const struct profio_profile *profile = input->job->profile;
-    for (const struct stack *stack = event->stacks; stack; stack = stack->next) {
+    struct profio_profile *profile = input->job->profile;
+    struct image_stacks_list images;
+    if (!image_stacks_find(profile, event, input->image->name, &images))
+        return false;
+    const struct stack_link *link = NULL;
+    for (size_t i = 0; i < images.count; i++)
+        link = images.items[i].image == input->image ? images.items[i].first : link;
+    for (; link; link = link->next) {
+        const struct stack *stack = link->stack;
         size_t depth = MIN_OF(stack_depth(stack), event->event.counts_calls ? 2 : SIZE_MAX);
         for (size_t i = 1; i < depth; i++) {
             const struct location *callee = stack_location(profile, stack, i - 1);
@@ -104,9 +115,9 @@ static int compare_hits(const void *left, const void *right)
 
 static bool add_hits(struct gprof_input *input)
 {
-    for (const struct stack *stack = input->event->stacks; stack; stack = stack->next) {
-        const struct location *leaf = named_leaf(input, stack);
-        struct amount amount = stack_amount(stack);
+    for (const struct stack_link *link = input->stacks; link; link = link->next) {
+        const struct location *leaf = named_leaf(input, link->stack);
+        struct amount amount = stack_amount(link->stack);
         if (!leaf || leaf->image != input->image)
             continue;
         amount_add(&input->whole, amount);

@@ -2,6 +2,7 @@
 #ifndef WRITERS_EXPORTS_GPROF_INPUT_H
 #define WRITERS_EXPORTS_GPROF_INPUT_H
 
+#include "views/image_stacks.h"
 #include "writers/exports/export.h"
 
 struct gprof_hit {
@@ -20,6 +21,7 @@ struct gprof_input {
     const struct export_job *job;
     const struct profile_event *event;
     const struct profile_image *image;
+    const struct stack_link *stacks; /* of that event and image */
     bool big_endian;
     unsigned word;
     VECTOR(struct gprof_hit) hits; /* by address */
