@@ -18,7 +18,6 @@ int image_share_compare(const struct image_share *a, const struct image_share *b
 
 void images_start_capture(struct images *images, const struct profio_capture *capture)
 {
-    images->self = images;
     images->capture = capture;
     images->kernel_build_id = NULL;
     images->has_generated_code = false;

@@ -40,7 +40,6 @@ struct image_variant {
 };
 
 struct images {
-    struct images *self; /* lets a view seek files in a profile that is const */
     struct finder finder;
     struct table by_name, by_file;
     struct space_pool pool;

@@ -70,7 +70,7 @@ static bool add_image(struct inventory *inventory, struct images *images,
     return vector_push(&inventory->images, entry);
 }
 
-bool inventory_take(struct inventory *inventory, const struct profio_profile *profile)
+bool inventory_take(struct inventory *inventory, struct profio_profile *profile)
 {
     for (size_t i = 0; i < table_count(&profile->contexts); i++) {
         const struct context *context = context_at(profile, i);
@@ -81,7 +81,7 @@ bool inventory_take(struct inventory *inventory, const struct profio_profile *pr
             return false;
     }
     for (size_t i = 0; i < table_count(&profile->images.by_name); i++)
-        if (!add_image(inventory, profile->images.self, table_at(&profile->images.by_name, i)))
+        if (!add_image(inventory, &profile->images, table_at(&profile->images.by_name, i)))
             return false;
     merge_processes(inventory);
     vector_sort(&inventory->processes, compare_processes);

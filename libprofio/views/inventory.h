@@ -24,8 +24,9 @@ struct inventory {
     struct arena arena;
 };
 
-/* Start from a zeroed one. False when memory runs out. Free the inventory either way. */
-bool inventory_take(struct inventory *inventory, const struct profio_profile *profile);
+/* Seeks the files that no sample has needed. Start from a zeroed one. False when memory runs out.
+ * Free the inventory either way. */
+bool inventory_take(struct inventory *inventory, struct profio_profile *profile);
 
 void inventory_free(struct inventory *inventory);
 

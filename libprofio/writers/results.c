@@ -29,7 +29,7 @@ static enum profio_status outcome(struct profio_writer *writer, struct profio_er
 }
 
 static enum profio_status write_inventory(struct profio_writer *writer,
-                                          const struct profio_profile *profile, bool only_images,
+                                          struct profio_profile *profile, bool only_images,
                                           struct profio_error *error)
 {
     enum profio_status status = begin(writer, writer->syntax->info, error);
@@ -47,15 +47,13 @@ static enum profio_status write_inventory(struct profio_writer *writer,
     return status;
 }
 
-enum profio_status profio_write_info(struct profio_writer *writer,
-                                     const struct profio_profile *profile,
+enum profio_status profio_write_info(struct profio_writer *writer, struct profio_profile *profile,
                                      struct profio_error *error)
 {
     return write_inventory(writer, profile, false, error);
 }
 
-enum profio_status profio_write_images(struct profio_writer *writer,
-                                       const struct profio_profile *profile,
+enum profio_status profio_write_images(struct profio_writer *writer, struct profio_profile *profile,
                                        struct profio_error *error)
 {
     return write_inventory(writer, profile, true, error);

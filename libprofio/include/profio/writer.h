@@ -10,8 +10,9 @@
 
 struct profio_writer;
 
-#define PROFIO_WRITE_COLOR 1u    /* text may use ANSI colours */
-#define PROFIO_WRITE_TERMINAL 2u /* text may hold charts, and escapes a log's control characters   \
+#define PROFIO_WRITE_COLOR 1u /* text may use ANSI colours */
+#define PROFIO_WRITE_TERMINAL                                                                      \
+    2u                           /* text may hold charts, and escapes a log's control characters   \
                                   */
 #define PROFIO_WRITE_UNFOLDED 4u /* annotated text keeps its cold stretches */
 
@@ -41,14 +42,15 @@ PROFIO_API enum profio_status profio_writer_create(FILE *stream,
                                                    struct profio_writer **writer,
                                                    struct profio_error *error);
 
-/* The captures, events, processes and images of a finished profile. */
+/* The captures, events, processes and images of a finished profile. It seeks the files that no
+ * sample has needed, which changes the profile. */
 PROFIO_API enum profio_status profio_write_info(struct profio_writer *writer,
-                                                const struct profio_profile *profile,
+                                                struct profio_profile *profile,
                                                 struct profio_error *error);
 
 /* The same, but text has only the images, each with all that was tried and found. */
 PROFIO_API enum profio_status profio_write_images(struct profio_writer *writer,
-                                                  const struct profio_profile *profile,
+                                                  struct profio_profile *profile,
                                                   struct profio_error *error);
 
 /* The flat profile of each selected event, and the ratios between them. */
