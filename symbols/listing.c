@@ -9,8 +9,13 @@
 #include "symbols/jit_map.h"
 #include "symbols/modules.h"
 
+#define NEITHER "neither an ELF file nor a symbol listing: "
+
 enum {
     LINES_TO_TELL = 64,
+    SHORTEST_PADDED = 8, /* digits of an address as nm prints it */
+    MOST_PREFIX_WORDS = 12,
+    QUOTED_LENGTH = 40,
     USUAL_START = sizeof "ffffffff81000000 T " - 1
 };
 
@@ -25,6 +30,8 @@ struct listing {
     const char *module; /* of the previous symbol; kallsyms groups symbols by module */
     size_t group_start; /* the first raw symbol of that module */
     size_t symbols, placed_symbols, bad_lines, first_bad_line;
+    struct text_piece first_line; /* that is not blank */
+    bool has_gap;                 /* a bad line follows the latest symbol */
 };
 
 static bool read_hex(struct text_piece word, uint64_t *value)
@@ -34,10 +41,12 @@ static bool read_hex(struct text_piece word, uint64_t *value)
 
 static bool take_start(struct text_piece *rest, struct line *line)
 {
-    if (!read_hex(lines_next_word(rest), &line->address))
+    struct text_piece first = lines_next_word(rest);
+    if (!read_hex(first, &line->address))
         return false;
     struct text_piece word = lines_next_word(rest);
-    if (word.length > 1 && read_hex(word, &line->size))
+    bool follows_line_number = first.length < SHORTEST_PADDED && word.length >= SHORTEST_PADDED;
+    if (word.length > 1 && !follows_line_number && read_hex(word, &line->size))
         word = lines_next_word(rest);
     if (word.length == 1)
         line->type = word.text[0];
@@ -80,6 +89,17 @@ static bool parse_line(struct text_piece rest, struct line *line)
     return true;
 }
 
+/* A console may put a time, a line number or a prompt ahead of it. */
+static bool parse_after_prefix(struct text_piece rest, struct line *line)
+{
+    for (int i = 0; i < MOST_PREFIX_WORDS && lines_next_word(&rest).length > 0; i++) {
+        struct text_piece ahead = rest;
+        if (lines_next_word(&ahead).length >= SHORTEST_PADDED && parse_line(rest, line))
+            return true;
+    }
+    return false;
+}
+
 static int compare_addresses(const void *left, const void *right)
 {
     const struct raw_symbol *a = left, *b = right;
@@ -110,6 +130,11 @@ static void close_group(struct listing *listing)
 
 static bool add_line(struct listing *listing, const struct line *line)
 {
+    /* The bad line may have been the symbol that ended the one before. */
+    struct function_table *table = &listing->image->functions;
+    if (listing->has_gap && table->raw.count > 0)
+        table->raw.items[table->raw.count - 1].limit = 0;
+    listing->has_gap = false;
     listing->symbols++;
     listing->placed_symbols += line->address != 0;
     if (line->address > UINT32_MAX)
@@ -145,11 +170,18 @@ static bool add_line(struct listing *listing, const struct line *line)
     return functions_add(&image->functions, symbol);
 }
 
-/* nm leaves out the address of an undefined symbol, and heads each file's part with its name. */
+/* nm leaves out the address of an undefined symbol, and heads each file's part with its name. A
+ * comment is harmless too. */
 static bool is_harmless(struct text_piece line)
 {
-    struct text_piece rest = line;
-    return lines_next_word(&rest).length <= 1 || line.text[line.length - 1] == ':';
+    for (struct text_piece rest = line, word; (word = lines_next_word(&rest)).length > 0;) {
+        bool is_undefined = word.length == 1 && strchr("Uwv", word.text[0]);
+        if (is_undefined)
+            return true;
+        if (word.length >= SHORTEST_PADDED && read_hex(word, &(uint64_t){0}))
+            return false;
+    }
+    return line.length == 0 || line.text[0] == '#' || line.text[line.length - 1] == ':';
 }
 
 static bool read_lines(struct listing *listing, struct text_piece text)
@@ -158,11 +190,14 @@ static bool read_lines(struct listing *listing, struct text_piece text)
     for (size_t number = 1; lines_next(&text, &piece); number++) {
         struct line line;
         piece = lines_trim(piece);
-        if (parse_line(piece, &line)) {
+        if (listing->first_line.length == 0)
+            listing->first_line = piece;
+        if (parse_line(piece, &line) || parse_after_prefix(piece, &line)) {
             if (!add_line(listing, &line))
                 return false;
-        } else if (listing->symbols > 0 && !is_harmless(piece) && listing->bad_lines++ == 0) {
-            listing->first_bad_line = number;
+        } else if (listing->symbols > 0 && !is_harmless(piece)) {
+            listing->has_gap = true;
+            listing->first_bad_line = listing->bad_lines++ ? listing->first_bad_line : number;
         }
     }
     close_group(listing);
@@ -173,10 +208,14 @@ static enum profio_status check(const struct listing *listing, struct profio_err
 {
     const struct image *image = listing->image;
     const char *hint = input_packing_hint(image->input.bytes);
-    if (hint || listing->symbols <= listing->bad_lines)
+    if (hint)
+        return fail(error, PROFIO_ERROR_FORMAT, image->path, NEITHER "%s", hint);
+    if (listing->symbols <= listing->bad_lines)
         return fail(error, PROFIO_ERROR_FORMAT, image->path,
-                    "neither an ELF file nor a symbol listing: %s",
-                    hint ? hint : "expected lines of address, type and name, as nm prints them");
+                    NEITHER "expected lines of address, type and name, as nm prints them, and it "
+                            "starts with '%.*s'",
+                    (int)MIN_OF(listing->first_line.length, (size_t)QUOTED_LENGTH),
+                    listing->first_line.length ? listing->first_line.text : "");
     return PROFIO_OK;
 }
 
@@ -223,7 +262,8 @@ static bool is_jit_map(const char *path, struct text_piece text)
     size_t symbols = 0, entries = 0;
     struct text_piece line;
     for (size_t i = 0; i < LINES_TO_TELL && lines_next(&text, &line); i++) {
-        symbols += parse_line(lines_trim(line), &(struct line){0});
+        symbols += parse_line(lines_trim(line), &(struct line){0}) ||
+                   parse_after_prefix(line, &(struct line){0});
         entries += jit_map_is_line(line);
     }
     bool has_its_name =

@@ -2,6 +2,7 @@
 #include "symbols/symbolizer.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 
@@ -12,12 +13,13 @@ bool symbolizer_move_kernel(struct profio_symbolizer *symbolizer, uint64_t slide
     return image_set_move(&symbolizer->finder.unmapped, symbolizer->kernel);
 }
 
-/* What follows `phrase` in the line; its text is NULL if that is not there. */
+/* What follows `phrase`, in either case, in the line; its text is NULL if that is not there. */
 static struct text_piece after(struct text_piece line, const char *phrase)
 {
     size_t length = strlen(phrase);
     for (size_t i = 0; i + length <= line.length; i++)
-        if (memcmp(line.text + i, phrase, length) == 0)
+        if ((line.text[i] | 0x20) == (*phrase | 0x20) &&
+            strncasecmp(line.text + i, phrase, length) == 0)
             return (struct text_piece){line.text + i + length, line.length - i - length};
     return (struct text_piece){0};
 }

@@ -250,11 +250,30 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
     return word.kind != WORD_NONE;
 }
 
+/* Takes off a console's time, such as "[  12.345678]", "[2026-01-05 10:00:00]" or "10:00:00.123".
+ */
+static struct text_piece after_time(struct text_piece text)
+{
+    text = lines_trim(text);
+    bool is_bracketed = text.length > 0 && text.text[0] == '[';
+    size_t length = is_bracketed, colons = 0, points = 0;
+    for (; length < text.length &&
+           strchr(is_bracketed ? "0123456789:.-T " : "0123456789:.-T", text.text[length]);
+         length++) {
+        colons += text.text[length] == ':';
+        points += text.text[length] == '.';
+    }
+    bool is_time = length < text.length && text.text[length] == (is_bracketed ? ']' : ' ') &&
+                   (colons == 2 || (is_bracketed && points == 1));
+    return is_time ? between(text.text + length + 1, end_of(text)) : text;
+}
+
 struct pasted_line pasted_line_of(struct text_piece text, bool is_log)
 {
-    struct pasted_line plain = {.rest = text}, prose = {.rest = text, .is_prose = true};
     if (is_log || text_to_hex(text.text, text.length, &(uint64_t){0}))
-        return is_log ? prose : plain;
+        return (struct pasted_line){.rest = text, .is_prose = is_log};
+    struct pasted_line plain = {.rest = after_time(text)},
+                       prose = {.rest = plain.rest, .is_prose = true};
     struct pasted_frame frame;
     bool has_words = false;
     for (struct pasted_line trial = plain;

@@ -20,26 +20,39 @@ static enum profio_status convert(struct bytes bytes, const char *encoding, cons
         return fail_memory(error);
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
-        return fail_errno(error, name, "cannot convert from UTF-16");
+        return fail_errno(error, name, "cannot convert to UTF-8");
     char *in; /* iconv's prototype lacks the const */
     memcpy(&in, &bytes.data, sizeof in);
     size_t result = iconv(converter, &in, &left, &out, &room);
     iconv_close(converter);
     if (result == (size_t)-1)
-        return fail_at(error, PROFIO_ERROR_FORMAT, name, bytes.size - left, "malformed UTF-16");
+        return fail_at(error, PROFIO_ERROR_FORMAT, name, bytes.size - left, "malformed %.6s",
+                       encoding);
     *text = (struct text_piece){start, (size_t)(out - start)};
     return PROFIO_OK;
+}
+
+/* By its byte order mark, or else by the zeros in its first characters. NULL for UTF-8. */
+static const char *encoding_of(struct bytes bytes)
+{
+    uint32_t start = bytes.size >= 4 ? load_u32(bytes.data, true) : 0;
+    if (start == 0xfffe0000 || start == 0xfeff)
+        return start == 0xfeff ? "UTF-32BE" : "UTF-32LE";
+    unsigned zeros = 0;
+    for (size_t i = 0; bytes.size >= 8 && i < 8; i++)
+        zeros = zeros << 1 | (bytes.data[i] == 0);
+    return bytes_hold(bytes, 0, "\xff\xfe") || zeros == 0x55   ? "UTF-16LE"
+           : bytes_hold(bytes, 0, "\xfe\xff") || zeros == 0xaa ? "UTF-16BE"
+                                                               : NULL;
 }
 
 enum profio_status lines_decode(struct bytes bytes, const char *name, struct arena *arena,
                                 struct text_piece *text, struct profio_error *error)
 {
-    enum profio_status status = PROFIO_OK;
+    const char *encoding = encoding_of(bytes);
     *text = (struct text_piece){(const char *)bytes.data, bytes.size};
-    if (bytes_hold(bytes, 0, "\xff\xfe"))
-        status = convert(bytes, "UTF-16LE", name, arena, text, error);
-    else if (bytes_hold(bytes, 0, "\xfe\xff"))
-        status = convert(bytes, "UTF-16BE", name, arena, text, error);
+    enum profio_status status =
+        encoding ? convert(bytes, encoding, name, arena, text, error) : PROFIO_OK;
     if (text->length >= 3 && memcmp(text->text, "\xef\xbb\xbf", 3) == 0)
         *text = (struct text_piece){text->text + 3, text->length - 3};
     return status;

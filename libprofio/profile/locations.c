@@ -153,7 +153,8 @@ static bool name_location(struct images *images, struct location *location)
     }
     /* Bit 0 marks Thumb, MIPS16 and microMIPS code. */
     location->is_off_start =
-        location->kind == FUNCTION_START && function && (address ^ function->address) > 1;
+        location->kind == FUNCTION_START &&
+        (function ? (address ^ function->address) > 1 : !image_is_stripped(file));
     if (location->is_off_start)
         return images_note_trouble(images, location->image, PLACE_OFF_START,
                                    "%s has no function that starts at the traced address 0x%" PRIx64

@@ -303,6 +303,8 @@ Test(bperf, a_traced_address_must_start_its_function)
     expect_text(costs(report, 1), "- 1000 1000; outer 300 1300");
     expect_text(warnings_of(report), "mismatched-image");
     expect_failure(shell("profio report --strict $T/capture"), 3, "give -e FILE");
+    expect_failure(shell("profio report --strict -e " SYMBOLS "/System.map $T/capture"), 3,
+                   "refused by --strict");
 }
 
 Test(bperf, snapshots_give_differences_for_every_core_and_mode)

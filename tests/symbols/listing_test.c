@@ -50,6 +50,12 @@ Test(listing, any_way_of_saving_the_text_gives_the_same_names)
         "(printf '\\376\\377'; iconv -f ASCII -t UTF-16BE)",
         "(echo 'Symbols of the board'; echo; cat; echo)",
         "awk '{ print \"  \" toupper($1) \"\\t\" $2 \"  \" $3 \" \" }'",
+        "iconv -f ASCII -t UTF-16LE",
+        "iconv -f ASCII -t UTF-32",
+        "sed 's/^/[   12.345678] /'",
+        "sed 's/^/Jan  5 10:00:00 board kernel: /'",
+        "(echo 'root@board:~# cat /proc/kallsyms'; cat; echo '# end')",
+        "cat -n",
         "sort -r",
         "gzip",
     };
@@ -62,6 +68,13 @@ Test(listing, any_way_of_saving_the_text_gives_the_same_names)
                 "function"),
             "_stext; timer_irq; helper; -");
     }
+}
+
+Test(listing, a_garbled_line_does_not_lend_its_code_to_the_symbol_before)
+{
+    expect_text(names("00001000 T a\n00001100 T b\n000012?0 T c\n00001300 T d\n00001400 T e\n", "",
+                      "1004 1204 1304"),
+                "a 4; - -; d 4");
 }
 
 Test(listing, what_cannot_name_anything_is_refused_with_the_cause)

@@ -38,6 +38,8 @@ Test(pasted, every_spelling_of_an_address_is_one_answer)
                            " ? alpha+0x1c/0x80",
                            "[<ffffffff8100011c>] alpha+0x1c/0x80",
                            "[   12.500000]  [<ffffffff8100011c>] ? alpha+0x1c/0x80",
+                           "[   12.500000] ffffffff8100011c",
+                           "10:00:05.123 ffffffff8100011c",
                            "RIP: 0010:alpha+0x1c/0x80",
                            "RIP: 0010:[<ffffffff8100011c>]  [<ffffffff8100011c>] alpha+0x1c/0x80",
                            "#3 0xffffffff8100011c at alpha+0x1c",
@@ -178,6 +180,13 @@ Test(log, bare_addresses_take_the_slide_of_their_own_boot)
                "Linux version 6.1\n[<ffffffff85000284>] omega+0x4/0x80\n[<ffffffff85000104>]\n",
                "--filter"),
         "alpha 4; beta 4; - -; omega 4; alpha 4");
+}
+
+Test(log, upper_case_keeps_the_slide)
+{
+    expect_text(frames("[<FFFFFFFF81200104>]\nKERNEL OFFSET: 0X200000 FROM 0XFFFFFFFF81000000\n",
+                       "--filter"),
+                "alpha 4");
 }
 
 Test(log, a_panic_with_no_slide_does_not_keep_the_one_before)
