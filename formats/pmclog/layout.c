@@ -5,6 +5,7 @@
 enum {
     PREAMBLE_MAGIC = 0x504d434c,
     LONGEST_INITIALIZE = 256, /* of any version, past or future */
+    LONGEST_WITH_NAME = 128,  /* of the records that have a field of fixed size for one */
     HIGHEST_PATCH = 15,
     CHAIN = PMCLOG_LONGEST_KNOWN_RECORD,
     PATH = PMCLOG_LONGEST_PATH + 40
@@ -84,6 +85,19 @@ bool pmclog_starts_log(struct bytes bytes, size_t offset)
            pmclog_starts_preamble(bytes, offset, &layout.big_endian);
 }
 
+/* The kernel leaves old records in a header's spare word and behind names. */
+static bool may_be_stale(const struct pmclog_layout *layout, struct bytes bytes, size_t offset)
+{
+    for (size_t back = 4; back <= MIN_OF(offset, (size_t)LONGEST_WITH_NAME); back += 4) {
+        struct pmclog_header outer;
+        if (pmclog_read_header(layout, bytes, offset - back, &outer) && outer.length > back &&
+            pmclog_length_is_usual(layout->family, &outer) &&
+            (back == 4 || outer.type != PMCLOG_CALLCHAIN))
+            return true;
+    }
+    return false;
+}
+
 /* Noise passes for one usual header about once in 100,000 bytes, so a record counts only when a
  * second header, or the end of the file, stands right behind it. */
 static bool is_sound(const struct pmclog_layout *layout, struct bytes bytes, size_t offset)
@@ -92,10 +106,10 @@ static bool is_sound(const struct pmclog_layout *layout, struct bytes bytes, siz
     if (!pmclog_read_header(layout, bytes, offset, &header) ||
         !pmclog_length_is_usual(layout->family, &header) || header.length > bytes.size - offset)
         return false;
-    offset += header.length;
-    if (bytes.size - offset < 4 || pmclog_starts_log(bytes, offset))
-        return true;
-    return pmclog_read_header(layout, bytes, offset, &header) &&
+    size_t end = offset + header.length;
+    if (bytes.size - end < 4 || pmclog_starts_log(bytes, end))
+        return !may_be_stale(layout, bytes, offset);
+    return pmclog_read_header(layout, bytes, end, &header) &&
            pmclog_length_is_usual(layout->family, &header);
 }
 

@@ -255,6 +255,14 @@ Test(pmclog_damage, a_cut_record_that_ends_on_a_header_of_the_next_log_hides_not
     expect_text(pick(at(report, "warnings.0"), "code skipped_bytes"), "truncated 44");
 }
 
+Test(pmclog_damage, a_stale_header_in_a_cut_record_is_no_record)
+{
+    /* The spare word of the record at 796 is the header of a counter's reading, 40 bytes long. */
+    struct result result = shell("head -c 840 " CAPTURES "/hardware-events.pmclog | profio dump -");
+    expect_lacks(result.out, "reading");
+    expect_contains(result.err, "offset 796: the log is cut inside a record of 52 bytes");
+}
+
 Test(pmclog_damage, addresses_that_look_like_headers_are_no_damage)
 {
     struct log log = clock_log(10);
