@@ -47,8 +47,9 @@ void command_refuse(const char *format, ...)
 
 void command_help(int option)
 {
-    fputs(command_usage, option == 'h' ? stdout : stderr);
-    exit(option == 'h' ? 0 : COMMAND_USAGE);
+    bool is_asked = option == 'h' || (option == '-' && strcmp(optarg, "help") == 0);
+    fputs(command_usage, is_asked ? stdout : stderr);
+    exit(is_asked ? 0 : COMMAND_USAGE);
 }
 
 uint64_t command_number(const char *text, const char *what, uint64_t least, uint64_t most)

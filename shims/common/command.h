@@ -25,6 +25,9 @@ bool command_fail(const char *subject, const char *action);
 /* Says what is wrong with the command line, and exits. */
 _Noreturn void command_refuse(const char *format, ...) PFC_PRINTF_LIKE(1);
 
+/* For getopt, which then takes --help as the option - with a value. */
+#define HELP_OPTIONS "h-:"
+
 /* Prints the usage and exits: well for the option 'h', and otherwise as a refusal. */
 _Noreturn void command_help(int option);
 

@@ -4,7 +4,7 @@
 
 #include "../common/command.h"
 
-#define PLAN_OPTIONS "o:t:c:e:h"
+#define PLAN_OPTIONS "o:t:c:e:" HELP_OPTIONS
 #define PLAN_USAGE                                                                                 \
     "  -o FILE            the capture to write; - is standard output\n"                            \
     "  -t SECONDS         how long to record (default: until Ctrl-C)\n"                            \

@@ -135,7 +135,7 @@ int main(int argc, char **argv)
     const char *output = NULL;
     uint64_t duration_ns = 0;
     bool has_events = false;
-    for (int option; (option = getopt(argc, argv, "o:t:e:c:m:i:g:r:h")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "o:t:e:c:m:i:g:r:" HELP_OPTIONS)) != -1;) {
         has_events |= option == 'e';
         if (option == 'o')
             output = optarg;

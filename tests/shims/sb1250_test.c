@@ -189,6 +189,6 @@ Test(sb1250_shims, both_build_for_the_real_target)
     for (int big_endian = 0; big_endian < 2; big_endian++)
         output("MAKEFLAGS= make -C shims CC='%s' OUT=$T sb1250-client sb1250-drain",
                target_cc(big_endian));
-    expect_contains(output("qemu-mips -L /usr/mips-linux-gnu $T/sb1250-drain -h"),
+    expect_contains(output("qemu-mips -L /usr/mips-linux-gnu $T/sb1250-drain --help"),
                     "Usage: sb1250-drain");
 }
