@@ -78,8 +78,9 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t count)
         cursor->failed = true;
         return NULL;
     }
+    size_t start = cursor->position;
     cursor->position += (size_t)count;
-    return cursor->data + (cursor->position - (size_t)count);
+    return start ? cursor->data + start : cursor->data; /* which is NULL for some empty bytes */
 }
 
 /* Empty, with no data, unless all of it lies inside `bytes`. */

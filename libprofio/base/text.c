@@ -30,7 +30,7 @@ static bool needs_escape(uint32_t c, enum escape escape)
 {
     if (escape == ESCAPE_INVALID)
         return false;
-    if (c == '\t' || c == '\n' || c == '\r')
+    if (c == '\t')
         return escape == ESCAPE_CONTROLS;
     bool reorders_text = (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || reorders_text;
@@ -157,7 +157,7 @@ int folder_length(const char *path)
 
 int text_compare(const char *a, const char *b)
 {
-    return a && b ? strcmp(a, b) : !a - !b;
+    return a && b && a != b ? strcmp(a, b) : !a - !b;
 }
 
 const char *text_pair_value(const char *pair)

@@ -11,9 +11,9 @@
 
 /* Bytes that are not UTF-8 are always escaped. */
 enum escape {
-    ESCAPE_INVALID,          /* nothing more */
-    ESCAPE_CONTROLS,         /* also whatever could steer a terminal */
-    ESCAPE_CONTROLS_IN_LINES /* the same, but tabs and line breaks stay */
+    ESCAPE_INVALID,     /* nothing more */
+    ESCAPE_CONTROLS,    /* also whatever could steer a terminal */
+    ESCAPE_ALL_BUT_TABS /* the same, but tabs stay */
 };
 
 /* Copies `text` with unwanted bytes as \xNN, cut at a character if need be. Like snprintf, it

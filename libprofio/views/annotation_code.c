@@ -223,10 +223,12 @@ bool annotation_add_source(struct profio_annotation *annotation,
     size_t with_code = function->lines.count;
     for (size_t i = 0; i < with_code; i++) {
         struct source_line where = ((const struct annotated_line *)function->lines.items[i])->where;
-        const struct source_text *text =
-            where.file ? sources_get(&annotation->sources, where.file) : NULL;
-        if (text)
-            check_source(annotation, text, where);
+        if (!where.file)
+            continue;
+        const struct source_text *text = sources_get(&annotation->sources, where.file);
+        if (!text)
+            return false;
+        check_source(annotation, text, where);
     }
     for (size_t i = 0; i < function->lines.count; i++) {
         struct annotated_line *line = function->lines.items[i];

@@ -119,6 +119,7 @@ static enum profio_status mark_pattern(const struct table *routines, const char 
                                        struct profio_error *error)
 {
     regex_t expression;
+    errno = 0; /* glibc's regexec reports a failed allocation as no match */
     int fault = regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
     bool is_used = false;
     for (size_t i = 0; i < table_count(routines); i++) {
@@ -129,13 +130,16 @@ static enum profio_status mark_pattern(const struct table *routines, const char 
              (matches(&expression, routine->label) || matches(&expression, routine->symbol))))
             chosen[i] = is_used = true;
     }
-    if (fault && !is_used) {
+    bool ran_out = fault == REG_ESPACE || memory_ran_out();
+    if (fault && !is_used && !ran_out) {
         char cause[128];
         regerror(fault, &expression, cause, sizeof cause);
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "pattern '%s': %s", pattern, cause);
     }
     if (!fault)
         regfree(&expression);
+    if (ran_out)
+        return fail_memory(error);
     if (!is_used)
         warnings_add(warnings, "unused-pattern", NOTICE, NULL,
                      "the pattern '%s' matches no function that has samples", pattern);

@@ -23,7 +23,7 @@ static void write_doubling_quotes(struct profio_writer *writer, const char *text
 static void write_text(struct profio_writer *writer, const char *column, const char *text)
 {
     text = writer_escape(writer, text,
-                         column == source_column ? ESCAPE_CONTROLS_IN_LINES : ESCAPE_CONTROLS);
+                         column == source_column ? ESCAPE_ALL_BUT_TABS : ESCAPE_CONTROLS);
     const char *quote = strpbrk(text, ",\"") ? "\"" : "";
     /* A spreadsheet would run such a name as a formula, even in quotes. */
     bool looks_like_formula = *text && strchr("=+-@\t", *text);

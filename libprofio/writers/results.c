@@ -138,32 +138,33 @@ enum profio_status profio_write_symbol(struct profio_writer *writer,
     return outcome(writer, error);
 }
 
-/* `whole` is the line with its end. */
-/* A terminal would obey the control characters in a log. Anything else gets its very bytes. */
-static void repeat_log_line(struct profio_writer *writer, struct text_piece whole)
+/* A terminal would obey the control characters in a log. Anything else gets its very bytes, and
+ * the `end` bytes that close the line. Returns whether a line feed was the last of them. */
+static bool repeat_log_line(struct profio_writer *writer, struct text_piece line, size_t end)
 {
     if (!writer->is_terminal) {
-        fwrite(whole.text, 1, whole.length, writer->stream);
-        return;
+        fwrite(line.text, 1, line.length + end, writer->stream);
+        return line.text[line.length + end - 1] == '\n';
     }
-    for (size_t done = 0; done < whole.length;) {
-        char *part = strndup(whole.text + done, whole.length - done);
+    for (size_t done = 0; done < line.length && !writer->failed;) {
+        char *part = strndup(line.text + done, line.length - done);
         writer->failed |= !part;
-        if (!part)
-            return;
-        fputs(writer_escape(writer, part, ESCAPE_CONTROLS_IN_LINES), writer->stream);
-        done += strlen(part) + 1;
+        if (part) {
+            fputs(writer_escape(writer, part, ESCAPE_ALL_BUT_TABS), writer->stream);
+            done += strlen(part) + 1;
+        }
         free(part);
     }
+    fputc('\n', writer->stream);
+    return true;
 }
 
 static enum profio_status write_log_line(struct profio_writer *writer,
                                          struct profio_symbolizer *symbolizer,
-                                         struct text_piece whole, struct profio_error *error)
+                                         struct text_piece line, size_t end,
+                                         struct profio_error *error)
 {
-    bool is_open = writer->syntax == &text_syntax && whole.text[whole.length - 1] != '\n';
-    if (writer->syntax == &text_syntax)
-        repeat_log_line(writer, whole);
+    bool is_open = writer->syntax == &text_syntax && !repeat_log_line(writer, line, end);
     writer->log_lines++;
     const struct profio_symbol *symbol;
     enum profio_status status;
@@ -188,9 +189,8 @@ enum profio_status profio_write_log(struct profio_writer *writer,
                               &rest, error);
     for (bool is_first = true; status == PROFIO_OK && lines_next(&rest, &line); is_first = false)
         status = symbolizer_read_log(symbolizer, line, rest, is_first)
-                     ? write_log_line(
-                           writer, symbolizer,
-                           (struct text_piece){line.text, (size_t)(rest.text - line.text)}, error)
+                     ? write_log_line(writer, symbolizer, line,
+                                      (size_t)(rest.text - line.text) - line.length, error)
                      : fail_memory(error);
     arena_free(&converted);
     return status;

@@ -20,7 +20,7 @@ Test(text, malformed_utf8_is_escaped_and_sound_utf8_is_kept)
 Test(text, controls_are_escaped_as_asked)
 {
     expect_text(escaped("\033\n\xc2\x9b", 99, ESCAPE_CONTROLS), "\\x1b\\x0a\\xc2\\x9b");
-    expect_text(escaped("\033\n", 99, ESCAPE_CONTROLS_IN_LINES), "\\x1b\n");
+    expect_text(escaped("\t\033\r", 99, ESCAPE_ALL_BUT_TABS), "\t\\x1b\\x0d");
     expect_text(escaped("\033\n", 99, ESCAPE_INVALID), "\033\n");
 }
 

@@ -48,6 +48,10 @@ Test(output, inputs_are_never_overwritten)
         "report log --image kernel=map -o map", "report log -r root -o root/usr/local/bin/tree"};
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         expect_failure(shell("cd \"$T\"; profio %s", commands[i]), 2, "will not overwrite");
+    expect_failure(shell("cd $T; profio dump log >>log"), 2, "will not");
+    if (has_library("libdw"))
+        expect_failure(shell("cd $T; profio annotate log -r root -o root/usr/local/src/tree.c"), 2,
+                       "will not overwrite");
     output("cmp " LOG " \"$T/log\" && cmp " SYMBOLS "/System.map \"$T/map\"");
 }
 
@@ -60,14 +64,14 @@ Test(output, a_full_device_is_a_failure)
 }
 
 /* What a terminal of 60 columns is sent. */
-static const char *on_terminal(const char *environment)
+static const char *on_terminal(const char *command)
 {
     int master = posix_openpt(O_RDWR | O_NOCTTY);
     cr_assert(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
     const char *name = ptsname(master);
     int slave = name ? open(name, O_RDWR | O_NOCTTY) : -1;
     cr_assert_eq(ioctl(slave, TIOCSWINSZ, &(struct winsize){.ws_row = 24, .ws_col = 60}), 0);
-    output("%s " REPORT " --top 2 >%s", environment, name);
+    output("%s >%s", command, name);
     cr_assert_eq(write(slave, "~", 1), 1);
     char *screen = allocate(4096);
     for (size_t length = 0; length < 4095 && !strchr(screen, '~'); length++)
@@ -79,12 +83,19 @@ static const char *on_terminal(const char *environment)
 
 Test(output, colour_is_for_terminals_and_never_under_no_color)
 {
-    expect_contains(on_terminal("TERM=xterm"), "\033[1;31m31.80%\033[0m");
-    expect_lacks(on_terminal("TERM=dumb"), "\033");
+    expect_contains(on_terminal("TERM=xterm " REPORT " --top 2"), "\033[1;31m31.80%\033[0m");
+    expect_lacks(on_terminal("TERM=dumb " REPORT " --top 2"), "\033");
     expect_lacks(output("TERM=xterm " REPORT), "\033");
-    const char *screen = on_terminal("TERM=xterm NO_COLOR=1");
+    const char *screen = on_terminal("TERM=xterm NO_COLOR=1 " REPORT " --top 2");
     expect_lacks(screen, "\033");
     expect_contains(screen, "31.80%");
     for (const char *line = screen; line; line = strchr(line + 1, '\n'))
         cr_expect_leq(strcspn(line + 1, "\r\n"), 60);
+}
+
+Test(output, a_logs_own_control_characters_do_not_reach_a_terminal)
+{
+    expect_contains(on_terminal("printf 'a\\033[2Jb\\rc\\n' | profio symbolize -k " SYMBOLS
+                                "/System.map --filter"),
+                    "a\\x1b[2Jb\r\nc");
 }

@@ -10,10 +10,8 @@
 
 struct profio_writer;
 
-#define PROFIO_WRITE_COLOR 1u /* text may use ANSI colours */
-#define PROFIO_WRITE_TERMINAL                                                                      \
-    2u                           /* text may hold charts, and escapes a log's control characters   \
-                                  */
+#define PROFIO_WRITE_COLOR 1u    /* text may use ANSI colours */
+#define PROFIO_WRITE_TERMINAL 2u /* text may hold charts, and a log is repeated with escapes */
 #define PROFIO_WRITE_UNFOLDED 4u /* annotated text keeps its cold stretches */
 
 /* Regions may overlap, so each grouping keeps them apart. */
