@@ -27,7 +27,8 @@ endif
 
 FREEBSD := $(filter FreeBSD,$(shell uname))
 ifdef FREEBSD
-SYSTEM_FLAGS := -isystem /usr/local/include
+# Without the macro, an installed GNU libiconv would rename the C library's iconv.
+SYSTEM_FLAGS := -isystem /usr/local/include -DLIBICONV_PLUG
 SYSTEM_LIBS := -L/usr/local/lib
 else
 SYSTEM_FLAGS := -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64

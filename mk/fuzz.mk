@@ -1,6 +1,7 @@
 # `make fuzz` runs each target under libFuzzer, ASan and UBSan. TARGETS='perf elf' runs some of them.
 FUZZ_SECONDS ?= 600
 FUZZER_SOURCES := $(filter-out %_test.c,$(wildcard tests/fuzz/*.c tests/fuzz/libfuzzer/*.c))
+SOURCES += $(wildcard tests/fuzz/libfuzzer/*.c)
 
 .PHONY: fuzz
 fuzz:

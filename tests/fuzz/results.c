@@ -26,8 +26,8 @@ static void check_harmless(const char *text, size_t size)
     for (size_t i = 0; i < size; i++) {
         uint8_t c = (uint8_t)text[i];
         bool is_wide_control = c == 0xc2 && i + 1 < size && (uint8_t)text[i + 1] < 0xa0;
-        demand(c == '\n' || c == '\t' || (c >= ' ' && c != 0x7f && !is_wide_control),
-               "no control character reaches the terminal");
+        bool is_harmless = c == '\n' || c == '\t' || (c >= ' ' && c != 0x7f && !is_wide_control);
+        demand(is_harmless, "no control character reaches the terminal");
     }
 }
 
@@ -72,8 +72,7 @@ static void sink_close(struct sink *sink, bool is_whole)
 {
     profio_writer_free(sink->writer);
     fclose(sink->stream);
-    if (!strstr(sink->format, "pprof") && !strstr(sink->format, "gmon") &&
-        strcmp(sink->format, "csv") != 0)
+    if (!strstr(sink->format, "pprof") && !strstr(sink->format, "gmon"))
         check_harmless(sink->text, sink->size);
     if (is_whole && strstr("ndjson speedscope trace", sink->format))
         check_json(sink->text, sink->size);

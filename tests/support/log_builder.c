@@ -67,6 +67,16 @@ void log_close(struct log *log)
     log->size = log->record_start + (log->big_endian ? 2 : 0);
     put_plain(log, end - log->record_start, 2);
     log->size = end;
+    if (end > CAPACITY - UINT16_MAX)
+        log_flush(log);
+}
+
+void log_flush(struct log *log)
+{
+    FILE *stream = fopen(scratch("log"), "ab");
+    if (!stream || fwrite(log->data, 1, log->size, stream) != log->size || fclose(stream) != 0)
+        abort();
+    log->size = 0;
 }
 
 void log_start(struct log *log)

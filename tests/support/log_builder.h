@@ -67,6 +67,10 @@ void log_close(struct log *log);
 /* Writes $T/name. */
 const char *log_save(const struct log *log, const char *name);
 
+/* For a long log: moves what has been built to the end of $T/log. Closing a record does the same
+ * when the builder is nearly full. */
+void log_flush(struct log *log);
+
 /* Reports on the log and picks `keys` from the rows of its first event. */
 const char *log_rows(const struct log *log, const char *options, const char *keys);
 

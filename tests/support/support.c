@@ -1,5 +1,6 @@
 #include "tests/support/support.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -78,6 +79,21 @@ const char *write_file(const char *name, const void *data, size_t size)
     cr_assert_eq(fwrite(data, 1, size, stream), size);
     cr_assert_eq(fclose(stream), 0);
     return path;
+}
+
+const char **fixtures(const char *patterns)
+{
+    glob_t found = {0};
+    char *rest;
+    for (char *pattern = strtok_r(text("%s", patterns), " ", &rest); pattern;
+         pattern = strtok_r(NULL, " ", &rest))
+        glob(text("tests/testdata/%s", pattern), found.gl_pathc ? GLOB_APPEND : 0, NULL, &found);
+    cr_assert_gt(found.gl_pathc, 0, "nothing matches %s", patterns);
+    const char **paths = allocate((found.gl_pathc + 1) * sizeof *paths);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        paths[i] = text("%s", found.gl_pathv[i]);
+    globfree(&found);
+    return paths;
 }
 
 void skip(const char *reason)

@@ -29,6 +29,9 @@ const char *scratch(const char *name);
 struct bytes read_file(const char *path);
 const char *write_file(const char *name, const void *data, size_t size);
 
+/* The files that match space-separated shell patterns within tests/testdata, ending with NULL. */
+const char **fixtures(const char *patterns);
+
 /* Ends the test, and says so: Criterion alone would not. */
 void skip(const char *reason);
 
@@ -47,6 +50,13 @@ const char *mips_compiler(void);
 
 /* Cross-builds tests/testdata/programs/nest.c as $T/name. Skips the test without the compiler. */
 const char *build_for_mips(const char *name, const char *flags);
+
+/* Put ahead of a command, it caps processor time and memory. ASan needs more of both. */
+#ifdef HAS_ASAN
+#define CAPPED "ulimit -t 60; "
+#else
+#define CAPPED "ulimit -t 20; ulimit -v 1000000; "
+#endif
 
 struct result {
     int status;

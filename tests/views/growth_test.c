@@ -6,7 +6,7 @@
 #include "views/location_map.h"
 
 /* Each command needs a small part of this, and would need more if it grew as the product. */
-#define PROFIO "ulimit -t 10; cd \"$T\"; profio"
+#define PROFIO CAPPED "cd \"$T\"; profio"
 
 enum {
     LONG_CHAIN = 8000,
@@ -69,7 +69,7 @@ static void assemble(const char *body)
     output("cd \"$T\"; cc -g -nostdlib -static -Wl,-e,big,-Ttext=0x100000 -o big big.s");
 }
 
-Test(growth, a_location_map_takes_an_array_only_once_use_has_paid_for_it)
+Test(view_growth, a_location_map_takes_an_array_only_once_use_has_paid_for_it)
 {
     enum {
         LOCATIONS = 1000000
@@ -89,7 +89,7 @@ Test(growth, a_location_map_takes_an_array_only_once_use_has_paid_for_it)
     location_map_free(&map);
 }
 
-Test(growth, an_event_with_few_of_the_locations_has_the_same_views_as_alone)
+Test(view_growth, an_event_with_few_of_the_locations_has_the_same_views_as_alone)
 {
     toy_kernel("k", (const char *[]){"main", "work", NULL});
     struct log log = log_without_events();
@@ -109,7 +109,7 @@ Test(growth, an_event_with_few_of_the_locations_has_the_same_views_as_alone)
     }
 }
 
-Test(growth, a_table_of_many_events_and_stacks_is_refused)
+Test(view_growth, a_table_of_many_events_and_stacks_is_refused)
 {
     struct log log = log_without_events();
     for (uint32_t i = 0; i < MOST_EVENTS; i++) {
@@ -125,7 +125,7 @@ Test(growth, a_table_of_many_events_and_stacks_is_refused)
                     "\n0xffffffff80001010 0 1000 0\n");
 }
 
-Test(growth, a_trace_of_many_events_and_intervals_does_not_repeat_its_zeros)
+Test(view_growth, a_trace_of_many_events_and_intervals_does_not_repeat_its_zeros)
 {
     struct log log = log_without_events();
     for (uint32_t i = 0; i < 400; i++)
@@ -146,7 +146,7 @@ Test(growth, a_trace_of_many_events_and_intervals_does_not_repeat_its_zeros)
     cr_expect_eq(sum_at(late, "ts"), 0 + 90000 + 90001);
 }
 
-Test(growth, pprof_reads_a_long_name_once_for_all_samples)
+Test(view_growth, pprof_reads_a_long_name_once_for_all_samples)
 {
     struct log log = clock_log(10);
     log_exec(&log, 7, 0, 0, repeated("\xff", LONG_PATH));
@@ -161,7 +161,7 @@ Test(growth, pprof_reads_a_long_name_once_for_all_samples)
                 "2\n");
 }
 
-Test(growth, a_name_is_sought_quickly_among_many_namesakes)
+Test(view_growth, a_name_is_sought_quickly_among_many_namesakes)
 {
     FILE *listing = fopen(scratch("k"), "w");
     cr_assert_not_null(listing);
@@ -179,7 +179,7 @@ Test(growth, a_name_is_sought_quickly_among_many_namesakes)
                 "f 1");
 }
 
-Test(growth, pmcstat_refuses_to_indent_many_long_chains)
+Test(view_growth, pmcstat_refuses_to_indent_many_long_chains)
 {
     struct log log = clock_log(10);
     for (unsigned i = 0; i < 17; i++)
@@ -189,7 +189,7 @@ Test(growth, pmcstat_refuses_to_indent_many_long_chains)
     expect_contains(output(PROFIO " pmcstat -R log -z 100 -G -"), "[17 samples]");
 }
 
-Test(growth, pmcstat_refuses_a_histogram_over_a_wide_span)
+Test(view_growth, pmcstat_refuses_a_histogram_over_a_wide_span)
 {
     const char listing[] = "ffffffff80001000 100 T low\nffffffffb0001000 100 T high\n";
     write_file("k", listing, strlen(listing));
@@ -200,7 +200,7 @@ Test(growth, pmcstat_refuses_a_histogram_over_a_wide_span)
     expect_contains(output(PROFIO " pmcstat -R log -k k -g 2>&1"), "more than 512 MiB");
 }
 
-Test(growth, a_gmon_folder_reads_the_stacks_once_for_all_images)
+Test(view_growth, a_gmon_folder_reads_the_stacks_once_for_all_images)
 {
     toy_kernel("k", (const char *[]){"main", NULL});
     struct log log = clock_log(10);
@@ -219,7 +219,7 @@ Test(growth, a_gmon_folder_reads_the_stacks_once_for_all_images)
                 "out/CLOCK.HARD/kernel.gmon\n");
 }
 
-Test(growth, a_narrow_page_does_not_keep_a_long_name_for_each_row)
+Test(view_growth, a_narrow_page_does_not_keep_a_long_name_for_each_row)
 {
     toy_kernel("k", (const char *[]){repeated("\xc3\xa9", LONG_SYMBOL), NULL});
     struct log log = clock_log(10);
@@ -231,7 +231,7 @@ Test(growth, a_narrow_page_does_not_keep_a_long_name_for_each_row)
         "[8000] \xc3\xa9\xc3\xa9");
 }
 
-Test(growth, one_long_file_name_does_not_pad_every_instruction)
+Test(view_growth, one_long_file_name_does_not_pad_every_instruction)
 {
     need_library("libdw");
     need_library("capstone");
@@ -245,7 +245,7 @@ Test(growth, one_long_file_name_does_not_pad_every_instruction)
     cr_expect_lt(strlen(page), 200000);
 }
 
-Test(growth, a_large_function_is_not_listed_for_each_of_many_events)
+Test(view_growth, a_large_function_is_not_listed_for_each_of_many_events)
 {
     assemble(".space 0x100000, 1");
     struct log log = log_without_events();
@@ -258,7 +258,7 @@ Test(growth, a_large_function_is_not_listed_for_each_of_many_events)
     expect_failure(shell(PROFIO " export --to html -e big log"), 1, "--top or --event");
 }
 
-Test(growth, writing_ends_soon_after_the_disk_is_full)
+Test(view_growth, writing_ends_soon_after_the_disk_is_full)
 {
     save_recursion();
     const char *commands[] = {"callgraph --format json -o /dev/full",

@@ -1,0 +1,120 @@
+/* What goes wrong around a run. output_test.c has the faults of the output file. */
+#include <signal.h>
+
+#include "tests/support/log_builder.h"
+#include "tests/support/programs.h"
+
+#define LOG CAPTURES "/system.pmclog"
+
+Test(faults, a_closed_pipe_ends_the_run_in_silence)
+{
+    const char *command =
+        "{ profio dump " LOG "; echo $? >$T/status; } | head -n 1 >/dev/null; cat $T/status";
+    signal(SIGPIPE, SIG_DFL);
+    struct result result = shell("%s", command);
+    expect_text(result.out, "141\n");
+    expect_text(result.err, "");
+    result = shell("trap '' PIPE; %s", command);
+    expect_text(result.out, "1\n");
+    expect_contains(result.err, "standard output: cannot write");
+}
+
+Test(faults, a_signal_is_the_exit_status_and_leaves_the_old_file)
+{
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    output("cd $T; mkdir out; echo old >out/file; mkfifo in");
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        signal(numbers[i], SIG_DFL);
+        /* A shell's background jobs ignore SIGINT, so the sender is the one that goes there. */
+        expect_text(output("cd $T; { exec 3>in; kill -%d $(cat pid); } & sh -c 'echo $$ >pid; exec "
+                           "profio dump in -o out/file'; echo $?; ls -A out; cat out/file",
+                           numbers[i]),
+                    text("%d\nfile\nold\n", 128 + numbers[i]));
+    }
+}
+
+/* Does `change` to $T/log while a dump of it waits for a full pipe. Prints the number of samples.
+ */
+static struct result dump_while(const char *change)
+{
+    return shell("cp " LOG " $T/log; cd $T; mkfifo out; profio dump log >out & exec 3<out; read -r "
+                 "line <&3; %s; grep -c ' sample ' <&3; wait $!",
+                 change);
+}
+
+Test(faults, a_capture_that_shrinks_is_named)
+{
+    struct result result = dump_while(": >log");
+    cr_expect_eq(result.status, 1);
+    expect_contains(result.err, "log: the file shrank while it was read");
+}
+
+Test(faults, a_capture_that_grows_counts_as_it_was)
+{
+    struct result result = dump_while("cat log log >more; cat more >>log");
+    cr_expect_eq(result.status, 0);
+    expect_contains(result.err, "log: the file grew while it was read");
+    expect_text(result.out, output("profio dump " LOG " | grep -c ' sample '"));
+}
+
+Test(faults, a_closed_standard_stream_lends_its_number_to_no_file)
+{
+    output("profio report " LOG " -o $T/report 2>&- && profio report " LOG " | cmp - $T/report");
+    expect_failure(shell("profio report " LOG " >&-"), 1, "standard output: cannot write");
+    expect_failure(shell("profio report - <&-"), 1, "cannot read");
+}
+
+Test(faults, a_capture_cannot_name_a_file_that_never_ends)
+{
+    struct log log = clock_log(10);
+    const char *paths[] = {"/dev/zero", "/proc/self/pagemap", "/proc/self/mem"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        log_exec(&log, 7 + (int32_t)i, 0x200000, 0, paths[i]);
+        log_sample(&log, 7 + (int32_t)i, USER_MODE, 0x201500);
+    }
+    expect_text(
+        pick(at(document(CAPPED "profio report -r / %s", log_save(&log, "log")), "events.0.ledger"),
+             "read unresolved"),
+        "3 3");
+}
+
+Test(faults, split_dwarf_that_is_a_fifo_is_not_opened)
+{
+    need_library("libdw");
+    const char *program = build_layers_here("program", "-g -gsplit-dwarf");
+    output("cd $T; for part in *.dwo; do rm $part && mkfifo $part; done");
+    expect_contains(output("timeout 20 profio symbolize -e %s main+0", program), "main");
+}
+
+/* Fails allocations spread over the whole run, one at a time. */
+static void starve(const char *arguments)
+{
+#if !defined(__GLIBC__) || defined(HAS_ASAN)
+    skip("allocations can be failed only over glibc's own allocator");
+#endif
+    const char *command = text("LD_PRELOAD=$T/starve.so profio %s -j 1 -o $T/out/file", arguments);
+    output("mkdir -p $T/out; cc -shared -fPIC -o $T/starve.so " PROGRAMS "/starve.c");
+    struct result sound = shell("STARVE_AT=0 %s && mv $T/out/file $T/sound", command);
+    long count = strtol(sound.out, NULL, 10), failures = 0;
+    for (long number = 1; number <= count; number += 1 + count / 100) {
+        struct result result = shell("STARVE_AT=%ld %s; status=$?; cmp -s $T/out/file $T/sound && "
+                                     "rm $T/out/file && echo whole; ls -A $T/out; exit $status",
+                                     number, command);
+        failures += result.status == 1;
+        cr_assert(result.status == 0
+                      ? !strcmp(result.out, "whole\n") && !strcmp(result.err, sound.err)
+                      : result.status == 1 && !*result.out && strstr(result.err, "memory"),
+                  "%s: allocation %ld: exit %d: %s%s", arguments, number, result.status, result.out,
+                  result.err);
+    }
+    cr_expect_gt(failures, 20);
+}
+
+Test(faults, a_failed_allocation_gives_the_whole_result_or_says_so)
+{
+    starve("report -r " PERF "/root " PERF "/threads.data");
+    starve("export --to html -r " ROOT " " CAPTURES "/hardware-events.pmclog");
+    starve("counters tests/testdata/container/version-1/xlr.pfc " BPERF "/bmips3300-btrc.txt");
+    starve("symbolize -k tests/testdata/fuzz/listing/kallsyms --module-dir " ROOT
+           "/boot --filter tests/testdata/fuzz/pasted/oops");
+}

@@ -1,0 +1,47 @@
+/* Preloaded over glibc, it fails allocation number STARVE_AT, and if that is 0 prints their count. */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *block, size_t size);
+
+static atomic_long made;
+static long failing = -1;
+
+__attribute__((constructor)) static void start(void)
+{
+    failing = atol(getenv("STARVE_AT"));
+    made = 0;
+}
+
+__attribute__((destructor)) static void end(void)
+{
+    if (failing == 0)
+        printf("%ld\n", (long)made);
+}
+
+static int fails(void)
+{
+    if (++made != failing)
+        return 0;
+    errno = ENOMEM;
+    return 1;
+}
+
+void *malloc(size_t size)
+{
+    return fails() ? NULL : __libc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    return fails() ? NULL : __libc_calloc(count, size);
+}
+
+void *realloc(void *block, size_t size)
+{
+    return fails() ? NULL : __libc_realloc(block, size);
+}
