@@ -18,14 +18,15 @@
 enum {
     PIECE = 1 << 16,
     GZIP_WINDOW_BITS = 15 + 16,
-    MOST_XZ_MEMORY = 1 << 28
+    MOST_WINDOW_BITS = 28
 };
 
 enum ending {
     ENDED,
     CUT,
     DAMAGED,
-    FOLLOWED /* by something else */
+    FOLLOWED, /* by something else */
+    TOO_WIDE  /* its window is */
 };
 
 struct unpacking {
@@ -76,7 +77,7 @@ static enum ending gzip_member(struct unpacking *job)
 static enum ending xz_member(struct unpacking *job)
 {
     lzma_stream stream = {.next_in = job->rest.data, .avail_in = job->rest.size};
-    lzma_ret result = lzma_stream_decoder(&stream, MOST_XZ_MEMORY, 0);
+    lzma_ret result = lzma_stream_decoder(&stream, (1 << MOST_WINDOW_BITS) + (1 << 20), 0);
     while (result == LZMA_OK) {
         uint8_t piece[PIECE];
         stream.next_out = piece;
@@ -88,6 +89,8 @@ static enum ending xz_member(struct unpacking *job)
     lzma_end(&stream);
     if (result == LZMA_MEM_ERROR)
         job->status = fail_memory(job->error);
+    if (result == LZMA_MEMLIMIT_ERROR)
+        return TOO_WIDE;
     return result == LZMA_STREAM_END ? ENDED : result == LZMA_BUF_ERROR ? CUT : DAMAGED;
 }
 #endif
@@ -100,6 +103,8 @@ static enum ending zstd_member(struct unpacking *job)
     ZSTD_DStream *stream = ZSTD_createDStream();
     if (!stream)
         job->status = fail_memory(job->error);
+    else
+        ZSTD_DCtx_setParameter(stream, ZSTD_d_windowLogMax, MOST_WINDOW_BITS);
     size_t wanted = 1;
     for (bool moves = stream != NULL; moves && wanted != 0 && !ZSTD_isError(wanted);) {
         uint8_t piece[PIECE];
@@ -111,6 +116,8 @@ static enum ending zstd_member(struct unpacking *job)
     ZSTD_freeDStream(stream);
     if (ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation)
         job->status = fail_memory(job->error);
+    if (ZSTD_getErrorCode(wanted) == ZSTD_error_frameParameter_windowTooLarge)
+        return TOO_WIDE;
     return wanted == 0 ? ENDED : ZSTD_isError(wanted) ? DAMAGED : CUT;
 }
 #endif
@@ -168,6 +175,10 @@ enum profio_status unpack_input(struct input *packed, const char *name,
     enum ending ending = ENDED;
     while (job.status == PROFIO_OK && ending == ENDED && packing_of(job.rest) == packing)
         ending = packing->member(&job);
+    if (ending == TOO_WIDE)
+        job.status = fail(error, PROFIO_ERROR_LIMIT, name,
+                          "its %s window is past the limit of %d MiB; give it unpacked",
+                          packing->name, 1 << (MOST_WINDOW_BITS - 20));
     /* Tapes and some copy tools pad with zeros, which gzip and xz accept. */
     for (size_t i = 0; ending == ENDED && i < job.rest.size; i++)
         if (job.rest.data[i] != 0)

@@ -72,6 +72,17 @@ Test(limits, the_unpacked_size)
                    "it unpacks past the limit of 1000 times its size");
 }
 
+Test(limits, the_window_of_packed_data)
+{
+    need_library("zstd");
+    need_program("zstd");
+    output("for bits in 28 29; do cat " CAPTURES
+           "/process.pmclog | zstd --long=$bits >$T/$bits; done");
+    expect_contains(output(CAPPED "profio info $T/28"), "Events");
+    expect_failure(shell(CAPPED "profio info $T/29"), 1,
+                   "its zstd window is past the limit of 256 MiB");
+}
+
 /* An ELF32 file whose program headers are all the same piece of code. */
 static const char *with_segments(uint32_t count, uint32_t size)
 {
