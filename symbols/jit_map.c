@@ -9,15 +9,25 @@ struct entry {
     struct text_piece name;
 };
 
-static bool parse_line(struct text_piece line, struct entry *entry)
+static bool parse_entry(struct text_piece line, struct entry *entry)
 {
     struct text_piece start = lines_next_word(&line), size = lines_next_word(&line);
     entry->name = lines_trim(line);
     if (!text_to_hex(start.text, start.length, &entry->start) ||
         !text_to_hex(size.text, size.length, &entry->end))
         return false;
+    bool size_is_an_address = entry->end > INT32_MAX;
     entry->end = entry->start + MIN_OF(entry->end, ~entry->start);
-    return entry->name.length > 0;
+    return entry->name.length > 0 && !size_is_an_address;
+}
+
+static bool parse_line(struct text_piece line, struct entry *entry)
+{
+    struct text_piece rest;
+    for (size_t passed = 0; lines_skip_to_address(line, &passed, &rest);)
+        if (parse_entry(rest, entry))
+            return true;
+    return parse_entry(line, entry);
 }
 
 bool jit_map_is_line(struct text_piece line)

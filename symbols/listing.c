@@ -7,98 +7,32 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "symbols/jit_map.h"
+#include "symbols/listing_line.h"
 #include "symbols/modules.h"
 
 #define NEITHER "neither an ELF file nor a symbol listing: "
 
 enum {
     LINES_TO_TELL = 64,
-    SHORTEST_PADDED = 8, /* digits of an address as nm prints it */
-    MOST_PREFIX_WORDS = 12,
-    QUOTED_LENGTH = 40,
-    USUAL_START = sizeof "ffffffff81000000 T " - 1
+    FEWEST_TO_TELL = 4,
+    QUOTED_LENGTH = 40
 };
 
-struct line {
-    uint64_t address, size;
-    char type;
-    struct text_piece name, module;
+/* What the first lines are. Some could be of either kind, such as "1000 b f". */
+struct survey {
+    size_t symbols, padded, prefixed;
+    size_t jit_entries;
 };
 
 struct listing {
     struct image *image;
+    struct survey survey;
     const char *module; /* of the previous symbol; kallsyms groups symbols by module */
     size_t group_start; /* the first raw symbol of that module */
     size_t symbols, placed_symbols, bad_lines, first_bad_line;
     struct text_piece first_line; /* that is not blank */
     bool has_gap;                 /* a bad line follows the latest symbol */
 };
-
-static bool read_hex(struct text_piece word, uint64_t *value)
-{
-    return text_to_hex(word.text, word.length, value);
-}
-
-static bool take_start(struct text_piece *rest, struct line *line)
-{
-    struct text_piece first = lines_next_word(rest);
-    if (!read_hex(first, &line->address))
-        return false;
-    struct text_piece word = lines_next_word(rest);
-    bool follows_line_number = first.length < SHORTEST_PADDED && word.length >= SHORTEST_PADDED;
-    if (word.length > 1 && !follows_line_number && read_hex(word, &line->size))
-        word = lines_next_word(rest);
-    if (word.length == 1)
-        line->type = word.text[0];
-    return word.length == 1;
-}
-
-/* The same, and faster, for the columns of a 64-bit kallsyms. */
-static bool take_usual_start(struct text_piece *rest, struct line *line)
-{
-    const char *text = rest->text;
-    if (rest->length < USUAL_START || text[USUAL_START - 3] != ' ' ||
-        text[USUAL_START - 2] <= ' ' || text[USUAL_START - 1] != ' ' ||
-        !text_to_hex(text, USUAL_START - 3, &line->address))
-        return false;
-    line->type = text[USUAL_START - 2];
-    *rest = (struct text_piece){text + USUAL_START, rest->length - USUAL_START};
-    return true;
-}
-
-/* ADDRESS [SIZE] TYPE NAME [<tab>[MODULE] or <tab>FILE:LINE]. A demangled name may hold spaces. */
-static bool parse_line(struct text_piece rest, struct line *line)
-{
-    *line = (struct line){0};
-    if (!take_usual_start(&rest, line) && !take_start(&rest, line))
-        return false;
-    rest = lines_trim(rest);
-    if (rest.length == 0 || !strchr("TtAaBbCcDdGgIiNnpRrSsUuVvWw?-", line->type))
-        return false;
-    const char *tab = memchr(rest.text, '\t', rest.length);
-    size_t length = tab ? (size_t)(tab - rest.text) : rest.length;
-    /* A paste turns the tab ahead of "[module]" into spaces. */
-    size_t last_word = rest.text[rest.length - 1] == ']' ? rest.length : 0;
-    while (last_word > 0 && rest.text[last_word - 1] != ' ' && rest.text[last_word - 1] != '\t')
-        last_word--;
-    if (last_word > 0 && rest.text[last_word] == '[' && rest.length - last_word > 2) {
-        line->module = (struct text_piece){rest.text + last_word + 1, rest.length - last_word - 2};
-        length = MIN_OF(length, last_word);
-    }
-    line->name = lines_trim((struct text_piece){rest.text, length});
-    return true;
-}
-
-/* A console may put a time, a line number or a prompt ahead of it. */
-static bool parse_after_prefix(struct text_piece rest, struct line *line)
-{
-    for (int i = 0; i < MOST_PREFIX_WORDS && lines_next_word(&rest).length > 0; i++) {
-        struct text_piece ahead = rest;
-        if (lines_next_word(&ahead).length >= SHORTEST_PADDED && parse_line(rest, line))
-            return true;
-    }
-    return false;
-}
 
 static int compare_addresses(const void *left, const void *right)
 {
@@ -128,7 +62,7 @@ static void close_group(struct listing *listing)
     listing->group_start += count;
 }
 
-static bool add_line(struct listing *listing, const struct line *line)
+static bool add_line(struct listing *listing, const struct listing_line *line)
 {
     /* The bad line may have been the symbol that ended the one before. */
     struct function_table *table = &listing->image->functions;
@@ -170,32 +104,29 @@ static bool add_line(struct listing *listing, const struct line *line)
     return functions_add(&image->functions, symbol);
 }
 
-/* nm leaves out the address of an undefined symbol, and heads each file's part with its name. A
- * comment is harmless too. */
-static bool is_harmless(struct text_piece line)
+/* A lost digit moves a symbol, and a garbled address would pass for a prefix of the size. */
+static bool is_like_the_others(const struct listing *listing, const struct listing_line *line)
 {
-    for (struct text_piece rest = line, word; (word = lines_next_word(&rest)).length > 0;) {
-        bool is_undefined = word.length == 1 && strchr("Uwv", word.text[0]);
-        if (is_undefined)
-            return true;
-        if (word.length >= SHORTEST_PADDED && read_hex(word, &(uint64_t){0}))
-            return false;
-    }
-    return line.length == 0 || line.text[0] == '#' || line.text[line.length - 1] == ':';
+    const struct survey *survey = &listing->survey;
+    if (survey->symbols < FEWEST_TO_TELL)
+        return true;
+    return (line->is_padded || 4 * survey->padded < 3 * survey->symbols) &&
+           (!line->has_prefix || listing->symbols == 0 || 4 * survey->prefixed > survey->symbols);
 }
 
 static bool read_lines(struct listing *listing, struct text_piece text)
 {
     struct text_piece piece;
     for (size_t number = 1; lines_next(&text, &piece); number++) {
-        struct line line;
+        struct listing_line line;
         piece = lines_trim(piece);
         if (listing->first_line.length == 0)
             listing->first_line = piece;
-        if (parse_line(piece, &line) || parse_after_prefix(piece, &line)) {
+        bool is_symbol = listing_line_parse(piece, &line);
+        if (is_symbol && is_like_the_others(listing, &line)) {
             if (!add_line(listing, &line))
                 return false;
-        } else if (listing->symbols > 0 && !is_harmless(piece)) {
+        } else if (is_symbol || (listing->symbols > 0 && !listing_line_is_harmless(piece))) {
             listing->has_gap = true;
             listing->first_bad_line = listing->bad_lines++ ? listing->first_bad_line : number;
         }
@@ -256,19 +187,27 @@ static bool finish(const struct listing *listing)
     return functions_build(&image->functions) && span_functions(image);
 }
 
-/* Some lines could be of either kind, such as "1000 b f". */
-static bool is_jit_map(const char *path, struct text_piece text)
+static struct survey survey_of(struct text_piece text)
 {
-    size_t symbols = 0, entries = 0;
-    struct text_piece line;
-    for (size_t i = 0; i < LINES_TO_TELL && lines_next(&text, &line); i++) {
-        symbols += parse_line(lines_trim(line), &(struct line){0}) ||
-                   parse_after_prefix(line, &(struct line){0});
-        entries += jit_map_is_line(line);
+    struct survey survey = {0};
+    struct text_piece piece;
+    for (size_t i = 0; i < LINES_TO_TELL && lines_next(&text, &piece); i++) {
+        struct listing_line line;
+        survey.jit_entries += jit_map_is_line(piece);
+        if (!listing_line_parse(lines_trim(piece), &line))
+            continue;
+        survey.symbols++;
+        survey.padded += line.is_padded;
+        survey.prefixed += line.has_prefix;
     }
+    return survey;
+}
+
+static bool is_jit_map(const char *path, const struct survey *survey)
+{
     bool has_its_name =
         text_starts_with(text_base_name(path), "perf-") && text_ends_with(path, ".map");
-    return entries > 0 && (has_its_name || entries > 2 * symbols);
+    return survey->jit_entries > 0 && (has_its_name || survey->jit_entries > 2 * survey->symbols);
 }
 
 enum profio_status listing_read(struct image *image, struct profio_error *error)
@@ -281,7 +220,8 @@ enum profio_status listing_read(struct image *image, struct profio_error *error)
         lines_decode(image->input.bytes, image->path, &image->arena, &text, error);
     if (status != PROFIO_OK)
         return status;
-    if (is_jit_map(image->path, text))
+    listing.survey = survey_of(text);
+    if (is_jit_map(image->path, &listing.survey))
         return jit_map_read(image, text) && span_functions(image) ? PROFIO_OK : fail_memory(error);
     if (!read_lines(&listing, text))
         return fail_memory(error);

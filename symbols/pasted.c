@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 enum {
-    SHORTEST_BARE_ADDRESS = 8,
     MOST_WORDS_BETWEEN = 8 /* an address and its symbol */
 };
 
@@ -103,10 +102,10 @@ static struct word next_word(struct text_piece *rest, bool is_prose)
 {
     static const char separators[] = " \t\r\n\f\v\x1a,=";
     const char *start = rest->text, *end = end_of(*rest);
-    while (start < end && is_one_of(*start, separators))
-        start++;
+    for (size_t skipped = 1; skipped > 0 && start < end; start += skipped)
+        skipped = is_one_of(*start, separators) ? 1 : lines_code_length(between(start, end));
     const char *stop = start;
-    while (stop < end && !is_one_of(*stop, separators))
+    while (stop < end && !is_one_of(*stop, separators) && (stop == start || *stop != '\033'))
         stop++;
     *rest = between(stop, end);
 
@@ -213,7 +212,7 @@ static bool starts_frame(const struct pasted_line *line, const struct word *word
     if (!line->is_prose || word->kind == WORD_SYMBOL || word->kind == WORD_BRACKETED)
         return true;
     return word->kind == WORD_NUMBER && line->wants_number &&
-           (has_hex_prefix(word->core) || word->core.length >= SHORTEST_BARE_ADDRESS);
+           (has_hex_prefix(word->core) || word->core.length >= SHORTEST_PADDED);
 }
 
 /* By far the most common line, which needs none of the above. */
@@ -250,8 +249,20 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
     return word.kind != WORD_NONE;
 }
 
-/* Takes off a console's time, such as "[  12.345678]", "[2026-01-05 10:00:00]" or "10:00:00.123".
- */
+/* Takes off a kernel's level, such as "<4>" or /dev/kmsg's "4,1,1234,-;". */
+static struct text_piece after_level(struct text_piece text)
+{
+    if (text.length > 3 && text.text[0] == '<' && text.text[2] == '>')
+        return between(text.text + 3, end_of(text));
+    size_t length = 0;
+    while (length < text.length && strchr("0123456789,", text.text[length]))
+        length++;
+    bool is_record = length > 5 && length + 2 < text.length && text.text[length - 1] == ',' &&
+                     text.text[length + 1] == ';';
+    return is_record ? between(text.text + length + 2, end_of(text)) : text;
+}
+
+/* Takes off a console's time, such as "[  12.345678]", "[2026-01-05 10:00:00]" or "10:00:00". */
 static struct text_piece after_time(struct text_piece text)
 {
     text = lines_trim(text);
@@ -270,6 +281,7 @@ static struct text_piece after_time(struct text_piece text)
 
 struct pasted_line pasted_line_of(struct text_piece text, bool is_log)
 {
+    text = after_level(text);
     if (is_log || text_to_hex(text.text, text.length, &(uint64_t){0}))
         return (struct pasted_line){.rest = text, .is_prose = is_log};
     struct pasted_line plain = {.rest = after_time(text)},

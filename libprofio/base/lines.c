@@ -5,8 +5,10 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 enum {
+    LONGEST_PREFIX = 160,
     LOOK_AHEAD = 256
 };
 
@@ -94,22 +96,74 @@ static bool is_blank(char c)
     return (unsigned char)c <= ' ' && (c == ' ' || c == '\t' || c == '\0' || c == '\x1a');
 }
 
+static bool is_code_parameter(char c)
+{
+    return c >= '0' && c <= '?';
+}
+
+size_t lines_code_length(struct text_piece text)
+{
+    if (text.length < 3 || text.text[0] != '\033' || text.text[1] != '[')
+        return 0;
+    size_t length = 2;
+    while (length < text.length && is_code_parameter(text.text[length]))
+        length++;
+    return length < text.length && text.text[length] >= '@' && text.text[length] <= '~' ? length + 1
+                                                                                        : 0;
+}
+
+/* Only those that set a colour or erase the rest of the line, which are all that end one. */
+static size_t last_code_length(struct text_piece text)
+{
+    size_t start = text.length - 1;
+    if (text.text[start] != 'm' && text.text[start] != 'K')
+        return 0;
+    while (start > 0 && is_code_parameter(text.text[start - 1]))
+        start--;
+    return start >= 2 && memcmp(text.text + start - 2, "\033[", 2) == 0 ? text.length - start + 2
+                                                                        : 0;
+}
+
+static struct text_piece trim_start(struct text_piece piece)
+{
+    for (size_t skipped = 1; skipped > 0 && piece.length > 0; take(&piece, skipped))
+        skipped = is_blank(piece.text[0]) ? 1 : lines_code_length(piece);
+    return piece;
+}
+
 struct text_piece lines_trim(struct text_piece piece)
 {
-    while (piece.length > 0 && is_blank(piece.text[0]))
-        take(&piece, 1);
-    while (piece.length > 0 && is_blank(piece.text[piece.length - 1]))
-        piece.length--;
+    piece = trim_start(piece);
+    for (size_t skipped = 1; skipped > 0 && piece.length > 0; piece.length -= skipped)
+        skipped = is_blank(piece.text[piece.length - 1]) ? 1 : last_code_length(piece);
     return piece;
 }
 
 struct text_piece lines_next_word(struct text_piece *line)
 {
-    *line = lines_trim(*line);
+    *line = trim_start(*line);
     size_t length = 0;
-    while (length < line->length && !is_blank(line->text[length]))
+    while (length < line->length && !is_blank(line->text[length]) &&
+           (length == 0 || line->text[length] != '\033'))
         length++;
     return take(line, length);
+}
+
+bool lines_skip_to_address(struct text_piece line, size_t *passed, struct text_piece *rest)
+{
+    while (*passed < MIN_OF(line.length, (size_t)LONGEST_PREFIX)) {
+        *rest = trim_start((struct text_piece){line.text + *passed, line.length - *passed});
+        size_t length = 0;
+        while (length < MIN_OF(rest->length, (size_t)LONGEST_PREFIX) &&
+               !is_blank(rest->text[length]) && !strchr(">:;]\033", rest->text[length]))
+            length++;
+        /* What ends the word is passed too, unless it is a colour code. */
+        *passed = (size_t)(rest->text - line.text) + length;
+        *passed += length == 0 || *passed == line.length || line.text[*passed] != '\033';
+        if (length >= SHORTEST_PADDED && text_to_hex(rest->text, length, &(uint64_t){0}))
+            return true;
+    }
+    return false;
 }
 
 bool piece_is(struct text_piece piece, const char *text)

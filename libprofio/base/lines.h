@@ -20,10 +20,23 @@ enum profio_status lines_decode(struct bytes bytes, const char *name, struct are
 /* Takes the first line off `text`; false when there is none. */
 bool lines_next(struct text_piece *text, struct text_piece *line);
 
-/* Takes the first word off `line`; its length is 0 when there is none. */
+/* The length of the colour code, or the like, that `text` starts with; 0 if there is none. */
+size_t lines_code_length(struct text_piece text);
+
+/* Takes the first word off `line`; its length is 0 when there is none. Colour codes count as
+ * blanks, here and at the ends of what is trimmed. */
 struct text_piece lines_next_word(struct text_piece *line);
 
 struct text_piece lines_trim(struct text_piece piece);
+
+enum {
+    SHORTEST_PADDED = 8 /* digits of an address as tools print it */
+};
+
+/* A console may put a time, a level or a prompt ahead of a line. This moves on to the next word
+ * near the start that could be a padded address, and returns false if there is none. `passed`
+ * starts at 0, when the first word counts too. */
+bool lines_skip_to_address(struct text_piece line, size_t *passed, struct text_piece *rest);
 
 bool piece_is(struct text_piece piece, const char *text);
 bool piece_is_in_any_case(struct text_piece piece, const char *text);

@@ -56,6 +56,12 @@ Test(listing, any_way_of_saving_the_text_gives_the_same_names)
         "sed 's/^/Jan  5 10:00:00 board kernel: /'",
         "(echo 'root@board:~# cat /proc/kallsyms'; cat; echo '# end')",
         "cat -n",
+        "grep -n .",
+        "sed 's/^/<4>/'",
+        "sed 's/^/4,1,1234567,-;/'",
+        "sed 's/^/1798272722 /'",
+        "awk '{ printf \"%08d %s\\n\", NR, $0 }'",
+        "awk '{ print \"\\033[32m\" $0 \"\\033[0m\" }'",
         "sort -r",
         "gzip",
     };
@@ -72,9 +78,38 @@ Test(listing, any_way_of_saving_the_text_gives_the_same_names)
 
 Test(listing, a_garbled_line_does_not_lend_its_code_to_the_symbol_before)
 {
-    expect_text(names("00001000 T a\n00001100 T b\n000012?0 T c\n00001300 T d\n00001400 T e\n", "",
-                      "1004 1204 1304"),
-                "a 4; - -; d 4");
+    const char *damage[] = {"\n000012?0 T c", "\n0000120 T c", "00001200 T c",
+                            "\n0000?200 00000100 T c"};
+    for (size_t i = 0; i < COUNT_OF(damage); i++) {
+        expect_text(
+            names(
+                text("00001000 T a\n00001080 T b\n00001100 T lost%s\n00001300 T d\n00001400 T e\n",
+                     damage[i]),
+                "", "1004 1204 1304"),
+            "a 4; - -; d 4");
+        expect_failure(shell("profio symbolize --strict -k $T/listing 0"), 3, "is not a symbol");
+    }
+}
+
+Test(listing, an_address_need_not_be_padded_like_its_size)
+{
+    expect_text(
+        names("401000 00000020 T f\n7f0000401100 00000020 T g\n", "", "401004 7f0000401104"),
+        "f 4; g 4");
+}
+
+Test(listing, sizes_and_generated_code_survive_a_prefix)
+{
+    const char *prefixes[] = {
+        "<4>", "7:", "     7\t", "1798272722 ", "Dec 26 08:12:01 board: ", "[  1.5] ", "\033[32m"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        expect_text(names(text("%s00401000 00000020 T f\n%s00401100 00000020 T g\n", prefixes[i],
+                               prefixes[i]),
+                          "", "401004 401020"),
+                    "f 4; - -");
+        expect_text(names(text("%s247ce73ca0b6 4c JS:f\n", prefixes[i]), "", "247ce73ca0b7"),
+                    "JS:f 1");
+    }
 }
 
 Test(listing, what_cannot_name_anything_is_refused_with_the_cause)

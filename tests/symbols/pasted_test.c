@@ -182,6 +182,18 @@ Test(log, bare_addresses_take_the_slide_of_their_own_boot)
         "alpha 4; beta 4; - -; omega 4; alpha 4");
 }
 
+Test(log, levels_colours_and_tabs_hide_neither_a_frame_nor_the_slide)
+{
+    const char *prefixes[] = {"<4>", "4,1,1234567,-;", "\033[32m[ 1.5] \033[0m\033[1m"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        expect_text(frames(text("%sepc   : "
+                                "ffffffff81200104\033[0m\n%s[<ffffffff81200184>]\n%sKernel\tOffset:"
+                                "\t0x200000\033[0m\n",
+                                prefixes[i], prefixes[i], prefixes[i]),
+                           "--filter"),
+                    "alpha 4; beta 4");
+}
+
 Test(log, upper_case_keeps_the_slide)
 {
     expect_text(frames("[<FFFFFFFF81200104>]\nKERNEL OFFSET: 0X200000 FROM 0XFFFFFFFF81000000\n",

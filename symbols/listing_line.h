@@ -1,0 +1,22 @@
+/* The lines of nm's output, System.map and kallsyms. */
+#ifndef SYMBOLS_LISTING_LINE_H
+#define SYMBOLS_LISTING_LINE_H
+
+#include "base/lines.h"
+
+struct listing_line {
+    uint64_t address, size;
+    char type;
+    struct text_piece name, module;
+    bool is_padded; /* the address has 8 or 16 digits */
+    bool has_prefix;
+};
+
+/* ADDRESS [SIZE] TYPE NAME [<tab>[MODULE] or <tab>FILE:LINE], perhaps behind a console's prefix. A
+ * demangled name may hold spaces. `text` is trimmed. */
+bool listing_line_parse(struct text_piece text, struct listing_line *line);
+
+/* Whether a line that is no symbol is no damage either. */
+bool listing_line_is_harmless(struct text_piece text);
+
+#endif
