@@ -221,7 +221,9 @@ static bool read_table(struct image *image, size_t table_index)
             continue;
         if (is_read)
             name = elf_string_at(image, table->header.sh_link, symbol.st_name);
-        if (!name) {
+        /* Only among the local symbols may a linker leave a blank one. */
+        if (!name || (i >= table->header.sh_info && !symbol.st_name && !symbol.st_info &&
+                      !symbol.st_shndx)) {
             image->fault = "its symbol table is damaged";
             continue;
         }
@@ -235,6 +237,7 @@ static bool read_table(struct image *image, size_t table_index)
 
 bool elf_file_read_symbols(struct image *image)
 {
+    const char *fault = image->fault;
     bool has_symtab = false, has_dynsym = false;
     for (size_t i = 1; i < image->elf->sections.count; i++) {
         uint32_t type = image->elf->sections.items[i].header.sh_type;
@@ -248,7 +251,8 @@ bool elf_file_read_symbols(struct image *image)
     bool ok =
         has_symtab || has_dynsym || image->stripped || elf_file_read_dynamic(image, add_by_address);
     /* With only some of them, one that has no size would reach over the others. */
-    if (!elf_use_bytes(image, 0))
-        image->functions.raw.count = 0;
+    for (size_t i = 0; image->fault != fault && i < image->functions.raw.count; i++)
+        if (image->functions.raw.items[i].size == 0)
+            image->functions.raw.items[i].limit = 0;
     return ok;
 }

@@ -130,3 +130,16 @@ Test(elf, random_changes_give_an_answer_or_an_error)
     }
     cr_expect(opened > 100 && refused > 10 && opened + refused == 600, "%zu, %zu", opened, refused);
 }
+
+/* The zeros take leaf's size, and the symbols behind it. */
+Test(elf, zeros_in_a_symbol_table_draw_a_warning_and_lend_no_code)
+{
+    const char *report =
+        "profio report --no-lines --image tree=$T/tree " CAPTURES "/process.pmclog";
+    output(
+        "cp " ROOT
+        "/usr/local/bin/tree $T; dd if=/dev/zero of=$T/tree bs=1 seek=8924 count=97 conv=notrunc");
+    json_t *result = document("%s", report);
+    expect_contains(pick(at(result, "warnings"), "message"), "its symbol table is damaged");
+    expect_text(pick(where(at(result, "events.0.rows"), "function", "leaf"), "self_samples"), "");
+}
