@@ -25,7 +25,8 @@ static void remove_temporary(void)
 static void write_error(const char *text)
 {
     for (; *text; text++)
-        if (write(STDERR_FILENO, *text == '\n' || (unsigned char)*text >= ' ' ? text : "?", 1) < 0)
+        if (write(STDERR_FILENO, *text == '\n' || (*text >= ' ' && *text <= '~') ? text : "?", 1) <
+            0)
             return;
 }
 
@@ -66,8 +67,8 @@ static void fill_standard_streams(void)
 
 void ending_prepare(void)
 {
-    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,
-                                  SIGXCPU, SIGALRM, SIGSEGV, SIGABRT};
+    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,   SIGXCPU, SIGALRM,
+                                  SIGSEGV, SIGABRT, SIGUSR1, SIGUSR2, SIGVTALRM, SIGPROF};
     fill_standard_streams();
     for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
         struct sigaction old;

@@ -4,17 +4,35 @@
 
 #include "progress.h"
 
+/* The length of the UTF-8 character at `text`, or 0 if it is malformed or a control character. */
+static size_t harmless_length(const unsigned char *text)
+{
+    if (text[0] < 0x80)
+        return text[0] >= ' ' && text[0] != 0x7f;
+    if (text[0] < 0xc2 || text[0] > 0xf4 || (text[0] == 0xc2 && text[1] < 0xa0))
+        return 0;
+    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+    for (size_t i = 1; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
 void say(const char *format, ...)
 {
-    char message[8192];
+    char message[8192], escaped[4 * sizeof message], *end = escaped;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    for (char *c = message; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = '?';
-    progress_interrupt(message);
+    *end = '\0';
+    for (const unsigned char *c = (const unsigned char *)message; *c;) {
+        size_t length = harmless_length(c);
+        end += length ? sprintf(end, "%.*s", (int)length, (const char *)c)
+                      : sprintf(end, "\\x%02x", *c);
+        c += length ? length : 1;
+    }
+    progress_interrupt(escaped);
 }
 
 enum exit_status say_outcome(enum profio_status status, const struct profio_error *error)

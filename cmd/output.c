@@ -60,6 +60,16 @@ static FILE *open_temporary(struct output *output, const struct stat *existing)
     return fdopen(fd, "w");
 }
 
+/* The descriptor that a path such as /dev/fd/3 stands for, or -1. Its file may be a log. */
+static int descriptor_of(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < sizeof folders / sizeof folders[0]; i++)
+        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+            return (int)strtol(path + strlen(folders[i]), NULL, 10);
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
+}
+
 static enum exit_status open_stream(struct output *output, const char *path)
 {
     struct stat file, standard_output;
@@ -76,8 +86,12 @@ static enum exit_status open_stream(struct output *output, const char *path)
     if (exists && has_stream && is_same_file(&file, &standard_output))
         return EXIT_DONE;
     output->name = path;
-    output->file = exists && !S_ISREG(file.st_mode) ? fopen(path, "w")
-                                                    : open_temporary(output, exists ? &file : NULL);
+    if (exists && !S_ISREG(file.st_mode))
+        output->file = fopen(path, "w");
+    else if (exists && descriptor_of(path) >= 0)
+        output->file = fdopen(dup(descriptor_of(path)), "w");
+    else
+        output->file = open_temporary(output, exists ? &file : NULL);
     if (output->file)
         return EXIT_DONE;
     say("%s: cannot write: %s", path, strerror(errno));

@@ -16,9 +16,12 @@ static void say_list(const char *format, va_list arguments) __attribute__((forma
 
 static void say_list(const char *format, va_list arguments)
 {
-    fprintf(stderr, "%s: ", command_name);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    char message[2048];
+    vsnprintf(message, sizeof message, format, arguments);
+    for (char *c = message; *c; c++)
+        if (*c < ' ' || *c > '~')
+            *c = '?';
+    fprintf(stderr, "%s: %s\n", command_name, message);
 }
 
 void command_say(const char *format, ...)

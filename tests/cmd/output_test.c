@@ -16,6 +16,8 @@ Test(output, a_file_gets_what_standard_output_would)
                        " -o \"$T/link\" && cat \"$T/old\""),
                 expected);
     expect_text(output(REPORT " -o /dev/stdout"), expected);
+    expect_text(output("echo first >$T/log; " REPORT " -o /dev/fd/3 3>>$T/log; cat $T/log"),
+                text("first\n%s", expected));
     expect_text(output("mkfifo \"$T/fifo\"; cat \"$T/fifo\" & " REPORT " -o \"$T/fifo\"; wait"),
                 expected);
 }
@@ -98,4 +100,10 @@ Test(output, a_logs_own_control_characters_do_not_reach_a_terminal)
     expect_contains(on_terminal("printf 'a\\033[2Jb\\rc\\n' | profio symbolize -k " SYMBOLS
                                 "/System.map --filter"),
                     "a\\x1b[2Jb\r\nc");
+}
+
+Test(output, messages_escape_control_characters)
+{
+    expect_failure(shell("profio report --by '\033\302\233\303\251\233' " LOG), 2,
+                   "\\x1b\\xc2\\x9b\303\251\\x9b");
 }

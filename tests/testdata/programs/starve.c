@@ -1,4 +1,4 @@
-/* Preloaded over glibc, it fails allocation number STARVE_AT, and if that is 0 prints their count. */
+/* Preloaded over glibc, it fails allocation number STARVE_AT. With 0 it prints their count. */
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
