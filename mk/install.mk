@@ -31,6 +31,7 @@ FUNCTIONS = $(shell sed -n 's/^ *\(profio_.*\);/\1/p' libprofio/libprofio.map)
 DOCUMENTS := README.md LICENSE $(wildcard docs/*.* docs/*/*.*) $(EXAMPLE_SOURCES)
 SHIM_FILES := shims/Makefile $(wildcard shims/*/*.[ch] shims/*/*.md)
 DATA_FROM_DOCS = $(if $(filter file,$(origin DOCDIR)),../..,$(DATADIR))/profio
+DOCS_FROM_DATA = $(if $(filter file,$(origin DOCDIR)),../doc/profio,$(DOCDIR))
 
 # Both `install` and `uninstall` follow this list, with their own meanings of these:
 #     $(call put,MODE,FOLDER,FILES[,tree]) FILES, under their base names or, with `tree`, their paths
@@ -55,6 +56,7 @@ $(call put,755,$(DATADIR)/profio,shims/freebsd/pmcpack,tree)
 $(call put,644,$(DOCDIR),$(DOCUMENTS),tree)
 $(call refer,$(DATA_FROM_DOCS),$(DOCDIR),share)
 $(call refer,$(DATA_FROM_DOCS)/shims,$(DOCDIR),shims)
+$(call refer,$(DOCS_FROM_DATA)/docs,$(DATADIR)/profio,docs)
 endef
 
 quote = '$(subst ','\'',$(1))'
