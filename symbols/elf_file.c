@@ -27,7 +27,8 @@ static bool table_fits(const struct image *image, uint64_t offset, uint64_t coun
     return count == 0 || (offset <= file_size && count * size <= file_size - offset);
 }
 
-bool elf_use_bytes(const struct image *image, uint64_t size)
+/* Counts bytes that a part or a name takes up. False once they far exceed the file's. */
+static bool use_bytes(const struct image *image, uint64_t size)
 {
     uint64_t most = (uint64_t)MAX_OVERLAP * image->input.bytes.size;
     image->elf->used_bytes += size;
@@ -36,7 +37,7 @@ bool elf_use_bytes(const struct image *image, uint64_t size)
 
 bool elf_use_name(struct image *image, const char *name)
 {
-    if (elf_use_bytes(image, 0) && elf_use_bytes(image, strlen(name)))
+    if (use_bytes(image, 0) && use_bytes(image, strlen(name)))
         return true;
     image->fault = "its symbols share the bytes of their names more often than the limit allows";
     return false;
@@ -46,7 +47,7 @@ bool elf_use_name(struct image *image, const char *name)
 static enum profio_status check_part(const struct image *image, uint64_t offset, uint64_t size,
                                      struct profio_error *error)
 {
-    return elf_use_bytes(image, bytes_part(image->input.bytes, offset, size).size)
+    return use_bytes(image, bytes_part(image->input.bytes, offset, size).size)
                ? PROFIO_OK
                : fail(error, PROFIO_ERROR_LIMIT, image->path,
                       "damaged ELF file: its sections and segments overlap more than the limit of "

@@ -46,10 +46,7 @@ struct elf_relocation {
 /* Reads the headers from `image->input`. */
 enum profio_status elf_file_open(struct image *image, struct profio_error *error);
 
-/* Counts bytes that a part or a name takes up. False once they far exceed the file's. */
-bool elf_use_bytes(const struct image *image, uint64_t size);
-
-/* The same for a name, which is not even measured then. It also sets the image's fault. */
+/* Counts a name's bytes. Once they far exceed the file's, it sets the image's fault and fails. */
 bool elf_use_name(struct image *image, const char *name);
 
 /* Each gives NULL if there is none, and the first if there are several. */

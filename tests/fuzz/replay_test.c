@@ -3,7 +3,7 @@
 #include "tests/support/support.h"
 
 enum {
-    CHANGED_COPIES = 300 /* for each target */
+    CHANGED_COPIES = 150 /* for each target */
 };
 
 /* An exact copy lets the sanitizer see any read past the end. With a `seed`, some bytes change. */

@@ -60,7 +60,8 @@ Test(growth, keys_that_differ_only_in_their_high_bits)
 {
     struct log log = clock_log(10);
     for (uint32_t i = 1; i <= 2 * MANY; i++)
-        log_sample(&log, (int32_t)(i << 13), USER_MODE, (uint64_t)i << 40, (uint64_t)i << 44);
+        log_sample(&log, (int32_t)(i % 8192 << 18), USER_MODE, (uint64_t)i << 40,
+                   (uint64_t)i << 44);
     expect_text(ledger_of(&log, "--by address"), "200000 0");
 }
 
