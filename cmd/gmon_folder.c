@@ -24,14 +24,7 @@ struct safe_name {
 /* The bytes of the first character; 0 for a quote, a control, or what is not UTF-8. */
 static size_t plain_length(const char *text)
 {
-    const unsigned char *c = (const unsigned char *)text;
-    if (c[0] < 0x80)
-        return c[0] >= ' ' && c[0] != '"' && c[0] != 0x7f;
-    size_t length = c[0] >= 0xf0 ? 4 : c[0] >= 0xe0 ? 3 : 2;
-    for (size_t i = 1; i < length; i++)
-        if ((c[i] & 0xc0) != 0x80)
-            return 0;
-    return c[0] < 0xc2 || (c[0] == 0xc2 && c[1] < 0xa0) ? 0 : length;
+    return *text == '"' ? 0 : harmless_length(text);
 }
 
 /* Names come from the capture, and must not lead out of the folder. */

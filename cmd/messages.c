@@ -4,9 +4,9 @@
 
 #include "progress.h"
 
-/* The length of the UTF-8 character at `text`, or 0 if it is malformed or a control character. */
-static size_t harmless_length(const unsigned char *text)
+size_t harmless_length(const char *character)
 {
+    const unsigned char *text = (const unsigned char *)character;
     if (text[0] < 0x80)
         return text[0] >= ' ' && text[0] != 0x7f;
     if (text[0] < 0xc2 || text[0] > 0xf4 || (text[0] == 0xc2 && text[1] < 0xa0))
@@ -26,10 +26,10 @@ void say(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     *end = '\0';
-    for (const unsigned char *c = (const unsigned char *)message; *c;) {
+    for (const char *c = message; *c;) {
         size_t length = harmless_length(c);
-        end += length ? sprintf(end, "%.*s", (int)length, (const char *)c)
-                      : sprintf(end, "\\x%02x", *c);
+        end += length ? sprintf(end, "%.*s", (int)length, c)
+                      : sprintf(end, "\\x%02x", (unsigned char)*c);
         c += length ? length : 1;
     }
     progress_interrupt(escaped);
