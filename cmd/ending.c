@@ -15,7 +15,7 @@
 static char temporary_path[PATH_MAX];
 static atomic_bool has_temporary;
 
-static void remove_temporary(void)
+void ending_remove_temporary(void)
 {
     if (has_temporary)
         unlink(temporary_path);
@@ -37,7 +37,7 @@ static void end_on_bus_error(int number)
     (void)number;
     while (atomic_flag_test_and_set(&is_ending))
         pause();
-    remove_temporary();
+    ending_remove_temporary();
     const char *path = inputs_find_shrunk();
     write_error("profio: ");
     write_error(path ? path : "an input file shrank or failed");
@@ -49,8 +49,8 @@ static void end_on_bus_error(int number)
 static void end_on_signal(int number)
 {
     if ((number == SIGSEGV || number == SIGABRT) && errno == ENOMEM)
-        ending_unless_null(NULL);
-    remove_temporary();
+        ending_out_of_memory();
+    ending_remove_temporary();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -76,8 +76,8 @@ void ending_prepare(void)
             sigaction(numbers[i], &(struct sigaction){.sa_handler = end_on_signal}, NULL);
     }
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = end_on_bus_error}, NULL);
-    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
-    atexit(remove_temporary); /* libdw exits when memory runs out */
+    signal(SIGXFSZ, SIG_IGN);        /* the write then fails, and is reported */
+    atexit(ending_remove_temporary); /* libdw exits when memory runs out */
 }
 
 int ending_make_temporary(const char *target)
@@ -91,22 +91,17 @@ int ending_make_temporary(const char *target)
     return fd;
 }
 
-bool ending_settle_temporary(const char *target)
+bool ending_rename_temporary(const char *target)
 {
-    if (target && rename(temporary_path, target) != 0)
+    if (rename(temporary_path, target) != 0)
         return false;
-    if (target)
-        has_temporary = false;
-    remove_temporary();
+    has_temporary = false;
     return true;
 }
 
-void *ending_unless_null(void *block)
+void ending_out_of_memory(void)
 {
-    if (!block) {
-        remove_temporary();
-        write_error("profio: out of memory\n");
-        _exit(EXIT_FAILED);
-    }
-    return block;
+    ending_remove_temporary();
+    write_error("profio: out of memory\n");
+    _exit(EXIT_FAILED);
 }

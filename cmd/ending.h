@@ -11,10 +11,13 @@ void ending_prepare(void);
  * descriptor, or -1 with errno set. */
 int ending_make_temporary(const char *target);
 
-/* Renames that file to `target`, or with NULL removes it. False, with errno set, on failure. */
-bool ending_settle_temporary(const char *target);
+/* Keeps that file as `target`. False, with errno set, on failure. */
+bool ending_rename_temporary(const char *target);
 
-/* Gives back `block`. If that is NULL it says that memory ran out, and exits. */
-void *ending_unless_null(void *block);
+/* Does nothing if there is none. */
+void ending_remove_temporary(void);
+
+/* Says so, and exits. A signal handler may call it. */
+_Noreturn void ending_out_of_memory(void);
 
 #endif

@@ -23,7 +23,9 @@ static void add(const char *path, const struct stat *file)
     if (!S_ISREG(file->st_mode))
         return;
     size_t size = strlen(path) + 1;
-    struct input *input = ending_unless_null(malloc(sizeof *input + size));
+    struct input *input = malloc(sizeof *input + size);
+    if (!input)
+        ending_out_of_memory();
     input->next = inputs;
     input->file = *file;
     memcpy(input->path, path, size);
@@ -51,7 +53,7 @@ static void note_parts(const char *capture)
     snprintf(path, sizeof path, "%.*s%s", (int)length, capture, length ? "" : ".");
     DIR *folder = opendir(path);
     if (!folder && errno == ENOMEM)
-        ending_unless_null(NULL);
+        ending_out_of_memory();
     for (const struct dirent *entry; folder && (entry = readdir(folder)) != NULL;) {
         const char *name = entry->d_name;
         if (strncmp(name, "data", 4) == 0 && !name[4 + strspn(name + 4, ".0123456789")] &&

@@ -177,11 +177,11 @@ enum exit_status output_close(struct output *output, enum exit_status status)
     if (output->file && output->file != stdout && fclose(output->file) != 0)
         written = false;
     if (has_result(status) &&
-        (!written || (keeps_file && !ending_settle_temporary(output->target)))) {
+        (!written || (keeps_file && !ending_rename_temporary(output->target)))) {
         say("%s: cannot write: %s", output->name, strerror(errno));
         status = EXIT_FAILED;
     }
-    ending_settle_temporary(NULL);
+    ending_remove_temporary();
     progress_end();
     free(output->target);
     return status;
