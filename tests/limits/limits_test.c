@@ -8,16 +8,11 @@ static struct result report_on(struct log *log)
     return shell(CAPPED "profio report -j 1 $T/log");
 }
 
-static const char *repeated(char letter, size_t length)
-{
-    return memset(allocate(length + 1), letter, length);
-}
-
 Test(limits, a_name)
 {
     for (size_t length = 8192; length <= 8193; length++) {
         struct recording *recording = recording_new();
-        record_map(recording, IN_USER, 0x1000, 0x1000, 0, repeated('x', length));
+        record_map(recording, IN_USER, 0x1000, 0x1000, 0, repeated("x", length));
         struct result result = shell(CAPPED "profio report %s", recording_save(recording));
         if (length == 8192)
             cr_expect_eq(result.status, 0);

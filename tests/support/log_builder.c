@@ -97,11 +97,17 @@ void log_start(struct log *log)
     log_close(log);
 }
 
-struct log clock_log(unsigned major)
+struct log log_without_events(unsigned major)
 {
     struct log log = {
         .major = major, .address_bytes = 8, .cpu_type = CPU_GENERIC, .clock_hz = NS_PER_SECOND};
     log_start(&log);
+    return log;
+}
+
+struct log clock_log(unsigned major)
+{
+    struct log log = log_without_events(major);
     log_allocate(&log, log_pmcid(&log, 0, 0, 15, 0), 0x20000, 0x180, 1000, "CLOCK.HARD");
     return log;
 }

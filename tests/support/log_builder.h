@@ -35,7 +35,10 @@ struct log {
 
 void log_start(struct log *log);
 
-/* A little-endian 64-bit log at 1 GHz that samples CLOCK.HARD, from no particular processor. */
+/* A little-endian 64-bit log at 1 GHz, from no particular processor. */
+struct log log_without_events(unsigned major);
+
+/* The same, sampling CLOCK.HARD. */
 struct log clock_log(unsigned major);
 
 uint32_t log_pmcid(const struct log *log, uint32_t cpu, uint32_t mode, uint32_t class_number,

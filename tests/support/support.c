@@ -39,6 +39,14 @@ char *text(const char *format, ...)
     return result;
 }
 
+const char *repeated(const char *piece, size_t size)
+{
+    char *all = allocate(size + 1);
+    for (size_t i = 0, length = strlen(piece); i < size; i++)
+        all[i] = piece[i % length];
+    return all;
+}
+
 static const char *setting(const char *name, const char *otherwise)
 {
     const char *value = getenv(name);

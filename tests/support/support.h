@@ -22,6 +22,9 @@
 void *allocate(size_t size);
 char *text(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* `piece` over and over, cut to `size` bytes. */
+const char *repeated(const char *piece, size_t size);
+
 /* A path in this test's own folder, which shell commands know as $T. */
 const char *scratch(const char *name);
 

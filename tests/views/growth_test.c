@@ -6,7 +6,7 @@
 #include "views/location_map.h"
 
 /* Each command needs a small part of this, and would need more if it grew as the product. */
-#define PROFIO CAPPED "cd \"$T\"; profio"
+#define PROFIO CAPPED "ulimit -t 10; cd \"$T\"; profio"
 
 enum {
     LONG_CHAIN = 8000,
@@ -15,27 +15,11 @@ enum {
     MOST_EVENTS = 4096
 };
 
-static struct log log_without_events(void)
-{
-    struct log log = {
-        .major = 10, .address_bytes = 8, .cpu_type = CPU_GENERIC, .clock_hz = NS_PER_SECOND};
-    log_start(&log);
-    return log;
-}
-
 /* The samples that follow are of this event. */
 static void add_event(struct log *log, uint32_t number, const char *prefix)
 {
     log_allocate(log, log_pmcid(log, number / 256, 0, 15, number % 256), 0x20000, 0x180, 1000,
                  text("%s%" PRIu32, prefix, number));
-}
-
-static const char *repeated(const char *piece, size_t size)
-{
-    char *all = allocate(size + 1);
-    for (size_t i = 0, length = strlen(piece); i < size; i++)
-        all[i] = piece[i % length];
-    return all;
 }
 
 /* A kernel chain from `leaf` through LONG_CHAIN calls, whose addresses are `step` apart. */
@@ -92,7 +76,7 @@ Test(view_growth, a_location_map_takes_an_array_only_once_use_has_paid_for_it)
 Test(view_growth, an_event_with_few_of_the_locations_has_the_same_views_as_alone)
 {
     toy_kernel("k", (const char *[]){"main", "work", NULL});
-    struct log log = log_without_events();
+    struct log log = log_without_events(10);
     add_event(&log, 0, "rare");
     toy_samples(&log, 2, TOY(1), TOY(0));
     toy_samples(&log, 3, TOY(1) + 4, TOY(1), TOY(0));
@@ -111,7 +95,7 @@ Test(view_growth, an_event_with_few_of_the_locations_has_the_same_views_as_alone
 
 Test(view_growth, a_table_of_many_events_and_stacks_is_refused)
 {
-    struct log log = log_without_events();
+    struct log log = log_without_events(10);
     for (uint32_t i = 0; i < MOST_EVENTS; i++) {
         add_event(&log, i, "e");
         for (uint32_t j = 0; j < 3; j++)
@@ -127,7 +111,7 @@ Test(view_growth, a_table_of_many_events_and_stacks_is_refused)
 
 Test(view_growth, a_trace_of_many_events_and_intervals_does_not_repeat_its_zeros)
 {
-    struct log log = log_without_events();
+    struct log log = log_without_events(10);
     for (uint32_t i = 0; i < 400; i++)
         add_event(&log, i, "e");
     for (uint32_t i = 0; i < 400; i++) {
@@ -248,7 +232,7 @@ Test(view_growth, one_long_file_name_does_not_pad_every_instruction)
 Test(view_growth, a_large_function_is_not_listed_for_each_of_many_events)
 {
     assemble(".space 0x100000, 1");
-    struct log log = log_without_events();
+    struct log log = log_without_events(10);
     for (uint32_t i = 0; i < 65; i++) {
         add_event(&log, i, "e");
         log_sample(&log, 7, USER_MODE, 0x100000);
