@@ -39,9 +39,10 @@ PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(
 WITH := $(filter-out $(WITHOUT),$(OPTIONAL))
 LIBS := $(SYSTEM_LIBS) $(addprefix -l,$(WITH:lib%=%)) -lelf -ljansson -lz -lm -pthread
 
-LIBRARY_SOURCES := $(sort $(wildcard libprofio/*/*.c libprofio/*/*/*.c formats/*.c formats/*/*.c symbols/*.c \
-	$(if $(filter libdw,$(WITHOUT)),,symbols/dwarf/*.c)))
-COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))
+sources_in = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.$(2) $(folder)/*/*.$(2) $(folder)/*/*/*.$(2))))
+LIBRARY_SOURCES := $(filter-out $(if $(filter libdw,$(WITHOUT)),symbols/dwarf/%), \
+	$(call sources_in,libprofio formats symbols,c))
+COMMAND_SOURCES := $(call sources_in,cmd,c)
 EXAMPLE_SOURCES := $(sort $(wildcard examples/*.c))
 CONSUMER_SOURCES := $(sort $(wildcard tests/consumers/*.c))
 TEST_SOURCES := $(sort $(filter-out tests/testdata/% tests/consumers/% tests/install/%,$(wildcard tests/*/*.c)))
@@ -49,8 +50,8 @@ SHIM_SOURCES := $(sort $(wildcard shims/*/*.c))
 SIM_SOURCES := $(sort $(wildcard tests/shims/sim/*.c))
 SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(EXAMPLE_SOURCES) $(TEST_SOURCES) $(SHIM_SOURCES) \
 	$(SIM_SOURCES) $(CONSUMER_SOURCES)
-HEADERS := $(wildcard libprofio/*/*.h libprofio/*/*/*.h formats/*.h formats/*/*.h \
-	symbols/*.h symbols/*/*.h cmd/*.h shims/*/*.h tests/*/*.h tests/shims/sim/*.h tests/shims/sim/*/*/*.h)
+HEADERS := $(call sources_in,libprofio formats symbols cmd shims,h) \
+	$(wildcard tests/*/*.h tests/shims/sim/*.h tests/shims/sim/*/*/*.h)
 SCRIPTS := .ci/run $(wildcard scripts/*) shims/freebsd/pmcpack
 
 objects = $(1:%.c=$(BUILD)/%.o)

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-void warnings_copy(struct warnings *warnings, const struct profio_warning *warning)
+bool warnings_copy(struct warnings *warnings, const struct profio_warning *warning)
 {
     struct profio_warning *copy = arena_alloc(&warnings->arena, sizeof *copy);
     if (copy)
@@ -14,6 +14,7 @@ void warnings_copy(struct warnings *warnings, const struct profio_warning *warni
     if (!copy || !text_keep(&warnings->arena, &copy->message) ||
         !details_keep(&warnings->arena, &copy->details) || !vector_push(&warnings->list, copy))
         warnings->failed = true;
+    return !warnings->failed;
 }
 
 size_t warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first)
@@ -24,7 +25,7 @@ size_t warnings_copy_from(struct warnings *warnings, const struct warnings *sour
     return source->list.count;
 }
 
-void warnings_add(struct warnings *warnings, const char *code, enum severity severity,
+bool warnings_add(struct warnings *warnings, const char *code, enum severity severity,
                   const struct detail_list *details, const char *format, ...)
 {
     char raw[4096], message[4096];
@@ -37,10 +38,10 @@ void warnings_add(struct warnings *warnings, const char *code, enum severity sev
     struct profio_warning warning = {code, message, severity == SEVERE, {NULL, 0}};
     if (details)
         warning.details = details_of(details);
-    warnings_copy(warnings, &warning);
+    return warnings_copy(warnings, &warning);
 }
 
-void warnings_add_damage(struct warnings *warnings, const char *code, const char *file,
+bool warnings_add_damage(struct warnings *warnings, const char *code, const char *file,
                          uint64_t offset, uint64_t skipped, const char *cause)
 {
     struct detail_list details = {0};
@@ -50,8 +51,8 @@ void warnings_add_damage(struct warnings *warnings, const char *code, const char
     char loss[48] = "";
     if (skipped > 0)
         snprintf(loss, sizeof loss, "; skipped %" PRIu64 " byte%s", skipped, plural(skipped));
-    warnings_add(warnings, code, SEVERE, &details, "%s: offset %" PRIu64 ": %s%s", file, offset,
-                 cause, loss);
+    return warnings_add(warnings, code, SEVERE, &details, "%s: offset %" PRIu64 ": %s%s", file,
+                        offset, cause, loss);
 }
 
 const struct profio_warning *warnings_at(const struct warnings *warnings, size_t index)

@@ -16,15 +16,17 @@ struct warnings {
     bool failed; /* memory ran out and a warning is lost; the owner reports that */
 };
 
+/* Those that add a warning return false when memory runs out. */
+
 /* `code` is a constant. `details` may be NULL. */
-void warnings_add(struct warnings *warnings, const char *code, enum severity severity,
+bool warnings_add(struct warnings *warnings, const char *code, enum severity severity,
                   const struct detail_list *details, const char *format, ...) PRINTF_LIKE(5, 6);
 
 /* Warns that `skipped` bytes at `offset` could not be read. */
-void warnings_add_damage(struct warnings *warnings, const char *code, const char *file,
+bool warnings_add_damage(struct warnings *warnings, const char *code, const char *file,
                          uint64_t offset, uint64_t skipped, const char *cause);
 
-void warnings_copy(struct warnings *warnings, const struct profio_warning *warning);
+bool warnings_copy(struct warnings *warnings, const struct profio_warning *warning);
 
 /* Copies those of `source` from the index `first` on, and returns how many it has. */
 size_t warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first);
