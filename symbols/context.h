@@ -2,14 +2,8 @@
 #ifndef SYMBOLS_CONTEXT_H
 #define SYMBOLS_CONTEXT_H
 
-#include "base/table.h"
+#include "base/source_file.h"
 #include "base/warnings.h"
-
-struct source_file {
-    const char *path;        /* as the debug data spells it */
-    const char *identity;    /* one pointer for all spellings that differ only by ".." */
-    const uint8_t *checksum; /* the MD5 of what was compiled, or NULL */
-};
 
 struct symbol_context {
     const char *sysroot;      /* or NULL */

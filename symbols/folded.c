@@ -129,13 +129,3 @@ bool image_list_other_names(struct image *image, const struct function *function
     }
     return true;
 }
-
-const char *label_with_other_names(struct arena *arena, const char *name, const char *const *others,
-                                   size_t count)
-{
-    return count == 0   ? name
-           : count == 1 ? arena_format(arena, "%s (or %s)", name, others[0])
-           : count == 2
-               ? arena_format(arena, "%s (or %s or %s)", name, others[0], others[1])
-               : arena_format(arena, "%s (or %s and %zu more)", name, others[0], count - 1);
-}

@@ -9,8 +9,4 @@
 bool image_list_other_names(struct image *image, const struct function *function,
                             struct arena *arena, struct text_list *names);
 
-/* "audit (or crunch and 2 more)", or `name` if there are no others. NULL when memory runs out. */
-const char *label_with_other_names(struct arena *arena, const char *name, const char *const *others,
-                                   size_t count);
-
 #endif

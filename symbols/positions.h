@@ -4,11 +4,6 @@
 
 #include "symbols/image.h"
 
-struct source_line {
-    const struct source_file *file; /* NULL if unknown */
-    uint32_t number;                /* 0 if unknown, or if the compiler made up the code */
-};
-
 /* A function, or one copy of it that was inlined. */
 struct scope {
     const struct scope *outer; /* into which it was inlined, or NULL */
@@ -52,21 +47,6 @@ static inline const struct scope *scope_outermost(const struct scope *scope)
     while (scope_is_inlined(scope))
         scope = scope->outer;
     return scope;
-}
-
-static inline bool source_line_is_known(struct source_line line)
-{
-    return line.file && line.number;
-}
-
-static inline const char *source_line_path(struct source_line line)
-{
-    return line.file ? line.file->path : NULL;
-}
-
-static inline int64_t source_line_number(struct source_line line)
-{
-    return line.number ? (int64_t)line.number : PROFIO_UNKNOWN;
 }
 
 #endif

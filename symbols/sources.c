@@ -11,7 +11,9 @@
 
 /* The search for one file. It goes on past those that are refused, and remembers the first. */
 struct source_search {
-    struct sources *sources;
+    const struct symbol_context *context;
+    struct source_places places;
+    struct arena *arena;
     const struct source_file *file;
     struct source_text *text;
     bool ended, failed; /* `failed`: memory ran out */
@@ -33,16 +35,16 @@ static void settle(struct source_search *search, const char *path, enum source_r
     search->ended |= refusal == SOURCE_NOT_REFUSED;
     if (text->path && refusal != SOURCE_NOT_REFUSED)
         return;
-    text->refusal = refusal;
-    text->path = arena_copy_text(&search->sources->files.arena, path, strlen(path));
+    text->refusal =
+        refusal == SOURCE_IS_NO_SOURCE && is_script_name(path) ? SOURCE_IS_SCRIPT : refusal;
+    text->path = arena_copy_text(search->arena, path, strlen(path));
     search->failed |= !text->path;
 }
 
 static void take_lines(struct source_search *search, const char *path, struct bytes bytes)
 {
     struct text_piece rest, line;
-    enum profio_status status =
-        lines_decode(bytes, path, &search->sources->files.arena, &rest, NULL);
+    enum profio_status status = lines_decode(bytes, path, search->arena, &rest, NULL);
     search->failed |= status == PROFIO_ERROR_MEMORY;
     if (status != PROFIO_OK)
         return;
@@ -57,13 +59,13 @@ static void read_file(struct source_search *search, const char *path, bool has_s
                       bool is_in_place)
 {
     struct input input;
-    context_note_opened(search->sources->context, path);
+    context_note_opened(search->context, path);
     enum profio_status status = input_open(&input, path, NULL, NULL);
     search->failed |= status == PROFIO_ERROR_MEMORY;
     if (status != PROFIO_OK)
         return;
-    const char *copy = arena_copy_text(&search->sources->files.arena,
-                                       (const char *)input.bytes.data, input.bytes.size);
+    const char *copy =
+        arena_copy_text(search->arena, (const char *)input.bytes.data, input.bytes.size);
     struct bytes bytes = {(const uint8_t *)copy, input.bytes.size};
     search->text->edited_ns = is_in_place ? input.written_ns : 0;
     input_close(&input);
@@ -94,7 +96,7 @@ static void try_file(struct source_search *search, const char *folder, const cha
         return;
     bool has_source_name = is_source_name(real) || (folder && is_script_name(real));
     if ((has_source_name || search->file->checksum) && file.st_size <= MAX_SOURCE_SIZE)
-        read_file(search, path, has_source_name, !folder && !search->sources->context->sysroot);
+        read_file(search, path, has_source_name, !folder && !search->context->sysroot);
     else
         settle(search, path, SOURCE_IS_NO_SOURCE);
 }
@@ -123,7 +125,7 @@ static void try_mapped(struct source_search *search, const char *pair, const cha
 static void try_folders(struct source_search *search, const char *path)
 {
     for (const char *end = path; end && !search->ended; end = strchr(end + 1, '/')) {
-        for (const char *const *folder = search->sources->folders; folder && *folder; folder++) {
+        for (const char *const *folder = search->places.folders; folder && *folder; folder++) {
             char joined[PATH_MAX];
             if (snprintf(joined, sizeof joined, "%.*s/%s", folder_length(*folder), *folder,
                          end + (*end == '/')) < PATH_MAX)
@@ -132,12 +134,12 @@ static void try_folders(struct source_search *search, const char *path)
     }
 }
 
-static bool lies_in_given_folder(const struct sources *sources, const char *real_path)
+static bool lies_in_given_folder(const struct source_places *places, const char *real_path)
 {
-    for (const char *const *folder = sources->folders; folder && *folder; folder++)
+    for (const char *const *folder = places->folders; folder && *folder; folder++)
         if (lies_inside(real_path, *folder))
             return true;
-    for (const char *const *pair = sources->maps; pair && *pair; pair++)
+    for (const char *const *pair = places->maps; pair && *pair; pair++)
         if (lies_inside(real_path, text_pair_value(*pair)))
             return true;
     return false;
@@ -145,9 +147,9 @@ static bool lies_in_given_folder(const struct sources *sources, const char *real
 
 /* Whether a path of this machine enters a folder that was given and ends outside them all. One that
  * starts with ".." leaves whichever it is taken from. */
-static bool leaves_given_folder(const struct sources *sources, const struct source_file *file)
+static bool leaves_given_folder(const struct source_places *places, const struct source_file *file)
 {
-    if (!(sources->folders && *sources->folders) && !(sources->maps && *sources->maps))
+    if (!(places->folders && *places->folders) && !(places->maps && *places->maps))
         return false;
     if (text_starts_with(file->identity, "../"))
         return true;
@@ -157,7 +159,7 @@ static bool leaves_given_folder(const struct sources *sources, const struct sour
         if (file->path[length] && file->path[length] != '/')
             continue;
         snprintf(start, sizeof start, "%.*s", (int)length, file->path);
-        is_inside = realpath(start, real) && lies_in_given_folder(sources, real);
+        is_inside = realpath(start, real) && lies_in_given_folder(places, real);
         has_entered |= is_inside;
     }
     return has_entered && !is_inside;
@@ -166,7 +168,7 @@ static bool leaves_given_folder(const struct sources *sources, const struct sour
 static void try_as_compiled(struct source_search *search, const char *path)
 {
     char found[PATH_MAX];
-    if (!search->ended && sysroot_resolve(search->sources->context->sysroot, path, found))
+    if (!search->ended && sysroot_resolve(search->context->sysroot, path, found))
         try_file(search, NULL, found);
 }
 
@@ -177,44 +179,23 @@ static void find(struct source_search *search)
     if (!*file->identity || strnlen(file->path, PATH_MAX) == PATH_MAX)
         return;
     bool has_two_spellings = strcmp(file->path, file->identity) != 0;
-    for (const char *const *pair = search->sources->maps; pair && *pair; pair++) {
+    for (const char *const *pair = search->places.maps; pair && *pair; pair++) {
         try_mapped(search, *pair, file->path);
         if (has_two_spellings)
             try_mapped(search, *pair, file->identity);
     }
     try_folders(search, file->identity);
-    if (search->ended ||
-        (!search->sources->context->sysroot && leaves_given_folder(search->sources, file)))
+    if (search->ended || (!search->context->sysroot && leaves_given_folder(&search->places, file)))
         return;
     try_as_compiled(search, file->path);
     if (has_two_spellings)
         try_as_compiled(search, file->identity);
 }
 
-struct source_version source_version_of(const struct source_file *file)
+bool source_read(const struct symbol_context *context, const struct source_file *file,
+                 struct source_places places, struct arena *arena, struct source_text *text)
 {
-    struct source_version version = {(uintptr_t)file->identity, {0}};
-    if (file->checksum)
-        memcpy(version.checksum, file->checksum, MD5_SIZE);
-    return version;
-}
-
-const struct source_text *sources_get(struct sources *sources, const struct source_file *file)
-{
-    bool added;
-    struct source_version version = source_version_of(file);
-    struct source_search search = {
-        sources, file,
-        table_get(&sources->files, &version, sizeof version, sizeof *search.text, &added), false,
-        false};
-    if (search.text && added)
-        find(&search);
-    return search.failed ? NULL : search.text;
-}
-
-void sources_free(struct sources *sources)
-{
-    for (size_t i = 0; i < table_count(&sources->files); i++)
-        free(((struct source_text *)table_at(&sources->files, i))->lines.items);
-    table_free(&sources->files);
+    struct source_search search = {context, places, arena, file, text, false, false};
+    find(&search);
+    return !search.failed;
 }

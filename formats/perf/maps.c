@@ -247,6 +247,7 @@ static void describe_user_map(struct perf *perf, const struct mmap *mmap, struct
     if (has_no_file(mmap->path) && !map->build_id) {
         snprintf(maps->path, sizeof maps->path, "/tmp/perf-%" PRId64 ".map", MAX_OF(mmap->pid, -1));
         map->anchor = PROFIO_ANCHOR_JIT;
+        map->list_pattern = "/tmp/perf-*.map";
         map->path = maps->path;
         return;
     }

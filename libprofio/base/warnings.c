@@ -17,12 +17,12 @@ bool warnings_copy(struct warnings *warnings, const struct profio_warning *warni
     return !warnings->failed;
 }
 
-size_t warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first)
+bool warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first)
 {
     for (size_t i = first; i < source->list.count; i++)
-        warnings_copy(warnings, source->list.items[i]);
-    warnings->failed |= source->failed;
-    return source->list.count;
+        if (!warnings_copy(warnings, source->list.items[i]))
+            return false;
+    return true;
 }
 
 bool warnings_add(struct warnings *warnings, const char *code, enum severity severity,

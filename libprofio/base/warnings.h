@@ -28,8 +28,8 @@ bool warnings_add_damage(struct warnings *warnings, const char *code, const char
 
 bool warnings_copy(struct warnings *warnings, const struct profio_warning *warning);
 
-/* Copies those of `source` from the index `first` on, and returns how many it has. */
-size_t warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first);
+/* Copies those of `source` from the index `first` on. */
+bool warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first);
 
 /* NULL past the last. */
 const struct profio_warning *warnings_at(const struct warnings *warnings, size_t index);

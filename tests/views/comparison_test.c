@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "tests/support/support.h"
-#include "views/comparison.h"
-#include "views/distributions.h"
+#include "views/diff/comparison.h"
+#include "views/diff/distributions.h"
 
 enum {
     MOST_FUNCTIONS = 1000

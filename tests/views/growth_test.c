@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "tests/support/toy.h"
-#include "views/location_map.h"
+#include "views/core/location_map.h"
 
 /* Each command needs a small part of this, and would need more if it grew as the product. */
 #define PROFIO CAPPED "ulimit -t 10; cd \"$T\"; profio"

@@ -1,5 +1,5 @@
 #include "tests/support/support.h"
-#include "views/statistics.h"
+#include "views/core/statistics.h"
 
 /* Successes, trials, and the roots of (p - successes / trials)^2 = 1.96^2 p (1 - p) / trials. */
 Test(statistics, equal_weights_give_the_wilson_interval)

@@ -1,16 +1,8 @@
 /* Profiles in the formats of other tools. docs/export.md describes each.
  *
- * The writer's format chooses the export. The profile needs, or gains from:
- *   "folded", "grafana", "speedscope", "callgrind", "gmon"
- *   "pprof"       no PROFIO_MERGE_TASKS, for its labels
- *   "ndjson"      PROFIO_KEEP_CAPTURES
- *   "prometheus"  PROFIO_SUM_READINGS
- *   "trace"       PROFIO_SUM_READINGS, PROFIO_KEEP_SAMPLES and an interval
- *   "html"        PROFIO_SUM_READINGS, PROFIO_KEEP_CALL_SITES and an interval
- * These are pmcstat's -G, -F, -g, -m and -a. The last two need PROFIO_KEEP_SAMPLES:
- *   "pmcstat-graph", "pmcstat-calltree", "pmcstat-gmon", "pmcstat-samples", "pmcstat-chains"
- * profio_write_records writes its -R as "pmcstat-log", from a reader with PROFIO_VERBATIM.
- */
+ * The writer's format chooses the export. "pmcstat-graph", "pmcstat-calltree", "pmcstat-gmon",
+ * "pmcstat-samples" and "pmcstat-chains" are pmcstat's -G, -F, -g, -m and -a. profio_write_records
+ * writes its -R as "pmcstat-log", from a reader with PROFIO_VERBATIM. */
 #ifndef PROFIO_EXPORT_H
 #define PROFIO_EXPORT_H
 
@@ -29,10 +21,35 @@ struct profio_export_options {
     const char *const *source_dirs, *const *source_maps; /* html: as for an annotation */
 };
 
-/* The writer's `top` limits the functions in "prometheus", and those with source in "html". A
- * format that holds one image fails with PROFIO_ERROR_ABSENT if that has nothing to write. */
+/* Which options mean anything to an export. */
+#define PROFIO_TAKES_SAMPLES 1u /* PROFIO_EXPORT_SAMPLES */
+#define PROFIO_TAKES_IMAGE 2u
+#define PROFIO_TAKES_BY 4u
+#define PROFIO_TAKES_SOURCES 8u
+#define PROFIO_TAKES_INTERVAL 16u /* in the profile's options */
+
+struct profio_export_format {
+    const char *name;
+    size_t takes;
+    bool is_binary;
+};
+
+/* Lists the exports; NULL past the last. */
+PROFIO_API const struct profio_export_format *profio_export_format(size_t index);
+
+/* Adds to `profile` the flags that an export with those options needs, and PROFIO_MERGE_TASKS if it
+ * allows that. If it needs an interval and `profile` has none, that becomes "auto". For several
+ * exports of one profile, keep PROFIO_MERGE_TASKS only if each gives it. */
+PROFIO_API enum profio_status profio_export_needs(const char *format,
+                                                  const struct profio_export_options *options,
+                                                  struct profio_profile_options *profile,
+                                                  struct profio_error *error);
+
+/* Fails, and writes nothing, if the profile lacks what the format needs. The writer's `top` limits
+ * the functions in "prometheus", and those with source in "html". A format that holds one image
+ * fails with PROFIO_ERROR_ABSENT if that has nothing to write. */
 PROFIO_API enum profio_status profio_write_export(struct profio_writer *writer,
-                                                  struct profio_profile *profile,
+                                                  const struct profio_profile *profile,
                                                   const struct profio_export_options *options,
                                                   struct profio_error *error);
 

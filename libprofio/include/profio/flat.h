@@ -44,11 +44,14 @@ struct profio_row {
     const char *hot_file;
     int64_t hot_line;
     uint64_t hot_samples;
-    /* Functions that were folded into one with `function`. Any of them may be what ran. */
+    /* Functions that the linker merged with `function`. Any of them may be what ran. */
     const char *const *other_names;
     size_t other_name_count;
     uint64_t hook_weight; /* the measured cost of a trace's hooks, which `self` leaves out */
 };
+
+/* The flags with which a profile gives all of such rows in the least memory. */
+PROFIO_API size_t profio_flat_needs(enum profio_by by);
 
 /* `event` is an index into the finished profile, which must outlive the result. */
 PROFIO_API enum profio_status profio_flat_create(const struct profio_profile *profile, size_t event,

@@ -5,19 +5,23 @@
 #include <profio/filter.h>
 #include <profio/images.h>
 #include <profio/reader.h>
+#include <profio/rows.h>
 
 struct profio_profile;
+
+/* A profile keeps only what its flags ask for. profio_export_needs and profio_flat_needs give the
+ * flags for an export and for a flat profile. */
 
 /* Folds all processes, threads and CPUs together, which saves memory where no view needs them. */
 #define PROFIO_MERGE_TASKS 1u
 
-/* Also adds up readings and exact events, for profio_write_counters. */
+/* Also adds up readings and exact events, for the counters view. */
 #define PROFIO_SUM_READINGS 2u
 
 /* Names no addresses and looks for no images, which leaves every sample unresolved. */
 #define PROFIO_SKIP_ADDRESSES 4u
 
-/* Gives the rows of flat profiles their source lines, where there are any. */
+/* Reads the source lines and inlined calls of the sampled addresses, where there are any. */
 #define PROFIO_READ_LINES 8u
 
 /* The same, with a warning for each sampled image that has none. */
@@ -32,12 +36,18 @@ struct profio_profile;
 /* Keeps the samples of each capture apart, as the runs of a diff or the lines of NDJSON. */
 #define PROFIO_KEEP_CAPTURES 128u
 
-/* Keeps each sample, so that memory grows with their number. */
+/* Keeps each sample with its time, so that memory grows with their number. */
 #define PROFIO_KEEP_SAMPLES 256u
 
 /* Leaves the cost of a trace's hooks in its figures, to compare with one that did not measure it.
  */
 #define PROFIO_KEEP_HOOK_COST 512u
+
+/* Keeps each reading with its time, so that memory grows with their number. */
+#define PROFIO_KEEP_READINGS 1024u
+
+/* Lists the stacks of each image, which speeds up writing a gmon file for each. */
+#define PROFIO_INDEX_IMAGES 2048u
 
 struct profio_profile_options {
     size_t size;
@@ -47,8 +57,8 @@ struct profio_profile_options {
     /* Also makes time series, in steps of so many decimal seconds, or such as "100ms". "auto" finds
      * a step that suits a chart, and accepts captures that have no times. */
     const char *interval;
-    /* With PROFIO_READ_LINES alone: so many of the first rows by function are sure to get their
-     * lines, and the DWARF of the others may stay unread. 0: all. */
+    /* With PROFIO_READ_LINES alone: load source lines for at least the top N functions; 0 loads
+     * all. Exports and queries that need lines refuse a profile that has only some. */
     size_t top;
 };
 
@@ -71,6 +81,13 @@ struct profio_event_totals {
     uint64_t hook_weight; /* the measured cost of a trace's hooks, which `weight` leaves out */
 };
 
+/* A thread under one name. What is not known, as with PROFIO_MERGE_TASKS, is NULL or
+ * PROFIO_UNKNOWN. */
+struct profio_thread {
+    int64_t pid, tid;
+    const char *comm, *name; /* of its process, and its own */
+};
+
 /* Fails if a file or folder named in the options cannot be used. */
 PROFIO_API enum profio_status profio_profile_create(const struct profio_profile_options *options,
                                                     struct profio_profile **profile,
@@ -83,7 +100,8 @@ PROFIO_API enum profio_status profio_profile_add(struct profio_profile *profile,
                                                  struct profio_reader *reader,
                                                  struct profio_error *error);
 
-/* Call once, after the last capture and before anything below. */
+/* Call once, after the last capture and before anything below. The profile never changes again.
+ */
 PROFIO_API enum profio_status profio_profile_finish(struct profio_profile *profile,
                                                     struct profio_error *error);
 
@@ -92,6 +110,8 @@ PROFIO_API const struct profio_capture *profio_profile_capture(const struct prof
                                                                size_t index);
 PROFIO_API const struct profio_event_totals *
 profio_profile_event(const struct profio_profile *profile, size_t index);
+PROFIO_API const struct profio_thread *profio_profile_thread(const struct profio_profile *profile,
+                                                             size_t index);
 PROFIO_API const struct profio_warning *profio_profile_warning(const struct profio_profile *profile,
                                                                size_t index);
 

@@ -5,14 +5,18 @@
 #include <profio/annotation.h>
 #include <profio/calls.h>
 #include <profio/common.h>
+#include <profio/counters.h>
 #include <profio/diff.h>
 #include <profio/export.h>
 #include <profio/filter.h>
 #include <profio/flat.h>
 #include <profio/images.h>
 #include <profio/profile.h>
+#include <profio/query.h>
 #include <profio/reader.h>
 #include <profio/record.h>
+#include <profio/rows.h>
+#include <profio/stacks.h>
 #include <profio/symbolizer.h>
 #include <profio/writer.h>
 

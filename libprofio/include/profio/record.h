@@ -156,6 +156,10 @@ struct profio_map {
      * minor. */
     uint64_t device, inode, generation;
     bool is_written_later; /* the file was made after the recording, from code that had none */
+    /* With PROFIO_ANCHOR_JIT, the path of the list that a forked process writes for itself, with
+     * one
+     * '*' for its id; or NULL. */
+    const char *list_pattern;
 };
 
 struct profio_unmap {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include <profio/annotation.h>
+#include <profio/counters.h>
 #include <profio/flat.h>
 #include <profio/symbolizer.h>
 
@@ -13,16 +14,6 @@ struct profio_writer;
 #define PROFIO_WRITE_COLOR 1u    /* text may use ANSI colours */
 #define PROFIO_WRITE_TERMINAL 2u /* text may hold charts, and a log is repeated with escapes */
 #define PROFIO_WRITE_UNFOLDED 4u /* annotated text keeps its cold stretches */
-
-/* Regions may overlap, so each grouping keeps them apart. */
-enum profio_counters_by {
-    PROFIO_COUNTERS_BY_PLACE, /* CPU, hardware thread and process, as far as they are known */
-    PROFIO_COUNTERS_BY_EVENT,
-    PROFIO_COUNTERS_BY_CPU,
-    PROFIO_COUNTERS_BY_THREAD,
-    PROFIO_COUNTERS_BY_PROCESS,
-    PROFIO_COUNTERS_BY_REGION /* leaves out what is in no region */
-};
 
 struct profio_writer_options {
     size_t size;
@@ -40,15 +31,15 @@ PROFIO_API enum profio_status profio_writer_create(FILE *stream,
                                                    struct profio_writer **writer,
                                                    struct profio_error *error);
 
-/* The captures, events, processes and images of a finished profile. It seeks the files that no
- * sample has needed, which changes the profile. */
+/* The captures, events, processes and images of a finished profile. It also looks for the files
+ * that no sample has needed. */
 PROFIO_API enum profio_status profio_write_info(struct profio_writer *writer,
-                                                struct profio_profile *profile,
+                                                const struct profio_profile *profile,
                                                 struct profio_error *error);
 
 /* The same, but text has only the images, each with all that was tried and found. */
 PROFIO_API enum profio_status profio_write_images(struct profio_writer *writer,
-                                                  struct profio_profile *profile,
+                                                  const struct profio_profile *profile,
                                                   struct profio_error *error);
 
 /* The flat profile of each selected event, and the ratios between them. */

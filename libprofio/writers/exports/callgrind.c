@@ -1,130 +1,25 @@
-/* The callgrind format, also in pmcstat's dialect. Each event is a column.
- *
- * Readers take a function's inclusive cost to be the sum of the calls to it. So a root calls each
- * outermost function, and a chain charges only the outermost of its calls to one function. */
+/* The callgrind format, also in pmcstat's dialect. Each event is a column. */
 #include <inttypes.h>
 #include <string.h>
 
+#include "views/calls/edges.h"
+#include "writers/core/line.h"
 #include "writers/exports/export.h"
-#include "writers/line.h"
 
-#define NONE UINT32_MAX
 #define UNKNOWN "???"
-
-/* Self cost at a location if `callee` is NONE, else a call. The root's `function` is NONE. */
-struct entry_key {
-    uint32_t function, callee, location;
-};
-
-/* The columns that an entry has no charge for hold 0. */
-struct charge {
-    size_t column;
-    uint64_t cost;
-    const struct charge *earlier; /* or NULL */
-};
-
-struct entry {
-    uint64_t address;
-    uint32_t line;
-    uint64_t samples, calls; /* `calls` are exact, from a trace */
-    struct charge latest;
-};
-
-struct step {
-    const struct frame *frame;
-    uint32_t location;
-};
 
 struct calltree {
     const struct export_job *job;
     bool is_pmcstat; /* which counts samples, and writes each name in full */
-    size_t columns;
-    struct ranking ranking;
-    struct table entries, names;
-    VECTOR(void *) sorted;
-    VECTOR(struct step) steps;
-    uint64_t *costs;                  /* by column, for the entry that is being written */
-    const struct stack **last_stacks; /* by id: the latest that called it */
+    struct edges edges;
+    struct table names;
+    VECTOR(size_t) columns; /* the events that have one */
+    uint64_t *costs;        /* by event, for the edge that is being written */
 };
 
-static uint64_t cost_of(const struct calltree *tree, const struct stack *stack)
+static uint64_t cost_of(const struct calltree *tree, struct profio_amount amount)
 {
-    return tree->is_pmcstat ? stack->samples : export_value(tree->job, stack_amount(stack));
-}
-
-static uint32_t id_of(const struct calltree *tree, const struct step *step)
-{
-    return step ? ranking_id(&tree->ranking, BEFORE, step->frame->routine) : NONE;
-}
-
-/* Either step may be NULL. NULL when memory runs out. */
-static struct entry *entry_for(struct calltree *tree, const struct step *caller,
-                               const struct step *callee)
-{
-    struct entry_key key = {id_of(tree, caller), id_of(tree, callee),
-                            caller ? caller->location : NONE};
-    bool added;
-    struct entry *entry = table_get(&tree->entries, &key, sizeof key, sizeof *entry, &added);
-    if (!entry || !added)
-        return entry;
-    if (key.location != NONE) {
-        entry->address = location_at(&tree->job->profile->locations, key.location)->address;
-        entry->line = frame_own_line(caller->frame);
-    }
-    return vector_push(&tree->sorted, entry) ? entry : NULL;
-}
-
-/* The columns come in rising order. `entry` is NULL if memory ran out. */
-static bool charge(struct calltree *tree, struct entry *entry, size_t column, uint64_t cost)
-{
-    if (!entry)
-        return false;
-    if (entry->latest.column != column && entry->latest.cost > 0) {
-        struct charge *earlier = arena_take(&tree->entries.arena, sizeof *earlier);
-        if (!earlier)
-            return false;
-        *earlier = entry->latest;
-        entry->latest = (struct charge){.earlier = earlier};
-    }
-    entry->latest.column = column;
-    entry->latest.cost += cost;
-    return true;
-}
-
-static bool add_stack(struct calltree *tree, const struct profio_event *event,
-                      const struct stack *stack, size_t column)
-{
-    const struct profio_profile *profile = tree->job->profile;
-    struct frame nothing = {.routine = routine_of_nothing(&profile->routines)};
-    tree->steps.count = 0;
-    for (size_t i = 0; i < stack_depth(stack); i++)
-        for (const struct frame *frame = stack_location(profile, stack, i)->frames; frame;
-             frame = frame->outer)
-            if (!vector_push(&tree->steps, (struct step){frame, stack_key(stack)->frames[i]}))
-                return false;
-    if (tree->steps.count == 0 && !vector_push(&tree->steps, (struct step){&nothing, NONE}))
-        return false;
-    const struct step *steps = tree->steps.items, *caller = NULL;
-    for (size_t i = tree->steps.count; i-- > 0; caller = &steps[i]) {
-        struct entry *call = entry_for(tree, caller, &steps[i]);
-        const struct stack **last = &tree->last_stacks[id_of(tree, &steps[i])];
-        if (!charge(tree, call, column, *last == stack ? 0 : cost_of(tree, stack)))
-            return false;
-        *last = stack;
-        call->samples += stack->samples;
-        call->calls += event->counts_calls && i == 0 ? stack->samples : 0;
-    }
-    return charge(tree, entry_for(tree, caller, NULL), column, cost_of(tree, stack));
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const struct entry *a = *(void *const *)left, *b = *(void *const *)right;
-    const struct entry_key *a_key = table_key(a), *b_key = table_key(b);
-    int order = COMPARE((uint32_t)(a_key->function + 1), (uint32_t)(b_key->function + 1));
-    order = order ? order : COMPARE((uint32_t)(a_key->callee + 1), (uint32_t)(b_key->callee + 1));
-    order = order ? order : COMPARE(a->address, b->address);
-    return order ? order : COMPARE(a->line, b->line);
+    return tree->is_pmcstat ? amount.samples : export_value(tree->job, amount);
 }
 
 enum name_kind {
@@ -151,40 +46,40 @@ static void put_name(struct calltree *tree, const char *field, enum name_kind ki
     fputc('\n', writer->stream);
 }
 
-static void put_function(struct calltree *tree, uint32_t id, bool is_callee)
+static void put_function(struct calltree *tree, uint32_t rank, bool is_callee)
 {
-    const struct routine *routine = id == NONE ? NULL : ranking_at(&tree->ranking, id);
-    const char *file = routine ? source_line_path(routine->definition) : NULL;
-    const char *image = routine ? routine_image(routine) : NULL;
+    const struct profio_function *function =
+        rank == NO_ID ? NULL : ranking_at(&tree->edges.ranking, rank);
+    const char *file = function ? function->file : NULL, *image = function ? function->image : NULL;
     put_name(tree, is_callee ? "cob" : "ob", NAME_OBJECT, image ? image : UNKNOWN);
     put_name(tree, is_callee ? "cfi" : "fl", file ? NAME_FILE : NAME_NO_FILE,
              file                         ? file
              : image && !tree->is_pmcstat ? image
                                           : "");
     put_name(tree, is_callee ? "cfn" : "fn", NAME_FUNCTION,
-             routine            ? routine->label
+             function           ? function->label
              : tree->is_pmcstat ? "root"
                                 : "[root]");
 }
 
-static void put_entry(struct calltree *tree, const struct entry *entry)
+static void put_edge(struct calltree *tree, const struct edge *edge)
 {
     struct profio_writer *writer = tree->job->writer;
-    const struct entry_key *key = table_key(entry);
-    if (key->callee != NONE) {
-        const struct routine *callee = ranking_at(&tree->ranking, key->callee);
-        put_function(tree, key->callee, true);
+    if (edge->callee != NO_ID) {
+        const struct profio_function *callee = ranking_at(&tree->edges.ranking, edge->callee);
+        put_function(tree, edge->callee, true);
         fprintf(writer->stream, "calls=%" PRIu64 " 0x%" PRIx64 " %" PRIu32 "\n",
-                entry->calls ? entry->calls : entry->samples,
-                callee->function ? callee->function->address : 0, callee->definition.number);
+                edge->calls ? edge->calls : edge->samples, callee->address,
+                function_definition(callee).number);
     }
-    memset(tree->costs, 0, tree->columns * sizeof *tree->costs);
-    for (const struct charge *each = &entry->latest; each; each = each->earlier)
-        tree->costs[each->column] = each->cost;
-    line_put_hex(writer, "0x", entry->address);
-    line_put_decimal(writer, " ", entry->line);
-    for (size_t i = 0; i < tree->columns; i++)
-        line_put_decimal(writer, " ", tree->costs[i]);
+    for (const struct edge_cost *cost = &edge->cost; cost; cost = cost->next)
+        tree->costs[cost->event] = cost_of(tree, cost->amount);
+    line_put_hex(writer, "0x", edge->address);
+    line_put_decimal(writer, " ", edge->line);
+    for (size_t i = 0; i < tree->columns.count; i++) {
+        line_put_decimal(writer, " ", tree->costs[tree->columns.items[i]]);
+        tree->costs[tree->columns.items[i]] = 0;
+    }
     line_end(writer);
 }
 
@@ -218,14 +113,14 @@ static void put_totals(struct calltree *tree, const char *field)
 {
     FILE *stream = tree->job->writer->stream;
     fputs(field, stream);
-    for (const struct profile_event *event = NULL;
-         (event = profile_next_sampled(tree->job->profile, event));) {
-        uint64_t total = 0;
-        for (const struct stack *stack = event->stacks; stack; stack = stack->next)
-            total += cost_of(tree, stack);
-        fprintf(stream, " %" PRIu64, total);
+    for (size_t i = 0; i < tree->columns.count; i++) {
+        const struct profile_event *event =
+            profile_event(tree->job->profile, tree->columns.items[i]);
+        fprintf(stream, " %" PRIu64,
+                cost_of(tree, (struct profio_amount){event->ledger.read - event->ledger.filtered,
+                                                     event->totals.weight}));
     }
-    fputs(tree->columns ? "\n" : " 0\n", stream);
+    fputs(tree->columns.count ? "\n" : " 0\n", stream);
 }
 
 static bool put_header(struct calltree *tree)
@@ -240,7 +135,7 @@ static bool put_header(struct calltree *tree)
     for (const struct profile_event *event = NULL;
          ok && (event = profile_next_sampled(tree->job->profile, event));) {
         const char *name = column_name(tree, &taken, event->event.name, table_count(&taken));
-        ok = name != NULL;
+        ok = name && vector_push(&tree->columns, event->event.index);
         if (ok && !tree->is_pmcstat)
             fprintf(writer->stream, "event: %s : %s\n", name,
                     writer_one_line(writer, event->event.name));
@@ -248,38 +143,21 @@ static bool put_header(struct calltree *tree)
     fputs("events:", writer->stream);
     for (size_t i = 0; i < table_count(&taken); i++)
         fprintf(writer->stream, " %s", (const char *)table_key(table_at(&taken, i)));
-    fputs(tree->columns ? "\n" : " samples\n", writer->stream);
+    fputs(tree->columns.count ? "\n" : " samples\n", writer->stream);
     table_free(&taken);
     put_totals(tree, "summary:");
     return ok;
 }
 
-static bool gather(struct calltree *tree)
+static void put_edges(struct calltree *tree)
 {
-    const struct profio_profile *profile = tree->job->profile;
-    tree->columns = export_count_events(profile);
-    tree->costs = calloc(tree->columns + 1, sizeof *tree->costs);
-    tree->last_stacks = calloc(table_count(&profile->routines), sizeof *tree->last_stacks);
-    bool ok =
-        tree->costs && tree->last_stacks && ranking_make(&tree->ranking, profile, LIKE_ITSELF);
-    size_t column = 0;
-    for (const struct profile_event *event = NULL; (event = profile_next_sampled(profile, event));
-         column++)
-        for (const struct stack *stack = event->stacks; ok && stack; stack = stack->next)
-            ok = add_stack(tree, &event->event, stack, column);
-    vector_sort(&tree->sorted, compare_entries);
-    return ok;
-}
-
-static void put_entries(struct calltree *tree)
-{
-    const struct entry_key *last = NULL;
-    for (size_t i = 0; i < tree->sorted.count && writer_goes_on(tree->job->writer); i++) {
-        const struct entry_key *key = table_key(tree->sorted.items[i]);
-        if (!last || key->function != last->function)
-            put_function(tree, key->function, false);
-        put_entry(tree, tree->sorted.items[i]);
-        last = key;
+    const struct edge *last = NULL;
+    for (size_t i = 0; i < tree->edges.sorted.count && writer_goes_on(tree->job->writer); i++) {
+        const struct edge *edge = tree->edges.sorted.items[i];
+        if (!last || edge->caller != last->caller)
+            put_function(tree, edge->caller, false);
+        put_edge(tree, edge);
+        last = edge;
     }
     if (!tree->is_pmcstat)
         put_totals(tree, "totals:");
@@ -287,21 +165,21 @@ static void put_entries(struct calltree *tree)
 
 static enum profio_status write_calltree(const struct export_job *job, bool is_pmcstat)
 {
-    struct calltree tree = {.job = job, .is_pmcstat = is_pmcstat};
-    enum profio_status status = export_outcome(job, gather(&tree));
+    struct calltree tree = {.job = job,
+                            .is_pmcstat = is_pmcstat,
+                            .costs = calloc(job->profile->events.count + 1, sizeof *tree.costs)};
+    enum profio_status status =
+        export_outcome(job, edges_init(&tree.edges, job->profile) && tree.costs);
     if (status == PROFIO_OK)
-        status = export_check_columns(job, tree.sorted.count, "places and calls");
+        status = export_check_columns(job, tree.edges.sorted.count, "places and calls");
     if (status == PROFIO_OK)
         status = export_outcome(job, put_header(&tree));
     if (status == PROFIO_OK)
-        put_entries(&tree);
-    ranking_free(&tree.ranking);
-    table_free(&tree.entries);
+        put_edges(&tree);
+    edges_free(&tree.edges);
     table_free(&tree.names);
-    free(tree.sorted.items);
-    free(tree.steps.items);
+    free(tree.columns.items);
     free(tree.costs);
-    free(tree.last_stacks);
     return status;
 }
 
@@ -315,6 +193,5 @@ static enum profio_status export_calltree(const struct export_job *job)
     return write_calltree(job, true);
 }
 
-const struct syntax callgrind_syntax = {.name = "callgrind", .profile = export_callgrind};
-const struct syntax pmcstat_calltree_syntax = {.name = "pmcstat-calltree",
-                                               .profile = export_calltree};
+const struct result_writers callgrind_writers = {.profile = export_callgrind};
+const struct result_writers pmcstat_calltree_writers = {.profile = export_calltree};

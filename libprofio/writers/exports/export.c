@@ -7,7 +7,7 @@ enum {
     MOST_CELLS = 50000000
 };
 
-size_t export_count_events(const struct profio_profile *profile)
+static size_t count_events(const struct profio_profile *profile)
 {
     size_t count = 0;
     for (const struct profile_event *event = NULL; (event = profile_next_sampled(profile, event));)
@@ -18,7 +18,7 @@ size_t export_count_events(const struct profio_profile *profile)
 enum profio_status export_check_columns(const struct export_job *job, size_t rows,
                                         const char *nouns)
 {
-    size_t events = export_count_events(job->profile);
+    size_t events = count_events(job->profile);
     if (events <= FEW_EVENTS || rows <= MOST_CELLS / events)
         return PROFIO_OK;
     return fail(job->error, PROFIO_ERROR_LIMIT, NULL,
@@ -45,9 +45,10 @@ enum profio_status export_one_event(const struct export_job *job,
          (each = profile_next_sampled(job->profile, each));)
         if (each != *event)
             text_append(others, sizeof others, ", ", "%s", each->event.name);
-    if (*others && *event)
-        warnings_add(&job->writer->warnings, "partial-export", NOTICE, NULL,
+    return export_outcome(
+        job, !*others || !*event ||
+                 warnings_add(
+                     &job->writer->warnings, "partial-export", NOTICE, NULL,
                      "this format holds one event, here %s; --event chooses among the others: %s",
-                     (*event)->event.name, others);
-    return PROFIO_OK;
+                     (*event)->event.name, others));
 }

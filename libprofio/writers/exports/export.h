@@ -3,14 +3,13 @@
 #define WRITERS_EXPORTS_EXPORT_H
 
 #include "base/error.h"
-#include "writers/writer.h"
+#include "views/core/cost.h"
+#include "writers/core/writer.h"
 
 /* For a format that holds one event. It warns of those that it leaves out. `event` gets NULL if
  * there are no samples. */
 enum profio_status export_one_event(const struct export_job *job,
                                     const struct profile_event **event);
-
-size_t export_count_events(const struct profio_profile *profile);
 
 /* For a format that gives each of its `rows` a column for each event, though most hold 0. `nouns`
  * says what the rows are. */
@@ -30,10 +29,10 @@ static inline const struct location *export_named_leaf(const struct export_job *
 {
     const struct location *leaf =
         stack_depth(stack) > 0 ? stack_location(job->profile, stack, 0) : NULL;
-    return leaf && leaf->function ? leaf : NULL;
+    return leaf && leaf->naming == NAMED ? leaf : NULL;
 }
 
-static inline uint64_t export_value(const struct export_job *job, struct amount amount)
+static inline uint64_t export_value(const struct export_job *job, struct profio_amount amount)
 {
     return job->options.flags & PROFIO_EXPORT_SAMPLES ? amount.samples : amount.weight;
 }

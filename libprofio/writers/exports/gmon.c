@@ -46,7 +46,8 @@ static void choose_unit(struct gmon *gmon)
 static uint64_t bin_of(const struct gprof_hit *hit)
 {
     uint64_t bin = hit->address / BIN;
-    return bin - (bin == hit->function->end / BIN && bin > hit->function->address / BIN);
+    return bin - (bin == (hit->function->address + hit->function->size) / BIN &&
+                  bin > hit->function->address / BIN);
 }
 
 /* A bin holds 65535 at most, and gprof adds up records of the same range. */
@@ -89,9 +90,9 @@ static void put_histogram(const struct gmon *gmon)
 
 static enum profio_status export_gmon(const struct export_job *job)
 {
-    struct gmon gmon = {.input = {.job = job}};
+    struct gmon gmon = {0};
     const struct gprof_input *input = &gmon.input;
-    enum profio_status status = gprof_input_gather(&gmon.input);
+    enum profio_status status = gprof_input_init(&gmon.input, job);
     if (status == PROFIO_OK) {
         choose_unit(&gmon);
         fputs("gmon", job->writer->stream);
@@ -100,15 +101,15 @@ static enum profio_status export_gmon(const struct export_job *job)
         put_histogram(&gmon);
     }
     for (size_t i = 0; status == PROFIO_OK && i < table_count(&input->arcs); i++) {
-        const struct cost *cost = table_at(&input->arcs, i);
-        const struct gprof_arc *arc = table_key(cost);
+        const struct arc_count *count = table_at(&input->arcs, i);
+        const struct gprof_arc *arc = table_key(count);
         gprof_put(input, TAG_ARC, 1);
         gprof_put(input, arc->from, input->word);
         gprof_put(input, arc->to, input->word);
-        gprof_put(input, MIN_OF(cost->total_samples, UINT32_MAX), 4);
+        gprof_put(input, MIN_OF(count->amount.samples, UINT32_MAX), 4);
     }
     gprof_input_free(&gmon.input);
     return status;
 }
 
-const struct syntax gmon_syntax = {.name = "gmon", .profile = export_gmon};
+const struct result_writers gmon_writers = {.profile = export_gmon};

@@ -2,21 +2,25 @@
 #ifndef WRITERS_EXPORTS_GPROF_INPUT_H
 #define WRITERS_EXPORTS_GPROF_INPUT_H
 
-#include "views/image_stacks.h"
+#include "model/image_index.h"
 #include "writers/exports/export.h"
 
 struct gprof_hit {
     uint64_t address;
-    const struct function *function;
-    struct amount amount;
+    const struct profio_function *function;
+    struct profio_amount amount;
 };
 
-/* The key of a struct cost, whose total samples are its count. */
+/* The key of a struct arc_count. */
 struct gprof_arc {
     uint64_t from, to;
 };
 
-/* Set `job` and zero the rest. */
+struct arc_count {
+    struct profio_amount amount;
+    const struct stack *last_stack;
+};
+
 struct gprof_input {
     const struct export_job *job;
     const struct profile_event *event;
@@ -25,12 +29,14 @@ struct gprof_input {
     bool big_endian;
     unsigned word;
     VECTOR(struct gprof_hit) hits; /* by address */
-    struct amount whole;           /* of those */
+    struct profio_amount whole;    /* of those */
     struct table arcs;
+    const struct image_index *index; /* by event */
+    struct arena arena;
 };
 
 /* Free it either way. */
-enum profio_status gprof_input_gather(struct gprof_input *input);
+enum profio_status gprof_input_init(struct gprof_input *input, const struct export_job *job);
 
 /* In the target's byte order. */
 void gprof_put(const struct gprof_input *input, uint64_t number, unsigned size);

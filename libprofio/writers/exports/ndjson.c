@@ -1,6 +1,6 @@
 /* One flat line for each row of each capture's report, for databases. */
 #include "writers/exports/export.h"
-#include "writers/json_members.h"
+#include "writers/tables/json_members.h"
 
 /* The stacks of one capture and event. */
 struct part {
@@ -14,10 +14,10 @@ static bool write_part(const struct export_job *job, const struct part *part)
     enum profio_by by = (enum profio_by)job->options.by;
     const struct profio_capture *capture = profio_profile_capture(job->profile, part->capture);
     const struct profio_event *event = &part->event->event;
-    struct profio_flat *flat = flat_of_stacks(job->profile, by, part->first, part->end);
+    struct profio_flat *flat = flat_of_stacks(job->profile, by, NULL, part->first, part->end);
     const struct profio_row *row;
     for (size_t i = 0; flat && (row = profio_flat_row(flat, i)) != NULL; i++) {
-        struct json json = {.writer = job->writer, .style = JSON_ONE_LINE};
+        struct json json = json_start(job->writer, JSON_ONE_LINE);
         json_open(&json, NULL, '{');
         cells_text(&json.cells, "schema", "profio.row/1");
         cells_text(&json.cells, "capture", capture->path);
@@ -44,10 +44,7 @@ static int compare_parts(const void *left, const void *right)
 static enum profio_status export_ndjson(const struct export_job *job)
 {
     const struct profio_profile *profile = job->profile;
-    enum profio_status status = profile_check_captures_apart(profile, job->error);
-    if (status == PROFIO_OK)
-        status =
-            flat_check(profile, (enum profio_by)MIN_OF(job->options.by, INT32_MAX), job->error);
+    enum profio_status status = flat_check(profile, (enum profio_by)job->options.by, job->error);
     if (status != PROFIO_OK)
         return status;
     VECTOR(struct part) parts = {0};
@@ -56,8 +53,8 @@ static enum profio_status export_ndjson(const struct export_job *job)
          (event = profile_next_sampled(profile, event));) {
         for (const struct stack *stack = event->stacks, *end; ok && stack; stack = end) {
             end = stack_past_capture(profile, stack);
-            ok = vector_push(&parts, (struct part){event, stack, end,
-                                                   (size_t)stack_context(profile, stack)->capture});
+            ok = vector_push(
+                &parts, (struct part){event, stack, end, stack_context(profile, stack)->capture});
         }
     }
     vector_sort(&parts, compare_parts);
@@ -67,4 +64,4 @@ static enum profio_status export_ndjson(const struct export_job *job)
     return export_outcome(job, ok);
 }
 
-const struct syntax ndjson_syntax = {.name = "ndjson", .profile = export_ndjson};
+const struct result_writers ndjson_writers = {.profile = export_ndjson};

@@ -57,7 +57,7 @@ struct mapping_span {
     bool has_lines;
 };
 
-/* An id is the number of a location, routine or image, plus 1. */
+/* The id of a location or an image is the profile's plus 1. */
 struct pprof {
     const struct export_job *job;
     const struct profio_profile *profile;
@@ -65,22 +65,23 @@ struct pprof {
     struct table strings;
     struct table indexes; /* of those, by the address of a text that stays where it is */
     size_t columns;
+    uint32_t *function_ids; /* by the profile's ids: they count the listed functions from 1 */
 };
 
 static uint64_t string_index(struct pprof *pprof, const char *text)
 {
     text = writer_escape(pprof->job->writer, text ? text : "", ESCAPE_INVALID);
     const void *entry = table_get(&pprof->strings, text, strlen(text), 0, NULL);
-    pprof->out.failed |= !entry;
+    writer_require(pprof->job->writer, entry);
     return entry ? table_index(entry) : 0;
 }
 
 /* A long name that many samples have is read only once. */
-static uint64_t lasting_index(struct pprof *pprof, const char *text)
+static uint64_t cached_index(struct pprof *pprof, const char *text)
 {
     bool added;
     uint64_t *index = table_get(&pprof->indexes, &text, sizeof text, sizeof *index, &added);
-    pprof->out.failed |= !index;
+    writer_require(pprof->job->writer, index);
     if (index && added)
         *index = string_index(pprof, text);
     return index ? *index : 0;
@@ -88,7 +89,7 @@ static uint64_t lasting_index(struct pprof *pprof, const char *text)
 
 static void put_text(struct pprof *pprof, unsigned field, const char *text)
 {
-    protobuf_number(&pprof->out, field, lasting_index(pprof, text));
+    protobuf_number(&pprof->out, field, cached_index(pprof, text));
 }
 
 static void put_type(struct pprof *pprof, unsigned field, const char *name, const char *unit)
@@ -113,7 +114,7 @@ static void put_types(struct pprof *pprof)
         const char *samples = is_alone && strcmp(name, "samples") != 0
                                   ? "samples"
                                   : arena_format(&pprof->strings.arena, "%s_samples", name);
-        pprof->out.failed |= !samples;
+        writer_require(pprof->job->writer, samples);
         put_type(pprof, SAMPLE_TYPE, samples, "samples");
         put_type(pprof, SAMPLE_TYPE, name, event->event.unit);
         pprof->columns += 2;
@@ -135,7 +136,7 @@ static void put_label(struct pprof *pprof, const struct cell *cell)
     size_t opened = protobuf_open(&pprof->out, SAMPLE_LABEL);
     put_text(pprof, LABEL_KEY, cell->name);
     protobuf_number(&pprof->out, LABEL_TEXT,
-                    text == buffer ? string_index(pprof, text) : lasting_index(pprof, text));
+                    text == buffer ? string_index(pprof, text) : cached_index(pprof, text));
     protobuf_close(&pprof->out, opened);
 }
 
@@ -143,13 +144,14 @@ static void put_label(struct pprof *pprof, const struct cell *cell)
 static void put_labels(struct pprof *pprof, const struct context *context)
 {
     const struct profio_writer *writer = pprof->job->writer;
+    const struct profio_thread *thread = context_thread(pprof->profile, context);
     struct cells cells;
     cells.count = 0;
-    cells_signed(&cells, "pid", context->pid);
-    cells_signed(&cells, "tid", context->tid);
+    cells_signed(&cells, "pid", thread->pid);
+    cells_signed(&cells, "tid", thread->tid);
     cells_signed(&cells, "cpu", context->cpu);
-    cells_text(&cells, "comm", context->comm);
-    cells_text(&cells, "thread_name", context->thread_name);
+    cells_text(&cells, "comm", thread->comm);
+    cells_text(&cells, "thread_name", thread->name);
     for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++)
         if (!table_find(&writer->labels, cell->name, strlen(cell->name)))
             put_label(pprof, cell);
@@ -162,7 +164,7 @@ static void put_labels(struct pprof *pprof, const struct context *context)
 /* One past the profile's own stands for a sample with no address. */
 static size_t location_count(const struct pprof *pprof)
 {
-    return table_count(&pprof->profile->locations.distinct) + 1;
+    return pprof->profile->shared.locations.count + 1;
 }
 
 static void put_sample(struct pprof *pprof, const struct stack *stack, size_t column)
@@ -170,7 +172,7 @@ static void put_sample(struct pprof *pprof, const struct stack *stack, size_t co
     struct protobuf *out = &pprof->out;
     size_t sample = protobuf_open(out, SAMPLE), list = protobuf_open(out, SAMPLE_LOCATIONS);
     for (size_t i = 0; i < stack_depth(stack); i++)
-        protobuf_item(out, (uint64_t)stack_key(stack)->frames[i] + 1);
+        protobuf_item(out, (uint64_t)stack_key(stack)->locations[i] + 1);
     if (stack_depth(stack) == 0)
         protobuf_item(out, location_count(pprof));
     protobuf_close(out, list);
@@ -182,33 +184,34 @@ static void put_sample(struct pprof *pprof, const struct stack *stack, size_t co
     protobuf_close(out, sample);
 }
 
-static void put_location(struct pprof *pprof, const struct location *location, size_t id)
+static void put_location(struct pprof *pprof, const struct location *location,
+                         const struct frame *frame, size_t id)
 {
     struct protobuf *out = &pprof->out;
     size_t opened = protobuf_open(out, LOCATION);
     protobuf_number(out, LOCATION_ID, id);
-    protobuf_number(out, LOCATION_MAPPING, location->image ? table_index(location->image) + 1 : 0);
+    protobuf_number(out, LOCATION_MAPPING, location->image == NO_ID ? 0 : location->image + 1);
     protobuf_number(out, LOCATION_ADDRESS, location->address);
-    for (const struct frame *frame = location->frames; frame; frame = frame->outer) {
+    for (; frame; frame = frame_outer(frame)) {
         size_t line = protobuf_open(out, LOCATION_LINE);
-        protobuf_number(out, LINE_FUNCTION, table_index(frame->routine) + 1);
-        protobuf_number(out, LINE_NUMBER, frame_own_line(frame));
+        protobuf_number(out, LINE_FUNCTION, pprof->function_ids[frame->function]);
+        protobuf_number(out, LINE_NUMBER, frame_own_line(pprof->profile, frame));
         protobuf_close(out, line);
     }
     protobuf_close(out, opened);
 }
 
-static void put_function(struct pprof *pprof, const struct routine *routine)
+static void put_function(struct pprof *pprof, const struct profio_function *function)
 {
     size_t opened = protobuf_open(&pprof->out, FUNCTION);
-    protobuf_number(&pprof->out, FUNCTION_ID, table_index(routine) + 1);
-    put_text(pprof, FUNCTION_NAME, routine->label);
+    protobuf_number(&pprof->out, FUNCTION_ID, pprof->function_ids[function->id]);
+    put_text(pprof, FUNCTION_NAME, function->label);
     /* pprof would demangle, or cut the brackets from, a name that equals its symbol. */
-    if (routine->symbol && (strcmp(routine->symbol, routine->label) != 0 ||
-                            !(strpbrk(routine->label, ":<>[]") || routine->label[0] == '_')))
-        put_text(pprof, FUNCTION_SYMBOL, routine->symbol);
-    put_text(pprof, FUNCTION_FILE, source_line_path(routine->definition));
-    protobuf_number(&pprof->out, FUNCTION_LINE, routine->definition.number);
+    if (function->symbol && (strcmp(function->symbol, function->label) != 0 ||
+                             !(strpbrk(function->label, ":<>[]") || function->label[0] == '_')))
+        put_text(pprof, FUNCTION_SYMBOL, function->symbol);
+    put_text(pprof, FUNCTION_FILE, function->file);
+    protobuf_number(&pprof->out, FUNCTION_LINE, function_definition(function).number);
     protobuf_close(&pprof->out, opened);
 }
 
@@ -217,9 +220,9 @@ static void put_mapping(struct pprof *pprof, const struct mapping_span *span)
 {
     struct protobuf *out = &pprof->out;
     const struct profile_image *image = span->image;
-    const struct image *file = image->trouble == PLACED ? image->found.image : NULL;
+    const struct profile_file *file = image->file && image->file->fits ? image->file : NULL;
     size_t opened = protobuf_open(out, MAPPING);
-    protobuf_number(out, MAPPING_ID, table_index(image) + 1);
+    protobuf_number(out, MAPPING_ID, (uint64_t)(image - pprof->profile->images.items) + 1);
     protobuf_number(out, MAPPING_START, file ? MIN_OF(file->lowest, span->lowest) : span->lowest);
     protobuf_number(out, MAPPING_LIMIT,
                     MAX_OF(file ? file->highest : 0, span->highest + (span->highest < UINT64_MAX)));
@@ -228,7 +231,8 @@ static void put_mapping(struct pprof *pprof, const struct mapping_span *span)
     protobuf_number(out, MAPPING_HAS_FUNCTIONS, true);
     protobuf_number(out, MAPPING_HAS_FILES, span->has_lines);
     protobuf_number(out, MAPPING_HAS_LINES, span->has_lines);
-    protobuf_number(out, MAPPING_HAS_INLINES, span->has_lines && pprof->profile->expands_inlines);
+    protobuf_number(out, MAPPING_HAS_INLINES,
+                    span->has_lines && pprof->profile->flags & PROFIO_EXPAND_INLINES);
     protobuf_close(out, opened);
 }
 
@@ -240,40 +244,51 @@ static int compare_spans(const void *left, const void *right)
     if (!a || !b)
         return !a - !b;
     int order = image_share_compare(&a->samples, &b->samples);
-    return order ? order : COMPARE(table_index(a), table_index(b));
+    return order ? order : COMPARE(a, b);
+}
+
+static void put_locations(struct pprof *pprof, struct mapping_span *spans)
+{
+    const struct profio_profile *profile = pprof->profile;
+    for (uint32_t id = 0; id < profile->shared.locations.count; id++) {
+        const struct location *location = profile_location(profile, id);
+        if (profile->used_locations && !profile->used_locations[id])
+            continue;
+        put_location(pprof, location, location_frames(profile, location), id + 1);
+        if (location->image == NO_ID)
+            continue;
+        struct mapping_span *span = &spans[location->image];
+        span->lowest = span->image ? MIN_OF(span->lowest, location->address) : location->address;
+        span->highest = MAX_OF(span->highest, location->address);
+        span->has_lines |= location_line(profile, location).file != NULL;
+        span->image = profile_image(profile, location->image);
+    }
+    put_location(pprof, &(struct location){.image = NO_ID},
+                 &(struct frame){.function = UNRESOLVED_FUNCTION, .is_last = true},
+                 location_count(pprof));
 }
 
 static void put_code(struct pprof *pprof)
 {
     const struct profio_profile *profile = pprof->profile;
-    size_t images = table_count(&profile->images.by_name);
-    struct mapping_span *spans = calloc(images + 1, sizeof *spans);
-    if (!spans) {
-        pprof->out.failed = true;
-        return;
+    struct mapping_span *spans = calloc(profile->images.count + 1, sizeof *spans);
+    pprof->function_ids = calloc(profile->shared.functions.count, sizeof *pprof->function_ids);
+    if (writer_require(pprof->job->writer, spans && pprof->function_ids)) {
+        for (uint32_t i = 0; i < profile->listed_functions.count; i++)
+            pprof->function_ids[((const struct profio_function *)profile->listed_functions.items[i])
+                                    ->id] = i + 1;
+        put_locations(pprof, spans);
+        qsort(spans, profile->images.count, sizeof *spans, compare_spans);
+        for (const struct mapping_span *span = spans; span->image; span++)
+            put_mapping(pprof, span);
+        for (size_t i = 0; i < profile->listed_functions.count; i++)
+            put_function(pprof, profile->listed_functions.items[i]);
     }
-    for (uint32_t i = 0; i + 1 < location_count(pprof); i++) {
-        const struct location *location = location_at(&profile->locations, i);
-        put_location(pprof, location, i + 1);
-        if (!location->image)
-            continue;
-        struct mapping_span *span = &spans[table_index(location->image)];
-        span->lowest = span->image ? MIN_OF(span->lowest, location->address) : location->address;
-        span->highest = MAX_OF(span->highest, location->address);
-        span->has_lines |= location->position.line.file != NULL;
-        span->image = location->image;
-    }
-    struct frame nothing = {.routine = routine_of_nothing(&profile->routines)};
-    put_location(pprof, &(struct location){.frames = &nothing}, location_count(pprof));
-    qsort(spans, images, sizeof *spans, compare_spans);
-    for (const struct mapping_span *span = spans; span->image; span++)
-        put_mapping(pprof, span);
     free(spans);
-    for (size_t i = 0; i < table_count(&profile->routines); i++)
-        put_function(pprof, table_at(&profile->routines, i));
+    free(pprof->function_ids);
 }
 
-static void put_circumstances(struct pprof *pprof)
+static void put_times_and_warnings(struct pprof *pprof)
 {
     uint64_t start = 0, duration_ns = 0;
     const struct profio_capture *capture;
@@ -297,7 +312,7 @@ static enum profio_status export_pprof(const struct export_job *job)
     if (status != PROFIO_OK)
         return status;
     struct pprof pprof = {.job = job, .profile = job->profile};
-    protobuf_start(&pprof.out, job->writer->stream);
+    protobuf_start(&pprof.out, job->writer);
     string_index(&pprof, "");
     put_types(&pprof);
     size_t column = 0;
@@ -307,12 +322,13 @@ static enum profio_status export_pprof(const struct export_job *job)
              stack = stack->next)
             put_sample(&pprof, stack, column);
     put_code(&pprof);
-    put_circumstances(&pprof);
+    put_times_and_warnings(&pprof);
     for (size_t i = 0; i < table_count(&pprof.strings); i++)
         protobuf_string(&pprof.out, STRING, table_key(table_at(&pprof.strings, i)));
     table_free(&pprof.strings);
     table_free(&pprof.indexes);
-    return export_outcome(job, protobuf_finish(&pprof.out));
+    protobuf_finish(&pprof.out);
+    return PROFIO_OK;
 }
 
-const struct syntax pprof_syntax = {.name = "pprof", .profile = export_pprof};
+const struct result_writers pprof_writers = {.profile = export_pprof};

@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "views/flat/flat.h"
 #include "writers/exports/export.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
@@ -60,14 +61,14 @@ struct exposition {
     VECTOR(struct series_line) lines;
     VECTOR(char) text;
     struct arena arena;
-    bool ok;
 };
 
 static void append(struct exposition *out, const char *text, bool is_value)
 {
     for (; *text; text++) {
         bool is_special = is_value && (*text == '\\' || *text == '"');
-        out->ok &= (!is_special || vector_push(&out->text, '\\')) && vector_push(&out->text, *text);
+        writer_require(out->job->writer, (!is_special || vector_push(&out->text, '\\')) &&
+                                             vector_push(&out->text, *text));
     }
 }
 
@@ -81,7 +82,7 @@ static void append_label(struct exposition *out, const char *key, const char *va
     /* A name that looks escaped already must not come out like one that had to be. */
     for (const char *mark; (mark = strstr(value, "\\x")) != NULL; value = mark + 1) {
         const char *start = arena_copy_text(&out->arena, value, (size_t)(mark - value));
-        out->ok &= start != NULL;
+        writer_require(out->job->writer, start != NULL);
         append(out, start ? writer_one_line(out->job->writer, start) : "", true);
         append(out, "\\x5c", true);
     }
@@ -103,7 +104,7 @@ static void add_line(struct exposition *out, enum metric metric, struct cell val
         metric, out->lines.count,
         out->text.count ? arena_copy_text(&out->arena, out->text.items, out->text.count) : "",
         arena_format(&out->arena, "%s", cell_text(&value, buffer))};
-    out->ok &= line.labels && line.value && vector_push(&out->lines, line);
+    writer_require(out->job->writer, line.labels && line.value && vector_push(&out->lines, line));
 }
 
 static void add_count(struct exposition *out, enum metric metric, uint64_t count)
@@ -132,8 +133,8 @@ static void add_captures(struct exposition *out)
     const struct profio_profile *profile = out->job->profile;
     double duration_ns = 0;
     int64_t start = PROFIO_UNKNOWN;
-    for (size_t i = 0; i < profile->captures.count; i++) {
-        const struct profio_capture *capture = profile->captures.items[i];
+    for (size_t i = 0; i < profile->shared.captures.count; i++) {
+        const struct profio_capture *capture = profile->shared.captures.items[i];
         duration_ns += (double)MAX_OF(capture->duration_ns, 0);
         start = MAX_OF(start, capture->start_time);
     }
@@ -144,10 +145,11 @@ static void add_captures(struct exposition *out)
         add_count(out, START_TIME, (uint64_t)start);
     struct table codes = {0};
     const struct profio_warning *warning;
-    for (size_t i = 0; out->ok && (warning = profio_profile_warning(profile, i)) != NULL; i++) {
+    for (size_t i = 0; (warning = profio_profile_warning(profile, i)) != NULL; i++) {
         uint64_t *count =
             table_get(&codes, warning->code, strlen(warning->code), sizeof *count, NULL);
-        out->ok = count && ++*count;
+        if (writer_require(out->job->writer, count))
+            ++*count;
     }
     for (size_t i = 0; i < table_count(&codes); i++) {
         label(out, NULL, "code", table_key(table_at(&codes, i)));
@@ -174,90 +176,69 @@ static void add_ledger(struct exposition *out, const struct profile_event *event
     add_count(out, WEIGHT, event->totals.weight);
 }
 
-/* The total of the remainder is not known. */
+/* `function` is NULL for the sum of the rows past the top, whose total is not known. */
 static void add_function(struct exposition *out, const struct profile_event *event,
-                         const struct routine *routine, const struct cost *cost)
+                         const struct profio_function *function, const struct profio_row *row)
 {
-    label(out, &event->event, "function", routine ? routine->label : "[other]");
-    cells_text(&out->labels, "image", routine ? routine_image(routine) : NULL);
-    add_count(out, SELF_SAMPLES, cost->self_samples);
-    add_count(out, SELF_WEIGHT, cost->self);
-    add_real(out, SELF_RATIO, share_of(cost->self, event->totals.weight));
-    if (routine)
-        add_real(out, TOTAL_RATIO, share_of(cost->total, event->totals.weight));
+    label(out, &event->event, "function", function ? function->label : "[other]");
+    cells_text(&out->labels, "image", row->image);
+    add_count(out, SELF_SAMPLES, row->self_samples);
+    add_count(out, SELF_WEIGHT, row->self);
+    add_real(out, SELF_RATIO, share_of(row->self, event->totals.weight));
+    if (function)
+        add_real(out, TOTAL_RATIO, row->total_share);
 }
 
-static int compare_costs(const void *left, const void *right)
-{
-    int order = cost_compare(*(void *const *)left, *(void *const *)right);
-    return order ? order
-                 : COMPARE(*(const uint32_t *)table_key(*(void *const *)left),
-                           *(const uint32_t *)table_key(*(void *const *)right));
-}
-
+/* Functions with one name in one image would make one series twice, so the ranking joins them. */
 static void add_functions(struct exposition *out, const struct profile_event *event,
                           const struct ranking *ranking)
 {
-    struct paths paths = {.ranking = ranking};
-    struct table costs = {0};
-    VECTOR(void *) sorted = {0};
-    for (const struct stack *stack = event->stacks; out->ok && stack; stack = stack->next) {
-        out->ok = paths_trace(&paths, out->job->profile, stack, BEFORE);
-        for (size_t i = 0; out->ok && i < paths.chain.count; i++) {
-            bool added;
-            struct cost *cost =
-                table_get(&costs, &paths.chain.items[i], sizeof(uint32_t), sizeof *cost, &added);
-            out->ok = cost && (!added || vector_push(&sorted, cost));
-            if (cost)
-                cost_charge(cost, stack, i == 0);
-        }
-    }
-    vector_sort(&sorted, compare_costs);
-    struct cost rest = {0};
-    for (size_t i = 0; i < sorted.count; i++) {
-        const struct cost *cost = sorted.items[i];
-        if (i < out->job->writer->top) {
-            add_function(out, event, ranking_at(ranking, *(const uint32_t *)table_key(cost)), cost);
+    struct profio_writer *writer = out->job->writer;
+    struct profio_flat *flat =
+        flat_of_stacks(out->job->profile, PROFIO_BY_FUNCTION, ranking, event->stacks, NULL);
+    if (!writer_require(writer, flat))
+        return;
+    struct profio_row rest = {0};
+    size_t count = 0;
+    for (const struct profio_row *row; (row = profio_flat_row(flat, count)) != NULL; count++) {
+        if (count < writer->top) {
+            add_function(out, event, flat_row_function(row), row);
         } else {
-            rest.self_samples += cost->self_samples;
-            rest.self += cost->self;
+            rest.self_samples += row->self_samples;
+            rest.self += row->self;
         }
     }
-    if (sorted.count > out->job->writer->top)
+    if (count > writer->top)
         add_function(out, event, NULL, &rest);
-    free(sorted.items);
-    table_free(&costs);
-    paths_free(&paths);
+    profio_flat_free(flat);
 }
 
-static void label_place(struct exposition *out, const struct counter_place *place)
+static void label_place(struct exposition *out, const struct profio_place *place)
 {
     cells_signed(&out->labels, "cpu", place->cpu);
     cells_text(&out->labels, "region", place->region);
 }
 
-static void add_group(struct exposition *out, const struct counter_group *group)
+static void add_counters(struct exposition *out, struct profio_counters *counters)
 {
-    double value;
-    for (size_t i = 0; i < group->rows.count; i++) {
-        const struct counter_row *row = group->rows.items[i];
-        const struct tally *tally = &row->figures.tally;
-        label(out, row->totals->event, "unit", row->totals->event->unit);
-        label_place(out, &group->place);
-        if (counter_is_level(row)) {
-            add_real(out, LEVEL, tally_average(tally));
+    const struct profio_counter *counter;
+    for (size_t i = 0; (counter = profio_counters_row(counters, i)) != NULL; i++) {
+        label(out, counter->event, "unit", counter->event->unit);
+        label_place(out, counter->place);
+        if (counter->is_level) {
+            add_real(out, LEVEL, counter->average);
             continue;
         }
-        add_count(out, COUNTED, tally->value);
-        add_real(out, ESTIMATE, tally->estimate);
-        if (counter_rate(&row->figures, &value))
-            add_real(out, RATE, value);
+        add_count(out, COUNTED, counter->total);
+        add_real(out, ESTIMATE, counter->estimate);
+        if (counter->has_rate)
+            add_real(out, RATE, counter->rate);
     }
-    for (size_t ratio = 0; ratio < RATIO_COUNT; ratio++) {
-        label(out, NULL, "ratio", ratio_name(ratio));
-        label_place(out, &group->place);
-        if (counter_ratio(group, ratio, &value))
-            add_real(out, DERIVED, value);
+    const struct profio_ratio *ratio;
+    for (size_t i = 0; (ratio = profio_counters_ratio(counters, i)) != NULL; i++) {
+        label(out, NULL, "ratio", ratio->name);
+        label_place(out, ratio->place);
+        add_real(out, DERIVED, ratio->value);
     }
 }
 
@@ -302,31 +283,31 @@ static enum profio_status check_labels(const struct export_job *job)
 static enum profio_status export_prometheus(const struct export_job *job)
 {
     const struct profio_profile *profile = job->profile;
-    struct counters counters = {.profile = profile, .by = PROFIO_COUNTERS_BY_CPU};
+    struct profio_counters *counters;
     enum profio_status status = check_labels(job);
-    if (status == PROFIO_OK && profile->sums_readings)
-        status = counters_compute(&counters, job->error);
-    struct ranking ranking = {0};
+    if (status == PROFIO_OK)
+        status = profio_counters_create(profile, PROFIO_COUNTERS_BY_CPU, &counters, job->error);
+    if (status != PROFIO_OK)
+        return status;
+    struct ranking ranking;
     struct exposition out = {.job = job};
-    out.ok = status == PROFIO_OK && ranking_make(&ranking, profile, LIKE_LABEL_AND_IMAGE);
+    writer_require(job->writer, ranking_init(&ranking, profile, RANK_BY_LABEL_AND_IMAGE));
     add_captures(&out);
-    for (size_t i = 0; out.ok && i < table_count(&profile->events); i++) {
-        const struct profile_event *event = table_at(&profile->events, i);
+    for (size_t i = 0; i < profile->events.count && writer_goes_on(job->writer); i++) {
+        const struct profile_event *event = profile_event(profile, i);
         if (event->totals.selected) {
             add_ledger(&out, event);
             add_functions(&out, event, &ranking);
         }
     }
-    for (size_t i = 0; out.ok && i < counters.groups.count; i++)
-        add_group(&out, counters.groups.items[i]);
-    if (out.ok)
-        write_lines(&out);
+    add_counters(&out, counters);
+    write_lines(&out);
     free(out.lines.items);
     free(out.text.items);
     arena_free(&out.arena);
     ranking_free(&ranking);
-    counters_free(&counters);
-    return status == PROFIO_OK ? export_outcome(job, out.ok) : status;
+    profio_counters_free(counters);
+    return PROFIO_OK;
 }
 
-const struct syntax prometheus_syntax = {.name = "prometheus", .profile = export_prometheus};
+const struct result_writers prometheus_writers = {.profile = export_prometheus};

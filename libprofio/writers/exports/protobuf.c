@@ -11,34 +11,35 @@ enum {
     CHUNK = 1 << 14
 };
 
-void protobuf_start(struct protobuf *protobuf, FILE *stream)
+void protobuf_start(struct protobuf *protobuf, struct profio_writer *writer)
 {
-    *protobuf = (struct protobuf){.stream = stream};
-    protobuf->failed = deflateInit2(&protobuf->packer, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
-                                    GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK;
+    *protobuf = (struct protobuf){.writer = writer};
+    writer_require(writer, deflateInit2(&protobuf->deflater, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+                                        GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK);
 }
 
-static void pack(struct protobuf *protobuf, int mode)
+static void compress_pending(struct protobuf *protobuf, int mode)
 {
-    z_stream *packer = &protobuf->packer;
-    packer->next_in = protobuf->pending.items;
-    packer->avail_in = (uInt)protobuf->pending.count;
+    z_stream *deflater = &protobuf->deflater;
+    deflater->next_in = protobuf->pending.items;
+    deflater->avail_in = (uInt)protobuf->pending.count;
     protobuf->pending.count = 0;
-    for (bool is_full = true; is_full && !protobuf->failed; is_full = packer->avail_out == 0) {
-        uint8_t packed[CHUNK];
-        packer->next_out = packed;
-        packer->avail_out = sizeof packed;
-        deflate(packer, mode);
-        fwrite(packed, 1, sizeof packed - packer->avail_out, protobuf->stream);
+    for (bool is_full = true; is_full && !protobuf->writer->error_number;
+         is_full = deflater->avail_out == 0) {
+        uint8_t compressed[CHUNK];
+        deflater->next_out = compressed;
+        deflater->avail_out = sizeof compressed;
+        deflate(deflater, mode);
+        fwrite(compressed, 1, sizeof compressed - deflater->avail_out, protobuf->writer->stream);
     }
-    packer->next_out = NULL;
+    deflater->next_out = NULL;
 }
 
 void protobuf_item(struct protobuf *protobuf, uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)
-        protobuf->failed |= !vector_push(&protobuf->pending, (uint8_t)(number | 0x80));
-    protobuf->failed |= !vector_push(&protobuf->pending, (uint8_t)number);
+        writer_require(protobuf->writer, vector_push(&protobuf->pending, (uint8_t)(number | 0x80)));
+    writer_require(protobuf->writer, vector_push(&protobuf->pending, (uint8_t)number));
 }
 
 void protobuf_number(struct protobuf *protobuf, unsigned field, uint64_t number)
@@ -61,7 +62,7 @@ void protobuf_close(struct protobuf *protobuf, size_t opened)
 {
     size_t end = protobuf->pending.count;
     protobuf_item(protobuf, end - opened);
-    if (protobuf->failed)
+    if (protobuf->writer->error_number)
         return;
     uint8_t length[LONGEST_NUMBER], *bytes = protobuf->pending.items;
     size_t size = protobuf->pending.count - end;
@@ -69,21 +70,20 @@ void protobuf_close(struct protobuf *protobuf, size_t opened)
     memmove(bytes + opened + size, bytes + opened, end - opened);
     memcpy(bytes + opened, length, size);
     if (--protobuf->open_fields == 0 && protobuf->pending.count >= CHUNK)
-        pack(protobuf, Z_NO_FLUSH);
+        compress_pending(protobuf, Z_NO_FLUSH);
 }
 
 void protobuf_string(struct protobuf *protobuf, unsigned field, const char *text)
 {
     size_t opened = protobuf_open(protobuf, field);
     for (; *text; text++)
-        protobuf->failed |= !vector_push(&protobuf->pending, (uint8_t)*text);
+        writer_require(protobuf->writer, vector_push(&protobuf->pending, (uint8_t)*text));
     protobuf_close(protobuf, opened);
 }
 
-bool protobuf_finish(struct protobuf *protobuf)
+void protobuf_finish(struct protobuf *protobuf)
 {
-    pack(protobuf, Z_FINISH);
-    deflateEnd(&protobuf->packer);
+    compress_pending(protobuf, Z_FINISH);
+    deflateEnd(&protobuf->deflater);
     free(protobuf->pending.items);
-    return !protobuf->failed;
 }

@@ -2,21 +2,18 @@
 #ifndef WRITERS_EXPORTS_PROTOBUF_H
 #define WRITERS_EXPORTS_PROTOBUF_H
 
-#include <stdio.h>
 #include <zlib.h>
 
-#include "base/vector.h"
+#include "writers/core/writer.h"
 
 struct protobuf {
-    FILE *stream;
-    z_stream packer;
+    struct profio_writer *writer; /* which gets any error */
+    z_stream deflater;
     VECTOR(uint8_t) pending;
     size_t open_fields;
-    bool failed; /* memory ran out */
 };
 
-/* Finish it even if that failed. */
-void protobuf_start(struct protobuf *protobuf, FILE *stream);
+void protobuf_start(struct protobuf *protobuf, struct profio_writer *writer);
 
 /* A 0 is left out, as the format wants. */
 void protobuf_number(struct protobuf *protobuf, unsigned field, uint64_t number);
@@ -28,7 +25,6 @@ size_t protobuf_open(struct protobuf *protobuf, unsigned field);
 void protobuf_item(struct protobuf *protobuf, uint64_t number);
 void protobuf_close(struct protobuf *protobuf, size_t opened);
 
-/* False if memory ran out at any time. */
-bool protobuf_finish(struct protobuf *protobuf);
+void protobuf_finish(struct protobuf *protobuf);
 
 #endif

@@ -1,8 +1,9 @@
 /* speedscope's file, with a profile for each event. */
 #include <string.h>
 
+#include "views/calls/paths.h"
+#include "writers/core/json_stream.h"
 #include "writers/exports/export.h"
-#include "writers/json_stream.h"
 
 #define SPEEDSCOPE_SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
@@ -10,15 +11,15 @@ static void put_speedscope_frames(struct json *json, const struct ranking *ranki
 {
     json_open(json, "shared", '{');
     json_open(json, "frames", '[');
-    for (size_t id = 0; id < ranking->routines.count; id++) {
-        const struct routine *routine = ranking_at(ranking, id);
-        const char *file = source_line_path(routine->definition);
+    for (size_t rank = 0; rank < ranking->functions.count; rank++) {
+        const struct profio_function *function = ranking_at(ranking, rank);
+        const char *file = function->file;
         json_open(json, NULL, '{');
-        cells_text(&json->cells, "name", routine->label);
-        if (file || routine->image)
-            cells_text(&json->cells, "file", file ? file : routine->image->name);
-        if (source_line_is_known(routine->definition))
-            cells_count(&json->cells, "line", routine->definition.number);
+        cells_text(&json->cells, "name", function->label);
+        if (file || function->image)
+            cells_text(&json->cells, "file", file ? file : function->image);
+        if (file && function->line != PROFIO_UNKNOWN)
+            cells_signed(&json->cells, "line", function->line);
         json_close(json);
     }
     json_close(json);
@@ -34,19 +35,18 @@ static void put_speedscope_profile(const struct export_job *job, struct json *js
     cells_text(&json->cells, "unit",
                strcmp(export_unit(job, event), "ns") == 0 ? "nanoseconds" : "none");
     cells_count(&json->cells, "startValue", 0);
-    cells_count(&json->cells, "endValue", export_value(job, paths->whole[BEFORE]));
+    cells_count(&json->cells, "endValue", export_value(job, paths->whole));
     json_open(json, "samples", '[');
     for (size_t i = 0; i < paths->sorted.count; i++) {
         json_open(json, NULL, '[');
-        for (size_t j = 0; j < path_length(paths->sorted.items[i]); j++)
-            json_put_count(json, path_ids(paths->sorted.items[i])[j]);
+        for (size_t j = 0; j < path_length(paths_at(paths, i)); j++)
+            json_put_count(json, path_ranks(paths_at(paths, i))[j]);
         json_close(json);
     }
     json_close(json);
     json_open(json, "weights", '[');
     for (size_t i = 0; i < paths->sorted.count; i++)
-        json_put_count(
-            json, export_value(job, ((const struct path *)paths->sorted.items[i])->self[BEFORE]));
+        json_put_count(json, export_value(job, paths_at(paths, i)->self));
     json_close(json);
     json_close(json);
 }
@@ -55,9 +55,9 @@ static enum profio_status export_speedscope(const struct export_job *job)
 {
     const struct profio_profile *profile = job->profile;
     const struct profio_capture *capture = profio_profile_capture(profile, 0);
-    struct ranking ranking = {0};
-    bool ok = ranking_make(&ranking, profile, LIKE_ITSELF);
-    struct json json = {.writer = job->writer, .style = JSON_ONE_LINE};
+    struct ranking ranking;
+    bool ok = ranking_init(&ranking, profile, RANK_EACH);
+    struct json json = json_start(job->writer, JSON_ONE_LINE);
     json_open(&json, NULL, '{');
     cells_text(&json.cells, "$schema", SPEEDSCOPE_SCHEMA);
     cells_text(&json.cells, "exporter", "profio@" PROFIO_VERSION);
@@ -66,8 +66,8 @@ static enum profio_status export_speedscope(const struct export_job *job)
     json_open(&json, "profiles", '[');
     for (const struct profile_event *event = NULL;
          ok && (event = profile_next_sampled(profile, event));) {
-        struct paths paths = {.ranking = &ranking};
-        ok = paths_add_event(&paths, profile, event, BEFORE) && paths_sort(&paths);
+        struct paths paths = paths_start(profile, &ranking, KEEP_UNRESOLVED);
+        ok = paths_add_event(&paths, event) && paths_sort(&paths);
         if (ok)
             put_speedscope_profile(job, &json, &event->event, &paths);
         paths_free(&paths);
@@ -78,4 +78,4 @@ static enum profio_status export_speedscope(const struct export_job *job)
     return export_outcome(job, ok);
 }
 
-const struct syntax speedscope_syntax = {.name = "speedscope", .profile = export_speedscope};
+const struct result_writers speedscope_writers = {.profile = export_speedscope};

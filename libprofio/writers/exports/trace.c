@@ -2,9 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "profile/filter.h"
+#include "model/filter.h"
+#include "views/counters/counters.h"
+#include "writers/core/json_stream.h"
 #include "writers/exports/export.h"
-#include "writers/json_stream.h"
 
 enum {
     NS_PER_MICROSECOND = 1000,
@@ -16,7 +17,6 @@ struct trace {
     struct json json;
     const struct profio_profile *profile;
     struct table names; /* of the processes and threads that have been given one */
-    bool ok;
 };
 
 static int64_t pid_of(int64_t pid)
@@ -47,8 +47,7 @@ static void name_task(struct trace *trace, int64_t pid, int64_t tid, const char 
 {
     int64_t key[] = {pid, tid};
     const char **last = table_get(&trace->names, key, sizeof key, sizeof *last, NULL);
-    trace->ok &= last != NULL;
-    if (!last || !name || *last == name)
+    if (!writer_require(trace->json.writer, last) || !name || *last == name)
         return;
     *last = name;
     open_event(trace, "M", tid == PROFIO_UNKNOWN ? "process_name" : "thread_name", pid, tid, 0);
@@ -78,17 +77,17 @@ static uint32_t next_interval(const struct counter_row *row, size_t next, uint32
 }
 
 /* Every event has both keys, since some viewers fix the series at the first. */
-static void put_sample_counter(struct trace *trace, const struct counters *counters,
+static void put_sample_counter(struct trace *trace, const struct profio_counters *counters,
                                const struct counter_row *first)
 {
     const struct counter_row *kernel = first->kind == SERIES_KERNEL_SAMPLES ? first : NULL;
     const struct counter_row *user = kernel ? first->next : first;
     size_t next_kernel = 0, next_user = 0;
     const char *name = arena_format(&trace->names.arena, "%s samples", first->totals->event->name);
-    trace->ok &= name != NULL;
-    bool is_sparse =
-        (uint64_t)counters->intervals * table_count(&trace->profile->events) > MOST_STEPS;
-    for (uint32_t i = 0; trace->ok && i <= counters->intervals; i++) {
+    if (!writer_require(trace->json.writer, name))
+        return;
+    bool is_sparse = (uint64_t)counters->intervals * trace->profile->events.count > MOST_STEPS;
+    for (uint32_t i = 0; i <= counters->intervals; i++) {
         uint32_t busy =
             next_interval(kernel, next_kernel, next_interval(user, next_user, counters->intervals));
         open_event(trace, "C", name, PROFIO_UNKNOWN, PROFIO_UNKNOWN,
@@ -118,7 +117,7 @@ static void put_value(struct trace *trace, const struct counter_row *row, const 
 /* A counter keeps its value until the next, so a gap in the deltas needs a 0. */
 static void put_reading_counter(struct trace *trace, const struct counter_row *row, bool estimates)
 {
-    const struct counter_place *place = &row->group->place;
+    const struct profio_place *place = &row->group->place;
     char name[1024] = "";
     text_append(name, sizeof name, "", "%.400s%s", row->totals->event->name,
                 estimates ? " (estimate)" : "");
@@ -141,10 +140,10 @@ static void put_reading_counter(struct trace *trace, const struct counter_row *r
     }
 }
 
-static void put_counters(struct trace *trace, const struct counters *samples,
-                         const struct counters *readings)
+static void put_counters(struct trace *trace, const struct profio_counters *samples,
+                         const struct profio_counters *readings)
 {
-    for (size_t i = 0; i < table_count(&trace->profile->events); i++) {
+    for (size_t i = 0; i < trace->profile->events.count; i++) {
         if (samples->first_rows[i])
             put_sample_counter(trace, samples, samples->first_rows[i]);
         for (const struct counter_row *row = readings->first_rows[i]; row; row = row->next) {
@@ -156,66 +155,54 @@ static void put_counters(struct trace *trace, const struct counters *samples,
 }
 
 /* The stretches of a trace are in its counters, and only its calls are moments. */
-static void put_instant(struct trace *trace, const struct kept_sample *sample)
+static void put_instant(struct trace *trace, const struct timed_sample *sample)
 {
     const struct profio_profile *profile = trace->profile;
+    const struct stack *stack = sample_stack(profile, sample);
     const struct profio_event *event =
-        profio_profile_event(profile, stack_key(sample->stack)->event)->event;
+        profio_profile_event(profile, stack_key(stack)->event)->event;
     if (sample->time_ns < 0 || (!event->sampled && !event->counts_calls))
         return;
-    const struct context *context = stack_context(profile, sample->stack);
-    const struct routine *routine = stack_routine(profile, sample->stack);
-    name_task(trace, context->pid, PROFIO_UNKNOWN, context->comm);
-    name_task(trace, context->pid, context->tid,
-              context->tid == PROFIO_UNKNOWN ? NULL : context->thread_name);
-    open_event(trace, "i", routine->label, context->pid, context->tid, (uint64_t)sample->time_ns);
+    const struct context *context = stack_context(profile, stack);
+    const struct profio_thread *thread = context_thread(profile, context);
+    const struct profio_function *function = stack_function(profile, stack);
+    name_task(trace, thread->pid, PROFIO_UNKNOWN, thread->comm);
+    name_task(trace, thread->pid, thread->tid, thread->tid == PROFIO_UNKNOWN ? NULL : thread->name);
+    open_event(trace, "i", function->label, thread->pid, thread->tid, (uint64_t)sample->time_ns);
     cells_text(&trace->json.cells, "s", "t");
     cells_text(&trace->json.cells, "cat", event->name);
     json_open(&trace->json, "args", '{');
-    cells_text(&trace->json.cells, "image", routine_image(routine));
+    cells_text(&trace->json.cells, "image", function->image);
     cells_signed(&trace->json.cells, "cpu", context->cpu);
     cells_count(&trace->json.cells, "weight", sample->weight);
     close_event(trace);
 }
 
-static enum profio_status check_times(const struct export_job *job)
-{
-    const struct profio_profile *profile = job->profile;
-    if (!profile->readings.interval_ns || !profile->keeps_samples)
-        return fail(job->error, PROFIO_ERROR_ARGUMENT, NULL,
-                    "a trace needs a profile with an interval and PROFIO_KEEP_SAMPLES");
-    enum profio_status status = PROFIO_OK;
-    for (size_t i = 0; status == PROFIO_OK && i < profile->captures.count; i++)
-        status = capture_check_timed(profile->captures.items[i], "make a trace", job->error);
-    return status;
-}
-
 static enum profio_status export_trace(const struct export_job *job)
 {
     const struct profio_profile *profile = job->profile;
-    struct counters samples = {
-        .profile = profile, .by = PROFIO_COUNTERS_BY_EVENT, .of_samples = true};
-    struct counters readings = {.profile = profile, .by = PROFIO_COUNTERS_BY_PLACE};
-    enum profio_status status = check_times(job);
+    struct profio_counters *samples = NULL, *readings = NULL;
+    enum profio_status status = PROFIO_OK;
+    for (size_t i = 0; status == PROFIO_OK && i < profile->shared.captures.count; i++)
+        status = capture_check_timed(profile->shared.captures.items[i], "make a trace", job->error);
     if (status == PROFIO_OK)
-        status = counters_compute(&samples, job->error);
+        status = counters_create_of_samples(profile, &samples, job->error);
     if (status == PROFIO_OK)
-        status = counters_compute(&readings, job->error);
+        status = profio_counters_create(profile, PROFIO_COUNTERS_BY_PLACE, &readings, job->error);
     if (status == PROFIO_OK) {
-        struct trace trace = {{.writer = job->writer, .style = JSON_ONE_LINE}, profile, {0}, true};
+        struct trace trace = {json_start(job->writer, JSON_ONE_LINE), profile, {0}};
         json_open(&trace.json, NULL, '{');
         json_open(&trace.json, "traceEvents", '[');
         name_task(&trace, PROFIO_UNKNOWN, PROFIO_UNKNOWN, "whole system");
-        put_counters(&trace, &samples, &readings);
+        put_counters(&trace, samples, readings);
         for (size_t i = 0; i < profile->samples.count && writer_goes_on(job->writer); i++)
             put_instant(&trace, &profile->samples.items[i]);
         close_event(&trace);
         table_free(&trace.names);
-        status = export_outcome(job, trace.ok);
     }
-    counters_free(&samples);
-    counters_free(&readings);
+    profio_counters_free(samples);
+    profio_counters_free(readings);
     return status;
 }
 
-const struct syntax trace_syntax = {.name = "trace", .profile = export_trace};
+const struct result_writers trace_writers = {.profile = export_trace};

@@ -4,11 +4,10 @@
 #include "base/text.h"
 
 enum {
-    WIDEST_GAP = 12, /* of lines with no code, that is still shown */
     SITES_OF_ONE = 384,
     FEWEST_SITES = 3,
     SITES_OF_ALL = 100000,
-    MOST_SOURCES_TOLD = 4,
+    MOST_SOURCES_NAMED = 4,
     HOT_CALLEES = 100 /* which keep their sites when those of the others are cut */
 };
 
@@ -21,10 +20,11 @@ static uint32_t file_number(struct html *html, const struct source_file *file)
 {
     if (!file)
         return 0;
-    struct source_version version = source_version_of(file);
+    struct source_file same = {file->path, table_intern(&html->identities, file->identity),
+                               file->checksum};
+    struct source_version version = source_version_of(&same);
     const char **path = table_get(&html->files, &version, sizeof version, sizeof *path, NULL);
-    html->json.writer->failed |= !path;
-    if (!path)
+    if (!writer_require(html->json.writer, same.identity && path))
         return 0;
     *path = *path ? *path : file->path;
     return table_index(path) + 1;
@@ -35,9 +35,9 @@ void html_put_file(struct html *html, const struct source_file *file)
     json_put_count(&html->json, file_number(html, file));
 }
 
-void html_put_routine(struct html *html, const struct routine *routine)
+void html_put_function(struct html *html, const struct profio_function *function)
 {
-    json_put_count(&html->json, routine ? ranking_id(html->ranking, BEFORE, routine) + 1 : 0);
+    json_put_count(&html->json, function ? html->ranking->ranks[function->id] + 1 : 0);
 }
 
 static void put_address(struct html *html, uint64_t address)
@@ -47,27 +47,27 @@ static void put_address(struct html *html, uint64_t address)
                   cell_text(&(struct cell){NULL, CELL_HEX, {.number = address}}, buffer));
 }
 
-static void put_site(struct html *html, const struct call_site *site)
+static void put_site(struct html *html, const struct site_entry *entry)
 {
     struct json *json = &html->json;
-    const struct function *function = site_function(site);
+    const struct profio_site *site = &entry->site;
     json_open(json, NULL, '[');
-    html_put_routine(html, site->caller);
+    html_put_function(html, site->caller);
     json_put_count(json, site->kind);
-    if (site->location)
-        put_address(html, site->location->address - (function ? function->address : 0));
+    if (site->has_address)
+        put_address(html, site->has_offset ? site->offset : site->address);
     else
         json_put_text(json, NULL);
-    html_put_file(html, site->line.file);
-    json_put_count(json, site->line.number);
-    json_put_count(json, site->cost.total_samples);
-    json_put_count(json, site->cost.total);
+    html_put_file(html, entry->file);
+    json_put_count(json, (uint64_t)MAX_OF(site->line, 0));
+    json_put_count(json, site->amount.samples);
+    json_put_count(json, site->amount.weight);
     json_close(json);
 }
 
 static size_t sites_kept(const struct event_sites *event, size_t index, size_t limit)
 {
-    const struct callee *callee = event->callees.items[index];
+    const struct callee_entry *callee = event->callees.items[index];
     return MIN_OF(callee->sites.count, index < HOT_CALLEES ? SITES_OF_ONE : limit);
 }
 
@@ -92,11 +92,11 @@ void html_put_sites(struct html *html, const struct event_sites *event)
     cells_flag(&json->cells, "has_callers", event->has_callers);
     json_open(json, "callees", '[');
     for (size_t i = 0; i < event->callees.count; i++) {
-        const struct callee *callee = event->callees.items[i];
+        const struct callee_entry *callee = event->callees.items[i];
         json_open(json, NULL, '[');
-        html_put_routine(html, callee->routine);
+        html_put_function(html, callee->callee.function);
         json_put_count(json, callee->sites.count);
-        json_put_count(json, callee->uncalled.total_samples);
+        json_put_count(json, callee->callee.without_caller.samples);
         json_open(json, NULL, '[');
         for (size_t j = 0; j < sites_kept(event, i, limit); j++)
             put_site(html, callee->sites.items[j]);
@@ -107,14 +107,13 @@ void html_put_sites(struct html *html, const struct event_sites *event)
 }
 
 /* Also keeps the lines between it and `previous`. */
-static void keep_text(struct html *html, struct profio_annotation *annotation,
-                      struct source_line line, struct source_line previous)
+static void keep_text(struct html *html, const struct source_text *source, struct source_line line,
+                      struct source_line previous)
 {
-    const struct source_text *source = sources_get(&annotation->sources, line.file);
     uint32_t file = file_number(html, line.file);
     bool is_near = previous.file && file_number(html, previous.file) == file &&
                    previous.number < line.number && line.number - previous.number <= WIDEST_GAP;
-    bool ok = source && table_intern(&html->included_sources, source->path);
+    bool ok = table_intern(&html->included_sources, source->path) != NULL;
     struct text_key key = {file, is_near ? previous.number : line.number};
     for (; ok && key.number <= line.number; key.number++) {
         const char **text = table_get(&html->texts, &key, sizeof key, sizeof *text, NULL);
@@ -122,46 +121,45 @@ static void keep_text(struct html *html, struct profio_annotation *annotation,
         ok = text &&
              (*text || (*text = arena_copy_text(&html->texts.arena, piece.text, piece.length)));
     }
-    html->json.writer->failed |= !ok;
+    writer_require(html->json.writer, ok);
 }
 
-static void put_cost(struct json *json, const struct cost *cost)
+static void put_cost(struct json *json, const struct profio_cost *cost)
 {
     json_put_count(json, cost->self_samples);
     json_put_count(json, cost->self);
     json_put_count(json, cost->total);
 }
 
-static void put_lines(struct html *html, struct profio_annotation *annotation,
-                      const struct annotated_function *function)
+static void put_lines(struct html *html, const struct annotated_entry *function)
 {
     struct json *json = &html->json;
     struct source_line previous =
         function->definition.number ? function->definition : (struct source_line){0};
     json_open(json, "lines", '[');
     for (size_t i = 0; i < function->lines.count; i++) {
-        const struct annotated_line *line = function->lines.items[i];
+        const struct line_entry *line = function->lines.items[i];
         /* Of what was inlined from elsewhere, only the sampled lines are worth their room. */
-        if (line->cost.total_samples == 0 && !(line->text && line->is_in_own_file))
+        if (line->line.cost.total_samples == 0 && !(line->source && line->is_in_own_file))
             continue;
-        if (line->text)
-            keep_text(html, annotation, line->where, previous);
+        if (line->source)
+            keep_text(html, line->source, line->where, previous);
         previous = line->where;
         json_open(json, NULL, '[');
         html_put_file(html, line->where.file);
         json_put_count(json, line->where.number);
-        put_cost(json, &line->cost);
+        put_cost(json, &line->line.cost);
         json_close(json);
     }
     json_close(json);
 }
 
-static void put_instructions(struct html *html, const struct annotated_function *function)
+static void put_instructions(struct html *html, const struct annotated_entry *function)
 {
     struct json *json = &html->json;
     json_open(json, "instructions", '[');
     for (size_t i = 0; i < function->instructions.count; i++) {
-        const struct annotated_instruction *instruction = &function->instructions.items[i];
+        const struct profio_instruction *instruction = &function->instructions.items[i].instruction;
         if (instruction->cost.self_samples == 0)
             continue;
         json_open(json, NULL, '[');
@@ -173,18 +171,17 @@ static void put_instructions(struct html *html, const struct annotated_function 
     json_close(json);
 }
 
-void html_put_code(struct html *html, struct profio_annotation *annotation,
-                   const struct annotated_event *event)
+void html_put_code(struct html *html, const struct annotated_event *event)
 {
     struct json *json = &html->json;
     cells_flag(&json->cells, "has_all_code",
-               !event || event->functions.count == table_count(&event->function_table));
+               event->functions.count == table_count(&event->function_table));
     json_open(json, "code", '[');
-    for (size_t i = 0; event && i < event->functions.count; i++) {
-        const struct annotated_function *function = event->functions.items[i];
+    for (size_t i = 0; i < event->functions.count; i++) {
+        const struct annotated_entry *function = event->functions.items[i];
         json_open(json, NULL, '{');
-        cells_count(&json->cells, "id", ranking_id(html->ranking, BEFORE, function->routine));
-        put_lines(html, annotation, function);
+        cells_count(&json->cells, "id", html->ranking->ranks[function->annotated.function->id]);
+        put_lines(html, function);
         put_instructions(html, function);
         json_close(json);
     }
@@ -212,7 +209,7 @@ void html_put_sources(struct html *html)
 }
 
 /* The files themselves if they are few, and else the folders that hold them. */
-void html_tell_of_sources(struct html *html)
+void html_warn_of_sources(struct html *html)
 {
     size_t count = table_count(&html->included_sources);
     struct table places = {0};
@@ -220,20 +217,22 @@ void html_tell_of_sources(struct html *html)
     for (size_t i = 0; i < count; i++) {
         const char *path = table_key(table_at(&html->included_sources, i));
         size_t length =
-            count > MOST_SOURCES_TOLD ? (size_t)(text_base_name(path) - path) : strlen(path);
+            count > MOST_SOURCES_NAMED ? (size_t)(text_base_name(path) - path) : strlen(path);
         bool added = false;
-        html->json.writer->failed |= !table_get(&places, path, length, 0, &added);
-        if (added && table_count(&places) <= MOST_SOURCES_TOLD)
+        writer_require(html->json.writer, table_get(&places, path, length, 0, &added));
+        if (added && table_count(&places) <= MOST_SOURCES_NAMED)
             text_append(list, sizeof list, ", ", "%.*s%s", (int)length, path,
                         length > 0 ? "" : "./");
     }
-    if (table_count(&places) > MOST_SOURCES_TOLD)
+    if (table_count(&places) > MOST_SOURCES_NAMED)
         text_append(list, sizeof list, " and ", "%zu more folder%s",
-                    table_count(&places) - MOST_SOURCES_TOLD,
-                    plural(table_count(&places) - MOST_SOURCES_TOLD));
-    if (count > 0)
-        warnings_add(&html->json.writer->warnings, "included-source", NOTICE, NULL,
-                     "the page holds source lines of %zu file%s%s %s", count, plural(count),
-                     count > MOST_SOURCES_TOLD ? ", from" : ":", list);
+                    table_count(&places) - MOST_SOURCES_NAMED,
+                    plural(table_count(&places) - MOST_SOURCES_NAMED));
+    writer_require(html->json.writer,
+                   count == 0 ||
+                       warnings_add(&html->json.writer->warnings, "included-source", NOTICE, NULL,
+                                    "the page holds source lines of %zu file%s%s %s", count,
+                                    plural(count), count > MOST_SOURCES_NAMED ? ", from" : ":",
+                                    list));
     table_free(&places);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "views/diff/diff.h"
 #include "writers/exports/export.h"
 
 #define DATA_MARK "@DATA@"
@@ -20,22 +21,22 @@ static void start_page(struct html *html, const char *kind)
     json_put_labels(&html->json);
 }
 
-static void put_routines(struct html *html)
+static void put_functions(struct html *html)
 {
     struct json *json = &html->json;
     json_open(json, "routines", '[');
-    for (size_t id = 0; id < html->ranking->routines.count; id++) {
-        const struct routine *routine = ranking_at(html->ranking, id);
-        const struct profile_image *image = routine->image;
+    for (size_t rank = 0; rank < html->ranking->functions.count; rank++) {
+        const struct profio_function *function = ranking_at(html->ranking, rank);
+        struct source_line definition = function_definition(function);
         json_open(json, NULL, '[');
-        json_put_text(json, routine->label);
-        json_put_text(json, routine_image(routine));
-        html_put_file(html, routine->definition.file);
-        json_put_count(json, routine->definition.number);
-        json_put_text(json, !routine->name                      ? "unresolved"
-                            : routine->is_inlined               ? "inlined"
-                            : image && image->role != ROLE_USER ? "kernel"
-                                                                : "user");
+        json_put_text(json, function->label);
+        json_put_text(json, function->image);
+        html_put_file(html, definition.file);
+        json_put_count(json, definition.number);
+        json_put_text(json, !function->name     ? "unresolved"
+                            : function->inlined ? "inlined"
+                            : function->kernel  ? "kernel"
+                                                : "user");
         json_close(json);
     }
     json_close(json);
@@ -43,48 +44,54 @@ static void put_routines(struct html *html)
 
 static void end_page(struct html *html)
 {
-    put_routines(html);
+    put_functions(html);
     html_put_sources(html);
     json_close(&html->json);
     fputs(strstr((const char *)page, DATA_MARK) + strlen(DATA_MARK), html->json.writer->stream);
-    html_tell_of_sources(html);
+    html_warn_of_sources(html);
     table_free(&html->included_sources);
+    table_free(&html->identities);
     table_free(&html->files);
     table_free(&html->texts);
 }
 
-/* Each path leaves out what it shares with the one before. */
-static void put_paths(struct html *html, struct paths *paths, enum side last)
+/* Each path leaves out what it shares with the one before. Frees the paths, of which a diff has two
+ * sets that agree index by index. */
+static void put_paths(struct html *html, struct paths *sides, size_t side_count, bool ok)
 {
     struct json *json = &html->json;
-    json->writer->failed |= !paths_sort(paths);
+    for (size_t side = 0; side < side_count; side++)
+        ok = ok && paths_sort(&sides[side]);
     json_open(json, "paths", '[');
-    for (size_t i = 0; i < paths->sorted.count; i++) {
-        const struct path *path = paths->sorted.items[i];
-        size_t overlap = path_overlap(i ? paths->sorted.items[i - 1] : NULL, path);
+    for (size_t i = 0; writer_require(json->writer, ok) && i < sides->sorted.count; i++) {
+        const struct path *path = paths_at(sides, i);
+        size_t overlap = path_overlap(i ? paths_at(sides, i - 1) : NULL, path);
         json_put_count(json, overlap);
         json_put_count(json, path_length(path) - overlap);
         for (size_t j = overlap; j < path_length(path); j++)
-            json_put_count(json, path_ids(path)[j]);
-        for (enum side side = BEFORE; side <= last; side++) {
-            json_put_count(json, path->self[side].samples);
-            json_put_count(json, path->self[side].weight);
+            json_put_count(json, path_ranks(path)[j]);
+        for (size_t side = 0; side < side_count; side++) {
+            json_put_count(json, paths_at(&sides[side], i)->self.samples);
+            json_put_count(json, paths_at(&sides[side], i)->self.weight);
         }
     }
     json_close(json);
+    for (size_t side = 0; side < side_count; side++)
+        paths_free(&sides[side]);
 }
 
 static void put_rows(struct html *html, const struct profio_profile *profile,
                      const struct profile_event *event)
 {
     struct json *json = &html->json;
-    struct profio_flat *flat = flat_of_stacks(profile, PROFIO_BY_FUNCTION, event->stacks, NULL);
-    json->writer->failed |= !flat;
+    struct profio_flat *flat =
+        flat_of_stacks(profile, PROFIO_BY_FUNCTION, NULL, event->stacks, NULL);
+    writer_require(json->writer, flat);
     json_open(json, "rows", '[');
     const struct profio_row *row;
     for (size_t i = 0; flat && (row = profio_flat_row(flat, i)) != NULL; i++) {
         json_open(json, NULL, '[');
-        html_put_routine(html, flat_row_routine(row));
+        html_put_function(html, flat_row_function(row));
         const uint64_t counts[] = {row->self_samples, row->self, row->total_samples, row->total};
         for (size_t j = 0; j < COUNT_OF(counts); j++)
             json_put_count(json, counts[j]);
@@ -106,36 +113,29 @@ static void describe_totals(struct json *json, const struct profio_event_totals 
     json_put_ledger(json, totals->ledger);
 }
 
-static void put_events(struct html *html, const struct callsites *callsites,
-                       struct profio_annotation *annotation)
+static void put_events(struct html *html, const struct profio_callsites *callsites,
+                       const struct profio_annotation *annotation)
 {
     const struct profio_profile *profile = callsites->profile;
-    size_t next_code = 0;
     json_open(&html->json, "events", '[');
-    for (size_t i = 0; i < callsites->events.count; i++) {
-        const struct event_sites *sites = &callsites->events.items[i];
-        const struct profile_event *event = table_at(&profile->events, sites->totals->event->index);
-        const struct annotated_event *code =
-            next_code < annotation->events.count ? annotation->events.items[next_code] : NULL;
-        code = code && code->totals == sites->totals ? code : NULL;
-        next_code += code != NULL;
+    for (const struct profio_event_totals *totals = NULL;
+         (totals = profile_next_selected(profile, totals));) {
+        size_t index = totals->event->index;
         json_open(&html->json, NULL, '{');
-        describe_totals(&html->json, sites->totals);
-        struct paths paths = {.ranking = html->ranking, .joins_unresolved = true};
-        html->json.writer->failed |= !paths_add_event(&paths, profile, event, BEFORE);
-        put_paths(html, &paths, BEFORE);
-        paths_free(&paths);
-        put_rows(html, profile, event);
-        html_put_sites(html, sites);
-        html_put_code(html, annotation, code);
+        describe_totals(&html->json, totals);
+        struct paths paths = paths_start(profile, html->ranking, JOIN_UNRESOLVED);
+        put_paths(html, &paths, 1, paths_add_event(&paths, profile_event(profile, index)));
+        put_rows(html, profile, profile_event(profile, index));
+        html_put_sites(html, &callsites->events[index]);
+        html_put_code(html, &annotation->events[index]);
         json_close(&html->json);
     }
     json_close(&html->json);
 }
 
 static enum profio_status write_profile(const struct export_job *job, struct html *html,
-                                        const struct callsites *callsites,
-                                        struct profio_annotation *annotation)
+                                        const struct profio_callsites *callsites,
+                                        const struct profio_annotation *annotation)
 {
     struct json *json = &html->json;
     start_page(html, "profile");
@@ -155,34 +155,32 @@ static enum profio_status export_html(const struct export_job *job)
                                                 .source_dirs = job->options.source_dirs,
                                                 .source_maps = job->options.source_maps};
     struct profio_annotation *annotation;
-    struct warnings unused = {0}; /* the page says itself where there are no callers */
-    struct callsites callsites = {.profile = job->profile, .warnings = &unused};
+    struct profio_callsites *callsites = NULL; /* whose warnings the page gives in its own words */
     struct ranking ranking = {0};
     enum profio_status status =
-        annotation_create_broad(job->profile, &options, &annotation, job->error);
+        annotation_create_for_page(job->profile, &options, &annotation, job->error);
     if (status == PROFIO_OK)
-        status = callsites_compute(&callsites, NULL, job->error);
+        status = profio_callsites_create(job->profile, NULL, &callsites, job->error);
     if (status == PROFIO_OK)
-        status = export_outcome(job, ranking_make(&ranking, job->profile, LIKE_ITSELF));
+        status = export_outcome(
+            job, ranking_init(&ranking, job->profile, RANK_EACH) &&
+                     warnings_copy_from(&writer->warnings, &annotation->warnings, 0));
     if (status == PROFIO_OK) {
-        warnings_copy_from(&writer->warnings, &annotation->warnings, 0);
-        struct html html = {.json = {.writer = writer, .style = JSON_IN_SCRIPT},
-                            .ranking = &ranking};
-        status = write_profile(job, &html, &callsites, annotation);
+        struct html html = {.json = json_start(writer, JSON_IN_SCRIPT), .ranking = &ranking};
+        status = write_profile(job, &html, callsites, annotation);
     }
     ranking_free(&ranking);
-    callsites_free(&callsites);
-    warnings_free(&unused);
+    profio_callsites_free(callsites);
     profio_annotation_free(annotation);
     return status;
 }
 
-static void put_event_diff(struct html *html, const struct diff *diff,
+static void put_event_diff(struct html *html, const struct profio_diff *diff,
                            const struct event_diff *event)
 {
     struct json *json = &html->json;
     json_open(json, NULL, '{');
-    cells_text(&json->cells, "note", diff_noise_text(event));
+    cells_text(&json->cells, "note", event->event.note);
     json_open(json, "sides", '[');
     for (enum side side = BEFORE; side < SIDES; side++) {
         json_open(json, NULL, '{');
@@ -191,26 +189,24 @@ static void put_event_diff(struct html *html, const struct diff *diff,
         json_close(json);
     }
     json_close(json);
-    struct paths paths = {.ranking = html->ranking, .joins_unresolved = true};
-    json->writer->failed |= !diff_add_paths(diff, event, &paths);
-    put_paths(html, &paths, AFTER);
-    paths_free(&paths);
+    struct paths sides[SIDES];
+    put_paths(html, sides, SIDES, diff_make_paths(diff, event, JOIN_UNRESOLVED, sides));
     json_open(json, "rows", '[');
     for (size_t i = 0; i < event->rows.count; i++) {
-        const struct diff_row *row = event->rows.items[i];
+        const struct profio_diff_row *row = &event->rows.items[i];
         json_open(json, NULL, '{');
-        cells_count(&json->cells, "id", row->match->id);
-        describe_diff_row(&json->cells, event, row);
+        cells_count(&json->cells, "id", row->function->id);
+        describe_diff_row(&json->cells, &event->event, row);
         json_close(json);
     }
     json_close(json);
     json_close(json);
 }
 
-static void write_diff(struct profio_writer *writer, const struct diff *diff)
+static void write_diff(struct profio_writer *writer, const struct profio_diff *diff)
 {
-    struct html html = {.json = {.writer = writer, .style = JSON_IN_SCRIPT},
-                        .ranking = &diff->matching.ranking};
+    struct html html = {.json = json_start(writer, JSON_IN_SCRIPT),
+                        .ranking = &diff->matching.rankings[AFTER]};
     start_page(&html, "diff");
     json_put_diff_captures(&html.json, diff);
     json_put_diff_warnings(&html.json, diff);
@@ -221,4 +217,4 @@ static void write_diff(struct profio_writer *writer, const struct diff *diff)
     end_page(&html);
 }
 
-const struct syntax html_syntax = {.name = "html", .diff = write_diff, .profile = export_html};
+const struct result_writers html_writers = {.diff = write_diff, .profile = export_html};

@@ -1,7 +1,6 @@
 /* What `pmcstat -g` writes: BSD's gmon file, with one histogram over all of an image's code. */
 #include <inttypes.h>
 
-#include "symbols/elf_file.h"
 #include "writers/exports/gprof_input.h"
 
 enum {
@@ -17,21 +16,20 @@ struct histogram {
 };
 
 /* FreeBSD's FUNCTION_ALIGNMENT. */
-static unsigned bucket_size(const struct image *file)
+static unsigned bucket_size(const struct profile_file *file)
 {
-    return file->machine == EM_AARCH64 ? 32 : file->machine == EM_ARM ? 16 : 4;
+    return text_compare(file->architecture, "arm") != 0 ? 4 : file->address_bytes == 8 ? 32 : 16;
 }
 
 static struct histogram lay_out(const struct gprof_input *input)
 {
-    const struct image *file = input->image->found.image;
+    const struct profile_file *file = input->image->file;
     const struct gprof_hit *first = &input->hits.items[0];
     uint64_t low = MIN_OF(first->function->address, first->address);
     uint64_t high = first[input->hits.count - 1].address;
-    if (file->code.count > 0) {
-        const struct image_code *last = &file->code.items[file->code.count - 1];
-        low = MIN_OF(low, file->code.items[0].address);
-        high = MAX_OF(high, last->address + last->size - 1);
+    if (file->code_end != file->code_start) {
+        low = MIN_OF(low, file->code_start);
+        high = MAX_OF(high, file->code_end - 1);
     }
     unsigned size = bucket_size(file);
     low -= low % size;
@@ -66,10 +64,12 @@ static void put_counters(const struct gprof_input *input, const struct histogram
         dropped += count - MIN_OF(count, most);
     }
     put_zeros(input->job->writer, (histogram->buckets - written) * histogram->counter_size);
-    if (dropped > 0)
-        warnings_add(&input->job->writer->warnings, "partial-export", NOTICE, NULL,
-                     "the counters for %s overflowed, and lack %" PRIu64 " samples; give -e",
-                     input->image->name, dropped);
+    writer_require(input->job->writer,
+                   dropped == 0 ||
+                       warnings_add(&input->job->writer->warnings, "partial-export", NOTICE, NULL,
+                                    "the counters for %s overflowed, and lack %" PRIu64
+                                    " samples; give -e",
+                                    input->image->name, dropped));
 }
 
 static enum profio_status write_file(const struct gprof_input *input)
@@ -77,7 +77,7 @@ static enum profio_status write_file(const struct gprof_input *input)
     struct histogram histogram = lay_out(input);
     unsigned header = 2 * input->word + FIXED_HEADER;
     if (histogram.buckets > (WIDEST_SPAN_MIB << 20) / histogram.bucket_size)
-        return fail(input->job->error, PROFIO_ERROR_LIMIT, input->image->found.image->path,
+        return fail(input->job->error, PROFIO_ERROR_LIMIT, input->image->file->path,
                     "its code spans too many addresses for this format, more than %d MiB; "
                     "`export --to gmon` holds it",
                     WIDEST_SPAN_MIB);
@@ -89,11 +89,11 @@ static enum profio_status write_file(const struct gprof_input *input)
         gprof_put(input, fields[i], 4);
     put_counters(input, &histogram);
     for (size_t i = 0; i < table_count(&input->arcs); i++) {
-        const struct cost *cost = table_at(&input->arcs, i);
-        const struct gprof_arc *arc = table_key(cost);
+        const struct arc_count *count = table_at(&input->arcs, i);
+        const struct gprof_arc *arc = table_key(count);
         gprof_put(input, arc->from, input->word);
         gprof_put(input, arc->to, input->word);
-        gprof_put(input, MIN_OF(cost->total_samples, input->word == 4 ? INT32_MAX : INT64_MAX),
+        gprof_put(input, MIN_OF(count->amount.samples, input->word == 4 ? INT32_MAX : INT64_MAX),
                   input->word);
     }
     return PROFIO_OK;
@@ -101,12 +101,12 @@ static enum profio_status write_file(const struct gprof_input *input)
 
 static enum profio_status export_gmon(const struct export_job *job)
 {
-    struct gprof_input input = {.job = job};
-    enum profio_status status = gprof_input_gather(&input);
+    struct gprof_input input;
+    enum profio_status status = gprof_input_init(&input, job);
     if (status == PROFIO_OK)
         status = write_file(&input);
     gprof_input_free(&input);
     return status;
 }
 
-const struct syntax pmcstat_gmon_syntax = {.name = "pmcstat-gmon", .profile = export_gmon};
+const struct result_writers pmcstat_gmon_writers = {.profile = export_gmon};

@@ -1,6 +1,7 @@
 /* What `pmcstat -G` prints: a tree of callers for each sampled function. */
 #include <inttypes.h>
 
+#include "views/calls/paths.h"
 #include "writers/exports/export.h"
 
 #define NO_CALLER UINT32_MAX
@@ -11,7 +12,7 @@ enum {
     MOST_INDENT_MIB = 1024 /* for all chains that are longer */
 };
 
-/* The ids of the ranking are followed by one for each location, for those with no name. */
+/* The functions' ranks are followed by one for each location, for those with no name. */
 struct graph {
     const struct export_job *job;
     struct ranking ranking;
@@ -23,25 +24,26 @@ static bool add_stack(const struct graph *graph, struct paths *paths, const stru
 {
     const struct profio_profile *profile = graph->job->profile;
     size_t depth = stack_depth(stack), limit = graph->job->options.depth;
-    while (depth > 1 && !stack_location(profile, stack, depth - 1)->image)
+    while (depth > 1 && stack_location(profile, stack, depth - 1)->image == NO_ID)
         depth--;
     paths->chain.count = 0;
-    bool ok = depth > 0 || paths_trace(paths, profile, stack, BEFORE);
+    bool ok = depth > 0 || paths_trace(paths, stack);
     for (size_t i = 0; ok && i < depth && (!limit || i < limit); i++) {
         const struct location *location = stack_location(profile, stack, i);
-        ok = vector_push(&paths->chain, location->function
-                                            ? ranking_id(&graph->ranking, BEFORE, location->routine)
-                                            : (uint32_t)graph->ranking.routines.count +
-                                                  stack_key(stack)->frames[i]);
+        ok = vector_push(&paths->chain, location->naming == NAMED
+                                            ? graph->ranking.ranks[location->function]
+                                            : (uint32_t)graph->ranking.functions.count +
+                                                  stack_key(stack)->locations[i]);
     }
-    return ok && paths_count(paths, (struct amount){stack->samples, stack->samples}, BEFORE);
+    return ok && paths_add(paths, paths->chain.items, paths->chain.count,
+                           (struct profio_amount){stack->samples, stack->samples});
 }
 
 /* stackcollapse-pmc.pl counts only lines with no children, so a chain that ends where others go on
  * gets a line of its own. */
 static bool add_event(struct graph *graph, const struct profile_event *event)
 {
-    struct paths plain = {.ranking = &graph->ranking};
+    struct paths plain = paths_start(graph->job->profile, &graph->ranking, KEEP_UNRESOLVED);
     bool ok = true;
     for (const struct stack *stack = event->stacks; ok && stack; stack = stack->next)
         ok = add_stack(graph, &plain, stack);
@@ -52,34 +54,36 @@ static bool add_event(struct graph *graph, const struct profile_event *event)
                        path_overlap(plain.sorted.items[i + 1], path) == path_length(path);
         graph->paths.chain.count = 0;
         for (size_t j = 0; ok && j < path_length(path); j++)
-            ok = vector_push(&graph->paths.chain, path_ids(path)[j]);
+            ok = vector_push(&graph->paths.chain, path_ranks(path)[j]);
         ok = ok && (!goes_on || vector_push(&graph->paths.chain, NO_CALLER)) &&
-             paths_count(&graph->paths, path->self[BEFORE], BEFORE);
+             paths_add(&graph->paths, graph->paths.chain.items, graph->paths.chain.count,
+                       path->self);
     }
     paths_free(&plain);
-    return ok && paths_grow_heavy_tree(&graph->paths);
+    return ok && paths_make_heavy_tree(&graph->paths);
 }
 
 /* `image` is that of the line before, and gets this one's. */
 static void put_name(const struct graph *graph, const struct node *node, const char **image)
 {
     struct profio_writer *writer = graph->job->writer;
-    size_t routines = graph->ranking.routines.count;
-    if (node->id == NO_CALLER) {
+    size_t functions = graph->ranking.functions.count;
+    if (node->rank == NO_CALLER) {
         fputs("[no-caller]", writer->stream);
         return;
     }
     const struct location *location =
-        node->id < routines
+        node->rank < functions
             ? NULL
-            : location_at(&graph->job->profile->locations, node->id - (uint32_t)routines);
-    const struct routine *routine =
-        location ? location->routine : ranking_at(&graph->ranking, node->id);
-    if (routine->symbol)
-        fputs(writer_one_line(writer, routine->symbol), writer->stream);
+            : profile_location(graph->job->profile, node->rank - (uint32_t)functions);
+    const struct profio_function *function = location
+                                                 ? location_function(graph->job->profile, location)
+                                                 : ranking_at(&graph->ranking, node->rank);
+    if (function->symbol)
+        fputs(writer_one_line(writer, function->symbol), writer->stream);
     else
         fprintf(writer->stream, "0x%" PRIx64, location ? location->address : 0);
-    const char *path = routine->image ? routine->image->name : "[unknown]";
+    const char *path = function->image ? function->image : "[unknown]";
     if (node->depth == 0 || text_compare(path, *image) != 0)
         fprintf(writer->stream, " @ %s", writer_one_line(writer, path));
     *image = path;
@@ -91,12 +95,12 @@ static void put_event(const struct graph *graph, const struct profile_event *eve
     const struct paths *paths = &graph->paths;
     const char *image = NULL;
     fprintf(writer->stream, "@ %s [%" PRIu64 " samples]\n",
-            writer_one_line(writer, event->event.name), paths->whole[BEFORE].samples);
+            writer_one_line(writer, event->event.name), paths->whole.samples);
     for (size_t i = 0; i < paths->nodes.count && writer_goes_on(writer); i++) {
         const struct node *node = &paths->nodes.items[i];
-        uint64_t count = node->total[BEFORE].samples;
+        uint64_t count = node->total.samples;
         uint64_t whole =
-            (node->depth ? paths->nodes.items[node->parent].total : paths->whole)[BEFORE].samples;
+            (node->depth ? paths->nodes.items[node->parent].total : paths->whole).samples;
         int depth = (int)node->depth;
         fprintf(writer->stream, "%s%*s", depth ? "" : "\n", depth, "");
         if (count == whole)
@@ -135,10 +139,10 @@ static enum profio_status export_graph(const struct export_job *job)
     if (status != PROFIO_OK)
         return status;
     struct graph graph = {.job = job};
-    bool ok = ranking_make(&graph.ranking, job->profile, LIKE_ITSELF);
+    bool ok = ranking_init(&graph.ranking, job->profile, RANK_EACH);
     for (const struct profile_event *event = NULL;
          ok && (event = profile_next_sampled(job->profile, event));) {
-        graph.paths = (struct paths){.ranking = &graph.ranking};
+        graph.paths = paths_start(job->profile, &graph.ranking, KEEP_UNRESOLVED);
         ok = add_event(&graph, event);
         if (ok)
             put_event(&graph, event);
@@ -148,4 +152,4 @@ static enum profio_status export_graph(const struct export_job *job)
     return export_outcome(job, ok);
 }
 
-const struct syntax pmcstat_graph_syntax = {.name = "pmcstat-graph", .profile = export_graph};
+const struct result_writers pmcstat_graph_writers = {.profile = export_graph};

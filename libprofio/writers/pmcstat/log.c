@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "writers/writer.h"
+#include "writers/core/writer.h"
 
 /* NULL if there is none. */
 static const struct profio_detail *find_detail(struct profio_details details, const char *name)
@@ -166,4 +166,4 @@ static void write_record(struct profio_writer *writer, const struct profio_recor
     }
 }
 
-const struct syntax pmcstat_log_syntax = {.name = "pmcstat-log", .record = write_record};
+const struct result_writers pmcstat_log_writers = {.record = write_record};

@@ -7,10 +7,11 @@
 static void put_sample(const struct export_job *job, const struct stack *stack)
 {
     const struct location *leaf = export_named_leaf(job, stack);
+    const struct profio_function *function = leaf ? location_function(job->profile, leaf) : NULL;
     if (leaf)
         fprintf(job->writer->stream, "0x%" PRIx64 " %s 0x%" PRIx64 " 0x%" PRIx64 "\n",
-                leaf->address, writer_one_line(job->writer, leaf->function->name),
-                leaf->function->address, leaf->function->end);
+                leaf->address, writer_one_line(job->writer, function->symbol), function->address,
+                function->address + function->size);
 }
 
 static void put_chain(const struct export_job *job, const struct stack *stack)
@@ -18,10 +19,12 @@ static void put_chain(const struct export_job *job, const struct stack *stack)
     struct profio_writer *writer = job->writer;
     for (size_t i = 0; i < stack_depth(stack) && writer_goes_on(writer); i++) {
         const struct location *location = stack_location(job->profile, stack, i);
-        const struct frame *frame = location->frames;
-        struct source_line line = location->function ? frame->line : (struct source_line){0};
+        const struct frame *frame = location_frames(job->profile, location);
+        bool is_named = location->naming == NAMED;
+        struct source_line line = is_named ? frame->line : (struct source_line){0};
         fprintf(writer->stream, "0x%" PRIx64 " %s ", location->address,
-                location->function ? writer_one_line(writer, frame->routine->name) : "<unknown>");
+                is_named ? writer_one_line(writer, frame_function(job->profile, frame)->name)
+                         : "<unknown>");
         fprintf(writer->stream, "%s:%" PRIu32 "\n",
                 line.file ? writer_one_line(writer, line.file->path) : "??", line.number);
     }
@@ -32,11 +35,8 @@ static enum profio_status put_each(const struct export_job *job,
                                    void (*put)(const struct export_job *, const struct stack *))
 {
     const struct profio_profile *profile = job->profile;
-    if (!profile->keeps_samples)
-        return fail(job->error, PROFIO_ERROR_ARGUMENT, NULL,
-                    "the profile was made without PROFIO_KEEP_SAMPLES");
     for (size_t i = 0; i < profile->samples.count && writer_goes_on(job->writer); i++)
-        put(job, profile->samples.items[i].stack);
+        put(job, sample_stack(profile, &profile->samples.items[i]));
     return PROFIO_OK;
 }
 
@@ -50,5 +50,5 @@ static enum profio_status export_chains(const struct export_job *job)
     return put_each(job, put_chain);
 }
 
-const struct syntax pmcstat_samples_syntax = {.name = "pmcstat-samples", .profile = export_samples};
-const struct syntax pmcstat_chains_syntax = {.name = "pmcstat-chains", .profile = export_chains};
+const struct result_writers pmcstat_samples_writers = {.profile = export_samples};
+const struct result_writers pmcstat_chains_writers = {.profile = export_chains};

@@ -1,0 +1,435 @@
+#include "fold/locations.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/pages.h"
+#include "fold/lazy_mappings.h"
+#include "symbols/code.h"
+#include "symbols/names.h"
+#include "symbols/positions.h"
+#include "symbols/trampolines.h"
+
+enum {
+    RECENT_BITS = 17,
+    FETCHED_FRAMES = 4,      /* those further out are shared by more samples, and so in the cache */
+    PROGRAM_REACH = 1 << 28, /* linkers' usual addresses for a program all lie this close */
+    PROGRAM_MARGIN = 1 << 24 /* no system puts other code so close behind a program */
+};
+
+/* Most addresses repeat, and this cache spares them the walk through the mappings. */
+struct recent_location {
+    uint64_t pc;
+    uint32_t view; /* the version of the space and the kind of address; 0 in an unused entry */
+    uint32_t number;
+};
+
+struct location_key {
+    uint64_t address;
+    uint32_t image; /* plus 1; 0 for none */
+    uint16_t placed, kind;
+};
+
+struct lookup {
+    struct locations *locations;
+    struct images *images;
+    const struct space
+        *space; /* NULL for a guest's addresses, which are not known to be anywhere */
+    bool in_kernel, traced;
+    int64_t pid;
+};
+
+bool locations_start_capture(struct locations *locations)
+{
+    locations->kernel = (struct space){0};
+    locations->kernel_is_mapped = locations->kallsyms_is_stale = false;
+    locations->assumed_kernel = NULL;
+    if (!locations->recent)
+        locations->recent = pages_allocate(sizeof *locations->recent << RECENT_BITS);
+    return locations->recent != NULL;
+}
+
+static void find_neighbour(const struct space *space, uint64_t pc, struct resolved_address *found)
+{
+    const struct mapping *sides[] = {space_previous(space, pc),
+                                     space_find(space, space_next_start(space, pc))};
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        if (!sides[i] || !sides[i]->image || sides[i]->guessed || sides[i]->lazy)
+            continue;
+        const struct image *file = sides[i]->image->found.image;
+        uint64_t own = pc - sides[i]->bias,
+                 distance = i == 0 ? pc - sides[i]->end : sides[i]->start - pc;
+        bool is_among = own >= file->lowest && own < file->highest;
+        bool is_just_behind = i == 0 && distance < PROGRAM_MARGIN;
+        /* Behind a library may lie generated code, which no pmclog maps. */
+        bool may_be_its = sides[i]->image->is_program
+                              ? distance < PROGRAM_REACH
+                              : sides[i]->image->role != ROLE_USER && is_just_behind;
+        if (is_among || (!found->neighbour && may_be_its)) {
+            found->neighbour = sides[i]->image;
+            found->nearness = is_among ? AMONG_SEGMENTS : is_just_behind ? PAST_THE_CODE : DISTANT;
+        }
+    }
+}
+
+/* The files that the user gave serve where the capture maps nothing, and a kallsyms leads on to its
+ * modules. False when memory runs out. */
+static bool find_spot(const struct lookup *lookup, const struct mapping *mapping, uint64_t pc,
+                      struct spot *spot)
+{
+    struct finder *finder = &lookup->images->finder;
+    *spot = mapping ? (struct spot){0} : image_set_find(&finder->unmapped, pc, true);
+    bool is_listed = mapping ? mapping->image && !mapping->guessed &&
+                                   mapping->image->found.image == finder->kallsyms
+                             : !spot->image;
+    if (!is_listed || !lookup->in_kernel || lookup->locations->kallsyms_is_stale)
+        return true;
+    if (!finder_find_in_modules(finder, mapping ? pc - mapping->bias : pc, spot))
+        return false;
+    spot->image = mapping && spot->image == finder->kallsyms ? NULL : spot->image;
+    return true;
+}
+
+/* False when memory runs out. */
+static bool place_in_file(const struct lookup *lookup, struct spot spot, uint64_t pc,
+                          struct resolved_address *found)
+{
+    struct images *images = lookup->images;
+    struct load load = {.address = pc, .capture = images->capture, .in_kernel = lookup->in_kernel};
+    found->placed = !image_is_foreign(spot.image, &load);
+    found->address = found->placed ? spot.address : pc;
+    found->image =
+        images_get_unmapped(images, spot.image, lookup->in_kernel ? ROLE_MODULE : ROLE_USER);
+    return found->image &&
+           (found->placed || images_note_mismatch(images, found->image, PLACE_FOREIGN, &load));
+}
+
+/* False when memory runs out. */
+static bool place(const struct lookup *lookup, uint64_t pc, struct resolved_address *found)
+{
+    /* A call can be the last instruction of its mapping. */
+    bool is_return = found->kind == RETURN_ADDRESS;
+    const struct mapping *mapping = space_find(lookup->space, pc - is_return);
+    const struct mapping *lazy = mapping && mapping->lazy ? mapping : NULL;
+    struct mapping part;
+    if (lazy) {
+        if (!lazy_mapping_resolve(lookup->images, mapping, lookup->pid, pc - is_return, &part))
+            return false;
+        mapping = part.image ? &part : NULL;
+    }
+    struct spot spot;
+    if (!find_spot(lookup, mapping, pc - is_return, &spot))
+        return false;
+    if (spot.image)
+        return place_in_file(lookup, (struct spot){spot.image, spot.address + is_return}, pc,
+                             found);
+    if (mapping) {
+        found->image = mapping->image;
+        found->address = pc - mapping->bias;
+        found->placed = mapping->image && !mapping->guessed;
+        return true;
+    }
+    struct mapped_image *kernel = lookup->in_kernel ? lookup->locations->assumed_kernel : NULL;
+    found->image = kernel && !kernel->found.image ? kernel : NULL;
+    found->address = pc;
+    if (found->kind == FUNCTION_START && !found->image)
+        lookup->locations->stray_function = pc;
+    if (lookup->in_kernel && !is_return && found->kind != INSIDE_CALL && !found->image)
+        lookup->locations->stray_kernel_address = pc;
+    if (found->kind == INTERRUPTED && lazy && lazy_mapping_expects_code(lazy, pc)) {
+        found->neighbour = image_or_original(lazy->image);
+        found->nearness = lazy_mapping_has_code(lazy) ? PAST_THE_CODE : DISTANT;
+    } else if (found->kind == INTERRUPTED && !found->image) {
+        find_neighbour(lookup->space, pc, found);
+    }
+    return true;
+}
+
+/* False when memory runs out. */
+static bool name_location(struct images *images, struct resolved_address *location)
+{
+    struct image *file = location->image->found.image;
+    if (!image_load_symbols(file))
+        return false;
+    uint64_t address = location->address;
+    location->instruction = address;
+    if (location->kind == RETURN_ADDRESS) {
+        location->follows_no_call =
+            image_is_entered_by_return(file, address, location->image->role != ROLE_USER);
+        location->instruction = location->follows_no_call ? image_instruction_address(file, address)
+                                                          : image_call_address(file, address);
+    }
+    const struct function *function = functions_find(&file->functions, location->instruction);
+    location->is_ambiguous =
+        !function && functions_are_disputed(&file->functions, location->instruction);
+    if (!function && !images->finder.skips_lines && image_code_at(file, location->instruction)) {
+        struct position position;
+        if (!image_position(file, location->instruction, &position))
+            return false;
+        function = position_function(&position);
+    }
+    /* Bit 0 marks Thumb, MIPS16 and microMIPS code. */
+    location->is_off_start =
+        location->kind == FUNCTION_START &&
+        (function ? (address ^ function->address) > 1 : !image_is_stripped(file));
+    location->image->has_call_into_function |=
+        location->is_off_start && function && image_bounds_functions(file);
+    if (location->is_off_start)
+        return images_note_trouble(images, location->image, PLACE_OFF_START,
+                                   "%s has no function that starts at the traced address 0x%" PRIx64
+                                   ", so it is another build or lacks local symbols",
+                                   file->path, address);
+    location->function = function;
+    return true;
+}
+
+/* Returns the location's number plus 1, or 0 when memory runs out. */
+static uint32_t find_location(const struct lookup *lookup, uint64_t pc, enum address_kind kind)
+{
+    struct resolved_address found = {.kind = kind, .address = pc, .call_site = NO_ID};
+    if (lookup->space && !place(lookup, pc, &found))
+        return 0;
+    struct location_key key = {found.address, found.image ? table_index(found.image) + 1 : 0,
+                               found.placed, (uint16_t)kind};
+    bool added;
+    struct resolved_address *location =
+        table_get(&lookup->locations->distinct, &key, sizeof key, sizeof *location, &added);
+    if (!location)
+        return 0;
+    if (added && found.image && found.placed && !name_location(lookup->images, &found))
+        return 0;
+    if (added)
+        *location = found;
+    return table_index(location) + 1;
+}
+
+static uint32_t view_of(const struct space *space, enum address_kind kind)
+{
+    return space->version << 3 | (kind + 1);
+}
+
+static uint64_t salt_of(const struct space *space)
+{
+    return (uint64_t)space->version << 26;
+}
+
+/* The two entries that an address may be in. They do not depend on its kind, which is not known yet
+ * when they are fetched. */
+static struct recent_location *pair_for(struct recent_location *cache, uint64_t salt, uint64_t pc)
+{
+    return &cache[2 * ((pc + salt) * HASH_FACTOR >> (65 - RECENT_BITS))];
+}
+
+void locations_fetch(const struct locations *locations, const struct process *process,
+                     const struct profio_sample *sample)
+{
+    uint64_t salt = salt_of(sample->kernel ? &locations->kernel : &process->space);
+    for (size_t i = 0; i < MIN_OF(sample->depth, (size_t)FETCHED_FRAMES); i++)
+        __builtin_prefetch(pair_for(locations->recent, salt, sample->pcs[i]));
+}
+
+/* Makes the first of the pair that of the address. */
+static bool remember(const struct lookup *lookup, uint64_t pc, enum address_kind kind,
+                     struct recent_location *pair)
+{
+    uint32_t view = view_of(lookup->space, kind);
+    uint32_t number = pair[1].pc == pc && pair[1].view == view ? pair[1].number + 1
+                                                               : find_location(lookup, pc, kind);
+    pair[1] = pair[0];
+    pair[0] = (struct recent_location){pc, number ? view : 0, number - 1};
+    return number != 0;
+}
+
+/* Like find_location, and faster, for `count` addresses of one kind. False when memory runs out. */
+static ALWAYS_INLINE bool recall_locations(const struct lookup *lookup, const uint64_t *pcs,
+                                           size_t count, enum address_kind kind, uint32_t *numbers)
+{
+    struct recent_location *cache = lookup->locations->recent;
+    uint64_t salt = salt_of(lookup->space);
+    uint32_t view = view_of(lookup->space, kind);
+    for (size_t i = 0; i < count; i++) {
+        struct recent_location *pair = pair_for(cache, salt, pcs[i]);
+        if (UNLIKELY(pair->pc != pcs[i] || pair->view != view) &&
+            !remember(lookup, pcs[i], kind, pair))
+            return false;
+        numbers[i] = pair->number;
+    }
+    return true;
+}
+
+/* Replaces a traced function's location with a copy that has its call site. */
+static bool add_site(const struct lookup *lookup, uint64_t pc, uint32_t *frame)
+{
+    struct table *distinct = &lookup->locations->distinct;
+    uint32_t key[2] = {*frame};
+    bool added;
+    struct resolved_address *copy = recall_locations(lookup, &pc, 1, RETURN_ADDRESS, &key[1])
+                                        ? table_get(distinct, key, sizeof key, sizeof *copy, &added)
+                                        : NULL;
+    if (!copy)
+        return false;
+    if (added) {
+        *copy = *location_at(lookup->locations, *frame);
+        copy->call_site = key[1];
+    }
+    *frame = table_index(copy);
+    return true;
+}
+
+static inline bool resolve_chain(const struct lookup *lookup, const struct profio_sample *sample,
+                                 size_t start, size_t end, uint32_t *frames)
+{
+    if (start == end)
+        return true;
+    enum address_kind callers = lookup->traced                                  ? FUNCTION_START
+                                : lookup->images->capture->has_callers_in_calls ? INSIDE_CALL
+                                                                                : RETURN_ADDRESS;
+    if (!recall_locations(lookup, sample->pcs + start, 1,
+                          lookup->traced ? FUNCTION_START : INTERRUPTED, frames + start) ||
+        !recall_locations(lookup, sample->pcs + start + 1, end - start - 1, callers,
+                          frames + start + 1))
+        return false;
+    for (size_t i = start; sample->call_sites && lookup->locations->keeps_sites && i < end; i++)
+        if (sample->call_sites[i] && !add_site(lookup, sample->call_sites[i], &frames[i]))
+            return false;
+    return true;
+}
+
+static bool assume_kernel(struct locations *locations, struct images *images)
+{
+    /* Even with nothing in it, the kernel's space must not pass for an empty process's. */
+    return space_unmap(&images->pool, &locations->kernel, 0, 1) &&
+           (locations->assumed_kernel = images_assume_kernel(images, &locations->kernel));
+}
+
+/* Most 64-bit kernels own the upper half. Elsewhere kernel and user addresses may even overlap, and
+ * the kernel is preferred until an address falls outside it. */
+static size_t kernel_depth(const struct locations *locations, const struct profio_sample *sample)
+{
+    if (sample->kernel_depth != PROFIO_DEPTH_BY_ADDRESS)
+        return MIN_OF(sample->kernel_depth, sample->depth);
+    size_t depth = MIN_OF(sample->depth, 1u);
+    while (depth < sample->depth &&
+           (sample->pcs[0] >> 63 ? sample->pcs[depth] >> 63 != 0
+                                 : space_find(&locations->kernel, sample->pcs[depth] - 1) != NULL))
+        depth++;
+    return depth;
+}
+
+static bool resolve_guest(const struct lookup *lookup, const struct profio_sample *sample,
+                          size_t end, uint32_t *frames)
+{
+    for (size_t i = 0; i < end; i++) {
+        uint32_t number =
+            find_location(lookup, sample->pcs[i], i > 0 ? RETURN_ADDRESS : INTERRUPTED);
+        if (number == 0)
+            return false;
+        frames[i] = number - 1;
+    }
+    return true;
+}
+
+/* Until an exec is done, the kernel has still been entered from the old program. */
+static const struct space *space_of_caller(const struct process *process,
+                                           const struct profio_sample *sample, size_t split)
+{
+    bool is_former = sample->kernel && process->former.root && split < sample->depth &&
+                     !space_find(&process->space, sample->pcs[split]) &&
+                     space_find(&process->former, sample->pcs[split]);
+    return is_former ? &process->former : &process->space;
+}
+
+/* Turns the kernel's callers into the return addresses that they stand for. */
+static bool resolve_shifted(const struct lookup *lookup, const struct profio_sample *sample,
+                            size_t start, size_t end, uint32_t *frames)
+{
+    for (size_t i = start; i < end; i++) {
+        uint64_t pc = sample->pcs[i] + (i > start ? sample->kernel_caller_shift : 0);
+        if (!recall_locations(lookup, &pc, 1, i > start ? RETURN_ADDRESS : INTERRUPTED, frames + i))
+            return false;
+    }
+    return true;
+}
+
+static bool share_function(const struct locations *locations, uint32_t first, uint32_t second)
+{
+    const struct resolved_address *a = location_at(locations, first),
+                                  *b = location_at(locations, second);
+    return first == second || (a->image == b->image && a->function && b->function &&
+                               a->function->address == b->function->address);
+}
+
+/* The callers are those of where the interrupt arrived. They are also the sampled instruction's if
+ * that is in the same function, or in the one that called it. Otherwise they are unknown. */
+static bool keep_own_callers(const struct lookup *lookup, uint64_t interrupted_pc, uint32_t *frames,
+                             size_t *depth)
+{
+    const struct locations *locations = lookup->locations;
+    uint32_t interrupted;
+    if (!recall_locations(lookup, &interrupted_pc, 1, INTERRUPTED, &interrupted))
+        return false;
+    if (share_function(locations, frames[0], interrupted))
+        return true;
+    bool made_call = share_function(locations, frames[0], frames[1]);
+    *depth = made_call ? *depth - 1 : 1;
+    memmove(frames + 1, frames + 2, (*depth - 1) * sizeof *frames);
+    return true;
+}
+
+bool locations_resolve(struct locations *locations, struct images *images,
+                       const struct process *process, const struct profio_sample *sample,
+                       uint32_t *frames, size_t *depth)
+{
+    *depth = sample->depth;
+    if (sample->kernel_depth > 0 && !locations->kernel_is_mapped && !locations->assumed_kernel &&
+        !assume_kernel(locations, images))
+        return false;
+    size_t split = kernel_depth(locations, sample), guests = MIN_OF(sample->guest_depth, split);
+    struct lookup in_guest = {locations, images, NULL, false, false, 0};
+    struct lookup in_kernel = {locations, images, &locations->kernel, true, sample->traced, 0};
+    struct lookup in_process = {locations, images,         space_of_caller(process, sample, split),
+                                false,     sample->traced, process->pid};
+    return resolve_guest(&in_guest, sample, guests, frames) &&
+           (sample->kernel_caller_shift
+                ? resolve_shifted(&in_kernel, sample, guests, split, frames)
+                : resolve_chain(&in_kernel, sample, guests, split, frames)) &&
+           resolve_chain(&in_process, sample, split, sample->depth, frames) &&
+           (!sample->interrupted_pc || sample->depth < 2 ||
+            keep_own_callers(split > 0 ? &in_kernel : &in_process, sample->interrupted_pc, frames,
+                             depth));
+}
+
+static enum naming naming_of(const struct resolved_address *location)
+{
+    if (!location->image)
+        return NO_IMAGE;
+    return !location->placed || location->is_off_start ? NO_USABLE_FILE
+           : location->function                        ? NAMED
+           : location->is_ambiguous                    ? SEVERAL_SYMBOLS
+                                                       : NO_SYMBOL;
+}
+
+bool locations_copy(const struct locations *locations, struct profio_profile *profile)
+{
+    profile->shared.locations.count = 0;
+    for (uint32_t id = 0; id < table_count(&locations->distinct); id++) {
+        const struct resolved_address *own = location_at(locations, id);
+        struct location copy = {.address = own->address,
+                                .instruction = own->instruction,
+                                .image = own->image ? table_index(own->image) : NO_ID,
+                                .call_site = own->call_site,
+                                .kind = (uint8_t)own->kind,
+                                .naming = (uint8_t)naming_of(own),
+                                .follows_no_call = own->follows_no_call};
+        if (!vector_push(&profile->shared.locations, copy))
+            return false;
+    }
+    return true;
+}
+
+void locations_free(struct locations *locations)
+{
+    table_free(&locations->distinct);
+    pages_free(locations->recent, sizeof *locations->recent << RECENT_BITS);
+}

@@ -1,0 +1,78 @@
+/* The steps that fill in a profile, which the builder and a query share. Views never use them. */
+#ifndef MODEL_BUILDING_H
+#define MODEL_BUILDING_H
+
+#include "model/profile.h"
+
+/* A function that returns a bool or a pointer gives false or NULL when memory runs out. */
+
+/* Appends a copy of an event, with the next index. */
+struct profile_event *profile_add_event(struct profio_profile *profile,
+                                        const struct profile_event *event);
+
+/* Adds samples to a stack of the profile's table. `part` has their figures. */
+static inline bool profile_count_stack(struct profio_profile *profile, struct stack *stack,
+                                       const struct stack *part, uint64_t hook_weight)
+{
+    if (stack->samples == 0) {
+        struct profile_event *event = profile->events.items[stack_key(stack)->event];
+        stack->next = event->stacks;
+        event->stacks = stack;
+    }
+    stack->samples += part->samples;
+    stack->weight += part->weight;
+    stack->squared_weights += part->squared_weights;
+    return !UNLIKELY(hook_weight) ||
+           hook_weights_add(&profile->stack_hooks, table_index(stack), hook_weight);
+}
+
+/* A sample of the latest capture. */
+static inline struct timed_sample timed_sample_of(const struct profio_profile *profile,
+                                                  uint32_t stack, bool kernel, int64_t time_ns,
+                                                  uint64_t weight)
+{
+    return (struct timed_sample){stack, (profile->shared.captures.count - 1) & INT32_MAX, kernel,
+                                 time_ns, weight};
+}
+
+static inline bool profile_keep_sample(struct profio_profile *profile, struct timed_sample sample,
+                                       uint64_t hook_weight)
+{
+    return (!hook_weight ||
+            hook_weights_add(&profile->sample_hooks, profile->samples.count, hook_weight)) &&
+           vector_push(&profile->samples, sample);
+}
+
+/* Whether the event's samples also go into counters: all exact counts, and others for charts. */
+static inline bool profile_sums_samples(const struct profio_profile *profile,
+                                        const struct profio_event *event)
+{
+    return event->sampled
+               ? profile->readings.interval_ns && !(profile->flags & PROFIO_SKIP_ADDRESSES)
+               : profile->flags & PROFIO_SUM_READINGS;
+}
+
+/* Call if that is so. `sample` needs no stack. */
+enum profio_status profile_sum_sample(struct profio_profile *profile, uint32_t event,
+                                      uint32_t context, struct timed_sample sample,
+                                      uint64_t hook_weight, struct profio_error *error);
+
+/* Counts, sums and keeps a reading, as far as the profile's flags ask for that. */
+enum profio_status profile_add_reading(struct profio_profile *profile,
+                                       const struct timed_reading *timed,
+                                       struct profio_error *error);
+
+/* Fills in the ledgers and the images' shares from the stacks. It needs only the `image` and the
+ * `naming` of the locations, and may be called again when those change. */
+bool profile_account(struct profio_profile *profile);
+
+/* Fills in `listed_functions` anew. */
+bool profile_list_functions(struct profio_profile *profile);
+
+/* The last step, once all other tables are complete. */
+bool profile_complete(struct profio_profile *profile);
+
+/* Frees all but the builder. `profile` may be NULL. */
+void profile_free(struct profio_profile *profile);
+
+#endif

@@ -1,0 +1,131 @@
+#include "model/choice.h"
+
+#include <regex.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    MOST_SUGGESTIONS = 5
+};
+
+/* Whether `name` stands outside all brackets, after a scope or a result, and ahead of parameters.
+ */
+static bool ends_cxx_name(const char *whole, const char *name)
+{
+    size_t length = strlen(name);
+    int depth = 0;
+    for (const char *c = whole; *c; c++) {
+        if (depth <= 0 && (c == whole || c[-1] == ' ' || c[-1] == ':') &&
+            strncmp(c, name, length) == 0 && strchr("(<[", c[length]))
+            return true;
+        depth += (strchr("(<[", *c) != NULL) - (strchr(")>]", *c) != NULL);
+    }
+    return false;
+}
+
+static bool has_name(const struct profio_function *function, const char *name)
+{
+    size_t length = strlen(name);
+    const char *symbol = function->symbol;
+    if (strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]) &&
+        !text_ends_with(symbol + length, "@plt"))
+        return true;
+    return length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(function->name, name);
+}
+
+static enum profio_status mark_name(const struct profio_profile *profile, const char *name,
+                                    bool *chosen, struct profio_error *error)
+{
+    struct image_source *source = profile->shared.image_source;
+    char similar[sizeof error->cause / 2] = "";
+    size_t suggestions = 0, matches = 0;
+    for (size_t i = 0; i < profile->listed_functions.count; i++) {
+        const struct profio_function *function = profile->listed_functions.items[i];
+        if (!function->name)
+            continue;
+        bool is_match = has_name(function, name);
+        if (!is_match && function->has_address &&
+            !source->find_symbol(source, function_entry(function)->image, name, &function->address,
+                                 &is_match))
+            return fail_memory(error);
+        chosen[function->id] |= is_match;
+        matches += is_match;
+        if (!is_match && strstr(function->name, name) && !strstr(similar, function->name) &&
+            suggestions++ < MOST_SUGGESTIONS)
+            text_append(similar, sizeof similar, ", ", "%s", function->name);
+    }
+    if (matches > 0)
+        return source->check(source, NULL, error);
+    return fail(error, PROFIO_ERROR_ABSENT, NULL, "no function named '%s' has samples; %s%s", name,
+                *similar ? "these do: " : "if it was inlined, name the function around it",
+                similar);
+}
+
+static enum profio_status allocate_flags(const struct profio_profile *profile,
+                                         const char *const *list, bool **chosen,
+                                         struct profio_error *error)
+{
+    *chosen = NULL;
+    if (!list || !*list)
+        return PROFIO_OK;
+    *chosen = calloc(profile->shared.functions.count, sizeof **chosen);
+    return *chosen ? PROFIO_OK : fail_memory(error);
+}
+
+enum profio_status choose_by_name(const struct profio_profile *profile, const char *const *names,
+                                  bool **chosen, struct profio_error *error)
+{
+    enum profio_status status = allocate_flags(profile, names, chosen, error);
+    for (; status == PROFIO_OK && *chosen && *names; names++)
+        status = mark_name(profile, *names, *chosen, error);
+    return status;
+}
+
+static bool matches(const regex_t *expression, const char *text)
+{
+    return text && regexec(expression, text, 0, NULL, 0) == 0;
+}
+
+static enum profio_status mark_pattern(const struct profio_profile *profile, const char *pattern,
+                                       bool *chosen, struct warnings *warnings,
+                                       struct profio_error *error)
+{
+    regex_t expression;
+    errno = 0; /* glibc's regexec reports a failed allocation as no match */
+    int fault = regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
+    bool is_used = false;
+    for (size_t i = 0; i < profile->listed_functions.count; i++) {
+        const struct profio_function *function = profile->listed_functions.items[i];
+        /* As an expression, "[unresolved]" would match almost every name. */
+        if (strcmp(function->label, pattern) == 0 || text_compare(function->name, pattern) == 0 ||
+            (!fault && !text_starts_with(pattern, "[unresolved") &&
+             (matches(&expression, function->label) || matches(&expression, function->symbol))))
+            chosen[function->id] = is_used = true;
+    }
+    bool ran_out = fault == REG_ESPACE || memory_ran_out();
+    if (fault && !is_used && !ran_out) {
+        char cause[128];
+        regerror(fault, &expression, cause, sizeof cause);
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "pattern '%s': %s", pattern, cause);
+    }
+    if (!fault)
+        regfree(&expression);
+    if (ran_out ||
+        (!is_used &&
+         !warnings_add(warnings, "unused-pattern", NOTICE, NULL,
+                       "the pattern '%s' matches no function that has samples", pattern)))
+        return fail_memory(error);
+    return PROFIO_OK;
+}
+
+enum profio_status choose_by_pattern(const struct profio_profile *profile,
+                                     const char *const *patterns, bool **chosen,
+                                     struct warnings *warnings, struct profio_error *error)
+{
+    enum profio_status status = allocate_flags(profile, patterns, chosen, error);
+    for (; status == PROFIO_OK && *chosen && *patterns; patterns++)
+        status = mark_pattern(profile, *patterns, *chosen, warnings, error);
+    return status;
+}

@@ -1,0 +1,74 @@
+/* Accounts for the stacks: in the ledger of their event, and with each image that they touch. */
+#include "model/building.h"
+
+/* A location's image and naming share one word here, so that all of them stay in the cache. */
+enum {
+    NAMING_BITS = 3,
+    NAMING_MASK = (1 << NAMING_BITS) - 1
+};
+
+static void share_stack(struct image_share *share, const struct stack *stack, bool innermost)
+{
+    if (innermost)
+        share->innermost += stack->samples;
+    if (share->last_stack != table_index(stack) + 1)
+        share->anywhere += stack->samples;
+    share->last_stack = table_index(stack) + 1;
+}
+
+static void share_frame(struct profio_profile *profile, const struct stack *stack, uint64_t word,
+                        bool innermost)
+{
+    enum naming naming = (enum naming)(word & NAMING_MASK);
+    if (naming == NO_IMAGE)
+        return;
+    struct profile_image *image = &profile->images.items[word >> NAMING_BITS];
+    share_stack(&image->samples, stack, innermost);
+    if (naming == NO_SYMBOL || naming == SEVERAL_SYMBOLS)
+        share_stack(&image->unnamed, stack, innermost);
+    if (naming == SEVERAL_SYMBOLS)
+        share_stack(&image->ambiguous, stack, innermost);
+    if (naming == NO_USABLE_FILE)
+        share_stack(&image->blocked, stack, innermost);
+}
+
+static void account_for_event(struct profio_profile *profile, struct profile_event *event,
+                              const uint64_t *words)
+{
+    struct profio_ledger *ledger = &event->ledger;
+    ledger->attributed = ledger->unresolved = 0;
+    for (const struct stack *stack = event->stacks; stack; stack = stack_next(stack)) {
+        const uint32_t *locations = stack_key(stack)->locations;
+        size_t depth = stack_depth(stack);
+        if (depth > 0 && (words[locations[0]] & NAMING_MASK) == NAMED)
+            ledger->attributed += stack->samples;
+        else
+            ledger->unresolved += stack->samples;
+        uint64_t previous = UINT64_MAX;
+        for (size_t i = 0; i < depth; previous = words[locations[i++]])
+            if (words[locations[i]] != previous)
+                share_frame(profile, stack, words[locations[i]], i == 0);
+    }
+    ledger->filtered = ledger->read - ledger->attributed - ledger->unresolved;
+}
+
+bool profile_account(struct profio_profile *profile)
+{
+    size_t count = profile->shared.locations.count;
+    uint64_t *words = calloc(count + 1, sizeof *words);
+    if (!words)
+        return false;
+    for (uint32_t id = 0; id < count; id++) {
+        const struct location *location = profile_location(profile, id);
+        words[id] = (uint64_t)location->image << NAMING_BITS | location->naming;
+    }
+    for (size_t i = 0; i < profile->images.count; i++) {
+        struct profile_image *image = &profile->images.items[i];
+        image->samples = image->blocked = image->unnamed = image->ambiguous =
+            (struct image_share){0};
+    }
+    for (size_t i = 0; i < profile->events.count; i++)
+        account_for_event(profile, profile->events.items[i], words);
+    free(words);
+    return true;
+}

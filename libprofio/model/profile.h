@@ -1,0 +1,207 @@
+/* A profile: tables that refer to each other by id, and own their strings. The builder in fold/ or
+ * a query fills one in, and from then on it never changes. */
+#ifndef MODEL_PROFILE_H
+#define MODEL_PROFILE_H
+
+#include <profio/profile.h>
+
+#include "model/functions.h"
+#include "model/image_source.h"
+#include "model/images.h"
+#include "model/readings.h"
+#include "model/stacks.h"
+
+struct profile_event {
+    struct profio_event_totals totals;
+    struct profio_event event;
+    struct profio_ledger ledger;
+    const struct stack *stacks;
+    uint64_t captures; /* a hash of the ids of those that define it */
+};
+
+/* The tables that a query's result shares with the profile that it was made from. */
+struct shared_tables {
+    VECTOR(void *) captures; /* of struct profio_capture */
+    struct table threads;    /* whose keys are struct profio_thread */
+    struct table contexts;   /* whose keys are struct context */
+    VECTOR(struct function_entry) functions;
+    VECTOR(struct location) locations;
+    VECTOR(struct frame) frames;
+    struct table names; /* of processes, threads, regions and source files */
+    struct image_source *image_source;
+};
+
+struct profio_profile {
+    struct builder *builder; /* NULL once the profile is finished */
+    /* Those of its options, with the ones that they imply. A profile that read only the lines of
+     * its top functions lacks PROFIO_READ_LINES. */
+    size_t flags;
+    bool has_lines; /* of any function */
+    bool is_query;  /* so that `shared` belongs to another */
+    struct shared_tables shared;
+
+    VECTOR(void *) events; /* of struct profile_event */
+    VECTOR(struct profile_image) images;
+    struct table stacks;
+    VECTOR(struct timed_sample) samples; /* in the order of the captures, and then of time */
+    struct hook_weights stack_hooks, sample_hooks;
+    struct readings readings;
+    struct warnings warnings;
+
+    bool *used_locations;                  /* by id, in a query's result; NULL if all are used */
+    VECTOR(const void *) listed_functions; /* those of the used locations' frames, by rising id */
+    const struct image_index *image_index; /* NULL without PROFIO_INDEX_IMAGES */
+    struct arena arena;
+};
+
+/* These give the entry with an id. */
+
+static inline const struct profile_event *profile_event(const struct profio_profile *profile,
+                                                        size_t id)
+{
+    return profile->events.items[id];
+}
+
+static inline const struct profio_function *profile_function(const struct profio_profile *profile,
+                                                             uint32_t id)
+{
+    return &profile->shared.functions.items[id].function;
+}
+
+static inline const struct location *profile_location(const struct profio_profile *profile,
+                                                      uint32_t id)
+{
+    return &profile->shared.locations.items[id];
+}
+
+static inline const struct context *profile_context(const struct profio_profile *profile,
+                                                    uint32_t id)
+{
+    return table_key(table_at(&profile->shared.contexts, id));
+}
+
+/* NULL for NO_ID. */
+static inline const struct profile_image *profile_image(const struct profio_profile *profile,
+                                                        uint32_t id)
+{
+    return id == NO_ID ? NULL : &profile->images.items[id];
+}
+
+/* These follow one id to another. */
+
+static inline const struct profio_thread *context_thread(const struct profio_profile *profile,
+                                                         const struct context *context)
+{
+    return table_key(table_at(&profile->shared.threads, context->thread));
+}
+
+static inline const struct profile_image *function_image(const struct profio_profile *profile,
+                                                         const struct profio_function *function)
+{
+    return profile_image(profile, function_entry(function)->image);
+}
+
+static inline const struct profio_function *location_function(const struct profio_profile *profile,
+                                                              const struct location *location)
+{
+    return profile_function(profile, location->function);
+}
+
+/* The innermost position, which may be in an inlined function. */
+static inline struct source_line location_line(const struct profio_profile *profile,
+                                               const struct location *location)
+{
+    return profile->shared.frames.items[location->first_frame].line;
+}
+
+static inline const struct frame *skip_nameless_frames(const struct frame *frame)
+{
+    while (frame->function == NO_ID)
+        frame++;
+    return frame;
+}
+
+/* The innermost frame that views show. Inlined calls have theirs with PROFIO_EXPAND_INLINES. */
+static inline const struct frame *location_frames(const struct profio_profile *profile,
+                                                  const struct location *location)
+{
+    const struct frame *frames = profile->shared.frames.items;
+    return profile->flags & PROFIO_EXPAND_INLINES
+               ? skip_nameless_frames(frames + location->first_frame)
+               : frames + location->last_frame;
+}
+
+/* The next of its location's frames, or NULL. */
+static inline const struct frame *frame_outer(const struct frame *frame)
+{
+    return frame->is_last ? NULL : skip_nameless_frames(frame + 1);
+}
+
+static inline const struct profio_function *frame_function(const struct profio_profile *profile,
+                                                           const struct frame *frame)
+{
+    return profile_function(profile, frame->function);
+}
+
+/* For formats that give a function one file: 0 unless the frame's line is in that. */
+static inline uint32_t frame_own_line(const struct profio_profile *profile,
+                                      const struct frame *frame)
+{
+    const struct source_file *own = function_entry(frame_function(profile, frame))->file,
+                             *file = frame->line.file;
+    return own && file && own->identity == file->identity ? frame->line.number : 0;
+}
+
+/* The location at that depth of a chain, 0 being the innermost. */
+static inline const struct location *stack_location(const struct profio_profile *profile,
+                                                    const struct stack *stack, size_t depth)
+{
+    return profile_location(profile, stack_key(stack)->locations[depth]);
+}
+
+/* The innermost. */
+static inline const struct profio_function *stack_function(const struct profio_profile *profile,
+                                                           const struct stack *stack)
+{
+    return profile_function(
+        profile, stack_depth(stack) > 0
+                     ? location_frames(profile, stack_location(profile, stack, 0))->function
+                     : UNRESOLVED_FUNCTION);
+}
+
+static inline const struct context *stack_context(const struct profio_profile *profile,
+                                                  const struct stack *stack)
+{
+    return profile_context(profile, stack_key(stack)->context);
+}
+
+static inline const struct stack *sample_stack(const struct profio_profile *profile,
+                                               const struct timed_sample *sample)
+{
+    return table_at(&profile->stacks, sample->stack);
+}
+
+/* The first stack of its event that is of another capture, if those are kept apart; or NULL. */
+const struct stack *stack_past_capture(const struct profio_profile *profile,
+                                       const struct stack *stack);
+
+/* Whether any of its chains says more than where the sample fell. */
+bool event_has_callers(const struct profio_profile *profile, const struct profile_event *event);
+
+/* The next event that has samples, or NULL. Start with NULL. */
+const struct profile_event *profile_next_sampled(const struct profio_profile *profile,
+                                                 const struct profile_event *event);
+
+/* The next event that the filter has not left out as a whole, or NULL. Start with NULL. */
+const struct profio_event_totals *profile_next_selected(const struct profio_profile *profile,
+                                                        const struct profio_event_totals *totals);
+
+/* Fails unless the profile is finished and has the flags in `needs`. PROFIO_MERGE_TASKS and
+ * PROFIO_SKIP_ADDRESSES leave things out, so it may have those only if `needs` has them. `user`
+ * names what has the needs, for the message. */
+enum profio_status profile_check(const struct profio_profile *profile, size_t needs,
+                                 const char *user, struct profio_error *error);
+
+#define ANY_PROFILE (PROFIO_MERGE_TASKS | PROFIO_SKIP_ADDRESSES)
+
+#endif

@@ -1,0 +1,309 @@
+/* Makes a profile of part of another. The result shares the tables of names and locations, and
+ * counts the chosen stacks, samples and readings anew. */
+#include <profio/query.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "model/building.h"
+#include "model/choice.h"
+#include "model/filter.h"
+
+struct selection {
+    const struct profio_profile *whole;
+    struct profio_profile *part;
+    const struct profio_filter *filter;
+    bool *focused, *ignored; /* by function id; NULL if there are no such patterns */
+};
+
+/* Asks the filter about a record with what the profile still knows of it. */
+static bool passes_filter(const struct selection *selection, uint32_t event, uint32_t context_id,
+                          struct profio_record record)
+{
+    const struct context *context = profile_context(selection->whole, context_id);
+    const struct profio_thread *thread = context_thread(selection->whole, context);
+    record.pid = thread->pid;
+    record.tid = thread->tid;
+    record.cpu = context->cpu;
+    return profile_event(selection->part, event)->totals.selected &&
+           filter_keeps(selection->filter, &record, thread->comm);
+}
+
+static bool keeps_task(const struct selection *selection, uint32_t event, uint32_t context)
+{
+    return passes_filter(selection, event, context,
+                         (struct profio_record){.kind = PROFIO_RECORD_SAMPLE});
+}
+
+static bool has_marked_function(const struct profio_profile *profile, const struct stack *stack,
+                                const bool *marks)
+{
+    for (size_t i = 0; i < stack_depth(stack); i++)
+        for (const struct frame *frame =
+                 location_frames(profile, stack_location(profile, stack, i));
+             frame; frame = frame_outer(frame))
+            if (marks[frame->function])
+                return true;
+    return stack_depth(stack) == 0 && marks[UNRESOLVED_FUNCTION];
+}
+
+static bool passes_patterns(const struct selection *selection, const struct stack *stack)
+{
+    return (!selection->focused ||
+            has_marked_function(selection->part, stack, selection->focused)) &&
+           !(selection->ignored && has_marked_function(selection->part, stack, selection->ignored));
+}
+
+/* Adds `figures` to the part's copy of a stack, and returns that. NULL when memory runs out. */
+static const struct stack *count_stack(struct profio_profile *part, const struct stack *stack,
+                                       const struct stack *figures, uint64_t hook_weight)
+{
+    struct profile_event *event = part->events.items[stack_key(stack)->event];
+    event->totals.weight += figures->weight;
+    event->totals.hook_weight += hook_weight;
+    for (size_t i = 0; i < stack_depth(stack); i++)
+        part->used_locations[stack_key(stack)->locations[i]] = true;
+    struct stack *copy =
+        table_get(&part->stacks, stack_key(stack), table_key_size(stack), sizeof *copy, NULL);
+    return copy && profile_count_stack(part, copy, figures, hook_weight) ? copy : NULL;
+}
+
+static bool copy_series(const struct selection *selection)
+{
+    const struct readings *from = &selection->whole->readings;
+    struct readings *to = &selection->part->readings;
+    for (size_t i = 0; i < table_count(&from->series); i++) {
+        const struct series *series = table_key(table_at(&from->series, i));
+        if (!keeps_task(selection, series->event, series->context))
+            continue;
+        struct tally *copy = table_get(&to->series, series, sizeof *series, sizeof *copy, NULL);
+        if (!copy)
+            return false;
+        *copy = *(const struct tally *)table_at(&from->series, i);
+    }
+    for (size_t i = 0; i < table_count(&from->points); i++) {
+        struct point point = *(const struct point *)table_key(table_at(&from->points, i));
+        const void *series = table_find(
+            &to->series, table_key(table_at(&from->series, point.series)), sizeof(struct series));
+        if (!series)
+            continue;
+        point.series = table_index(series);
+        struct tally *copy = table_get(&to->points, &point, sizeof point, sizeof *copy, NULL);
+        if (!copy)
+            return false;
+        *copy = *(const struct tally *)table_at(&from->points, i);
+    }
+    return true;
+}
+
+static bool copy_reading_counts(const struct selection *selection)
+{
+    const struct profio_profile *whole = selection->whole;
+    struct profio_profile *part = selection->part;
+    for (size_t i = 0; part->flags & PROFIO_MERGE_TASKS && i < part->events.count; i++) {
+        struct profio_event_totals *totals =
+            &((struct profile_event *)part->events.items[i])->totals;
+        totals->readings = totals->selected ? profile_event(whole, i)->totals.readings : 0;
+    }
+    for (size_t i = 0; i < table_count(&whole->readings.counts); i++) {
+        const uint64_t *count = table_at(&whole->readings.counts, i);
+        const struct reading_origin *origin = table_key(count);
+        if (!keeps_task(selection, origin->event, origin->context))
+            continue;
+        ((struct profile_event *)part->events.items[origin->event])->totals.readings += *count;
+        if (!readings_count(&part->readings, *origin, *count))
+            return false;
+    }
+    return true;
+}
+
+/* For a profile that has only sums. */
+static bool copy_stacks(const struct selection *selection)
+{
+    const struct profio_profile *whole = selection->whole;
+    for (size_t i = 0; i < table_count(&whole->stacks); i++) {
+        const struct stack *stack = table_at(&whole->stacks, i);
+        if (keeps_task(selection, stack_key(stack)->event, stack_key(stack)->context) &&
+            passes_patterns(selection, stack) &&
+            !count_stack(selection->part, stack, stack, hook_weight_at(&whole->stack_hooks, i)))
+            return false;
+    }
+    return true;
+}
+
+/* With `sums`, it also goes into the counters. */
+static enum profio_status replay_sample(const struct selection *selection, size_t id, bool sums,
+                                        struct profio_error *error)
+{
+    struct profio_profile *part = selection->part;
+    struct timed_sample sample = selection->whole->samples.items[id];
+    const struct stack *stack = sample_stack(selection->whole, &sample);
+    const struct stack_key *key = stack_key(stack);
+    struct profio_record record = {
+        .kind = PROFIO_RECORD_SAMPLE, .time_ns = sample.time_ns, .as.sample.kernel = sample.kernel};
+    if (!passes_filter(selection, key->event, key->context, record) ||
+        !passes_patterns(selection, stack))
+        return PROFIO_OK;
+    uint64_t hook_weight = hook_weight_at(&selection->whole->sample_hooks, id);
+    double recorded = (double)(sample.weight + hook_weight);
+    const struct stack *copy = count_stack(
+        part, stack, &(struct stack){1, sample.weight, recorded * recorded, NULL}, hook_weight);
+    sample.stack = copy ? table_index(copy) : NO_ID;
+    if (!copy || !profile_keep_sample(part, sample, hook_weight))
+        return fail_memory(error);
+    return sums && profile_sums_samples(part, &profile_event(part, key->event)->event)
+               ? profile_sum_sample(part, key->event, key->context, sample, hook_weight, error)
+               : PROFIO_OK;
+}
+
+static enum profio_status replay_reading(const struct selection *selection,
+                                         const struct timed_reading *timed,
+                                         struct profio_error *error)
+{
+    struct profio_record record = {.kind = PROFIO_RECORD_READING, .time_ns = timed->time_ns};
+    return passes_filter(selection, timed->event, timed->context, record)
+               ? profile_add_reading(selection->part, timed, error)
+               : PROFIO_OK;
+}
+
+static bool has_summed_readings(const struct profio_profile *profile)
+{
+    for (size_t i = 0; !(profile->flags & PROFIO_KEEP_READINGS) && i < profile->events.count; i++)
+        if (profile_event(profile, i)->totals.readings > 0)
+            return true;
+    return false;
+}
+
+static bool has_summed_samples(const struct profio_profile *profile)
+{
+    for (const struct profile_event *event = NULL; (event = profile_next_sampled(profile, event));)
+        if (profile_sums_samples(profile, &event->event))
+            return true;
+    return false;
+}
+
+/* Single samples and readings are counted anew, capture by capture. Where the profile has only
+ * their sums, those are copied. */
+static enum profio_status select_records(const struct selection *selection,
+                                         struct profio_error *error)
+{
+    const struct profio_profile *whole = selection->whole;
+    bool keeps_samples = whole->flags & PROFIO_KEEP_SAMPLES;
+    bool sums_anew = keeps_samples && !has_summed_readings(whole);
+    if ((!keeps_samples && !copy_stacks(selection)) ||
+        (!sums_anew && !(copy_series(selection) && copy_reading_counts(selection))))
+        return fail_memory(error);
+    const struct timed_reading *readings = whole->readings.timed.items;
+    size_t sample = 0, reading = 0, reading_count = sums_anew ? whole->readings.timed.count : 0;
+    enum profio_status status = PROFIO_OK;
+    while (status == PROFIO_OK && (sample < whole->samples.count || reading < reading_count)) {
+        if (reading == reading_count ||
+            (sample < whole->samples.count &&
+             whole->samples.items[sample].capture <= readings[reading].capture))
+            status = replay_sample(selection, sample++, sums_anew, error);
+        else
+            status = replay_reading(selection, &readings[reading++], error);
+    }
+    return status;
+}
+
+static enum profio_status check_query(const struct profio_profile *profile,
+                                      const struct profio_query *query, struct profio_error *error)
+{
+    if (query->flags > PROFIO_QUERY_NO_INLINES)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown or conflicting query flags");
+    bool has_patterns = (query->focus && *query->focus) || (query->ignore && *query->ignore);
+    size_t needs = filter_needs_tasks(query->filter) ? PROFIO_SKIP_ADDRESSES : ANY_PROFILE;
+    if (has_patterns)
+        needs &= ~(size_t)PROFIO_SKIP_ADDRESSES;
+    if (query->flags & PROFIO_QUERY_INLINES)
+        needs |= PROFIO_READ_LINES;
+    if (filter_needs_times(query->filter) || filter_needs_modes(query->filter) ||
+        (has_patterns && has_summed_samples(profile)))
+        needs |= PROFIO_KEEP_SAMPLES | (has_summed_readings(profile) ? PROFIO_KEEP_READINGS : 0);
+    enum profio_status status = profile_check(profile, needs, "this query", error);
+    if (status == PROFIO_OK && query->flags & PROFIO_QUERY_INLINES && !profile->has_lines)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "inlined functions need the DWARF that PROFIO_NO_LINES leaves unread");
+    for (size_t i = 0; status == PROFIO_OK && i < profile->shared.captures.count; i++)
+        status = filter_check_capture(query->filter, profile->shared.captures.items[i], error);
+    return status == PROFIO_OK ? filter_check_events(query->filter, profile, error) : status;
+}
+
+/* Gives the part all that does not depend on which samples it has. */
+static bool start_part(const struct selection *selection, size_t query_flags)
+{
+    const struct profio_profile *whole = selection->whole;
+    struct profio_profile *part = selection->part;
+    *part = (struct profio_profile){.flags = whole->flags,
+                                    .has_lines = whole->has_lines,
+                                    .is_query = true,
+                                    .shared = whole->shared,
+                                    .readings.interval_ns = whole->readings.interval_ns,
+                                    .used_locations = whole->used_locations};
+    if (query_flags)
+        part->flags &= ~(size_t)PROFIO_EXPAND_INLINES;
+    if (query_flags & PROFIO_QUERY_INLINES)
+        part->flags |= PROFIO_EXPAND_INLINES;
+    if (!(whole->flags & PROFIO_KEEP_SAMPLES))
+        part->flags &= ~(size_t)PROFIO_KEEP_READINGS;
+    for (size_t i = 0; i < whole->events.count; i++) {
+        struct profile_event event = *profile_event(whole, i);
+        event.stacks = NULL;
+        event.totals.weight = event.totals.hook_weight = event.totals.readings = 0;
+        event.totals.selected &= filter_keeps_event(selection->filter, event.event.name);
+        if (!profile_add_event(part, &event))
+            return false;
+    }
+    for (size_t i = 0; i < whole->images.count; i++)
+        if (!vector_push(&part->images, whole->images.items[i]))
+            return false;
+    /* The patterns may match any function of the whole. */
+    return warnings_copy_from(&part->warnings, &whole->warnings, 0) &&
+           profile_list_functions(part) &&
+           (part->used_locations =
+                arena_alloc(&part->arena, whole->shared.locations.count * sizeof(bool)));
+}
+
+static enum profio_status fill_part(struct selection *selection, const struct profio_query *query,
+                                    struct profio_error *error)
+{
+    struct profio_profile *part = selection->part;
+    if (!part || !start_part(selection, query->flags))
+        return fail_memory(error);
+    enum profio_status status =
+        choose_by_pattern(part, query->focus, &selection->focused, &part->warnings, error);
+    if (status == PROFIO_OK)
+        status =
+            choose_by_pattern(part, query->ignore, &selection->ignored, &part->warnings, error);
+    if (status == PROFIO_OK)
+        status = select_records(selection, error);
+    if (status != PROFIO_OK)
+        return status;
+    for (uint32_t id = 0; id < part->shared.locations.count; id++)
+        if (part->used_locations[id] && profile_location(part, id)->call_site != NO_ID)
+            part->used_locations[profile_location(part, id)->call_site] = true;
+    return profile_account(part) && profile_complete(part) ? PROFIO_OK : fail_memory(error);
+}
+
+enum profio_status profio_profile_query(const struct profio_profile *profile,
+                                        const struct profio_query *given,
+                                        struct profio_profile **result, struct profio_error *error)
+{
+    *result = NULL;
+    struct profio_query query;
+    enum profio_status status = options_read(&query, sizeof query, given, error);
+    if (status == PROFIO_OK)
+        status = check_query(profile, &query, error);
+    if (status != PROFIO_OK)
+        return status;
+    struct selection selection = {
+        .whole = profile, .part = malloc(sizeof **result), .filter = query.filter};
+    status = fill_part(&selection, &query, error);
+    free(selection.focused);
+    free(selection.ignored);
+    if (status == PROFIO_OK)
+        *result = selection.part;
+    else
+        profile_free(selection.part);
+    return status;
+}

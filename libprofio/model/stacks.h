@@ -1,0 +1,73 @@
+/* The distinct stacks of a profile, and its single samples. */
+#ifndef MODEL_STACKS_H
+#define MODEL_STACKS_H
+
+#include <profio/rows.h>
+
+#include "base/cursor.h"
+#include "base/table.h"
+
+/* Who ran, and where. Many stacks share one. */
+struct context {
+    int64_t cpu;
+    uint32_t thread;
+    uint32_t capture; /* 0 unless captures are kept apart */
+};
+
+/* The key of a struct stack in the profile's table. All are ids. */
+struct stack_key {
+    uint32_t event, context;
+    uint32_t locations[]; /* innermost first */
+};
+
+struct stack {
+    uint64_t samples, weight;
+    double squared_weights;   /* for confidence intervals, when weights differ */
+    const struct stack *next; /* of the same event; the newest come first */
+};
+
+struct timed_sample {
+    uint32_t stack;
+    unsigned capture : 31, kernel : 1;
+    int64_t time_ns;
+    uint64_t weight;
+};
+
+/* The measured cost of a trace's hooks, by the id of a stack or a sample. It ends after the last
+ * that has any, so it is empty for most profiles. */
+struct hook_weights {
+    VECTOR(uint64_t) list;
+};
+
+/* False when memory runs out. */
+bool hook_weights_add(struct hook_weights *weights, size_t id, uint64_t weight);
+
+static inline uint64_t hook_weight_at(const struct hook_weights *weights, size_t id)
+{
+    return id < weights->list.count ? weights->list.items[id] : 0;
+}
+
+static inline const struct stack_key *stack_key(const struct stack *stack)
+{
+    return table_key(stack);
+}
+
+static inline size_t stack_depth(const struct stack *stack)
+{
+    return (table_key_size(stack) - sizeof(struct stack_key)) / sizeof(uint32_t);
+}
+
+/* Gives `stack->next`, and prefetches the stacks that follow, which mostly lie just below. */
+static inline const struct stack *stack_next(const struct stack *stack)
+{
+    fetch_near(stack, -FETCH_AHEAD);
+    fetch_near(stack, -FETCH_AHEAD - CACHE_LINE);
+    return stack->next;
+}
+
+static inline struct profio_amount stack_amount(const struct stack *stack)
+{
+    return (struct profio_amount){stack->samples, stack->weight};
+}
+
+#endif

@@ -1,0 +1,223 @@
+#include "views/calls/paths.h"
+
+enum {
+    STACKS_AT_ONCE = 32
+};
+
+/* `start` is where the present stack's ranks begin in the chain. */
+static inline bool extend_chain(struct paths *paths, size_t start, uint32_t rank)
+{
+    return (paths->joins_unresolved && paths->chain.count > start &&
+            paths->chain.items[paths->chain.count - 1] == rank &&
+            !ranking_at(paths->ranking, rank)->name) ||
+           vector_push(&paths->chain, rank);
+}
+
+static bool append_stack(struct paths *paths, const struct stack *stack)
+{
+    const struct profio_profile *profile = paths->profile;
+    const uint32_t *locations = stack_key(stack)->locations, *ranks = paths->ranking->ranks;
+    size_t depth = stack_depth(stack), start = paths->chain.count;
+    bool ok = true;
+    for (size_t i = 0; ok && i < depth; i++) {
+        uint32_t *single =
+            location_map_at(&paths->single_ranks, profile, locations[i], sizeof *single);
+        if (!single)
+            return false;
+        if (*single) {
+            ok = extend_chain(paths, start, *single - 1);
+            continue;
+        }
+        const struct frame *frame =
+            location_frames(profile, profile_location(profile, locations[i]));
+        if (frame->is_last)
+            *single = ranks[frame->function] + 1;
+        for (; ok && frame; frame = frame_outer(frame))
+            ok = extend_chain(paths, start, ranks[frame->function]);
+    }
+    return ok && (depth > 0 || extend_chain(paths, start, ranks[UNRESOLVED_FUNCTION]));
+}
+
+bool paths_trace(struct paths *paths, const struct stack *stack)
+{
+    paths->chain.count = 0;
+    return append_stack(paths, stack);
+}
+
+static void reverse(uint32_t *ranks, size_t count)
+{
+    for (size_t low = 0, high = count; low + 1 < high; low++, high--) {
+        uint32_t rank = ranks[low];
+        ranks[low] = ranks[high - 1];
+        ranks[high - 1] = rank;
+    }
+}
+
+void paths_reverse_chain(struct paths *paths)
+{
+    reverse(paths->chain.items, paths->chain.count);
+}
+
+static void charge(struct paths *paths, struct path *path, struct profio_amount amount)
+{
+    amount_add(&path->self, amount);
+    amount_add(&paths->whole, amount);
+}
+
+static void note_ranks(struct paths *paths, const uint32_t *ranks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        paths->rank_mask |= ranks[i];
+}
+
+bool paths_add(struct paths *paths, const uint32_t *ranks, size_t length,
+               struct profio_amount amount)
+{
+    note_ranks(paths, ranks, length);
+    struct path *path = table_get(&paths->table, ranks, length * sizeof *ranks, sizeof *path, NULL);
+    if (path)
+        charge(paths, path, amount);
+    return path != NULL;
+}
+
+/* Takes some stacks off the list at `next`. */
+static bool add_stacks(struct paths *paths, const struct stack **next)
+{
+    struct table_request requests[STACKS_AT_ONCE];
+    const struct stack *stack = *next;
+    size_t count = 0, starts[STACKS_AT_ONCE + 1] = {0};
+    for (paths->chain.count = 0; *next && count < STACKS_AT_ONCE; *next = stack_next(*next)) {
+        if (!append_stack(paths, *next))
+            return false;
+        starts[++count] = paths->chain.count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        reverse(paths->chain.items + starts[i], starts[i + 1] - starts[i]);
+        requests[i].key = paths->chain.items + starts[i];
+        requests[i].key_size = (starts[i + 1] - starts[i]) * sizeof(uint32_t);
+    }
+    note_ranks(paths, paths->chain.items, paths->chain.count);
+    if (!table_get_many(&paths->table, requests, count, sizeof(struct path)))
+        return false;
+    for (size_t i = 0; i < count; i++, stack = stack->next)
+        charge(paths, requests[i].value, stack_amount(stack));
+    return true;
+}
+
+bool paths_add_event(struct paths *paths, const struct profile_event *event)
+{
+    for (const struct stack *stack = event->stacks; stack;)
+        if (!add_stacks(paths, &stack))
+            return false;
+    return true;
+}
+
+size_t path_overlap(const struct path *a, const struct path *b)
+{
+    if (!a)
+        return 0;
+    const uint32_t *left = path_ranks(a), *right = path_ranks(b);
+    size_t length = MIN_OF(path_length(a), path_length(b)), overlap = 0;
+    while (overlap < length && left[overlap] == right[overlap])
+        overlap++;
+    return overlap;
+}
+
+/* In sorted order, a path branches off the one before it, which ends at the last node. */
+static bool add_branch(struct paths *paths, const struct path *path, size_t overlap)
+{
+    uint32_t parent = overlap ? (uint32_t)paths->nodes.count - 1 : PROFIO_NO_NODE;
+    while (overlap && paths->nodes.items[parent].depth >= overlap)
+        parent = paths->nodes.items[parent].parent;
+    for (size_t depth = overlap; depth < path_length(path); depth++) {
+        struct node node = {
+            .rank = path_ranks(path)[depth], .depth = (uint32_t)depth, .parent = parent};
+        if (depth + 1 == path_length(path)) {
+            node.path = path;
+            node.total = path->self;
+        }
+        parent = (uint32_t)paths->nodes.count;
+        if (parent == PROFIO_NO_NODE || !vector_push(&paths->nodes, node))
+            return false;
+    }
+    return true;
+}
+
+bool paths_make_tree(struct paths *paths)
+{
+    bool ok = paths_sort(paths);
+    for (size_t i = 0; ok && i < paths->sorted.count; i++) {
+        const struct path *path = paths->sorted.items[i];
+        ok = add_branch(paths, path, path_overlap(i ? paths->sorted.items[i - 1] : NULL, path));
+    }
+    for (size_t i = paths->nodes.count; i-- > 0;) {
+        const struct node *node = &paths->nodes.items[i];
+        if (node->parent != PROFIO_NO_NODE)
+            amount_add(&paths->nodes.items[node->parent].total, node->total);
+    }
+    return ok;
+}
+
+/* The roots come first, and each other node after its parent. */
+static int compare_siblings(const void *left, const void *right)
+{
+    const struct node *a = *(void *const *)left, *b = *(void *const *)right;
+    int order = COMPARE((uint32_t)(a->parent + 1), (uint32_t)(b->parent + 1));
+    order = order ? order : COMPARE(b->total.weight, a->total.weight);
+    return order ? order : COMPARE(a->rank, b->rank);
+}
+
+struct node_move {
+    uint32_t descendants, place;
+};
+
+static void move_nodes(const struct node *nodes, const struct node **order, size_t count,
+                       struct node_move *moves, struct node *moved)
+{
+    for (size_t i = count; i-- > 0;) {
+        order[i] = &nodes[i];
+        if (nodes[i].parent != PROFIO_NO_NODE)
+            moves[nodes[i].parent].descendants += moves[i].descendants + 1;
+    }
+    qsort(order, count, sizeof *order, compare_siblings);
+    uint32_t next = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct node node = *order[i];
+        if (node.parent != PROFIO_NO_NODE) {
+            node.parent = moves[node.parent].place;
+            next = i > 0 && order[i - 1]->parent == order[i]->parent ? next : node.parent + 1;
+        }
+        struct node_move *move = &moves[order[i] - nodes];
+        move->place = next;
+        moved[next] = node;
+        next += move->descendants + 1;
+    }
+}
+
+bool paths_make_heavy_tree(struct paths *paths)
+{
+    if (!paths_make_tree(paths))
+        return false;
+    size_t count = paths->nodes.count;
+    const struct node **order = calloc(count + 1, sizeof *order);
+    struct node_move *moves = calloc(count + 1, sizeof *moves);
+    struct node *moved = order && moves ? calloc(count + 1, sizeof *moved) : NULL;
+    if (moved) {
+        move_nodes(paths->nodes.items, order, count, moves, moved);
+        free(paths->nodes.items);
+        paths->nodes.items = moved;
+        paths->nodes.capacity = count;
+    }
+    free(order);
+    free(moves);
+    return moved != NULL;
+}
+
+void paths_free(struct paths *paths)
+{
+    table_free(&paths->table);
+    location_map_free(&paths->single_ranks);
+    free(paths->chain.items);
+    free(paths->sorted.items);
+    free(paths->nodes.items);
+}

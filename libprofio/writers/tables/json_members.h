@@ -1,0 +1,19 @@
+/* The members that JSON documents and the HTML report share. */
+#ifndef WRITERS_TABLES_JSON_MEMBERS_H
+#define WRITERS_TABLES_JSON_MEMBERS_H
+
+#include "writers/core/json_stream.h"
+#include "writers/tables/describe.h"
+
+void json_put_labels(struct json *json);
+void json_put_ledger(struct json *json, const struct profio_ledger *ledger);
+void json_put_captures(struct json *json, const struct profio_profile *profile);
+
+/* `further` has a view's own warnings. */
+void json_put_warnings(struct json *json, const struct profio_profile *profile,
+                       const struct warnings *further);
+
+void json_put_diff_captures(struct json *json, const struct profio_diff *diff);
+void json_put_diff_warnings(struct json *json, const struct profio_diff *diff);
+
+#endif

@@ -1,0 +1,228 @@
+#include "writers/text/page.h"
+
+#include <inttypes.h>
+#include <langinfo.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+#include <wchar.h>
+
+#define ELLIPSIS "..."
+
+enum {
+    GUTTER = 2,
+    ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1,
+    USEFUL_PATH = 16,
+    USEFUL_NAME = 18,
+    AMPLE_NAME = 40,
+    WIDEST_ALIGNED = 80,
+    BYTES_FOR_A_COLUMN = 8, /* enough for a character and its accents */
+    SHORT_TEXT = 10,
+    NARROWEST = ELLIPSIS_WIDTH + 2
+};
+
+const char *page_format(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_format_list(&page->arena, format, arguments);
+    va_end(arguments);
+    writer_require(page->writer, text);
+    return text ? text : "";
+}
+
+const char *page_number(struct page *page, uint64_t number)
+{
+    return page_format(page, "%" PRIu64, number);
+}
+
+/* More than a line can show. Rows that repeat a long name then need not each hold it. */
+static int most_bytes(const struct page *page)
+{
+    size_t width = MAX_OF(page->writer->width, WIDEST_ALIGNED);
+    return width > INT_MAX / BYTES_FOR_A_COLUMN ? INT_MAX : (int)width * BYTES_FOR_A_COLUMN;
+}
+
+const char *page_cut(struct page *page, const char *name)
+{
+    int most = most_bytes(page);
+    return name[strnlen(name, (size_t)most)] ? page_format(page, "%.*s", most, name) : name;
+}
+
+bool page_can_draw(const struct page *page)
+{
+    return page->writer->is_terminal && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+/* Steps over one character of escaped text and returns the columns that it takes. */
+static size_t advance(const char **text)
+{
+    uint32_t c;
+    *text += text_decode(*text, &c);
+    int width = c < 0x80 ? 1 : wcwidth((wchar_t)c);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+/* The end of the longest start of `text` that fits; `used` gets its width. */
+static const char *fitting_end(const char *text, size_t room, size_t *used)
+{
+    *used = 0;
+    for (const char *next = text; *text; text = next) {
+        size_t width = advance(&next);
+        if (width > room - *used)
+            break;
+        *used += width;
+    }
+    return text;
+}
+
+static void write_inked(const struct page *page, enum ink ink, const char *before, const char *text,
+                        const char *end, const char *after)
+{
+    static const char *const codes[] = {"",         "\033[1m",    "\033[2m",
+                                        "\033[33m", "\033[1;31m", "\033[32m"};
+    bool inked = page->writer->color && ink != INK_PLAIN;
+    fprintf(page->writer->stream, "%s%s%.*s%s%s", inked ? codes[ink] : "", before,
+            (int)(end - text), text, after, inked ? "\033[0m" : "");
+}
+
+void page_paragraph(struct page *page, enum ink ink, size_t indent, const char *text)
+{
+    text = writer_one_line(page->writer, text);
+    for (size_t margin = indent; *text && writer_goes_on(page->writer); margin = indent + GUTTER) {
+        size_t used, room = MAX_OF(page->writer->width, margin + NARROWEST) - margin;
+        const char *end = fitting_end(text, room, &used), *space = end;
+        while (*end && space > text && *space != ' ')
+            space--;
+        end = space > text ? space : end;
+        fprintf(page->writer->stream, "%*s", (int)margin, "");
+        write_inked(page, ink, "", text, end, "");
+        fputc('\n', page->writer->stream);
+        text = end + strspn(end, " ");
+    }
+}
+
+void page_gap(struct page *page)
+{
+    fputc('\n', page->writer->stream);
+}
+
+void page_cell(struct page *page, enum ink ink, const char *text)
+{
+    struct column *column = &page->columns[page->cells.count % page->column_count];
+    if (column->fit == FIT_PATH) {
+        size_t length = strlen(text);
+        text += length - MIN_OF(length, (size_t)most_bytes(page));
+    } else {
+        text = page_cut(page, text);
+    }
+    struct page_cell cell = {page_format(page, "%s", writer_one_line(page->writer, text)), 0, ink};
+    fitting_end(cell.text, SIZE_MAX, &cell.width);
+    column->width = MAX_OF(column->width, cell.width);
+    writer_require(page->writer, vector_push(&page->cells, cell));
+}
+
+void page_column(struct page *page, const char *title, enum column_fit fit)
+{
+    page->columns[page->column_count++] = (struct column){fit, 0};
+    page_cell(page, INK_DIM, title);
+}
+
+static size_t excess_width(const struct page *page)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < page->column_count; i++)
+        total += page->columns[i].width ? GUTTER + page->columns[i].width : 0;
+    return total - MIN_OF(total, page->writer->width);
+}
+
+static void narrow(struct page *page, enum column_fit fit, size_t least)
+{
+    for (size_t i = page->column_count; i-- > 0;) {
+        struct column *column = &page->columns[i];
+        size_t excess = excess_width(page);
+        if (column->fit == fit && column->width > least && excess > 0)
+            column->width -= least == 0 ? column->width : MIN_OF(excess, column->width - least);
+    }
+}
+
+/* Returns the width that it wrote. */
+static size_t write_cell(const struct page *page, const struct page_cell *cell,
+                         const struct column *column)
+{
+    const char *text = cell->text, *end = text + strlen(text);
+    size_t width = cell->width;
+    if (width <= column->width) {
+        write_inked(page, cell->ink, "", text, end, "");
+        return width;
+    }
+    size_t room = column->width - ELLIPSIS_WIDTH;
+    if (column->fit == FIT_PATH) {
+        while (width > room)
+            width -= advance(&text);
+        write_inked(page, cell->ink, ELLIPSIS, text, end, "");
+    } else {
+        write_inked(page, cell->ink, "", text, fitting_end(text, room, &width), ELLIPSIS);
+    }
+    return width + ELLIPSIS_WIDTH;
+}
+
+static void write_row(const struct page *page, const struct page_cell *cells)
+{
+    size_t padding = 0; /* written only ahead of text, so that no line ends in spaces */
+    for (size_t i = 0; i < page->column_count; i++) {
+        const struct column *column = &page->columns[i];
+        if (column->width == 0)
+            continue;
+        bool is_number = column->fit == FIT_NUMBER || column->fit == FIT_OPTIONAL;
+        /* Where nothing is cut, one long text must not push the other rows out of sight. */
+        size_t room = is_number || page->writer->width == SIZE_MAX
+                          ? MIN_OF(column->width, WIDEST_ALIGNED)
+                          : column->width;
+        if (cells[i].width == 0) {
+            padding += GUTTER + room;
+            continue;
+        }
+        padding += GUTTER + (is_number ? room - MIN_OF(room, cells[i].width) : 0);
+        fprintf(page->writer->stream, "%*s", (int)padding, "");
+        size_t width = write_cell(page, &cells[i], column);
+        padding = is_number ? 0 : room - MIN_OF(room, width);
+    }
+    fputc('\n', page->writer->stream);
+}
+
+static void make_room_for_names(struct page *page)
+{
+    size_t spare = 0;
+    for (size_t i = 0; i < page->column_count; i++) {
+        const struct column *column = &page->columns[i];
+        size_t enough = column->fit == FIT_PATH   ? USEFUL_PATH
+                        : column->fit == FIT_NAME ? AMPLE_NAME
+                                                  : SIZE_MAX;
+        spare += column->width - MIN_OF(column->width, enough);
+    }
+    if (excess_width(page) > spare)
+        narrow(page, FIT_NOTE, 0);
+}
+
+void page_end_table(struct page *page)
+{
+    make_room_for_names(page);
+    narrow(page, FIT_PATH, USEFUL_PATH);
+    narrow(page, FIT_NAME, USEFUL_NAME);
+    narrow(page, FIT_OPTIONAL, 0);
+    narrow(page, FIT_PATH, SHORT_TEXT);
+    narrow(page, FIT_NAME, SHORT_TEXT);
+    narrow(page, FIT_PATH, NARROWEST);
+    narrow(page, FIT_NAME, NARROWEST);
+    for (size_t i = 0; i < page->cells.count && writer_goes_on(page->writer);
+         i += page->column_count)
+        write_row(page, page->cells.items + i);
+    page->cells.count = page->column_count = 0;
+}
+
+void page_free(struct page *page)
+{
+    free(page->cells.items);
+    arena_free(&page->arena);
+}

@@ -1,0 +1,235 @@
+#include <inttypes.h>
+
+#include "writers/text/text.h"
+
+#define WARM_SHARE 0.02
+#define ROUGH_FACTOR 1.5
+
+static bool names_functions(enum profio_by by)
+{
+    return by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION || by == PROFIO_BY_LINE;
+}
+
+static void add_key_columns(struct page *page, enum profio_by by)
+{
+    if (by == PROFIO_BY_ADDRESS)
+        page_column(page, "Address", FIT_NUMBER);
+    if (by == PROFIO_BY_LINE)
+        page_column(page, "Line", FIT_PATH);
+    if (names_functions(by))
+        page_column(page, "Function", FIT_NAME);
+    if (names_functions(by) || by == PROFIO_BY_IMAGE)
+        page_column(page, "Image", FIT_PATH);
+    if (by == PROFIO_BY_THREAD) {
+        page_column(page, "TID", FIT_NUMBER);
+        page_column(page, "Thread", FIT_NAME);
+    }
+    if (by == PROFIO_BY_THREAD || by == PROFIO_BY_PROCESS) {
+        page_column(page, "PID", FIT_NUMBER);
+        page_column(page, "Process", FIT_NAME);
+    }
+    if (by == PROFIO_BY_CPU)
+        page_column(page, "CPU", FIT_NUMBER);
+}
+
+static void add_name(struct page *page, const char *name, const char *otherwise)
+{
+    page_cell(page, name ? INK_PLAIN : INK_DIM, name ? name : otherwise);
+}
+
+static const char *phrase_other_names(struct page *page, const char *function,
+                                      const struct profio_row *row)
+{
+    const char *label =
+        label_with_other_names(&page->arena, function, row->other_names, row->other_name_count);
+    writer_require(page->writer, label);
+    return label ? page_cut(page, label) : function;
+}
+
+static void add_key_cells(struct page *page, const struct profio_row *row, enum profio_by by)
+{
+    const char *function = row->function ? page_cut(page, row->function) : NULL;
+    if (by == PROFIO_BY_ADDRESS) {
+        page_cell(page, INK_PLAIN,
+                  row->has_address ? page_format(page, "0x%" PRIx64, row->address) : "-");
+        function = function ? page_format(page, "%s+0x%" PRIx64, function, row->offset) : NULL;
+    }
+    bool is_line = by == PROFIO_BY_LINE && row->file;
+    if (by == PROFIO_BY_LINE)
+        add_name(page, is_line ? page_format(page, "%s:%" PRId64, row->file, row->line) : NULL,
+                 "[no line]");
+    if (row->other_name_count > 0)
+        function = phrase_other_names(page, function, row);
+    if (row->inlined)
+        function = page_format(page, "%s (inlined)", function);
+    if (names_functions(by))
+        add_name(page, function, is_line ? "-" : "[unresolved]");
+    if (names_functions(by) || by == PROFIO_BY_IMAGE)
+        add_name(page, row->image, is_line ? "-" : "[no image]");
+    if (by == PROFIO_BY_THREAD) {
+        page_cell(page, INK_PLAIN, phrase_id(page, row->tid));
+        add_name(page, row->thread_name, "-");
+    }
+    if (by == PROFIO_BY_THREAD || by == PROFIO_BY_PROCESS) {
+        page_cell(page, INK_PLAIN, phrase_id(page, row->pid));
+        add_name(page, row->comm, "-");
+    }
+    if (by == PROFIO_BY_CPU)
+        page_cell(page, INK_PLAIN, phrase_id(page, row->cpu));
+}
+
+static void add_row(struct page *page, const struct profio_row *row,
+                    const struct profio_event_totals *totals)
+{
+    bool sampled = totals->event->sampled;
+    enum ink heat = row->self_share >= HOT_SHARE    ? INK_HOT
+                    : row->self_share >= WARM_SHARE ? INK_WARM
+                                                    : INK_PLAIN;
+    page_cell(page, heat,
+              page_format(page, "%s%s", hooks_dominate(row->hook_weight, row->self) ? "~" : "",
+                          phrase_percent(page, row->self_share)));
+    if (totals->has_noise)
+        page_cell(
+            page, INK_DIM,
+            page_format(page, "%.1f-%.1f%%", row->self_ci95[0] * 100, row->self_ci95[1] * 100));
+    page_cell(page, INK_PLAIN, page_number(page, sampled ? row->self_samples : row->self));
+    page_cell(page, INK_PLAIN, phrase_percent(page, row->total_share));
+    if (!sampled)
+        page_cell(page, INK_PLAIN, page_number(page, row->total));
+    if (event_has_measured_hooks(totals->event))
+        page_cell(page, INK_DIM, page_number(page, row->hook_weight));
+}
+
+static bool shows_sources(const struct page *page, const struct event_report *event,
+                          enum profio_by by)
+{
+    const struct profio_row *row;
+    for (size_t i = 0; by != PROFIO_BY_LINE && i < page->writer->top &&
+                       (row = profio_flat_row(event->flat, i)) != NULL;
+         i++)
+        if (row->file)
+            return true;
+    return false;
+}
+
+/* The hottest line has its file only if that is another. */
+static const char *phrase_source(struct page *page, const struct profio_row *row)
+{
+    const char *source = phrase_position(page, row->file, row->line);
+    if (!row->hot_file)
+        return source;
+    return page_format(page, "%s, hot %s", source,
+                       text_compare(row->file, row->hot_file) == 0
+                           ? phrase_id(page, row->hot_line)
+                           : phrase_position(page, row->hot_file, row->hot_line));
+}
+
+static void write_table(struct page *page, const struct event_report *event, enum profio_by by)
+{
+    bool sampled = event->totals->event->sampled;
+    page_gap(page);
+    page_column(page, "Self", FIT_NUMBER);
+    if (event->totals->has_noise)
+        page_column(page, "95% interval", FIT_OPTIONAL);
+    page_column(page, sampled ? "Samples" : "Own cost", sampled ? FIT_OPTIONAL : FIT_NUMBER);
+    page_column(page, "Total", FIT_NUMBER);
+    if (!sampled)
+        page_column(page, "With callees", FIT_OPTIONAL);
+    if (event_has_measured_hooks(event->totals->event))
+        page_column(page, "Hooks", FIT_OPTIONAL);
+    add_key_columns(page, by);
+    bool has_rough_rows = false, has_sources = shows_sources(page, event, by);
+    if (has_sources)
+        page_column(page, "Source", FIT_NOTE);
+
+    struct profio_row rest = {0};
+    size_t count = 0;
+    for (const struct profio_row *row; (row = profio_flat_row(event->flat, count)) != NULL;
+         count++) {
+        if (count < page->writer->top) {
+            has_rough_rows |= hooks_dominate(row->hook_weight, row->self);
+            add_row(page, row, event->totals);
+            add_key_cells(page, row, by);
+            if (has_sources)
+                page_cell(page, INK_DIM, phrase_source(page, row));
+        } else {
+            rest.self_samples += row->self_samples;
+            rest.self_share += row->self_share;
+        }
+    }
+    page_end_table(page);
+    if (count > page->writer->top)
+        page_paragraph(page, INK_DIM, 2,
+                       page_format(page, "and %s with %s (%s); --top 0 shows all",
+                                   phrase_count(page, count - page->writer->top, "more row"),
+                                   phrase_count(page, rest.self_samples, "sample"),
+                                   phrase_percent(page, rest.self_share)));
+    if (has_rough_rows)
+        page_paragraph(page, INK_DIM, 2,
+                       "~ The hooks cost more than what is left, so the figure is rough.");
+}
+
+/* A ratio of few samples is marked. */
+static void add_ratio_cell(struct page *page, size_t ratio, struct fraction fraction)
+{
+    double value, interval[2];
+    if (!ratio_value(ratio, fraction, &value)) {
+        page_cell(page, INK_DIM, "-");
+        return;
+    }
+    bool is_rough = ratio_interval(ratio, fraction, interval)
+                        ? interval[0] < value / ROUGH_FACTOR
+                        : value == 0 && fraction.below_variance > 0;
+    page_cell(page, is_rough ? INK_DIM : INK_PLAIN,
+              page_format(page, "%s%s", is_rough ? "~" : "", phrase_ratio(page, ratio, value)));
+}
+
+static void write_ratios(struct page *page, const struct report *report)
+{
+    const char *whole = "";
+    double value;
+    for (size_t i = 0; i < report->ratios.count; i++) {
+        size_t ratio = report->ratios.items[i];
+        if (ratio_value(ratio, report->whole[i], &value))
+            whole = page_format(page, "%s%s %s %s", whole, *whole ? "," : ":", ratio_title(ratio),
+                                phrase_ratio(page, ratio, value));
+    }
+    page_gap(page);
+    page_paragraph(page, INK_BOLD, 0, page_format(page, "Ratios%s", whole));
+    page_gap(page);
+    for (size_t i = 0; i < report->ratios.count; i++)
+        page_column(page, ratio_title(report->ratios.items[i]), FIT_NUMBER);
+    add_key_columns(page, report->by);
+    for (size_t i = 0; i < MIN_OF(table_count(&report->ratio_rows), page->writer->top); i++) {
+        const struct ratio_row *row = table_at(&report->ratio_rows, i);
+        for (size_t j = 0; j < report->ratios.count; j++)
+            add_ratio_cell(page, report->ratios.items[j], row->fractions[j]);
+        add_key_cells(page, row->row, report->by);
+    }
+    page_end_table(page);
+}
+
+void text_write_report(struct profio_writer *writer, const struct report *report)
+{
+    struct page page = page_start(writer);
+    text_write_captures(&page, report->profile);
+    uint64_t readings = 0;
+    for (size_t i = 0; i < report->events.count; i++) {
+        const struct event_report *event = &report->events.items[i];
+        readings += event->totals->readings;
+        if (text_start_event(&page, event->totals) && profio_flat_row(event->flat, 0))
+            write_table(&page, event, report->by);
+    }
+    if (table_count(&report->ratio_rows) > 0)
+        write_ratios(&page, report);
+    if (report->events.count == 0 || readings > 0) {
+        page_gap(&page);
+        page_paragraph(
+            &page, INK_PLAIN, 0,
+            readings > 0
+                ? page_format(&page, "%s with no address, so in no profile; see `profio counters`.",
+                              phrase_count(&page, readings, "reading"))
+                : "No events, so no samples.");
+    }
+    page_free(&page);
+}

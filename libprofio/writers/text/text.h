@@ -1,0 +1,47 @@
+/* The parts of the text format. */
+#ifndef WRITERS_TEXT_TEXT_H
+#define WRITERS_TEXT_TEXT_H
+
+#include "views/core/cost.h"
+#include "writers/tables/describe.h"
+#include "writers/text/page.h"
+
+void text_write_report(struct profio_writer *writer, const struct report *report);
+void text_write_counters(struct profio_writer *writer, const struct profio_counters *counters);
+void text_write_info(struct profio_writer *writer, const struct profio_profile *profile,
+                     const struct inventory *inventory);
+void text_write_annotation(struct profio_writer *writer,
+                           const struct profio_annotation *annotation);
+void text_write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol,
+                       size_t log_line);
+void text_write_callsites(struct profio_writer *writer, const struct profio_callsites *callsites);
+void text_write_callgraph(struct profio_writer *writer, const struct profio_callgraph *callgraph);
+void text_write_diff(struct profio_writer *writer, const struct profio_diff *diff);
+
+/* Phrases that the parts share. They live as long as the page. */
+const char *phrase_count(struct page *page, uint64_t count, const char *noun);
+const char *
+phrase_function(struct page *page,
+                const struct profio_function *function); /* for a cell; it may be NULL */
+const char *phrase_id(struct page *page, int64_t id);
+const char *phrase_format(struct page *page, const struct profio_capture *capture);
+const char *phrase_duration(struct page *page, int64_t ns);
+const char *phrase_percent(struct page *page, double share);
+const char *phrase_position(struct page *page, const char *path, int64_t line); /* by base name */
+const char *phrase_ratio(struct page *page, size_t ratio, double value);
+const char *phrase_hooks(struct page *page, const struct profio_event_totals *totals);
+const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger);
+
+/* A line for each of the first few, and for each image that is in doubt. */
+void text_write_captures(struct page *page, const struct profio_profile *profile);
+
+/* A heading with the event's samples, and a line with its ledger. */
+void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent);
+
+/* The same after a gap. For an event of readings alone it writes nothing, and returns false. */
+bool text_start_event(struct page *page, const struct profio_event_totals *totals);
+
+/* Says that --top left out so many, if any. */
+void text_write_rest(struct page *page, size_t count, const char *noun);
+
+#endif
