@@ -28,7 +28,7 @@ $(BUILD)/shared/profio: $(call objects,$(COMMAND_SOURCES)) $(SHARED)
 	$(link)
 
 FUNCTIONS = $(shell sed -n 's/^ *\(profio_.*\);/\1/p' libprofio/libprofio.map)
-DOCUMENTS := README.md CHANGELOG.md LICENSE $(wildcard docs/*.* docs/*/*.*) $(EXAMPLE_SOURCES)
+DOCUMENTS := README.md CHANGELOG.md LICENSE $(wildcard docs/*.*) $(EXAMPLE_SOURCES)
 SHIM_FILES := shims/Makefile $(wildcard shims/*/*.[ch] shims/*/*.md)
 DATA_FROM_DOCS = $(if $(filter file,$(origin DOCDIR)),../..,$(DATADIR))/profio
 DOCS_FROM_DATA = $(if $(filter file,$(origin DOCDIR)),../doc/profio,$(DOCDIR))

@@ -13,7 +13,7 @@ enum entry_kind {
     ENTRY_STOP
 };
 
-/* docs/container.md gives this layout, for the BCAL chunk. */
+/* man/profio-container.5 gives this layout, for the BCAL chunk. */
 struct entry {
     uint64_t time;
     const void *function; /* or the region's name */

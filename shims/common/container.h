@@ -1,4 +1,4 @@
-/* Writes profio's container, which docs/container.md specifies. */
+/* Writes profio's container, which man/profio-container.5 specifies. */
 #ifndef SHIMS_CONTAINER_H
 #define SHIMS_CONTAINER_H
 

@@ -237,5 +237,5 @@ Test(promtool, accepts_the_metrics_of_every_format)
 
 Test(recipes, print_what_their_page_shows)
 {
-    cr_expect_gt(page_run_examples(page_read("docs/guides/dashboard.md")), 0);
+    cr_expect_gt(page_run_examples(page_read("docs/export.md")), 0);
 }

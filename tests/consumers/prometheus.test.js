@@ -120,7 +120,7 @@ test("each query of the dashboard has an answer", async () => {
 });
 
 test("so has each query of the manual", async () => {
-  const page = readFileSync("docs/guides/dashboard.md", "utf8");
+  const page = readFileSync("docs/export.md", "utf8");
   const block = /```promql\n([^`]*)```/.exec(page)[1];
   for (const query of block.match(/^[^#\n].*/gm)) await ask(query);
 });

@@ -6,8 +6,7 @@
 /* Rows of one field, the path of a page. */
 static inline json_t *all_pages(void)
 {
-    return table(
-        output("echo path; ls README.md CHANGELOG.md docs/*.md docs/*/*.md shims/*/README.md"));
+    return table(output("echo path; ls README.md CHANGELOG.md docs/*.md shims/*/README.md"));
 }
 
 static inline struct page page_at(json_t *pages, size_t index)

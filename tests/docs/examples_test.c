@@ -1,8 +1,8 @@
 #include "tests/docs/all_pages.h"
 
-#define LIBRARY_GUIDE "docs/guides/library.md"
-#define FORMAT_GUIDE "docs/guides/add-format.md"
-#define DASHBOARD_GUIDE "docs/guides/dashboard.md" /* tests/consumers has its programs */
+#define LIBRARY_PAGE "docs/library.md"
+#define EXTENDING_PAGE "docs/extending.md"
+#define EXPORT_PAGE "docs/export.md" /* tests/consumers has its programs */
 
 static const char *from_make(const char *name)
 {
@@ -20,7 +20,7 @@ Test(docs, the_pages_show_what_their_commands_print)
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(pages); i++) {
         struct page page = page_at(pages, i);
-        if (!strstr(LIBRARY_GUIDE " " FORMAT_GUIDE " " DASHBOARD_GUIDE, page.path))
+        if (!strstr(LIBRARY_PAGE " " EXTENDING_PAGE " " EXPORT_PAGE, page.path))
             count += page_run_examples(page);
     }
     cr_expect_geq(count, 15);
@@ -42,13 +42,13 @@ Test(docs, the_program_of_the_library_guide_builds_and_runs)
            "\"Libs: $B/libprofio.a %s\" >$T/libprofio.pc",
            from_make("DOCS_LINK_FLAGS"));
     setenv("PKG_CONFIG_PATH", scratch("."), 1);
-    cr_expect_gt(page_run_examples(page_read(LIBRARY_GUIDE)), 0);
+    cr_expect_gt(page_run_examples(page_read(LIBRARY_PAGE)), 0);
 }
 
 /* What the guide's `make` would do, without compiling the rest again. */
 Test(docs, the_reader_of_the_format_guide_builds_and_reads_a_file)
 {
-    struct page page = page_read(FORMAT_GUIDE);
+    struct page page = page_read(EXTENDING_PAGE);
     page_save_sources(page);
     output(
         "mkdir $T/build && sed 's/define FORMATS(X)/& X(ticks)/' formats/format_table.c >$T/list.c"
