@@ -6,8 +6,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "symbols/code.h"
-#include "symbols/disassembler.h"
+#include "symbols/disassembly/calls.h"
+#include "symbols/disassembly/disassembler.h"
 
 enum {
     FEWEST_CONTRADICTIONS = 2,

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/debug_file.h"
-#include "symbols/names.h"
+#include "symbols/files/debug_file.h"
+#include "symbols/names/load.h"
 
 static const char *remedy_for_missing(const struct profio_profile *profile,
                                       const struct profile_image *image)

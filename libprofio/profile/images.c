@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "profile/plans.h"
-#include "symbols/host.h"
+#include "symbols/locate/host.h"
 
 /* How far an image with no file is taken to reach, if nothing else is mapped sooner. */
 #define GUESSED_SIZE ((uint64_t)8 << 30)

@@ -6,10 +6,10 @@
 #include "base/hash.h"
 #include "base/pages.h"
 #include "profile/plans.h"
-#include "symbols/code.h"
-#include "symbols/demangle.h"
-#include "symbols/names.h"
-#include "symbols/trampolines.h"
+#include "symbols/disassembly/calls.h"
+#include "symbols/disassembly/trampolines.h"
+#include "symbols/image/demangle.h"
+#include "symbols/names/load.h"
 
 enum {
     RECENT_BITS = 17,

@@ -4,7 +4,7 @@
 
 #include "profile/images.h"
 #include "profile/tasks.h"
-#include "symbols/positions.h"
+#include "symbols/names/positions.h"
 
 enum address_kind {
     INTERRUPTED,

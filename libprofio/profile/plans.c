@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/kallsyms.h"
-#include "symbols/listing.h"
+#include "symbols/listing/listing.h"
+#include "symbols/placement/kallsyms.h"
 
 enum {
     LARGEST_KERNEL = 1 << 27

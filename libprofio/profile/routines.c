@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/folded.h"
+#include "symbols/names/identical_code.h"
 
 /* Names and files are interned or belong to one image, so their pointers identify them. */
 struct routine_key {

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/options.h"
-#include "symbols/disassembler.h"
+#include "symbols/disassembly/disassembler.h"
 #include "views/choice.h"
 
 #define HOT_SHARE 0.10

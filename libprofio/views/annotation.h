@@ -4,7 +4,7 @@
 
 #include <profio/annotation.h>
 
-#include "symbols/sources.h"
+#include "symbols/sources/sources.h"
 #include "views/cost.h"
 #include "views/location_map.h"
 

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/code.h"
-#include "symbols/demangle.h"
-#include "symbols/disassembler.h"
-#include "symbols/names.h"
-#include "symbols/source_names.h"
+#include "symbols/disassembly/calls.h"
+#include "symbols/disassembly/disassembler.h"
+#include "symbols/image/demangle.h"
+#include "symbols/names/load.h"
+#include "symbols/sources/source_names.h"
 
 enum {
     CONTEXT_LINES = 2 /* around a sampled line, where there are no instructions to show */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/debug_file.h"
-#include "symbols/names.h"
+#include "symbols/files/debug_file.h"
+#include "symbols/names/load.h"
 
 static int compare_identities(const void *left, const void *right)
 {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/folded.h"
-#include "symbols/names.h"
+#include "symbols/names/identical_code.h"
+#include "symbols/names/load.h"
 #include "views/clones.h"
 #include "views/cost.h"
 

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "profile/filter.h"
-#include "symbols/symbolizer.h"
+#include "symbols/symbolizer/symbolizer.h"
 #include "writers/writer.h"
 
 /* `can_hold` says whether the format has a function for the result. */

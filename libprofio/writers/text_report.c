@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "symbols/folded.h"
+#include "symbols/names/identical_code.h"
 #include "writers/text.h"
 
 #define HOT_SHARE 0.10

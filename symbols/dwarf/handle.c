@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/unpack.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 enum {
     COMPRESSION_ZSTD = 2

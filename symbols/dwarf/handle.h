@@ -4,7 +4,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "symbols/image.h"
+#include "symbols/image/image.h"
 
 /* A module's code is numbered from here in its DWARF, since 0 marks code that was discarded. */
 #define MODULE_BASE ((uint64_t)1 << 28)

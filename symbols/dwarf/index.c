@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "base/workers.h"
-#include "symbols/debug_file.h"
-#include "symbols/dwarf/directory.h"
+#include "symbols/dwarf/unit_ranges.h"
+#include "symbols/files/debug_file.h"
 
 enum {
     MOST_READERS = 16,

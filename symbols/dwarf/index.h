@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_DWARF_INDEX_H
 #define SYMBOLS_DWARF_INDEX_H
 
-#include "symbols/positions.h"
+#include "symbols/names/positions.h"
 
 /* `file` is the image or its debug file. `index` gets NULL if the DWARF cannot be used. */
 bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_index **index);

@@ -2,7 +2,7 @@
  * before 0.192 it knows none of MIPS's, and it passes over unknown ones in silence. */
 #include "symbols/dwarf/handle.h"
 
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 enum operation {
     SET,

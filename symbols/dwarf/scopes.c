@@ -4,7 +4,7 @@
 #include <dwarf.h>
 
 #include "base/text.h"
-#include "symbols/code.h"
+#include "symbols/disassembly/calls.h"
 
 enum {
     DEEPEST_ENTRY = 1 << 10

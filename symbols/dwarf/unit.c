@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "symbols/demangle.h"
+#include "symbols/image/demangle.h"
 
 enum {
     RANGES_AT_ONCE = 32 /* are counted, so that threads seldom meet there */

@@ -9,7 +9,7 @@
 #include "symbols/dwarf/handle.h"
 #include "symbols/dwarf/sequences.h"
 #include "symbols/dwarf/spans.h"
-#include "symbols/positions.h"
+#include "symbols/names/positions.h"
 
 /* What all units of an image share. Only the last two change while they are read. */
 struct dwarf_source {

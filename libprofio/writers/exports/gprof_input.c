@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "symbols/code.h"
+#include "symbols/disassembly/calls.h"
 
 /* gprof numbers each section of a module from 0, and would give the wrong names. */
 static bool suits_gprof(const struct profile_image *image)

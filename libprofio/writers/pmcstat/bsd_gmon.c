@@ -1,7 +1,7 @@
 /* What `pmcstat -g` writes: BSD's gmon file, with one histogram over all of an image's code. */
 #include <inttypes.h>
 
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 #include "writers/exports/gprof_input.h"
 
 enum {

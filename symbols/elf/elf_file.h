@@ -1,0 +1,117 @@
+/* ELF files, through the calls that elfutils' and elftoolchain's libelf share. */
+#ifndef SYMBOLS_ELF_ELF_FILE_H
+#define SYMBOLS_ELF_ELF_FILE_H
+
+#include <gelf.h>
+
+#include "symbols/image/image.h"
+
+enum {
+    MACHINE_S390 = 22,
+    MACHINE_RISCV = 243
+};
+
+struct elf_section {
+    Elf_Scn *handle;
+    GElf_Shdr header;
+    const char *name; /* never NULL */
+    uint64_t address; /* where the image's numbering puts it */
+    bool loaded;
+};
+
+struct elf_file {
+    Elf *handle;
+    GElf_Ehdr header;
+    VECTOR(struct elf_section) sections; /* by index */
+    VECTOR(GElf_Phdr) segments;
+    struct table indirect; /* the address of an indirect function's resolver, to its name */
+    uint64_t used_bytes;
+};
+
+struct elf_relocations {
+    const struct image *image;
+    struct bytes bytes;
+    size_t count;
+    bool has_addends;
+    Elf_Data *symbols;
+    size_t names;
+};
+
+struct elf_relocation {
+    uint64_t offset, addend;
+    unsigned type;
+    GElf_Sym symbol;  /* zeros if there is none */
+    const char *name; /* never NULL */
+};
+
+/* Reads the headers from `image->input`. */
+enum profio_status elf_file_open(struct image *image, struct profio_error *error);
+
+/* Counts a name's bytes. Once they far exceed the file's, it sets the image's fault and fails. */
+bool elf_use_name(struct image *image, const char *name);
+
+/* Each gives NULL if there is none, and the first if there are several. */
+const struct elf_section *elf_section_at(const struct image *image, size_t index);
+const struct elf_section *elf_section_named(const struct image *image, const char *name);
+const struct elf_section *elf_section_of_type(const struct image *image, uint32_t type);
+
+/* .debug_NAME, or .zdebug_NAME as older tools call a packed one. */
+const struct elf_section *elf_debug_section(const struct image *image, const char *name);
+
+/* Empty if `section` is NULL, or its bytes are not in the file. */
+struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section);
+
+/* NULL if section number `table` is no sound string table, or `offset` lies outside it. */
+const char *elf_string_at(const struct image *image, size_t table, size_t offset);
+
+/* Gives a relocatable file's sections their addresses. False when memory runs out. */
+bool elf_module_lay_out(struct image *image);
+void elf_module_copy_layout(struct image *file, const struct image *model);
+
+bool is_linux_module(const struct image *image);
+
+/* The part of that for Linux. It sets `unplaced_pieces`. */
+bool linux_module_lay_out(struct image *image);
+
+/* The part of that for FreeBSD. A section of code whose place is not certain is left unloaded. */
+bool freebsd_module_lay_out(struct image *image);
+
+/* The __FreeBSD_version that a module was built for, or 0 if that cannot be read. */
+uint32_t freebsd_module_version(const struct image *image);
+
+/* False if the section holds no relocations. */
+bool elf_relocations_open(struct elf_relocations *list, const struct image *image,
+                          const struct elf_section *section);
+struct elf_relocation elf_relocation_at(const struct elf_relocations *list, size_t index);
+
+/* Empty if the notes hold none. */
+struct bytes elf_build_id_in(struct bytes notes, bool big_endian, uint64_t alignment);
+
+/* Sets `image->build_id`, if the notes hold one. False when memory runs out. */
+bool elf_file_read_build_id(struct image *image);
+
+/* Adds the raw symbols to `image->functions`. False when memory runs out. */
+bool elf_file_read_symbols(struct image *image);
+
+/* A PPC64 ELFv1 function symbol points at a descriptor in .opd, whose first word is the code. False
+ * if the section and a symbol's value are no descriptor. */
+bool elf_follow_descriptor(const struct image *image, const struct elf_section *section,
+                           uint64_t value, uint64_t *address);
+
+/* Adds "name@plt" symbols, after the others. False when memory runs out. */
+bool elf_file_name_stubs(struct image *image);
+
+/* Reads `.dynsym` through the dynamic segment, for files whose section headers were stripped.
+ * Calls `add` for each symbol and passes on its failure. */
+bool elf_file_read_dynamic(struct image *image,
+                           bool (*add)(struct image *image, const GElf_Sym *symbol,
+                                       const char *name));
+
+void elf_file_close(struct elf_file *elf);
+
+static inline uint64_t align_up(uint64_t value, uint64_t alignment)
+{
+    return alignment > 1 && value % alignment ? value + (alignment - value % alignment) : value;
+}
+
+#endif

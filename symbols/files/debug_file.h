@@ -1,0 +1,24 @@
+/* Finds the files into which an image's symbols and DWARF were moved. */
+#ifndef SYMBOLS_FILES_DEBUG_FILE_H
+#define SYMBOLS_FILES_DEBUG_FILE_H
+
+#include "symbols/image/image.h"
+
+/* Of its own. */
+bool image_has_dwarf(const struct image *file);
+
+/* Fills in `image->debug` once, unless the image has DWARF of its own. False when memory runs out.
+ */
+bool debug_file_find(struct image *image);
+
+/* Gives `file` the numbering of `image`. */
+void debug_file_adopt(struct image *image, struct image *file);
+
+/* The image itself or its debug file, whichever has DWARF; or NULL. */
+struct image *debug_file_with_dwarf(struct image *image);
+
+/* Finds the file of entries that dwz took out of `file` to share them, as its .gnu_debugaltlink
+ * names it. `name` is NULL if there is no such link. False when memory runs out. */
+bool debug_file_find_shared(const struct image *file, const char **name, struct found_image *found);
+
+#endif

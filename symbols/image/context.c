@@ -1,0 +1,82 @@
+#include "symbols/image/context.h"
+
+#include <string.h>
+
+#include "base/md5.h"
+#include "symbols/image/image.h"
+
+/* Drops "." and doubled slashes. To drop "folder/.." too is wrong where the folder is a link. */
+static void tidy_path(char *path, bool folds_parents)
+{
+    char *start = path + (path[0] == '/'), *end = start, *floor = start;
+    for (const char *name = start; *(name += strspn(name, "/"));) {
+        size_t length = strcspn(name, "/");
+        bool is_parent = length == 2 && strncmp(name, "..", 2) == 0;
+        if (folds_parents && is_parent && end > floor) {
+            while (end > floor && *--end != '/')
+                continue;
+        } else if (length > 1 || name[0] != '.') {
+            if (end > start)
+                *end++ = '/';
+            memmove(end, name, length);
+            end += length;
+            floor = is_parent ? end : floor;
+        }
+        name += length;
+    }
+    *end = '\0';
+}
+
+const struct source_file *context_source_file(struct symbol_context *context,
+                                              const char *const *parts, size_t count,
+                                              const uint8_t *checksum)
+{
+    size_t size = 1 + MD5_SIZE;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i] ? strlen(parts[i]) + 1 : 0;
+    char *whole = calloc(size, 1), *end = whole;
+    if (!whole)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (parts[i])
+            end = stpcpy(stpcpy(end, parts[i]), i + 1 < count ? "/" : "");
+    tidy_path(whole, false);
+    /* Two versions of a file are two entries, with one identity. */
+    size_t length = strlen(whole);
+    if (checksum)
+        memcpy(whole + length + 1, checksum, MD5_SIZE);
+    struct source_file *file = table_get(
+        &context->files, whole, checksum ? length + 1 + MD5_SIZE : length, sizeof *file, NULL);
+    if (file && !file->identity) {
+        tidy_path(whole, true);
+        const char *key = table_key(file);
+        *file = (struct source_file){key, table_intern(&context->strings, whole),
+                                     checksum ? (const uint8_t *)key + length + 1 : NULL};
+    }
+    free(whole);
+    return file && file->identity ? file : NULL;
+}
+
+enum profio_status context_check_images(const struct symbol_context *context,
+                                        struct profio_error *error)
+{
+    enum profio_status status = PROFIO_OK;
+    for (size_t i = 0; status == PROFIO_OK && i < context->images.count; i++) {
+        const struct image *image = context->images.items[i];
+        status = image->elf ? image_check_unchanged(image, error) : PROFIO_OK;
+    }
+    return status;
+}
+
+void context_close(struct symbol_context *context)
+{
+    for (size_t i = 0; i < context->images.count; i++)
+        image_close(context->images.items[i]);
+    free(context->images.items);
+    table_free(&context->shared_files);
+    table_free(&context->demangled);
+    table_free(&context->files);
+    table_free(&context->strings);
+    warnings_free(&context->warnings);
+    arena_free(&context->arena);
+}

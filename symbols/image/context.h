@@ -1,0 +1,57 @@
+/* What the images of one profile or symbolizer share. A zeroed context can be closed. */
+#ifndef SYMBOLS_IMAGE_CONTEXT_H
+#define SYMBOLS_IMAGE_CONTEXT_H
+
+#include "base/table.h"
+#include "base/warnings.h"
+
+struct source_file {
+    const char *path;        /* as the debug data spells it */
+    const char *identity;    /* one pointer for all spellings that differ only by ".." */
+    const uint8_t *checksum; /* the MD5 of what was compiled, or NULL */
+};
+
+struct symbol_context {
+    const char *sysroot;      /* or NULL */
+    const char *real_sysroot; /* without links, and "" for "/" */
+    const char **debug_dirs;
+    const char *home; /* the user's, or NULL */
+    bool demangles;
+    size_t jobs;
+    void (*opened)(void *data, const char *path); /* or NULL */
+    void *opened_data;
+
+    VECTOR(void *) images;     /* all that were opened, which it owns */
+    struct table shared_files; /* by real path: those that searches have opened */
+    struct table demangled, files;
+    struct table strings;     /* interned, so that a pointer identifies them */
+    struct warnings warnings; /* of what is read only when it is needed */
+    struct arena arena;
+};
+
+/* The file whose path has those parts, of which all but the last may be NULL. So may `checksum`.
+ * NULL when memory runs out. */
+const struct source_file *context_source_file(struct symbol_context *context,
+                                              const char *const *parts, size_t count,
+                                              const uint8_t *checksum);
+
+/* Whether this machine's own files may be used at all. */
+static inline bool context_allows_host(const struct symbol_context *context)
+{
+    return !context->sysroot || !context->real_sysroot[0];
+}
+
+static inline void context_note_opened(const struct symbol_context *context, const char *path)
+{
+    if (context->opened)
+        context->opened(context->opened_data, path);
+}
+
+/* Fails if an ELF file has been overwritten in place since it was opened. What was read from it may
+ * then be wrong. */
+enum profio_status context_check_images(const struct symbol_context *context,
+                                        struct profio_error *error);
+
+void context_close(struct symbol_context *context);
+
+#endif

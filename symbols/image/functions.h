@@ -1,0 +1,86 @@
+/* From a file's raw symbols to one function, or none, for each address. */
+#ifndef SYMBOLS_IMAGE_FUNCTIONS_H
+#define SYMBOLS_IMAGE_FUNCTIONS_H
+
+#include <stdint.h>
+
+#include "base/table.h"
+
+/* Best first. */
+enum symbol_kind {
+    SYMBOL_FUNCTION,
+    SYMBOL_UNTYPED, /* in code, but not declared a function */
+    SYMBOL_BOUNDARY /* names no code, and only ends the unsized symbol before it */
+};
+
+enum symbol_binding {
+    BINDING_GLOBAL,
+    BINDING_WEAK,
+    BINDING_LOCAL
+};
+
+struct raw_symbol {
+    uint64_t address;
+    uint64_t size;  /* 0 if unknown */
+    uint64_t limit; /* how far it may reach if it has no size */
+    const char *name;
+    enum symbol_kind kind;
+    enum symbol_binding binding;
+    const char *module;                /* in a kallsyms; interned, or NULL */
+    const struct raw_symbol *namesake; /* another of its name, once they are indexed */
+};
+
+struct function {
+    uint64_t address, end;
+    const char *name, *module;
+    bool has_aliases; /* further symbols have its address and its size */
+};
+
+struct function_span {
+    uint64_t start, end;
+    struct function function;
+};
+
+/* Addresses that have no name because they have two. */
+struct dispute {
+    uint64_t start, end;
+};
+
+/* A zeroed table is empty. Names are not copied. */
+struct function_table {
+    VECTOR(struct raw_symbol) raw; /* sorted by functions_build */
+    struct table by_name;
+    VECTOR(struct function_span) spans; /* sorted and disjoint */
+    VECTOR(uint64_t) landmarks;      /* the starts of some spans, few enough to stay in the cache */
+    VECTOR(struct dispute) disputes; /* sorted by both ends */
+    bool has_local_symbols, has_text_symbol;
+    uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
+};
+
+/* Mapping symbols such as $t and $x.1, MIPS labels such as $L12, and other assemblers' labels. */
+bool is_assembler_label(const char *name);
+
+/* False when memory runs out. */
+bool functions_add(struct function_table *table, struct raw_symbol symbol);
+
+/* Makes spans of the raw symbols. */
+bool functions_build(struct function_table *table);
+
+/* The same for sized symbols that do not nest: an address with two names gets none. */
+bool functions_build_undisputed(struct function_table *table);
+
+const struct function *functions_find(const struct function_table *table, uint64_t address);
+
+bool functions_are_disputed(const struct function_table *table, uint64_t address);
+
+/* Readies a built table for functions_named, once. False when memory runs out. */
+bool functions_index_names(struct function_table *table);
+
+/* One symbol of that name, which leads to the others; or NULL. */
+const struct raw_symbol *functions_named(const struct function_table *table, const char *name,
+                                         size_t length);
+
+/* Leaves the table empty. */
+void functions_free(struct function_table *table);
+
+#endif

@@ -1,0 +1,81 @@
+/* Finds the file for an image that a capture or a log names. It looks only where the user pointed,
+ * unless a build id, or the capture's host and release, can show that a file of this host is the
+ * right one. */
+#ifndef SYMBOLS_LOCATE_FINDER_H
+#define SYMBOLS_LOCATE_FINDER_H
+
+#include <profio/images.h>
+
+#include "symbols/locate/module_index.h"
+#include "symbols/placement/image_set.h"
+
+enum image_role {
+    ROLE_USER,
+    ROLE_KERNEL,
+    ROLE_MODULE
+};
+
+/* What is known of an image. All but the path and the role may be 0. */
+struct wanted {
+    const char *path, *build_id;
+    enum image_role role;
+    bool is_generated;     /* the file is a compiler's list, which grows as it runs */
+    bool is_written_later; /* as in struct profio_map */
+    const struct profio_capture *capture;
+    const char *kernel_build_id;
+    uint64_t address, size, device, inode, generation; /* as in struct profio_map */
+    int64_t age_ns; /* of its first mapping, at the end of the capture */
+};
+
+struct named_image {
+    const char *name;
+    struct image *image;
+    bool used;
+};
+
+/* A zeroed finder can be closed. It owns every image that it gives out. */
+struct finder {
+    struct symbol_context context;
+    bool skips_lines, trusts_images;
+    struct image *kernel;     /* the ELF file if there is one, else the listing; or NULL */
+    struct image *kallsyms;   /* the kernel's listing, or NULL */
+    const char *kernel_fault; /* why the kernel that was given cannot be used, or NULL */
+    const char *kernel_folder;
+    VECTOR(struct named_image) named;
+    struct image_set unmapped; /* for addresses that no mapping covers */
+    struct module_index module_index;
+    struct table modules;  /* a name, to struct module */
+    struct table listings; /* the path of a kernel's, to its image or NULL */
+};
+
+/* A Linux module, known by its name alone. */
+struct module {
+    struct found_image found;
+    struct image_ranges ranges; /* where the kallsyms has it */
+};
+
+/* Opens the files that the options name. */
+enum profio_status finder_open(struct finder *finder, const struct profio_image_options *given,
+                               struct profio_error *error);
+
+/* The file that the user named for an image, which then counts as used; or NULL. */
+struct image *finder_named(struct finder *finder, const char *path, enum image_role role);
+
+/* All of these return false or NULL when memory runs out. */
+
+bool finder_find(struct finder *finder, const struct wanted *wanted, struct found_image *found);
+
+/* A kallsyms that has a Linux module at its recorded address, or NULL. Unless `seeks`, only the one
+ * that was given will do. */
+bool finder_find_listing(struct finder *finder, const struct wanted *wanted, bool seeks,
+                         struct image **listing);
+
+struct module *finder_module(struct finder *finder, const char *name, size_t length);
+
+/* If a kallsyms has the address in a module, sets `spot` to that module's file, or else to the
+ * listing. */
+bool finder_find_in_modules(struct finder *finder, uint64_t address, struct spot *spot);
+
+void finder_close(struct finder *finder);
+
+#endif

@@ -1,0 +1,103 @@
+#include "symbols/locate/module_index.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "symbols/files/search.h"
+
+enum {
+    LONGEST_NAME = 255
+};
+
+struct module_key {
+    char text[LONGEST_NAME + 1];
+};
+
+struct folder_queue {
+    VECTOR(const char *) paths;
+};
+
+/* perf writes "[name]" for a module whose file it did not find. */
+static struct module_key key_of(const char *name)
+{
+    struct module_key key = {""};
+    if (name[0] == '[')
+        snprintf(key.text, sizeof key.text, "%.*s.ko", (int)strcspn(name + 1, "]"), name + 1);
+    else
+        memcpy(key.text, name, MIN_OF(unpacked_name_length(name), (size_t)LONGEST_NAME));
+    for (char *dash = key.text; (dash = strchr(dash, '-')) != NULL;)
+        *dash = '_';
+    return key;
+}
+
+bool is_same_module(const char *a, const char *b)
+{
+    struct module_key left = key_of(a), right = key_of(b);
+    return strcmp(left.text, right.text) == 0;
+}
+
+bool is_file_of_module(const char *path, const char *module)
+{
+    struct module_key file;
+    snprintf(file.text, sizeof file.text, "%s.ko", module);
+    return is_same_module(text_base_name(path), file.text);
+}
+
+static bool list_entry(struct module_index *index, struct folder_queue *queue, const char *folder,
+                       const char *name)
+{
+    const char *path = arena_format(&index->paths.arena, "%s/%s", folder, name);
+    struct stat file;
+    if (!path)
+        return false;
+    if (lstat(path, &file) == 0 && S_ISDIR(file.st_mode))
+        return vector_push(&queue->paths, path);
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return true;
+    struct module_key key = key_of(name);
+    struct text_list *known =
+        table_get(&index->paths, key.text, strlen(key.text), sizeof *known, NULL);
+    return known && text_list_add(known, &index->paths.arena, path);
+}
+
+static bool list_tree(struct module_index *index, const char *top)
+{
+    struct folder_queue queue = {0};
+    bool ok = vector_push(&queue.paths, top);
+    for (size_t next = 0; ok && next < queue.paths.count; next++) {
+        const char *folder = queue.paths.items[next];
+        struct dirent **entries;
+        int count = scandir(folder, &entries, NULL, alphasort);
+        ok = count >= 0 || errno != ENOMEM;
+        for (int i = 0; i < count; i++) {
+            if (ok && entries[i]->d_name[0] != '.')
+                ok = list_entry(index, &queue, folder, entries[i]->d_name);
+            free(entries[i]);
+        }
+        if (count >= 0)
+            free(entries);
+    }
+    free(queue.paths.items);
+    return ok;
+}
+
+bool module_index_find(struct module_index *index, const char *name, struct text_list *paths)
+{
+    for (const char **folder = index->folders; !index->is_listed && *folder; folder++)
+        if (!list_tree(index, *folder))
+            return false;
+    index->is_listed = true;
+    struct module_key key = key_of(name);
+    const struct text_list *known = table_find(&index->paths, key.text, strlen(key.text));
+    *paths = known ? *known : (struct text_list){0};
+    return true;
+}
+
+void module_index_free(struct module_index *index)
+{
+    table_free(&index->paths);
+}

@@ -1,0 +1,16 @@
+/* Functions that a linker or compiler folded into one, because their code was the same. */
+#ifndef SYMBOLS_NAMES_IDENTICAL_CODE_H
+#define SYMBOLS_NAMES_IDENTICAL_CODE_H
+
+#include "symbols/image/image.h"
+
+/* Adds the demangled names of the other functions that may be the one that ran. Other spellings of
+ * the function's own name are left out. False when memory runs out. */
+bool image_list_other_names(struct image *image, const struct function *function,
+                            struct arena *arena, struct text_list *names);
+
+/* "audit (or crunch and 2 more)", or `name` if there are no others. NULL when memory runs out. */
+const char *label_with_other_names(struct arena *arena, const char *name, const char *const *others,
+                                   size_t count);
+
+#endif

@@ -1,0 +1,158 @@
+#include "symbols/names/load.h"
+
+#include "base/error.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/files/debug_file.h"
+
+static bool read_companion(struct image *image, struct image *file)
+{
+    if (!elf_file_read_symbols(file))
+        return false;
+    for (size_t i = 0; i < file->functions.raw.count; i++) {
+        struct raw_symbol symbol = file->functions.raw.items[i];
+        symbol.address += file->shift;
+        symbol.limit += file->shift;
+        if (!functions_add(&image->functions, symbol))
+            return false;
+    }
+    for (size_t i = 0; i < file->marks.count; i++) {
+        struct code_mark mark = file->marks.items[i];
+        mark.address += file->shift;
+        if (!vector_push(&image->marks, mark))
+            return false;
+    }
+    functions_free(&file->functions);
+    if (file->fault)
+        image->fault = arena_format(&image->arena, "in %s, %s", file->path, file->fault);
+    return !file->fault || image->fault;
+}
+
+static bool has_symbol_table(const struct image *image)
+{
+    return elf_section_of_type(image, SHT_SYMTAB) ||
+           (image->debug.image && elf_section_of_type(image->debug.image, SHT_SYMTAB));
+}
+
+static struct bytes mini_debug_info(const struct image *image)
+{
+    return elf_section_bytes(image, elf_section_named(image, ".gnu_debugdata"));
+}
+
+/* MiniDebugInfo is a packed debug file with the symbols that .dynsym lacks. */
+static bool read_mini_debug_info(struct image *image)
+{
+    struct bytes packed = mini_debug_info(image);
+    if (packed.size == 0 || has_symbol_table(image))
+        return true;
+    struct profio_error error;
+    struct image *file;
+    enum profio_status status =
+        image_open_packed(image->context, ".gnu_debugdata", packed, &file, &error);
+    if (status == PROFIO_OK) {
+        debug_file_adopt(image, file);
+        return read_companion(image, file);
+    }
+    image->fault = arena_format(&image->arena, "its symbols cannot be read: %s", error.message);
+    return status != PROFIO_ERROR_MEMORY && image->fault;
+}
+
+/* Data wins at its own address, since a label may stand on it. */
+static int compare_marks(const void *left, const void *right)
+{
+    const struct code_mark *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->kind, b->kind);
+}
+
+bool image_load_symbols(struct image *image)
+{
+    if (image->symbols_loaded)
+        return true;
+    if (!debug_file_find(image))
+        return false;
+    errno = 0;
+    image->symbols_loaded = elf_file_read_symbols(image) &&
+                            (!image->debug.image || read_companion(image, image->debug.image)) &&
+                            read_mini_debug_info(image) && elf_file_name_stubs(image) &&
+                            !memory_ran_out() && functions_build(&image->functions);
+    vector_sort(&image->marks, compare_marks);
+    return image->symbols_loaded;
+}
+
+bool image_index_symbols(struct image *image)
+{
+    return image_load_symbols(image) && functions_index_names(&image->functions);
+}
+
+const char *image_symbol_source(const struct image *image)
+{
+    if (!image->elf)
+        return "listing";
+    if (has_symbol_table(image))
+        return "full";
+    if (mini_debug_info(image).size > 0)
+        return "mini";
+    for (size_t i = 0; i < image->elf->segments.count; i++)
+        if (image->elf->segments.items[i].p_type == PT_DYNAMIC)
+            return "dynamic";
+    return "none";
+}
+
+bool image_is_stripped(const struct image *image)
+{
+    return image->elf && !has_symbol_table(image) && mini_debug_info(image).size == 0;
+}
+
+bool image_is_go(const struct image *image)
+{
+    return image->elf && elf_section_named(image, ".go.buildinfo");
+}
+
+bool image_bounds_functions(const struct image *image)
+{
+    return image->elf ? !image_is_stripped(image) : image->functions.has_local_symbols;
+}
+
+const char *image_debug_remedy(const struct image *image)
+{
+    if (image->is_generated)
+        return "it lists code that was made at run time";
+    if (!image->elf)
+        return table_count(&image->modules) > 0
+                   ? "give vmlinux with -k FILE, and the modules with --module-dir DIR"
+                   : "give the ELF file that it lists";
+    if (!image->build_id)
+        return "give a copy that was built with -g and not stripped, or its debug file with "
+               "--debug-dir DIR";
+    return arena_format(&image->context->arena,
+                        "give a copy that was built with -g and not stripped, or the debug file of "
+                        "build %s with --debug-dir DIR",
+                        image->build_id);
+}
+
+void image_warn_of_symbols(const struct image *image, const struct detail_list *details,
+                           struct warnings *warnings)
+{
+    if (image->debug.fault)
+        warnings_add(warnings, "mismatched-image", SEVERE, details,
+                     "%s, so it is not used as the debug file", image->debug.fault);
+    if (image->fault)
+        warnings_add(warnings, "damaged-image", SEVERE, details, "%s: %s", image->path,
+                     image->fault);
+    else if (image->functions.spans.count == 0)
+        warnings_add(warnings, "no-symbols", NOTICE, details,
+                     "%s: has no function symbols; give a copy that was not stripped, or its debug "
+                     "file with --debug-dir DIR",
+                     image->path);
+}
+
+void image_warn_of_lines(struct image *image, struct warnings *warnings)
+{
+    if (image->has_warned_of_lines || debug_file_with_dwarf(image))
+        return;
+    image->has_warned_of_lines = true;
+    const char *remedy = image_debug_remedy(image);
+    warnings->failed |= !remedy;
+    if (remedy)
+        warnings_add(warnings, "no-lines", NOTICE, NULL, "%s has no source lines; %s", image->path,
+                     remedy);
+}

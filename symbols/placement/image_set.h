@@ -1,0 +1,38 @@
+/* Images that the user named, each lying where it was linked or pinned. */
+#ifndef SYMBOLS_PLACEMENT_IMAGE_SET_H
+#define SYMBOLS_PLACEMENT_IMAGE_SET_H
+
+#include "symbols/placement/placement.h"
+
+struct placed_image {
+    struct image *image;
+    struct image_ranges ranges;
+};
+
+/* A zeroed set is empty. */
+struct image_set {
+    VECTOR(struct placed_image) list;
+};
+
+/* An image, or NULL, and an address of its own. */
+struct spot {
+    struct image *image;
+    uint64_t address;
+};
+
+enum profio_status image_set_add(struct image_set *set, struct image *image,
+                                 struct profio_error *error);
+
+/* In the first image that covers an address. A module with no pin has only its own numbering, and
+ * never ran there. */
+struct spot image_set_find(const struct image_set *set, uint64_t address, bool is_run_time);
+
+/* Places an image of the set anew, after its pin has changed. False when memory runs out. */
+bool image_set_move(struct image_set *set, struct image *image);
+
+/* NULL if the image is not in the set. */
+const struct image_ranges *image_set_ranges(const struct image_set *set, const struct image *image);
+
+void image_set_close(struct image_set *set);
+
+#endif

@@ -1,0 +1,80 @@
+/* Works out where an image's code lies at run time. */
+#ifndef SYMBOLS_PLACEMENT_PLACEMENT_H
+#define SYMBOLS_PLACEMENT_PLACEMENT_H
+
+#include "symbols/image/image.h"
+
+#define HIGH_HALF 0xffffffff00000000u
+
+/* A run-time address from `start` to `end`, less `bias`, is an address of the image. */
+struct image_range {
+    uint64_t start, end, bias;
+};
+
+struct image_ranges {
+    VECTOR(struct image_range) list;
+};
+
+struct load {
+    enum profio_anchor anchor;
+    uint64_t address;
+    uint64_t page_size;                   /* 0 if unknown */
+    const struct profio_capture *capture; /* or NULL */
+    const char *build_id;                 /* of the image that ran, or NULL */
+    const char *path, *symbol;            /* these four as in struct profio_map */
+    uint64_t size, file_offset;
+    bool in_kernel;
+};
+
+enum placement {
+    PLACED,
+    PLACE_UNKNOWN,        /* the load says too little */
+    PLACE_MISMATCH,       /* this file cannot have been loaded like that */
+    PLACE_FOREIGN,        /* this file is for another machine or class */
+    PLACE_INSIDE_OTHER,   /* the load's offset is one in a larger file, such as an archive */
+    PLACE_NEEDS_KALLSYMS, /* the loader has moved some of a module's code */
+    PLACE_OTHER_BOOT,     /* a kallsyms whose modules were elsewhere at the time */
+    PLACE_OTHER_BUILD,    /* its build id is not the capture's */
+    PLACE_OFF_START,      /* it was placed, but has no function where a traced one starts */
+    PLACE_DOUBTFUL,       /* it was placed, but the sampled addresses do not fit its code */
+    PLACE_NO_MEMORY
+};
+
+/* What a load shows of the file that ran, in the words of `image->target`. */
+struct target_words {
+    char text[64];
+};
+
+/* Whether the file is for another machine or class. */
+bool image_is_foreign(const struct image *image, const struct load *load);
+
+/* What a load with a capture needs in place of that file. */
+struct target_words load_target(const struct image *image, const struct load *load);
+
+/* Whether a load by offset is of a writable segment, in which a program may make code as it runs.
+ */
+bool image_maps_data(const struct image *image, const struct load *load);
+
+/* How many of a module's pieces have a known place, if it was loaded at that address. */
+size_t image_placed_pieces(const struct image *image, uint64_t address);
+
+/* 0 if it has no pin. False when memory runs out. */
+bool image_pinned_bias(struct image *image, uint64_t *bias);
+
+/* Replaces `ranges`, whose items the caller frees. The user's pin overrides `load`. */
+enum placement image_place(struct image *image, const struct load *load,
+                           struct image_ranges *ranges);
+
+/* Finds a run-time address in placed ranges and gives the image's own. */
+bool image_ranges_find_exact(const struct image_ranges *ranges, uint64_t address,
+                             uint64_t *own_address);
+
+/* The same for both spellings of a 32-bit address, which MIPS sign-extends. */
+bool image_ranges_find(const struct image *image, const struct image_ranges *ranges,
+                       uint64_t address, uint64_t *own_address);
+
+/* The other way round. False if that part of the image is not placed. */
+bool image_ranges_locate(const struct image_ranges *ranges, uint64_t own_address,
+                         uint64_t *address);
+
+#endif

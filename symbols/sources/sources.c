@@ -1,0 +1,220 @@
+#include "symbols/sources/sources.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/input.h"
+#include "base/text.h"
+#include "symbols/files/sysroot.h"
+#include "symbols/sources/source_names.h"
+
+/* The search for one file. It goes on past those that are refused, and remembers the first. */
+struct source_search {
+    struct sources *sources;
+    const struct source_file *file;
+    struct source_text *text;
+    bool ended, failed; /* `failed`: memory ran out */
+};
+
+/* GNU as has stored the checksum with its bytes reversed. */
+static bool has_checksum(struct bytes bytes, const uint8_t *checksum)
+{
+    uint8_t digest[MD5_SIZE], reversed[MD5_SIZE];
+    md5_of(bytes, digest);
+    for (size_t i = 0; i < MD5_SIZE; i++)
+        reversed[i] = digest[MD5_SIZE - 1 - i];
+    return memcmp(digest, checksum, MD5_SIZE) == 0 || memcmp(reversed, checksum, MD5_SIZE) == 0;
+}
+
+static void settle(struct source_search *search, const char *path, enum source_refusal refusal)
+{
+    struct source_text *text = search->text;
+    search->ended |= refusal == SOURCE_NOT_REFUSED;
+    if (text->path && refusal != SOURCE_NOT_REFUSED)
+        return;
+    text->refusal = refusal;
+    text->path = arena_copy_text(&search->sources->files.arena, path, strlen(path));
+    search->failed |= !text->path;
+}
+
+static void take_lines(struct source_search *search, const char *path, struct bytes bytes)
+{
+    struct text_piece rest, line;
+    enum profio_status status =
+        lines_decode(bytes, path, &search->sources->files.arena, &rest, NULL);
+    search->failed |= status == PROFIO_ERROR_MEMORY;
+    if (status != PROFIO_OK)
+        return;
+    settle(search, path, SOURCE_NOT_REFUSED);
+    while (!search->failed && lines_next(&rest, &line))
+        search->failed = !vector_push(&search->text->lines, line);
+}
+
+/* Works on a copy, since an editor may be saving the file. With the right checksum a file of any
+ * name is the source, and whoever made the image had its text. */
+static void read_file(struct source_search *search, const char *path, bool has_source_name,
+                      bool is_in_place)
+{
+    struct input input;
+    context_note_opened(search->sources->context, path);
+    enum profio_status status = input_open(&input, path, NULL, NULL);
+    search->failed |= status == PROFIO_ERROR_MEMORY;
+    if (status != PROFIO_OK)
+        return;
+    const char *copy = arena_copy_text(&search->sources->files.arena,
+                                       (const char *)input.bytes.data, input.bytes.size);
+    struct bytes bytes = {(const uint8_t *)copy, input.bytes.size};
+    search->text->edited_ns = is_in_place ? input.written_ns : 0;
+    input_close(&input);
+    search->failed |= !copy;
+    if (copy && search->file->checksum && !has_checksum(bytes, search->file->checksum))
+        settle(search, path, has_source_name ? SOURCE_IS_OTHER_VERSION : SOURCE_IS_NO_SOURCE);
+    else if (copy)
+        take_lines(search, path, bytes);
+}
+
+static bool lies_inside(const char *real_path, const char *folder)
+{
+    char real_folder[PATH_MAX];
+    if (!realpath(folder, real_folder))
+        return false;
+    size_t length = (size_t)folder_length(real_folder);
+    return strncmp(real_path, real_folder, length) == 0 &&
+           (real_path[length] == '/' || !real_path[length]);
+}
+
+/* `folder` is the one that the user gave, or NULL. A link counts by where it leads. */
+static void try_file(struct source_search *search, const char *folder, const char *path)
+{
+    char real[PATH_MAX];
+    struct stat file;
+    if (search->ended || search->failed || !input_is_plain_file(path) || !realpath(path, real) ||
+        (folder && !lies_inside(real, folder)) || stat(real, &file) != 0)
+        return;
+    bool has_source_name = is_source_name(real) || (folder && is_script_name(real));
+    if ((has_source_name || search->file->checksum) && file.st_size <= MAX_SOURCE_SIZE)
+        read_file(search, path, has_source_name, !folder && !search->sources->context->sysroot);
+    else
+        settle(search, path, SOURCE_IS_NO_SOURCE);
+}
+
+static void try_mapped(struct source_search *search, const char *pair, const char *path)
+{
+    const char *replacement = text_pair_value(pair);
+    size_t length = (size_t)(replacement - 1 - pair);
+    while (length > 0 && pair[length - 1] == '/')
+        length--;
+    /* Paths have lost their "./". */
+    while (length > 0 && pair[0] == '.' && (length == 1 || pair[1] == '/')) {
+        size_t step = MIN_OF(length, 2u);
+        pair += step, length -= step;
+    }
+    bool is_relative = length == 0 && pair[0] != '/' && path[0] != '/';
+    if (!is_relative && (strncmp(path, pair, length) != 0 || (path[length] != '/' && path[length])))
+        return;
+    char mapped[PATH_MAX];
+    if (snprintf(mapped, sizeof mapped, "%.*s%s%s", folder_length(replacement), replacement,
+                 is_relative ? "/" : "", path + length) < PATH_MAX)
+        try_file(search, *replacement ? replacement : "/", mapped);
+}
+
+/* Tries ever shorter ends of the path, down to the file's bare name. */
+static void try_folders(struct source_search *search, const char *path)
+{
+    for (const char *end = path; end && !search->ended; end = strchr(end + 1, '/')) {
+        for (const char *const *folder = search->sources->folders; folder && *folder; folder++) {
+            char joined[PATH_MAX];
+            if (snprintf(joined, sizeof joined, "%.*s/%s", folder_length(*folder), *folder,
+                         end + (*end == '/')) < PATH_MAX)
+                try_file(search, *folder, joined);
+        }
+    }
+}
+
+static bool lies_in_given_folder(const struct sources *sources, const char *real_path)
+{
+    for (const char *const *folder = sources->folders; folder && *folder; folder++)
+        if (lies_inside(real_path, *folder))
+            return true;
+    for (const char *const *pair = sources->maps; pair && *pair; pair++)
+        if (lies_inside(real_path, text_pair_value(*pair)))
+            return true;
+    return false;
+}
+
+/* Whether a path of this machine enters a folder that was given and ends outside them all. One that
+ * starts with ".." leaves whichever it is taken from. */
+static bool leaves_given_folder(const struct sources *sources, const struct source_file *file)
+{
+    if (!(sources->folders && *sources->folders) && !(sources->maps && *sources->maps))
+        return false;
+    if (text_starts_with(file->identity, "../"))
+        return true;
+    bool has_entered = false, is_inside = false;
+    for (size_t length = 1; file->path[length - 1]; length++) {
+        char start[PATH_MAX], real[PATH_MAX];
+        if (file->path[length] && file->path[length] != '/')
+            continue;
+        snprintf(start, sizeof start, "%.*s", (int)length, file->path);
+        is_inside = realpath(start, real) && lies_in_given_folder(sources, real);
+        has_entered |= is_inside;
+    }
+    return has_entered && !is_inside;
+}
+
+static void try_as_compiled(struct source_search *search, const char *path)
+{
+    char found[PATH_MAX];
+    if (!search->ended && sysroot_resolve(search->sources->context->sysroot, path, found))
+        try_file(search, NULL, found);
+}
+
+/* A build folder that is gone cannot be left through "..", so both spellings are tried. */
+static void find(struct source_search *search)
+{
+    const struct source_file *file = search->file;
+    if (!*file->identity || strnlen(file->path, PATH_MAX) == PATH_MAX)
+        return;
+    bool has_two_spellings = strcmp(file->path, file->identity) != 0;
+    for (const char *const *pair = search->sources->maps; pair && *pair; pair++) {
+        try_mapped(search, *pair, file->path);
+        if (has_two_spellings)
+            try_mapped(search, *pair, file->identity);
+    }
+    try_folders(search, file->identity);
+    if (search->ended ||
+        (!search->sources->context->sysroot && leaves_given_folder(search->sources, file)))
+        return;
+    try_as_compiled(search, file->path);
+    if (has_two_spellings)
+        try_as_compiled(search, file->identity);
+}
+
+struct source_version source_version_of(const struct source_file *file)
+{
+    struct source_version version = {(uintptr_t)file->identity, {0}};
+    if (file->checksum)
+        memcpy(version.checksum, file->checksum, MD5_SIZE);
+    return version;
+}
+
+const struct source_text *sources_get(struct sources *sources, const struct source_file *file)
+{
+    bool added;
+    struct source_version version = source_version_of(file);
+    struct source_search search = {
+        sources, file,
+        table_get(&sources->files, &version, sizeof version, sizeof *search.text, &added), false,
+        false};
+    if (search.text && added)
+        find(&search);
+    return search.failed ? NULL : search.text;
+}
+
+void sources_free(struct sources *sources)
+{
+    for (size_t i = 0; i < table_count(&sources->files); i++)
+        free(((struct source_text *)table_at(&sources->files, i))->lines.items);
+    table_free(&sources->files);
+}

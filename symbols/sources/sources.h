@@ -1,0 +1,44 @@
+/* Finds and reads source files, which may have moved since the build. */
+#ifndef SYMBOLS_SOURCES_SOURCES_H
+#define SYMBOLS_SOURCES_SOURCES_H
+
+#include "base/lines.h"
+#include "base/md5.h"
+#include "symbols/image/context.h"
+
+/* Why a file that was found is not shown. */
+enum source_refusal {
+    SOURCE_NOT_REFUSED,
+    SOURCE_IS_NO_SOURCE, /* by its name or its size */
+    SOURCE_IS_OTHER_VERSION
+};
+
+struct source_text {
+    const char *path; /* where it was found, or NULL */
+    enum source_refusal refusal;
+    int64_t edited_ns; /* when it was last changed, if it lies where it was compiled; else 0 */
+    VECTOR(struct text_piece) lines;
+};
+
+/* A key that is the same for all spellings of one version of a file. */
+struct source_version {
+    uint64_t identity;
+    uint8_t checksum[MD5_SIZE]; /* or zeros */
+};
+
+struct source_version source_version_of(const struct source_file *file);
+
+/* Set the first three and zero the rest. */
+struct sources {
+    const struct symbol_context *context;
+    const char *const *folders, *const *maps; /* "OLD=NEW"; either list may be NULL */
+    struct table files;
+};
+
+/* A file that is missing or unreadable has no path and no lines, and one that is refused has no
+ * lines. NULL when memory runs out. */
+const struct source_text *sources_get(struct sources *sources, const struct source_file *file);
+
+void sources_free(struct sources *sources);
+
+#endif

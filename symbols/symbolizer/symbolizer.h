@@ -1,0 +1,53 @@
+/* The inside of a symbolizer. */
+#ifndef SYMBOLS_SYMBOLIZER_SYMBOLIZER_H
+#define SYMBOLS_SYMBOLIZER_SYMBOLIZER_H
+
+#include <profio/symbolizer.h>
+
+#include "symbols/locate/finder.h"
+#include "symbols/logs/pasted.h"
+
+struct profio_symbolizer {
+    struct finder finder;        /* its set of unmapped images has the kernel too */
+    struct image *kernel;        /* a Linux kernel among them, which a log can move; or NULL */
+    uint64_t given_slide, slide; /* by the options, and by the log */
+
+    struct pasted_line line;
+    bool is_log;
+    bool has_looked_ahead;   /* for the slide of the lines to come */
+    struct spot interrupted; /* the program counter that the log gave last */
+    bool has_warned_of_build;
+
+    int64_t checked_ns; /* when the images were last seen to be unchanged */
+    struct profio_symbol symbol;
+    struct arena scratch; /* for the current symbol */
+};
+
+/* Call before and after each answer. Fails if an image has been overwritten. To stay fast, it looks
+ * only once a millisecond. */
+enum profio_status symbolizer_check_images(struct profio_symbolizer *symbolizer,
+                                           struct profio_error *error);
+
+/* These return false when memory runs out. */
+
+/* Starts a new result. */
+void symbolizer_reset(struct profio_symbolizer *symbolizer);
+
+bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, bool is_run_time,
+                     struct spot *spot);
+
+/* Names `spot` from what is at `probe`, which is inside the call for a return address. */
+bool symbolizer_name(struct profio_symbolizer *symbolizer, struct spot spot, uint64_t probe);
+
+/* Says why the result has no name. */
+bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason,
+                        const char *format, ...) PRINTF_LIKE(3, 4);
+
+bool symbolizer_move_kernel(struct profio_symbolizer *symbolizer, uint64_t slide);
+
+/* Like profio_symbolizer_read, for a line of a log. `rest` is what follows it, as far as that is
+ * known, and `is_first` says that this is more than was known before. */
+bool symbolizer_read_log(struct profio_symbolizer *symbolizer, struct text_piece line,
+                         struct text_piece rest, bool is_first);
+
+#endif
