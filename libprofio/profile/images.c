@@ -21,7 +21,7 @@ void images_start_capture(struct images *images, const struct profio_capture *ca
     images->capture = capture;
     images->kernel_build_id = NULL;
     images->has_generated_code = false;
-    images->trusts_host = !images->finder.context.sysroot && host_made(capture);
+    images->trusts_host = !images->finder.context.sysroot && host_made_capture(capture);
 }
 
 /* The value for some strings and further bytes. Its key starts with the strings, of which NULL
@@ -58,10 +58,10 @@ struct profile_image *images_entry(struct images *images, const char *name, cons
         image->name = table_key(image);
         image->build_id = build_id ? image->name + strlen(name) + 1 : NULL;
         image->role = role;
-        image->wanted = (struct wanted){.path = image->name,
-                                        .build_id = image->build_id,
-                                        .role = role,
-                                        .capture = images->capture};
+        image->wanted = (struct image_request){.path = image->name,
+                                               .build_id = image->build_id,
+                                               .role = role,
+                                               .capture = images->capture};
     }
     return image;
 }
@@ -173,13 +173,13 @@ bool images_note_trouble(struct images *images, struct profile_image *image, enu
 }
 
 bool images_note_misfit(struct images *images, struct profile_image *image, enum placement trouble,
-                        const struct load *load)
+                        const struct load_record *load)
 {
     const struct image *file = image->found.image;
     if (trouble == PLACE_FOREIGN)
         return images_note_trouble(images, image, trouble,
                                    "%s is for %s, but the capture is from %s", file->path,
-                                   file->target, load_target(file, load).text);
+                                   file->target, load_record_target(file, load).text);
     if (trouble == PLACE_OTHER_BUILD)
         return images_note_trouble(images, image, trouble,
                                    "%s has the build id %s, but the %s that ran had %s", file->path,
@@ -205,7 +205,8 @@ bool images_note_misfit(struct images *images, struct profile_image *image, enum
 bool images_check_kallsyms(struct images *images, const struct profio_map *map, bool *is_stale)
 {
     struct image *listing = images->finder.kallsyms;
-    struct load load = {.address = map->address, .capture = images->capture, .symbol = map->symbol};
+    struct load_record load = {
+        .address = map->address, .capture = images->capture, .symbol = map->symbol};
     enum placement placement =
         listing && map->symbol ? image_place(listing, &load, &images->scratch) : PLACED;
     *is_stale = placement == PLACE_OTHER_BOOT;
@@ -218,7 +219,7 @@ bool images_check_kallsyms(struct images *images, const struct profio_map *map, 
 
 /* `guess` is where the image is taken to start if its file cannot be placed. */
 static bool map_image(struct images *images, struct space *space, struct profile_image *image,
-                      struct load load, uint64_t guess)
+                      struct load_record load, uint64_t guess)
 {
     if (!image)
         return false;
@@ -253,10 +254,10 @@ bool images_map(struct images *images, struct space *space, const struct profio_
     if (present && present->image == image && present->start == map->address)
         return true;
     return map_image(images, space, image,
-                     (struct load){.anchor = map->anchor,
-                                   .address = map->address,
-                                   .page_size = map->page_size,
-                                   .symbol = map->symbol},
+                     (struct load_record){.anchor = map->anchor,
+                                          .address = map->address,
+                                          .page_size = map->page_size,
+                                          .symbol = map->symbol},
                      map->address);
 }
 
@@ -297,9 +298,9 @@ bool images_exec(struct images *images, struct space *space, const struct profio
     program->is_program = true;
     bool has_bias = exec->anchor == PROFIO_ANCHOR_BIAS;
     bool linked = uses_linker(exec, program->found.image);
-    struct load load = {.anchor = linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor,
-                        .address = exec->address,
-                        .page_size = exec->page_size};
+    struct load_record load = {.anchor = linked && !has_bias ? PROFIO_ANCHOR_NONE : exec->anchor,
+                               .address = exec->address,
+                               .page_size = exec->page_size};
     bool shows_start = has_bias || exec->anchor == PROFIO_ANCHOR_CODE;
     if (!map_image(images, space, program, load, shows_start ? exec->address : 0))
         return false;
@@ -307,8 +308,8 @@ bool images_exec(struct images *images, struct space *space, const struct profio
         return true;
 
     const char *path = linker_path(exec, program->found.image);
-    load = (struct load){.anchor = exec->anchor,
-                         .address = has_bias ? exec->linker_bias : exec->address};
+    load = (struct load_record){.anchor = exec->anchor,
+                                .address = has_bias ? exec->linker_bias : exec->address};
     if (path)
         return map_image(images, space, images_get(images, path, NULL, ROLE_USER), load,
                          load.address);
@@ -326,8 +327,8 @@ struct profile_image *images_assume_kernel(struct images *images, struct space *
     /* MIPS sign-extends the addresses of a 32-bit kernel. */
     bool extends = file->address_bytes == 4 && images->capture->address_bytes == 8 &&
                    file->pieces.count > 0 && file->pieces.items[0].address >> 31;
-    struct load load = {.anchor = PROFIO_ANCHOR_KERNEL,
-                        .address = file->lowest | (extends ? HIGH_HALF : 0)};
+    struct load_record load = {.anchor = PROFIO_ANCHOR_KERNEL,
+                               .address = file->lowest | (extends ? HIGH_HALF : 0)};
     return map_image(images, space, image, load, load.address) ? image : NULL;
 }
 

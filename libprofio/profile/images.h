@@ -19,7 +19,7 @@ struct profile_image {
     const char *build_id; /* according to the capture, or NULL */
     enum image_role role;
     bool is_program;
-    struct wanted wanted;
+    struct image_request wanted;
     bool is_sought;
     struct profile_image *twin; /* an earlier image that has its path and file, and stands for it */
     struct found_image found;
@@ -84,7 +84,7 @@ bool images_note_trouble(struct images *images, struct profile_image *image, enu
 
 /* The same for what image_place gave. */
 bool images_note_misfit(struct images *images, struct profile_image *image, enum placement trouble,
-                        const struct load *load);
+                        const struct load_record *load);
 
 /* Whether the kallsyms that was given puts the kernel's symbol elsewhere than `map` does. */
 bool images_check_kallsyms(struct images *images, const struct profio_map *map, bool *is_stale);

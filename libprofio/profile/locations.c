@@ -76,10 +76,10 @@ static void find_neighbour(const struct space *space, uint64_t pc, struct locati
 /* The files that the user gave serve where the capture maps nothing, and a kallsyms leads on to its
  * modules. False when memory runs out. */
 static bool find_spot(const struct lookup *lookup, const struct mapping *mapping, uint64_t pc,
-                      struct spot *spot)
+                      struct image_address *spot)
 {
     struct finder *finder = &lookup->images->finder;
-    *spot = mapping ? (struct spot){0} : image_set_find(&finder->unmapped, pc, true);
+    *spot = mapping ? (struct image_address){0} : image_set_find(&finder->unmapped, pc, true);
     bool is_listed = mapping ? mapping->image && !mapping->guessed &&
                                    mapping->image->found.image == finder->kallsyms
                              : !spot->image;
@@ -92,11 +92,12 @@ static bool find_spot(const struct lookup *lookup, const struct mapping *mapping
 }
 
 /* False when memory runs out. */
-static bool place_in_file(const struct lookup *lookup, struct spot spot, uint64_t pc,
+static bool place_in_file(const struct lookup *lookup, struct image_address spot, uint64_t pc,
                           struct location *found)
 {
     struct images *images = lookup->images;
-    struct load load = {.address = pc, .capture = images->capture, .in_kernel = lookup->in_kernel};
+    struct load_record load = {
+        .address = pc, .capture = images->capture, .in_kernel = lookup->in_kernel};
     found->placed = !image_is_foreign(spot.image, &load);
     found->address = found->placed ? spot.address : pc;
     found->image =
@@ -118,12 +119,12 @@ static bool place(const struct lookup *lookup, uint64_t pc, struct location *fou
             return false;
         mapping = part.image ? &part : NULL;
     }
-    struct spot spot;
+    struct image_address spot;
     if (!find_spot(lookup, mapping, pc - is_return, &spot))
         return false;
     if (spot.image)
-        return place_in_file(lookup, (struct spot){spot.image, spot.address + is_return}, pc,
-                             found);
+        return place_in_file(lookup, (struct image_address){spot.image, spot.address + is_return},
+                             pc, found);
     if (mapping) {
         found->image = mapping->image;
         found->address = pc - mapping->bias;
@@ -161,7 +162,7 @@ static bool name_location(struct images *images, struct location *location)
                                                     : image_call_address(file, address);
     }
     const struct function *function = functions_find(&file->functions, location->probe);
-    location->is_disputed = !function && functions_are_disputed(&file->functions, location->probe);
+    location->is_disputed = !function && functions_overlap_at(&file->functions, location->probe);
     if (!function && !images->finder.skips_lines && image_code_at(file, location->probe)) {
         struct position position;
         if (!image_position(file, location->probe, &position))
@@ -173,7 +174,7 @@ static bool name_location(struct images *images, struct location *location)
         location->kind == FUNCTION_START &&
         (function ? (address ^ function->address) > 1 : !image_is_stripped(file));
     location->image->has_call_into_function |=
-        location->is_off_start && function && image_bounds_functions(file);
+        location->is_off_start && function && image_lists_all_functions(file);
     if (location->is_off_start)
         return images_note_trouble(images, location->image, PLACE_OFF_START,
                                    "%s has no function that starts at the traced address 0x%" PRIx64

@@ -13,7 +13,7 @@ enum {
 };
 
 struct plan {
-    struct load load;
+    struct load_record load;
     int64_t pid; /* that made the mapping */
     bool is_settled, is_placed, is_refuted;
     bool lacks_kallsyms;        /* a module, part of whose code only that could place */
@@ -84,16 +84,16 @@ bool plans_add(struct images *images, struct space *space, const struct profio_r
     }
     images->has_generated_code |= map->anchor == PROFIO_ANCHOR_JIT;
     plan->pid = record->pid;
-    plan->load = (struct load){.anchor = map->anchor,
-                               .address = map->address,
-                               .page_size = map->page_size,
-                               .capture = images->capture,
-                               .build_id = image->build_id,
-                               .path = image->name,
-                               .symbol = map->symbol,
-                               .size = map->size,
-                               .file_offset = map->file_offset,
-                               .in_kernel = role != ROLE_USER};
+    plan->load = (struct load_record){.anchor = map->anchor,
+                                      .address = map->address,
+                                      .page_size = map->page_size,
+                                      .capture = images->capture,
+                                      .build_id = image->build_id,
+                                      .path = image->name,
+                                      .symbol = map->symbol,
+                                      .size = map->size,
+                                      .file_offset = map->file_offset,
+                                      .in_kernel = role != ROLE_USER};
     /* A kernel has code beyond the extent that is given for it. */
     struct mapping mapping = {.end = UINT64_MAX, .image = image, .plan = plan};
     if (role != ROLE_KERNEL) {
@@ -107,7 +107,7 @@ bool plans_add(struct images *images, struct space *space, const struct profio_r
 /* A kallsyms shows where the sections really were, so it replaces the computed ranges. If it
  * disagrees with the file, and no build id speaks for that, the file is another build. */
 static bool place_by_kallsyms(struct images *images, struct plan *plan, struct profile_image *image,
-                              const struct wanted *wanted)
+                              const struct image_request *wanted)
 {
     struct image *file = image->found.image, *listing;
     plan->lacks_kallsyms = image_placed_pieces(file, plan->load.address) < file->pieces.count;
@@ -133,7 +133,7 @@ static bool place_by_kallsyms(struct images *images, struct plan *plan, struct p
     return !fault || images_note_trouble(images, image, PLACE_OTHER_BUILD, "%s", fault);
 }
 
-static bool is_movable_module(const struct image *file, const struct load *load)
+static bool is_movable_module(const struct image *file, const struct load_record *load)
 {
     return file->kind == IMAGE_RELOCATABLE && file->pin == PIN_NONE &&
            text_compare(load->capture->system, "Linux") == 0;
@@ -141,7 +141,7 @@ static bool is_movable_module(const struct image *file, const struct load *load)
 
 /* `wanted` is that of the mapping's own image, for which `image` may stand. */
 static bool settle(struct images *images, struct plan *plan, struct profile_image *image,
-                   const struct wanted *wanted)
+                   const struct image_request *wanted)
 {
     plan->is_settled = true;
     if (!image->found.image || image->found.change)
@@ -180,7 +180,7 @@ static bool find_in_own_list(struct images *images, int64_t pid, uint64_t addres
     const struct image *list = own->found.image;
     if (list && list->is_generated &&
         (functions_find(&list->functions, address) ||
-         functions_are_disputed(&list->functions, address)))
+         functions_overlap_at(&list->functions, address)))
         part->image = own;
     return true;
 }

@@ -44,7 +44,7 @@ static bool list_aliases(struct table *aliases, struct image *file, const char *
         return false;
     for (const struct raw_symbol *alias =
              is_new ? functions_named(&file->functions, name, strlen(name)) : NULL;
-         alias; alias = alias->namesake) {
+         alias; alias = alias->next_same_name) {
         uint64_t key[] = {(uintptr_t)file, alias->address};
         if (!table_get(aliases, key, sizeof key, 0, NULL))
             return false;

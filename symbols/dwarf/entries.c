@@ -9,7 +9,8 @@ static bool is_local_reference(uint64_t form)
     return form >= DW_FORM_ref1 && form <= DW_FORM_ref_udata;
 }
 
-static bool read_attributes(struct entries *entries, struct cursor *cursor, struct layout *layout)
+static bool read_attributes(struct entries *entries, struct cursor *cursor,
+                            struct abbreviation *abbreviation)
 {
     for (;;) {
         uint64_t name = cursor_leb128(cursor, false), form = cursor_leb128(cursor, false);
@@ -17,39 +18,40 @@ static bool read_attributes(struct entries *entries, struct cursor *cursor, stru
             return true;
         if (form == DW_FORM_implicit_const)
             cursor_leb128(cursor, true);
-        layout->has_ranges |= name == DW_AT_low_pc || name == DW_AT_ranges;
+        abbreviation->has_ranges |= name == DW_AT_low_pc || name == DW_AT_ranges;
         bool is_sibling = name == DW_AT_sibling && is_local_reference(form);
         int size = form_size(form, &entries->encoding);
         if (size != SIZE_VARIES && !is_sibling) {
-            layout->rest += (size_t)size;
+            abbreviation->rest += (size_t)size;
             continue;
         }
-        if (!vector_push(&entries->steps, (struct layout_step){layout->rest, form, is_sibling}))
+        if (!vector_push(&entries->steps, (struct skip_step){abbreviation->rest, form, is_sibling}))
             return false;
-        layout->rest = 0;
-        layout->step_count++;
+        abbreviation->rest = 0;
+        abbreviation->step_count++;
     }
 }
 
-static int compare_layouts(const void *left, const void *right)
+static int compare_abbreviations(const void *left, const void *right)
 {
-    const struct layout *a = left, *b = right;
+    const struct abbreviation *a = left, *b = right;
     return a->code != b->code ? COMPARE(a->code, b->code) : COMPARE(a->first_step, b->first_step);
 }
 
 /* Those from a cut on are left out, so that their entries show as damage. */
-static bool read_layouts(struct entries *entries, struct cursor cursor)
+static bool read_abbreviations(struct entries *entries, struct cursor cursor)
 {
-    entries->layouts.count = entries->steps.count = 0;
+    entries->table.count = entries->steps.count = 0;
     for (uint64_t code; (code = cursor_leb128(&cursor, false)) != 0;) {
-        struct layout layout = {.code = code, .first_step = (uint32_t)entries->steps.count};
-        layout.tag = (unsigned)cursor_leb128(&cursor, false);
-        layout.has_children = cursor_u8(&cursor) == DW_CHILDREN_yes;
-        if (!read_attributes(entries, &cursor, &layout) ||
-            (!cursor.failed && !vector_push(&entries->layouts, layout)))
+        struct abbreviation abbreviation = {.code = code,
+                                            .first_step = (uint32_t)entries->steps.count};
+        abbreviation.tag = (unsigned)cursor_leb128(&cursor, false);
+        abbreviation.has_children = cursor_u8(&cursor) == DW_CHILDREN_yes;
+        if (!read_attributes(entries, &cursor, &abbreviation) ||
+            (!cursor.failed && !vector_push(&entries->table, abbreviation)))
             return false;
     }
-    vector_sort_by(&entries->layouts, struct layout, code, compare_layouts);
+    vector_sort_by(&entries->table, struct abbreviation, code, compare_abbreviations);
     return true;
 }
 
@@ -68,7 +70,7 @@ void entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
         memcmp(&encoding, &entries->encoding, sizeof encoding) != 0) {
         entries->abbreviations = start;
         entries->encoding = encoding;
-        entries->failed |= !read_layouts(entries, table);
+        entries->failed |= !read_abbreviations(entries, table);
     }
 
     /* References count from the unit's header. */
@@ -84,27 +86,28 @@ void entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
 }
 
 /* Compilers number them from 1. */
-static const struct layout *layout_of(const struct entries *entries, uint64_t code)
+static const struct abbreviation *abbreviation_of(const struct entries *entries, uint64_t code)
 {
-    size_t place = code <= entries->layouts.count && entries->layouts.items[code - 1].code == code
+    size_t place = code <= entries->table.count && entries->table.items[code - 1].code == code
                        ? (size_t)code
-                       : SORTED_UP_TO(&entries->layouts, code, code);
-    return place > 0 && entries->layouts.items[place - 1].code == code
-               ? &entries->layouts.items[place - 1]
+                       : SORTED_UP_TO(&entries->table, code, code);
+    return place > 0 && entries->table.items[place - 1].code == code
+               ? &entries->table.items[place - 1]
                : NULL;
 }
 
-static void step_over(struct entries *entries, const struct layout *layout)
+static void step_over(struct entries *entries, const struct abbreviation *abbreviation)
 {
     entries->sibling = 0;
-    for (uint32_t i = 0; i < layout->step_count; i++) {
-        const struct layout_step *step = &entries->steps.items[layout->first_step + i];
+    for (uint32_t i = 0; i < abbreviation->step_count; i++) {
+        const struct skip_step *step = &entries->steps.items[abbreviation->first_step + i];
         cursor_take(&entries->cursor, step->skip);
         uint64_t value = form_take(&entries->cursor, step->form, &entries->encoding);
-        entries->sibling = step->is_sibling && layout->has_children ? value : entries->sibling;
+        entries->sibling =
+            step->is_sibling && abbreviation->has_children ? value : entries->sibling;
     }
-    cursor_take(&entries->cursor, layout->rest);
-    entries->depth += layout->has_children;
+    cursor_take(&entries->cursor, abbreviation->rest);
+    entries->depth += abbreviation->has_children;
 }
 
 bool entries_next(struct entries *entries, size_t deepest, struct entry *entry)
@@ -128,14 +131,16 @@ bool entries_next(struct entries *entries, size_t deepest, struct entry *entry)
             entries->depth--;
             continue;
         }
-        const struct layout *layout = layout_of(entries, code);
-        cursor->failed |= !layout;
-        if (layout)
-            step_over(entries, layout);
-        if (layout && depth <= deepest && !cursor->failed) {
+        const struct abbreviation *abbreviation = abbreviation_of(entries, code);
+        cursor->failed |= !abbreviation;
+        if (abbreviation)
+            step_over(entries, abbreviation);
+        if (abbreviation && depth <= deepest && !cursor->failed) {
             char *address = (char *)entries->root.addr + (position - entries->root_position);
-            *entry = (struct entry){
-                {.addr = address, .cu = entries->root.cu}, layout->tag, depth, layout->has_ranges};
+            *entry = (struct entry){{.addr = address, .cu = entries->root.cu},
+                                    abbreviation->tag,
+                                    depth,
+                                    abbreviation->has_ranges};
             return true;
         }
     }
@@ -144,6 +149,6 @@ bool entries_next(struct entries *entries, size_t deepest, struct entry *entry)
 
 void entries_free(struct entries *entries)
 {
-    free(entries->layouts.items);
+    free(entries->table.items);
     free(entries->steps.items);
 }

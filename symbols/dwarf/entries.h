@@ -16,7 +16,7 @@ struct entry {
 };
 
 /* How to get past the entries of one abbreviation. */
-struct layout {
+struct abbreviation {
     uint64_t code;
     unsigned tag;
     bool has_children, has_ranges;
@@ -25,7 +25,7 @@ struct layout {
 };
 
 /* Some values of fixed size, and then one that has to be read. */
-struct layout_step {
+struct skip_step {
     size_t skip;
     uint64_t form;
     bool is_sibling;
@@ -33,8 +33,8 @@ struct layout_step {
 
 /* Zeroed, it is ready. It can be used for one unit after another. */
 struct entries {
-    VECTOR(struct layout) layouts; /* by code */
-    VECTOR(struct layout_step) steps;
+    VECTOR(struct abbreviation) table; /* by code */
+    VECTOR(struct skip_step) steps;
     const void *abbreviations; /* that those are from */
     struct encoding encoding;
 

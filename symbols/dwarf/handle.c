@@ -25,24 +25,25 @@ static void replace_data(Elf_Scn *section, void *bytes, size_t size)
 }
 
 /* elfutils reads zlib sections itself, but zstd only in some builds from 0.189 on. */
-static const char *unpack_zstd(struct dwarf_handle *handle, const struct image *file,
-                               const struct elf_section *model, Elf_Scn *section, GElf_Shdr *header)
+static const char *decompress_zstd(struct dwarf_handle *handle, const struct image *file,
+                                   const struct elf_section *known, Elf_Scn *section,
+                                   GElf_Shdr *header)
 {
-    struct cursor cursor = cursor_at(elf_section_bytes(file, model), 0, file->big_endian);
+    struct cursor cursor = cursor_at(elf_section_bytes(file, known), 0, file->big_endian);
     if (!(header->sh_flags & SHF_COMPRESSED) || cursor_u32(&cursor) != COMPRESSION_ZSTD)
         return NULL;
     cursor_take(&cursor, 3 * file->address_bytes - 4);
     struct input input = {0};
     struct profio_error error;
-    struct bytes packed = {cursor.data + cursor.position, cursor_left(&cursor)};
-    if (unpack(packed, model->name, &input, &error) != PROFIO_OK || input.packing_fault) {
+    struct bytes compressed = {cursor.data + cursor.position, cursor_left(&cursor)};
+    if (unpack(compressed, known->name, &input, &error) != PROFIO_OK || input.packing_fault) {
         const char *cause = input.packing_fault ? input.packing_fault : error.message;
-        cause = arena_copy_text(&handle->unpacked, cause, strlen(cause));
+        cause = arena_copy_text(&handle->decompressed, cause, strlen(cause));
         input_close(&input);
         return cause ? cause : "out of memory";
     }
     void *bytes =
-        arena_copy_text(&handle->unpacked, (const char *)input.bytes.data, input.bytes.size);
+        arena_copy_text(&handle->decompressed, (const char *)input.bytes.data, input.bytes.size);
     replace_data(section, bytes, bytes ? input.bytes.size : 0);
     header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     header->sh_size = input.bytes.size;
@@ -65,17 +66,17 @@ static bool is_hidden(const char *name)
 static const char *prepare_section(struct dwarf_handle *handle, const struct image *file,
                                    size_t index)
 {
-    const struct elf_section *model = elf_section_at(file, index);
+    const struct elf_section *known = elf_section_at(file, index);
     Elf_Scn *section = elf_getscn(handle->elf, index);
-    GElf_Shdr header = model->header;
+    GElf_Shdr header = known->header;
     const char *cause = NULL;
     if (!section)
         return elf_errmsg(-1);
-    if (is_hidden(model->name))
+    if (is_hidden(known->name))
         header.sh_type = SHT_NOBITS;
     else
-        cause = unpack_zstd(handle, file, model, section, &header);
-    bool is_changed = memcmp(&header, &model->header, sizeof header) != 0;
+        cause = decompress_zstd(handle, file, known, section, &header);
+    bool is_changed = memcmp(&header, &known->header, sizeof header) != 0;
     return cause || !is_changed || gelf_update_shdr(section, &header) ? cause : elf_errmsg(-1);
 }
 
@@ -100,9 +101,9 @@ const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file)
 Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct image *file,
                                const char *name)
 {
-    const struct elf_section *model = elf_debug_section(file, name);
+    const struct elf_section *known = elf_debug_section(file, name);
     Elf_Scn *section =
-        model ? elf_getscn(handle->elf, (size_t)(model - file->elf->sections.items)) : NULL;
+        known ? elf_getscn(handle->elf, (size_t)(known - file->elf->sections.items)) : NULL;
     return section ? elf_getdata(section, NULL) : NULL;
 }
 
@@ -138,5 +139,5 @@ void dwarf_handle_close(struct dwarf_handle *handle)
 {
     dwarf_end(handle->dwarf);
     elf_end(handle->elf);
-    arena_free(&handle->unpacked);
+    arena_free(&handle->decompressed);
 }

@@ -13,7 +13,7 @@
 struct dwarf_handle {
     Dwarf *dwarf;
     Elf *elf;
-    struct arena unpacked;
+    struct arena decompressed;
 };
 
 /* Returns the cause of a failure, or NULL; see memory_ran_out. Close the handle either way. */
@@ -25,7 +25,7 @@ const char *dwarf_handle_relocate(const struct dwarf_handle *handle, const struc
 /* The bytes of .debug_NAME as libdw has them, which may be in a .dwo file; or none. */
 struct bytes dwarf_section_bytes(Dwarf *dwarf, const char *name);
 
-/* The unpacked bytes of .debug_NAME, or NULL. */
+/* The decompressed bytes of .debug_NAME, or NULL. */
 Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct image *file,
                                const char *name);
 

@@ -11,34 +11,34 @@
 
 enum {
     MOST_READERS = 16,
-    LEAST_ALLOWANCE = 1 << 22,
+    LEAST_BYTE_BUDGET = 1 << 22,
     NEAR_AHEAD = 2,
     FAR_AHEAD = 4,
     UNITS_FOR_A_READER = 4 /* fewer do not pay for its handle */
 };
 
-struct question {
+struct query {
     uint64_t address;
     struct unit *unit; /* or NULL */
     struct position answer;
 };
 
 /* To go through the questions by address, and so unit by unit. */
-struct turn {
+struct sorted_query {
     uint64_t address;
-    struct question *question;
+    struct query *query;
 };
 
 struct dwarf_index {
     struct dwarf_source source;
     struct dwarf_handle shared;
-    struct directory directory;
+    struct unit_ranges unit_ranges;
     struct table units;
     struct dwarf_reader readers[MOST_READERS]; /* the first has the source's handle */
     size_t reader_count;
 
-    VECTOR(struct question) expected;
-    VECTOR(struct turn) turns; /* once those are answered */
+    VECTOR(struct query) expected;
+    VECTOR(struct sorted_query) sorted; /* once those are answered */
     size_t next_expected;
     bool has_warned_of_damage, has_warned_of_split;
 };
@@ -90,13 +90,13 @@ bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_inde
                                                dwarf_section_bytes(dwarf, "line_str")};
     uint64_t listed = (uint64_t)source->lines.size + dwarf_section_bytes(dwarf, "ranges").size +
                       dwarf_section_bytes(dwarf, "rnglists").size + source->info.size;
-    source->allowance = (size_t)MIN_OF(MAX_OVERLAP * listed + LEAST_ALLOWANCE, SIZE_MAX);
+    source->byte_budget = (size_t)MIN_OF(MAX_OVERLAP * listed + LEAST_BYTE_BUDGET, SIZE_MAX);
     index->readers[index->reader_count++] = (struct dwarf_reader){.source = source, .dwarf = dwarf};
     *result = index;
     return open_shared_file(index);
 }
 
-/* The sections are unpacked and relocated already. Where this fails, the others do the work. */
+/* The sections are decompressed and relocated already. Where this fails, the others do the work. */
 static bool add_reader(struct dwarf_index *index)
 {
     struct dwarf_reader reader = {.source = &index->source};
@@ -115,15 +115,15 @@ static bool add_reader(struct dwarf_index *index)
 }
 
 /* Sets the question's unit. False when memory runs out. */
-static bool find_unit(struct dwarf_index *index, struct question *question)
+static bool find_unit(struct dwarf_index *index, struct query *query)
 {
-    const struct span *span = directory_find(&index->directory, &index->source, question->address);
-    question->unit = span ? table_get(&index->units, &span->value, sizeof span->value,
-                                      sizeof *question->unit, NULL)
-                          : NULL;
-    if (question->unit)
-        question->unit->offset = span->value;
-    return span ? question->unit != NULL : !index->directory.failed;
+    const struct span *span = unit_ranges_find(&index->unit_ranges, &index->source, query->address);
+    query->unit =
+        span ? table_get(&index->units, &span->value, sizeof span->value, sizeof *query->unit, NULL)
+             : NULL;
+    if (query->unit)
+        query->unit->offset = span->value;
+    return span ? query->unit != NULL : !index->unit_ranges.failed;
 }
 
 /* Whether the unit is that reader's. It goes to the first that comes to it. */
@@ -136,29 +136,30 @@ static bool claim(struct unit *unit, struct dwarf_reader *reader)
 static void answer_for_reader(void *context, size_t item)
 {
     struct dwarf_index *index = context;
-    for (size_t i = 0; i < index->turns.count; i++) {
-        struct question *question = index->turns.items[i].question;
-        if (question->unit && claim(question->unit, &index->readers[item]))
-            unit_find(question->unit, question->address, &question->answer);
+    for (size_t i = 0; i < index->sorted.count; i++) {
+        struct query *query = index->sorted.items[i].query;
+        if (query->unit && claim(query->unit, &index->readers[item]))
+            unit_find(query->unit, query->address, &query->answer);
     }
 }
 
-static int compare_turns(const void *left, const void *right)
+static int compare_queries(const void *left, const void *right)
 {
-    return COMPARE(((const struct turn *)left)->address, ((const struct turn *)right)->address);
+    return COMPARE(((const struct sorted_query *)left)->address,
+                   ((const struct sorted_query *)right)->address);
 }
 
 static bool answer_expected(struct dwarf_index *index)
 {
     for (size_t i = 0; i < index->expected.count; i++) {
-        struct question *question = &index->expected.items[i];
-        if (!vector_push(&index->turns, (struct turn){question->address, question}))
+        struct query *query = &index->expected.items[i];
+        if (!vector_push(&index->sorted, (struct sorted_query){query->address, query}))
             return false;
     }
-    vector_sort_by(&index->turns, struct turn, address, compare_turns);
+    vector_sort_by(&index->sorted, struct sorted_query, address, compare_queries);
     size_t known = table_count(&index->units);
-    for (size_t i = 0; i < index->turns.count; i++)
-        if (!find_unit(index, index->turns.items[i].question))
+    for (size_t i = 0; i < index->sorted.count; i++)
+        if (!find_unit(index, index->sorted.items[i].query))
             return false;
     size_t pieces = (table_count(&index->units) - known) / UNITS_FOR_A_READER;
     size_t jobs = workers_count(index->source.image->context->jobs, pieces);
@@ -170,10 +171,9 @@ static bool answer_expected(struct dwarf_index *index)
 
 bool dwarf_index_expect(struct dwarf_index *index, uint64_t address)
 {
-    if (index->turns.count > 0)
-        index->turns.count = index->expected.count = index->next_expected = 0;
-    return vector_push(&index->expected,
-                       (struct question){.address = address - index->source.shift});
+    if (index->sorted.count > 0)
+        index->sorted.count = index->expected.count = index->next_expected = 0;
+    return vector_push(&index->expected, (struct query){.address = address - index->source.shift});
 }
 
 static void warn_of_damage(struct dwarf_index *index, const struct damage *damage)
@@ -190,7 +190,7 @@ static void warn_of_damage(struct dwarf_index *index, const struct damage *damag
 /* As each answer is given, so that the warnings do not depend on the threads. */
 static void warn(struct dwarf_index *index, const struct unit *unit)
 {
-    warn_of_damage(index, &index->directory.damage);
+    warn_of_damage(index, &index->unit_ranges.damage);
     if (!unit)
         return;
     warn_of_damage(index, &unit->damage);
@@ -203,12 +203,12 @@ static void warn(struct dwarf_index *index, const struct unit *unit)
 }
 
 /* The answers lie all over memory, so those to come are asked for early. */
-static struct question take_expected(struct dwarf_index *index)
+static struct query take_expected(struct dwarf_index *index)
 {
-    const struct question *next = &index->expected.items[index->next_expected++];
+    const struct query *next = &index->expected.items[index->next_expected++];
     if (index->expected.count - index->next_expected < FAR_AHEAD)
         return *next;
-    const struct question *far = next + FAR_AHEAD;
+    const struct query *far = next + FAR_AHEAD;
     const struct scope *near = next[NEAR_AHEAD].answer.scope;
     fetch_near(far->unit, offsetof(struct unit, damage));
     fetch_near(far->answer.line.file, 0);
@@ -220,21 +220,21 @@ static struct question take_expected(struct dwarf_index *index)
 
 bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct position *position)
 {
-    if (index->turns.count < index->expected.count && !answer_expected(index))
+    if (index->sorted.count < index->expected.count && !answer_expected(index))
         return false;
-    struct question question = {.address = address - index->source.shift};
+    struct query query = {.address = address - index->source.shift};
     if (index->next_expected < index->expected.count &&
-        index->expected.items[index->next_expected].address == question.address) {
-        question = take_expected(index);
-    } else if (!find_unit(index, &question)) {
+        index->expected.items[index->next_expected].address == query.address) {
+        query = take_expected(index);
+    } else if (!find_unit(index, &query)) {
         return false;
-    } else if (question.unit) {
-        claim(question.unit, index->readers);
-        unit_find(question.unit, question.address, &question.answer);
+    } else if (query.unit) {
+        claim(query.unit, index->readers);
+        unit_find(query.unit, query.address, &query.answer);
     }
-    warn(index, question.unit);
-    *position = question.answer;
-    return !question.unit || !question.unit->reader->failed;
+    warn(index, query.unit);
+    *position = query.answer;
+    return !query.unit || !query.unit->reader->failed;
 }
 
 static void close_reader(struct dwarf_reader *reader)
@@ -259,9 +259,9 @@ void dwarf_index_close(struct dwarf_index *index)
     table_free(&index->units);
     for (size_t i = 0; i < index->reader_count; i++)
         close_reader(&index->readers[i]);
-    directory_free(&index->directory);
+    unit_ranges_free(&index->unit_ranges);
     free(index->expected.items);
-    free(index->turns.items);
+    free(index->sorted.items);
     dwarf_handle_close(&index->source.handle);
     dwarf_handle_close(&index->shared);
     pthread_mutex_destroy(&index->source.context_lock);

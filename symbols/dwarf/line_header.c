@@ -5,7 +5,7 @@
 
 #include "base/md5.h"
 
-struct lister {
+struct list_reader {
     struct cursor cursor;
     const struct encoding *encoding;
     const struct string_sections *strings;
@@ -33,37 +33,37 @@ bool line_header_read(struct line_header *header, struct cursor table)
            encoding->version >= 2 && encoding->version <= 5;
 }
 
-static const char *folder_at(struct lister *lister, uint64_t number)
+static const char *folder_at(struct list_reader *list_reader, uint64_t number)
 {
-    lister->cursor.failed |= number >= lister->folders.list.count;
-    return lister->cursor.failed ? NULL : lister->folders.list.items[number].name;
+    list_reader->cursor.failed |= number >= list_reader->folders.list.count;
+    return list_reader->cursor.failed ? NULL : list_reader->folders.list.items[number].name;
 }
 
 /* Until version 5, both lists count from 1 and end with an empty name. */
-static bool read_old_list(struct lister *lister, struct listed_files *files)
+static bool read_old_list(struct list_reader *list_reader, struct listed_files *files)
 {
     struct listed_file file = {0};
     do {
-        if (file.name && files != &lister->folders) {
-            file.folder = folder_at(lister, cursor_leb128(&lister->cursor, false));
-            cursor_leb128(&lister->cursor, false); /* its time */
-            cursor_leb128(&lister->cursor, false); /* and size */
+        if (file.name && files != &list_reader->folders) {
+            file.folder = folder_at(list_reader, cursor_leb128(&list_reader->cursor, false));
+            cursor_leb128(&list_reader->cursor, false); /* its time */
+            cursor_leb128(&list_reader->cursor, false); /* and size */
         }
         if (!vector_push(&files->list, file))
             return false;
-    } while ((file.name = cursor_string(&lister->cursor)) != NULL && *file.name);
+    } while ((file.name = cursor_string(&list_reader->cursor)) != NULL && *file.name);
     return true;
 }
 
-static const char *take_name(struct lister *lister, uint64_t form)
+static const char *take_name(struct list_reader *list_reader, uint64_t form)
 {
     if (form == DW_FORM_string)
-        return cursor_string(&lister->cursor);
-    struct bytes section = form == DW_FORM_line_strp ? lister->strings->of_lines
-                           : form == DW_FORM_strp    ? lister->strings->plain
+        return cursor_string(&list_reader->cursor);
+    struct bytes section = form == DW_FORM_line_strp ? list_reader->strings->of_lines
+                           : form == DW_FORM_strp    ? list_reader->strings->plain
                                                      : (struct bytes){0};
     struct cursor cursor =
-        cursor_at(section, form_take(&lister->cursor, form, lister->encoding), false);
+        cursor_at(section, form_take(&list_reader->cursor, form, list_reader->encoding), false);
     return section.size > 0 ? cursor_string(&cursor) : NULL;
 }
 
@@ -76,9 +76,9 @@ static const uint8_t *take_checksum(struct cursor *cursor)
 }
 
 /* From version 5 on, a list starts with the kinds and forms of its fields. */
-static bool read_list(struct lister *lister, struct listed_files *files)
+static bool read_list(struct list_reader *list_reader, struct listed_files *files)
 {
-    struct cursor *cursor = &lister->cursor;
+    struct cursor *cursor = &list_reader->cursor;
     unsigned field_count = cursor_u8(cursor);
     struct cursor formats = *cursor;
     for (unsigned i = 0; i < 2 * field_count; i++)
@@ -89,13 +89,14 @@ static bool read_list(struct lister *lister, struct listed_files *files)
         for (unsigned i = 0; i < field_count; i++) {
             uint64_t kind = cursor_leb128(&format, false), form = cursor_leb128(&format, false);
             if (kind == DW_LNCT_path)
-                file.name = take_name(lister, form);
-            else if (kind == DW_LNCT_directory_index && files != &lister->folders)
-                file.folder = folder_at(lister, form_take(cursor, form, lister->encoding));
+                file.name = take_name(list_reader, form);
+            else if (kind == DW_LNCT_directory_index && files != &list_reader->folders)
+                file.folder =
+                    folder_at(list_reader, form_take(cursor, form, list_reader->encoding));
             else if (kind == DW_LNCT_MD5 && form == DW_FORM_data16)
                 file.checksum = take_checksum(cursor);
             else
-                form_take(cursor, form, lister->encoding);
+                form_take(cursor, form, list_reader->encoding);
         }
         cursor->failed |= !file.name;
         if (!vector_push(&files->list, file))
@@ -107,12 +108,12 @@ static bool read_list(struct lister *lister, struct listed_files *files)
 bool line_header_list_files(const struct line_header *header, const struct string_sections *strings,
                             struct listed_files *files)
 {
-    struct lister lister = {header->files, &header->encoding, strings, {{0}}};
-    bool (*read)(struct lister *, struct listed_files *) =
+    struct list_reader list_reader = {header->files, &header->encoding, strings, {{0}}};
+    bool (*read)(struct list_reader *, struct listed_files *) =
         header->encoding.version >= 5 ? read_list : read_old_list;
-    bool ok = read(&lister, &lister.folders) && read(&lister, files);
-    if (lister.cursor.failed)
+    bool ok = read(&list_reader, &list_reader.folders) && read(&list_reader, files);
+    if (list_reader.cursor.failed)
         files->list.count = 0;
-    free(lister.folders.list.items);
+    free(list_reader.folders.list.items);
     return ok;
 }

@@ -17,8 +17,8 @@ static bool read_header(struct dwarf_source *source, Dwarf_Die *unit, struct lin
     *is_sound =
         dwarf_formudata(&attribute, &offset) == 0 &&
         line_header_read(header, cursor_at(source->lines, offset, source->file->big_endian)) &&
-        dwarf_use_bytes(source, header->program.position -
-                                    MIN_OF(header->program.position, header->files.position));
+        dwarf_spend_budget(source, header->program.position -
+                                       MIN_OF(header->program.position, header->files.position));
     return true;
 }
 
@@ -33,7 +33,7 @@ static bool list_files(struct dwarf_reader *reader, Dwarf_Die *unit, struct list
         return false;
     Dwarf_Files *known;
     size_t count;
-    if (files->list.count > 0 || !dwarf_use_bytes(reader->source, 0) ||
+    if (files->list.count > 0 || !dwarf_spend_budget(reader->source, 0) ||
         dwarf_getsrcfiles(unit, &known, &count) != 0)
         return true;
     for (size_t i = 0; i < count; i++) {
@@ -86,7 +86,7 @@ void unit_read_lines(struct unit *unit)
     bool is_sound;
     if (!read_header(unit->reader->source, &unit->die, &header, &is_sound))
         return;
-    is_sound = is_sound && dwarf_use_bytes(unit->reader->source, cursor_left(&header.program));
+    is_sound = is_sound && dwarf_spend_budget(unit->reader->source, cursor_left(&header.program));
     unit->reader->failed |= is_sound && !sequences_read(&unit->sequences, &header);
     if (!is_sound || unit->sequences.is_cut)
         damage_note(&unit->damage, "the lines of the unit", unit->offset);

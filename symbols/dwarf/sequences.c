@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-struct machine {
+struct line_state {
     struct sequences *sequences;
     const struct line_header *header;
     struct cursor program;
@@ -12,60 +12,60 @@ struct machine {
 
 /* Of the rows at one address only the last holds, and a row that repeats a line adds nothing. The
  * first of a sequence stays, as it tells which function that is of. */
-static inline bool add_row(struct machine *machine)
+static inline bool add_row(struct line_state *state)
 {
-    struct sequences *sequences = machine->sequences;
-    size_t count = sequences->rows.count - machine->first_row;
+    struct sequences *sequences = state->sequences;
+    size_t count = sequences->rows.count - state->first_row;
     if (count > 0) {
         const struct line_row *last = &sequences->rows.items[sequences->rows.count - 1];
-        if (last->line == machine->row.line && last->file == machine->row.file)
+        if (last->line == state->row.line && last->file == state->row.file)
             return true;
-        sequences->rows.count -= count > 1 && last->address == machine->row.address;
+        sequences->rows.count -= count > 1 && last->address == state->row.address;
     }
-    return vector_push(&sequences->rows, machine->row);
+    return vector_push(&sequences->rows, state->row);
 }
 
-static bool end_sequence(struct machine *machine)
+static bool end_sequence(struct line_state *state)
 {
-    struct sequences *sequences = machine->sequences;
-    struct sequence sequence = {.end = machine->row.address,
-                                .first_row = machine->first_row,
-                                .row_count = sequences->rows.count - machine->first_row};
-    machine->row = (struct line_row){0, 1, 1};
-    machine->first_row = sequences->rows.count;
+    struct sequences *sequences = state->sequences;
+    struct sequence sequence = {.end = state->row.address,
+                                .first_row = state->first_row,
+                                .row_count = sequences->rows.count - state->first_row};
+    state->row = (struct line_row){0, 1, 1};
+    state->first_row = sequences->rows.count;
     if (sequence.row_count == 0)
         return true;
     sequence.start = sequences->rows.items[sequence.first_row].address;
     return sequence.start >= sequence.end || vector_push(&sequences->list, sequence);
 }
 
-static bool run_extended(struct machine *machine)
+static bool run_extended(struct line_state *state)
 {
-    uint64_t size = cursor_leb128(&machine->program, false);
-    struct cursor operation = machine->program;
-    cursor_take(&machine->program, size);
+    uint64_t size = cursor_leb128(&state->program, false);
+    struct cursor operation = state->program;
+    cursor_take(&state->program, size);
     uint8_t opcode = size > 0 ? cursor_u8(&operation) : 0;
     if (opcode == DW_LNE_set_address)
-        machine->row.address = cursor_word(&operation, size > 5 ? 8 : 4);
-    return opcode != DW_LNE_end_sequence || end_sequence(machine);
+        state->row.address = cursor_word(&operation, size > 5 ? 8 : 4);
+    return opcode != DW_LNE_end_sequence || end_sequence(state);
 }
 
-static bool run(struct machine *machine, unsigned opcode)
+static bool run(struct line_state *state, unsigned opcode)
 {
-    struct cursor *program = &machine->program;
-    struct line_row *row = &machine->row;
-    const struct line_header *header = machine->header;
+    struct cursor *program = &state->program;
+    struct line_row *row = &state->row;
+    const struct line_header *header = state->header;
     if (opcode >= header->opcode_base) {
         opcode -= header->opcode_base;
         row->address += (uint64_t)header->address_step * (opcode / header->line_range);
         row->line += (uint32_t)header->line_base + opcode % header->line_range;
-        return add_row(machine);
+        return add_row(state);
     }
     switch (opcode) {
     case 0:
-        return run_extended(machine);
+        return run_extended(state);
     case DW_LNS_copy:
-        return add_row(machine);
+        return add_row(state);
     case DW_LNS_advance_pc:
         row->address += header->address_step * cursor_leb128(program, false);
         break;
@@ -97,11 +97,11 @@ static int compare_sequences(const void *left, const void *right)
 
 bool sequences_read(struct sequences *sequences, const struct line_header *header)
 {
-    struct machine machine = {sequences, header, header->program, {0, 1, 1}, 0};
-    while (!machine.program.failed && cursor_left(&machine.program) > 0)
-        if (!run(&machine, cursor_u8(&machine.program)))
+    struct line_state state = {sequences, header, header->program, {0, 1, 1}, 0};
+    while (!state.program.failed && cursor_left(&state.program) > 0)
+        if (!run(&state, cursor_u8(&state.program)))
             return false;
-    sequences->is_cut = machine.program.failed;
+    sequences->is_cut = state.program.failed;
     vector_sort(&sequences->list, compare_sequences);
     uint64_t reach = 0;
     for (size_t i = 0; i < sequences->list.count; i++)

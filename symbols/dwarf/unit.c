@@ -19,10 +19,10 @@ void damage_note(struct damage *damage, const char *part, uint64_t offset)
             part, number ? dwarf_errmsg(number) : "it is malformed, cut short or too deep", offset};
 }
 
-bool dwarf_use_bytes(struct dwarf_source *source, size_t size)
+bool dwarf_spend_budget(struct dwarf_source *source, size_t size)
 {
-    size_t left = source->allowance;
-    while (!atomic_compare_exchange_weak(&source->allowance, &left, left - MIN_OF(left, size)))
+    size_t left = source->byte_budget;
+    while (!atomic_compare_exchange_weak(&source->byte_budget, &left, left - MIN_OF(left, size)))
         continue;
     return left > size;
 }
@@ -30,7 +30,7 @@ bool dwarf_use_bytes(struct dwarf_source *source, size_t size)
 bool dwarf_next_range(struct dwarf_source *source, Dwarf_Die *die, struct range_walk *walk)
 {
     bool is_allowed =
-        ++walk->count % RANGES_AT_ONCE != 0 || dwarf_use_bytes(source, RANGES_AT_ONCE);
+        ++walk->count % RANGES_AT_ONCE != 0 || dwarf_spend_budget(source, RANGES_AT_ONCE);
     walk->next =
         is_allowed ? dwarf_ranges(die, walk->next, &walk->base, &walk->start, &walk->end) : -1;
     return walk->next > 0;

@@ -19,7 +19,7 @@ struct dwarf_source {
     struct bytes info, abbreviations, lines;
     struct string_sections strings;
     pthread_mutex_t context_lock; /* for the names and files of the image's context */
-    atomic_size_t allowance;      /* see dwarf_use_bytes */
+    atomic_size_t byte_budget;    /* see dwarf_spend_budget */
 };
 
 /* What one thread needs to read units. A libdw handle must not be shared, so each has its own, and
@@ -64,7 +64,7 @@ void damage_note(struct damage *damage, const char *part, uint64_t offset);
 
 /* Counts the bytes of a line table or a list of ranges. False once they far exceed the sections',
  * as where all entries name one long list. */
-bool dwarf_use_bytes(struct dwarf_source *source, size_t size);
+bool dwarf_spend_budget(struct dwarf_source *source, size_t size);
 
 /* Zeroed to start. */
 struct range_walk {

@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 
-static void add_range(struct directory *directory, const struct dwarf_source *source,
+static void add_range(struct unit_ranges *unit_ranges, const struct dwarf_source *source,
                       struct span_map *map, uint64_t start, uint64_t end, Dwarf_Off unit)
 {
     if (start < end && dwarf_range_is_real(source, start, end))
-        directory->failed |= !vector_push(&map->list, (struct span){start, end, (size_t)unit});
+        unit_ranges->failed |= !vector_push(&map->list, (struct span){start, end, (size_t)unit});
 }
 
 /* Several units claim a function of which the linker kept one copy, and it is the first one's. A
@@ -21,16 +21,16 @@ static int compare_units_falling(const void *left, const void *right)
     return a->value != b->value ? COMPARE(b->value, a->value) : COMPARE(a->start, b->start);
 }
 
-static void build(struct directory *directory, struct span_map *map)
+static void build(struct unit_ranges *unit_ranges, struct span_map *map)
 {
-    directory->failed |= memory_ran_out();
+    unit_ranges->failed |= memory_ran_out();
     vector_sort(&map->list, compare_units_falling);
-    directory->failed |= !span_map_build(map);
+    unit_ranges->failed |= !span_map_build(map);
 }
 
-static void read_listed_ranges(struct directory *directory, const struct dwarf_source *source)
+static void read_aranges(struct unit_ranges *unit_ranges, const struct dwarf_source *source)
 {
-    directory->has_read_list = true;
+    unit_ranges->has_read_aranges = true;
     errno = 0;
     Dwarf_Aranges *ranges;
     size_t count;
@@ -41,9 +41,9 @@ static void read_listed_ranges(struct directory *directory, const struct dwarf_s
         Dwarf_Word size;
         Dwarf_Off unit;
         if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit) == 0)
-            add_range(directory, source, &directory->listed, start, start + size, unit);
+            add_range(unit_ranges, source, &unit_ranges->from_aranges, start, start + size, unit);
     }
-    build(directory, &directory->listed);
+    build(unit_ranges, &unit_ranges->from_aranges);
 }
 
 /* libdw takes a unit that runs past the end of its section for a shorter one. */
@@ -55,9 +55,9 @@ static bool is_cut(const struct dwarf_source *source, Dwarf_Die *unit)
            end > source->info.size;
 }
 
-static void ask_units(struct directory *directory, struct dwarf_source *source)
+static void read_ranges_of_units(struct unit_ranges *unit_ranges, struct dwarf_source *source)
 {
-    directory->has_asked_units = true;
+    unit_ranges->has_read_units = true;
     errno = 0;
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
@@ -68,29 +68,31 @@ static void ask_units(struct directory *directory, struct dwarf_source *source)
         struct range_walk range = {0};
         offset = die.addr ? dwarf_dieoffset(&die) : offset;
         while (die.addr && dwarf_next_range(source, &die, &range))
-            add_range(directory, source, &directory->stated, range.start, range.end, offset);
+            add_range(unit_ranges, source, &unit_ranges->from_units, range.start, range.end,
+                      offset);
         if (!die.addr || range.next < 0 || dwarf_tag(&die) == DW_TAG_invalid ||
             is_cut(source, &die))
-            damage_note(&directory->damage, "the unit", offset);
+            damage_note(&unit_ranges->damage, "the unit", offset);
     }
     if (result < 0)
-        damage_note(&directory->damage, "the unit after that", offset);
-    build(directory, &directory->stated);
+        damage_note(&unit_ranges->damage, "the unit after that", offset);
+    build(unit_ranges, &unit_ranges->from_units);
 }
 
-const struct span *directory_find(struct directory *directory, struct dwarf_source *source,
-                                  uint64_t address)
+const struct span *unit_ranges_find(struct unit_ranges *unit_ranges, struct dwarf_source *source,
+                                    uint64_t address)
 {
-    if (!directory->has_read_list)
-        read_listed_ranges(directory, source);
-    const struct span *span = directory->failed ? NULL : span_map_find(&directory->listed, address);
-    if (!span && !directory->failed && !directory->has_asked_units)
-        ask_units(directory, source);
-    return span || directory->failed ? span : span_map_find(&directory->stated, address);
+    if (!unit_ranges->has_read_aranges)
+        read_aranges(unit_ranges, source);
+    const struct span *span =
+        unit_ranges->failed ? NULL : span_map_find(&unit_ranges->from_aranges, address);
+    if (!span && !unit_ranges->failed && !unit_ranges->has_read_units)
+        read_ranges_of_units(unit_ranges, source);
+    return span || unit_ranges->failed ? span : span_map_find(&unit_ranges->from_units, address);
 }
 
-void directory_free(struct directory *directory)
+void unit_ranges_free(struct unit_ranges *unit_ranges)
 {
-    free(directory->listed.list.items);
-    free(directory->stated.list.items);
+    free(unit_ranges->from_aranges.list.items);
+    free(unit_ranges->from_units.list.items);
 }

@@ -7,17 +7,17 @@
 #include "symbols/dwarf/unit.h"
 
 /* Zeroed, it is ready. Spans hold the offsets of units' entries. */
-struct directory {
-    struct span_map listed, stated;
-    bool has_read_list, has_asked_units;
+struct unit_ranges {
+    struct span_map from_aranges, from_units;
+    bool has_read_aranges, has_read_units;
     struct damage damage;
     bool failed; /* memory ran out */
 };
 
 /* NULL if no unit has it. */
-const struct span *directory_find(struct directory *directory, struct dwarf_source *source,
-                                  uint64_t address);
+const struct span *unit_ranges_find(struct unit_ranges *unit_ranges, struct dwarf_source *source,
+                                    uint64_t address);
 
-void directory_free(struct directory *directory);
+void unit_ranges_free(struct unit_ranges *unit_ranges);
 
 #endif

@@ -147,11 +147,11 @@ const struct elf_section *elf_section_of_type(const struct image *image, uint32_
 
 const struct elf_section *elf_debug_section(const struct image *image, const char *name)
 {
-    char plain[32], packed[32];
+    char plain[32], compressed[32];
     snprintf(plain, sizeof plain, ".debug_%s", name);
-    snprintf(packed, sizeof packed, ".zdebug_%s", name);
+    snprintf(compressed, sizeof compressed, ".zdebug_%s", name);
     const struct elf_section *section = elf_section_named(image, plain);
-    return section ? section : elf_section_named(image, packed);
+    return section ? section : elf_section_named(image, compressed);
 }
 
 struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section)

@@ -55,7 +55,7 @@ const struct elf_section *elf_section_at(const struct image *image, size_t index
 const struct elf_section *elf_section_named(const struct image *image, const char *name);
 const struct elf_section *elf_section_of_type(const struct image *image, uint32_t type);
 
-/* .debug_NAME, or .zdebug_NAME as older tools call a packed one. */
+/* .debug_NAME, or .zdebug_NAME as older tools call a compressed one. */
 const struct elf_section *elf_debug_section(const struct image *image, const char *name);
 
 /* Empty if `section` is NULL, or its bytes are not in the file. */

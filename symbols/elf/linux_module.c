@@ -22,7 +22,7 @@ bool is_linux_module(const struct image *image)
 }
 
 /* Its vermagic lists "mod_unload" if the kernel can do that. */
-static bool is_for_good(const struct image *image)
+static bool is_permanent(const struct image *image)
 {
     struct cursor info =
         cursor_at(elf_section_bytes(image, elf_section_named(image, ".modinfo")), 0, false);
@@ -41,7 +41,7 @@ static bool is_kept(const struct image *image, const char *name, bool keeps_exit
 }
 
 /* Whether the loader sets the section's size, or may count it as code whatever its flags say. */
-static bool is_up_to_loader(const struct image *image, const struct elf_section *section)
+static bool is_sized_by_loader(const struct image *image, const struct elf_section *section)
 {
     static const char *const names[] = {".plt", ".plt.idx", ".stubs", ".text.ftrace_trampoline",
                                         ".ftrace_trampoline"};
@@ -92,12 +92,12 @@ static bool takes_room(const struct elf_section *section)
 /* Only the kept code becomes pieces, which an address for the module then places. */
 bool linux_module_lay_out(struct image *image)
 {
-    bool keeps_exit_code = !is_for_good(image), is_certain = image->machine != MACHINE_PARISC;
+    bool keeps_exit_code = !is_permanent(image), is_certain = image->machine != MACHINE_PARISC;
     struct elf_section *sections = image->elf->sections.items;
     for (size_t i = 0; i < image->elf->sections.count; i++) {
         struct elf_section *section = &sections[i];
         const GElf_Shdr *header = &section->header;
-        bool is_stubs = is_up_to_loader(image, section);
+        bool is_stubs = is_sized_by_loader(image, section);
         is_certain = is_certain && !is_stubs;
         if (!takes_room(section) || !(header->sh_flags & SHF_EXECINSTR) ||
             !is_kept(image, section->name, keeps_exit_code))

@@ -16,7 +16,7 @@ bool elf_module_lay_out(struct image *image)
 }
 
 /* Stripping keeps the order of the sections, but not their numbers or types. */
-void elf_module_copy_layout(struct image *file, const struct image *model)
+void elf_module_copy_layout(struct image *file, const struct image *stripped)
 {
     size_t next = 0, unmatched = 0;
     for (size_t i = 0; i < file->elf->sections.count; i++) {
@@ -24,12 +24,12 @@ void elf_module_copy_layout(struct image *file, const struct image *model)
         section->loaded = false;
         if (!(section->header.sh_flags & SHF_ALLOC) || unmatched++ > MOST_UNMATCHED)
             continue;
-        for (size_t j = next; j < model->elf->sections.count; j++) {
-            const struct elf_section *twin = &model->elf->sections.items[j];
-            if (strcmp(twin->name, section->name) != 0)
+        for (size_t j = next; j < stripped->elf->sections.count; j++) {
+            const struct elf_section *match = &stripped->elf->sections.items[j];
+            if (strcmp(match->name, section->name) != 0)
                 continue;
-            section->loaded = twin->loaded;
-            section->address = twin->address;
+            section->loaded = match->loaded;
+            section->address = match->address;
             next = j + 1;
             unmatched--;
             break;

@@ -69,9 +69,9 @@ static struct stub decode_aarch64(struct cursor code, uint64_t address)
 static struct stub decode_arm(struct cursor code, uint64_t address)
 {
     struct cursor ahead = code;
-    unsigned lead_in = cursor_u16(&ahead) == 0x4778 ? 4 : 0;
-    cursor_take(&code, lead_in);
-    struct stub stub = {address + lead_in + 8, 4};
+    unsigned thumb_size = cursor_u16(&ahead) == 0x4778 ? 4 : 0;
+    cursor_take(&code, thumb_size);
+    struct stub stub = {address + thumb_size + 8, 4};
     uint32_t word = cursor_u32(&code);
     for (uint32_t add = 0xe28fc; word >> 12 == add && stub.size < STUB_SIZE; add = 0xe28cc) {
         uint64_t value = word & 0xff;
@@ -80,7 +80,7 @@ static struct stub decode_arm(struct cursor code, uint64_t address)
         word = cursor_u32(&code);
     }
     stub.slot += word & 0xfff;
-    return stub.size > 4 && word >> 12 == 0xe5bcf ? (struct stub){stub.slot, lead_in + stub.size}
+    return stub.size > 4 && word >> 12 == 0xe5bcf ? (struct stub){stub.slot, thumb_size + stub.size}
                                                   : (struct stub){0};
 }
 

@@ -87,13 +87,14 @@ static const char *check_debug_file(struct search *search, const struct image *f
 }
 
 /* Where a file really lies. */
-static struct place home_of(const struct symbol_context *context, const char *real_path)
+static struct rooted_path split_at_sysroot(const struct symbol_context *context,
+                                           const char *real_path)
 {
     size_t length = context->sysroot ? strlen(context->real_sysroot) : 0;
     bool inside = context->sysroot && strncmp(real_path, context->real_sysroot, length) == 0 &&
                   real_path[length] == '/';
-    return inside ? (struct place){context->sysroot, real_path + length}
-                  : (struct place){NULL, real_path};
+    return inside ? (struct rooted_path){context->sysroot, real_path + length}
+                  : (struct rooted_path){NULL, real_path};
 }
 
 static const char *real_path_of(struct search *search, const struct image *file)
@@ -108,7 +109,7 @@ static const char *beside(struct search *search, const char *path, const char *g
     return search_format(search, "%.*s%s%s", (int)(text_base_name(path) - path), path, glue, name);
 }
 
-static void try_name(struct search *search, struct place home, const char *target_path,
+static void try_name(struct search *search, struct rooted_path home, const char *target_path,
                      const char *name, bool may_lie_beside)
 {
     if (may_lie_beside) {
@@ -158,9 +159,9 @@ bool debug_file_find(struct image *image)
                             .is_for_debug_file = true};
     stripped.real_path = real_path_of(&search, image);
     read_debug_link(&stripped);
-    struct place home = home_of(image->context, stripped.real_path);
+    struct rooted_path home = split_at_sysroot(image->context, stripped.real_path);
     const char *name = text_base_name(home.path);
-    name = search_format(&search, "%.*s", (int)unpacked_name_length(name), name);
+    name = search_format(&search, "%.*s", (int)uncompressed_name_length(name), name);
 
     if (image->build_id)
         search_try_build_id(&search, image->build_id);
@@ -183,11 +184,11 @@ struct image *debug_file_with_dwarf(struct image *image)
 
 static const char *check_shared_file(struct search *search, const struct image *file)
 {
-    const char *wanted = search->subject;
-    if (image_is_build(file, wanted))
+    const char *request = search->subject;
+    if (image_is_build(file, request))
         return NULL;
     return search_format(search, "%s has the build id %s and not %s", file->path,
-                         file->build_id ? file->build_id : "none", wanted);
+                         file->build_id ? file->build_id : "none", request);
 }
 
 bool debug_file_find_shared(const struct image *file, const char **name, struct found_image *found)
@@ -205,7 +206,7 @@ bool debug_file_find_shared(const struct image *file, const char **name, struct 
     if (!build_id)
         return false;
     search.subject = build_id;
-    struct place home = home_of(file->context, real_path_of(&search, file));
+    struct rooted_path home = split_at_sysroot(file->context, real_path_of(&search, file));
     search_try_build_id(&search, build_id);
     if (text_starts_with(*name, DEBUG_TREE "/"))
         search_try_debug_dirs(&search, *name + strlen(DEBUG_TREE));

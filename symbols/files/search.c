@@ -7,13 +7,13 @@
 #include "base/text.h"
 #include "symbols/files/sysroot.h"
 
-static const char *const packed_endings[] = {".xz", ".zst", ".gz"};
+static const char *const compressed_endings[] = {".xz", ".zst", ".gz"};
 
-size_t unpacked_name_length(const char *name)
+size_t uncompressed_name_length(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(packed_endings); i++)
-        if (text_ends_with(name, packed_endings[i]))
-            return strlen(name) - strlen(packed_endings[i]);
+    for (size_t i = 0; i < COUNT_OF(compressed_endings); i++)
+        if (text_ends_with(name, compressed_endings[i]))
+            return strlen(name) - strlen(compressed_endings[i]);
     return strlen(name);
 }
 
@@ -34,14 +34,14 @@ void search_note_tried(struct search *search, const char *place)
         search->failed = search->ended = true;
 }
 
-static const char *spell_place(struct search *search, const char *root, const char *path)
+static const char *join_place(struct search *search, const char *root, const char *path)
 {
     return search_format(search, "%.*s%s", root ? folder_length(root) : 0, root ? root : "", path);
 }
 
 void search_note_place(struct search *search, const char *root, const char *path)
 {
-    search_note_tried(search, spell_place(search, root, path));
+    search_note_tried(search, join_place(search, root, path));
 }
 
 /* The outcome of opening a file. */
@@ -103,15 +103,16 @@ void search_try(struct search *search, const char *root, const char *path)
 {
     if (search->ended)
         return;
-    const char *place = spell_place(search, root, path);
+    const char *place = join_place(search, root, path);
     if (text_list_has(&search->found.tried, place))
         return;
     bool present = open_if_present(search, root, path);
-    int length = (int)unpacked_name_length(path);
-    for (size_t i = 0; search->may_be_packed && !present && i <= COUNT_OF(packed_endings); i++)
+    int length = (int)uncompressed_name_length(path);
+    for (size_t i = 0; search->may_be_compressed && !present && i <= COUNT_OF(compressed_endings);
+         i++)
         present = open_if_present(
             search, root,
-            search_format(search, "%.*s%s", length, path, i > 0 ? packed_endings[i - 1] : ""));
+            search_format(search, "%.*s%s", length, path, i > 0 ? compressed_endings[i - 1] : ""));
     if (present || !search->is_quiet)
         search_note_tried(search, place);
 }
@@ -132,7 +133,7 @@ void search_try_debug_dirs(struct search *search, const char *path)
 }
 
 /* In lower case; NULL unless it is safe in a path. */
-static const char *spell_build_id(struct search *search, const char *build_id)
+static const char *build_id_for_path(struct search *search, const char *build_id)
 {
     char id[2 * LONGEST_BUILD_ID + 1] = "";
     size_t length = strspn(build_id, "0123456789abcdefABCDEF");
@@ -152,12 +153,12 @@ size_t search_cache_count(const struct search *search)
     return count + 1;
 }
 
-struct place search_cache_place(struct search *search, size_t index, const char *build_id,
-                                const char *name)
+struct rooted_path search_cache_place(struct search *search, size_t index, const char *build_id,
+                                      const char *name)
 {
     const struct symbol_context *context = search->context;
     const char *folder = context->debug_dirs[index], *root = NULL,
-               *id = spell_build_id(search, build_id);
+               *id = build_id_for_path(search, build_id);
     if (!folder && context_allows_host(context)) {
         folder = context->home ? search_format(search, "%.*s/.debug", folder_length(context->home),
                                                context->home)
@@ -167,8 +168,9 @@ struct place search_cache_place(struct search *search, size_t index, const char 
         root = context->sysroot;
     }
     if (!folder || !id)
-        return (struct place){0};
-    return (struct place){root, search_format(search, "%.*s/.build-id/%.2s/%s%s",
+        return (struct rooted_path){0};
+    return (struct rooted_path){root,
+                                search_format(search, "%.*s/.build-id/%.2s/%s%s",
                                               folder_length(folder), folder, id, id + 2, name)};
 }
 
@@ -177,7 +179,7 @@ void search_try_caches(struct search *search, const char *build_id, const char *
     bool was_quiet = search->is_quiet;
     search->is_quiet = true;
     for (size_t i = 0; i < search_cache_count(search); i++) {
-        struct place place = search_cache_place(search, i, build_id, name);
+        struct rooted_path place = search_cache_place(search, i, build_id, name);
         if (place.path)
             search_try(search, place.root, place.path);
     }
@@ -186,7 +188,7 @@ void search_try_caches(struct search *search, const char *build_id, const char *
 
 void search_try_build_id(struct search *search, const char *build_id)
 {
-    const char *id = spell_build_id(search, build_id);
+    const char *id = build_id_for_path(search, build_id);
     if (!id)
         return;
     search_try_debug_dirs(search, search_format(search, "/.build-id/%.2s/%s.debug", id, id + 2));

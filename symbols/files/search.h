@@ -11,7 +11,7 @@ struct search {
      * search goes on past such files, and without one it ends at the first file, usable or not. */
     const char *(*check)(struct search *search, const struct image *file);
     const void *subject;
-    bool may_be_packed;     /* also tries each name with .xz, .zst and .gz */
+    bool may_be_compressed; /* also tries each name with .xz, .zst and .gz */
     bool is_quiet;          /* lists a place as tried only if a file is there */
     bool is_for_debug_file; /* which gets its image's numbering, and so cannot be shared */
 
@@ -40,20 +40,20 @@ void search_try_build_id(struct search *search, const char *build_id);
 void search_try_caches(struct search *search, const char *build_id, const char *name);
 
 /* A path inside the tree `root`, or on this host if that is NULL. */
-struct place {
+struct rooted_path {
     const char *root, *path;
 };
 
 /* perf's caches are the user's folders of debug files, and then .debug in the sysroot or in the
  * home folder. A place has no path if there is none. */
 size_t search_cache_count(const struct search *search);
-struct place search_cache_place(struct search *search, size_t index, const char *build_id,
-                                const char *name);
+struct rooted_path search_cache_place(struct search *search, size_t index, const char *build_id,
+                                      const char *name);
 
 void search_note_tried(struct search *search, const char *place);
 void search_note_place(struct search *search, const char *root, const char *path);
 
 /* The length of a file's name without .xz, .zst or .gz. */
-size_t unpacked_name_length(const char *name);
+size_t uncompressed_name_length(const char *name);
 
 #endif

@@ -6,13 +6,13 @@
 #include "symbols/image/image.h"
 
 /* Drops "." and doubled slashes. To drop "folder/.." too is wrong where the folder is a link. */
-static void tidy_path(char *path, bool folds_parents)
+static void normalize_path(char *path, bool drops_parents)
 {
     char *start = path + (path[0] == '/'), *end = start, *floor = start;
     for (const char *name = start; *(name += strspn(name, "/"));) {
         size_t length = strcspn(name, "/");
         bool is_parent = length == 2 && strncmp(name, "..", 2) == 0;
-        if (folds_parents && is_parent && end > floor) {
+        if (drops_parents && is_parent && end > floor) {
             while (end > floor && *--end != '/')
                 continue;
         } else if (length > 1 || name[0] != '.') {
@@ -40,7 +40,7 @@ const struct source_file *context_source_file(struct symbol_context *context,
     for (size_t i = 0; i < count; i++)
         if (parts[i])
             end = stpcpy(stpcpy(end, parts[i]), i + 1 < count ? "/" : "");
-    tidy_path(whole, false);
+    normalize_path(whole, false);
     /* Two versions of a file are two entries, with one identity. */
     size_t length = strlen(whole);
     if (checksum)
@@ -48,7 +48,7 @@ const struct source_file *context_source_file(struct symbol_context *context,
     struct source_file *file = table_get(
         &context->files, whole, checksum ? length + 1 + MD5_SIZE : length, sizeof *file, NULL);
     if (file && !file->identity) {
-        tidy_path(whole, true);
+        normalize_path(whole, true);
         const char *key = table_key(file);
         *file = (struct source_file){key, table_intern(&context->strings, whole),
                                      checksum ? (const uint8_t *)key + length + 1 : NULL};

@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 enum {
-    SPANS_PER_LANDMARK = 4
+    SPANS_PER_INDEX_ENTRY = 4
 };
 
 bool is_assembler_label(const char *name)
@@ -68,7 +68,7 @@ static unsigned alias_rank(const struct raw_symbol *symbol)
 
 /* These would win by the alphabet, and mislead: Linux's entries for 32-bit system calls and for
  * start-up code, and glibc's old name for free. */
-static bool is_second_name(const char *name)
+static bool is_misleading_alias(const char *name)
 {
     return text_starts_with(name, "__ia32_") || text_starts_with(name, "__pi_") ||
            strcmp(name, "cfree") == 0;
@@ -83,7 +83,7 @@ static int compare_symbols(const void *left, const void *right)
     if (a->size != b->size)
         return COMPARE(b->size, a->size);
     int order = (int)alias_rank(a) - (int)alias_rank(b);
-    order = order ? order : COMPARE(is_second_name(a->name), is_second_name(b->name));
+    order = order ? order : COMPARE(is_misleading_alias(a->name), is_misleading_alias(b->name));
     return order ? order : strcmp(a->name, b->name);
 }
 
@@ -160,10 +160,10 @@ static bool open_aliases(struct sweep *sweep, const struct raw_symbol *symbols, 
     return true;
 }
 
-static bool set_landmarks(struct function_table *table)
+static bool index_spans(struct function_table *table)
 {
-    for (size_t i = 0; i < table->spans.count; i += SPANS_PER_LANDMARK)
-        if (!vector_push(&table->landmarks, table->spans.items[i].start))
+    for (size_t i = 0; i < table->spans.count; i += SPANS_PER_INDEX_ENTRY)
+        if (!vector_push(&table->span_index, table->spans.items[i].start))
             return false;
     return true;
 }
@@ -181,55 +181,57 @@ bool functions_build(struct function_table *table)
         ok = sweep_to(&sweep, raw[first].address) &&
              open_aliases(&sweep, raw + first, end - first, next);
     }
-    ok = ok && sweep_to(&sweep, UINT64_MAX) && set_landmarks(table);
+    ok = ok && sweep_to(&sweep, UINT64_MAX) && index_spans(table);
     free(sweep.open.items);
     return ok;
 }
 
-/* Of the symbols so far, `longest` reaches furthest, and those of other names reach `disputed`. */
-bool functions_build_undisputed(struct function_table *table)
+/* Of the symbols so far, `longest` reaches furthest, and those of other names reach `overlap_end`.
+ */
+bool functions_build_unambiguous(struct function_table *table)
 {
     vector_sort_by(&table->raw, struct raw_symbol, address, compare_symbols);
     struct function longest = {0};
-    uint64_t disputed = 0;
+    uint64_t overlap_end = 0;
     for (size_t i = 0; i < table->raw.count; i++) {
         const struct raw_symbol *symbol = &table->raw.items[i];
         struct function function = {symbol->address, symbol->address + symbol->size, symbol->name,
                                     NULL, false};
-        bool is_rival = function.address < longest.end && strcmp(function.name, longest.name) != 0;
-        if (is_rival)
-            disputed = MAX_OF(disputed, MIN_OF(function.end, longest.end));
-        if (is_rival &&
-            !vector_push(&table->disputes, (struct dispute){function.address, disputed}))
+        bool overlaps_another =
+            function.address < longest.end && strcmp(function.name, longest.name) != 0;
+        if (overlaps_another)
+            overlap_end = MAX_OF(overlap_end, MIN_OF(function.end, longest.end));
+        if (overlaps_another &&
+            !vector_push(&table->overlaps, (struct overlap){function.address, overlap_end}))
             return false;
         if (function.end > longest.end)
             longest = function;
-        uint64_t start = MAX_OF(function.address, disputed);
+        uint64_t start = MAX_OF(function.address, overlap_end);
         uint64_t end =
             MIN_OF(longest.end, i + 1 < table->raw.count ? symbol[1].address : UINT64_MAX);
         if (start < end && !vector_push(&table->spans, (struct function_span){start, end, longest}))
             return false;
     }
-    return set_landmarks(table);
+    return index_spans(table);
 }
 
 const struct function *functions_find(const struct function_table *table, uint64_t address)
 {
-    size_t marks = vector_count_up_to(table->landmarks.items, sizeof(uint64_t),
-                                      table->landmarks.count, address);
+    size_t marks = vector_count_up_to(table->span_index.items, sizeof(uint64_t),
+                                      table->span_index.count, address);
     if (marks == 0)
         return NULL;
-    size_t first = (marks - 1) * SPANS_PER_LANDMARK, last = first;
-    for (size_t i = first + 1; i < MIN_OF(first + SPANS_PER_LANDMARK, table->spans.count); i++)
+    size_t first = (marks - 1) * SPANS_PER_INDEX_ENTRY, last = first;
+    for (size_t i = first + 1; i < MIN_OF(first + SPANS_PER_INDEX_ENTRY, table->spans.count); i++)
         last += table->spans.items[i].start <= address;
     const struct function_span *span = &table->spans.items[last];
     return address < span->end ? &span->function : NULL;
 }
 
-bool functions_are_disputed(const struct function_table *table, uint64_t address)
+bool functions_overlap_at(const struct function_table *table, uint64_t address)
 {
-    size_t count = SORTED_UP_TO(&table->disputes, start, address);
-    return count > 0 && address < table->disputes.items[count - 1].end;
+    size_t count = SORTED_UP_TO(&table->overlaps, start, address);
+    return count > 0 && address < table->overlaps.items[count - 1].end;
 }
 
 bool functions_index_names(struct function_table *table)
@@ -247,7 +249,7 @@ bool functions_index_names(struct function_table *table)
         /* One symbol can stand in several tables. */
         if (*last && (*last)->address == symbol->address)
             continue;
-        symbol->namesake = *last;
+        symbol->next_same_name = *last;
         *last = symbol;
     }
     return true;
@@ -264,8 +266,8 @@ void functions_free(struct function_table *table)
 {
     free(table->raw.items);
     free(table->spans.items);
-    free(table->landmarks.items);
-    free(table->disputes.items);
+    free(table->span_index.items);
+    free(table->overlaps.items);
     table_free(&table->by_name);
     *table = (struct function_table){0};
 }

@@ -26,8 +26,8 @@ struct raw_symbol {
     const char *name;
     enum symbol_kind kind;
     enum symbol_binding binding;
-    const char *module;                /* in a kallsyms; interned, or NULL */
-    const struct raw_symbol *namesake; /* another of its name, once they are indexed */
+    const char *module;                      /* in a kallsyms; interned, or NULL */
+    const struct raw_symbol *next_same_name; /* another of its name, once they are indexed */
 };
 
 struct function {
@@ -42,7 +42,7 @@ struct function_span {
 };
 
 /* Addresses that have no name because they have two. */
-struct dispute {
+struct overlap {
     uint64_t start, end;
 };
 
@@ -51,8 +51,8 @@ struct function_table {
     VECTOR(struct raw_symbol) raw; /* sorted by functions_build */
     struct table by_name;
     VECTOR(struct function_span) spans; /* sorted and disjoint */
-    VECTOR(uint64_t) landmarks;      /* the starts of some spans, few enough to stay in the cache */
-    VECTOR(struct dispute) disputes; /* sorted by both ends */
+    VECTOR(uint64_t) span_index;     /* the starts of some spans, few enough to stay in the cache */
+    VECTOR(struct overlap) overlaps; /* sorted by both ends */
     bool has_local_symbols, has_text_symbol;
     uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
 };
@@ -67,11 +67,11 @@ bool functions_add(struct function_table *table, struct raw_symbol symbol);
 bool functions_build(struct function_table *table);
 
 /* The same for sized symbols that do not nest: an address with two names gets none. */
-bool functions_build_undisputed(struct function_table *table);
+bool functions_build_unambiguous(struct function_table *table);
 
 const struct function *functions_find(const struct function_table *table, uint64_t address);
 
-bool functions_are_disputed(const struct function_table *table, uint64_t address);
+bool functions_overlap_at(const struct function_table *table, uint64_t address);
 
 /* Readies a built table for functions_named, once. False when memory runs out. */
 bool functions_index_names(struct function_table *table);

@@ -131,13 +131,13 @@ enum profio_status image_open(struct symbol_context *context, const char *path,
     return open_file(context, path, false, result, error);
 }
 
-enum profio_status image_open_packed(struct symbol_context *context, const char *name,
-                                     struct bytes packed, struct image **result,
-                                     struct profio_error *error)
+enum profio_status image_open_compressed(struct symbol_context *context, const char *name,
+                                         struct bytes compressed, struct image **result,
+                                         struct profio_error *error)
 {
     struct image *image = new_image(context, name);
     enum profio_status status =
-        image ? unpack(packed, name, &image->input, error) : fail_memory(error);
+        image ? unpack(compressed, name, &image->input, error) : fail_memory(error);
     return keep_image(image, status == PROFIO_OK ? read_image(image, false, error) : status, result,
                       error);
 }

@@ -49,7 +49,7 @@ enum image_pin {
     PIN_NONE,
     PIN_ADDRESS, /* FILE@ADDR */
     PIN_SLIDE,   /* FILE@+SLIDE */
-    PIN_LISTED   /* a slide from kallsyms, which yields to one in the capture */
+    PIN_KALLSYMS /* a slide from kallsyms, which yields to one in the capture */
 };
 
 /* Whether the linker of a file can fold functions with the same code. */
@@ -97,8 +97,8 @@ struct image {
     VECTOR(struct code_mark) marks; /* sorted once the symbols are loaded */
     struct table modules;           /* the names of those in a kallsyms */
     bool hides_addresses;           /* a kallsyms of zeros, which names nothing */
-    bool is_of_any_boot; /* a kernel's listing that is known only to be of the right build */
-    bool is_generated;   /* a listing of code that was made at run time */
+    bool may_be_other_boot; /* a kernel's listing that is known only to be of the right build */
+    bool is_generated;      /* a listing of code that was made at run time */
 
     bool debug_sought, dwarf_sought, has_warned_of_lines;
     struct found_image debug; /* its separate debug file */
@@ -117,10 +117,10 @@ struct image {
 enum profio_status image_open(struct symbol_context *context, const char *path,
                               struct image **result, struct profio_error *error);
 
-/* The same for a packed ELF file inside another. */
-enum profio_status image_open_packed(struct symbol_context *context, const char *name,
-                                     struct bytes packed, struct image **result,
-                                     struct profio_error *error);
+/* The same for a compressed ELF file inside another. */
+enum profio_status image_open_compressed(struct symbol_context *context, const char *name,
+                                         struct bytes compressed, struct image **result,
+                                         struct profio_error *error);
 
 /* The same for an ELF file in memory, which it copies. */
 enum profio_status image_open_copy(struct symbol_context *context, const char *name,

@@ -11,7 +11,7 @@ enum {
     BYTES_FOR_A_SYMBOL = 16, /* in the table ahead of a library's code */
     SHORT_STEP = 4,
     FEWEST_STEPS = 8,
-    FEWEST_TURNS = 4
+    FEWEST_KIND_CHANGES = 4
 };
 
 /* These have no size. GNU nm leaves them out of a listing of sizes, and llvm-nm gives them 0. */
@@ -53,7 +53,7 @@ void listing_column_add(struct listing_column *column, const struct listing_line
     if (column->values++ > 0) {
         column->rises |= value > column->previous;
         column->falls |= value < column->previous;
-        column->turns += is_code != column->was_code;
+        column->kind_changes += is_code != column->was_code;
     }
     column->previous = value;
     column->was_code = is_code;
@@ -80,7 +80,7 @@ bool listing_column_holds_sizes(const struct listing_column *column)
     bool is_crowded = column->steps >= FEWEST_STEPS && column->short_steps * 4 > column->steps;
     return column->has_marker_at_zero || is_crowded ||
            (!column->has_code_at_zero &&
-            (column->turns >= FEWEST_TURNS || is_too_low_for_a_linked_file(column)));
+            (column->kind_changes >= FEWEST_KIND_CHANGES || is_too_low_for_a_linked_file(column)));
 }
 
 bool listing_column_is_decimal(const struct listing_column *column)

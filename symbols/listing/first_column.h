@@ -11,8 +11,8 @@ struct listing_column {
     bool has_sizes_too, has_placed_marker, has_marker_at_zero, has_code_at_zero;
     bool was_code;
     uint64_t previous, previous_code, lowest_code, highest_code, highest_data;
-    size_t values, turns;      /* between code and data */
-    size_t steps, short_steps; /* from one function to the next */
+    size_t values, kind_changes; /* between code and data */
+    size_t steps, short_steps;   /* from one function to the next */
 };
 
 void listing_column_add(struct listing_column *column, const struct listing_line *line,

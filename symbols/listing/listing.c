@@ -14,8 +14,8 @@
 #define EXPECTED "expected lines of address, type and name, as nm prints them"
 
 enum {
-    LINES_TO_TELL = 64,
-    FEWEST_TO_TELL = 4,
+    SURVEYED_LINES = 64,
+    FEWEST_SURVEYED_SYMBOLS = 4,
     QUOTED_LENGTH = 40
 };
 
@@ -110,7 +110,7 @@ static bool add_line(struct listing *listing, const struct listing_line *line)
 static bool is_like_the_others(const struct listing *listing, const struct listing_line *line)
 {
     const struct survey *survey = &listing->survey;
-    if (survey->symbols < FEWEST_TO_TELL)
+    if (survey->symbols < FEWEST_SURVEYED_SYMBOLS)
         return true;
     return (line->is_padded || 4 * survey->padded < 3 * survey->symbols) &&
            (!line->has_prefix || listing->symbols == 0 || 4 * survey->prefixed > survey->symbols);
@@ -204,7 +204,7 @@ static struct survey survey_of(struct text_piece text)
 {
     struct survey survey = {0};
     struct text_piece piece;
-    for (size_t i = 0; i < LINES_TO_TELL && lines_next(&text, &piece); i++) {
+    for (size_t i = 0; i < SURVEYED_LINES && lines_next(&text, &piece); i++) {
         struct listing_line line;
         survey.jit_entries += jit_map_is_line(piece);
         if (!listing_line_parse(lines_trim(piece), &line))
@@ -256,7 +256,7 @@ bool listing_of_function(struct image *image, uint64_t size)
 
 /* How far behind the start of a module of that size its first function may lie. Most loaders can
  * put stubs ahead of it. */
-static uint64_t module_lead_in(const struct profio_capture *capture, uint64_t size)
+static uint64_t largest_gap_before_code(const struct profio_capture *capture, uint64_t size)
 {
     const char *architecture = capture ? capture->architecture : NULL;
     bool has_no_stubs =
@@ -271,7 +271,7 @@ const char *listing_find_module(const struct image *listing, const struct profio
     size_t count = listing->functions.spans.count;
     size_t first = address > 0 ? SORTED_UP_TO(&listing->functions.spans, start, address - 1) : 0;
     const char *module = first < count ? spans[first].function.module : NULL;
-    if (!module || spans[first].start - address >= module_lead_in(capture, size) ||
+    if (!module || spans[first].start - address >= largest_gap_before_code(capture, size) ||
         !is_file_of_module(path, module) ||
         (first > 0 && spans[first - 1].function.module == module))
         return NULL;

@@ -55,5 +55,5 @@ bool jit_map_read(struct image *image, struct text_piece text)
     image->is_generated = true;
     /* The file has no times, so there is no telling who held a reused address when it was sampled.
      */
-    return functions_build_undisputed(&image->functions);
+    return functions_build_unambiguous(&image->functions);
 }

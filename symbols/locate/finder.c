@@ -31,18 +31,18 @@ struct image *finder_named(struct finder *finder, const char *path, enum image_r
 }
 
 /* By its build id, or else by its base name. */
-static struct image *find_unmapped(const struct finder *finder, const struct wanted *wanted)
+static struct image *find_unmapped(const struct finder *finder, const struct image_request *request)
 {
-    struct image *namesake = NULL;
+    struct image *same_name = NULL;
     for (size_t i = 0; i < finder->unmapped.list.count; i++) {
         struct image *image = finder->unmapped.list.items[i].image;
-        if (wanted->build_id && image_is_build(image, wanted->build_id))
+        if (request->build_id && image_is_build(image, request->build_id))
             return image;
-        if (!namesake &&
-            is_same_name(text_base_name(image->path), text_base_name(wanted->path), wanted->role))
-            namesake = image;
+        if (!same_name &&
+            is_same_name(text_base_name(image->path), text_base_name(request->path), request->role))
+            same_name = image;
     }
-    return namesake;
+    return same_name;
 }
 
 static void try_sysroot(struct search *search, const char *folder, const char *name)
@@ -128,37 +128,37 @@ static void search_folders(struct finder *finder, struct search *search, const c
 
 /* A file that is another build, or has changed, is kept, so that the user learns why it is not
  * used. */
-static void try_host(struct search *search, const struct wanted *wanted)
+static void try_host(struct search *search, const struct image_request *request)
 {
-    bool is_home = host_made(wanted->capture);
-    if (search->ended || search->context->sysroot || wanted->path[0] != '/' ||
-        (!wanted->build_id && !is_home))
+    bool is_same_host = host_made_capture(request->capture);
+    if (search->ended || search->context->sysroot || request->path[0] != '/' ||
+        (!request->build_id && !is_same_host))
         return;
-    search_try(search, NULL, wanted->path);
+    search_try(search, NULL, request->path);
     const struct image *file = search->found.image;
-    bool will_do =
-        wanted->build_id ? file && (file->build_id || is_home) : file || search->found.fault;
-    if (!will_do) {
+    bool is_usable =
+        request->build_id ? file && (file->build_id || is_same_host) : file || search->found.fault;
+    if (!is_usable) {
         search->found = (struct found_image){.tried = search->found.tried};
         search->ended = search->failed;
-    } else if (file && wanted->build_id && !file->build_id) {
+    } else if (file && request->build_id && !file->build_id) {
         search->found.change = "has no build id, and the file that ran had one";
-    } else if (file && is_home && wanted->is_generated) {
-        host_check_list(wanted, &search->found);
-    } else if (file && is_home && !image_is_other_build(file, wanted->build_id)) {
-        host_check_file(wanted, &search->found);
+    } else if (file && is_same_host && request->is_generated) {
+        host_check_jit_map(request, &search->found);
+    } else if (file && is_same_host && !image_is_other_build(file, request->build_id)) {
+        host_check_file(request, &search->found);
     }
 }
 
 /* Starts a further search, unless the first has the right file. */
-static struct search search_on(const struct search *search, const struct wanted *wanted)
+static struct search search_on(const struct search *search, const struct image_request *request)
 {
     const struct found_image *found = &search->found;
     return (struct search){.context = search->context,
                            .found.tried = found->tried,
                            .ended = search->failed ||
                                     (found->image && !found->change &&
-                                     !image_is_other_build(found->image, wanted->build_id))};
+                                     !image_is_other_build(found->image, request->build_id))};
 }
 
 static void take_result(struct search *search, const struct search *further)
@@ -170,35 +170,36 @@ static void take_result(struct search *search, const struct search *further)
 }
 
 /* A debug file lacks the code, but has every name. */
-static void try_build_id(struct search *search, const struct wanted *wanted)
+static void try_build_id(struct search *search, const struct image_request *request)
 {
-    struct search by_id = search_on(search, wanted);
+    struct search by_id = search_on(search, request);
     by_id.check = check_build;
-    by_id.subject = wanted->build_id;
-    search_try_caches(&by_id, wanted->build_id,
-                      wanted->path[0] == '[' && wanted->role == ROLE_USER ? "/vdso" : "/elf");
-    search_try_caches(&by_id, wanted->build_id, "");
-    search_try_build_id(&by_id, wanted->build_id);
+    by_id.subject = request->build_id;
+    search_try_caches(&by_id, request->build_id,
+                      request->path[0] == '[' && request->role == ROLE_USER ? "/vdso" : "/elf");
+    search_try_caches(&by_id, request->build_id, "");
+    search_try_build_id(&by_id, request->build_id);
     take_result(search, &by_id);
 }
 
 static void try_running_linux(struct finder *finder, struct search *search,
-                              const struct wanted *wanted)
+                              const struct image_request *request)
 {
-    struct search further = search_on(search, wanted);
-    if (wanted->role == ROLE_USER)
-        linux_try_vdso(&further, wanted);
+    struct search further = search_on(search, request);
+    if (request->role == ROLE_USER)
+        linux_try_vdso(&further, request);
     else
-        linux_try_listings(finder, &further, wanted);
+        linux_try_listings(finder, &further, request);
     take_result(search, &further);
 }
 
-bool finder_find(struct finder *finder, const struct wanted *wanted, struct found_image *found)
+bool finder_find(struct finder *finder, const struct image_request *request,
+                 struct found_image *found)
 {
-    const char *path = wanted->path;
-    enum image_role role = wanted->role;
-    bool is_linux = wanted->capture && text_compare(wanted->capture->system, "Linux") == 0;
-    struct search search = {.context = &finder->context, .may_be_packed = role == ROLE_MODULE};
+    const char *path = request->path;
+    enum image_role role = request->role;
+    bool is_linux = request->capture && text_compare(request->capture->system, "Linux") == 0;
+    struct search search = {.context = &finder->context, .may_be_compressed = role == ROLE_MODULE};
     search.found.image = finder_named(finder, path, role);
     if (!search.found.image && role == ROLE_KERNEL)
         search.found = finder->kernel_fault ? (struct found_image){.fault = finder->kernel_fault}
@@ -206,29 +207,29 @@ bool finder_find(struct finder *finder, const struct wanted *wanted, struct foun
     bool is_given = search.ended = search.found.image || search.found.fault;
     search_folders(finder, &search, path, role);
     if (!search.ended)
-        is_given = search.ended = (search.found.image = find_unmapped(finder, wanted)) != NULL;
+        is_given = search.ended = (search.found.image = find_unmapped(finder, request)) != NULL;
     if (is_linux && role == ROLE_KERNEL)
-        linux_try_vmlinux(&search, wanted);
-    try_host(&search, wanted);
+        linux_try_vmlinux(&search, request);
+    try_host(&search, request);
     bool has_wrong_id = search.found.change && search.found.image->build_id;
-    if (!is_given && wanted->build_id && !has_wrong_id)
-        try_build_id(&search, wanted);
+    if (!is_given && request->build_id && !has_wrong_id)
+        try_build_id(&search, request);
     if (!is_given && is_linux)
-        try_running_linux(finder, &search, wanted);
+        try_running_linux(finder, &search, request);
     *found = search.found;
     if (found->image && !found->image->target_path && path[0] == '/')
         found->image->target_path = search_format(&search, "%s", path);
     return !search.failed;
 }
 
-bool finder_find_listing(struct finder *finder, const struct wanted *wanted, bool seeks,
+bool finder_find_listing(struct finder *finder, const struct image_request *request, bool seeks,
                          struct image **listing)
 {
     struct search search = {.context = &finder->context};
     if (seeks)
-        linux_try_listings(finder, &search, wanted);
+        linux_try_listings(finder, &search, request);
     else
-        linux_try_given_listing(finder, &search, wanted);
+        linux_try_given_listing(finder, &search, request);
     *listing = search.found.image;
     return !search.failed;
 }
@@ -248,8 +249,8 @@ struct module *finder_module(struct finder *finder, const char *name, size_t len
     if (!module || !added)
         return module;
     const char *file = arena_format(&finder->context.arena, "%.*s.ko", (int)length, name);
-    if (!file ||
-        !finder_find(finder, &(struct wanted){.path = file, .role = ROLE_MODULE}, &module->found))
+    if (!file || !finder_find(finder, &(struct image_request){.path = file, .role = ROLE_MODULE},
+                              &module->found))
         return NULL;
     const char *listed = listed_module(finder, name, length);
     if (module->found.image && listed &&
@@ -265,7 +266,7 @@ struct module *finder_module(struct finder *finder, const char *name, size_t len
     return module;
 }
 
-bool finder_find_in_modules(struct finder *finder, uint64_t address, struct spot *spot)
+bool finder_find_in_modules(struct finder *finder, uint64_t address, struct image_address *where)
 {
     struct image *listing = finder->kernel_fault ? NULL : finder->kallsyms;
     const struct function *function = listing ? functions_find(&listing->functions, address) : NULL;
@@ -274,8 +275,9 @@ bool finder_find_in_modules(struct finder *finder, uint64_t address, struct spot
     const struct module *module = finder_module(finder, function->module, strlen(function->module));
     if (!module)
         return false;
-    *spot = (struct spot){module->found.image, 0};
-    if (!spot->image || !image_ranges_find(spot->image, &module->ranges, address, &spot->address))
-        *spot = (struct spot){listing, address};
+    *where = (struct image_address){module->found.image, 0};
+    if (!where->image ||
+        !image_ranges_find(where->image, &module->ranges, address, &where->address))
+        *where = (struct image_address){listing, address};
     return true;
 }

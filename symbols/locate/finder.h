@@ -16,7 +16,7 @@ enum image_role {
 };
 
 /* What is known of an image. All but the path and the role may be 0. */
-struct wanted {
+struct image_request {
     const char *path, *build_id;
     enum image_role role;
     bool is_generated;     /* the file is a compiler's list, which grows as it runs */
@@ -63,18 +63,19 @@ struct image *finder_named(struct finder *finder, const char *path, enum image_r
 
 /* All of these return false or NULL when memory runs out. */
 
-bool finder_find(struct finder *finder, const struct wanted *wanted, struct found_image *found);
+bool finder_find(struct finder *finder, const struct image_request *request,
+                 struct found_image *found);
 
 /* A kallsyms that has a Linux module at its recorded address, or NULL. Unless `seeks`, only the one
  * that was given will do. */
-bool finder_find_listing(struct finder *finder, const struct wanted *wanted, bool seeks,
+bool finder_find_listing(struct finder *finder, const struct image_request *request, bool seeks,
                          struct image **listing);
 
 struct module *finder_module(struct finder *finder, const char *name, size_t length);
 
-/* If a kallsyms has the address in a module, sets `spot` to that module's file, or else to the
+/* If a kallsyms has the address in a module, sets `where` to that module's file, or else to the
  * listing. */
-bool finder_find_in_modules(struct finder *finder, uint64_t address, struct spot *spot);
+bool finder_find_in_modules(struct finder *finder, uint64_t address, struct image_address *where);
 
 void finder_close(struct finder *finder);
 

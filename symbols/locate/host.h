@@ -5,7 +5,7 @@
 #include "symbols/locate/finder.h"
 
 /* By its name and its kernel's release. */
-bool host_made(const struct profio_capture *capture);
+bool host_made_capture(const struct profio_capture *capture);
 
 /* Whether it runs Linux of that release, which is NULL if it is not known. */
 bool host_may_run_linux(const char *release);
@@ -18,9 +18,9 @@ struct bytes host_vdso(void);
 
 /* Sets `found->change` or `found->is_unconfirmed` if its file, which has the wanted path on this
  * host, shows that it is not or may not be the one that ran, and `found->is_same_file` if it is. */
-void host_check_file(const struct wanted *wanted, struct found_image *found);
+void host_check_file(const struct image_request *request, struct found_image *found);
 
 /* Sets `found->change` if a compiler's list on this host is not that of the process that ran. */
-void host_check_list(const struct wanted *wanted, struct found_image *found);
+void host_check_jit_map(const struct image_request *request, struct found_image *found);
 
 #endif

@@ -28,7 +28,7 @@ static struct module_key key_of(const char *name)
     if (name[0] == '[')
         snprintf(key.text, sizeof key.text, "%.*s.ko", (int)strcspn(name + 1, "]"), name + 1);
     else
-        memcpy(key.text, name, MIN_OF(unpacked_name_length(name), (size_t)LONGEST_NAME));
+        memcpy(key.text, name, MIN_OF(uncompressed_name_length(name), (size_t)LONGEST_NAME));
     for (char *dash = key.text; (dash = strchr(dash, '-')) != NULL;)
         *dash = '_';
     return key;

@@ -12,7 +12,8 @@ struct module_index {
     struct table paths;
 };
 
-/* Whether two file names are one module's. A packed file's ending does not count, and Linux takes
+/* Whether two file names are one module's. A compressed file's ending does not count, and Linux
+ * takes
  * '-' and '_' for the same. */
 bool is_same_module(const char *a, const char *b);
 

@@ -66,7 +66,8 @@ static enum profio_status open_named(struct finder *finder, const char *pair,
 }
 
 /* Takes a Linux kernel of the wanted kind from `files`, unless `kernel` is set. */
-static bool promote(struct image **files, size_t count, bool wants_listing, struct image **kernel)
+static bool find_linux_kernel(struct image **files, size_t count, bool wants_listing,
+                              struct image **kernel)
 {
     for (size_t i = 0; !*kernel && i < count; i++) {
         struct image *file = files[i];
@@ -86,8 +87,8 @@ static enum profio_status pair_kernel(struct finder *finder, struct image **othe
                                       struct profio_error *error)
 {
     struct image *kernel = finder->kernel, *listing = finder->kallsyms;
-    if (!promote(others, count, true, &listing) ||
-        (listing && !promote(others, count, false, &kernel)))
+    if (!find_linux_kernel(others, count, true, &listing) ||
+        (listing && !find_linux_kernel(others, count, false, &kernel)))
         return fail_memory(error);
     if (kernel && listing) {
         finder->kernel = kernel;

@@ -151,15 +151,14 @@ static void note_word(struct pasted_line *line, const struct word *word)
     if (is_filler(word))
         return;
     struct text_piece rest = line->rest;
-    bool is_counter = is_listed(word->core, counters) || piece_is(word->core, "IP");
+    bool is_pc = is_listed(word->core, counters) || piece_is(word->core, "IP");
     if (piece_is(word->core, "instruction") && piece_is(next_word(&rest, true).core, "pointer")) {
-        is_counter = true;
+        is_pc = true;
         line->rest = rest;
     }
-    line->wants_number =
-        is_counter || is_listed(word->core, links) || word->frame.text.text[0] == '#';
+    line->wants_number = is_pc || is_listed(word->core, links) || word->frame.text.text[0] == '#';
     if (line->wants_number || is_listed(word->core, traps))
-        line->is_interrupted = is_counter || !line->wants_number;
+        line->is_interrupted = is_pc || !line->wants_number;
 }
 
 static void extend(struct pasted_frame *frame, const struct pasted_line *line)

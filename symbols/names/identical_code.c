@@ -37,16 +37,16 @@ static const char *without_prefixes(const char *name)
 }
 
 /* glibc's hidden aliases are marked as such. Other inner names end in the function's own. */
-static bool is_inner_name_of(const char *inner, const char *name)
+static bool is_internal_alias_of(const char *alias, const char *name)
 {
-    if (text_starts_with(inner, "__GI_") || text_starts_with(inner, "__EI_"))
+    if (text_starts_with(alias, "__GI_") || text_starts_with(alias, "__EI_"))
         return true;
-    const char *whole = without_prefixes(inner), *own = without_prefixes(name);
+    const char *whole = without_prefixes(alias), *own = without_prefixes(name);
     size_t whole_length = strcspn(whole, ".@"), length = strcspn(own, ".@");
-    if (inner[0] != '_' || length > whole_length ||
+    if (alias[0] != '_' || length > whole_length ||
         strncmp(whole + whole_length - length, own, length) != 0)
         return false;
-    return length == whole_length || (inner[1] == '_' && whole[whole_length - length - 1] == '_');
+    return length == whole_length || (alias[1] == '_' && whole[whole_length - length - 1] == '_');
 }
 
 static bool is_other_spelling(const char *a, const char *b)
@@ -57,7 +57,7 @@ static bool is_other_spelling(const char *a, const char *b)
         return true;
     if (is_mangled(a) || is_mangled(b))
         return is_as_long && is_same_constructor(a, b, length);
-    return is_inner_name_of(a, b) || is_inner_name_of(b, a);
+    return is_internal_alias_of(a, b) || is_internal_alias_of(b, a);
 }
 
 /* In a listing without sizes, only the name tells a function from a linker's marker. */

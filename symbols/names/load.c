@@ -4,7 +4,7 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/files/debug_file.h"
 
-static bool read_companion(struct image *image, struct image *file)
+static bool add_debug_symbols(struct image *image, struct image *file)
 {
     if (!elf_file_read_symbols(file))
         return false;
@@ -38,19 +38,19 @@ static struct bytes mini_debug_info(const struct image *image)
     return elf_section_bytes(image, elf_section_named(image, ".gnu_debugdata"));
 }
 
-/* MiniDebugInfo is a packed debug file with the symbols that .dynsym lacks. */
+/* MiniDebugInfo is a compressed debug file with the symbols that .dynsym lacks. */
 static bool read_mini_debug_info(struct image *image)
 {
-    struct bytes packed = mini_debug_info(image);
-    if (packed.size == 0 || has_symbol_table(image))
+    struct bytes compressed = mini_debug_info(image);
+    if (compressed.size == 0 || has_symbol_table(image))
         return true;
     struct profio_error error;
     struct image *file;
     enum profio_status status =
-        image_open_packed(image->context, ".gnu_debugdata", packed, &file, &error);
+        image_open_compressed(image->context, ".gnu_debugdata", compressed, &file, &error);
     if (status == PROFIO_OK) {
         debug_file_adopt(image, file);
-        return read_companion(image, file);
+        return add_debug_symbols(image, file);
     }
     image->fault = arena_format(&image->arena, "its symbols cannot be read: %s", error.message);
     return status != PROFIO_ERROR_MEMORY && image->fault;
@@ -71,7 +71,7 @@ bool image_load_symbols(struct image *image)
         return false;
     errno = 0;
     image->symbols_loaded = elf_file_read_symbols(image) &&
-                            (!image->debug.image || read_companion(image, image->debug.image)) &&
+                            (!image->debug.image || add_debug_symbols(image, image->debug.image)) &&
                             read_mini_debug_info(image) && elf_file_name_stubs(image) &&
                             !memory_ran_out() && functions_build(&image->functions);
     vector_sort(&image->marks, compare_marks);
@@ -107,7 +107,7 @@ bool image_is_go(const struct image *image)
     return image->elf && elf_section_named(image, ".go.buildinfo");
 }
 
-bool image_bounds_functions(const struct image *image)
+bool image_lists_all_functions(const struct image *image)
 {
     return image->elf ? !image_is_stripped(image) : image->functions.has_local_symbols;
 }

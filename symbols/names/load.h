@@ -21,7 +21,7 @@ bool image_is_go(const struct image *image);
 
 /* Whether no function can hide inside what it gives for another, as a static one can in a listing
  * of global symbols. */
-bool image_bounds_functions(const struct image *image);
+bool image_lists_all_functions(const struct image *image);
 
 /* Warns if the loaded symbols are damaged or absent, or its debug file was refused. `details` may
  * be NULL. */

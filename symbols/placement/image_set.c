@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "symbols/listing/listing.h"
 
-static const struct load as_linked = {.anchor = PROFIO_ANCHOR_BIAS};
+static const struct load_record as_linked = {.anchor = PROFIO_ANCHOR_BIAS};
 
 static bool is_loose_module(const struct image *image)
 {
@@ -16,7 +16,7 @@ enum profio_status image_set_add(struct image_set *set, struct image *image,
     enum profio_status status = listing_check_addresses(image, error);
     if (status != PROFIO_OK)
         return status;
-    if (!vector_push(&set->list, (struct placed_image){.image = image}))
+    if (!vector_push(&set->list, (struct rooted_pathd_image){.image = image}))
         return fail_memory(error);
     struct image_ranges *ranges = &set->list.items[set->list.count - 1].ranges;
     enum placement placement = image_place(image, &as_linked, ranges);
@@ -36,16 +36,16 @@ enum profio_status image_set_add(struct image_set *set, struct image *image,
                : fail(error, PROFIO_ERROR_FORMAT, image->path, "it describes no code");
 }
 
-struct spot image_set_find(const struct image_set *set, uint64_t address, bool is_run_time)
+struct image_address image_set_find(const struct image_set *set, uint64_t address, bool is_run_time)
 {
     for (size_t i = 0; i < set->list.count; i++) {
-        const struct placed_image *placed = &set->list.items[i];
-        struct spot spot = {placed->image, 0};
+        const struct rooted_pathd_image *placed = &set->list.items[i];
+        struct image_address where = {placed->image, 0};
         if (!(is_run_time && is_loose_module(placed->image)) &&
-            image_ranges_find(placed->image, &placed->ranges, address, &spot.address))
-            return spot;
+            image_ranges_find(placed->image, &placed->ranges, address, &where.address))
+            return where;
     }
-    return (struct spot){0};
+    return (struct image_address){0};
 }
 
 const struct image_ranges *image_set_ranges(const struct image_set *set, const struct image *image)

@@ -4,18 +4,18 @@
 
 #include "symbols/placement/placement.h"
 
-struct placed_image {
+struct rooted_pathd_image {
     struct image *image;
     struct image_ranges ranges;
 };
 
 /* A zeroed set is empty. */
 struct image_set {
-    VECTOR(struct placed_image) list;
+    VECTOR(struct rooted_pathd_image) list;
 };
 
 /* An image, or NULL, and an address of its own. */
-struct spot {
+struct image_address {
     struct image *image;
     uint64_t address;
 };
@@ -25,7 +25,8 @@ enum profio_status image_set_add(struct image_set *set, struct image *image,
 
 /* In the first image that covers an address. A module with no pin has only its own numbering, and
  * never ran there. */
-struct spot image_set_find(const struct image_set *set, uint64_t address, bool is_run_time);
+struct image_address image_set_find(const struct image_set *set, uint64_t address,
+                                    bool is_run_time);
 
 /* Places an image of the set anew, after its pin has changed. False when memory runs out. */
 bool image_set_move(struct image_set *set, struct image *image);

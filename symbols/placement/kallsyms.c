@@ -14,7 +14,7 @@ enum {
 
 /* The first symbol that both have, and the first that lies at another distance from it. */
 struct match {
-    const struct raw_symbol *first, *first_listed, *odd, *odd_listed;
+    const struct raw_symbol *first, *first_listed, *conflict, *conflict_listed;
     uint64_t bias;
 };
 
@@ -24,7 +24,7 @@ static const struct raw_symbol *only_named(const struct image *image, const char
 {
     const struct raw_symbol *found = NULL;
     for (const struct raw_symbol *symbol = functions_named(&image->functions, name, strlen(name));
-         symbol; symbol = symbol->namesake) {
+         symbol; symbol = symbol->next_same_name) {
         if (symbol->module != module ||
             (symbol->kind == SYMBOL_BOUNDARY && strcmp(name, "_text") != 0))
             continue;
@@ -42,7 +42,7 @@ static struct match match_symbols(const struct image *listing, const char *modul
     struct match match = {0};
     size_t end = SORTED_UP_TO(&table->raw, address, last);
     for (size_t i = start ? SORTED_UP_TO(&table->raw, address, start - 1) : 0;
-         i < end && !match.odd; i++) {
+         i < end && !match.conflict; i++) {
         const struct raw_symbol *own = &table->raw.items[i],
                                 *listed = only_named(listing, own->name, module);
         char dotted[LONGEST_KALLSYMS_NAME]; /* as PPC64 ELFv1 lists the code */
@@ -57,7 +57,7 @@ static struct match match_symbols(const struct image *listing, const char *modul
         if (!match.first)
             match = (struct match){own, listed, NULL, NULL, bias};
         else if (bias != match.bias)
-            match.odd = own, match.odd_listed = listed;
+            match.conflict = own, match.conflict_listed = listed;
     }
     return match;
 }
@@ -73,9 +73,9 @@ static const char *describe_fault(const struct image *listing, const struct imag
     return arena_format(arena,
                         "%s and %s are of different builds: %s is at %s+0x%" PRIx64
                         " in one and at %s+0x%" PRIx64 " in the other",
-                        file->path, listing->path, match->odd->name, match->first->name,
-                        match->odd->address - match->first->address, match->first->name,
-                        match->odd_listed->address - match->first_listed->address);
+                        file->path, listing->path, match->conflict->name, match->first->name,
+                        match->conflict->address - match->first->address, match->first->name,
+                        match->conflict_listed->address - match->first_listed->address);
 }
 
 enum profio_status kallsyms_pin_kernel(struct image *listing, struct image *kernel,
@@ -84,12 +84,12 @@ enum profio_status kallsyms_pin_kernel(struct image *listing, struct image *kern
     if (!image_index_symbols(listing) || !image_index_symbols(kernel))
         return fail_memory(error);
     struct match match = match_symbols(listing, NULL, kernel, 0, UINT64_MAX);
-    if (!match.first || match.odd) {
+    if (!match.first || match.conflict) {
         const char *fault = describe_fault(listing, kernel, &match);
         return fault ? fail(error, PROFIO_ERROR_FORMAT, NULL, "%s", fault) : fail_memory(error);
     }
     if (kernel->pin == PIN_NONE) {
-        kernel->pin = PIN_LISTED;
+        kernel->pin = PIN_KALLSYMS;
         kernel->pin_value = match.bias;
     }
     uint64_t pinned;
@@ -109,7 +109,7 @@ bool kallsyms_place_module(struct image *listing, const char *module, struct ima
     if (!image_index_symbols(listing) || !image_index_symbols(file))
         return false;
     struct match match = {0};
-    for (size_t i = 0; !match.odd && i < file->code.count; i++) {
+    for (size_t i = 0; !match.conflict && i < file->code.count; i++) {
         const struct image_code *code = &file->code.items[i];
         match = match_symbols(listing, module, file, code->address, code->address + code->size - 1);
         uint64_t start = code->address + match.bias;
@@ -117,7 +117,7 @@ bool kallsyms_place_module(struct image *listing, const char *module, struct ima
                                                            start, start + code->size, match.bias}))
             return false;
     }
-    if (!match.odd && ranges->list.count > 0)
+    if (!match.conflict && ranges->list.count > 0)
         return true;
     ranges->list.count = 0;
     *fault = describe_fault(listing, file, &match);

@@ -11,10 +11,11 @@
 enum {
     LARGEST_PAGE = 1 << 16,
     LOWEST_FIXED_ADDRESS = 0x8000, /* code below this was linked to be moved */
-    LARGEST_LEAD_IN = 1 << 26      /* from the start of a program's mapping to its first function */
+    LARGEST_GAP_BEFORE_CODE =
+        1 << 26 /* from the start of a program's mapping to its first function */
 };
 
-static uint64_t page_start(const struct load *load, uint64_t address)
+static uint64_t page_start(const struct load_record *load, uint64_t address)
 {
     return address & ~((load->page_size ? load->page_size : USUAL_PAGE) - 1);
 }
@@ -27,7 +28,7 @@ static uint64_t code_end(const struct image *image)
 
 /* The logged address starts the first executable segment. A later segment's own record finds its
  * range already in place. */
-static enum placement bias_from_code(const struct image *image, const struct load *load,
+static enum placement bias_from_code(const struct image *image, const struct load_record *load,
                                      uint64_t *bias)
 {
     uint64_t address = load->address;
@@ -37,7 +38,7 @@ static enum placement bias_from_code(const struct image *image, const struct loa
     }
     /* A listing has no segments, so it serves only a program that runs where it was linked. */
     if (image->kind == IMAGE_LISTING)
-        return address < code_end(image) && image->lowest < address + LARGEST_LEAD_IN
+        return address < code_end(image) && image->lowest < address + LARGEST_GAP_BEFORE_CODE
                    ? PLACED
                    : PLACE_UNKNOWN;
     return address >= (image->lowest & ~(uint64_t)(LARGEST_PAGE - 1)) && address < code_end(image)
@@ -47,8 +48,8 @@ static enum placement bias_from_code(const struct image *image, const struct loa
 
 /* A listing has no file offsets, and a debug file's are not the program's. A mapping is then known
  * by its start, or by a size that only one segment of code can have. */
-static enum placement bias_without_offsets(const struct image *image, const struct load *load,
-                                           uint64_t *bias)
+static enum placement bias_without_offsets(const struct image *image,
+                                           const struct load_record *load, uint64_t *bias)
 {
     if (image->kind == IMAGE_LISTING)
         return load->address < code_end(image) && image->lowest < load->address + load->size
@@ -73,7 +74,7 @@ static enum placement bias_without_offsets(const struct image *image, const stru
     return PLACE_UNKNOWN;
 }
 
-static enum placement bias_from_entry(const struct image *image, const struct load *load,
+static enum placement bias_from_entry(const struct image *image, const struct load_record *load,
                                       uint64_t *bias)
 {
     if (image->kind == IMAGE_LISTING)
@@ -84,7 +85,7 @@ static enum placement bias_from_entry(const struct image *image, const struct lo
     return fits ? PLACED : PLACE_MISMATCH;
 }
 
-static enum placement bias_of_kernel(const struct image *image, const struct load *load,
+static enum placement bias_of_kernel(const struct image *image, const struct load_record *load,
                                      uint64_t *bias)
 {
     const char *architecture = load->capture ? load->capture->architecture : NULL;
@@ -99,7 +100,8 @@ static enum placement bias_of_kernel(const struct image *image, const struct loa
 }
 
 /* For a relocatable file the result is the address of the block that holds its sections. */
-static enum placement find_bias(const struct image *image, const struct load *load, uint64_t *bias)
+static enum placement find_bias(const struct image *image, const struct load_record *load,
+                                uint64_t *bias)
 {
     *bias = 0;
     if (image->kind == IMAGE_RELOCATABLE && load->anchor != PROFIO_ANCHOR_START &&
@@ -122,7 +124,7 @@ static enum placement find_bias(const struct image *image, const struct load *lo
         return PLACED;
     case PROFIO_ANCHOR_START:
         if (image->kind == IMAGE_LISTING)
-            return image->lowest - load->address < LARGEST_LEAD_IN ? PLACED : PLACE_UNKNOWN;
+            return image->lowest - load->address < LARGEST_GAP_BEFORE_CODE ? PLACED : PLACE_UNKNOWN;
         *bias = load->address - image->lowest;
         return image->kind == IMAGE_FIXED && *bias != 0 ? PLACE_MISMATCH : PLACED;
     case PROFIO_ANCHOR_KERNEL:
@@ -150,11 +152,13 @@ static enum placement find_symbol(struct image *image, const char *name, uint64_
 }
 
 /* With the address hidden, only a listing that the user chose can be taken to be of that boot. */
-static enum placement bias_from_symbol(struct image *image, const struct load *load, uint64_t *bias)
+static enum placement bias_from_symbol(struct image *image, const struct load_record *load,
+                                       uint64_t *bias)
 {
     *bias = image->pin_value;
     if (load->address == 0)
-        return image->pin == PIN_LISTED || (image->kind == IMAGE_LISTING && !image->is_of_any_boot)
+        return image->pin == PIN_KALLSYMS ||
+                       (image->kind == IMAGE_LISTING && !image->may_be_other_boot)
                    ? PLACED
                    : PLACE_UNKNOWN;
     uint64_t address;
@@ -165,7 +169,7 @@ static enum placement bias_from_symbol(struct image *image, const struct load *l
     /* Either may have only the low half of a sign-extended address. */
     if (load->capture && load->capture->address_bytes == 4)
         *bias = (uint32_t)load->address - (uint64_t)(uint32_t)address;
-    if (*bias != 0 && table_count(&image->modules) > 0 && !image->is_of_any_boot)
+    if (*bias != 0 && table_count(&image->modules) > 0 && !image->may_be_other_boot)
         return PLACE_OTHER_BOOT;
     return *bias % USUAL_PAGE == 0 ? PLACED : PLACE_MISMATCH;
 }
@@ -182,7 +186,7 @@ bool image_pinned_bias(struct image *image, uint64_t *bias)
     return true;
 }
 
-static bool add_range(struct image_ranges *ranges, const struct load *load, uint64_t start,
+static bool add_range(struct image_ranges *ranges, const struct load_record *load, uint64_t start,
                       uint64_t size, uint64_t bias)
 {
     /* A capture with 32-bit addresses has only the low half of a 64-bit kernel's. */
@@ -202,8 +206,8 @@ size_t image_placed_pieces(const struct image *image, uint64_t address)
 }
 
 /* Sections are aligned as they are loaded, so a block at an odd address shifts them unevenly. */
-static bool place_sections(const struct image *image, const struct load *load, uint64_t cursor,
-                           struct image_ranges *ranges)
+static bool place_sections(const struct image *image, const struct load_record *load,
+                           uint64_t cursor, struct image_ranges *ranges)
 {
     for (size_t i = 0, count = image_placed_pieces(image, cursor); i < count; i++) {
         const struct image_piece *piece = &image->pieces.items[i];
@@ -216,7 +220,7 @@ static bool place_sections(const struct image *image, const struct load *load, u
     return true;
 }
 
-static bool place_segments(const struct image *image, const struct load *load, uint64_t bias,
+static bool place_segments(const struct image *image, const struct load_record *load, uint64_t bias,
                            struct image_ranges *ranges)
 {
     for (size_t i = 0; i < image->pieces.count; i++) {
@@ -229,7 +233,7 @@ static bool place_segments(const struct image *image, const struct load *load, u
 }
 
 /* The largest that the mapping allows. */
-static uint64_t page_of(const struct load *load)
+static uint64_t page_of(const struct load_record *load)
 {
     uint64_t page = LARGEST_PAGE;
     while (page > USUAL_PAGE && (load->address | load->size | load->file_offset) % page != 0)
@@ -237,12 +241,12 @@ static uint64_t page_of(const struct load *load)
     return page;
 }
 
-static bool starts_at(const struct load *load, uint64_t offset)
+static bool starts_at(const struct load_record *load, uint64_t offset)
 {
     return load->file_offset <= offset && offset - load->file_offset < page_of(load);
 }
 
-static bool lies_within(const struct load *load, uint64_t offset, uint64_t size)
+static bool lies_within(const struct load_record *load, uint64_t offset, uint64_t size)
 {
     uint64_t page = page_of(load), start = offset & ~(page - 1),
              room = align_up(offset - start + size, page);
@@ -250,7 +254,7 @@ static bool lies_within(const struct load *load, uint64_t offset, uint64_t size)
            load->file_offset - start <= room - load->size;
 }
 
-static bool maps_code_segment(const struct image *image, const struct load *load)
+static bool maps_code_segment(const struct image *image, const struct load_record *load)
 {
     for (size_t i = 0; i < image->pieces.count; i++)
         if (starts_at(load, image->pieces.items[i].offset))
@@ -258,7 +262,7 @@ static bool maps_code_segment(const struct image *image, const struct load *load
     return false;
 }
 
-bool image_maps_data(const struct image *image, const struct load *load)
+bool image_maps_data(const struct image *image, const struct load_record *load)
 {
     for (size_t i = 0; image->elf && i < image->elf->segments.count; i++) {
         const GElf_Phdr *segment = &image->elf->segments.items[i];
@@ -282,7 +286,7 @@ static bool is_archive(const char *path)
 /* A loader maps from the start of the file or of a segment, and a program may later split that.
  * What starts inside the code and runs on past its end was mapped from a file that holds this one.
  */
-static bool has_own_offset(const struct image *image, const struct load *load)
+static bool has_own_offset(const struct image *image, const struct load_record *load)
 {
     for (size_t i = 0; i < image->pieces.count; i++)
         if (lies_within(load, image->pieces.items[i].offset, image->pieces.items[i].size))
@@ -292,7 +296,7 @@ static bool has_own_offset(const struct image *image, const struct load *load)
 
 /* A program may map any part of its code, and the same part twice. A mapping that holds only data
  * has no ranges, and one that lies beyond the file is not of this file. */
-static enum placement place_by_offset(const struct image *image, const struct load *load,
+static enum placement place_by_offset(const struct image *image, const struct load_record *load,
                                       struct image_ranges *ranges)
 {
     uint64_t first = load->file_offset, end = first + MIN_OF(load->size, ~first);
@@ -310,7 +314,8 @@ static enum placement place_by_offset(const struct image *image, const struct lo
     return first < image->input.bytes.size || ranges->list.count > 0 ? PLACED : PLACE_MISMATCH;
 }
 
-static enum placement place_listed_module(const struct image *listing, const struct load *load,
+static enum placement place_listed_module(const struct image *listing,
+                                          const struct load_record *load,
                                           struct image_ranges *ranges)
 {
     uint64_t end;
@@ -321,8 +326,8 @@ static enum placement place_listed_module(const struct image *listing, const str
 }
 
 /* Modules and generated code lie elsewhere at each boot. */
-static bool place_listed_kernel(const struct image *listing, const struct load *load, uint64_t bias,
-                                struct image_ranges *ranges)
+static bool place_listed_kernel(const struct image *listing, const struct load_record *load,
+                                uint64_t bias, struct image_ranges *ranges)
 {
     const struct function_span *spans = listing->functions.spans.items;
     size_t count = listing->functions.spans.count;
@@ -338,7 +343,7 @@ static bool place_listed_kernel(const struct image *listing, const struct load *
 
 /* 0 if the load allows either class. MIPS keeps 64-bit kernels within sign-extended 32-bit
  * addresses, and runs 32-bit kernels on 64-bit cores. */
-static unsigned address_bytes_of(const struct image *image, const struct load *load)
+static unsigned address_bytes_of(const struct image *image, const struct load_record *load)
 {
     const struct profio_capture *capture = load->capture;
     bool is_mips = image->machine == EM_MIPS;
@@ -354,7 +359,7 @@ static bool has_either_order(const char *architecture)
     return architecture && strcmp(architecture, "x86") != 0;
 }
 
-bool image_is_foreign(const struct image *image, const struct load *load)
+bool image_is_foreign(const struct image *image, const struct load_record *load)
 {
     const struct profio_capture *capture = load->capture;
     if (!capture || !image->architecture)
@@ -366,12 +371,12 @@ bool image_is_foreign(const struct image *image, const struct load *load)
            (bytes != 0 && bytes != image->address_bytes);
 }
 
-struct target_words load_target(const struct image *image, const struct load *load)
+struct target_text load_record_target(const struct image *image, const struct load_record *load)
 {
     const char *architecture = load->capture->architecture;
     const char *order = load->capture->big_endian ? "big-endian " : "little-endian ";
     unsigned bytes = address_bytes_of(image, load);
-    struct target_words ran;
+    struct target_text ran;
     snprintf(ran.text, sizeof ran.text, "%s%s%s",
              bytes == 4   ? "32-bit "
              : bytes == 8 ? "64-bit "
@@ -380,16 +385,17 @@ struct target_words load_target(const struct image *image, const struct load *lo
     return ran;
 }
 
-static enum placement choose_bias(struct image *image, const struct load *load, uint64_t *bias)
+static enum placement choose_bias(struct image *image, const struct load_record *load,
+                                  uint64_t *bias)
 {
-    if (load->symbol && (image->pin == PIN_NONE || image->pin == PIN_LISTED))
+    if (load->symbol && (image->pin == PIN_NONE || image->pin == PIN_KALLSYMS))
         return bias_from_symbol(image, load, bias);
     if (image->pin == PIN_NONE)
         return find_bias(image, load, bias);
     return image_pinned_bias(image, bias) ? PLACED : PLACE_NO_MEMORY;
 }
 
-enum placement image_place(struct image *image, const struct load *load,
+enum placement image_place(struct image *image, const struct load_record *load,
                            struct image_ranges *ranges)
 {
     ranges->list.count = 0;
@@ -411,7 +417,7 @@ enum placement image_place(struct image *image, const struct load *load,
     if (result != PLACED)
         return result;
     bool done = image->kind == IMAGE_RELOCATABLE ? place_sections(image, load, bias, ranges)
-                : image->is_of_any_boot          ? place_listed_kernel(image, load, bias, ranges)
+                : image->may_be_other_boot       ? place_listed_kernel(image, load, bias, ranges)
                                                  : place_segments(image, load, bias, ranges);
     return done ? PLACED : PLACE_NO_MEMORY;
 }
@@ -435,8 +441,8 @@ bool image_ranges_find(const struct image *image, const struct image_ranges *ran
     if (image_ranges_find_exact(ranges, address, own_address))
         return true;
     bool may_be_mips = image->machine == EM_MIPS || image->kind == IMAGE_LISTING;
-    bool has_two_spellings = address >> 31 == 1 || address >> 31 == UINT64_MAX >> 31;
-    return may_be_mips && has_two_spellings &&
+    bool has_two_forms = address >> 31 == 1 || address >> 31 == UINT64_MAX >> 31;
+    return may_be_mips && has_two_forms &&
            image_ranges_find_exact(ranges, address ^ HIGH_HALF, own_address);
 }
 

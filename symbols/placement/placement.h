@@ -15,7 +15,7 @@ struct image_ranges {
     VECTOR(struct image_range) list;
 };
 
-struct load {
+struct load_record {
     enum profio_anchor anchor;
     uint64_t address;
     uint64_t page_size;                   /* 0 if unknown */
@@ -41,19 +41,19 @@ enum placement {
 };
 
 /* What a load shows of the file that ran, in the words of `image->target`. */
-struct target_words {
+struct target_text {
     char text[64];
 };
 
 /* Whether the file is for another machine or class. */
-bool image_is_foreign(const struct image *image, const struct load *load);
+bool image_is_foreign(const struct image *image, const struct load_record *load);
 
 /* What a load with a capture needs in place of that file. */
-struct target_words load_target(const struct image *image, const struct load *load);
+struct target_text load_record_target(const struct image *image, const struct load_record *load);
 
 /* Whether a load by offset is of a writable segment, in which a program may make code as it runs.
  */
-bool image_maps_data(const struct image *image, const struct load *load);
+bool image_maps_data(const struct image *image, const struct load_record *load);
 
 /* How many of a module's pieces have a known place, if it was loaded at that address. */
 size_t image_placed_pieces(const struct image *image, uint64_t address);
@@ -62,7 +62,7 @@ size_t image_placed_pieces(const struct image *image, uint64_t address);
 bool image_pinned_bias(struct image *image, uint64_t *bias);
 
 /* Replaces `ranges`, whose items the caller frees. The user's pin overrides `load`. */
-enum placement image_place(struct image *image, const struct load *load,
+enum placement image_place(struct image *image, const struct load_record *load,
                            struct image_ranges *ranges);
 
 /* Finds a run-time address in placed ranges and gives the image's own. */

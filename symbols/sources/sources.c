@@ -27,7 +27,8 @@ static bool has_checksum(struct bytes bytes, const uint8_t *checksum)
     return memcmp(digest, checksum, MD5_SIZE) == 0 || memcmp(reversed, checksum, MD5_SIZE) == 0;
 }
 
-static void settle(struct source_search *search, const char *path, enum source_refusal refusal)
+static void record_result(struct source_search *search, const char *path,
+                          enum source_refusal refusal)
 {
     struct source_text *text = search->text;
     search->ended |= refusal == SOURCE_NOT_REFUSED;
@@ -46,7 +47,7 @@ static void take_lines(struct source_search *search, const char *path, struct by
     search->failed |= status == PROFIO_ERROR_MEMORY;
     if (status != PROFIO_OK)
         return;
-    settle(search, path, SOURCE_NOT_REFUSED);
+    record_result(search, path, SOURCE_NOT_REFUSED);
     while (!search->failed && lines_next(&rest, &line))
         search->failed = !vector_push(&search->text->lines, line);
 }
@@ -69,7 +70,8 @@ static void read_file(struct source_search *search, const char *path, bool has_s
     input_close(&input);
     search->failed |= !copy;
     if (copy && search->file->checksum && !has_checksum(bytes, search->file->checksum))
-        settle(search, path, has_source_name ? SOURCE_IS_OTHER_VERSION : SOURCE_IS_NO_SOURCE);
+        record_result(search, path,
+                      has_source_name ? SOURCE_IS_OTHER_VERSION : SOURCE_IS_NO_SOURCE);
     else if (copy)
         take_lines(search, path, bytes);
 }
@@ -96,7 +98,7 @@ static void try_file(struct source_search *search, const char *folder, const cha
     if ((has_source_name || search->file->checksum) && file.st_size <= MAX_SOURCE_SIZE)
         read_file(search, path, has_source_name, !folder && !search->sources->context->sysroot);
     else
-        settle(search, path, SOURCE_IS_NO_SOURCE);
+        record_result(search, path, SOURCE_IS_NO_SOURCE);
 }
 
 static void try_mapped(struct source_search *search, const char *pair, const char *path)
@@ -176,10 +178,10 @@ static void find(struct source_search *search)
     const struct source_file *file = search->file;
     if (!*file->identity || strnlen(file->path, PATH_MAX) == PATH_MAX)
         return;
-    bool has_two_spellings = strcmp(file->path, file->identity) != 0;
+    bool has_two_forms = strcmp(file->path, file->identity) != 0;
     for (const char *const *pair = search->sources->maps; pair && *pair; pair++) {
         try_mapped(search, *pair, file->path);
-        if (has_two_spellings)
+        if (has_two_forms)
             try_mapped(search, *pair, file->identity);
     }
     try_folders(search, file->identity);
@@ -187,7 +189,7 @@ static void find(struct source_search *search)
         (!search->sources->context->sysroot && leaves_given_folder(search->sources, file)))
         return;
     try_as_compiled(search, file->path);
-    if (has_two_spellings)
+    if (has_two_forms)
         try_as_compiled(search, file->identity);
 }
 

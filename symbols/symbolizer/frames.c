@@ -62,7 +62,7 @@ static bool choose_in(struct choice *choice, struct image *image, bool in_module
            dot = image->machine == EM_PPC64 && frame->name.length > 1 && frame->name.text[0] == '.';
     for (const struct raw_symbol *symbol =
              functions_named(&image->functions, frame->name.text + dot, frame->name.length - dot);
-         symbol; symbol = symbol->namesake) {
+         symbol; symbol = symbol->next_same_name) {
         if (symbol->kind == SYMBOL_BOUNDARY || (symbol->module != NULL) != in_modules ||
             (in_modules && frame->module.length > 0 && !piece_is(frame->module, symbol->module)))
             continue;
@@ -93,7 +93,7 @@ static bool choose_anywhere(struct finder *finder, struct choice *choice)
     return choice->named > 0 || !finder->kallsyms || choose_in(choice, finder->kallsyms, true);
 }
 
-static bool explain_other_build(struct profio_symbolizer *symbolizer)
+static bool warn_of_other_build(struct profio_symbolizer *symbolizer)
 {
     if (symbolizer->is_log && !symbolizer->has_warned_of_build)
         warnings_add(&symbolizer->finder.context.warnings, "mismatched-image", SEVERE, NULL,
@@ -102,7 +102,7 @@ static bool explain_other_build(struct profio_symbolizer *symbolizer)
     return true;
 }
 
-static bool explain_misfit(struct profio_symbolizer *symbolizer, const struct choice *choice)
+static bool explain_mismatch(struct profio_symbolizer *symbolizer, const struct choice *choice)
 {
     const struct pasted_frame *frame = choice->frame;
     const struct raw_symbol *symbol = choice->symbol;
@@ -120,7 +120,7 @@ static bool explain_misfit(struct profio_symbolizer *symbolizer, const struct ch
                   : symbolizer_explain(symbolizer, "other-build",
                                        "%s is at 0x%" PRIx64 " in %s, and not at 0x%" PRIx64, name,
                                        symbol->address, path, frame->address - frame->offset);
-    return ok && explain_other_build(symbolizer);
+    return ok && warn_of_other_build(symbolizer);
 }
 
 static bool explain_choice(struct profio_symbolizer *symbolizer, const struct choice *choice)
@@ -133,7 +133,7 @@ static bool explain_choice(struct profio_symbolizer *symbolizer, const struct ch
                                   choice->image->path, length, frame->name.text,
                                   frame->has_size ? " and that size" : "");
     if (choice->symbol)
-        return explain_misfit(symbolizer, choice);
+        return explain_mismatch(symbolizer, choice);
     if (!frame->has_offset)
         return symbolizer_explain(symbolizer, "not-an-address",
                                   "'%s' is not a hex address, nor a function's name",
@@ -159,7 +159,7 @@ static bool choose_in_module(struct profio_symbolizer *symbolizer, struct choice
     if (file && *id && image_is_other_build(file, id))
         return symbolizer_explain(symbolizer, "other-build", "%s has the build id %s, and not %s",
                                   file->path, file->build_id, id) &&
-               explain_other_build(symbolizer);
+               warn_of_other_build(symbolizer);
     *ranges = module->ranges.list.count > 0 ? &module->ranges : NULL;
     if (file)
         return choose_in(choice, file, false);
@@ -171,7 +171,7 @@ static bool choose_in_module(struct profio_symbolizer *symbolizer, struct choice
 
 /* Leaves a reason in the result if there is no one place. */
 static bool find_by_name(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
-                         struct spot *spot)
+                         struct image_address *where)
 {
     struct profio_symbol *result = &symbolizer->symbol;
     struct choice choice = {.frame = frame};
@@ -181,14 +181,14 @@ static bool find_by_name(struct profio_symbolizer *symbolizer, const struct past
         return false;
     if (result->reason || choice.fitting != 1 || !choice.symbol)
         return result->reason || explain_choice(symbolizer, &choice);
-    *spot = (struct spot){choice.image, choice.symbol->address + frame->offset};
+    *where = (struct image_address){choice.image, choice.symbol->address + frame->offset};
     if (frame->has_address) {
-        bool shows_slide = symbolizer->is_log && spot->image == symbolizer->kernel &&
+        bool shows_slide = symbolizer->is_log && where->image == symbolizer->kernel &&
                            !choice.symbol->module && is_on_same_page_offset(frame, choice.symbol);
         return !shows_slide ||
-               symbolizer_move_kernel(symbolizer, (frame->address - spot->address) & ~(uint64_t)1);
+               symbolizer_move_kernel(symbolizer, (frame->address - where->address) & ~(uint64_t)1);
     }
-    ranges = ranges ? ranges : image_set_ranges(&symbolizer->finder.unmapped, spot->image);
+    ranges = ranges ? ranges : image_set_ranges(&symbolizer->finder.unmapped, where->image);
     if (!ranges || !image_ranges_locate(ranges, choice.symbol->address, &result->address))
         result->address = choice.symbol->address;
     result->address += frame->offset;
@@ -198,25 +198,25 @@ static bool find_by_name(struct profio_symbolizer *symbolizer, const struct past
 
 /* A trace also holds the program counter, and stale pointers to functions. Outside a log, only the
  * very end of a function is sure to be a return address. */
-static uint64_t probe_for(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
-                          struct spot spot)
+static uint64_t lookup_address_for(struct profio_symbolizer *symbolizer,
+                                   const struct pasted_frame *frame, struct image_address where)
 {
     if (frame->is_interrupted)
-        symbolizer->interrupted = spot;
-    bool is_counter = spot.image == symbolizer->interrupted.image &&
-                      spot.address == symbolizer->interrupted.address;
+        symbolizer->interrupted = where;
+    bool is_pc = where.image == symbolizer->interrupted.image &&
+                 where.address == symbolizer->interrupted.address;
     bool is_at_end = frame->has_size && frame->offset == frame->size;
-    if (!(symbolizer->is_log || is_at_end) || !spot.image || is_counter ||
+    if (!(symbolizer->is_log || is_at_end) || !where.image || is_pc ||
         (frame->has_offset && frame->offset == 0))
-        return spot.address;
-    uint64_t address = spot.address, unused;
-    if (image_code_kind(spot.image, address - 1, &unused) == CODE_COMPRESSED)
+        return where.address;
+    uint64_t address = where.address, unused;
+    if (image_code_kind(where.image, address - 1, &unused) == CODE_COMPRESSED)
         address |= 1;
-    uint64_t call = image_call_address(spot.image, address);
-    return image_follows_call(spot.image, address, true) != VERDICT_NO &&
-                   functions_find(&spot.image->functions, call)
+    uint64_t call = image_call_address(where.image, address);
+    return image_follows_call(where.image, address, true) != VERDICT_NO &&
+                   functions_find(&where.image->functions, call)
                ? call
-               : spot.address;
+               : where.address;
 }
 
 static bool answer(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame)
@@ -226,16 +226,16 @@ static bool answer(struct profio_symbolizer *symbolizer, const struct pasted_fra
     result->input = arena_copy_text(&symbolizer->scratch, frame->text.text, frame->text.length);
     result->address = frame->address;
     result->has_address = frame->has_address;
-    struct spot spot = {0};
+    struct image_address where = {0};
     bool is_named = frame->has_offset || !frame->has_address;
     if (!result->input ||
-        !(is_named ? find_by_name(symbolizer, frame, &spot)
-                   : symbolizer_find(symbolizer, frame->address, symbolizer->is_log, &spot)))
+        !(is_named ? find_by_name(symbolizer, frame, &where)
+                   : symbolizer_find(symbolizer, frame->address, symbolizer->is_log, &where)))
         return false;
     if (result->reason)
         return true;
-    return (!spot.image || image_load_symbols(spot.image)) &&
-           symbolizer_name(symbolizer, spot, probe_for(symbolizer, frame, spot));
+    return (!where.image || image_load_symbols(where.image)) &&
+           symbolizer_name(symbolizer, where, lookup_address_for(symbolizer, frame, where));
 }
 
 void profio_symbolizer_read(struct profio_symbolizer *symbolizer, const char *line, size_t length)

@@ -87,30 +87,30 @@ bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason
 }
 
 bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, bool is_run_time,
-                     struct spot *spot)
+                     struct image_address *where)
 {
     struct finder *finder = &symbolizer->finder;
-    *spot = image_set_find(&finder->unmapped, address, is_run_time);
+    *where = image_set_find(&finder->unmapped, address, is_run_time);
     /* A kernel that a log has moved is not in the boot that the kallsyms is from. */
     bool is_moved = symbolizer->slide != symbolizer->given_slide;
-    if (is_moved && spot->image == finder->kallsyms && spot->image) {
-        const struct function *function = functions_find(&spot->image->functions, spot->address);
-        spot->image = function && function->module ? NULL : spot->image;
+    if (is_moved && where->image == finder->kallsyms && where->image) {
+        const struct function *function = functions_find(&where->image->functions, where->address);
+        where->image = function && function->module ? NULL : where->image;
     }
-    return is_moved || (spot->image && spot->image != finder->kallsyms) ||
-           finder_find_in_modules(finder, spot->image ? spot->address : address, spot);
+    return is_moved || (where->image && where->image != finder->kallsyms) ||
+           finder_find_in_modules(finder, where->image ? where->address : address, where);
 }
 
-static bool explain_gap(struct profio_symbolizer *symbolizer, struct spot spot)
+static bool explain_gap(struct profio_symbolizer *symbolizer, struct image_address where)
 {
-    const struct image *image = spot.image, *kernel = symbolizer->kernel;
+    const struct image *image = where.image, *kernel = symbolizer->kernel;
     if (!image)
         return symbolizer_explain(symbolizer, "no-image", "no image covers it%s",
                                   kernel && kernel->functions.has_text_symbol && kernel->elf &&
                                           symbolizer->slide == 0
                                       ? "; a moved kernel needs @ADDR or its kallsyms"
                                       : "");
-    if (image->elf && !image_code_at(image, spot.address))
+    if (image->elf && !image_code_at(image, where.address))
         return symbolizer_explain(symbolizer, "no-function", "it is not in code");
     return symbolizer_explain(symbolizer, "no-function",
                               image_is_stripped(image)
@@ -133,29 +133,31 @@ static bool list_inlined(struct profio_symbolizer *symbolizer, const struct scop
     return true;
 }
 
-bool symbolizer_name(struct profio_symbolizer *symbolizer, struct spot spot, uint64_t probe)
+bool symbolizer_name(struct profio_symbolizer *symbolizer, struct image_address where,
+                     uint64_t lookup_address)
 {
     struct profio_symbol *symbol = &symbolizer->symbol;
-    if (!spot.image)
-        return explain_gap(symbolizer, spot);
-    symbol->image = spot.image->path;
+    if (!where.image)
+        return explain_gap(symbolizer, where);
+    symbol->image = where.image->path;
     struct position position = {0};
-    if (!image_load_symbols(spot.image) ||
-        (!symbolizer->finder.skips_lines && !image_position(spot.image, probe, &position)))
+    if (!image_load_symbols(where.image) ||
+        (!symbolizer->finder.skips_lines &&
+         !image_position(where.image, lookup_address, &position)))
         return false;
     symbol->file = source_line_path(position.line);
     symbol->line = source_line_number(position.line);
-    const struct function *function = functions_find(&spot.image->functions, probe);
+    const struct function *function = functions_find(&where.image->functions, lookup_address);
     function = function ? function : position_function(&position);
     if (!function)
-        return explain_gap(symbolizer, spot) && list_inlined(symbolizer, position.scope);
-    if (!position.line.file && spot.image->elf && !symbolizer->finder.skips_lines)
-        image_warn_of_lines(spot.image, &spot.image->context->warnings);
+        return explain_gap(symbolizer, where) && list_inlined(symbolizer, position.scope);
+    if (!position.line.file && where.image->elf && !symbolizer->finder.skips_lines)
+        image_warn_of_lines(where.image, &where.image->context->warnings);
     symbol->symbol = function->name;
-    symbol->function = demangle(spot.image->context, function->name);
-    symbol->offset = spot.address - function->address;
+    symbol->function = demangle(where.image->context, function->name);
+    symbol->offset = where.address - function->address;
     struct text_list others = {0};
-    if (!image_list_other_names(spot.image, function, &symbolizer->scratch, &others))
+    if (!image_list_other_names(where.image, function, &symbolizer->scratch, &others))
         return false;
     symbol->other_names = others.items;
     symbol->other_name_count = others.count;
@@ -168,9 +170,9 @@ enum profio_status profio_symbolizer_expect(struct profio_symbolizer *symbolizer
     enum profio_status status = symbolizer_check_images(symbolizer, error);
     if (status != PROFIO_OK)
         return status;
-    struct spot spot = {0};
-    bool ok = symbolizer->finder.skips_lines || symbolizer_find(symbolizer, address, false, &spot);
-    return ok && (!spot.image || image_expect_position(spot.image, spot.address))
+    struct image_address where = {0};
+    bool ok = symbolizer->finder.skips_lines || symbolizer_find(symbolizer, address, false, &where);
+    return ok && (!where.image || image_expect_position(where.image, where.address))
                ? PROFIO_OK
                : fail_memory(error);
 }
@@ -186,9 +188,9 @@ enum profio_status profio_symbolizer_lookup(struct profio_symbolizer *symbolizer
     enum profio_status status = symbolizer_check_images(symbolizer, error);
     if (status != PROFIO_OK)
         return status;
-    struct spot spot;
-    return symbolizer_find(symbolizer, address, false, &spot) &&
-                   symbolizer_name(symbolizer, spot, spot.address) &&
+    struct image_address where;
+    return symbolizer_find(symbolizer, address, false, &where) &&
+                   symbolizer_name(symbolizer, where, where.address) &&
                    !symbolizer->finder.context.warnings.failed
                ? symbolizer_check_images(symbolizer, error)
                : fail_memory(error);

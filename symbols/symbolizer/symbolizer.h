@@ -14,8 +14,8 @@ struct profio_symbolizer {
 
     struct pasted_line line;
     bool is_log;
-    bool has_looked_ahead;   /* for the slide of the lines to come */
-    struct spot interrupted; /* the program counter that the log gave last */
+    bool has_looked_ahead;            /* for the slide of the lines to come */
+    struct image_address interrupted; /* the program counter that the log gave last */
     bool has_warned_of_build;
 
     int64_t checked_ns; /* when the images were last seen to be unchanged */
@@ -34,10 +34,11 @@ enum profio_status symbolizer_check_images(struct profio_symbolizer *symbolizer,
 void symbolizer_reset(struct profio_symbolizer *symbolizer);
 
 bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, bool is_run_time,
-                     struct spot *spot);
+                     struct image_address *where);
 
-/* Names `spot` from what is at `probe`, which is inside the call for a return address. */
-bool symbolizer_name(struct profio_symbolizer *symbolizer, struct spot spot, uint64_t probe);
+/* Names `where` from what is at `lookup_address`, which is inside the call for a return address. */
+bool symbolizer_name(struct profio_symbolizer *symbolizer, struct image_address where,
+                     uint64_t lookup_address);
 
 /* Says why the result has no name. */
 bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason,
