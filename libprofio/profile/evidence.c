@@ -94,7 +94,7 @@ static bool test_boundary(struct evidence *evidence, const struct image *file,
                           const struct location *location, const struct usage *usage)
 {
     const struct function *function = location->function;
-    if (!image_is_x86(file) || !function ||
+    if (!file->machine->has_unaligned_code || !function ||
         location->address - function->address > MOST_BYTES_DECODED - evidence->decoded)
         return true;
     if (!evidence->disassembler && !(evidence->disassembler = disassembler_open(file)))

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "symbols/disassembly/calls.h"
 #include "symbols/elf/elf_file.h"
 
 #ifdef WITHOUT_capstone
@@ -51,6 +50,24 @@ void disassembler_close(struct disassembler *disassembler)
 #define MODE_MIPS_R6(is_wide) (CS_MODE_MIPS32R6 | ((is_wide) ? CS_MODE_MIPS64 : 0))
 #endif
 
+/* How Capstone decodes each machine. The 64-bit modes of MIPS and PowerPC include the 32-bit
+ * instructions. */
+static const struct {
+    const struct machine *machine;
+    enum code_kind kind;
+    cs_arch arch;
+    unsigned mode;
+} decoders[] = {
+    {&machine_i386, CODE_STANDARD, CS_ARCH_X86, CS_MODE_32},
+    {&machine_x86_64, CODE_STANDARD, CS_ARCH_X86, CS_MODE_64},
+    {&machine_arm, CODE_STANDARD, CS_ARCH_ARM, CS_MODE_ARM},
+    {&machine_arm, CODE_COMPRESSED, CS_ARCH_ARM, CS_MODE_THUMB},
+    {&machine_aarch64, CODE_STANDARD, ARCH_AARCH64, CS_MODE_ARM},
+    {&machine_mips, CODE_STANDARD, CS_ARCH_MIPS, MODE_MIPS_BEFORE_R6},
+    {&machine_powerpc, CODE_STANDARD, CS_ARCH_PPC, CS_MODE_64},
+    {&machine_powerpc64, CODE_STANDARD, CS_ARCH_PPC, CS_MODE_64},
+};
+
 /* A relocation of a module's code. */
 struct patch {
     uint64_t address, value;
@@ -68,8 +85,11 @@ struct disassembler {
 static void open_engine(struct disassembler *disassembler, enum code_kind kind, cs_arch arch,
                         unsigned mode)
 {
+    const struct image *image = disassembler->image;
     csh *engine = &disassembler->engines[kind];
-    if (image_code_is_big_endian(disassembler->image))
+    if (arch == CS_ARCH_MIPS && mips_is_release_6(image->elf_flags))
+        mode = MODE_MIPS_R6(image->address_bytes == 8);
+    if (image_code_is_big_endian(image))
         mode |= (unsigned)CS_MODE_BIG_ENDIAN;
     if (cs_open(arch, (cs_mode)mode, engine) != CS_ERR_OK) {
         *engine = 0;
@@ -80,27 +100,6 @@ static void open_engine(struct disassembler *disassembler, enum code_kind kind, 
     if (arch == CS_ARCH_X86)
         cs_option(*engine, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     disassembler->results[kind] = cs_malloc(*engine);
-}
-
-/* The 64-bit modes of MIPS and PowerPC include the 32-bit instructions. */
-static void open_engines(struct disassembler *disassembler)
-{
-    const struct image *image = disassembler->image;
-    if (image_is_x86(image))
-        open_engine(disassembler, CODE_STANDARD, CS_ARCH_X86,
-                    image->machine == EM_386 ? CS_MODE_32 : CS_MODE_64);
-    if (image->machine == EM_ARM) {
-        open_engine(disassembler, CODE_STANDARD, CS_ARCH_ARM, CS_MODE_ARM);
-        open_engine(disassembler, CODE_COMPRESSED, CS_ARCH_ARM, CS_MODE_THUMB);
-    }
-    if (image->machine == EM_AARCH64)
-        open_engine(disassembler, CODE_STANDARD, ARCH_AARCH64, CS_MODE_ARM);
-    if (image->machine == EM_MIPS)
-        open_engine(disassembler, CODE_STANDARD, CS_ARCH_MIPS,
-                    image_is_mips_r6(image) ? MODE_MIPS_R6(image->address_bytes == 8)
-                                            : MODE_MIPS_BEFORE_R6);
-    if (image->machine == EM_PPC || image->machine == EM_PPC64)
-        open_engine(disassembler, CODE_STANDARD, CS_ARCH_PPC, CS_MODE_64);
 }
 
 static int compare_patches(const void *left, const void *right)
@@ -139,8 +138,9 @@ struct disassembler *disassembler_open(const struct image *image)
         return NULL;
     disassembler->image = image;
     errno = 0;
-    if (image->elf)
-        open_engines(disassembler);
+    for (size_t i = 0; i < COUNT_OF(decoders); i++)
+        if (decoders[i].machine == image->machine)
+            open_engine(disassembler, decoders[i].kind, decoders[i].arch, decoders[i].mode);
     bool ok = !memory_ran_out();
     for (size_t i = 0; i < COUNT_OF(disassembler->engines); i++)
         ok &= !disassembler->engines[i] || disassembler->results[i];
@@ -168,18 +168,23 @@ const char *disassembler_obstacle(const struct disassembler *disassembler, uint6
     return NULL;
 }
 
+static bool is_powerpc(const struct image *image)
+{
+    return image->machine == &machine_powerpc || image->machine == &machine_powerpc64;
+}
+
 /* Capstone's groups leave out some branches, so they serve only where the encodings are many. */
 static bool is_branch(const struct image *image, csh engine, const cs_insn *result)
 {
-    if (image->machine == EM_MIPS)
+    if (image->machine == &machine_mips)
         return strchr("bj", result->mnemonic[0]) && strcmp(result->mnemonic, "break") != 0 &&
                !text_starts_with(result->mnemonic, "ji") && !strchr(result->mnemonic, '.') &&
                strcmp(result->mnemonic, "balign") != 0;
-    if (image->machine == EM_PPC || image->machine == EM_PPC64) {
+    if (is_powerpc(image)) {
         unsigned opcode = load_u32(result->bytes, image->big_endian) >> 26;
         return opcode == 16 || opcode == 18;
     }
-    if (image->machine == EM_AARCH64) {
+    if (image->machine == &machine_aarch64) {
         unsigned top = load_u32(result->bytes, false) >> 24;
         return (top & 0x5c) == 0x14 || top == 0x54; /* b, bl, cbz, tbz and the like; b.cond */
     }
@@ -212,12 +217,14 @@ static void apply_patch(const struct disassembler *disassembler, struct instruct
     const struct patch *patch = count > 0 ? &disassembler->patches.items[count - 1] : NULL;
     if (!patch || patch->address < instruction->address)
         return;
-    bool is_absolute = image->machine == EM_MIPS && instruction->text[0] == 'j';
+    bool is_absolute = image->machine == &machine_mips && instruction->text[0] == 'j';
     if (patch->foreign) {
         instruction->has_target = false;
         instruction->foreign_target = *patch->foreign ? patch->foreign : NULL;
     } else if (patch->has_addend) {
-        bool counts_from_end = image_is_x86(image) || (image->machine == EM_MIPS && !is_absolute);
+        bool counts_from_end = image->machine == &machine_i386 ||
+                               image->machine == &machine_x86_64 ||
+                               (image->machine == &machine_mips && !is_absolute);
         instruction->target = patch->value + (counts_from_end ? end - patch->address : 0);
     } else {
         instruction->target += patch->value - (is_absolute ? 0 : patch->address);
@@ -232,11 +239,11 @@ static void find_target(const struct disassembler *disassembler, struct instruct
         return;
     instruction->has_target = true;
     /* Capstone cuts a MIPS jump to 32 bits. */
-    if (image->machine == EM_MIPS && instruction->target <= UINT32_MAX)
+    if (image->machine == &machine_mips && instruction->target <= UINT32_MAX)
         instruction->target |= instruction->address & ~(uint64_t)UINT32_MAX;
     apply_patch(disassembler, instruction);
     if (image->address_bytes == 4)
-        instruction->target &= image->machine == EM_ARM ? UINT32_MAX - 1 : UINT32_MAX;
+        instruction->target &= image->machine == &machine_arm ? UINT32_MAX - 1 : UINT32_MAX;
     size_t room = (size_t)(instruction->text + sizeof instruction->text - operand);
     if (instruction->has_target)
         snprintf(operand, room, "0x%" PRIx64, instruction->target);
@@ -247,7 +254,7 @@ static void find_target(const struct disassembler *disassembler, struct instruct
 static void describe_unknown(const struct image *image, enum code_kind kind,
                              struct instruction *instruction)
 {
-    size_t unit = image_is_x86(image) ? 1 : kind == CODE_COMPRESSED ? 2 : 4;
+    size_t unit = image->machine->has_unaligned_code ? 1 : kind == CODE_COMPRESSED ? 2 : 4;
     instruction->bytes.size = MIN_OF(instruction->bytes.size, unit);
     if (instruction->bytes.size == 4)
         snprintf(instruction->text, sizeof instruction->text, ".word 0x%08" PRIx32,
@@ -281,7 +288,7 @@ void disassembler_read(struct disassembler *disassembler, uint64_t address, uint
     if (!is_branch(image, engine, result))
         return;
     /* Capstone leaves out the target of a PowerPC branch to itself, as a module has them. */
-    if ((image->machine == EM_PPC || image->machine == EM_PPC64) && !strstr(result->op_str, "0x") &&
+    if (is_powerpc(image) && !strstr(result->op_str, "0x") &&
         (load_u32(result->bytes, image->big_endian) & 0xfffe) == 0)
         text_append(instruction->text, sizeof instruction->text, result->op_str[0] ? ", " : " ",
                     "0x%" PRIx64, instruction->address);

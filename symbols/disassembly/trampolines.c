@@ -4,37 +4,15 @@
 
 #include "base/text.h"
 #include "symbols/disassembly/calls.h"
-#include "symbols/elf/elf_file.h"
-
-#define CODE(bytes) bytes, sizeof(bytes) - 1
-
-/* Linux's sigreturn and rt_sigreturn calls, in little-endian order. */
-static const struct restorer {
-    unsigned machine;
-    const char *bytes;
-    size_t size;
-} restorers[] = {
-    {EM_X86_64, CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")},
-    {EM_X86_64, CODE("\xb8\x0f\0\0\0\x0f\x05")},
-    {EM_386, CODE("\xb8\xad\0\0\0\xcd\x80")},
-    {EM_386, CODE("\x58\xb8\x77\0\0\0\xcd\x80")},
-    {EM_AARCH64, CODE("\x68\x11\x80\xd2\x01\0\0\xd4")},
-    {EM_ARM, CODE("\x77\x70\xa0\xe3\0\0\0\xef")},
-    {EM_ARM, CODE("\xad\x70\xa0\xe3\0\0\0\xef")},
-    {EM_ARM, CODE("\x4f\xf0\x77\x07\0\xdf")},
-    {EM_ARM, CODE("\x4f\xf0\xad\x07\0\xdf")},
-};
 
 static bool holds_restorer(const struct image *image, uint64_t address)
 {
     const struct image_code *code = image_code_at(image, address);
-    for (size_t i = 0; code && code->bytes && i < COUNT_OF(restorers); i++) {
-        const struct restorer *restorer = &restorers[i];
-        if (restorer->machine == image->machine &&
-            code->size - (address - code->address) >= restorer->size &&
-            memcmp(code->bytes + (address - code->address), restorer->bytes, restorer->size) == 0)
+    const struct bytes *restorer = image->machine->signal_restorers;
+    for (; code && code->bytes && restorer && restorer->data; restorer++)
+        if (code->size - (address - code->address) >= restorer->size &&
+            memcmp(code->bytes + (address - code->address), restorer->data, restorer->size) == 0)
             return true;
-    }
     return false;
 }
 

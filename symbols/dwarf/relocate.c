@@ -4,50 +4,11 @@
 
 #include "symbols/elf/elf_file.h"
 
-enum operation {
-    SET,
-    ADD,
-    SUBTRACT
-};
-
-static const struct relocation_kind {
-    unsigned machine, type, bits;
-    enum operation operation;
-} kinds[] = {
-    {EM_X86_64, 1, 64, SET},
-    {EM_X86_64, 10, 32, SET},
-    {EM_X86_64, 11, 32, SET},
-    {EM_386, 1, 32, SET},
-    {EM_ARM, 2, 32, SET},
-    {EM_AARCH64, 257, 64, SET},
-    {EM_AARCH64, 258, 32, SET},
-    {EM_MIPS, 2, 32, SET},
-    {EM_MIPS, 18, 64, SET},
-    {EM_PPC, 1, 32, SET},
-    {EM_PPC, 24, 32, SET},
-    {EM_PPC64, 1, 32, SET},
-    {EM_PPC64, 24, 32, SET},
-    {EM_PPC64, 38, 64, SET},
-    {EM_PPC64, 43, 64, SET},
-    {EM_S390, 4, 32, SET},
-    {EM_S390, 22, 64, SET},
-    {MACHINE_RISCV, 1, 32, SET},
-    {MACHINE_RISCV, 2, 64, SET},
-    {MACHINE_RISCV, 33, 8, ADD},
-    {MACHINE_RISCV, 34, 16, ADD},
-    {MACHINE_RISCV, 35, 32, ADD},
-    {MACHINE_RISCV, 36, 64, ADD},
-    {MACHINE_RISCV, 37, 8, SUBTRACT},
-    {MACHINE_RISCV, 38, 16, SUBTRACT},
-    {MACHINE_RISCV, 39, 32, SUBTRACT},
-    {MACHINE_RISCV, 40, 64, SUBTRACT},
-};
-
-static const struct relocation_kind *kind_of(unsigned machine, unsigned type)
+static const struct relocation_kind *kind_of(const struct machine *machine, unsigned type)
 {
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (kinds[i].machine == machine && kinds[i].type == type)
-            return &kinds[i];
+    for (const struct relocation_kind *kind = machine->relocations; kind && kind->type; kind++)
+        if (kind->type == type)
+            return kind;
     return NULL;
 }
 
@@ -59,9 +20,9 @@ static void apply(const struct relocation_kind *kind, bool has_addends, bool big
     uint64_t old = 0;
     for (size_t i = 0; i < size; i++)
         old = old << 8 | place[big_endian ? i : size - 1 - i];
-    value = kind->operation == SUBTRACT              ? old - value
-            : kind->operation == ADD || !has_addends ? old + value
-                                                     : value;
+    value = kind->operation == RELOCATION_SUBTRACT              ? old - value
+            : kind->operation == RELOCATION_ADD || !has_addends ? old + value
+                                                                : value;
     for (size_t i = 0; i < size; i++, value >>= 8)
         place[big_endian ? size - 1 - i : i] = (uint8_t)value;
 }

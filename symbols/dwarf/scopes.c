@@ -4,7 +4,6 @@
 #include <dwarf.h>
 
 #include "base/text.h"
-#include "symbols/disassembly/calls.h"
 
 enum {
     DEEPEST_ENTRY = 1 << 10

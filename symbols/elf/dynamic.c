@@ -44,7 +44,7 @@ static struct dynamic read_tags(const struct image *image)
             dynamic.hash = value;
         else if (tag == TAG_GNU_HASH)
             dynamic.gnu_hash = value;
-        else if (tag == TAG_MIPS_SYMBOL_COUNT && image->machine == EM_MIPS)
+        else if (tag == TAG_MIPS_SYMBOL_COUNT && image->machine == &machine_mips)
             dynamic.mips_count = value;
     }
     return dynamic;

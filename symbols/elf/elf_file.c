@@ -261,27 +261,6 @@ static enum profio_status read_layout(struct image *image, struct profio_error *
     return ok && elf_file_read_build_id(image) ? PROFIO_OK : fail_memory(error);
 }
 
-static const char *architecture_of(struct image *image)
-{
-    switch (image->machine) {
-    case EM_386:
-    case EM_X86_64:
-        return "x86";
-    case EM_MIPS:
-        return "mips";
-    case EM_PPC:
-    case EM_PPC64:
-        return "powerpc";
-    case EM_ARM:
-    case EM_AARCH64:
-        return "arm";
-    case MACHINE_RISCV:
-        return "riscv";
-    default:
-        return arena_format(&image->arena, "ELF machine %u", image->machine);
-    }
-}
-
 enum profio_status elf_file_open(struct image *image, struct profio_error *error)
 {
     struct elf_file *elf = image->elf = calloc(1, sizeof *elf);
@@ -305,11 +284,15 @@ enum profio_status elf_file_open(struct image *image, struct profio_error *error
     image->kind = type == ET_EXEC  ? IMAGE_FIXED
                   : type == ET_DYN ? IMAGE_MOVABLE
                                    : IMAGE_RELOCATABLE;
-    image->machine = elf->header.e_machine;
+    image->machine = machine_numbered(elf->header.e_machine);
+    image->elf_flags = elf->header.e_flags;
     image->big_endian = elf->header.e_ident[EI_DATA] == ELFDATA2MSB;
     image->address_bytes = elf->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
     image->entry = elf->header.e_entry;
-    image->architecture = architecture_of(image);
+    image->architecture =
+        image->machine->architecture
+            ? image->machine->architecture
+            : arena_format(&image->arena, "ELF machine %u", elf->header.e_machine);
     if (image->architecture)
         image->target = arena_format(&image->arena, "%u-bit %s-endian %s", image->address_bytes * 8,
                                      image->big_endian ? "big" : "little", image->architecture);

@@ -6,11 +6,6 @@
 
 #include "symbols/image/image.h"
 
-enum {
-    MACHINE_S390 = 22,
-    MACHINE_RISCV = 243
-};
-
 struct elf_section {
     Elf_Scn *handle;
     GElf_Shdr header;

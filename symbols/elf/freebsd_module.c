@@ -75,7 +75,7 @@ static enum answer loads_type(const struct image *image, const struct elf_sectio
     case SHT_FINI_ARRAY:
         return answer_for(loads_init_and_fini_arrays, version);
     case SECTION_X86_64_UNWIND:
-        if (image->machine == EM_X86_64)
+        if (image->machine == &machine_x86_64)
             return answer_for(loads_unwind_tables, version);
         return section->header.sh_type == SHT_NOBITS ? YES : NO;
     default:

@@ -9,7 +9,6 @@
 #include "base/text.h"
 
 enum {
-    MACHINE_PARISC = 15,
     SECTION_ARM_INDEX = 0x70000001,
     AARCH64_PAGE_ADDRESS = 275, /* the relocation of ADRP; the next is its unchecked form */
     MOST_RELOCATION_TABLES = 64 /* that are searched for, each through all sections */
@@ -36,7 +35,7 @@ static bool is_permanent(const struct image *image)
  * code for unloading, if there is none. */
 static bool is_kept(const struct image *image, const char *name, bool keeps_exit_code)
 {
-    return (image->machine == EM_PPC64 || !text_starts_with(name, ".init")) &&
+    return (image->machine == &machine_powerpc64 || !text_starts_with(name, ".init")) &&
            (keeps_exit_code || !text_starts_with(name, ".exit"));
 }
 
@@ -47,7 +46,7 @@ static bool is_sized_by_loader(const struct image *image, const struct elf_secti
                                         ".ftrace_trampoline"};
     if (text_is_among(section->name, names, COUNT_OF(names)))
         return true;
-    return image->machine == EM_ARM &&
+    return image->machine == &machine_arm &&
            (section->header.sh_type == SECTION_ARM_INDEX ||
             text_starts_with(section->name, ".ARM.exidx")) &&
            !strstr(section->name, ".init");
@@ -57,7 +56,7 @@ static bool is_sized_by_loader(const struct image *image, const struct elf_secti
  */
 static bool may_be_realigned(const struct image *image, size_t index, uint64_t address)
 {
-    if (image->machine != EM_AARCH64 || address % USUAL_PAGE == 0)
+    if (image->machine != &machine_aarch64 || address % USUAL_PAGE == 0)
         return false;
     if (image->pieces.count > MOST_RELOCATION_TABLES)
         return true;
@@ -92,7 +91,7 @@ static bool takes_room(const struct elf_section *section)
 /* Only the kept code becomes pieces, which an address for the module then places. */
 bool linux_module_lay_out(struct image *image)
 {
-    bool keeps_exit_code = !is_permanent(image), is_certain = image->machine != MACHINE_PARISC;
+    bool keeps_exit_code = !is_permanent(image), is_certain = image->machine != &machine_parisc;
     struct elf_section *sections = image->elf->sections.items;
     for (size_t i = 0; i < image->elf->sections.count; i++) {
         struct elf_section *section = &sections[i];

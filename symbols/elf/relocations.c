@@ -28,8 +28,8 @@ struct elf_relocation elf_relocation_at(const struct elf_relocations *list, size
         list->bytes, (uint64_t)index * word * (list->has_addends ? 3 : 2), image->big_endian);
     struct elf_relocation relocation = {.offset = cursor_word(&cursor, word), .name = ""};
     uint64_t info = cursor_word(&cursor, word), symbol = info >> (word == 4 ? 8 : 32);
-    relocation.type = word == 4 || image->machine == EM_MIPS ? (uint8_t)info : (uint32_t)info;
-    if (word == 8 && image->machine == EM_MIPS && !image->big_endian) {
+    relocation.type = word == 4 || image->machine == &machine_mips ? (uint8_t)info : (uint32_t)info;
+    if (word == 8 && image->machine == &machine_mips && !image->big_endian) {
         symbol = (uint32_t)info;
         relocation.type = (uint8_t)(info >> 56);
     }

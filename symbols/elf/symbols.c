@@ -45,8 +45,8 @@ static const char *powerpc_name(struct image *image, const char *name, enum symb
     if (callee)
         return arena_format(&image->arena, "%.*s@plt", (int)strcspn(callee, "@"), callee);
     /* PPC64 ELFv1 calls the code of `f` ".f". */
-    return name +
-           (image->machine == EM_PPC64 && kind == SYMBOL_FUNCTION && name[0] == '.' && name[1]);
+    return name + (image->machine->has_function_descriptors && kind == SYMBOL_FUNCTION &&
+                   name[0] == '.' && name[1]);
 }
 
 /* Of several names, the first with the fewest underscores. */
@@ -71,15 +71,14 @@ static bool add_code_symbol(struct image *image, const GElf_Sym *symbol, const c
                                     : SYMBOL_BOUNDARY;
     if (binding == STB_LOCAL || binding == STB_WEAK)
         raw.binding = binding == STB_LOCAL ? BINDING_LOCAL : BINDING_WEAK;
-    if ((image->machine == EM_ARM || image->machine == EM_MIPS) && raw.kind != SYMBOL_BOUNDARY) {
-        /* Bit 0 marks Thumb, MIPS16 and microMIPS code. */
+    if (image->machine->has_mode_bit && raw.kind != SYMBOL_BOUNDARY) {
         bool compressed = address & 1 || symbol->st_other & MIPS_OTHER_COMPRESSED;
         raw.address &= ~(uint64_t)1;
         struct code_mark mark = {raw.address, compressed ? CODE_COMPRESSED : CODE_STANDARD};
         if (raw.kind == SYMBOL_FUNCTION && !vector_push(&image->marks, mark))
             return false;
     }
-    if (image->machine == EM_PPC || image->machine == EM_PPC64)
+    if (image->machine->has_stubs_in_text)
         raw.name = powerpc_name(image, name, raw.kind);
     return raw.name && (type != TYPE_INDIRECT_FUNCTION || note_indirect(image, &raw)) &&
            functions_add(&image->functions, raw);
@@ -88,7 +87,7 @@ static bool add_code_symbol(struct image *image, const GElf_Sym *symbol, const c
 /* ARM's "$a", "$t", "$x" and "$d", each perhaps with a suffix. */
 static bool add_mapping_symbol(struct image *image, const char *name, uint64_t address)
 {
-    if ((image->machine != EM_ARM && image->machine != EM_AARCH64) || name[0] != '$' || !name[1] ||
+    if (!image->machine->has_mapping_symbols || name[0] != '$' || !name[1] ||
         (name[2] && name[2] != '.'))
         return true;
     enum code_kind kind = name[1] == 'd'   ? CODE_DATA
@@ -172,7 +171,7 @@ static bool add_symbol(struct image *image, const GElf_Sym *symbol, size_t index
         return add_code_symbol(image, symbol, name, address_of(image, symbol, section),
                                section->address + section->header.sh_size);
     uint64_t address;
-    if (section && image->machine == EM_PPC64 && is_function(symbol) &&
+    if (section && image->machine->has_function_descriptors && is_function(symbol) &&
         elf_follow_descriptor(image, section, symbol->st_value, &address))
         return add_code_symbol(image, symbol, name, address, end_of_code(image, address));
     if (image->kind == IMAGE_RELOCATABLE || symbol->st_shndx == SHN_UNDEF)

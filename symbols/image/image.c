@@ -92,6 +92,7 @@ static struct image *new_image(struct symbol_context *context, const char *path)
     struct image *image = calloc(1, sizeof *image);
     if (image) {
         image->context = context;
+        image->machine = &machine_unknown;
         image->path = arena_copy_text(&image->arena, path, strlen(path));
     }
     if (image && image->path)
@@ -232,6 +233,31 @@ bool image_is_build(const struct image *image, const char *build_id)
 bool image_has_code(const struct image *image)
 {
     return image->code.count > 0 && image->code.items[0].bytes;
+}
+
+const struct image_code *image_code_at(const struct image *image, uint64_t address)
+{
+    size_t count = SORTED_UP_TO(&image->code, address, address);
+    const struct image_code *code = count > 0 ? &image->code.items[count - 1] : NULL;
+    return code && address - code->address < code->size ? code : NULL;
+}
+
+enum code_kind image_code_kind(const struct image *image, uint64_t address, uint64_t *end)
+{
+    size_t count = SORTED_UP_TO(&image->marks, address, address);
+    *end = count < image->marks.count ? image->marks.items[count].address : UINT64_MAX;
+    return count > 0 ? image->marks.items[count - 1].kind : CODE_STANDARD;
+}
+
+bool image_code_is_big_endian(const struct image *image)
+{
+    return image->big_endian && !image->machine->has_little_endian_code &&
+           !(image->elf_flags & image->machine->little_endian_code_flag);
+}
+
+uint64_t image_instruction_address(const struct image *image, uint64_t address)
+{
+    return image->machine->has_mode_bit ? address & ~(uint64_t)1 : address;
 }
 
 const char *build_id_text(struct arena *arena, struct bytes id)

@@ -9,6 +9,7 @@
 #include "base/text_list.h"
 #include "symbols/image/context.h"
 #include "symbols/image/functions.h"
+#include "symbols/machines/machine.h"
 
 enum {
     USUAL_PAGE = 1 << 12, /* where nothing gives the page size */
@@ -74,7 +75,8 @@ struct image {
     const char *path;
     const char *target_path; /* where a capture says that it lay, or NULL */
     enum image_kind kind;
-    unsigned machine;         /* EM_NONE for a listing */
+    const struct machine *machine; /* &machine_unknown for a listing */
+    uint32_t elf_flags;
     const char *architecture; /* as struct profio_capture names it; NULL for a listing */
     const char *target;       /* the same, with class and byte order */
     unsigned address_bytes;   /* 4 or 8 */
@@ -145,7 +147,19 @@ bool image_is_other_build(const struct image *image, const char *build_id);
 /* Whether it has a build id, and that is not another. */
 bool image_is_build(const struct image *image, const char *build_id);
 
-/* False for a listing or a debug file. */
+/* The code section that holds the address, or NULL. */
+const struct image_code *image_code_at(const struct image *image, uint64_t address);
+
+/* What the bytes at an address are. `end` gets the address of the next mark, or UINT64_MAX. The
+ * symbols must be loaded. */
+enum code_kind image_code_kind(const struct image *image, uint64_t address, uint64_t *end);
+
+bool image_code_is_big_endian(const struct image *image);
+
+/* Clears the bit that marks Thumb, MIPS16 and microMIPS code. */
+uint64_t image_instruction_address(const struct image *image, uint64_t address);
+
+/* Whether the file holds the bytes of its code. A listing or a debug file does not. */
 bool image_has_code(const struct image *image);
 
 /* In hex. NULL when memory runs out. */

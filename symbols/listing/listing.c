@@ -258,10 +258,8 @@ bool listing_of_function(struct image *image, uint64_t size)
  * put stubs ahead of it. */
 static uint64_t largest_gap_before_code(const struct profio_capture *capture, uint64_t size)
 {
-    const char *architecture = capture ? capture->architecture : NULL;
-    bool has_no_stubs =
-        text_compare(architecture, "x86") == 0 || text_compare(architecture, "mips") == 0;
-    return has_no_stubs ? USUAL_PAGE : MAX_OF(size, (uint64_t)USUAL_PAGE);
+    const struct machine *machine = machine_named(capture ? capture->architecture : NULL);
+    return machine->modules_start_with_code ? USUAL_PAGE : MAX_OF(size, (uint64_t)USUAL_PAGE);
 }
 
 const char *listing_find_module(const struct image *listing, const struct profio_capture *capture,

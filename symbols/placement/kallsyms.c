@@ -1,6 +1,5 @@
 #include "symbols/placement/kallsyms.h"
 
-#include <gelf.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -46,14 +45,13 @@ static struct match match_symbols(const struct image *listing, const char *modul
         const struct raw_symbol *own = &table->raw.items[i],
                                 *listed = only_named(listing, own->name, module);
         char dotted[LONGEST_KALLSYMS_NAME]; /* as PPC64 ELFv1 lists the code */
-        if (!listed && file->machine == EM_PPC64 &&
+        if (!listed && file->machine->has_function_descriptors &&
             snprintf(dotted, sizeof dotted, ".%s", own->name) > 0)
             listed = only_named(listing, dotted, module);
         if (!listed || only_named(file, own->name, NULL) != own)
             continue;
-        /* Bit 0 may mark Thumb or microMIPS code in the listing. */
-        uint64_t bias = listed->address - own->address;
-        bias &= file->machine == EM_ARM || file->machine == EM_MIPS ? ~(uint64_t)1 : UINT64_MAX;
+        /* The listing may have kept the bit that marks Thumb or microMIPS code. */
+        uint64_t bias = image_instruction_address(file, listed->address - own->address);
         if (!match.first)
             match = (struct match){own, listed, NULL, NULL, bias};
         else if (bias != match.bias)

@@ -90,7 +90,7 @@ static enum placement bias_of_kernel(const struct image *image, const struct loa
 {
     const char *architecture = load->capture ? load->capture->architecture : NULL;
     architecture = architecture ? architecture : image->architecture;
-    if (architecture && strcmp(architecture, "powerpc") == 0) {
+    if (machine_named(architecture)->has_movable_kernel) {
         *bias = page_start(load, load->address) - page_start(load, image->lowest);
         return image->kind == IMAGE_LISTING && *bias != 0 ? PLACE_UNKNOWN : PLACED;
     }
@@ -200,7 +200,7 @@ static bool add_range(struct image_ranges *ranges, const struct load_record *loa
  * .text instead, which shows in that it starts no page. */
 size_t image_placed_pieces(const struct image *image, uint64_t address)
 {
-    bool starts_with_tables = image->machine == MACHINE_S390 && address % USUAL_PAGE == 0 &&
+    bool starts_with_tables = image->machine == &machine_s390 && address % USUAL_PAGE == 0 &&
                               address != 0 && is_linux_module(image);
     return starts_with_tables ? 0 : image->pieces.count - image->unplaced_pieces;
 }
@@ -346,17 +346,17 @@ static bool place_listed_kernel(const struct image *listing, const struct load_r
 static unsigned address_bytes_of(const struct image *image, const struct load_record *load)
 {
     const struct profio_capture *capture = load->capture;
-    bool is_mips = image->machine == EM_MIPS;
+    bool sign_extends = image->machine->sign_extends_addresses;
     if (capture->address_bytes == 4 && !capture->addresses_cut)
-        return is_mips && image->highest > HIGH_HALF ? 0 : 4;
+        return sign_extends && image->highest > HIGH_HALF ? 0 : 4;
     bool is_wide =
-        load->in_kernel ? !is_mips : load->address > UINT32_MAX && load->address < HIGH_HALF;
+        load->in_kernel ? !sign_extends : load->address > UINT32_MAX && load->address < HIGH_HALF;
     return capture->address_bytes == 8 && is_wide ? 8 : 0;
 }
 
 static bool has_either_order(const char *architecture)
 {
-    return architecture && strcmp(architecture, "x86") != 0;
+    return architecture && !machine_named(architecture)->is_always_little_endian;
 }
 
 bool image_is_foreign(const struct image *image, const struct load_record *load)
@@ -440,9 +440,9 @@ bool image_ranges_find(const struct image *image, const struct image_ranges *ran
 {
     if (image_ranges_find_exact(ranges, address, own_address))
         return true;
-    bool may_be_mips = image->machine == EM_MIPS || image->kind == IMAGE_LISTING;
+    bool may_sign_extend = image->machine->sign_extends_addresses || image->kind == IMAGE_LISTING;
     bool has_two_forms = address >> 31 == 1 || address >> 31 == UINT64_MAX >> 31;
-    return may_be_mips && has_two_forms &&
+    return may_sign_extend && has_two_forms &&
            image_ranges_find_exact(ranges, address ^ HIGH_HALF, own_address);
 }
 

@@ -1,7 +1,6 @@
 /* Answers the frames of pasted lines and logs. */
 #include "symbols/symbolizer/symbolizer.h"
 
-#include <gelf.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -58,8 +57,8 @@ static bool choose_in(struct choice *choice, struct image *image, bool in_module
         return true;
     if (!image_index_symbols(image))
         return false;
-    size_t confirmed = 0,
-           dot = image->machine == EM_PPC64 && frame->name.length > 1 && frame->name.text[0] == '.';
+    size_t confirmed = 0, dot = image->machine->has_function_descriptors &&
+                                frame->name.length > 1 && frame->name.text[0] == '.';
     for (const struct raw_symbol *symbol =
              functions_named(&image->functions, frame->name.text + dot, frame->name.length - dot);
          symbol; symbol = symbol->next_same_name) {

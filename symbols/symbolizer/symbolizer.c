@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "base/error.h"
-#include "symbols/disassembly/calls.h"
 #include "symbols/image/demangle.h"
 #include "symbols/listing/listing.h"
 #include "symbols/names/identical_code.h"

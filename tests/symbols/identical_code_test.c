@@ -27,7 +27,7 @@ static const char *record_side(const char *side, const char *folding)
     return text("-r $T/%s $T/%s.data", side, side);
 }
 
-Test(folded, a_row_lists_the_other_names_but_no_other_spelling_of_its_own)
+Test(identical_code, a_row_lists_the_other_names_but_no_other_spelling_of_its_own)
 {
     const char *input = record_side("folded", "all");
     json_t *rows = at(document("profio report %s", input), "events.0.rows");
@@ -39,7 +39,7 @@ Test(folded, a_row_lists_the_other_names_but_no_other_spelling_of_its_own)
                 "audit [\"crunch\"] 600");
 }
 
-Test(folded, every_output_marks_the_row)
+Test(identical_code, every_output_marks_the_row)
 {
     static const char *const commands[] = {"report",
                                            "report --format csv",
@@ -59,7 +59,7 @@ Test(folded, every_output_marks_the_row)
     expect_contains(output("profio symbolize -e $T/folded/app crunch+0"), "audit+0x0 (or crunch)");
 }
 
-Test(folded, a_diff_takes_them_as_one_on_both_sides)
+Test(identical_code, a_diff_takes_them_as_one_on_both_sides)
 {
     record_side("folded", "all");
     record_side("apart", "none");
@@ -70,7 +70,7 @@ Test(folded, a_diff_takes_them_as_one_on_both_sides)
         "600 false");
 }
 
-Test(folded, names_that_only_resemble_each_other_are_different_functions)
+Test(identical_code, names_that_only_resemble_each_other_are_different_functions)
 {
     static const struct {
         const char *first, *second;
@@ -91,7 +91,7 @@ Test(folded, names_that_only_resemble_each_other_are_different_functions)
     }
 }
 
-Test(folded, a_listing_without_sizes_shows_them_too)
+Test(identical_code, a_listing_without_sizes_shows_them_too)
 {
     expect_contains(output("printf '401000 T _stext\\n401000 T audit\\n401000 T crunch\\n' "
                            ">$T/listing; profio symbolize -e $T/listing 401004"),

@@ -19,7 +19,7 @@ struct histogram {
 /* FreeBSD's FUNCTION_ALIGNMENT. */
 static unsigned bucket_size(const struct image *file)
 {
-    return file->machine == EM_AARCH64 ? 32 : file->machine == EM_ARM ? 16 : 4;
+    return file->machine->number == EM_AARCH64 ? 32 : file->machine->number == EM_ARM ? 16 : 4;
 }
 
 static struct histogram lay_out(const struct gprof_input *input)
