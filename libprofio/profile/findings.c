@@ -120,7 +120,8 @@ static bool warn_of_debug_data(struct profio_profile *profile, const struct prof
 {
     struct image *file = image->found.image;
     struct detail_list of_all = details_for(image, &image->samples);
-    image_warn_of_symbols(file, &of_all, &profile->warnings);
+    if (!image_warn_of_symbols(file, &of_all, &profile->warnings))
+        return false;
     warn_of_disputes(profile, image);
     bool lacks_names =
         image->unnamed.anywhere > 0 && image_is_stripped(file) && file->functions.spans.count > 0;

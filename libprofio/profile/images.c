@@ -207,14 +207,15 @@ bool images_check_kallsyms(struct images *images, const struct profio_map *map, 
     struct image *listing = images->finder.kallsyms;
     struct load_record load = {
         .address = map->address, .capture = images->capture, .symbol = map->symbol};
-    enum placement placement =
-        listing && map->symbol ? image_place(listing, &load, &images->scratch) : PLACED;
+    enum placement placement = PLACED;
+    if (listing && map->symbol && !image_place(listing, &load, &images->scratch, &placement))
+        return false;
     *is_stale = placement == PLACE_OTHER_BOOT;
     if (*is_stale && listing != images->finder.kernel)
         warnings_add(&images->finder.context.warnings, "mismatched-image", SEVERE, NULL,
                      "%s is from another boot than %s, so it places no modules", listing->path,
                      images->capture->path);
-    return placement != PLACE_NO_MEMORY;
+    return true;
 }
 
 /* `guess` is where the image is taken to start if its file cannot be placed. */
@@ -227,8 +228,8 @@ static bool map_image(struct images *images, struct space *space, struct profile
     load.build_id = image->build_id;
     load.in_kernel = image->role != ROLE_USER;
     struct image *file = image->found.image;
-    enum placement placement = file ? image_place(file, &load, &images->scratch) : PLACE_UNKNOWN;
-    if (placement == PLACE_NO_MEMORY)
+    enum placement placement = PLACE_UNKNOWN;
+    if (file && !image_place(file, &load, &images->scratch, &placement))
         return false;
     for (size_t i = 0; placement == PLACED && i < images->scratch.list.count; i++)
         map_range(images, space, image, images->scratch.list.items[i]);

@@ -3,6 +3,7 @@
 #define PROFILE_IMAGES_H
 
 #include "profile/space.h"
+#include "symbols/files/debug_file.h"
 #include "symbols/locate/finder.h"
 
 /* Samples by where an image stands in their chains. */

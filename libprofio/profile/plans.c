@@ -135,7 +135,7 @@ static bool place_by_kallsyms(struct images *images, struct plan *plan, struct p
 
 static bool is_movable_module(const struct image *file, const struct load_record *load)
 {
-    return file->kind == IMAGE_RELOCATABLE && file->pin == PIN_NONE &&
+    return file->kind == IMAGE_RELOCATABLE && !file->pin &&
            text_compare(load->capture->system, "Linux") == 0;
 }
 
@@ -146,10 +146,11 @@ static bool settle(struct images *images, struct plan *plan, struct profile_imag
     plan->is_settled = true;
     if (!image->found.image || image->found.change)
         return true;
-    enum placement placement = image_place(image->found.image, &plan->load, &images->scratch);
+    enum placement placement;
+    if (!image_place(image->found.image, &plan->load, &images->scratch, &placement))
+        return false;
     if (placement != PLACED)
-        return placement != PLACE_NO_MEMORY &&
-               images_note_misfit(images, image, placement, &plan->load);
+        return images_note_misfit(images, image, placement, &plan->load);
     if (is_movable_module(image->found.image, &plan->load) &&
         !place_by_kallsyms(images, plan, image, wanted))
         return false;
@@ -220,7 +221,7 @@ bool plans_expect_code(const struct mapping *mapping, uint64_t address)
 {
     const struct plan *plan = mapping->plan;
     const struct image *file = image_or_twin(mapping->image)->found.image;
-    if (!plan->is_placed || file->pin != PIN_NONE)
+    if (!plan->is_placed || file->pin)
         return false;
     /* Where perf does not know the end of the kernel, it gives that of memory. */
     if (plan->load.in_kernel)

@@ -203,9 +203,8 @@ static enum profio_status fill(struct profio_annotation *annotation,
         status = choose_by_name(profile, options.functions, &annotation->named, error);
     if (status != PROFIO_OK)
         return status;
-    const struct symbol_context *context = &profile->images.finder.context;
-    annotation->sources = (struct sources){
-        .context = context, .folders = options.source_dirs, .maps = options.source_maps};
+    sources_init(&annotation->sources, &profile->images.finder.context, options.source_dirs,
+                 options.source_maps);
     for (size_t i = 0; i < table_count(&profile->events); i++) {
         const struct profile_event *event = table_at(&profile->events, i);
         if (event->totals.selected && event->ledger.read > 0 &&
@@ -219,7 +218,8 @@ static enum profio_status fill(struct profio_annotation *annotation,
         if (!list_event(annotation, annotation->events.items[i]))
             return fail_memory(error);
     warn_of_sources(annotation);
-    warnings_copy_from(&annotation->warnings, &context->warnings, profile->file_warnings);
+    warnings_copy_from(&annotation->warnings, &profile->images.finder.context.warnings,
+                       profile->file_warnings);
     return annotation->warnings.failed ? fail_memory(error) : profile_check_images(profile, error);
 }
 

@@ -146,8 +146,9 @@ static bool find_definition(const struct listing *listing)
     struct position position;
     if (annotation->profile->images.finder.skips_lines)
         return true;
-    if (!annotation->is_broad)
-        image_warn_of_lines(listing->file, &annotation->profile->images.finder.context.warnings);
+    if (!annotation->is_broad &&
+        !image_warn_of_lines(listing->file, &annotation->profile->images.finder.context.warnings))
+        return false;
     return image_position(listing->file, *listing->probes, &position) &&
            image_definition(listing->file, function->routine->function, &position,
                             &function->definition);

@@ -240,7 +240,7 @@ void describe_image(struct cells *cells, const struct inventory_image *entry)
 {
     const struct profile_image *image = entry->image;
     const struct image *file = image->found.image;
-    struct found_image debug = file ? file->debug : (struct found_image){0};
+    struct found_image debug = file ? file->debug->found : (struct found_image){0};
     cells_text(cells, "image", image->name);
     cells_text(cells, "status", image_status(image));
     cells_text(cells, "file", file ? file->path : NULL);

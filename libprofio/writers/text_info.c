@@ -124,10 +124,10 @@ static void write_image_in_full(struct page *page, const struct inventory_image 
                              : page_format(page, "%s (a listing)", file->path));
         write_fact(page, INK_WARM,
                    image->trouble == PLACE_DOUBTFUL ? "Doubt:" : "Refused:", image->trouble_text);
-        write_search(page, &file->debug);
+        write_search(page, &file->debug->found);
         write_fact(page, INK_PLAIN, "Found:",
-                   file->debug.image
-                       ? page_format(page, "%s (its debug file)", file->debug.image->path)
+                   file->debug->found.image
+                       ? page_format(page, "%s (its debug file)", file->debug->found.image->path)
                        : NULL);
     }
     write_fact(page, entry->missing.count > 0 ? INK_WARM : INK_PLAIN,

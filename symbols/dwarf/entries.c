@@ -55,7 +55,7 @@ static bool read_abbreviations(struct entries *entries, struct cursor cursor)
     return true;
 }
 
-void entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
+bool entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
                    struct bytes abbreviations, bool big_endian)
 {
     Dwarf_Half version = 0;
@@ -70,7 +70,8 @@ void entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
         memcmp(&encoding, &entries->encoding, sizeof encoding) != 0) {
         entries->abbreviations = start;
         entries->encoding = encoding;
-        entries->failed |= !read_abbreviations(entries, table);
+        if (!read_abbreviations(entries, table))
+            return false;
     }
 
     /* References count from the unit's header. */
@@ -78,11 +79,11 @@ void entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
     entries->cursor = cursor_at(bytes_part(info, header, info.size - header), 0, big_endian);
     cursor_enter_table(&entries->cursor);
     cursor_take(&entries->cursor, dwarf_cuoffset(root) - entries->cursor.position);
-    entries->cursor.failed |=
-        entries->failed || cursor_take(&entries->cursor, 0) != (const uint8_t *)root->addr;
+    entries->cursor.failed |= cursor_take(&entries->cursor, 0) != (const uint8_t *)root->addr;
     entries->root_position = entries->cursor.position;
     entries->depth = 0;
     entries->sibling = 0;
+    return true;
 }
 
 /* Compilers number them from 1. */

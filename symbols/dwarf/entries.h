@@ -43,15 +43,15 @@ struct entries {
     struct cursor cursor; /* over the unit; failed if that is damaged */
     size_t depth;         /* of the next entry */
     uint64_t sibling;     /* where that of the latest entry is; 0 if it does not say */
-    bool failed;          /* memory ran out */
 };
 
-/* `info` and `abbreviations` are the sections that hold the unit of `root`. */
-void entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
+/* `info` and `abbreviations` are the sections that hold the unit of `root`. False when memory runs
+ * out. */
+bool entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
                    struct bytes abbreviations, bool big_endian);
 
-/* Gives the next entry that is no deeper than `deepest`. False at the end of the unit, at damage
- * and when memory runs out. */
+/* Gives the next entry that is no deeper than `deepest`. False at the end of the unit, and at
+ * damage. */
 bool entries_next(struct entries *entries, size_t deepest, struct entry *entry);
 
 void entries_free(struct entries *entries);

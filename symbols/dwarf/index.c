@@ -7,6 +7,7 @@
 #include "base/sort.h"
 #include "base/workers.h"
 #include "symbols/dwarf/unit_ranges.h"
+#include "symbols/elf/elf_file.h"
 #include "symbols/files/debug_file.h"
 
 enum {
@@ -55,11 +56,10 @@ static bool open_shared_file(struct dwarf_index *index)
         return false;
     if (index->shared.dwarf)
         dwarf_setalt(index->source.handle.dwarf, index->shared.dwarf);
-    else if (name)
-        warnings_add(&file->context->warnings, "missing-image", SEVERE, NULL,
-                     "%s keeps names of inlined functions in %s: %s", file->path, name,
-                     cause ? cause : "it is missing; give its folder with --debug-dir DIR");
-    return true;
+    return index->shared.dwarf || !name ||
+           warnings_add(&file->context->warnings, "missing-image", SEVERE, NULL,
+                        "%s keeps names of inlined functions in %s: %s", file->path, name,
+                        cause ? cause : "it is missing; give its folder with --debug-dir DIR");
 }
 
 bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_index **result)
@@ -73,14 +73,14 @@ bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_inde
     struct dwarf_source *source = &index->source;
     source->image = image;
     source->file = file;
-    source->shift = file->kind == IMAGE_RELOCATABLE ? -MODULE_BASE : file->shift;
+    source->shift = file->kind == IMAGE_RELOCATABLE ? -MODULE_BASE : file->elf->shift;
     const char *cause = dwarf_handle_open(&source->handle, file);
     if (cause) {
-        bool is_damaged = !memory_ran_out();
-        warnings_add(&image->context->warnings, "damaged-image", SEVERE, NULL,
-                     "%s: cannot read its DWARF: %s", file->path, cause);
+        bool ok = !memory_ran_out() &&
+                  warnings_add(&image->context->warnings, "damaged-image", SEVERE, NULL,
+                               "%s: cannot read its DWARF: %s", file->path, cause);
         dwarf_index_close(index);
-        return is_damaged;
+        return ok;
     }
     Dwarf *dwarf = source->handle.dwarf;
     source->info = dwarf_section_bytes(dwarf, "info");
@@ -117,13 +117,15 @@ static bool add_reader(struct dwarf_index *index)
 /* Sets the question's unit. False when memory runs out. */
 static bool find_unit(struct dwarf_index *index, struct query *query)
 {
-    const struct span *span = unit_ranges_find(&index->unit_ranges, &index->source, query->address);
+    const struct span *span;
+    if (!unit_ranges_find(&index->unit_ranges, &index->source, query->address, &span))
+        return false;
     query->unit =
         span ? table_get(&index->units, &span->value, sizeof span->value, sizeof *query->unit, NULL)
              : NULL;
     if (query->unit)
         query->unit->offset = span->value;
-    return span ? query->unit != NULL : !index->unit_ranges.failed;
+    return !span || query->unit;
 }
 
 /* Whether the unit is that reader's. It goes to the first that comes to it. */
@@ -133,14 +135,23 @@ static bool claim(struct unit *unit, struct dwarf_reader *reader)
     return owner ? owner == reader : atomic_compare_exchange_strong(&unit->reader, &owner, reader);
 }
 
+/* The expected queries, as work for threads. */
+struct batch {
+    struct dwarf_index *index;
+    bool results[MOST_READERS]; /* of each reader's work; false if memory ran out */
+};
+
 static void answer_for_reader(void *context, size_t item)
 {
-    struct dwarf_index *index = context;
-    for (size_t i = 0; i < index->sorted.count; i++) {
+    struct batch *batch = context;
+    struct dwarf_index *index = batch->index;
+    bool ok = true;
+    for (size_t i = 0; ok && i < index->sorted.count; i++) {
         struct query *query = index->sorted.items[i].query;
         if (query->unit && claim(query->unit, &index->readers[item]))
-            unit_find(query->unit, query->address, &query->answer);
+            ok = unit_find(query->unit, query->address, &query->answer);
     }
+    batch->results[item] = ok;
 }
 
 static int compare_queries(const void *left, const void *right)
@@ -165,7 +176,11 @@ static bool answer_expected(struct dwarf_index *index)
     size_t jobs = workers_count(index->source.image->context->jobs, pieces);
     while (index->reader_count < MIN_OF(jobs, (size_t)MOST_READERS) && add_reader(index))
         continue;
-    workers_run(jobs, index->reader_count, answer_for_reader, index);
+    struct batch batch = {.index = index};
+    workers_run(jobs, index->reader_count, answer_for_reader, &batch);
+    for (size_t i = 0; i < index->reader_count; i++)
+        if (!batch.results[i])
+            return false;
     return true;
 }
 
@@ -176,30 +191,31 @@ bool dwarf_index_expect(struct dwarf_index *index, uint64_t address)
     return vector_push(&index->expected, (struct query){.address = address - index->source.shift});
 }
 
-static void warn_of_damage(struct dwarf_index *index, const struct damage *damage)
+static bool warn_of_damage(struct dwarf_index *index, const struct damage *damage)
 {
     if (!damage->part || index->has_warned_of_damage)
-        return;
+        return true;
     index->has_warned_of_damage = true;
-    warnings_add(&index->source.image->context->warnings, "damaged-image", SEVERE, NULL,
-                 "%s: cannot read %s at offset %" PRIu64
-                 " of .debug_info: %s; some lines or inlined functions are missing",
-                 index->source.file->path, damage->part, damage->offset, damage->cause);
+    return warnings_add(&index->source.image->context->warnings, "damaged-image", SEVERE, NULL,
+                        "%s: cannot read %s at offset %" PRIu64
+                        " of .debug_info: %s; some lines or inlined functions are missing",
+                        index->source.file->path, damage->part, damage->offset, damage->cause);
 }
 
-/* As each answer is given, so that the warnings do not depend on the threads. */
-static void warn(struct dwarf_index *index, const struct unit *unit)
+/* Runs as each answer is handed out, so that the warnings do not depend on the threads' timing. */
+static bool warn(struct dwarf_index *index, const struct unit *unit)
 {
-    warn_of_damage(index, &index->unit_ranges.damage);
-    if (!unit)
-        return;
-    warn_of_damage(index, &unit->damage);
-    if (unit->lacks_split_unit && !index->has_warned_of_split)
-        warnings_add(&index->source.image->context->warnings, "no-lines", NOTICE, NULL,
-                     "%s keeps its inlined functions in .dwo files, which are read only from where "
-                     "they were built, and not with a sysroot",
-                     index->source.file->path);
-    index->has_warned_of_split |= unit->lacks_split_unit;
+    if (!warn_of_damage(index, &index->unit_ranges.damage) ||
+        (unit && !warn_of_damage(index, &unit->damage)))
+        return false;
+    if (!unit || !unit->lacks_split_unit || index->has_warned_of_split)
+        return true;
+    index->has_warned_of_split = true;
+    return warnings_add(
+        &index->source.image->context->warnings, "no-lines", NOTICE, NULL,
+        "%s keeps its inlined functions in .dwo files, which are read only from where "
+        "they were built, and not with a sysroot",
+        index->source.file->path);
 }
 
 /* The answers lie all over memory, so those to come are asked for early. */
@@ -230,11 +246,11 @@ bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct positi
         return false;
     } else if (query.unit) {
         claim(query.unit, index->readers);
-        unit_find(query.unit, query.address, &query.answer);
+        if (!unit_find(query.unit, query.address, &query.answer))
+            return false;
     }
-    warn(index, query.unit);
     *position = query.answer;
-    return !query.unit || !query.unit->reader->failed;
+    return warn(index, query.unit);
 }
 
 static void close_reader(struct dwarf_reader *reader)

@@ -3,7 +3,9 @@
 #ifndef SYMBOLS_DWARF_INDEX_H
 #define SYMBOLS_DWARF_INDEX_H
 
-#include "symbols/names/positions.h"
+#include "symbols/image/position.h"
+
+struct dwarf_index;
 
 /* `file` is the image or its debug file. `index` gets NULL if the DWARF cannot be used. */
 bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_index **index);

@@ -64,32 +64,36 @@ static const struct source_file *find_source(struct dwarf_source *source, Dwarf_
     return found;
 }
 
-const struct source_file *unit_file(struct dwarf_reader *reader, Dwarf_CU *unit, uint32_t number)
+bool unit_file(struct dwarf_reader *reader, Dwarf_CU *unit, uint32_t number,
+               const struct source_file **source)
 {
     bool added;
     struct listed_files *files =
         table_get(&reader->files, &unit, sizeof unit, sizeof *files, &added);
     Dwarf_Die die;
     bool has_die = dwarf_cu_die(unit, &die, NULL, NULL, NULL, NULL, NULL, NULL);
-    reader->failed |= !files || (added && has_die && !list_files(reader, &die, files));
-    if (!files || number >= files->list.count)
-        return NULL;
-    struct listed_file *file = &files->list.items[number];
-    if (file->name && !file->source)
-        reader->failed |= !(file->source = find_source(reader->source, &die, file));
-    return file->source;
+    if (!files || (added && has_die && !list_files(reader, &die, files)))
+        return false;
+    struct listed_file *file = number < files->list.count ? &files->list.items[number] : NULL;
+    if (file && file->name && !file->source &&
+        !(file->source = find_source(reader->source, &die, file)))
+        return false;
+    *source = file ? file->source : NULL;
+    return true;
 }
 
-void unit_read_lines(struct unit *unit)
+bool unit_read_lines(struct unit *unit)
 {
     struct line_header header;
     bool is_sound;
     if (!read_header(unit->reader->source, &unit->die, &header, &is_sound))
-        return;
+        return true;
     is_sound = is_sound && dwarf_spend_budget(unit->reader->source, cursor_left(&header.program));
-    unit->reader->failed |= is_sound && !sequences_read(&unit->sequences, &header);
+    if (is_sound && !sequences_read(&unit->sequences, &header))
+        return false;
     if (!is_sound || unit->sequences.is_cut)
         damage_note(&unit->damage, "the lines of the unit", unit->offset);
+    return true;
 }
 
 /* Only a function's entry, or code written in assembly, shows that a sequence at 0 is real. */
@@ -100,24 +104,29 @@ static bool is_real(struct unit *unit, const struct sequence *sequence,
            (sequence->start > 0 || function || dwarf_srclang(&unit->die) == DW_LANG_Mips_Assembler);
 }
 
-/* Lower for the sequence that is likelier to be the function's own: it has a line soon after the
- * function's first. */
-static uint32_t rank(struct unit *unit, const struct sequence *sequence,
-                     const struct scope *function)
+/* Measures how soon after the function's first line the sequence has a line. Of several sequences
+ * at one address, the nearest is most likely the function's own. False when memory runs out. */
+static bool measure_distance(struct unit *unit, const struct sequence *sequence,
+                             const struct scope *function, uint32_t *distance)
 {
-    uint32_t distance = UINT32_MAX;
+    *distance = UINT32_MAX;
     const struct line_row *rows = unit->sequences.rows.items + sequence->first_row;
-    for (size_t i = 0; function && distance > 0 && i < sequence->row_count; i++)
-        if (rows[i].line - function->declared.number < distance &&
-            unit_file(unit->reader, unit->die.cu, rows[i].file) == function->declared.file)
-            distance = rows[i].line - function->declared.number;
-    return distance;
+    for (size_t i = 0; function && *distance > 0 && i < sequence->row_count; i++) {
+        const struct source_file *file;
+        if (rows[i].line - function->declared.number >= *distance)
+            continue;
+        if (!unit_file(unit->reader, unit->die.cu, rows[i].file, &file))
+            return false;
+        if (file == function->declared.file)
+            *distance = rows[i].line - function->declared.number;
+    }
+    return true;
 }
 
-/* One that starts at 0 is the last resort. */
-static const struct sequence *choose(struct unit *unit, uint64_t address,
-                                     const struct scope *function)
+/* Several sequences may cover the address. One that starts at 0 is the last resort. */
+bool unit_find_line(struct unit *unit, uint64_t address, struct position *position)
 {
+    const struct scope *function = scope_outermost(position->scope);
     const struct sequence *list = unit->sequences.list.items, *best = NULL;
     for (size_t i = SORTED_UP_TO(&unit->sequences.list, start, address);
          i-- > 0 && list[i].reach > address;) {
@@ -125,17 +134,15 @@ static const struct sequence *choose(struct unit *unit, uint64_t address,
             continue;
         if (best && best->start > 0 && list[i].start == 0)
             break;
-        if (!best || rank(unit, &list[i], function) <= rank(unit, best, function))
-            best = &list[i];
+        uint32_t distance = 0, of_best = 0;
+        if (best && !(measure_distance(unit, &list[i], function, &distance) &&
+                      measure_distance(unit, best, function, &of_best)))
+            return false;
+        best = distance <= of_best ? &list[i] : best;
     }
-    return best;
-}
-
-struct source_line unit_line(struct unit *unit, uint64_t address, const struct scope *scope)
-{
-    const struct sequence *sequence = choose(unit, address, scope_outermost(scope));
-    if (!sequence)
-        return (struct source_line){0};
-    const struct line_row *row = sequence_row(&unit->sequences, sequence, address);
-    return (struct source_line){unit_file(unit->reader, unit->die.cu, row->file), row->line};
+    if (!best)
+        return true;
+    const struct line_row *row = sequence_row(&unit->sequences, best, address);
+    position->line.number = row->line;
+    return unit_file(unit->reader, unit->die.cu, row->file, &position->line.file);
 }

@@ -9,12 +9,6 @@ enum {
     DEEPEST_ENTRY = 1 << 10
 };
 
-struct walk {
-    struct unit *unit;
-    bool is_c;
-    size_t outers[DEEPEST_ENTRY]; /* by depth: the scope around it, as in struct unit_scope */
-};
-
 /* Firmware can have real code at 0. That starts and ends with a function. */
 bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start, uint64_t end)
 {
@@ -37,39 +31,37 @@ static bool function_is_real(const struct dwarf_source *source, Dwarf_Die *die, 
            text_starts_with(functions_find(&source->image->functions, source->shift)->name, symbol);
 }
 
-/* False for a function with no code. Strict DWARF 2 cannot give the ranges of an inlined copy in
- * several pieces, but the copies inside it may have theirs. */
-static bool add_scope(struct unit *unit, struct entry *entry, size_t outer)
+/* Lists a function that has code, or an inlined copy inside one. `outer` is the scope around the
+ * entry, and becomes the one around its children. A copy with no ranges is listed too: strict DWARF
+ * 2 cannot give those of a copy in several pieces, but the copies inside it may have theirs. False
+ * when memory runs out. */
+static bool add_scope(struct unit *unit, struct entry *entry, size_t *outer)
 {
-    struct dwarf_reader *reader = unit->reader;
+    struct dwarf_source *source = unit->reader->source;
     Dwarf_Die *die = &entry->die;
     size_t spans = unit->spans.list.count;
     struct range_walk range = {0};
-    while (entry->has_ranges && dwarf_next_range(reader->source, die, &range))
+    while (entry->has_ranges && dwarf_next_range(source, die, &range))
         if (range.start < range.end &&
-            (outer || function_is_real(reader->source, die, range.start, range.end)))
-            reader->failed |= !vector_push(
-                &unit->spans.list, (struct span){range.start, range.end, unit->scopes.count});
+            (*outer || function_is_real(source, die, range.start, range.end)) &&
+            !vector_push(&unit->spans.list,
+                         (struct span){range.start, range.end, unit->scopes.count}))
+            return false;
     if (range.next < 0)
         damage_note(&unit->damage, "the ranges of the entry", dwarf_dieoffset(die));
-    if (!outer && unit->spans.list.count == spans)
-        return false;
-    reader->failed |= !vector_push(&unit->scopes, (struct unit_scope){*die, outer, NULL});
-    return true;
+    if (!*outer && unit->spans.list.count == spans)
+        return true;
+    bool ok = vector_push(&unit->scopes, (struct unit_scope){*die, *outer, NULL});
+    *outer = unit->scopes.count;
+    return ok;
 }
 
-/* Returns whether its children can have code, and sets the scope around them. Even a function with
- * no code can hold a local class or a nested function that has some. */
-static bool visit(struct walk *walk, struct entry *entry, size_t *outer)
+/* Even a function with no code can hold a local class or a nested function that has some. */
+static bool children_may_have_code(const struct entry *entry, bool is_c)
 {
     switch (entry->tag) {
     case DW_TAG_subprogram:
-        *outer = add_scope(walk->unit, entry, 0) ? walk->unit->scopes.count : 0;
-        return true;
     case DW_TAG_inlined_subroutine:
-        if (*outer && add_scope(walk->unit, entry, *outer))
-            *outer = walk->unit->scopes.count;
-        return true;
     case DW_TAG_lexical_block:
     case DW_TAG_try_block:
     case DW_TAG_catch_block:
@@ -82,40 +74,45 @@ static bool visit(struct walk *walk, struct entry *entry, size_t *outer)
     case DW_TAG_union_type:
     case DW_TAG_enumeration_type:
     case DW_TAG_interface_type:
-        return !walk->is_c;
+        return !is_c;
     default:
         return entry->depth == 0;
     }
 }
 
-static void start_entries(struct dwarf_reader *reader, Dwarf_Die *root)
+static bool start_entries(struct dwarf_reader *reader, Dwarf_Die *root)
 {
     const struct dwarf_source *source = reader->source;
     Dwarf *home = dwarf_cu_getdwarf(root->cu);
     bool is_split = home != reader->dwarf;
-    entries_start(&reader->entries, root,
-                  is_split ? dwarf_section_bytes(home, "info") : source->info,
-                  is_split ? dwarf_section_bytes(home, "abbrev") : source->abbreviations,
-                  source->file->big_endian);
+    return entries_start(&reader->entries, root,
+                         is_split ? dwarf_section_bytes(home, "info") : source->info,
+                         is_split ? dwarf_section_bytes(home, "abbrev") : source->abbreviations,
+                         source->file->big_endian);
 }
 
-void unit_list_scopes(struct unit *unit, Dwarf_Die *root)
+bool unit_list_scopes(struct unit *unit, Dwarf_Die *root)
 {
     struct dwarf_reader *reader = unit->reader;
     int language = dwarf_srclang(root);
-    struct walk walk = {.unit = unit};
-    walk.is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+    bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
                 language == DW_LANG_C11;
-    start_entries(reader, root);
+    if (!start_entries(reader, root))
+        return false;
+    size_t outers[DEEPEST_ENTRY] = {0}; /* by depth, the enclosing scope as in struct unit_scope */
     struct entry entry = {.die = *root};
     size_t deepest = 0;
     while (deepest < DEEPEST_ENTRY && entries_next(&reader->entries, deepest, &entry)) {
-        size_t outer = walk.outers[entry.depth];
-        deepest = entry.depth + visit(&walk, &entry, &outer);
+        bool is_function = entry.tag == DW_TAG_subprogram;
+        size_t outer = is_function ? 0 : outers[entry.depth];
+        if ((is_function || (outer && entry.tag == DW_TAG_inlined_subroutine)) &&
+            !add_scope(unit, &entry, &outer))
+            return false;
+        deepest = entry.depth + children_may_have_code(&entry, is_c);
         if (entry.depth + 1 < DEEPEST_ENTRY)
-            walk.outers[entry.depth + 1] = outer;
+            outers[entry.depth + 1] = outer;
     }
     if (deepest == DEEPEST_ENTRY || reader->entries.cursor.failed)
         damage_note(&unit->damage, "what follows the entry", dwarf_dieoffset(&entry.die));
-    reader->failed = reader->failed || reader->entries.failed || !span_map_build(&unit->spans);
+    return span_map_build(&unit->spans);
 }

@@ -49,14 +49,13 @@ static uint32_t number_of(Dwarf_Attribute *attribute)
 }
 
 /* An attribute that comes from another unit counts in that unit's table of files. */
-static struct source_line line_of(struct dwarf_reader *reader, Dwarf_Die *die, unsigned file_name,
-                                  unsigned line_name)
+static bool read_line(struct dwarf_reader *reader, Dwarf_Die *die, unsigned file_name,
+                      unsigned line_name, struct source_line *line)
 {
     Dwarf_Attribute attribute;
-    struct source_line line = {NULL, number_of(dwarf_attr_integrate(die, line_name, &attribute))};
-    if (dwarf_attr_integrate(die, file_name, &attribute))
-        line.file = unit_file(reader, attribute.cu, number_of(&attribute));
-    return line;
+    *line = (struct source_line){NULL, number_of(dwarf_attr_integrate(die, line_name, &attribute))};
+    return !dwarf_attr_integrate(die, file_name, &attribute) ||
+           unit_file(reader, attribute.cu, number_of(&attribute), &line->file);
 }
 
 const char *dwarf_symbol_of(Dwarf_Die *die)
@@ -68,35 +67,35 @@ const char *dwarf_symbol_of(Dwarf_Die *die)
     return symbol;
 }
 
-static void describe(struct dwarf_reader *reader, struct scope *scope, Dwarf_Die *die)
+static bool describe(struct dwarf_reader *reader, struct scope *scope, Dwarf_Die *die)
 {
-    scope->declared = line_of(reader, die, DW_AT_decl_file, DW_AT_decl_line);
+    if (!read_line(reader, die, DW_AT_decl_file, DW_AT_decl_line, &scope->declared))
+        return false;
     scope->name = scope->symbol = dwarf_symbol_of(die);
     if (!scope->symbol || !is_mangled(scope->symbol))
-        return;
+        return true;
     pthread_mutex_lock(&reader->source->context_lock);
     scope->name = demangle(reader->source->image->context, scope->symbol);
     pthread_mutex_unlock(&reader->source->context_lock);
-    reader->failed |= !scope->name;
+    return scope->name != NULL;
 }
 
-/* All copies of a function have their name and declaration from one entry. */
-static void describe_inlined(struct dwarf_reader *reader, struct scope *scope, Dwarf_Die *die)
+/* All copies of a function take their name and declaration from one entry, which is read once. */
+static bool describe_inlined(struct dwarf_reader *reader, struct scope *scope, Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die origin;
     if (dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin)) {
         bool added;
-        struct scope *model =
-            table_get(&reader->origins, &origin.addr, sizeof origin.addr, sizeof *model, &added);
-        reader->failed |= !model;
-        if (model && added)
-            describe(reader, model, &origin);
-        *scope = model ? *model : *scope;
-    } else {
-        describe(reader, scope, die);
+        struct scope *shared =
+            table_get(&reader->origins, &origin.addr, sizeof origin.addr, sizeof *shared, &added);
+        if (!shared || (added && !describe(reader, shared, &origin)))
+            return false;
+        *scope = *shared;
+    } else if (!describe(reader, scope, die)) {
+        return false;
     }
-    scope->called = line_of(reader, die, DW_AT_call_file, DW_AT_call_line);
+    return read_line(reader, die, DW_AT_call_file, DW_AT_call_line, &scope->called);
 }
 
 /* A function in several pieces gets none, since an offset in it would mean nothing. */
@@ -108,11 +107,11 @@ static void set_function(const struct dwarf_source *source, struct scope *scope,
                                             scope->symbol, NULL, false};
 }
 
-/* Names a scope, and then those around it, up to one that is named already. */
-static const struct scope *name_scopes(struct unit *unit, size_t index)
+/* Names a scope, and then those around it, up to one that is named already. `link` gets the
+ * innermost. False when memory runs out. */
+static bool name_scopes(struct unit *unit, size_t index, const struct scope **link)
 {
     struct dwarf_reader *reader = unit->reader;
-    const struct scope *innermost = NULL, **link = &innermost;
     for (size_t number = index + 1; number > 0;) {
         struct unit_scope *listed = &unit->scopes.items[number - 1];
         if (listed->named) {
@@ -120,20 +119,16 @@ static const struct scope *name_scopes(struct unit *unit, size_t index)
             break;
         }
         struct scope *scope = arena_alloc(&reader->arena, sizeof *scope);
-        reader->failed |= !scope;
-        if (!scope)
-            return NULL;
-        if (listed->outer) {
-            describe_inlined(reader, scope, &listed->die);
-        } else {
-            describe(reader, scope, &listed->die);
+        if (!scope || !(listed->outer ? describe_inlined(reader, scope, &listed->die)
+                                      : describe(reader, scope, &listed->die)))
+            return false;
+        if (!listed->outer)
             set_function(reader->source, scope, &listed->die);
-        }
         *link = listed->named = scope;
         link = &scope->outer;
         number = listed->outer;
     }
-    return innermost;
+    return true;
 }
 
 /* libdw would open whatever is there, and wait for ever on a FIFO. */
@@ -161,30 +156,27 @@ static Dwarf_Die root_of(struct unit *unit)
     return type == DW_UT_skeleton && split.addr ? split : unit->die;
 }
 
-static void read_unit(struct unit *unit)
+static bool read_unit(struct unit *unit)
 {
-    unit->is_read = true;
+    /* An earlier attempt may have run out of memory half way. */
+    unit->scopes.count = unit->spans.list.count = 0;
+    unit->sequences.list.count = unit->sequences.rows.count = 0;
     dwarf_errno(); /* forgets what another unit left */
     if (!dwarf_offdie(unit->reader->dwarf, unit->offset, &unit->die)) {
         damage_note(&unit->damage, "the unit", unit->offset);
-        return;
+        return !memory_ran_out();
     }
     Dwarf_Die root = root_of(unit);
-    unit_list_scopes(unit, &root);
-    unit_read_lines(unit);
+    return unit_list_scopes(unit, &root) && unit_read_lines(unit) && !memory_ran_out();
 }
 
-void unit_find(struct unit *unit, uint64_t address, struct position *position)
+bool unit_find(struct unit *unit, uint64_t address, struct position *position)
 {
     errno = 0;
-    if (!unit->is_read)
-        read_unit(unit);
-    if ((unit->reader->failed |= memory_ran_out()))
-        return;
-    const struct span *span = span_map_find(&unit->spans, address);
-    position->scope = span ? name_scopes(unit, span->value) : NULL;
-    position->line = unit_line(unit, address, position->scope);
-    unit->reader->failed |= memory_ran_out();
+    unit->is_read = unit->is_read || read_unit(unit);
+    const struct span *span = unit->is_read ? span_map_find(&unit->spans, address) : NULL;
+    return unit->is_read && (!span || name_scopes(unit, span->value, &position->scope)) &&
+           unit_find_line(unit, address, position) && !memory_ran_out();
 }
 
 void unit_free(struct unit *unit)

@@ -9,7 +9,7 @@
 #include "symbols/dwarf/handle.h"
 #include "symbols/dwarf/sequences.h"
 #include "symbols/dwarf/spans.h"
-#include "symbols/names/positions.h"
+#include "symbols/image/position.h"
 
 /* What all units of an image share. Only the last two change while they are read. */
 struct dwarf_source {
@@ -31,7 +31,6 @@ struct dwarf_reader {
     struct table files;   /* a Dwarf_CU, to its struct listed_files */
     struct table origins; /* the address of an abstract entry, to what it says */
     struct arena arena;
-    bool failed; /* memory ran out */
 };
 
 /* Its `part` is NULL if there is none. */
@@ -47,7 +46,7 @@ struct unit_scope {
     const struct scope *named;
 };
 
-/* Set `reader` and `offset`, and zero the rest. */
+/* A unit is read when the first address lands in it. */
 struct unit {
     struct dwarf_reader *_Atomic reader;
     Dwarf_Off offset;
@@ -84,19 +83,22 @@ const char *dwarf_text_of(Dwarf_Die *die, unsigned name);
 /* Its linkage name, or else its name; or NULL. */
 const char *dwarf_symbol_of(Dwarf_Die *die);
 
-/* Sets only what it finds. */
-void unit_find(struct unit *unit, uint64_t address, struct position *position);
+/* The next five return false when memory runs out. */
 
-/* Walks the entries under `root`. */
-void unit_list_scopes(struct unit *unit, Dwarf_Die *root);
+/* Fills in as much of a zeroed position as the unit knows. */
+bool unit_find(struct unit *unit, uint64_t address, struct position *position);
 
-void unit_read_lines(struct unit *unit);
+/* Lists the functions and inlined copies among the entries under `root`. */
+bool unit_list_scopes(struct unit *unit, Dwarf_Die *root);
 
-/* `scope` is that of the address, or NULL. */
-struct source_line unit_line(struct unit *unit, uint64_t address, const struct scope *scope);
+bool unit_read_lines(struct unit *unit);
 
-/* By its number in the table of any unit; or NULL. */
-const struct source_file *unit_file(struct dwarf_reader *reader, Dwarf_CU *unit, uint32_t number);
+/* Sets the line of a position whose scope is already known. */
+bool unit_find_line(struct unit *unit, uint64_t address, struct position *position);
+
+/* `source` gets the file with that number in the table of any unit, or NULL. */
+bool unit_file(struct dwarf_reader *reader, Dwarf_CU *unit, uint32_t number,
+               const struct source_file **source);
 
 void unit_free(struct unit *unit);
 

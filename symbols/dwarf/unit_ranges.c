@@ -4,15 +4,15 @@
 
 #include "base/error.h"
 
-static void add_range(struct unit_ranges *unit_ranges, const struct dwarf_source *source,
-                      struct span_map *map, uint64_t start, uint64_t end, Dwarf_Off unit)
+static bool add_range(struct span_map *map, const struct dwarf_source *source, uint64_t start,
+                      uint64_t end, Dwarf_Off unit)
 {
-    if (start < end && dwarf_range_is_real(source, start, end))
-        unit_ranges->failed |= !vector_push(&map->list, (struct span){start, end, (size_t)unit});
+    return start >= end || !dwarf_range_is_real(source, start, end) ||
+           vector_push(&map->list, (struct span){start, end, (size_t)unit});
 }
 
-/* Several units claim a function of which the linker kept one copy, and it is the first one's. A
- * claim from 0 is the weakest. */
+/* Where the linker kept one copy of a function, several units list it, and it belongs to the first.
+ * A range that starts at 0 loses to all others. Later spans win, so the order is reversed. */
 static int compare_units_falling(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
@@ -21,16 +21,17 @@ static int compare_units_falling(const void *left, const void *right)
     return a->value != b->value ? COMPARE(b->value, a->value) : COMPARE(a->start, b->start);
 }
 
-static void build(struct unit_ranges *unit_ranges, struct span_map *map)
+static bool build(struct span_map *map)
 {
-    unit_ranges->failed |= memory_ran_out();
+    if (memory_ran_out())
+        return false;
     vector_sort(&map->list, compare_units_falling);
-    unit_ranges->failed |= !span_map_build(map);
+    return span_map_build(map);
 }
 
-static void read_aranges(struct unit_ranges *unit_ranges, const struct dwarf_source *source)
+static bool read_aranges(struct unit_ranges *known, const struct dwarf_source *source)
 {
-    unit_ranges->has_read_aranges = true;
+    known->has_read_aranges = true;
     errno = 0;
     Dwarf_Aranges *ranges;
     size_t count;
@@ -40,10 +41,11 @@ static void read_aranges(struct unit_ranges *unit_ranges, const struct dwarf_sou
         Dwarf_Addr start;
         Dwarf_Word size;
         Dwarf_Off unit;
-        if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit) == 0)
-            add_range(unit_ranges, source, &unit_ranges->from_aranges, start, start + size, unit);
+        if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit) == 0 &&
+            !add_range(&known->from_aranges, source, start, start + size, unit))
+            return false;
     }
-    build(unit_ranges, &unit_ranges->from_aranges);
+    return build(&known->from_aranges);
 }
 
 /* libdw takes a unit that runs past the end of its section for a shorter one. */
@@ -55,9 +57,9 @@ static bool is_cut(const struct dwarf_source *source, Dwarf_Die *unit)
            end > source->info.size;
 }
 
-static void read_ranges_of_units(struct unit_ranges *unit_ranges, struct dwarf_source *source)
+static bool read_ranges_of_units(struct unit_ranges *known, struct dwarf_source *source)
 {
-    unit_ranges->has_read_units = true;
+    known->has_read_units = true;
     errno = 0;
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
@@ -68,31 +70,31 @@ static void read_ranges_of_units(struct unit_ranges *unit_ranges, struct dwarf_s
         struct range_walk range = {0};
         offset = die.addr ? dwarf_dieoffset(&die) : offset;
         while (die.addr && dwarf_next_range(source, &die, &range))
-            add_range(unit_ranges, source, &unit_ranges->from_units, range.start, range.end,
-                      offset);
+            if (!add_range(&known->from_units, source, range.start, range.end, offset))
+                return false;
         if (!die.addr || range.next < 0 || dwarf_tag(&die) == DW_TAG_invalid ||
             is_cut(source, &die))
-            damage_note(&unit_ranges->damage, "the unit", offset);
+            damage_note(&known->damage, "the unit", offset);
     }
     if (result < 0)
-        damage_note(&unit_ranges->damage, "the unit after that", offset);
-    build(unit_ranges, &unit_ranges->from_units);
+        damage_note(&known->damage, "the unit after that", offset);
+    return build(&known->from_units);
 }
 
-const struct span *unit_ranges_find(struct unit_ranges *unit_ranges, struct dwarf_source *source,
-                                    uint64_t address)
+bool unit_ranges_find(struct unit_ranges *known, struct dwarf_source *source, uint64_t address,
+                      const struct span **span)
 {
-    if (!unit_ranges->has_read_aranges)
-        read_aranges(unit_ranges, source);
-    const struct span *span =
-        unit_ranges->failed ? NULL : span_map_find(&unit_ranges->from_aranges, address);
-    if (!span && !unit_ranges->failed && !unit_ranges->has_read_units)
-        read_ranges_of_units(unit_ranges, source);
-    return span || unit_ranges->failed ? span : span_map_find(&unit_ranges->from_units, address);
+    if (!known->has_read_aranges && !read_aranges(known, source))
+        return false;
+    *span = span_map_find(&known->from_aranges, address);
+    if (!*span && !known->has_read_units && !read_ranges_of_units(known, source))
+        return false;
+    *span = *span ? *span : span_map_find(&known->from_units, address);
+    return true;
 }
 
-void unit_ranges_free(struct unit_ranges *unit_ranges)
+void unit_ranges_free(struct unit_ranges *known)
 {
-    free(unit_ranges->from_aranges.list.items);
-    free(unit_ranges->from_units.list.items);
+    free(known->from_aranges.list.items);
+    free(known->from_units.list.items);
 }

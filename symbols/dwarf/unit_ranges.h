@@ -1,23 +1,22 @@
-/* Which unit has the code at an address. .debug_aranges tells that quickly, but clang writes none
- * by default, and may list only part of a unit, so the units themselves are asked for their ranges
- * as soon as it fails. */
+/* Finds the unit that has the code at an address. .debug_aranges tells that quickly, but clang
+ * writes none by default, and it may list only part of a unit. So the first time that it has no
+ * answer, the ranges are read from the units themselves. */
 #ifndef SYMBOLS_DWARF_UNIT_RANGES_H
 #define SYMBOLS_DWARF_UNIT_RANGES_H
 
 #include "symbols/dwarf/unit.h"
 
-/* Zeroed, it is ready. Spans hold the offsets of units' entries. */
+/* A zeroed one is ready for use. The value of a span is the offset of a unit's entry. */
 struct unit_ranges {
     struct span_map from_aranges, from_units;
     bool has_read_aranges, has_read_units;
     struct damage damage;
-    bool failed; /* memory ran out */
 };
 
-/* NULL if no unit has it. */
-const struct span *unit_ranges_find(struct unit_ranges *unit_ranges, struct dwarf_source *source,
-                                    uint64_t address);
+/* `span` gets NULL if no unit has the address. False when memory runs out. */
+bool unit_ranges_find(struct unit_ranges *known, struct dwarf_source *source, uint64_t address,
+                      const struct span **span);
 
-void unit_ranges_free(struct unit_ranges *unit_ranges);
+void unit_ranges_free(struct unit_ranges *known);
 
 #endif

@@ -110,7 +110,7 @@ bool elf_file_read_dynamic(struct image *image,
         cursor_take(&at_name, symbol.st_name);
         const uint8_t *name = cursor_take(&at_name, 0);
         if (symbols.failed || !name || !memchr(name, 0, cursor_left(&at_name))) {
-            image->fault = "its dynamic symbols are damaged";
+            image->functions.fault = "its dynamic symbols are damaged";
             break;
         }
         if (!elf_use_name(image, (const char *)name))

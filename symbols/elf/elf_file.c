@@ -39,7 +39,8 @@ bool elf_use_name(struct image *image, const char *name)
 {
     if (use_bytes(image, 0) && use_bytes(image, strlen(name)))
         return true;
-    image->fault = "its symbols share the bytes of their names more often than the limit allows";
+    image->functions.fault =
+        "its symbols share the bytes of their names more often than the limit allows";
     return false;
 }
 

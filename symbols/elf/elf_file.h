@@ -20,7 +20,12 @@ struct elf_file {
     VECTOR(struct elf_section) sections; /* by index */
     VECTOR(GElf_Phdr) segments;
     struct table indirect; /* the address of an indirect function's resolver, to its name */
-    uint64_t used_bytes;
+    uint64_t used_bytes;   /* by parts and names; see elf_use_name */
+    uint64_t first_bytes;  /* their hash when the file was opened */
+
+    /* Only for a separate debug file. */
+    const struct image *stripped; /* the image that it describes */
+    uint64_t shift;               /* from its addresses to those of `stripped` */
 };
 
 struct elf_relocations {

@@ -143,10 +143,10 @@ bool freebsd_module_lay_out(struct image *image)
         if (!unnamed && image->code.count > unnamed_before && section->header.sh_type != SHT_NOBITS)
             unnamed = section->name;
     }
-    if (unnamed)
-        warnings_add(&image->context->warnings, "no-symbols", NOTICE, NULL,
-                     "%s: the code in %s, and perhaps behind it, gets no names: FreeBSD's releases "
-                     "load it at different places, and the module does not settle which applies",
-                     image->path, unnamed);
-    return true;
+    return !unnamed ||
+           warnings_add(
+               &image->context->warnings, "no-symbols", NOTICE, NULL,
+               "%s: the code in %s, and perhaps behind it, gets no names: FreeBSD's releases "
+               "load it at different places, and the module does not settle which applies",
+               image->path, unnamed);
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/binary_search.h"
 #include "base/text.h"
 
 enum {
@@ -52,8 +53,8 @@ static const char *powerpc_name(struct image *image, const char *name, enum symb
 /* Of several names, the first with the fewest underscores. */
 static bool note_indirect(const struct image *image, const struct raw_symbol *symbol)
 {
-    uint64_t address = symbol->address + image->shift;
-    struct table *table = &(image->stripped ? image->stripped : image)->elf->indirect;
+    uint64_t address = symbol->address + image->elf->shift;
+    struct table *table = &(image->elf->stripped ? image->elf->stripped : image)->elf->indirect;
     const char **name = table_get(table, &address, sizeof address, sizeof *name, NULL);
     if (name && (!*name || (strspn(symbol->name, "_") < strspn(*name, "_"))))
         *name = symbol->name;
@@ -75,7 +76,7 @@ static bool add_code_symbol(struct image *image, const GElf_Sym *symbol, const c
         bool compressed = address & 1 || symbol->st_other & MIPS_OTHER_COMPRESSED;
         raw.address &= ~(uint64_t)1;
         struct code_mark mark = {raw.address, compressed ? CODE_COMPRESSED : CODE_STANDARD};
-        if (raw.kind == SYMBOL_FUNCTION && !vector_push(&image->marks, mark))
+        if (raw.kind == SYMBOL_FUNCTION && !vector_push(&image->functions.marks, mark))
             return false;
     }
     if (image->machine->has_stubs_in_text)
@@ -93,7 +94,7 @@ static bool add_mapping_symbol(struct image *image, const char *name, uint64_t a
     enum code_kind kind = name[1] == 'd'   ? CODE_DATA
                           : name[1] == 't' ? CODE_COMPRESSED
                                            : CODE_STANDARD;
-    return vector_push(&image->marks, (struct code_mark){address, kind});
+    return vector_push(&image->functions.marks, (struct code_mark){address, kind});
 }
 
 static uint64_t address_of(const struct image *image, const GElf_Sym *symbol,
@@ -108,35 +109,40 @@ static size_t entry_count(const struct image *image, const Elf_Data *data, Elf_T
     return data && data->d_buf && size ? MIN_OF(data->d_size / size, (size_t)INT32_MAX) : 0;
 }
 
+struct relocation_search {
+    const struct elf_relocations *list;
+    uint64_t offset;
+};
+
+static bool is_earlier_relocation(const void *data, size_t index)
+{
+    const struct relocation_search *search = data;
+    return elf_relocation_at(search->list, index).offset < search->offset;
+}
+
 /* In a relocatable file a descriptor is blank, and a relocation says where its code is. */
 static bool follow_relocation(const struct image *image, const struct elf_relocations *list,
                               uint64_t offset, uint64_t *address)
 {
-    for (size_t low = 0, high = list->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        struct elf_relocation relocation = elf_relocation_at(list, middle);
-        const struct elf_section *section = elf_section_at(image, relocation.symbol.st_shndx);
-        if (relocation.offset < offset) {
-            low = middle + 1;
-        } else if (relocation.offset > offset || !holds_code(section)) {
-            high = middle;
-        } else {
-            *address = address_of(image, &relocation.symbol, section) + relocation.addend;
-            return true;
-        }
-    }
-    return false;
+    size_t index = binary_search(list->count, is_earlier_relocation,
+                                 &(struct relocation_search){list, offset});
+    struct elf_relocation relocation = elf_relocation_at(list, index);
+    const struct elf_section *section = elf_section_at(image, relocation.symbol.st_shndx);
+    if (index == list->count || relocation.offset != offset || !holds_code(section))
+        return false;
+    *address = address_of(image, &relocation.symbol, section) + relocation.addend;
+    return true;
 }
 
-/* A debug file leaves those bytes to the stripped one. */
+/* A debug file lacks the bytes of the descriptors, so they are read from the stripped file. */
 bool elf_follow_descriptor(const struct image *image, const struct elf_section *section,
                            uint64_t value, uint64_t *address)
 {
     if (strcmp(section->name, ".opd") != 0)
         return false;
-    const struct image *holder = image->stripped ? image->stripped : image;
+    const struct image *holder = image->elf->stripped ? image->elf->stripped : image;
     const struct elf_section *descriptors =
-        image->stripped ? elf_section_named(holder, ".opd") : section;
+        image->elf->stripped ? elf_section_named(holder, ".opd") : section;
     if (image->kind == IMAGE_RELOCATABLE) {
         const struct elf_section *relocations = elf_section_named(holder, ".rela.opd");
         struct elf_relocations list;
@@ -145,7 +151,7 @@ bool elf_follow_descriptor(const struct image *image, const struct elf_section *
     }
     struct cursor cursor = cursor_at(elf_section_bytes(holder, descriptors),
                                      value - section->address, image->big_endian);
-    *address = cursor_u64(&cursor) - image->shift;
+    *address = cursor_u64(&cursor) - image->elf->shift;
     return !cursor.failed;
 }
 
@@ -207,7 +213,7 @@ static bool read_table(struct image *image, size_t table_index)
     Elf_Data *extended = extended_indexes(image->elf, table_index);
     size_t count = entry_count(image, data, ELF_T_SYM);
     if (count == 0 && table->header.sh_size > 0)
-        image->fault = "its symbol table is damaged";
+        image->functions.fault = "its symbol table is damaged";
     for (size_t i = 1; i < count; i++) {
         GElf_Sym symbol;
         Elf32_Word index = 0;
@@ -223,7 +229,7 @@ static bool read_table(struct image *image, size_t table_index)
         /* Only among the local symbols may a linker leave a blank one. */
         if (!name || (i >= table->header.sh_info && !symbol.st_name && !symbol.st_info &&
                       !symbol.st_shndx)) {
-            image->fault = "its symbol table is damaged";
+            image->functions.fault = "its symbol table is damaged";
             continue;
         }
         if (!elf_use_name(image, name))
@@ -236,7 +242,7 @@ static bool read_table(struct image *image, size_t table_index)
 
 bool elf_file_read_symbols(struct image *image)
 {
-    const char *fault = image->fault;
+    const char *fault = image->functions.fault;
     bool has_symtab = false, has_dynsym = false;
     for (size_t i = 1; i < image->elf->sections.count; i++) {
         uint32_t type = image->elf->sections.items[i].header.sh_type;
@@ -247,10 +253,10 @@ bool elf_file_read_symbols(struct image *image)
         if (!read_table(image, i))
             return false;
     }
-    bool ok =
-        has_symtab || has_dynsym || image->stripped || elf_file_read_dynamic(image, add_by_address);
+    bool ok = has_symtab || has_dynsym || image->elf->stripped ||
+              elf_file_read_dynamic(image, add_by_address);
     /* With only some of them, one that has no size would reach over the others. */
-    for (size_t i = 0; image->fault != fault && i < image->functions.raw.count; i++)
+    for (size_t i = 0; image->functions.fault != fault && i < image->functions.raw.count; i++)
         if (image->functions.raw.items[i].size == 0)
             image->functions.raw.items[i].limit = 0;
     return ok;

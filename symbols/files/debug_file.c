@@ -7,14 +7,21 @@
 
 #include "base/text.h"
 #include "symbols/elf/elf_file.h"
-#include "symbols/files/search.h"
+#include "symbols/files/perf_cache.h"
+#include "symbols/image/file_names.h"
 
 #define DEBUG_TREE "/usr/lib/debug"
 
+/* A path inside the tree `root`, or on this host if that is NULL. */
+struct rooted_path {
+    const char *root, *path;
+};
+
+/* The image whose debug file is sought. */
 struct stripped {
     const struct image *image;
     const char *real_path;
-    const char *link; /* or NULL */
+    const char *link; /* the name in its .gnu_debuglink, or NULL */
     uint32_t crc;
 };
 
@@ -23,7 +30,8 @@ bool image_has_dwarf(const struct image *file)
     return file->elf && elf_section_bytes(file, elf_debug_section(file, "info")).size > 0;
 }
 
-/* Both kinds of link start with a name. NULL if there is no sound one. */
+/* Reads the name that starts a .gnu_debuglink or .gnu_debugaltlink. NULL if there is no valid one.
+ */
 static const char *read_link(const struct image *file, const char *section, struct cursor *rest)
 {
     struct bytes bytes = elf_section_bytes(file, elf_section_named(file, section));
@@ -54,39 +62,39 @@ static bool has_same_layout(const struct image *a, const struct image *b)
     return same;
 }
 
-/* Takes the strongest evidence that there is. */
-static const char *check_debug_file(struct search *search, const struct image *file)
+static const char *real_path_of(const struct image *file, char buffer[PATH_MAX])
+{
+    return realpath(file->path, buffer) ? buffer : file->path;
+}
+
+/* Compares the build ids if both files have one, or else the link's CRC, or else the sections. */
+static bool check_debug_file(struct search *search, struct image *file)
 {
     const struct stripped *stripped = search->subject;
     const struct image *image = stripped->image;
-    char real_path[PATH_MAX];
-    if (realpath(file->path, real_path) && strcmp(real_path, stripped->real_path) == 0)
-        return "";
+    char buffer[PATH_MAX];
+    if (strcmp(real_path_of(file, buffer), stripped->real_path) == 0)
+        return true;
     if (!file->elf)
-        return search_format(search, "%s is no ELF file", file->path);
+        return search_refuse(search, "%s is no ELF file", file->path);
     if (strcmp(file->target, image->target) != 0)
-        return search_format(search, "%s is for %s, but %s is for %s", file->path, file->target,
+        return search_refuse(search, "%s is for %s, but %s is for %s", file->path, file->target,
                              image->path, image->target);
     if (image_is_other_build(file, image->build_id))
-        return search_format(search, "%s has the build id %s, but %s has %s", file->path,
+        return search_refuse(search, "%s has the build id %s, but %s has %s", file->path,
                              file->build_id, image->path, image->build_id);
-    if (file->build_id && image->build_id)
-        return NULL;
+    if ((file->build_id && image->build_id) || (!stripped->link && has_same_layout(file, image)))
+        return search_accept(search, file);
     if (!stripped->link)
-        return has_same_layout(file, image)
-                   ? NULL
-                   : search_format(search, "%s has other code sections than %s", file->path,
-                                   image->path);
+        return search_refuse(search, "%s has other code sections than %s", file->path, image->path);
     uint32_t crc = (uint32_t)crc32_z(0, file->input.bytes.data, file->input.bytes.size);
-    return crc == stripped->crc
-               ? NULL
-               : search_format(search,
-                               "%s has the CRC %08" PRIx32 ", but %s links to one with "
-                               "%08" PRIx32,
-                               file->path, crc, image->path, stripped->crc);
+    if (crc == stripped->crc)
+        return search_accept(search, file);
+    return search_refuse(search,
+                         "%s has the CRC %08" PRIx32 ", but %s links to one with %08" PRIx32,
+                         file->path, crc, image->path, stripped->crc);
 }
 
-/* Where a file really lies. */
 static struct rooted_path split_at_sysroot(const struct symbol_context *context,
                                            const char *real_path)
 {
@@ -97,38 +105,44 @@ static struct rooted_path split_at_sysroot(const struct symbol_context *context,
                   : (struct rooted_path){NULL, real_path};
 }
 
-static const char *real_path_of(struct search *search, const struct image *file)
-{
-    char path[PATH_MAX];
-    return search_format(search, "%s", realpath(file->path, path) ? path : file->path);
-}
-
+/* The path of `name` in the folder of `path`, or in its subfolder `glue`. */
 static const char *beside(struct search *search, const char *path, const char *glue,
                           const char *name)
 {
     return search_format(search, "%.*s%s%s", (int)(text_base_name(path) - path), path, glue, name);
 }
 
-static void try_name(struct search *search, struct rooted_path home, const char *target_path,
+static bool try_name(struct search *search, struct rooted_path home, const char *target_path,
                      const char *name, bool may_lie_beside)
 {
-    if (may_lie_beside) {
-        search_try(search, home.root, beside(search, home.path, "", name));
-        search_try(search, home.root, beside(search, home.path, ".debug/", name));
-    }
-    if (target_path)
-        search_try_debug_dirs(search, beside(search, target_path, "", name));
-    if (home.root || !target_path)
-        search_try_debug_dirs(search, beside(search, home.path, "", name));
+    const char *path = name ? beside(search, home.path, "", name) : NULL;
+    bool ok =
+        path &&
+        (!may_lie_beside ||
+         (search_try(search, home.root, path) &&
+          search_try(search, home.root, beside(search, home.path, ".debug/", name)))) &&
+        (!target_path || search_try_debug_dirs(search, beside(search, target_path, "", name))) &&
+        ((target_path && !home.root) || search_try_debug_dirs(search, path));
     /* The user's folders may hold any part of the tree, down to the bare file. */
-    const char *path = beside(search, home.path, "", name);
-    for (const char *end = strchr(path, '/'); end; end = strchr(end + 1, '/')) {
+    for (const char *end = path; ok && (end = strchr(end, '/')) != NULL; end++) {
         search->is_quiet = strchr(end + 1, '/') != NULL;
-        search_try_user_dirs(search, end);
+        ok = search_try_user_dirs(search, end);
     }
+    return ok;
 }
 
-/* prelink moves a library, and not its debug file. */
+/* The second place is that of debuginfod's cache. */
+bool debug_file_try_build_id(struct search *search, const char *build_id)
+{
+    char id[BUILD_ID_TEXT_SIZE];
+    return !build_id_for_path(id, build_id) ||
+           (search_try_debug_dirs(search,
+                                  search_format(search, "/.build-id/%.2s/%s.debug", id, id + 2)) &&
+            search_try_user_dirs(search, search_format(search, "/%s/debuginfo", id)) &&
+            perf_cache_try_debug_file(search, id));
+}
+
+/* prelink moves a library, but not its debug file. */
 static uint64_t shift_between(const struct image *file, const struct image *image)
 {
     const struct elf_section *from = elf_section_named(file, ".text"),
@@ -140,55 +154,52 @@ static uint64_t shift_between(const struct image *file, const struct image *imag
 
 void debug_file_adopt(struct image *image, struct image *file)
 {
-    file->stripped = image;
+    file->elf->stripped = image;
     if (file->kind == IMAGE_RELOCATABLE)
         elf_module_copy_layout(file, image);
     else
-        file->shift = shift_between(file, image);
+        file->elf->shift = shift_between(file, image);
 }
 
 bool debug_file_find(struct image *image)
 {
-    if (image->debug_sought || !image->elf || image_has_dwarf(image))
+    struct debug_search *debug = image->debug;
+    if (debug->is_done || !image->elf || image_has_dwarf(image))
         return true;
-    image->debug_sought = true;
-    struct stripped stripped = {.image = image};
-    struct search search = {.context = image->context,
-                            .check = check_debug_file,
-                            .subject = &stripped,
-                            .is_for_debug_file = true};
-    stripped.real_path = real_path_of(&search, image);
+    debug->is_done = true;
+    char buffer[PATH_MAX];
+    struct stripped stripped = {.image = image, .real_path = real_path_of(image, buffer)};
     read_debug_link(&stripped);
+    struct search search = search_start(image->context, check_debug_file, &stripped);
+    search.is_for_debug_file = true;
     struct rooted_path home = split_at_sysroot(image->context, stripped.real_path);
-    const char *name = text_base_name(home.path);
+    const char *name = text_base_name(home.path), *target = debug->target_path;
     name = search_format(&search, "%.*s", (int)uncompressed_name_length(name), name);
 
-    if (image->build_id)
-        search_try_build_id(&search, image->build_id);
-    if (stripped.link)
-        try_name(&search, home, image->target_path, stripped.link, true);
     /* FreeBSD's trees add ".debug" to the name, and Debian's for kernels add nothing. */
-    try_name(&search, home, image->target_path, search_format(&search, "%s.debug", name), true);
-    try_name(&search, home, image->target_path, name, false);
-    image->debug = search.found;
-    if (image->debug.image)
-        debug_file_adopt(image, image->debug.image);
-    return !search.failed;
+    bool ok = name && debug_file_try_build_id(&search, image->build_id) &&
+              (!stripped.link || try_name(&search, home, target, stripped.link, true)) &&
+              try_name(&search, home, target, search_format(&search, "%s.debug", name), true) &&
+              try_name(&search, home, target, name, false);
+    debug->found = search.found;
+    if (debug->found.image)
+        debug_file_adopt(image, debug->found.image);
+    return ok;
 }
 
 struct image *debug_file_with_dwarf(struct image *image)
 {
-    struct image *file = image->debug.image ? image->debug.image : image;
+    struct image *file = image->debug->found.image ? image->debug->found.image : image;
     return image_has_dwarf(file) ? file : NULL;
 }
 
-static const char *check_shared_file(struct search *search, const struct image *file)
+static bool check_shared_file(struct search *search, struct image *file)
 {
-    const char *request = search->subject;
-    if (image_is_build(file, request))
-        return NULL;
-    return search_format(search, "%s has the build id %s and not %s", file->path,
-                         file->build_id ? file->build_id : "none", request);
+    const char *build_id = search->subject;
+    if (image_is_build(file, build_id))
+        return search_accept(search, file);
+    return search_refuse(search, "%s has the build id %s and not %s", file->path,
+                         file->build_id ? file->build_id : "none", build_id);
 }
 
 bool debug_file_find_shared(const struct image *file, const char **name, struct found_image *found)
@@ -198,23 +209,19 @@ bool debug_file_find_shared(const struct image *file, const char **name, struct 
     *name = read_link(file, ".gnu_debugaltlink", &rest);
     if (!*name)
         return true;
-    struct search search = {
-        .context = file->context, .check = check_shared_file, .is_for_debug_file = true};
-    const char *build_id = build_id_text(
-        &file->context->arena,
-        (struct bytes){rest.data + rest.position, MIN_OF(cursor_left(&rest), LONGEST_BUILD_ID)});
-    if (!build_id)
-        return false;
-    search.subject = build_id;
-    struct rooted_path home = split_at_sysroot(file->context, real_path_of(&search, file));
-    search_try_build_id(&search, build_id);
-    if (text_starts_with(*name, DEBUG_TREE "/"))
-        search_try_debug_dirs(&search, *name + strlen(DEBUG_TREE));
-    if ((*name)[0] == '/')
-        search_try(&search, file->context->sysroot, *name);
-    else
-        search_try(&search, home.root, beside(&search, home.path, "", *name));
-    search_try(&search, home.root, beside(&search, home.path, "", text_base_name(*name)));
+    char build_id[BUILD_ID_TEXT_SIZE] = "", buffer[PATH_MAX];
+    text_from_bytes(build_id, rest.data + rest.position,
+                    MIN_OF(cursor_left(&rest), LONGEST_BUILD_ID));
+    struct search search = search_start(file->context, check_shared_file, build_id);
+    search.is_for_debug_file = true;
+    struct rooted_path home = split_at_sysroot(file->context, real_path_of(file, buffer));
+    bool ok =
+        debug_file_try_build_id(&search, build_id) &&
+        (!text_starts_with(*name, DEBUG_TREE "/") ||
+         search_try_debug_dirs(&search, *name + strlen(DEBUG_TREE))) &&
+        (**name == '/' ? search_try(&search, file->context->sysroot, *name)
+                       : search_try(&search, home.root, beside(&search, home.path, "", *name))) &&
+        search_try(&search, home.root, beside(&search, home.path, "", text_base_name(*name)));
     *found = search.found;
-    return !search.failed;
+    return ok;
 }

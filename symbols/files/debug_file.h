@@ -2,16 +2,25 @@
 #ifndef SYMBOLS_FILES_DEBUG_FILE_H
 #define SYMBOLS_FILES_DEBUG_FILE_H
 
-#include "symbols/image/image.h"
+#include "symbols/files/search.h"
 
-/* Of its own. */
+/* The state of the search for one image's separate debug file. */
+struct debug_search {
+    const char *target_path; /* where the image lay on the target, or NULL */
+    bool is_done;
+    struct found_image found;
+};
+
+/* Whether the file itself has DWARF. */
 bool image_has_dwarf(const struct image *file);
 
-/* Fills in `image->debug` once, unless the image has DWARF of its own. False when memory runs out.
- */
+/* Fills in `image->debug` once, unless the image has DWARF itself. False when memory runs out. */
 bool debug_file_find(struct image *image);
 
-/* Gives `file` the numbering of `image`. */
+/* Tries the places where debug files are kept by build id. False when memory runs out. */
+bool debug_file_try_build_id(struct search *search, const char *build_id);
+
+/* Makes `file` the debug file of `image`, and gives it the same addresses. */
 void debug_file_adopt(struct image *image, struct image *file);
 
 /* The image itself or its debug file, whichever has DWARF; or NULL. */

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/md5.h"
-#include "symbols/image/image.h"
 
 /* Drops "." and doubled slashes. To drop "folder/.." too is wrong where the folder is a link. */
 static void normalize_path(char *path, bool drops_parents)
@@ -57,22 +56,10 @@ const struct source_file *context_source_file(struct symbol_context *context,
     return file && file->identity ? file : NULL;
 }
 
-enum profio_status context_check_images(const struct symbol_context *context,
-                                        struct profio_error *error)
-{
-    enum profio_status status = PROFIO_OK;
-    for (size_t i = 0; status == PROFIO_OK && i < context->images.count; i++) {
-        const struct image *image = context->images.items[i];
-        status = image->elf ? image_check_unchanged(image, error) : PROFIO_OK;
-    }
-    return status;
-}
-
 void context_close(struct symbol_context *context)
 {
-    for (size_t i = 0; i < context->images.count; i++)
-        image_close(context->images.items[i]);
     free(context->images.items);
+    table_free(&context->kernel_listings);
     table_free(&context->shared_files);
     table_free(&context->demangled);
     table_free(&context->files);

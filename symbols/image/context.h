@@ -21,8 +21,9 @@ struct symbol_context {
     void (*opened)(void *data, const char *path); /* or NULL */
     void *opened_data;
 
-    VECTOR(void *) images;     /* all that were opened, which it owns */
-    struct table shared_files; /* by real path: those that searches have opened */
+    VECTOR(void *) images;        /* every struct image that was opened */
+    struct table shared_files;    /* by real path, the files that searches have opened */
+    struct table kernel_listings; /* by path, each kallsyms that was opened, or NULL */
     struct table demangled, files;
     struct table strings;     /* interned, so that a pointer identifies them */
     struct warnings warnings; /* of what is read only when it is needed */
@@ -47,11 +48,7 @@ static inline void context_note_opened(const struct symbol_context *context, con
         context->opened(context->opened_data, path);
 }
 
-/* Fails if an ELF file has been overwritten in place since it was opened. What was read from it may
- * then be wrong. */
-enum profio_status context_check_images(const struct symbol_context *context,
-                                        struct profio_error *error);
-
+/* Close the images first. */
 void context_close(struct symbol_context *context);
 
 #endif

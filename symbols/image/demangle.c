@@ -8,10 +8,10 @@
 
 static const char *readable_name(struct symbol_context *context, const char *symbol)
 {
-    if (table_count(&context->demangled) == 1)
-        warnings_add(&context->warnings, "missing-library", NOTICE, NULL,
-                     "names stay mangled, as this profio was built without libiberty");
-    return symbol;
+    bool ok = table_count(&context->demangled) > 1 ||
+              warnings_add(&context->warnings, "missing-library", NOTICE, NULL,
+                           "names stay mangled, as this profio was built without libiberty");
+    return ok ? symbol : NULL;
 }
 
 #else

@@ -268,6 +268,8 @@ void functions_free(struct function_table *table)
     free(table->spans.items);
     free(table->span_index.items);
     free(table->overlaps.items);
+    free(table->marks.items);
     table_free(&table->by_name);
+    table_free(&table->modules);
     *table = (struct function_table){0};
 }

@@ -1,4 +1,4 @@
-/* From a file's raw symbols to one function, or none, for each address. */
+/* An image's symbol table. It turns the raw symbols into at most one function for each address. */
 #ifndef SYMBOLS_IMAGE_FUNCTIONS_H
 #define SYMBOLS_IMAGE_FUNCTIONS_H
 
@@ -6,7 +6,7 @@
 
 #include "base/table.h"
 
-/* Best first. */
+/* Where symbols share an address, the earlier kind gives the name. */
 enum symbol_kind {
     SYMBOL_FUNCTION,
     SYMBOL_UNTYPED, /* in code, but not declared a function */
@@ -41,20 +41,47 @@ struct function_span {
     struct function function;
 };
 
-/* Addresses that have no name because they have two. */
+/* Addresses that get no name because a JIT map gives them two. */
 struct overlap {
     uint64_t start, end;
 };
 
+/* What an ARM or MIPS symbol says about the bytes from its address on. */
+struct code_mark {
+    uint64_t address;
+    enum code_kind {
+        CODE_STANDARD,
+        CODE_COMPRESSED, /* Thumb, MIPS16 or microMIPS */
+        CODE_DATA
+    } kind;
+};
+
+/* Whether the file's linker can do identical code folding. */
+enum linker_kind {
+    LINKER_NOT_SOUGHT,
+    LINKER_UNKNOWN,
+    LINKER_NEVER_FOLDS,
+    LINKER_FOLDS
+};
+
 /* A zeroed table is empty. Names are not copied. */
 struct function_table {
+    bool is_loaded;
+    const char *fault;             /* why some of the symbols could not be read, or NULL */
     VECTOR(struct raw_symbol) raw; /* sorted by functions_build */
     struct table by_name;
     VECTOR(struct function_span) spans; /* sorted and disjoint */
     VECTOR(uint64_t) span_index;     /* the starts of some spans, few enough to stay in the cache */
     VECTOR(struct overlap) overlaps; /* sorted by both ends */
+    VECTOR(struct code_mark) marks;  /* sorted once the symbols are loaded */
+    enum linker_kind linker;
     bool has_local_symbols, has_text_symbol;
     uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
+
+    /* Only for a kernel's listing. */
+    struct table modules;   /* the names of the modules in it */
+    bool hides_addresses;   /* every address is 0, as kptr_restrict makes them */
+    bool may_be_other_boot; /* it was found by a search, which proves only its build */
 };
 
 /* Mapping symbols such as $t and $x.1, MIPS labels such as $L12, and other assemblers' labels. */

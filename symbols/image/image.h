@@ -1,5 +1,5 @@
-/* An ELF file or symbol listing. Addresses here are the file's own, unless they are said to be
- * run-time ones. A relocatable file is numbered as if loaded at 0. */
+/* An ELF file or a symbol listing. Addresses here are the file's own, not run-time ones. A
+ * relocatable file is numbered as if it were loaded at 0. */
 #ifndef SYMBOLS_IMAGE_IMAGE_H
 #define SYMBOLS_IMAGE_IMAGE_H
 
@@ -12,8 +12,9 @@
 #include "symbols/machines/machine.h"
 
 enum {
-    USUAL_PAGE = 1 << 12, /* where nothing gives the page size */
-    LONGEST_BUILD_ID = 64
+    USUAL_PAGE = 1 << 12,  /* where nothing gives the page size */
+    LONGEST_BUILD_ID = 64, /* in bytes */
+    BUILD_ID_TEXT_SIZE = 2 * LONGEST_BUILD_ID + 1
 };
 
 enum image_kind {
@@ -23,7 +24,8 @@ enum image_kind {
     IMAGE_LISTING
 };
 
-/* What is mapped as code in a linked file; a section of a module's one block. */
+/* A part that is loaded as a whole: a segment of code in a linked file, or a section in a module.
+ */
 struct image_piece {
     uint64_t address, size, alignment;
     bool executable;
@@ -36,45 +38,15 @@ struct image_code {
     const uint8_t *bytes; /* NULL in a debug file */
 };
 
-/* What ARM and MIPS files say of the bytes from an address on. */
-struct code_mark {
-    uint64_t address;
-    enum code_kind {
-        CODE_STANDARD,
-        CODE_COMPRESSED, /* Thumb, MIPS16 or microMIPS */
-        CODE_DATA
-    } kind;
-};
-
-enum image_pin {
-    PIN_NONE,
-    PIN_ADDRESS, /* FILE@ADDR */
-    PIN_SLIDE,   /* FILE@+SLIDE */
-    PIN_KALLSYMS /* a slide from kallsyms, which yields to one in the capture */
-};
-
-/* Whether the linker of a file can fold functions with the same code. */
-enum linker_kind {
-    LINKER_NOT_SOUGHT,
-    LINKER_UNKNOWN,
-    LINKER_NEVER_FOLDS,
-    LINKER_FOLDS
-};
-
-struct found_image {
-    struct image *image; /* or NULL */
-    const char *fault;   /* why a file that is there cannot be used, or NULL */
-    const char *change;  /* how `image` shows that it is no longer what ran, or NULL */
-    bool is_unconfirmed; /* the capture's build id may have been read from the wrong file */
-    bool is_same_file;   /* its inode and its time show that it is the very file that ran */
-    struct text_list tried;
-};
-
+/* What the file's headers say, and a link to each thing that another folder knows about it. */
 struct image {
     struct symbol_context *context;
     const char *path;
-    const char *target_path; /* where a capture says that it lay, or NULL */
+    struct input input;
+    struct arena arena;
+
     enum image_kind kind;
+    bool is_generated;             /* it lists code that was made at run time */
     const struct machine *machine; /* &machine_unknown for a listing */
     uint32_t elf_flags;
     const char *architecture; /* as struct profio_capture names it; NULL for a listing */
@@ -87,64 +59,22 @@ struct image {
     VECTOR(struct image_piece) pieces;
     size_t unplaced_pieces; /* the last so many, of a module, which only a kallsyms can place */
     VECTOR(struct image_code) code; /* sorted and disjoint */
-    bool is_given;        /* by the user; a capture can name any other file, so none is quoted */
-    uint64_t first_bytes; /* their hash, when an ELF file was opened */
-    enum image_pin pin;
-    uint64_t pin_value;
 
-    bool symbols_loaded;
-    const char *fault; /* set if part of the symbols could not be read */
-    struct function_table functions;
-    enum linker_kind linker;
-    VECTOR(struct code_mark) marks; /* sorted once the symbols are loaded */
-    struct table modules;           /* the names of those in a kallsyms */
-    bool hides_addresses;           /* a kallsyms of zeros, which names nothing */
-    bool may_be_other_boot; /* a kernel's listing that is known only to be of the right build */
-    bool is_generated;      /* a listing of code that was made at run time */
-
-    bool debug_sought, dwarf_sought, has_warned_of_lines;
-    struct found_image debug; /* its separate debug file */
-    struct dwarf_index *dwarf;
-
-    /* Of a debug file. */
-    const struct image *stripped;
-    uint64_t shift; /* from its addresses to those of `stripped` */
-
-    struct input input;
-    struct elf_file *elf;
-    struct arena arena;
+    struct function_table functions; /* the symbol table, which names/load.h fills in */
+    struct elf_file *elf;            /* elf/elf_file.h; NULL for a listing */
+    struct debug_search *debug;      /* files/debug_file.h; never NULL */
+    struct image_lines *lines;       /* names/positions.c; NULL until a line is asked for */
+    struct image_pin *pin;           /* placement/placement.h; NULL unless its address is fixed */
 };
 
-/* Reads an ELF file's headers only; a listing is read whole. The context owns the result. */
-enum profio_status image_open(struct symbol_context *context, const char *path,
-                              struct image **result, struct profio_error *error);
+/* Whether both build ids are there, and differ by more than perf's padding or its cut to 20 bytes.
+ */
+bool build_ids_differ(const char *of_file, const char *recorded);
 
-/* The same for a compressed ELF file inside another. */
-enum profio_status image_open_compressed(struct symbol_context *context, const char *name,
-                                         struct bytes compressed, struct image **result,
-                                         struct profio_error *error);
-
-/* The same for an ELF file in memory, which it copies. */
-enum profio_status image_open_copy(struct symbol_context *context, const char *name,
-                                   struct bytes bytes, struct image **result);
-
-/* A listing of one function at 0. NULL when memory runs out. */
-struct image *image_of_function(struct symbol_context *context, const char *name, uint64_t size);
-
-/* Like image_open, for "FILE", "FILE@ADDR" or "FILE@+SLIDE". If FILE is a folder and `in_folder` is
- * not NULL, the first file of that list which is in it is meant. */
-enum profio_status image_open_pinned(struct symbol_context *context, const char *argument,
-                                     const char *const *in_folder, struct image **image,
-                                     struct profio_error *error);
-
-/* Fails if its file has been overwritten in place since it was opened. */
-enum profio_status image_check_unchanged(const struct image *image, struct profio_error *error);
-
-/* Whether both have a build id, and those differ by more than perf's padding or cutting to 20
- * bytes. */
+/* The same for an image's build id. */
 bool image_is_other_build(const struct image *image, const char *build_id);
 
-/* Whether it has a build id, and that is not another. */
+/* Whether the image has a build id, and `build_id` is the same or NULL. */
 bool image_is_build(const struct image *image, const char *build_id);
 
 /* The code section that holds the address, or NULL. */
@@ -162,9 +92,7 @@ uint64_t image_instruction_address(const struct image *image, uint64_t address);
 /* Whether the file holds the bytes of its code. A listing or a debug file does not. */
 bool image_has_code(const struct image *image);
 
-/* In hex. NULL when memory runs out. */
+/* The build id in hex. NULL when memory runs out. */
 const char *build_id_text(struct arena *arena, struct bytes id);
-
-void image_close(struct image *image);
 
 #endif

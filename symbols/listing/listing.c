@@ -6,9 +6,9 @@
 #include "base/lines.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "symbols/image/file_names.h"
 #include "symbols/listing/first_column.h"
 #include "symbols/listing/perf_jit_map.h"
-#include "symbols/locate/module_index.h"
 
 #define NEITHER "neither an ELF file nor a symbol listing: "
 #define EXPECTED "expected lines of address, type and name, as nm prints them"
@@ -75,9 +75,10 @@ static bool add_line(struct listing *listing, const struct listing_line *line)
     if (line->address > UINT32_MAX)
         listing->image->address_bytes = 8;
     struct image *image = listing->image;
-    const void *entry = line->module.length > 0 ? table_get(&image->modules, line->module.text,
-                                                            line->module.length, 0, NULL)
-                                                : NULL;
+    const void *entry =
+        line->module.length > 0
+            ? table_get(&image->functions.modules, line->module.text, line->module.length, 0, NULL)
+            : NULL;
     const char *module = entry ? table_key(entry) : NULL;
     if (module != listing->module)
         close_group(listing);
@@ -139,13 +140,14 @@ static bool read_lines(struct listing *listing, struct text_piece text)
     return true;
 }
 
-static enum profio_status check(const struct listing *listing, struct profio_error *error)
+static enum profio_status check(const struct listing *listing, bool may_quote,
+                                struct profio_error *error)
 {
     const struct image *image = listing->image;
     const char *hint = input_packing_hint(image->input.bytes);
     if (hint)
         return fail(error, PROFIO_ERROR_FORMAT, image->path, NEITHER "%s", hint);
-    if (listing->symbols <= listing->bad_lines && !image->is_given)
+    if (listing->symbols <= listing->bad_lines && !may_quote)
         return fail(error, PROFIO_ERROR_FORMAT, image->path, NEITHER EXPECTED);
     if (listing->symbols <= listing->bad_lines)
         return fail(error, PROFIO_ERROR_FORMAT, image->path,
@@ -165,7 +167,7 @@ static enum profio_status check(const struct listing *listing, struct profio_err
 
 enum profio_status listing_check_addresses(const struct image *image, struct profio_error *error)
 {
-    if (!image->hides_addresses)
+    if (!image->functions.hides_addresses)
         return PROFIO_OK;
     return fail(
         error, PROFIO_ERROR_FORMAT, image->path,
@@ -176,7 +178,7 @@ enum profio_status listing_check_addresses(const struct image *image, struct pro
 static bool span_functions(struct image *image)
 {
     size_t count = image->functions.spans.count;
-    image->symbols_loaded = true;
+    image->functions.is_loaded = true;
     if (count == 0)
         return true;
     const struct function_span *spans = image->functions.spans.items;
@@ -190,13 +192,13 @@ static bool finish(const struct listing *listing)
 {
     struct image *image = listing->image;
     if (listing->bad_lines > 0) {
-        image->fault =
+        image->functions.fault =
             arena_format(&image->arena, "line %zu is not a symbol; skipped %zu such line%s",
                          listing->first_bad_line, listing->bad_lines, plural(listing->bad_lines));
-        if (!image->fault)
+        if (!image->functions.fault)
             return false;
     }
-    image->hides_addresses = listing->column.values == 0 && listing->symbols > 1;
+    image->functions.hides_addresses = listing->column.values == 0 && listing->symbols > 1;
     return functions_build(&image->functions) && span_functions(image);
 }
 
@@ -216,14 +218,7 @@ static struct survey survey_of(struct text_piece text)
     return survey;
 }
 
-static bool is_jit_map(const char *path, const struct survey *survey)
-{
-    bool has_its_name =
-        text_starts_with(text_base_name(path), "perf-") && text_ends_with(path, ".map");
-    return survey->jit_entries > 0 && (has_its_name || survey->jit_entries > 2 * survey->symbols);
-}
-
-enum profio_status listing_read(struct image *image, struct profio_error *error)
+enum profio_status listing_read(struct image *image, bool may_quote, struct profio_error *error)
 {
     image->kind = IMAGE_LISTING;
     image->address_bytes = 4;
@@ -234,11 +229,11 @@ enum profio_status listing_read(struct image *image, struct profio_error *error)
     if (status != PROFIO_OK)
         return status;
     listing.survey = survey_of(text);
-    if (is_jit_map(image->path, &listing.survey))
+    if (jit_map_is_file(image->path, listing.survey.jit_entries, listing.survey.symbols))
         return jit_map_read(image, text) && span_functions(image) ? PROFIO_OK : fail_memory(error);
     if (!read_lines(&listing, text))
         return fail_memory(error);
-    status = check(&listing, error);
+    status = check(&listing, may_quote, error);
     if (status == PROFIO_OK && !finish(&listing))
         return fail_memory(error);
     return status;

@@ -4,8 +4,8 @@
 
 #include "symbols/image/image.h"
 
-/* Reads all of `image->input`. */
-enum profio_status listing_read(struct image *image, struct profio_error *error);
+/* Reads all of `image->input`. An error quotes from the file only if `may_quote` is set. */
+enum profio_status listing_read(struct image *image, bool may_quote, struct profio_error *error);
 
 /* Refuses a kallsyms that was read without the right to see its addresses. */
 enum profio_status listing_check_addresses(const struct image *image, struct profio_error *error);

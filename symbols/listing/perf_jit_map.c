@@ -35,6 +35,13 @@ bool jit_map_is_line(struct text_piece line)
     return parse_line(line, &(struct entry){0});
 }
 
+bool jit_map_is_file(const char *path, size_t entries, size_t nm_lines)
+{
+    bool has_its_name =
+        text_starts_with(text_base_name(path), "perf-") && text_ends_with(path, ".map");
+    return entries > 0 && (has_its_name || entries > 2 * nm_lines);
+}
+
 static bool add_entry(struct image *image, struct entry entry)
 {
     const char *name = arena_copy_text(&image->arena, entry.name.text, entry.name.length);
@@ -45,7 +52,7 @@ static bool add_entry(struct image *image, struct entry entry)
                                                                 .kind = SYMBOL_FUNCTION});
 }
 
-/* A name may hold line breaks, so other lines are no damage. */
+/* A name may hold line breaks, so a line that is no entry is not damage. */
 bool jit_map_read(struct image *image, struct text_piece text)
 {
     struct entry entry;
@@ -53,7 +60,6 @@ bool jit_map_read(struct image *image, struct text_piece text)
         if (parse_line(line, &entry) && entry.end > entry.start && !add_entry(image, entry))
             return false;
     image->is_generated = true;
-    /* The file has no times, so there is no telling who held a reused address when it was sampled.
-     */
+    /* The file has no times, so an address that was reused cannot be given to either function. */
     return functions_build_unambiguous(&image->functions);
 }

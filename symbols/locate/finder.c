@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 #include "symbols/files/debug_file.h"
-#include "symbols/files/search.h"
+#include "symbols/files/perf_cache.h"
+#include "symbols/image/file_names.h"
 #include "symbols/locate/host.h"
 #include "symbols/locate/linux.h"
 #include "symbols/placement/kallsyms.h"
@@ -14,7 +15,7 @@ static bool is_same_name(const char *a, const char *b, enum image_role role)
     return role == ROLE_MODULE ? is_same_module(a, b) : strcmp(a, b) == 0;
 }
 
-/* A whole path beats a base name. */
+/* A match of the whole path wins over a match of the base name. */
 struct image *finder_named(struct finder *finder, const char *path, enum image_role role)
 {
     const char *names[] = {path, text_base_name(path)};
@@ -30,7 +31,7 @@ struct image *finder_named(struct finder *finder, const char *path, enum image_r
     return NULL;
 }
 
-/* By its build id, or else by its base name. */
+/* Finds a file of the -e options by its build id, or else by its base name. */
 static struct image *find_unmapped(const struct finder *finder, const struct image_request *request)
 {
     struct image *same_name = NULL;
@@ -45,102 +46,96 @@ static struct image *find_unmapped(const struct finder *finder, const struct ima
     return same_name;
 }
 
-static void try_sysroot(struct search *search, const char *folder, const char *name)
+static bool try_sysroot(struct search *search, const char *folder, const char *name)
 {
-    if (search->context->sysroot)
-        search_try(search, search->context->sysroot, search_format(search, "%s%s", folder, name));
+    const char *root = search->context->sysroot;
+    return !root || search_try(search, root, search_format(search, "%s%s", folder, name));
 }
 
-static void try_beside_kernel(const struct finder *finder, struct search *search, const char *name)
+static bool try_beside_kernel(const struct finder *finder, struct search *search, const char *name)
 {
-    if (finder->kernel_folder && !strchr(name, '/'))
-        search_try(search, NULL, search_format(search, "%s/%s", finder->kernel_folder, name));
+    return !finder->kernel_folder || strchr(name, '/') ||
+           search_try(search, NULL, search_format(search, "%s/%s", finder->kernel_folder, name));
 }
 
-static const char *check_build(struct search *search, const struct image *file)
+static bool check_build(struct search *search, struct image *file)
 {
-    return image_is_build(file, search->subject) ? NULL : "";
+    return !image_is_build(file, search->subject) || search_accept(search, file);
 }
 
-static const char *check_unstripped(struct search *search, const struct image *file)
+static bool check_unstripped(struct search *search, struct image *file)
 {
-    return image_is_build(file, search->subject) && image_has_code(file) && image_has_dwarf(file)
-               ? NULL
-               : "";
+    return !image_has_code(file) || !image_has_dwarf(file) || check_build(search, file);
 }
 
-/* A tree may hold one build of a module both stripped and whole. */
-static void prefer_unstripped(struct search *search, struct text_list paths)
+/* A tree may hold both a stripped and an unstripped copy of one build of a module. */
+static bool prefer_unstripped(struct search *search, struct text_list paths)
 {
     const struct image *first = search->found.image;
     if (!first || !first->build_id || image_has_dwarf(first))
-        return;
-    struct search other = {
-        .context = search->context, .check = check_unstripped, .subject = first->build_id};
+        return true;
+    struct search other = search_start(search->context, check_unstripped, first->build_id);
     for (size_t i = 1; i < paths.count; i++)
-        search_try(&other, NULL, paths.items[i]);
-    search->failed |= other.failed;
+        if (!search_try(&other, NULL, paths.items[i]))
+            return false;
     search->found.image = other.found.image ? other.found.image : search->found.image;
+    return true;
 }
 
-static void try_module_dirs(struct finder *finder, struct search *search, const char *name)
+static bool try_module_dirs(struct finder *finder, struct search *search, const char *name)
 {
     struct text_list paths = {0};
-    if (!search->ended && !module_index_find(&finder->module_index, name, &paths))
-        search->failed = search->ended = true;
-    if (paths.count > 0) {
-        search_try(search, NULL, paths.items[0]);
-        prefer_unstripped(search, paths);
-    }
-    for (const char **folder = finder->module_index.folders; *folder; folder++)
-        search_note_tried(
-            search, search_format(search, "%.*s/**/%s", folder_length(*folder), *folder, name));
+    bool ok = (search->ended || module_index_find(&finder->module_index, name, &paths)) &&
+              (paths.count == 0 ||
+               (search_try(search, NULL, paths.items[0]) && prefer_unstripped(search, paths)));
+    for (const char **folder = finder->module_index.folders; ok && *folder; folder++)
+        ok = search_note_tried(search, *folder, search_format(search, "/**/%s", name));
+    return ok;
 }
 
-static void search_folders(struct finder *finder, struct search *search, const char *path,
-                           enum image_role role)
+static bool try_module(struct finder *finder, struct search *search, const char *path)
 {
     const char *name = text_base_name(path);
-    bool is_bare = path[0] != '/';
-    if (path[0] == '[' && role != ROLE_MODULE)
-        return;
+    /* /boot/modules can hold another module of the same name as one of the kernel's own. */
+    bool is_bare = path[0] != '/',
+         is_kernels_own = is_bare || text_starts_with(path, "/boot/kernel");
     if (path[0] == '[')
         path = name = search_format(search, "%.*s.ko", (int)strcspn(path + 1, "]"), path + 1);
-    /* /boot/modules can hold another module of the same name as one of the kernel's own. */
-    bool prefers_kernels_own = is_bare || text_starts_with(path, "/boot/kernel");
-    if (role == ROLE_MODULE)
-        try_module_dirs(finder, search, name);
-    if (role == ROLE_MODULE && prefers_kernels_own)
-        try_beside_kernel(finder, search, name);
-    if (!is_bare)
-        try_sysroot(search, "", path);
-    if (is_bare && role != ROLE_USER)
-        try_sysroot(search, "/boot/kernel/", path);
-    if (is_bare && role == ROLE_KERNEL) {
-        try_sysroot(search, "/boot/", "vmlinux");
-        try_sysroot(search, "/", "vmlinux");
-    }
-    if (is_bare && role == ROLE_MODULE)
-        try_sysroot(search, "/boot/modules/", path);
-    if (role == ROLE_MODULE && !prefers_kernels_own)
-        try_beside_kernel(finder, search, name);
+    return path && try_module_dirs(finder, search, name) &&
+           (!is_kernels_own || try_beside_kernel(finder, search, name)) &&
+           try_sysroot(search, is_bare ? "/boot/kernel/" : "", path) &&
+           (!is_bare || try_sysroot(search, "/boot/modules/", path)) &&
+           (is_kernels_own || try_beside_kernel(finder, search, name));
 }
 
-/* A file that is another build, or has changed, is kept, so that the user learns why it is not
- * used. */
-static void try_host(struct search *search, const struct image_request *request)
+static bool try_folders(struct finder *finder, struct search *search, const char *path,
+                        enum image_role role)
+{
+    if (role == ROLE_MODULE)
+        return try_module(finder, search, path);
+    if (path[0] == '/')
+        return try_sysroot(search, "", path);
+    return path[0] == '[' || role != ROLE_KERNEL ||
+           (try_sysroot(search, "/boot/kernel/", path) &&
+            try_sysroot(search, "/boot/", "vmlinux") && try_sysroot(search, "/", "vmlinux"));
+}
+
+/* Tries the recorded path on this host. A file that is another build, or has changed, is still
+ * returned, so that the user learns why it is not used. */
+static bool try_host(struct search *search, const struct image_request *request)
 {
     bool is_same_host = host_made_capture(request->capture);
     if (search->ended || search->context->sysroot || request->path[0] != '/' ||
         (!request->build_id && !is_same_host))
-        return;
-    search_try(search, NULL, request->path);
+        return true;
+    if (!search_try(search, NULL, request->path))
+        return false;
     const struct image *file = search->found.image;
     bool is_usable =
         request->build_id ? file && (file->build_id || is_same_host) : file || search->found.fault;
     if (!is_usable) {
         search->found = (struct found_image){.tried = search->found.tried};
-        search->ended = search->failed;
+        search->ended = false;
     } else if (file && request->build_id && !file->build_id) {
         search->found.change = "has no build id, and the file that ran had one";
     } else if (file && is_same_host && request->is_generated) {
@@ -148,49 +143,35 @@ static void try_host(struct search *search, const struct image_request *request)
     } else if (file && is_same_host && !image_is_other_build(file, request->build_id)) {
         host_check_file(request, &search->found);
     }
+    return true;
 }
 
-/* Starts a further search, unless the first has the right file. */
-static struct search search_on(const struct search *search, const struct image_request *request)
+/* Unless the search has found the right file, runs `step` as a further search. A file that this
+ * finds replaces the earlier result. */
+static bool
+try_further(const struct finder *finder, struct search *search, const struct image_request *request,
+            bool (*step)(const struct finder *, struct search *, const struct image_request *))
 {
-    const struct found_image *found = &search->found;
-    return (struct search){.context = search->context,
-                           .found.tried = found->tried,
-                           .ended = search->failed ||
-                                    (found->image && !found->change &&
-                                     !image_is_other_build(found->image, request->build_id))};
-}
-
-static void take_result(struct search *search, const struct search *further)
-{
-    search->failed |= further->failed;
-    search->found.tried = further->found.tried;
-    if (further->found.image)
-        search->found = further->found;
+    struct found_image *found = &search->found;
+    if (found->image && !found->change && !image_is_other_build(found->image, request->build_id))
+        return true;
+    struct search further = search_start(search->context, check_build, request->build_id);
+    further.found.tried = found->tried;
+    bool ok = step(finder, &further, request);
+    found->tried = further.found.tried;
+    if (further.found.image)
+        *found = further.found;
+    return ok;
 }
 
 /* A debug file lacks the code, but has every name. */
-static void try_build_id(struct search *search, const struct image_request *request)
+static bool try_build_id(const struct finder *finder, struct search *search,
+                         const struct image_request *request)
 {
-    struct search by_id = search_on(search, request);
-    by_id.check = check_build;
-    by_id.subject = request->build_id;
-    search_try_caches(&by_id, request->build_id,
-                      request->path[0] == '[' && request->role == ROLE_USER ? "/vdso" : "/elf");
-    search_try_caches(&by_id, request->build_id, "");
-    search_try_build_id(&by_id, request->build_id);
-    take_result(search, &by_id);
-}
-
-static void try_running_linux(struct finder *finder, struct search *search,
-                              const struct image_request *request)
-{
-    struct search further = search_on(search, request);
-    if (request->role == ROLE_USER)
-        linux_try_vdso(&further, request);
-    else
-        linux_try_listings(finder, &further, request);
-    take_result(search, &further);
+    (void)finder;
+    bool is_vdso = request->path[0] == '[' && request->role == ROLE_USER;
+    return perf_cache_try_image(search, request->build_id, is_vdso) &&
+           debug_file_try_build_id(search, request->build_id);
 }
 
 bool finder_find(struct finder *finder, const struct image_request *request,
@@ -199,46 +180,45 @@ bool finder_find(struct finder *finder, const struct image_request *request,
     const char *path = request->path;
     enum image_role role = request->role;
     bool is_linux = request->capture && text_compare(request->capture->system, "Linux") == 0;
-    struct search search = {.context = &finder->context, .may_be_compressed = role == ROLE_MODULE};
+    struct search search = search_start(&finder->context, NULL, NULL);
+    search.may_be_compressed = role == ROLE_MODULE;
     search.found.image = finder_named(finder, path, role);
     if (!search.found.image && role == ROLE_KERNEL)
         search.found = finder->kernel_fault ? (struct found_image){.fault = finder->kernel_fault}
                                             : (struct found_image){.image = finder->kernel};
     bool is_given = search.ended = search.found.image || search.found.fault;
-    search_folders(finder, &search, path, role);
+    bool ok = try_folders(finder, &search, path, role);
     if (!search.ended)
         is_given = search.ended = (search.found.image = find_unmapped(finder, request)) != NULL;
-    if (is_linux && role == ROLE_KERNEL)
-        linux_try_vmlinux(&search, request);
-    try_host(&search, request);
+    ok = ok && (!is_linux || role != ROLE_KERNEL || linux_try_vmlinux(&search, request)) &&
+         try_host(&search, request);
     bool has_wrong_id = search.found.change && search.found.image->build_id;
-    if (!is_given && request->build_id && !has_wrong_id)
-        try_build_id(&search, request);
-    if (!is_given && is_linux)
-        try_running_linux(finder, &search, request);
+    if (ok && !is_given && request->build_id && !has_wrong_id)
+        ok = try_further(finder, &search, request, try_build_id);
+    if (ok && !is_given && is_linux)
+        ok = try_further(finder, &search, request,
+                         role == ROLE_USER ? linux_try_vdso : linux_try_listings);
     *found = search.found;
-    if (found->image && !found->image->target_path && path[0] == '/')
-        found->image->target_path = search_format(&search, "%s", path);
-    return !search.failed;
+    struct debug_search *debug = found->image ? found->image->debug : NULL;
+    if (ok && debug && !debug->target_path && path[0] == '/')
+        ok = (debug->target_path = search_format(&search, "%s", path)) != NULL;
+    return ok;
 }
 
 bool finder_find_listing(struct finder *finder, const struct image_request *request, bool seeks,
                          struct image **listing)
 {
-    struct search search = {.context = &finder->context};
-    if (seeks)
-        linux_try_listings(finder, &search, request);
-    else
-        linux_try_given_listing(finder, &search, request);
+    struct search search = search_start(&finder->context, NULL, NULL);
+    bool ok = (seeks ? linux_try_listings : linux_try_given_listing)(finder, &search, request);
     *listing = search.found.image;
-    return !search.failed;
+    return ok;
 }
 
 /* The listing's own pointer for a module's name, or NULL if it has no such module. */
 static const char *listed_module(const struct finder *finder, const char *name, size_t length)
 {
     const void *entry =
-        finder->kallsyms ? table_find(&finder->kallsyms->modules, name, length) : NULL;
+        finder->kallsyms ? table_find(&finder->kallsyms->functions.modules, name, length) : NULL;
     return entry ? table_key(entry) : NULL;
 }
 
@@ -257,13 +237,14 @@ struct module *finder_module(struct finder *finder, const char *name, size_t len
         !kallsyms_place_module(finder->kallsyms, listed, module->found.image, &module->ranges,
                                &module->found.fault))
         return NULL;
-    if (module->found.fault) {
-        warnings_add(&finder->context.warnings,
-                     module->found.image ? "mismatched-image" : "damaged-image", SEVERE, NULL,
+    if (!module->found.fault)
+        return module;
+    const char *code = module->found.image ? "mismatched-image" : "damaged-image";
+    module->found.image = NULL;
+    bool ok =
+        warnings_add(&finder->context.warnings, code, SEVERE, NULL,
                      "%s; the module %.*s gets no lines", module->found.fault, (int)length, name);
-        module->found.image = NULL;
-    }
-    return module;
+    return ok ? module : NULL;
 }
 
 bool finder_find_in_modules(struct finder *finder, uint64_t address, struct image_address *where)

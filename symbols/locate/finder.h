@@ -6,6 +6,7 @@
 
 #include <profio/images.h>
 
+#include "symbols/files/search.h"
 #include "symbols/locate/module_index.h"
 #include "symbols/placement/image_set.h"
 
@@ -44,8 +45,7 @@ struct finder {
     VECTOR(struct named_image) named;
     struct image_set unmapped; /* for addresses that no mapping covers */
     struct module_index module_index;
-    struct table modules;  /* a name, to struct module */
-    struct table listings; /* the path of a kernel's, to its image or NULL */
+    struct table modules; /* a name, to struct module */
 };
 
 /* A Linux module, known by its name alone. */

@@ -30,16 +30,17 @@ bool host_may_run_linux(const char *release)
            (!release || strcmp(release, host.release) == 0);
 }
 
-bool host_runs_build(struct arena *arena, const char *build_id)
+bool host_runs_build(const char *build_id)
 {
     const uint16_t one = 1;
     struct input notes;
     if (input_open(&notes, "/sys/kernel/notes", NULL, NULL) != PROFIO_OK)
         return false;
     struct bytes id = elf_build_id_in(notes.bytes, *(const uint8_t *)&one == 0, 4);
-    struct image kernel = {.build_id = id.size > 0 ? build_id_text(arena, id) : NULL};
+    char running[BUILD_ID_TEXT_SIZE] = "";
+    text_from_bytes(running, id.data, id.size);
     input_close(&notes);
-    return image_is_build(&kernel, build_id);
+    return id.size > 0 && !build_ids_differ(running, build_id);
 }
 
 static bool has_inode(const struct stat *file, const struct image_request *request)

@@ -11,7 +11,7 @@ bool host_made_capture(const struct profio_capture *capture);
 bool host_may_run_linux(const char *release);
 
 /* Whether the running kernel has that build id. */
-bool host_runs_build(struct arena *arena, const char *build_id);
+bool host_runs_build(const char *build_id);
 
 /* The vdso of this process; empty if there is none. */
 struct bytes host_vdso(void);

@@ -3,13 +3,14 @@
 #include <limits.h>
 #include <string.h>
 
+#include "symbols/files/perf_cache.h"
 #include "symbols/files/sysroot.h"
 #include "symbols/listing/listing.h"
 #include "symbols/locate/host.h"
 
-#define RUNNING_LISTING "/proc/kallsyms" /* which claims to be empty */
+#define RUNNING_LISTING "/proc/kallsyms" /* stat gives it a size of 0 */
 
-/* What stands before and after the release. */
+/* The parts of each path before and after the kernel's release. */
 static const char *const vmlinux_places[][2] = {{"/usr/lib/debug/boot/vmlinux-", ""},
                                                 {"/usr/lib/debug/lib/modules/", "/vmlinux"},
                                                 {"/lib/modules/", "/build/vmlinux"},
@@ -22,134 +23,112 @@ static const char *release_of(const struct image_request *request)
     return release && release[0] != '.' && !strchr(release, '/') ? release : NULL;
 }
 
-static const char *check_host_kernel(struct search *search, const struct image *file)
+static bool check_host_kernel(struct search *search, struct image *file)
 {
     const struct image_request *request = search->subject;
-    bool has_ids = request->build_id && file->build_id;
-    return file->elf && (has_ids ? image_is_build(file, request->build_id)
-                                 : host_made_capture(request->capture))
-               ? NULL
-               : "";
+    bool is_right = request->build_id && file->build_id ? image_is_build(file, request->build_id)
+                                                        : host_made_capture(request->capture);
+    return !file->elf || !is_right || search_accept(search, file);
 }
 
-void linux_try_vmlinux(struct search *search, const struct image_request *request)
+bool linux_try_vmlinux(struct search *search, const struct image_request *request)
 {
     const char *root = search->context->sysroot, *release = release_of(request);
     search->check = root ? NULL : check_host_kernel;
     search->subject = request;
-    bool may_be_here = root || request->build_id || host_made_capture(request->capture);
-    for (size_t i = 0; may_be_here && release && i < COUNT_OF(vmlinux_places); i++)
-        search_try(
+    bool ok = true, may_be_here = root || request->build_id || host_made_capture(request->capture);
+    for (size_t i = 0; ok && may_be_here && release && i < COUNT_OF(vmlinux_places); i++)
+        ok = search_try(
             search, root,
             search_format(search, "%s%s%s", vmlinux_places[i][0], release, vmlinux_places[i][1]));
     search->check = NULL;
-    if (root) {
-        search_try(search, root, "/boot/vmlinux");
-        search_try(search, root, "/vmlinux");
-    }
+    return ok && (!root || (search_try(search, root, "/boot/vmlinux") &&
+                            search_try(search, root, "/vmlinux")));
 }
 
 /* Whether this machine's running kernel may stand for the capture's. `-r /` says that it does,
  * unless the capture shows otherwise. */
-static bool is_running_here(struct symbol_context *context, const struct image_request *request)
+static bool is_running_here(const struct symbol_context *context,
+                            const struct image_request *request)
 {
     if (!context_allows_host(context))
         return false;
     if (request->kernel_build_id)
-        return host_runs_build(&context->arena, request->kernel_build_id);
+        return host_runs_build(request->kernel_build_id);
     return context->sysroot ? host_may_run_linux(request->capture->release)
                             : host_made_capture(request->capture);
 }
 
-void linux_try_vdso(struct search *search, const struct image_request *request)
+bool linux_try_vdso(const struct finder *finder, struct search *search,
+                    const struct image_request *request)
 {
-    struct symbol_context *context = search->context;
+    const struct symbol_context *context = &finder->context;
     struct bytes vdso = host_vdso();
     if (search->ended || vdso.size == 0 || strcmp(request->path, "[vdso]") != 0 ||
         !context_allows_host(context) || (!request->build_id && !is_running_here(context, request)))
-        return;
+        return true;
     struct image *file;
-    enum profio_status status = image_open_copy(context, "this machine's vdso", vdso, &file);
-    search->failed |= status == PROFIO_ERROR_MEMORY;
+    enum profio_status status =
+        image_open_copy(search->context, "this machine's vdso", vdso, &file);
     if (status == PROFIO_OK && (!request->build_id || image_is_build(file, request->build_id)))
-        search->found.image = file;
-    search->ended = search->failed || search->found.image;
+        return search_accept(search, file);
+    return status != PROFIO_ERROR_MEMORY;
 }
 
-/* One listing serves the kernel and all its modules. */
-static struct image *open_listing(struct finder *finder, struct search *search, const char *path)
+/* A listing serves a module only if it has that module at the recorded address. */
+static bool check_listing(struct search *search, struct image *listing)
 {
-    bool added;
-    struct image **listing =
-        table_get(&finder->listings, path, strlen(path), sizeof *listing, &added);
-    enum profio_status status = !listing ? PROFIO_ERROR_MEMORY
-                                : added  ? image_open(search->context, path, listing, NULL)
-                                         : PROFIO_OK;
-    if (status == PROFIO_ERROR_MEMORY) {
-        search->failed = search->ended = true;
-        return NULL;
-    }
-    if (!*listing || (*listing)->elf || (*listing)->hides_addresses)
-        return NULL;
-    (*listing)->may_be_other_boot = true;
-    return *listing;
+    const struct image_request *request = search->subject;
+    bool is_usable = request->role == ROLE_KERNEL ||
+                     listing_find_module(listing, request->capture, request->path, request->address,
+                                         request->size, NULL);
+    return !is_usable || search_accept(search, listing);
 }
 
-static void take_listing(struct search *search, const struct image_request *request,
-                         struct image *listing)
-{
-    bool is_usable = listing && (request->role == ROLE_KERNEL ||
-                                 listing_find_module(listing, request->capture, request->path,
-                                                     request->address, request->size, NULL));
-    if (is_usable && !search->ended) {
-        search->found.image = listing;
-        search->ended = true;
-    }
-}
-
-static void try_listing(struct finder *finder, struct search *search,
-                        const struct image_request *request, struct rooted_path place)
+/* Each listing is opened once, since it serves the kernel and all its modules. */
+static bool try_listing(struct search *search, const char *root, const char *path)
 {
     char found[PATH_MAX];
-    if (search->ended || !place.path)
-        return;
-    search_note_place(search, place.root, place.path);
-    if (sysroot_resolve(place.root, place.path, found) &&
-        (input_is_plain_file(found) || strcmp(place.path, RUNNING_LISTING) == 0))
-        take_listing(search, request, open_listing(finder, search, found));
+    if (!search_note_tried(search, root, path))
+        return false;
+    if (search->ended || !sysroot_resolve(root, path, found) ||
+        (!input_is_plain_file(found) && strcmp(path, RUNNING_LISTING) != 0))
+        return true;
+    bool added;
+    struct image **listing =
+        table_get(&search->context->kernel_listings, found, strlen(found), sizeof *listing, &added);
+    if (!listing ||
+        (added && image_open(search->context, found, false, listing, NULL) == PROFIO_ERROR_MEMORY))
+        return false;
+    if (!*listing || (*listing)->elf || (*listing)->functions.hides_addresses)
+        return true;
+    (*listing)->functions.may_be_other_boot = true;
+    return check_listing(search, *listing);
 }
 
-static void try_cached_listing(struct finder *finder, struct search *search,
-                               const struct image_request *request, const char *build_id)
-{
-    for (size_t i = 0; build_id && i < search_cache_count(search); i++)
-        try_listing(finder, search, request, search_cache_place(search, i, build_id, "/kallsyms"));
-}
-
-void linux_try_given_listing(struct finder *finder, struct search *search,
+bool linux_try_given_listing(const struct finder *finder, struct search *search,
                              const struct image_request *request)
 {
-    take_listing(search, request, finder->kernel_fault ? NULL : finder->kallsyms);
+    search->subject = request;
+    return finder->kernel_fault || !finder->kallsyms || check_listing(search, finder->kallsyms);
 }
 
-void linux_try_listings(struct finder *finder, struct search *search,
+bool linux_try_listings(const struct finder *finder, struct search *search,
                         const struct image_request *request)
 {
-    struct symbol_context *context = search->context;
-    const char *root = context->sysroot, *release = release_of(request);
-    linux_try_given_listing(finder, search, request);
-    try_listing(finder, search, request, (struct rooted_path){NULL, request->capture->kallsyms});
-    try_cached_listing(finder, search, request, request->build_id);
-    bool has_target =
-        !search->ended && (!context_allows_host(context) || is_running_here(context, request));
-    if (has_target)
-        try_listing(finder, search, request, (struct rooted_path){root, RUNNING_LISTING});
-    if (has_target && release && request->role == ROLE_KERNEL)
-        try_listing(
-            finder, search, request,
-            (struct rooted_path){root, search_format(search, "/boot/System.map-%s", release)});
-    /* The kernel's copy dates from its first recording, and may list an earlier build of a module.
-     */
-    if (!request->build_id)
-        try_cached_listing(finder, search, request, request->kernel_build_id);
+    const struct symbol_context *context = search->context;
+    const char *root = context->sysroot, *release = release_of(request),
+               *recorded = request->capture->kallsyms;
+    bool ok = linux_try_given_listing(finder, search, request) &&
+              (!recorded || try_listing(search, NULL, recorded)) &&
+              perf_cache_try_kallsyms(search, request->build_id, try_listing);
+    if (ok && !search->ended &&
+        (!context_allows_host(context) || is_running_here(context, request)))
+        ok = try_listing(search, root, RUNNING_LISTING) &&
+             (!release || request->role != ROLE_KERNEL ||
+              try_listing(search, root, search_format(search, "/boot/System.map-%s", release)));
+    /* perf cached this when it first recorded the kernel, so it may list an older build of a
+     * module. */
+    return ok && (request->build_id ||
+                  perf_cache_try_kallsyms(search, request->kernel_build_id, try_listing));
 }

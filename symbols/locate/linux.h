@@ -1,20 +1,20 @@
-/* The places where Linux and perf keep a kernel, its modules and its vdso. */
+/* The places where Linux keeps a kernel, its list of symbols and its vdso. Each function does
+ * nothing once the search has ended, and returns false when memory runs out. */
 #ifndef SYMBOLS_LOCATE_LINUX_H
 #define SYMBOLS_LOCATE_LINUX_H
 
-#include "symbols/files/search.h"
 #include "symbols/locate/finder.h"
 
-/* Each of these does nothing once the search has ended. */
+bool linux_try_vmlinux(struct search *search, const struct image_request *request);
+bool linux_try_vdso(const struct finder *finder, struct search *search,
+                    const struct image_request *request);
 
-void linux_try_vmlinux(struct search *search, const struct image_request *request);
-void linux_try_vdso(struct search *search, const struct image_request *request);
-
-void linux_try_given_listing(struct finder *finder, struct search *search,
+/* Tries only the kallsyms that the user gave. */
+bool linux_try_given_listing(const struct finder *finder, struct search *search,
                              const struct image_request *request);
 
-/* For a kernel or module with no file: a kallsyms or System.map of that build. */
-void linux_try_listings(struct finder *finder, struct search *search,
+/* For a kernel or module with no ELF file, tries each kallsyms or System.map of that build. */
+bool linux_try_listings(const struct finder *finder, struct search *search,
                         const struct image_request *request);
 
 #endif

@@ -2,50 +2,14 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
-#include "symbols/files/search.h"
-
-enum {
-    LONGEST_NAME = 255
-};
-
-struct module_key {
-    char text[LONGEST_NAME + 1];
-};
+#include "symbols/image/file_names.h"
 
 struct folder_queue {
     VECTOR(const char *) paths;
 };
-
-/* perf writes "[name]" for a module whose file it did not find. */
-static struct module_key key_of(const char *name)
-{
-    struct module_key key = {""};
-    if (name[0] == '[')
-        snprintf(key.text, sizeof key.text, "%.*s.ko", (int)strcspn(name + 1, "]"), name + 1);
-    else
-        memcpy(key.text, name, MIN_OF(uncompressed_name_length(name), (size_t)LONGEST_NAME));
-    for (char *dash = key.text; (dash = strchr(dash, '-')) != NULL;)
-        *dash = '_';
-    return key;
-}
-
-bool is_same_module(const char *a, const char *b)
-{
-    struct module_key left = key_of(a), right = key_of(b);
-    return strcmp(left.text, right.text) == 0;
-}
-
-bool is_file_of_module(const char *path, const char *module)
-{
-    struct module_key file;
-    snprintf(file.text, sizeof file.text, "%s.ko", module);
-    return is_same_module(text_base_name(path), file.text);
-}
 
 static bool list_entry(struct module_index *index, struct folder_queue *queue, const char *folder,
                        const char *name)
@@ -58,7 +22,7 @@ static bool list_entry(struct module_index *index, struct folder_queue *queue, c
         return vector_push(&queue->paths, path);
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return true;
-    struct module_key key = key_of(name);
+    struct module_key key = module_key_of(name);
     struct text_list *known =
         table_get(&index->paths, key.text, strlen(key.text), sizeof *known, NULL);
     return known && text_list_add(known, &index->paths.arena, path);
@@ -85,13 +49,18 @@ static bool list_tree(struct module_index *index, const char *top)
     return ok;
 }
 
+void module_index_init(struct module_index *index, const char **folders)
+{
+    *index = (struct module_index){.folders = folders};
+}
+
 bool module_index_find(struct module_index *index, const char *name, struct text_list *paths)
 {
     for (const char **folder = index->folders; !index->is_listed && *folder; folder++)
         if (!list_tree(index, *folder))
             return false;
     index->is_listed = true;
-    struct module_key key = key_of(name);
+    struct module_key key = module_key_of(name);
     const struct text_list *known = table_find(&index->paths, key.text, strlen(key.text));
     *paths = known ? *known : (struct text_list){0};
     return true;

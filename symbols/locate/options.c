@@ -1,14 +1,16 @@
-/* Opens the files and folders that the user gave. */
+/* Opens the files and folders that the user gave in the options. */
 #include "symbols/locate/finder.h"
 
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "symbols/listing/listing.h"
 #include "symbols/names/load.h"
+#include "symbols/names/positions.h"
 #include "symbols/placement/kallsyms.h"
 
 static enum profio_status keep_folders(struct finder *finder,
@@ -19,7 +21,8 @@ static enum profio_status keep_folders(struct finder *finder,
     context->sysroot = options->sysroot;
     context->home = getenv("HOME");
     context->debug_dirs = arena_copy_list(&context->arena, options->debug_dirs);
-    finder->module_index.folders = arena_copy_list(&context->arena, options->module_dirs);
+    module_index_init(&finder->module_index,
+                      arena_copy_list(&context->arena, options->module_dirs));
     if (!context->debug_dirs || !finder->module_index.folders ||
         !text_keep(&context->arena, &context->sysroot) ||
         !text_keep(&context->arena, &context->home))
@@ -39,12 +42,68 @@ static enum profio_status keep_folders(struct finder *finder,
     return context->real_sysroot ? PROFIO_OK : fail_memory(error);
 }
 
+/* Cuts "@ADDR" or "@+SLIDE" off `path`, or returns false. A file may have an '@' in its own name.
+ */
+static bool cut_pin(char *path, struct image_pin *pin)
+{
+    char *at = strrchr(path, '@');
+    struct stat file;
+    if (!at || stat(path, &file) == 0)
+        return false;
+    pin->kind = at[1] == '+' ? PIN_SLIDE : PIN_ADDRESS;
+    const char *number = at + 1 + (pin->kind == PIN_SLIDE);
+    if (!text_to_hex(number, strlen(number), &pin->value))
+        return false;
+    *at = '\0';
+    return true;
+}
+
+/* The path of the first of `names` that is in the folder. NULL when memory runs out. */
+static const char *file_in(struct arena *arena, const char *folder, const char *const *names)
+{
+    struct stat file;
+    for (const char *const *name = names; *name; name++) {
+        const char *path = arena_format(arena, "%s/%s", folder, *name);
+        if (!path || stat(path, &file) == 0)
+            return path;
+    }
+    return arena_format(arena, "%s/%s", folder, names[0]);
+}
+
+/* Opens "FILE", "FILE@ADDR" or "FILE@+SLIDE". If FILE is a folder and `in_folder` is not NULL, it
+ * stands for one of the files in that list. */
+static enum profio_status open_argument(struct symbol_context *context, const char *argument,
+                                        const char *const *in_folder, struct image **image,
+                                        struct profio_error *error)
+{
+    *image = NULL;
+    struct image_pin pin;
+    char *named = arena_copy_text(&context->arena, argument, strlen(argument));
+    bool has_pin = named && cut_pin(named, &pin);
+    struct stat file;
+    const char *path = named && in_folder && stat(named, &file) == 0 && S_ISDIR(file.st_mode)
+                           ? file_in(&context->arena, named, in_folder)
+                           : named;
+    enum profio_status status =
+        path ? image_open(context, path, true, image, error) : fail_memory(error);
+    if (status != PROFIO_OK || !has_pin)
+        return status;
+    if (!image_set_pin(*image, pin.kind, pin.value))
+        return fail_memory(error);
+    if (pin.kind != PIN_ADDRESS || (*image)->kind != IMAGE_LISTING ||
+        (*image)->functions.has_text_symbol)
+        return PROFIO_OK;
+    return fail(error, PROFIO_ERROR_FORMAT, path,
+                "a listing with no _text does not show where its image starts; give @+SLIDE, "
+                "which for a library is the load address");
+}
+
 static enum profio_status open_kernel_file(struct finder *finder, const char *argument,
                                            struct profio_error *error)
 {
     static const char *const names[] = {"kernel", "vmlinux", NULL};
     struct image *image;
-    enum profio_status status = image_open_pinned(&finder->context, argument, names, &image, error);
+    enum profio_status status = open_argument(&finder->context, argument, names, &image, error);
     if (status == PROFIO_OK)
         *(image->kind == IMAGE_LISTING ? &finder->kallsyms : &finder->kernel) = image;
     return status;
@@ -56,8 +115,7 @@ static enum profio_status open_named(struct finder *finder, const char *pair,
     const char *file = text_pair_value(pair);
     struct named_image named = {
         .name = arena_copy_text(&finder->context.arena, pair, (size_t)(file - 1 - pair))};
-    enum profio_status status =
-        image_open_pinned(&finder->context, file, NULL, &named.image, error);
+    enum profio_status status = open_argument(&finder->context, file, NULL, &named.image, error);
     if (status == PROFIO_OK)
         status = listing_check_addresses(named.image, error);
     if (status == PROFIO_OK && (!named.name || !vector_push(&finder->named, named)))
@@ -65,7 +123,8 @@ static enum profio_status open_named(struct finder *finder, const char *pair,
     return status;
 }
 
-/* Takes a Linux kernel of the wanted kind from `files`, unless `kernel` is set. */
+/* Unless `kernel` is set already, sets it to the first of `files` that is a Linux kernel's listing,
+ * or its ELF file. False when memory runs out. */
 static bool find_linux_kernel(struct image **files, size_t count, bool wants_listing,
                               struct image **kernel)
 {
@@ -121,7 +180,7 @@ static enum profio_status open_others(struct finder *finder, const char *const *
     struct image **files = arena_alloc(&finder->context.arena, (count + 1) * sizeof *files);
     enum profio_status status = files ? PROFIO_OK : fail_memory(error);
     for (size_t i = 0; status == PROFIO_OK && i < count; i++)
-        status = image_open_pinned(&finder->context, arguments[i], NULL, &files[i], error);
+        status = open_argument(&finder->context, arguments[i], NULL, &files[i], error);
     if (status == PROFIO_OK)
         status = pair_kernel(finder, files, count, error);
     for (size_t i = 0; status == PROFIO_OK && i < count; i++)
@@ -163,9 +222,12 @@ void finder_close(struct finder *finder)
     for (size_t i = 0; i < table_count(&finder->modules); i++)
         free(((struct module *)table_at(&finder->modules, i))->ranges.list.items);
     table_free(&finder->modules);
-    table_free(&finder->listings);
     module_index_free(&finder->module_index);
     free(finder->named.items);
     image_set_close(&finder->unmapped);
+    for (size_t i = 0; i < finder->context.images.count; i++) {
+        image_close_lines(finder->context.images.items[i]);
+        image_close(finder->context.images.items[i]);
+    }
     context_close(&finder->context);
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/files/debug_file.h"
 #include "symbols/image/demangle.h"
 
 /* One constructor or destructor has symbols that differ only in a digit, such as C1 and C2. */
@@ -77,7 +78,7 @@ static bool mentions(struct bytes texts, const char *word)
 /* GNU ld, which cannot fold, is the one linker that leaves no mark. Strippers may remove those. */
 static enum linker_kind find_linker(const struct image *image)
 {
-    const struct image *files[] = {image, image->debug.image};
+    const struct image *files[] = {image, image->debug->found.image};
     enum linker_kind kind = LINKER_UNKNOWN;
     for (size_t i = 0; i < COUNT_OF(files) && files[i] && files[i]->elf; i++) {
         struct bytes comment = elf_section_bytes(files[i], elf_section_named(files[i], ".comment"));
@@ -106,8 +107,8 @@ bool image_list_other_names(struct image *image, const struct function *function
 {
     if (!function->has_aliases)
         return true;
-    if (image->linker == LINKER_NOT_SOUGHT)
-        image->linker = find_linker(image);
+    if (image->functions.linker == LINKER_NOT_SOUGHT)
+        image->functions.linker = find_linker(image);
     const struct raw_symbol *raw = image->functions.raw.items, *own = NULL, *previous = NULL;
     size_t end = SORTED_UP_TO(&image->functions.raw, address, function->address);
     for (size_t i = function->address
@@ -120,7 +121,7 @@ bool image_list_other_names(struct image *image, const struct function *function
             (own->size == 0 && (image->elf || is_label(raw[i].name))) ||
             is_other_spelling(own->name, raw[i].name) ||
             is_other_spelling(previous->name, raw[i].name) ||
-            !may_be_folded(image->linker, own, &raw[i]))
+            !may_be_folded(image->functions.linker, own, &raw[i]))
             continue;
         previous = &raw[i];
         const char *name = demangle(image->context, raw[i].name);

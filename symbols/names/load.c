@@ -10,27 +10,29 @@ static bool add_debug_symbols(struct image *image, struct image *file)
         return false;
     for (size_t i = 0; i < file->functions.raw.count; i++) {
         struct raw_symbol symbol = file->functions.raw.items[i];
-        symbol.address += file->shift;
-        symbol.limit += file->shift;
+        symbol.address += file->elf->shift;
+        symbol.limit += file->elf->shift;
         if (!functions_add(&image->functions, symbol))
             return false;
     }
-    for (size_t i = 0; i < file->marks.count; i++) {
-        struct code_mark mark = file->marks.items[i];
-        mark.address += file->shift;
-        if (!vector_push(&image->marks, mark))
+    for (size_t i = 0; i < file->functions.marks.count; i++) {
+        struct code_mark mark = file->functions.marks.items[i];
+        mark.address += file->elf->shift;
+        if (!vector_push(&image->functions.marks, mark))
             return false;
     }
+    const char *fault = file->functions.fault;
     functions_free(&file->functions);
-    if (file->fault)
-        image->fault = arena_format(&image->arena, "in %s, %s", file->path, file->fault);
-    return !file->fault || image->fault;
+    if (fault)
+        image->functions.fault = arena_format(&image->arena, "in %s, %s", file->path, fault);
+    return !fault || image->functions.fault;
 }
 
 static bool has_symbol_table(const struct image *image)
 {
     return elf_section_of_type(image, SHT_SYMTAB) ||
-           (image->debug.image && elf_section_of_type(image->debug.image, SHT_SYMTAB));
+           (image->debug->found.image &&
+            elf_section_of_type(image->debug->found.image, SHT_SYMTAB));
 }
 
 static struct bytes mini_debug_info(const struct image *image)
@@ -52,8 +54,9 @@ static bool read_mini_debug_info(struct image *image)
         debug_file_adopt(image, file);
         return add_debug_symbols(image, file);
     }
-    image->fault = arena_format(&image->arena, "its symbols cannot be read: %s", error.message);
-    return status != PROFIO_ERROR_MEMORY && image->fault;
+    image->functions.fault =
+        arena_format(&image->arena, "its symbols cannot be read: %s", error.message);
+    return status != PROFIO_ERROR_MEMORY && image->functions.fault;
 }
 
 /* Data wins at its own address, since a label may stand on it. */
@@ -65,17 +68,18 @@ static int compare_marks(const void *left, const void *right)
 
 bool image_load_symbols(struct image *image)
 {
-    if (image->symbols_loaded)
+    if (image->functions.is_loaded)
         return true;
     if (!debug_file_find(image))
         return false;
     errno = 0;
-    image->symbols_loaded = elf_file_read_symbols(image) &&
-                            (!image->debug.image || add_debug_symbols(image, image->debug.image)) &&
-                            read_mini_debug_info(image) && elf_file_name_stubs(image) &&
-                            !memory_ran_out() && functions_build(&image->functions);
-    vector_sort(&image->marks, compare_marks);
-    return image->symbols_loaded;
+    image->functions.is_loaded =
+        elf_file_read_symbols(image) &&
+        (!image->debug->found.image || add_debug_symbols(image, image->debug->found.image)) &&
+        read_mini_debug_info(image) && elf_file_name_stubs(image) && !memory_ran_out() &&
+        functions_build(&image->functions);
+    vector_sort(&image->functions.marks, compare_marks);
+    return image->functions.is_loaded;
 }
 
 bool image_index_symbols(struct image *image)
@@ -117,7 +121,7 @@ const char *image_debug_remedy(const struct image *image)
     if (image->is_generated)
         return "it lists code that was made at run time";
     if (!image->elf)
-        return table_count(&image->modules) > 0
+        return table_count(&image->functions.modules) > 0
                    ? "give vmlinux with -k FILE, and the modules with --module-dir DIR"
                    : "give the ELF file that it lists";
     if (!image->build_id)
@@ -129,30 +133,20 @@ const char *image_debug_remedy(const struct image *image)
                         image->build_id);
 }
 
-void image_warn_of_symbols(const struct image *image, const struct detail_list *details,
+bool image_warn_of_symbols(const struct image *image, const struct detail_list *details,
                            struct warnings *warnings)
 {
-    if (image->debug.fault)
-        warnings_add(warnings, "mismatched-image", SEVERE, details,
-                     "%s, so it is not used as the debug file", image->debug.fault);
-    if (image->fault)
-        warnings_add(warnings, "damaged-image", SEVERE, details, "%s: %s", image->path,
-                     image->fault);
-    else if (image->functions.spans.count == 0)
-        warnings_add(warnings, "no-symbols", NOTICE, details,
-                     "%s: has no function symbols; give a copy that was not stripped, or its debug "
-                     "file with --debug-dir DIR",
-                     image->path);
-}
-
-void image_warn_of_lines(struct image *image, struct warnings *warnings)
-{
-    if (image->has_warned_of_lines || debug_file_with_dwarf(image))
-        return;
-    image->has_warned_of_lines = true;
-    const char *remedy = image_debug_remedy(image);
-    warnings->failed |= !remedy;
-    if (remedy)
-        warnings_add(warnings, "no-lines", NOTICE, NULL, "%s has no source lines; %s", image->path,
-                     remedy);
+    const char *refusal = image->debug->found.fault, *fault = image->functions.fault;
+    if (refusal && !warnings_add(warnings, "mismatched-image", SEVERE, details,
+                                 "%s, so it is not used as the debug file", refusal))
+        return false;
+    if (fault)
+        return warnings_add(warnings, "damaged-image", SEVERE, details, "%s: %s", image->path,
+                            fault);
+    return image->functions.spans.count > 0 ||
+           warnings_add(
+               warnings, "no-symbols", NOTICE, details,
+               "%s: has no function symbols; give a copy that was not stripped, or its debug "
+               "file with --debug-dir DIR",
+               image->path);
 }

@@ -24,14 +24,11 @@ bool image_is_go(const struct image *image);
 bool image_lists_all_functions(const struct image *image);
 
 /* Warns if the loaded symbols are damaged or absent, or its debug file was refused. `details` may
- * be NULL. */
-void image_warn_of_symbols(const struct image *image, const struct detail_list *details,
+ * be NULL. False when memory runs out. */
+bool image_warn_of_symbols(const struct image *image, const struct detail_list *details,
                            struct warnings *warnings);
 
 /* What to do about debug data that an image lacks. NULL when memory runs out. */
 const char *image_debug_remedy(const struct image *image);
-
-/* Gives a notice, once, if neither it nor its debug file has DWARF. */
-void image_warn_of_lines(struct image *image, struct warnings *warnings);
 
 #endif

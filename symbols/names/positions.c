@@ -4,56 +4,44 @@
 #include "symbols/files/debug_file.h"
 #include "symbols/names/load.h"
 
+/* Without libdw, symbols/dwarf/ is not built, and the compiler drops the calls into it. */
 #ifdef WITHOUT_libdw
-
-bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_index **index)
-{
-    *index = NULL;
-    warnings_add(&image->context->warnings, "missing-library", NOTICE, NULL,
-                 "%s has source lines, but this profio was built without libdw", file->path);
-    return true;
-}
-
-bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct position *position)
-{
-    (void)index, (void)address, (void)position;
-    return true;
-}
-
-bool dwarf_index_expect(struct dwarf_index *index, uint64_t address)
-{
-    (void)index, (void)address;
-    return true;
-}
-
-void dwarf_index_close(struct dwarf_index *index)
-{
-    (void)index;
-}
-
+#define HAS_LIBDW false
+#else
+#define HAS_LIBDW true
 #endif
 
-static bool seek_dwarf(struct image *image)
+struct image_lines {
+    struct dwarf_index *dwarf; /* NULL if there is none that can be read */
+    bool has_warned;
+};
+
+static bool open_lines(struct image *image)
 {
-    if (image->dwarf_sought)
+    if (image->lines)
         return true;
-    image->dwarf_sought = true;
-    if (!image_load_symbols(image))
+    image->lines = arena_alloc(&image->arena, sizeof *image->lines);
+    if (!image->lines || !image_load_symbols(image))
         return false;
     struct image *file = debug_file_with_dwarf(image);
-    return !file || dwarf_index_open(image, file, &image->dwarf);
+    if (HAS_LIBDW && file)
+        return dwarf_index_open(image, file, &image->lines->dwarf);
+    return !file ||
+           warnings_add(&image->context->warnings, "missing-library", NOTICE, NULL,
+                        "%s has source lines, but this profio was built without libdw", file->path);
 }
 
 bool image_expect_position(struct image *image, uint64_t address)
 {
-    return seek_dwarf(image) && (!image->dwarf || dwarf_index_expect(image->dwarf, address));
+    return open_lines(image) &&
+           (!HAS_LIBDW || !image->lines->dwarf || dwarf_index_expect(image->lines->dwarf, address));
 }
 
 bool image_position(struct image *image, uint64_t address, struct position *position)
 {
     *position = (struct position){0};
-    return seek_dwarf(image) &&
-           (!image->dwarf || dwarf_index_find(image->dwarf, address, position));
+    return open_lines(image) && (!HAS_LIBDW || !image->lines->dwarf ||
+                                 dwarf_index_find(image->lines->dwarf, address, position));
 }
 
 /* Assembly code has only the line of its first instruction. */
@@ -75,16 +63,24 @@ const struct function *position_function(const struct position *position)
 
 bool image_has_lines(struct image *image)
 {
-#ifdef WITHOUT_libdw
-    (void)image;
-    return false;
-#else
-    return image->dwarf_sought ? image->dwarf != NULL : debug_file_with_dwarf(image) != NULL;
-#endif
+    return HAS_LIBDW &&
+           (image->lines ? image->lines->dwarf != NULL : debug_file_with_dwarf(image) != NULL);
 }
 
-void image_close_dwarf(struct image *image)
+bool image_warn_of_lines(struct image *image, struct warnings *warnings)
 {
-    dwarf_index_close(image->dwarf);
-    image->dwarf = NULL;
+    if (!open_lines(image))
+        return false;
+    if (image->lines->has_warned || debug_file_with_dwarf(image))
+        return true;
+    image->lines->has_warned = true;
+    const char *remedy = image_debug_remedy(image);
+    return remedy && warnings_add(warnings, "no-lines", NOTICE, NULL, "%s has no source lines; %s",
+                                  image->path, remedy);
+}
+
+void image_close_lines(struct image *image)
+{
+    if (HAS_LIBDW && image->lines)
+        dwarf_index_close(image->lines->dwarf);
 }

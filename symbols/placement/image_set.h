@@ -28,8 +28,8 @@ enum profio_status image_set_add(struct image_set *set, struct image *image,
 struct image_address image_set_find(const struct image_set *set, uint64_t address,
                                     bool is_run_time);
 
-/* Places an image of the set anew, after its pin has changed. False when memory runs out. */
-bool image_set_move(struct image_set *set, struct image *image);
+/* Gives an image of the set another slide. False when memory runs out. */
+bool image_set_move(struct image_set *set, struct image *image, uint64_t slide);
 
 /* NULL if the image is not in the set. */
 const struct image_ranges *image_set_ranges(const struct image_set *set, const struct image *image);

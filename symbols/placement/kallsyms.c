@@ -86,12 +86,9 @@ enum profio_status kallsyms_pin_kernel(struct image *listing, struct image *kern
         const char *fault = describe_fault(listing, kernel, &match);
         return fault ? fail(error, PROFIO_ERROR_FORMAT, NULL, "%s", fault) : fail_memory(error);
     }
-    if (kernel->pin == PIN_NONE) {
-        kernel->pin = PIN_KALLSYMS;
-        kernel->pin_value = match.bias;
-    }
     uint64_t pinned;
-    if (!image_pinned_bias(kernel, &pinned))
+    if ((!kernel->pin && !image_set_pin(kernel, PIN_KALLSYMS, match.bias)) ||
+        !image_pinned_bias(kernel, &pinned))
         return fail_memory(error);
     return pinned == match.bias ? PROFIO_OK
                                 : fail(error, PROFIO_ERROR_FORMAT, kernel->path,

@@ -136,48 +136,48 @@ static enum placement find_bias(const struct image *image, const struct load_rec
     }
 }
 
-/* The usual one needs no index of all names. */
-static enum placement find_symbol(struct image *image, const char *name, uint64_t *address)
+/* The usual symbol, _text, is found without an index of all names. */
+static bool find_symbol(const struct function_table *table, const char *name, uint64_t *address)
 {
-    if (!image_load_symbols(image))
-        return PLACE_NO_MEMORY;
-    *address = image->functions.text_symbol;
-    if (strcmp(name, "_text") == 0)
-        return image->functions.has_text_symbol ? PLACED : PLACE_UNKNOWN;
-    if (!image_index_symbols(image))
-        return PLACE_NO_MEMORY;
-    const struct raw_symbol *symbol = functions_named(&image->functions, name, strlen(name));
-    *address = symbol ? symbol->address : 0;
-    return symbol ? PLACED : PLACE_UNKNOWN;
+    const struct raw_symbol *symbol = functions_named(table, name, strlen(name));
+    bool is_text = strcmp(name, "_text") == 0;
+    *address = is_text ? table->text_symbol : symbol ? symbol->address : 0;
+    return is_text ? table->has_text_symbol : symbol != NULL;
 }
 
-/* With the address hidden, only a listing that the user chose can be taken to be of that boot. */
-static enum placement bias_from_symbol(struct image *image, const struct load_record *load,
+/* The capture gives the address of a kernel's symbol, or 0 if that was hidden. In that case only a
+ * listing that the user chose can be assumed to be of the same boot. */
+static enum placement bias_from_symbol(const struct image *image, const struct load_record *load,
                                        uint64_t *bias)
 {
-    *bias = image->pin_value;
+    *bias = image->pin ? image->pin->value : 0;
+    bool is_given_listing = image->kind == IMAGE_LISTING && !image->functions.may_be_other_boot;
     if (load->address == 0)
-        return image->pin == PIN_KALLSYMS ||
-                       (image->kind == IMAGE_LISTING && !image->may_be_other_boot)
-                   ? PLACED
-                   : PLACE_UNKNOWN;
+        return image->pin || is_given_listing ? PLACED : PLACE_UNKNOWN;
     uint64_t address;
-    enum placement placement = find_symbol(image, load->symbol, &address);
-    if (placement != PLACED)
-        return placement;
+    if (!find_symbol(&image->functions, load->symbol, &address))
+        return PLACE_UNKNOWN;
     *bias = load->address - address;
     /* Either may have only the low half of a sign-extended address. */
     if (load->capture && load->capture->address_bytes == 4)
         *bias = (uint32_t)load->address - (uint64_t)(uint32_t)address;
-    if (*bias != 0 && table_count(&image->modules) > 0 && !image->may_be_other_boot)
+    if (*bias != 0 && table_count(&image->functions.modules) > 0 && is_given_listing)
         return PLACE_OTHER_BOOT;
     return *bias % USUAL_PAGE == 0 ? PLACED : PLACE_MISMATCH;
 }
 
+bool image_set_pin(struct image *image, enum pin_kind kind, uint64_t value)
+{
+    image->pin = image->pin ? image->pin : arena_alloc(&image->arena, sizeof *image->pin);
+    if (image->pin)
+        *image->pin = (struct image_pin){kind, value};
+    return image->pin != NULL;
+}
+
 bool image_pinned_bias(struct image *image, uint64_t *bias)
 {
-    *bias = image->pin_value;
-    if (image->pin != PIN_ADDRESS)
+    *bias = image->pin ? image->pin->value : 0;
+    if (!image->pin || image->pin->kind != PIN_ADDRESS)
         return true;
     if (!image_load_symbols(image))
         return false;
@@ -296,8 +296,8 @@ static bool has_own_offset(const struct image *image, const struct load_record *
 
 /* A program may map any part of its code, and the same part twice. A mapping that holds only data
  * has no ranges, and one that lies beyond the file is not of this file. */
-static enum placement place_by_offset(const struct image *image, const struct load_record *load,
-                                      struct image_ranges *ranges)
+static bool place_by_offset(const struct image *image, const struct load_record *load,
+                            struct image_ranges *ranges, enum placement *result)
 {
     uint64_t first = load->file_offset, end = first + MIN_OF(load->size, ~first);
     for (size_t i = 0; i < image->pieces.count; i++) {
@@ -307,25 +307,26 @@ static enum placement place_by_offset(const struct image *image, const struct lo
         uint64_t start = load->address + (from - first);
         if (from < to && !add_range(ranges, load, start, to - from,
                                     start - (piece->address + (from - piece->offset))))
-            return PLACE_NO_MEMORY;
+            return false;
     }
-    if (ranges->list.count > 0 && !has_own_offset(image, load))
-        return PLACE_INSIDE_OTHER;
-    return first < image->input.bytes.size || ranges->list.count > 0 ? PLACED : PLACE_MISMATCH;
+    if (ranges->list.count > 0)
+        *result = has_own_offset(image, load) ? PLACED : PLACE_INSIDE_OTHER;
+    else
+        *result = first < image->input.bytes.size ? PLACED : PLACE_MISMATCH;
+    return true;
 }
 
-static enum placement place_listed_module(const struct image *listing,
-                                          const struct load_record *load,
-                                          struct image_ranges *ranges)
+static bool place_listed_module(const struct image *listing, const struct load_record *load,
+                                struct image_ranges *ranges, enum placement *result)
 {
     uint64_t end;
-    if (!listing_find_module(listing, load->capture, load->path, load->address, load->size, &end))
-        return PLACE_UNKNOWN;
-    return add_range(ranges, load, load->address, end - load->address, 0) ? PLACED
-                                                                          : PLACE_NO_MEMORY;
+    bool is_listed =
+        listing_find_module(listing, load->capture, load->path, load->address, load->size, &end);
+    *result = is_listed ? PLACED : PLACE_UNKNOWN;
+    return !is_listed || add_range(ranges, load, load->address, end - load->address, 0);
 }
 
-/* Modules and generated code lie elsewhere at each boot. */
+/* Leaves out modules and generated code, which lie elsewhere at each boot. */
 static bool place_listed_kernel(const struct image *listing, const struct load_record *load,
                                 uint64_t bias, struct image_ranges *ranges)
 {
@@ -385,41 +386,53 @@ struct target_text load_record_target(const struct image *image, const struct lo
     return ran;
 }
 
-static enum placement choose_bias(struct image *image, const struct load_record *load,
-                                  uint64_t *bias)
+static bool choose_bias(struct image *image, const struct load_record *load, uint64_t *bias,
+                        enum placement *result)
 {
-    if (load->symbol && (image->pin == PIN_NONE || image->pin == PIN_KALLSYMS))
-        return bias_from_symbol(image, load, bias);
-    if (image->pin == PIN_NONE)
-        return find_bias(image, load, bias);
-    return image_pinned_bias(image, bias) ? PLACED : PLACE_NO_MEMORY;
+    if (image->pin && !(load->symbol && image->pin->kind == PIN_KALLSYMS))
+        return image_pinned_bias(image, bias);
+    if (load->symbol && load->address != 0 &&
+        !(strcmp(load->symbol, "_text") == 0 ? image_load_symbols(image)
+                                             : image_index_symbols(image)))
+        return false;
+    *result = load->symbol ? bias_from_symbol(image, load, bias) : find_bias(image, load, bias);
+    return true;
 }
 
-enum placement image_place(struct image *image, const struct load_record *load,
-                           struct image_ranges *ranges)
+/* The reasons against a file that show before any address is worked out. */
+static enum placement check_file(const struct image *image, const struct load_record *load)
 {
-    ranges->list.count = 0;
     if (image_is_foreign(image, load))
         return PLACE_FOREIGN;
     if (image_is_other_build(image, load->build_id))
         return PLACE_OTHER_BUILD;
     if (image->pieces.count == 0)
         return image->is_generated ? PLACED : PLACE_MISMATCH;
-    if (load->anchor == PROFIO_ANCHOR_OFFSET && image->pin == PIN_NONE && is_archive(load->path))
-        return PLACE_INSIDE_OTHER;
-    if (load->anchor == PROFIO_ANCHOR_OFFSET && image->pin == PIN_NONE &&
-        image->kind != IMAGE_RELOCATABLE && image_has_code(image))
-        return place_by_offset(image, load, ranges);
-    if (load->anchor == PROFIO_ANCHOR_START && load->path && table_count(&image->modules) > 0)
-        return place_listed_module(image, load, ranges);
+    bool is_by_offset = load->anchor == PROFIO_ANCHOR_OFFSET && !image->pin;
+    return is_by_offset && is_archive(load->path) ? PLACE_INSIDE_OTHER : PLACED;
+}
+
+bool image_place(struct image *image, const struct load_record *load, struct image_ranges *ranges,
+                 enum placement *result)
+{
+    ranges->list.count = 0;
+    *result = check_file(image, load);
+    if (*result != PLACED || image->pieces.count == 0)
+        return true;
+    if (load->anchor == PROFIO_ANCHOR_OFFSET && !image->pin && image->kind != IMAGE_RELOCATABLE &&
+        image_has_code(image))
+        return place_by_offset(image, load, ranges, result);
+    if (load->anchor == PROFIO_ANCHOR_START && load->path &&
+        table_count(&image->functions.modules) > 0)
+        return place_listed_module(image, load, ranges, result);
     uint64_t bias;
-    enum placement result = choose_bias(image, load, &bias);
-    if (result != PLACED)
-        return result;
-    bool done = image->kind == IMAGE_RELOCATABLE ? place_sections(image, load, bias, ranges)
-                : image->may_be_other_boot       ? place_listed_kernel(image, load, bias, ranges)
-                                                 : place_segments(image, load, bias, ranges);
-    return done ? PLACED : PLACE_NO_MEMORY;
+    if (!choose_bias(image, load, &bias, result))
+        return false;
+    if (*result != PLACED)
+        return true;
+    return image->kind == IMAGE_RELOCATABLE     ? place_sections(image, load, bias, ranges)
+           : image->functions.may_be_other_boot ? place_listed_kernel(image, load, bias, ranges)
+                                                : place_segments(image, load, bias, ranges);
 }
 
 bool image_ranges_find_exact(const struct image_ranges *ranges, uint64_t address,

@@ -6,6 +6,16 @@
 
 #define HIGH_HALF 0xffffffff00000000u
 
+/* An address that is fixed for an image, whatever a capture says. */
+struct image_pin {
+    enum pin_kind {
+        PIN_ADDRESS, /* the user gave FILE@ADDR */
+        PIN_SLIDE,   /* the user gave FILE@+SLIDE, or a log gave the slide */
+        PIN_KALLSYMS /* a slide from kallsyms, which yields to one in the capture */
+    } kind;
+    uint64_t value;
+};
+
 /* A run-time address from `start` to `end`, less `bias`, is an address of the image. */
 struct image_range {
     uint64_t start, end, bias;
@@ -15,6 +25,7 @@ struct image_ranges {
     VECTOR(struct image_range) list;
 };
 
+/* What a capture says about how an image was loaded. */
 struct load_record {
     enum profio_anchor anchor;
     uint64_t address;
@@ -37,7 +48,6 @@ enum placement {
     PLACE_OTHER_BUILD,    /* its build id is not the capture's */
     PLACE_OFF_START,      /* it was placed, but has no function where a traced one starts */
     PLACE_DOUBTFUL,       /* it was placed, but the sampled addresses do not fit its code */
-    PLACE_NO_MEMORY
 };
 
 /* What a load shows of the file that ran, in the words of `image->target`. */
@@ -58,12 +68,16 @@ bool image_maps_data(const struct image *image, const struct load_record *load);
 /* How many of a module's pieces have a known place, if it was loaded at that address. */
 size_t image_placed_pieces(const struct image *image, uint64_t address);
 
-/* 0 if it has no pin. False when memory runs out. */
+/* These three return false when memory runs out. */
+
+bool image_set_pin(struct image *image, enum pin_kind kind, uint64_t value);
+
+/* The bias that the image's pin gives, or 0 if it has none. */
 bool image_pinned_bias(struct image *image, uint64_t *bias);
 
 /* Replaces `ranges`, whose items the caller frees. The user's pin overrides `load`. */
-enum placement image_place(struct image *image, const struct load_record *load,
-                           struct image_ranges *ranges);
+bool image_place(struct image *image, const struct load_record *load, struct image_ranges *ranges,
+                 enum placement *result);
 
 /* Finds a run-time address in placed ranges and gives the image's own. */
 bool image_ranges_find_exact(const struct image_ranges *ranges, uint64_t address,

@@ -9,12 +9,13 @@
 #include "symbols/files/sysroot.h"
 #include "symbols/sources/source_names.h"
 
-/* The search for one file. It goes on past those that are refused, and remembers the first. */
+/* The search for one file. It goes on past those that are refused, and remembers the first. The
+ * functions that take a search return false when memory runs out. */
 struct source_search {
     struct sources *sources;
     const struct source_file *file;
     struct source_text *text;
-    bool ended, failed; /* `failed`: memory ran out */
+    bool ended;
 };
 
 /* GNU as has stored the checksum with its bytes reversed. */
@@ -27,53 +28,50 @@ static bool has_checksum(struct bytes bytes, const uint8_t *checksum)
     return memcmp(digest, checksum, MD5_SIZE) == 0 || memcmp(reversed, checksum, MD5_SIZE) == 0;
 }
 
-static void record_result(struct source_search *search, const char *path,
+static bool record_result(struct source_search *search, const char *path,
                           enum source_refusal refusal)
 {
     struct source_text *text = search->text;
     search->ended |= refusal == SOURCE_NOT_REFUSED;
     if (text->path && refusal != SOURCE_NOT_REFUSED)
-        return;
+        return true;
     text->refusal = refusal;
     text->path = arena_copy_text(&search->sources->files.arena, path, strlen(path));
-    search->failed |= !text->path;
+    return text->path != NULL;
 }
 
-static void take_lines(struct source_search *search, const char *path, struct bytes bytes)
+static bool take_lines(struct source_search *search, const char *path, struct bytes bytes)
 {
     struct text_piece rest, line;
     enum profio_status status =
         lines_decode(bytes, path, &search->sources->files.arena, &rest, NULL);
-    search->failed |= status == PROFIO_ERROR_MEMORY;
     if (status != PROFIO_OK)
-        return;
-    record_result(search, path, SOURCE_NOT_REFUSED);
-    while (!search->failed && lines_next(&rest, &line))
-        search->failed = !vector_push(&search->text->lines, line);
+        return status != PROFIO_ERROR_MEMORY;
+    bool ok = record_result(search, path, SOURCE_NOT_REFUSED);
+    while (ok && lines_next(&rest, &line))
+        ok = vector_push(&search->text->lines, line);
+    return ok;
 }
 
-/* Works on a copy, since an editor may be saving the file. With the right checksum a file of any
- * name is the source, and whoever made the image had its text. */
-static void read_file(struct source_search *search, const char *path, bool has_source_name,
+/* Works on a copy, since an editor may be saving the file. A file with the right checksum is shown
+ * whatever its name is, because whoever made the image already had its text. */
+static bool read_file(struct source_search *search, const char *path, bool has_source_name,
                       bool is_in_place)
 {
     struct input input;
     context_note_opened(search->sources->context, path);
     enum profio_status status = input_open(&input, path, NULL, NULL);
-    search->failed |= status == PROFIO_ERROR_MEMORY;
     if (status != PROFIO_OK)
-        return;
+        return status != PROFIO_ERROR_MEMORY;
     const char *copy = arena_copy_text(&search->sources->files.arena,
                                        (const char *)input.bytes.data, input.bytes.size);
     struct bytes bytes = {(const uint8_t *)copy, input.bytes.size};
     search->text->edited_ns = is_in_place ? input.written_ns : 0;
     input_close(&input);
-    search->failed |= !copy;
     if (copy && search->file->checksum && !has_checksum(bytes, search->file->checksum))
-        record_result(search, path,
-                      has_source_name ? SOURCE_IS_OTHER_VERSION : SOURCE_IS_NO_SOURCE);
-    else if (copy)
-        take_lines(search, path, bytes);
+        return record_result(search, path,
+                             has_source_name ? SOURCE_IS_OTHER_VERSION : SOURCE_IS_NO_SOURCE);
+    return copy && take_lines(search, path, bytes);
 }
 
 static bool lies_inside(const char *real_path, const char *folder)
@@ -87,21 +85,21 @@ static bool lies_inside(const char *real_path, const char *folder)
 }
 
 /* `folder` is the one that the user gave, or NULL. A link counts by where it leads. */
-static void try_file(struct source_search *search, const char *folder, const char *path)
+static bool try_file(struct source_search *search, const char *folder, const char *path)
 {
     char real[PATH_MAX];
     struct stat file;
-    if (search->ended || search->failed || !input_is_plain_file(path) || !realpath(path, real) ||
+    if (search->ended || !input_is_plain_file(path) || !realpath(path, real) ||
         (folder && !lies_inside(real, folder)) || stat(real, &file) != 0)
-        return;
+        return true;
     bool has_source_name = is_source_name(real) || (folder && is_script_name(real));
     if ((has_source_name || search->file->checksum) && file.st_size <= MAX_SOURCE_SIZE)
-        read_file(search, path, has_source_name, !folder && !search->sources->context->sysroot);
-    else
-        record_result(search, path, SOURCE_IS_NO_SOURCE);
+        return read_file(search, path, has_source_name,
+                         !folder && !search->sources->context->sysroot);
+    return record_result(search, path, SOURCE_IS_NO_SOURCE);
 }
 
-static void try_mapped(struct source_search *search, const char *pair, const char *path)
+static bool try_mapped(struct source_search *search, const char *pair, const char *path)
 {
     const char *replacement = text_pair_value(pair);
     size_t length = (size_t)(replacement - 1 - pair);
@@ -114,24 +112,26 @@ static void try_mapped(struct source_search *search, const char *pair, const cha
     }
     bool is_relative = length == 0 && pair[0] != '/' && path[0] != '/';
     if (!is_relative && (strncmp(path, pair, length) != 0 || (path[length] != '/' && path[length])))
-        return;
+        return true;
     char mapped[PATH_MAX];
-    if (snprintf(mapped, sizeof mapped, "%.*s%s%s", folder_length(replacement), replacement,
-                 is_relative ? "/" : "", path + length) < PATH_MAX)
-        try_file(search, *replacement ? replacement : "/", mapped);
+    return snprintf(mapped, sizeof mapped, "%.*s%s%s", folder_length(replacement), replacement,
+                    is_relative ? "/" : "", path + length) >= PATH_MAX ||
+           try_file(search, *replacement ? replacement : "/", mapped);
 }
 
 /* Tries ever shorter ends of the path, down to the file's bare name. */
-static void try_folders(struct source_search *search, const char *path)
+static bool try_folders(struct source_search *search, const char *path)
 {
     for (const char *end = path; end && !search->ended; end = strchr(end + 1, '/')) {
         for (const char *const *folder = search->sources->folders; folder && *folder; folder++) {
             char joined[PATH_MAX];
             if (snprintf(joined, sizeof joined, "%.*s/%s", folder_length(*folder), *folder,
-                         end + (*end == '/')) < PATH_MAX)
-                try_file(search, *folder, joined);
+                         end + (*end == '/')) < PATH_MAX &&
+                !try_file(search, *folder, joined))
+                return false;
         }
     }
+    return true;
 }
 
 static bool lies_in_given_folder(const struct sources *sources, const char *real_path)
@@ -165,32 +165,36 @@ static bool leaves_given_folder(const struct sources *sources, const struct sour
     return has_entered && !is_inside;
 }
 
-static void try_as_compiled(struct source_search *search, const char *path)
+static bool try_as_compiled(struct source_search *search, const char *path)
 {
     char found[PATH_MAX];
-    if (!search->ended && sysroot_resolve(search->sources->context->sysroot, path, found))
-        try_file(search, NULL, found);
+    return search->ended || !sysroot_resolve(search->sources->context->sysroot, path, found) ||
+           try_file(search, NULL, found);
 }
 
-/* A build folder that is gone cannot be left through "..", so both spellings are tried. */
-static void find(struct source_search *search)
+/* A path with ".." fails if the build folder is gone, so it is also tried with that resolved. */
+static bool find(struct source_search *search)
 {
     const struct source_file *file = search->file;
     if (!*file->identity || strnlen(file->path, PATH_MAX) == PATH_MAX)
-        return;
-    bool has_two_forms = strcmp(file->path, file->identity) != 0;
-    for (const char *const *pair = search->sources->maps; pair && *pair; pair++) {
-        try_mapped(search, *pair, file->path);
-        if (has_two_forms)
-            try_mapped(search, *pair, file->identity);
-    }
-    try_folders(search, file->identity);
+        return true;
+    bool ok = true, has_one_form = strcmp(file->path, file->identity) == 0;
+    for (const char *const *pair = search->sources->maps; ok && pair && *pair; pair++)
+        ok = try_mapped(search, *pair, file->path) &&
+             (has_one_form || try_mapped(search, *pair, file->identity));
+    if (!ok || !try_folders(search, file->identity))
+        return false;
     if (search->ended ||
         (!search->sources->context->sysroot && leaves_given_folder(search->sources, file)))
-        return;
-    try_as_compiled(search, file->path);
-    if (has_two_forms)
-        try_as_compiled(search, file->identity);
+        return true;
+    return try_as_compiled(search, file->path) &&
+           (has_one_form || try_as_compiled(search, file->identity));
+}
+
+void sources_init(struct sources *sources, const struct symbol_context *context,
+                  const char *const *folders, const char *const *maps)
+{
+    *sources = (struct sources){.context = context, .folders = folders, .maps = maps};
 }
 
 struct source_version source_version_of(const struct source_file *file)
@@ -205,13 +209,10 @@ const struct source_text *sources_get(struct sources *sources, const struct sour
 {
     bool added;
     struct source_version version = source_version_of(file);
-    struct source_search search = {
-        sources, file,
-        table_get(&sources->files, &version, sizeof version, sizeof *search.text, &added), false,
-        false};
-    if (search.text && added)
-        find(&search);
-    return search.failed ? NULL : search.text;
+    struct source_text *text =
+        table_get(&sources->files, &version, sizeof version, sizeof *text, &added);
+    struct source_search search = {sources, file, text, false};
+    return text && (!added || find(&search)) ? text : NULL;
 }
 
 void sources_free(struct sources *sources)

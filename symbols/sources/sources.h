@@ -28,12 +28,15 @@ struct source_version {
 
 struct source_version source_version_of(const struct source_file *file);
 
-/* Set the first three and zero the rest. */
 struct sources {
     const struct symbol_context *context;
-    const char *const *folders, *const *maps; /* "OLD=NEW"; either list may be NULL */
+    const char *const *folders, *const *maps;
     struct table files;
 };
+
+/* Each of `maps` is "OLD=NEW". Both lists end with NULL or are NULL, and must outlast `sources`. */
+void sources_init(struct sources *sources, const struct symbol_context *context,
+                  const char *const *folders, const char *const *maps);
 
 /* A file that is missing or unreadable has no path and no lines, and one that is refused has no
  * lines. NULL when memory runs out. */

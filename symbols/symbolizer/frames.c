@@ -94,11 +94,11 @@ static bool choose_anywhere(struct finder *finder, struct choice *choice)
 
 static bool warn_of_other_build(struct profio_symbolizer *symbolizer)
 {
-    if (symbolizer->is_log && !symbolizer->has_warned_of_build)
-        warnings_add(&symbolizer->finder.context.warnings, "mismatched-image", SEVERE, NULL,
-                     "the log is from another build: %s", symbolizer->symbol.message);
-    symbolizer->has_warned_of_build |= symbolizer->is_log;
-    return true;
+    if (!symbolizer->is_log || symbolizer->has_warned_of_build)
+        return true;
+    symbolizer->has_warned_of_build = true;
+    return warnings_add(&symbolizer->finder.context.warnings, "mismatched-image", SEVERE, NULL,
+                        "the log is from another build: %s", symbolizer->symbol.message);
 }
 
 static bool explain_mismatch(struct profio_symbolizer *symbolizer, const struct choice *choice)
@@ -253,7 +253,7 @@ enum profio_status profio_symbolizer_next(struct profio_symbolizer *symbolizer,
         enum profio_status status = symbolizer_check_images(symbolizer, error);
         if (status != PROFIO_OK)
             return status;
-        if (!answer(symbolizer, &frame) || symbolizer->finder.context.warnings.failed)
+        if (!answer(symbolizer, &frame))
             return fail_memory(error);
         if (!symbolizer->is_log || !frame.is_register || symbolizer->symbol.image)
             return symbolizer_check_images(symbolizer, error);

@@ -12,9 +12,8 @@ enum {
 
 bool symbolizer_move_kernel(struct profio_symbolizer *symbolizer, uint64_t slide)
 {
-    symbolizer->kernel->pin = PIN_SLIDE;
-    symbolizer->kernel->pin_value = symbolizer->slide = slide;
-    return image_set_move(&symbolizer->finder.unmapped, symbolizer->kernel);
+    symbolizer->slide = slide;
+    return image_set_move(&symbolizer->finder.unmapped, symbolizer->kernel, slide);
 }
 
 /* What follows the two words, in either case, in the line; its text is NULL if they are not there.

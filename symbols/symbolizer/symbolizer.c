@@ -25,16 +25,16 @@ static enum profio_status load(struct profio_symbolizer *symbolizer,
         status = image_set_add(&finder->unmapped, finder->kernel, error);
     for (size_t i = 0; status == PROFIO_OK && i < finder->unmapped.list.count; i++) {
         struct image *image = finder->unmapped.list.items[i].image;
-        if (!image_load_symbols(image))
+        if (!image_load_symbols(image) ||
+            !image_warn_of_symbols(image, NULL, &finder->context.warnings))
             return fail_memory(error);
-        image_warn_of_symbols(image, NULL, &finder->context.warnings);
         if (image == finder->kernel || (!symbolizer->kernel && image->functions.has_text_symbol))
             symbolizer->kernel = image;
     }
     if (symbolizer->kernel && !image_pinned_bias(symbolizer->kernel, &symbolizer->given_slide))
         return fail_memory(error);
     symbolizer->slide = symbolizer->given_slide;
-    return finder->context.warnings.failed ? fail_memory(error) : status;
+    return status;
 }
 
 enum profio_status profio_symbolizer_open(const struct profio_image_options *options,
@@ -150,8 +150,9 @@ bool symbolizer_name(struct profio_symbolizer *symbolizer, struct image_address 
     function = function ? function : position_function(&position);
     if (!function)
         return explain_gap(symbolizer, where) && list_inlined(symbolizer, position.scope);
-    if (!position.line.file && where.image->elf && !symbolizer->finder.skips_lines)
-        image_warn_of_lines(where.image, &where.image->context->warnings);
+    if (!position.line.file && where.image->elf && !symbolizer->finder.skips_lines &&
+        !image_warn_of_lines(where.image, &where.image->context->warnings))
+        return false;
     symbol->symbol = function->name;
     symbol->function = demangle(where.image->context, function->name);
     symbol->offset = where.address - function->address;
@@ -189,8 +190,7 @@ enum profio_status profio_symbolizer_lookup(struct profio_symbolizer *symbolizer
         return status;
     struct image_address where;
     return symbolizer_find(symbolizer, address, false, &where) &&
-                   symbolizer_name(symbolizer, where, where.address) &&
-                   !symbolizer->finder.context.warnings.failed
+                   symbolizer_name(symbolizer, where, where.address)
                ? symbolizer_check_images(symbolizer, error)
                : fail_memory(error);
 }

@@ -26,8 +26,8 @@ struct check {
 /* The children of types are left out, as a walk for functions does. */
 static void compare_entries(struct check *check, Dwarf_Die *root)
 {
-    entries_start(&check->entries, root, dwarf_section_bytes(check->dwarf, "info"),
-                  dwarf_section_bytes(check->dwarf, "abbrev"), check->big_endian);
+    cr_assert(entries_start(&check->entries, root, dwarf_section_bytes(check->dwarf, "info"),
+                            dwarf_section_bytes(check->dwarf, "abbrev"), check->big_endian));
     Dwarf_Die path[256] = {*root};
     struct entry entry;
     size_t depth = 0, deepest = 0;
