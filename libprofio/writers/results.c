@@ -1,10 +1,12 @@
 /* Each public call computes its view, and hands that to the writer's format. */
+#include <profio/symbolizer.h>
+
 #include <errno.h>
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "base/options.h"
 #include "profile/filter.h"
-#include "symbols/symbolizer/symbolizer.h"
 #include "writers/writer.h"
 
 /* `can_hold` says whether the format has a function for the result. */
@@ -191,16 +193,18 @@ enum profio_status profio_write_log(struct profio_writer *writer,
                                     size_t size, struct profio_error *error)
 {
     struct arena converted = {0};
-    struct text_piece rest, line;
+    struct text_piece whole = {0}, line;
     enum profio_status status = begin(writer, writer->syntax->symbol, error);
     if (status == PROFIO_OK)
         status = lines_decode((struct bytes){(const uint8_t *)log, size}, "the log", &converted,
-                              &rest, error);
-    for (bool is_first = true; status == PROFIO_OK && lines_next(&rest, &line); is_first = false)
-        status = symbolizer_read_log(symbolizer, line, rest, is_first)
-                     ? write_log_line(writer, symbolizer, line,
-                                      (size_t)(rest.text - line.text) - line.length, error)
-                     : fail_memory(error);
+                              &whole, error);
+    for (struct text_piece rest = whole; status == PROFIO_OK && lines_next(&rest, &line);) {
+        status = profio_symbolizer_read_log(symbolizer, whole.text, whole.length,
+                                            (size_t)(line.text - whole.text), line.length, error);
+        if (status == PROFIO_OK)
+            status = write_log_line(writer, symbolizer, line,
+                                    (size_t)(rest.text - line.text) - line.length, error);
+    }
     arena_free(&converted);
     return status;
 }

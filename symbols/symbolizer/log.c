@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
 enum {
@@ -62,16 +63,22 @@ static bool take_slide(struct profio_symbolizer *symbolizer, struct text_piece l
     return symbolizer_move_kernel(symbolizer, slide);
 }
 
-bool symbolizer_read_log(struct profio_symbolizer *symbolizer, struct text_piece line,
-                         struct text_piece rest, bool is_first)
+enum profio_status profio_symbolizer_read_log(struct profio_symbolizer *symbolizer, const char *log,
+                                              size_t size, size_t offset, size_t length,
+                                              struct profio_error *error)
 {
+    if (offset > size || length > size - offset)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the line lies outside the log");
+    struct text_piece line = {log + offset, length},
+                      rest = {log + offset + length, size - offset - length};
     symbolizer->is_log = true;
     symbolizer->line = pasted_line_of(line, true);
     if (!symbolizer->kernel)
-        return true;
+        return PROFIO_OK;
     bool is_boot = starts_boot(line),
-         looks_ahead = is_first || is_boot || !symbolizer->has_looked_ahead;
+         looks_ahead = offset == 0 || is_boot || !symbolizer->has_looked_ahead;
     symbolizer->has_looked_ahead = after(line, "Kernel", "Offset:").text == NULL;
-    return (!is_boot || symbolizer_move_kernel(symbolizer, symbolizer->given_slide)) &&
-           (!looks_ahead || take_slide(symbolizer, line, rest));
+    bool ok = (!is_boot || symbolizer_move_kernel(symbolizer, symbolizer->given_slide)) &&
+              (!looks_ahead || take_slide(symbolizer, line, rest));
+    return ok ? PROFIO_OK : fail_memory(error);
 }

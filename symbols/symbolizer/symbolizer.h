@@ -46,9 +46,4 @@ bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason
 
 bool symbolizer_move_kernel(struct profio_symbolizer *symbolizer, uint64_t slide);
 
-/* Like profio_symbolizer_read, for a line of a log. `rest` is what follows it, as far as that is
- * known, and `is_first` says that this is more than was known before. */
-bool symbolizer_read_log(struct profio_symbolizer *symbolizer, struct text_piece line,
-                         struct text_piece rest, bool is_first);
-
 #endif

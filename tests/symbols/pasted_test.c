@@ -1,4 +1,6 @@
 /* Addresses as people paste them, and whole logs. */
+#include <profio/symbolizer.h>
+
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -247,4 +249,23 @@ Test(log, a_modules_frame_gets_the_line_of_its_call_and_the_counter_its_own)
         text(" report+%s [demo]\nRIP: 0010:report+%s [demo]\n", hex(offset), hex(offset));
     expect_text(pick(records("%s", ask(log, "--filter --module-dir \"$T\"")), "function line"),
                 "report 62; report 63");
+}
+
+Test(pasted, the_library_reads_a_line_of_a_log_with_the_slide_that_follows_it)
+{
+    const char *files[] = {write_file("map", MAP, strlen(MAP)), NULL};
+    const char log[] = " [<ffffffff82000110>]\nKernel Offset: 0x1000000 from 0xffffffff81000000\n";
+    struct profio_image_options options = {.size = sizeof options, .kernel_files = files};
+    struct profio_symbolizer *symbolizer;
+    const struct profio_symbol *symbol;
+    size_t size = strlen(log);
+    cr_assert_eq(profio_symbolizer_open(&options, &symbolizer, NULL), PROFIO_OK);
+    cr_assert_eq(profio_symbolizer_read_log(symbolizer, log, size, 0, strcspn(log, "\n"), NULL),
+                 PROFIO_OK);
+    cr_assert_eq(profio_symbolizer_next(symbolizer, &symbol, NULL), PROFIO_OK);
+    expect_text(symbol->function, "alpha");
+    cr_expect_eq(profio_symbolizer_next(symbolizer, &symbol, NULL), PROFIO_END);
+    cr_expect_eq(profio_symbolizer_read_log(symbolizer, log, size, 1, size, NULL),
+                 PROFIO_ERROR_ARGUMENT);
+    profio_symbolizer_close(symbolizer);
 }

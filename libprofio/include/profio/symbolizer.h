@@ -57,6 +57,14 @@ PROFIO_API enum profio_status profio_symbolizer_next(struct profio_symbolizer *s
                                                      const struct profio_symbol **symbol,
                                                      struct profio_error *error);
 
+/* Like profio_symbolizer_read, for a line of a kernel's oops or panic log. The line is the `length`
+ * bytes at `offset` in `log`, without its line ending. Give the lines in order, and as much of the
+ * log as there is, since Linux tells its slide last. A line at offset 0 starts a further part. */
+PROFIO_API enum profio_status profio_symbolizer_read_log(struct profio_symbolizer *symbolizer,
+                                                         const char *log, size_t size,
+                                                         size_t offset, size_t length,
+                                                         struct profio_error *error);
+
 /* NULL past the last. Files are read as they are needed, so a lookup can add more. */
 PROFIO_API const struct profio_warning *
 profio_symbolizer_warning(const struct profio_symbolizer *symbolizer, size_t index);
