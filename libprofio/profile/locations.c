@@ -7,7 +7,6 @@
 #include "base/pages.h"
 #include "profile/plans.h"
 #include "symbols/disassembly/calls.h"
-#include "symbols/disassembly/trampolines.h"
 #include "symbols/image/demangle.h"
 #include "symbols/names/load.h"
 

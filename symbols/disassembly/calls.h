@@ -14,4 +14,8 @@ enum verdict image_follows_call(const struct image *image, uint64_t return_addre
  * a trampoline rather than a return address. The symbols must be loaded. */
 bool image_may_start_function(const struct image *image, uint64_t address);
 
+/* Whether the address is that of a trampoline which is entered by a return, with no call before it:
+ * a signal's restorer, the end of a makecontext, or a return probe. The symbols must be loaded. */
+bool image_is_entered_by_return(const struct image *image, uint64_t return_address, bool in_kernel);
+
 #endif

@@ -173,7 +173,7 @@ static bool is_powerpc(const struct image *image)
     return image->machine == &machine_powerpc || image->machine == &machine_powerpc64;
 }
 
-/* Capstone's groups leave out some branches, so they serve only where the encodings are many. */
+/* Capstone's groups miss some branches, so they are used only for x86 and ARM. */
 static bool is_branch(const struct image *image, csh engine, const cs_insn *result)
 {
     if (image->machine == &machine_mips)
@@ -193,8 +193,7 @@ static bool is_branch(const struct image *image, csh engine, const cs_insn *resu
            cs_insn_group(engine, result, CS_GRP_BRANCH_RELATIVE);
 }
 
-/* Each takes its target as the last operand. Returns where that starts, or NULL if it is no number.
- */
+/* Reads a branch's target from its last operand. Returns that operand, or NULL if no number. */
 static char *read_target(struct instruction *instruction)
 {
     char *operand = strrchr(instruction->text, ' ');
@@ -208,7 +207,7 @@ static char *read_target(struct instruction *instruction)
     return operand;
 }
 
-/* A module's branch holds at most an addend, so as it stands it leads to the wrong place. */
+/* Applies a relocation. Until then, a branch in a module holds at most an addend. */
 static void apply_patch(const struct disassembler *disassembler, struct instruction *instruction)
 {
     const struct image *image = disassembler->image;
@@ -287,7 +286,7 @@ void disassembler_read(struct disassembler *disassembler, uint64_t address, uint
              result->op_str[0] ? " " : "", result->op_str);
     if (!is_branch(image, engine, result))
         return;
-    /* Capstone leaves out the target of a PowerPC branch to itself, as a module has them. */
+    /* Capstone omits the target of a PowerPC branch to itself, which is common in modules. */
     if (is_powerpc(image) && !strstr(result->op_str, "0x") &&
         (load_u32(result->bytes, image->big_endian) & 0xfffe) == 0)
         text_append(instruction->text, sizeof instruction->text, result->op_str[0] ? ", " : " ",

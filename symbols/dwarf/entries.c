@@ -38,7 +38,7 @@ static int compare_abbreviations(const void *left, const void *right)
     return a->code != b->code ? COMPARE(a->code, b->code) : COMPARE(a->first_step, b->first_step);
 }
 
-/* Those from a cut on are left out, so that their entries show as damage. */
+/* If the table is cut short, the rest is left out, and entries that use it count as damaged. */
 static bool read_abbreviations(struct entries *entries, struct cursor cursor)
 {
     entries->table.count = entries->steps.count = 0;
@@ -86,7 +86,7 @@ bool entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
     return true;
 }
 
-/* Compilers number them from 1. */
+/* Compilers number abbreviations from 1, so a search is seldom needed. */
 static const struct abbreviation *abbreviation_of(const struct entries *entries, uint64_t code)
 {
     size_t place = code <= entries->table.count && entries->table.items[code - 1].code == code

@@ -12,10 +12,10 @@ struct entry {
     Dwarf_Die die;
     unsigned tag;
     size_t depth;    /* 0 for the unit's own */
-    bool has_ranges; /* or a low address */
+    bool has_ranges; /* it has DW_AT_ranges or DW_AT_low_pc */
 };
 
-/* How to get past the entries of one abbreviation. */
+/* How to skip an entry that has this abbreviation. */
 struct abbreviation {
     uint64_t code;
     unsigned tag;
@@ -24,25 +24,25 @@ struct abbreviation {
     size_t rest; /* the bytes that follow the last step */
 };
 
-/* Some values of fixed size, and then one that has to be read. */
+/* A run of values with fixed sizes, followed by one value that has to be read. */
 struct skip_step {
     size_t skip;
     uint64_t form;
     bool is_sibling;
 };
 
-/* Zeroed, it is ready. It can be used for one unit after another. */
+/* A zeroed one is ready for entries_start. It can be used for one unit after another. */
 struct entries {
     VECTOR(struct abbreviation) table; /* by code */
     VECTOR(struct skip_step) steps;
-    const void *abbreviations; /* that those are from */
+    const void *abbreviations; /* the bytes that `table` was read from */
     struct encoding encoding;
 
     Dwarf_Die root;
     size_t root_position;
     struct cursor cursor; /* over the unit; failed if that is damaged */
     size_t depth;         /* of the next entry */
-    uint64_t sibling;     /* where that of the latest entry is; 0 if it does not say */
+    uint64_t sibling;     /* the position of the last entry's sibling, or 0 if unknown */
 };
 
 /* `info` and `abbreviations` are the sections that hold the unit of `root`. False when memory runs

@@ -26,14 +26,14 @@ static inline uint64_t cursor_leb128(struct cursor *cursor, bool is_signed)
     return value;
 }
 
-/* Or SIZE_VARIES, also for a form that is not known. */
+/* The size of a value in bytes, or SIZE_VARIES if that is not fixed or the form is unknown. */
 int form_size(uint64_t form, const struct encoding *encoding);
 
 /* Steps over a value, and gives it if it is a number. An unknown form fails the cursor. */
 uint64_t form_take(struct cursor *cursor, uint64_t form, const struct encoding *encoding);
 
-/* Takes the length that starts a table, and cuts the cursor to that, or fails it. Returns the size
- * of offsets in the table. */
+/* Reads the length that starts a table, and limits the cursor to it. Returns the size of offsets in
+ * the table. A length past the end fails the cursor. */
 unsigned cursor_enter_table(struct cursor *cursor);
 
 #endif

@@ -11,7 +11,7 @@ enum {
     COMPRESSION_ZSTD = 2
 };
 
-/* Versions of libdw differ in which of its two views of a section they take. */
+/* Replaces both the raw and the converted data, as libdw's versions differ in which they read. */
 static void replace_data(Elf_Scn *section, void *bytes, size_t size)
 {
     Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
@@ -51,8 +51,8 @@ static const char *decompress_zstd(struct dwarf_handle *handle, const struct ima
     return bytes ? NULL : "out of memory";
 }
 
-/* These are large, and libdw would unpack them. With the link in sight, it would search this host
- * for the shared file, and take one of any build. */
+/* Sections that libdw must not see. Most are large, and it would decompress them for nothing. Given
+ * .gnu_debugaltlink, it would search this host for the shared file and accept any build. */
 static bool is_hidden(const char *name)
 {
     static const char *const starts[] = {".debug_loc", ".debug_mac",   ".debug_frame",

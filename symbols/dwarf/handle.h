@@ -19,7 +19,7 @@ struct dwarf_handle {
 /* Returns the cause of a failure, or NULL; see memory_ran_out. Close the handle either way. */
 const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file);
 
-/* Part of opening a module. */
+/* Applies a module's relocations to its DWARF. Returns the cause of a failure, or NULL. */
 const char *dwarf_handle_relocate(const struct dwarf_handle *handle, const struct image *file);
 
 /* The bytes of .debug_NAME as libdw has them, which may be in a .dwo file; or none. */

@@ -15,7 +15,7 @@ enum {
     LEAST_BYTE_BUDGET = 1 << 22,
     NEAR_AHEAD = 2,
     FAR_AHEAD = 4,
-    UNITS_FOR_A_READER = 4 /* fewer do not pay for its handle */
+    UNITS_FOR_A_READER = 4 /* fewer are not worth opening another libdw handle */
 };
 
 struct query {
@@ -24,7 +24,7 @@ struct query {
     struct position answer;
 };
 
-/* To go through the questions by address, and so unit by unit. */
+/* Orders the queries by address, so that they are answered unit by unit. */
 struct sorted_query {
     uint64_t address;
     struct query *query;
@@ -39,7 +39,7 @@ struct dwarf_index {
     size_t reader_count;
 
     VECTOR(struct query) expected;
-    VECTOR(struct sorted_query) sorted; /* once those are answered */
+    VECTOR(struct sorted_query) sorted; /* empty until the expected queries are answered */
     size_t next_expected;
     bool has_warned_of_damage, has_warned_of_split;
 };
@@ -96,7 +96,8 @@ bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_inde
     return open_shared_file(index);
 }
 
-/* The sections are decompressed and relocated already. Where this fails, the others do the work. */
+/* Opens a handle for one more thread, on sections that are already decompressed and relocated. A
+ * failure does no harm, since the other readers do the work. */
 static bool add_reader(struct dwarf_index *index)
 {
     struct dwarf_reader reader = {.source = &index->source};
@@ -128,7 +129,7 @@ static bool find_unit(struct dwarf_index *index, struct query *query)
     return !span || query->unit;
 }
 
-/* Whether the unit is that reader's. It goes to the first that comes to it. */
+/* Whether the unit belongs to this reader. It goes to the first reader that claims it. */
 static bool claim(struct unit *unit, struct dwarf_reader *reader)
 {
     struct dwarf_reader *owner = unit->reader;
@@ -218,7 +219,7 @@ static bool warn(struct dwarf_index *index, const struct unit *unit)
         index->source.file->path);
 }
 
-/* The answers lie all over memory, so those to come are asked for early. */
+/* The answers are scattered in memory, so the next few are prefetched. */
 static struct query take_expected(struct dwarf_index *index)
 {
     const struct query *next = &index->expected.items[index->next_expected++];

@@ -13,7 +13,7 @@ bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_inde
 /* See image_expect_position. */
 bool dwarf_index_expect(struct dwarf_index *index, uint64_t address);
 
-/* Sets only what it finds. */
+/* Parts of the position that are unknown are left as zeros. */
 bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct position *position);
 
 void dwarf_index_close(struct dwarf_index *index);

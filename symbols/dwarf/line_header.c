@@ -67,7 +67,7 @@ static const char *take_name(struct list_reader *list_reader, uint64_t form)
     return section.size > 0 ? cursor_string(&cursor) : NULL;
 }
 
-/* Where only some files have one, the others get zeros. */
+/* If only some files have a checksum, the others have zeros. */
 static const uint8_t *take_checksum(struct cursor *cursor)
 {
     static const uint8_t none[MD5_SIZE];

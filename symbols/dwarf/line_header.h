@@ -16,10 +16,10 @@ struct line_header {
 struct listed_file {
     const char *folder, *name; /* either may be NULL; so is a folder that is the compiler's own */
     const uint8_t *checksum;   /* its MD5, or NULL */
-    const struct source_file *source; /* for the caller */
+    const struct source_file *source; /* NULL; the caller may cache its lookup here */
 };
 
-/* By their numbers. Zeroed, it is empty; free(list.items) ends it. */
+/* The files, indexed by their numbers. A zeroed list is empty; free(list.items) frees it. */
 struct listed_files {
     VECTOR(struct listed_file) list;
 };
@@ -31,8 +31,7 @@ struct string_sections {
 /* False if the table at the cursor is damaged. */
 bool line_header_read(struct line_header *header, struct cursor table);
 
-/* Leaves the list empty if it is damaged, or has names in another file. False when memory runs out.
- */
+/* Leaves the list empty if it is damaged or its names are elsewhere. False when memory runs out. */
 bool line_header_list_files(const struct line_header *header, const struct string_sections *strings,
                             struct listed_files *files);
 

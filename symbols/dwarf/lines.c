@@ -1,4 +1,4 @@
-/* A unit's files and lines. */
+/* Reads a unit's table of files and its line table. */
 #include "symbols/dwarf/unit.h"
 
 #include <dwarf.h>
@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-/* False if the unit has no table. Sets `is_sound` if it has one. */
+/* False if the unit has no line table. Otherwise `is_sound` says whether its header is valid. */
 static bool read_header(struct dwarf_source *source, Dwarf_Die *unit, struct line_header *header,
                         bool *is_sound)
 {
@@ -22,7 +22,7 @@ static bool read_header(struct dwarf_source *source, Dwarf_Die *unit, struct lin
     return true;
 }
 
-/* libdw lists those of units in other files, and those whose names are there. */
+/* Falls back on libdw if the unit, or the names of its files, are in another ELF file. */
 static bool list_files(struct dwarf_reader *reader, Dwarf_Die *unit, struct listed_files *files)
 {
     struct line_header header;
@@ -96,7 +96,7 @@ bool unit_read_lines(struct unit *unit)
     return true;
 }
 
-/* Only a function's entry, or code written in assembly, shows that a sequence at 0 is real. */
+/* A sequence at address 0 is real only if a function lies there or the unit is assembly code. */
 static bool is_real(struct unit *unit, const struct sequence *sequence,
                     const struct scope *function)
 {

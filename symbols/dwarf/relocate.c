@@ -12,7 +12,7 @@ static const struct relocation_kind *kind_of(const struct machine *machine, unsi
     return NULL;
 }
 
-/* Without addends, the place holds its own. */
+/* In a table without addends, the addend is the value that is already in place. */
 static void apply(const struct relocation_kind *kind, bool has_addends, bool big_endian,
                   uint8_t *place, uint64_t value)
 {
@@ -27,7 +27,7 @@ static void apply(const struct relocation_kind *kind, bool has_addends, bool big
         place[big_endian ? size - 1 - i : i] = (uint8_t)value;
 }
 
-/* Those that lead to data do not matter here. */
+/* Skips relocations that point to data, since only the addresses of code matter here. */
 static const char *relocate_section(const struct elf_relocations *list, Elf_Data *data)
 {
     const struct image *file = list->image;

@@ -9,7 +9,7 @@ enum {
     DEEPEST_ENTRY = 1 << 10
 };
 
-/* Firmware can have real code at 0. That starts and ends with a function. */
+/* Firmware can have real code at 0. Such a range starts and ends where functions do. */
 bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start, uint64_t end)
 {
     const struct function_table *functions = &source->image->functions;

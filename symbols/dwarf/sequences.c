@@ -10,8 +10,8 @@ struct line_state {
     size_t first_row; /* of the open sequence */
 };
 
-/* Of the rows at one address only the last holds, and a row that repeats a line adds nothing. The
- * first of a sequence stays, as it tells which function that is of. */
+/* Of several rows at one address only the last counts, and a row that repeats a line is dropped.
+ * The first row of a sequence is always kept, because it shows which function that belongs to. */
 static inline bool add_row(struct line_state *state)
 {
     struct sequences *sequences = state->sequences;

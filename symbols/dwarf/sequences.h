@@ -12,7 +12,7 @@ struct line_row {
 
 struct sequence {
     uint64_t start, end;
-    uint64_t reach; /* the highest end up to and with this one */
+    uint64_t reach; /* the highest end of this and all earlier sequences */
     size_t first_row, row_count;
 };
 
@@ -23,7 +23,7 @@ struct sequences {
     bool is_cut;
 };
 
-/* Reads the whole sequences of a table. False when memory runs out. */
+/* Reads every complete sequence of a line table. False when memory runs out. */
 bool sequences_read(struct sequences *sequences, const struct line_header *header);
 
 /* The row in effect at an address of the sequence. */

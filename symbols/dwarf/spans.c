@@ -1,4 +1,4 @@
-/* Cuts the addresses at every start and end, and hands out the pieces from the last span back. */
+/* Cuts the address space at every start and end. The spans claim the pieces, last span first. */
 #include "symbols/dwarf/spans.h"
 
 #include "base/macros.h"
@@ -38,7 +38,8 @@ static bool cut(struct pieces *pieces, const struct span_map *map)
     return true;
 }
 
-/* The last piece marks an end only, and stays free. */
+/* Finds the first unclaimed piece from `index` on. The last piece is an end marker, and always
+ * free. */
 static size_t first_free(struct piece *items, size_t index)
 {
     while (items[index].next_free != index)

@@ -8,7 +8,7 @@
 #include "symbols/image/demangle.h"
 
 enum {
-    RANGES_AT_ONCE = 32 /* are counted, so that threads seldom meet there */
+    RANGES_AT_ONCE = 32 /* ranges are charged in batches, so that threads seldom contend */
 };
 
 void damage_note(struct damage *damage, const char *part, uint64_t offset)
@@ -48,7 +48,7 @@ static uint32_t number_of(Dwarf_Attribute *attribute)
     return dwarf_formudata(attribute, &number) == 0 && number <= UINT32_MAX ? (uint32_t)number : 0;
 }
 
-/* An attribute that comes from another unit counts in that unit's table of files. */
+/* A file number that is inherited from another unit refers to that unit's table of files. */
 static bool read_line(struct dwarf_reader *reader, Dwarf_Die *die, unsigned file_name,
                       unsigned line_name, struct source_line *line)
 {
@@ -98,7 +98,7 @@ static bool describe_inlined(struct dwarf_reader *reader, struct scope *scope, D
     return read_line(reader, die, DW_AT_call_file, DW_AT_call_line, &scope->called);
 }
 
-/* A function in several pieces gets none, since an offset in it would mean nothing. */
+/* Records the function's extent, unless it is in several pieces, where an offset means nothing. */
 static void set_function(const struct dwarf_source *source, struct scope *scope, Dwarf_Die *die)
 {
     Dwarf_Addr start, end;
@@ -131,7 +131,7 @@ static bool name_scopes(struct unit *unit, size_t index, const struct scope **li
     return true;
 }
 
-/* libdw would open whatever is there, and wait for ever on a FIFO. */
+/* Checks the .dwo file first, because libdw opens whatever is there and would hang on a FIFO. */
 static bool has_plain_split_file(Dwarf_Die *unit)
 {
     const char *name = dwarf_text_of(unit, DW_AT_dwo_name),
@@ -161,7 +161,7 @@ static bool read_unit(struct unit *unit)
     /* An earlier attempt may have run out of memory half way. */
     unit->scopes.count = unit->spans.list.count = 0;
     unit->sequences.list.count = unit->sequences.rows.count = 0;
-    dwarf_errno(); /* forgets what another unit left */
+    dwarf_errno(); /* clears the error that another unit may have left */
     if (!dwarf_offdie(unit->reader->dwarf, unit->offset, &unit->die)) {
         damage_note(&unit->damage, "the unit", unit->offset);
         return !memory_ran_out();

@@ -11,7 +11,7 @@
 #include "symbols/dwarf/spans.h"
 #include "symbols/image/position.h"
 
-/* What all units of an image share. Only the last two change while they are read. */
+/* What all units of an image share. Only the last two fields change while units are read. */
 struct dwarf_source {
     struct image *image, *file;
     struct dwarf_handle handle;
@@ -26,23 +26,23 @@ struct dwarf_source {
  * a unit stays with the reader that it started with. */
 struct dwarf_reader {
     struct dwarf_source *source;
-    Dwarf *dwarf, *shared; /* the second is of what dwz took out, or NULL */
+    Dwarf *dwarf, *shared; /* `shared` is the file that dwz made, or NULL */
     struct entries entries;
-    struct table files;   /* a Dwarf_CU, to its struct listed_files */
-    struct table origins; /* the address of an abstract entry, to what it says */
+    struct table files;   /* maps a Dwarf_CU to its struct listed_files */
+    struct table origins; /* maps the address of an abstract entry to its struct scope */
     struct arena arena;
 };
 
-/* Its `part` is NULL if there is none. */
+/* Says what could not be read. `part` is NULL if there is no damage. */
 struct damage {
     const char *part, *cause;
     uint64_t offset;
 };
 
-/* Named only when an address lands in it. */
+/* A function or an inlined copy. Its name is read only when an address lands in it. */
 struct unit_scope {
     Dwarf_Die die;
-    size_t outer; /* an index plus 1, or 0 */
+    size_t outer; /* the index of the enclosing scope plus 1, or 0 if there is none */
     const struct scope *named;
 };
 
@@ -58,29 +58,29 @@ struct unit {
     struct sequences sequences;
 };
 
-/* Keeps the first, with libdw's last error. */
+/* Records damage with libdw's last error, unless some is recorded already. */
 void damage_note(struct damage *damage, const char *part, uint64_t offset);
 
-/* Counts the bytes of a line table or a list of ranges. False once they far exceed the sections',
- * as where all entries name one long list. */
+/* Charges the bytes of a line table or a range list. False once the total far exceeds the size of
+ * the sections, as it does in a hostile file where all entries name one long list. */
 bool dwarf_spend_budget(struct dwarf_source *source, size_t size);
 
-/* Zeroed to start. */
+/* Iterates over the ranges of an entry, starting from zeros. */
 struct range_walk {
-    ptrdiff_t next; /* negative at damage, or past the allowance */
+    ptrdiff_t next; /* negative after damage, or once the byte budget is spent */
     size_t count;
     Dwarf_Addr base, start, end;
 };
 
 bool dwarf_next_range(struct dwarf_source *source, Dwarf_Die *die, struct range_walk *walk);
 
-/* False for code that the linker discarded, which keeps its entries, at 0 or far outside. */
+/* False for code that the linker discarded. Its entries remain, at address 0 or far away. */
 bool dwarf_range_is_real(const struct dwarf_source *source, uint64_t start, uint64_t end);
 
-/* Of the entry, or of one that it refers to; or NULL. */
+/* A string attribute of the entry or of one that it refers to; or NULL. */
 const char *dwarf_text_of(Dwarf_Die *die, unsigned name);
 
-/* Its linkage name, or else its name; or NULL. */
+/* The entry's linkage name, or else its plain name, or NULL. */
 const char *dwarf_symbol_of(Dwarf_Die *die);
 
 /* The next five return false when memory runs out. */

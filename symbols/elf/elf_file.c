@@ -27,7 +27,7 @@ static bool table_fits(const struct image *image, uint64_t offset, uint64_t coun
     return count == 0 || (offset <= file_size && count * size <= file_size - offset);
 }
 
-/* Counts bytes that a part or a name takes up. False once they far exceed the file's. */
+/* Counts the bytes of a section, segment or name. False once the total far exceeds the file's. */
 static bool use_bytes(const struct image *image, uint64_t size)
 {
     uint64_t most = (uint64_t)MAX_OVERLAP * image->input.bytes.size;
@@ -44,7 +44,7 @@ bool elf_use_name(struct image *image, const char *name)
     return false;
 }
 
-/* Work is done for each of these parts, so those that share their bytes would multiply it. */
+/* Each section and segment costs work, so many that overlap would multiply the work. */
 static enum profio_status check_part(const struct image *image, uint64_t offset, uint64_t size,
                                      struct profio_error *error)
 {
@@ -188,7 +188,7 @@ static const uint8_t *unless_blank(struct bytes code)
     return NULL;
 }
 
-/* Overlays share addresses, and so may the sections of a damaged file. The first keeps them. */
+/* Overlays share addresses, and so may the sections of a damaged file. The first section wins. */
 static void drop_overlaps(struct image *image)
 {
     size_t kept = 0;

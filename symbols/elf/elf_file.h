@@ -10,7 +10,7 @@ struct elf_section {
     Elf_Scn *handle;
     GElf_Shdr header;
     const char *name; /* never NULL */
-    uint64_t address; /* where the image's numbering puts it */
+    uint64_t address; /* among the image's addresses; a module's layout sets it */
     bool loaded;
 };
 
@@ -19,7 +19,7 @@ struct elf_file {
     GElf_Ehdr header;
     VECTOR(struct elf_section) sections; /* by index */
     VECTOR(GElf_Phdr) segments;
-    struct table indirect; /* the address of an indirect function's resolver, to its name */
+    struct table indirect; /* maps the address of an ifunc's resolver to its name */
     uint64_t used_bytes;   /* by parts and names; see elf_use_name */
     uint64_t first_bytes;  /* their hash when the file was opened */
 
@@ -47,7 +47,8 @@ struct elf_relocation {
 /* Reads the headers from `image->input`. */
 enum profio_status elf_file_open(struct image *image, struct profio_error *error);
 
-/* Counts a name's bytes. Once they far exceed the file's, it sets the image's fault and fails. */
+/* Counts a name's bytes. Once the total far exceeds the file's size, it sets the fault of the
+ * symbol table and returns false. That bounds the work for a hostile file. */
 bool elf_use_name(struct image *image, const char *name);
 
 /* Each gives NULL if there is none, and the first if there are several. */
@@ -70,10 +71,10 @@ void elf_module_copy_layout(struct image *file, const struct image *model);
 
 bool is_linux_module(const struct image *image);
 
-/* The part of that for Linux. It sets `unplaced_pieces`. */
+/* The layout of Linux's loader. It also sets `unplaced_pieces`. */
 bool linux_module_lay_out(struct image *image);
 
-/* The part of that for FreeBSD. A section of code whose place is not certain is left unloaded. */
+/* The layout of FreeBSD's loader. A code section whose place is uncertain is left unloaded. */
 bool freebsd_module_lay_out(struct image *image);
 
 /* The __FreeBSD_version that a module was built for, or 0 if that cannot be read. */
@@ -84,7 +85,7 @@ bool elf_relocations_open(struct elf_relocations *list, const struct image *imag
                           const struct elf_section *section);
 struct elf_relocation elf_relocation_at(const struct elf_relocations *list, size_t index);
 
-/* Empty if the notes hold none. */
+/* The build id in a list of notes; empty if there is none. */
 struct bytes elf_build_id_in(struct bytes notes, bool big_endian, uint64_t alignment);
 
 /* Sets `image->build_id`, if the notes hold one. False when memory runs out. */

@@ -9,7 +9,7 @@ enum {
     FIRST_RELEASE_WITH_RELOCATABLE_MODULES = 500000
 };
 
-/* In this order, so that the lesser of two answers is whether both hold. */
+/* The order matters: the minimum of two answers is their logical AND. */
 enum answer {
     NO,
     MAYBE,
@@ -95,8 +95,8 @@ static enum answer loads(const struct image *image, const struct elf_section *se
     return text_starts_with(section->name, ".debug") ? MIN_OF(answer, MAYBE) : answer;
 }
 
-/* Says that there is code with no name from `start` to the end of the last piece. Its samples then
- * count for the module, and not as signs of another build. */
+/* Records unnamed code from `start` to the end of the last piece. Its samples then count for the
+ * module, and are not taken as signs of another build. */
 static bool add_unnamed_code(struct image *image, uint64_t start)
 {
     for (size_t i = image->pieces.count; i-- > 0;) {
@@ -108,8 +108,8 @@ static bool add_unnamed_code(struct image *image, uint64_t start)
     return vector_push(&image->code, (struct image_code){start, image->highest - start, NULL});
 }
 
-/* The module's own addresses are those with every doubtful section loaded. `least` follows the
- * layout with none of them. All others lie between, so code is certain where the two agree. */
+/* The module's addresses assume that every doubtful section is loaded, and `least` tracks the
+ * layout with none of them. The real one lies between, so a place is certain if the two agree. */
 static bool place_section(struct image *image, struct elf_section *section, enum answer is_loaded,
                           uint64_t *least)
 {

@@ -1,7 +1,6 @@
 /* Lays out a module as Linux's loader does: the code first, in the order of its sections. On most
  * machines the loader also makes room for stubs, in amounts that depend on the kernel's version,
- * its configuration and the CPU. Only the code ahead of that room has a place that can be computed.
- */
+ * its configuration and the CPU. Only the code before that room has a computable place. */
 #include "symbols/elf/elf_file.h"
 
 #include <string.h>
@@ -11,7 +10,7 @@
 enum {
     SECTION_ARM_INDEX = 0x70000001,
     AARCH64_PAGE_ADDRESS = 275, /* the relocation of ADRP; the next is its unchecked form */
-    MOST_RELOCATION_TABLES = 64 /* that are searched for, each through all sections */
+    MOST_RELOCATION_TABLES = 64 /* limits the searches, which each visit all sections */
 };
 
 bool is_linux_module(const struct image *image)
@@ -20,7 +19,7 @@ bool is_linux_module(const struct image *image)
            elf_section_named(image, ".gnu.linkonce.this_module");
 }
 
-/* Its vermagic lists "mod_unload" if the kernel can do that. */
+/* Whether the module can never be unloaded. Otherwise its vermagic has "mod_unload". */
 static bool is_permanent(const struct image *image)
 {
     struct cursor info =
@@ -31,8 +30,8 @@ static bool is_permanent(const struct image *image)
     return false;
 }
 
-/* Start-up code gets a block of its own, which is soon freed, except on 64-bit PowerPC. So does the
- * code for unloading, if there is none. */
+/* Whether a section stays in the module's main block. Start-up code goes to a block that is soon
+ * freed, except on 64-bit PowerPC. So does the exit code of a module that cannot be unloaded. */
 static bool is_kept(const struct image *image, const char *name, bool keeps_exit_code)
 {
     return (image->machine == &machine_powerpc64 || !text_starts_with(name, ".init")) &&
@@ -52,8 +51,7 @@ static bool is_sized_by_loader(const struct image *image, const struct elf_secti
            !strstr(section->name, ".init");
 }
 
-/* On a Cortex-A53, the loader aligns a section further, to keep each ADRP from the end of a page.
- */
+/* On a Cortex-A53, the loader aligns a section further, to keep each ADRP off a page's end. */
 static bool may_be_realigned(const struct image *image, size_t index, uint64_t address)
 {
     if (image->machine != &machine_aarch64 || address % USUAL_PAGE == 0)
@@ -88,7 +86,7 @@ static bool takes_room(const struct elf_section *section)
     return section->header.sh_flags & SHF_ALLOC && section->header.sh_size > 0;
 }
 
-/* Only the kept code becomes pieces, which an address for the module then places. */
+/* Only the code of the main block becomes pieces, since the module's address places only that. */
 bool linux_module_lay_out(struct image *image)
 {
     bool keeps_exit_code = !is_permanent(image), is_certain = image->machine != &machine_parisc;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    MOST_UNMATCHED = 64 /* sections, each of which costs a search to the end */
+    MOST_UNMATCHED = 64 /* sections with no match; each costs a search of all the rest */
 };
 
 bool elf_module_lay_out(struct image *image)

@@ -1,7 +1,7 @@
-/* elftoolchain's libelf has no gelf_getnote. */
+/* Finds the build id. Notes are read from the bytes, as elftoolchain has no gelf_getnote. */
 #include "symbols/elf/elf_file.h"
 
-#include <string.h>
+#include "base/text.h"
 
 enum {
     NOTE_BUILD_ID = 3
@@ -33,8 +33,10 @@ static bool read_notes(struct image *image, uint64_t offset, uint64_t size, uint
         elf_build_id_in(bytes_part(image->input.bytes, offset, size), image->big_endian, alignment);
     if (image->build_id || id.size == 0)
         return true;
-    image->build_id = build_id_text(&image->arena, id);
-    return image->build_id != NULL;
+    char *text = arena_alloc(&image->arena, 2 * id.size + 1);
+    if (text)
+        text_from_bytes(text, id.data, id.size);
+    return (image->build_id = text) != NULL;
 }
 
 /* A separate debug file has its notes in sections only, and a stripped program in segments. */

@@ -8,8 +8,8 @@
 
 struct stubs {
     struct image *image;
-    struct table slots;            /* address, to the name of what it holds */
-    const struct elf_section *got; /* from which i386 stubs count; or NULL */
+    struct table slots;            /* maps the address of a GOT slot to the name of its function */
+    const struct elf_section *got; /* the base that i386 stubs use, or NULL */
 };
 
 static bool add_stub(struct image *image, const char *name, uint64_t address, uint64_t size)

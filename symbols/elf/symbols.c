@@ -50,7 +50,7 @@ static const char *powerpc_name(struct image *image, const char *name, enum symb
                    name[0] == '.' && name[1]);
 }
 
-/* Of several names, the first with the fewest underscores. */
+/* Records the name of an ifunc's resolver. The first with the fewest leading underscores wins. */
 static bool note_indirect(const struct image *image, const struct raw_symbol *symbol)
 {
     uint64_t address = symbol->address + image->elf->shift;
@@ -155,7 +155,7 @@ bool elf_follow_descriptor(const struct image *image, const struct elf_section *
     return !cursor.failed;
 }
 
-/* For a symbol whose section is not known. */
+/* Adds a symbol whose section is not known, if its address is in code. */
 static bool add_by_address(struct image *image, const GElf_Sym *symbol, const char *name)
 {
     if (!is_function(symbol) || symbol->st_shndx == SHN_UNDEF)
@@ -198,7 +198,7 @@ static Elf_Data *extended_indexes(const struct elf_file *elf, size_t table)
     return NULL;
 }
 
-/* Half of a kernel's symbols are, and their names need not be read. */
+/* Half of a kernel's symbols are data, and their names need not be read. */
 static bool is_data(const struct image *image, const GElf_Sym *symbol, size_t index)
 {
     const struct elf_section *section = elf_section_at(image, index);
@@ -255,7 +255,7 @@ bool elf_file_read_symbols(struct image *image)
     }
     bool ok = has_symtab || has_dynsym || image->elf->stripped ||
               elf_file_read_dynamic(image, add_by_address);
-    /* With only some of them, one that has no size would reach over the others. */
+    /* If some symbols were lost, one that has no size would cover their code. */
     for (size_t i = 0; image->functions.fault != fault && i < image->functions.raw.count; i++)
         if (image->functions.raw.items[i].size == 0)
             image->functions.raw.items[i].limit = 0;

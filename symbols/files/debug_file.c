@@ -30,8 +30,7 @@ bool image_has_dwarf(const struct image *file)
     return file->elf && elf_section_bytes(file, elf_debug_section(file, "info")).size > 0;
 }
 
-/* Reads the name that starts a .gnu_debuglink or .gnu_debugaltlink. NULL if there is no valid one.
- */
+/* Reads the name that starts a .gnu_debuglink or .gnu_debugaltlink. NULL if none is valid. */
 static const char *read_link(const struct image *file, const char *section, struct cursor *rest)
 {
     struct bytes bytes = elf_section_bytes(file, elf_section_named(file, section));

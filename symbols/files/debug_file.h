@@ -26,8 +26,8 @@ void debug_file_adopt(struct image *image, struct image *file);
 /* The image itself or its debug file, whichever has DWARF; or NULL. */
 struct image *debug_file_with_dwarf(struct image *image);
 
-/* Finds the file of entries that dwz took out of `file` to share them, as its .gnu_debugaltlink
- * names it. `name` is NULL if there is no such link. False when memory runs out. */
+/* Finds the file into which dwz moved the DWARF that `file` shares with others. `name` gets the
+ * path in its .gnu_debugaltlink, or NULL if it has none. False when memory runs out. */
 bool debug_file_find_shared(const struct image *file, const char **name, struct found_image *found);
 
 #endif

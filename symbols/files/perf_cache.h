@@ -1,6 +1,5 @@
 /* perf's build-id cache, ~/.debug, where `perf record` keeps a copy of each file that ran. Each of
- * the user's folders of debug files may be such a cache too. All return false when memory runs out.
- */
+ * the user's folders of debug files may be a cache too. All return false when memory runs out. */
 #ifndef SYMBOLS_FILES_PERF_CACHE_H
 #define SYMBOLS_FILES_PERF_CACHE_H
 

@@ -4,7 +4,7 @@
 
 #include "base/md5.h"
 
-/* Drops "." and doubled slashes. To drop "folder/.." too is wrong where the folder is a link. */
+/* Drops "." and doubled slashes. Also dropping "folder/.." is wrong if the folder is a link. */
 static void normalize_path(char *path, bool drops_parents)
 {
     char *start = path + (path[0] == '/'), *end = start, *floor = start;
@@ -40,7 +40,7 @@ const struct source_file *context_source_file(struct symbol_context *context,
         if (parts[i])
             end = stpcpy(stpcpy(end, parts[i]), i + 1 < count ? "/" : "");
     normalize_path(whole, false);
-    /* Two versions of a file are two entries, with one identity. */
+    /* The checksum is part of the key, so two versions of a file share only their identity. */
     size_t length = strlen(whole);
     if (checksum)
         memcpy(whole + length + 1, checksum, MD5_SIZE);

@@ -13,7 +13,7 @@ struct source_file {
 
 struct symbol_context {
     const char *sysroot;      /* or NULL */
-    const char *real_sysroot; /* without links, and "" for "/" */
+    const char *real_sysroot; /* with links resolved; "" if the sysroot is "/" */
     const char **debug_dirs;
     const char *home; /* the user's, or NULL */
     bool demangles;
@@ -26,12 +26,12 @@ struct symbol_context {
     struct table kernel_listings; /* by path, each kallsyms that was opened, or NULL */
     struct table demangled, files;
     struct table strings;     /* interned, so that a pointer identifies them */
-    struct warnings warnings; /* of what is read only when it is needed */
+    struct warnings warnings; /* from the symbols and DWARF that are read on demand */
     struct arena arena;
 };
 
-/* The file whose path has those parts, of which all but the last may be NULL. So may `checksum`.
- * NULL when memory runs out. */
+/* Interns the file whose path is the parts joined by slashes. `checksum` and all parts but the last
+ * may be NULL. Returns NULL when memory runs out. */
 const struct source_file *context_source_file(struct symbol_context *context,
                                               const char *const *parts, size_t count,
                                               const uint8_t *checksum);

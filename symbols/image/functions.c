@@ -15,7 +15,7 @@ bool is_assembler_label(const char *name)
     return name[0] == '$' || (name[0] == '.' && name[1] == 'L');
 }
 
-/* Linker scripts put these behind the code that they bound. */
+/* Linker scripts put these symbols at the end of a region of code. */
 static bool is_end_marker(const char *name)
 {
     static const char *const names[] = {"etext", "einittext", "eexittext", "edata", "init_end"};
@@ -31,7 +31,7 @@ static bool is_end_marker(const char *name)
            text_ends_with(name, "_thunk_end");
 }
 
-/* Only decides between aliases, so it may take a real function for a marker. */
+/* This only ranks aliases, so it does no harm if it takes a real function for a marker. */
 static bool looks_like_marker(const char *name)
 {
     static const char *const names[] = {"_text", "_stext", "_sinittext", "_ftext", "btext"};
@@ -56,7 +56,7 @@ bool functions_add(struct function_table *table, struct raw_symbol symbol)
     return vector_push(&table->raw, symbol);
 }
 
-/* Lower for the name that a programmer would have written. */
+/* The rank is lowest for the name that a programmer would have written. */
 static unsigned alias_rank(const struct raw_symbol *symbol)
 {
     unsigned underscores = (unsigned)MIN_OF(strspn(symbol->name, "_"), 7u);
@@ -66,7 +66,7 @@ static unsigned alias_rank(const struct raw_symbol *symbol)
            (unsigned)(symbol->binding == BINDING_WEAK);
 }
 
-/* These would win by the alphabet, and mislead: Linux's entries for 32-bit system calls and for
+/* These aliases would sort first, but mislead: Linux's entries for 32-bit system calls and for
  * start-up code, and glibc's old name for free. */
 static bool is_misleading_alias(const char *name)
 {
@@ -122,7 +122,7 @@ static bool open_function(struct sweep *sweep, const struct raw_symbol *symbol, 
                                                              symbol->module, has_aliases}});
 }
 
-/* "__f_text_start" on top of "__f_text_end" bounds nothing, and what follows is padding. */
+/* If "__f_text_start" and "__f_text_end" have one address, what follows them is only padding. */
 static bool starts_empty_region(const struct raw_symbol *symbols, size_t count)
 {
     const char *name = symbols[0].name;
@@ -186,8 +186,7 @@ bool functions_build(struct function_table *table)
     return ok;
 }
 
-/* Of the symbols so far, `longest` reaches furthest, and those of other names reach `overlap_end`.
- */
+/* `longest` is the symbol so far that ends last. Addresses up to `overlap_end` have two names. */
 bool functions_build_unambiguous(struct function_table *table)
 {
     vector_sort_by(&table->raw, struct raw_symbol, address, compare_symbols);

@@ -22,12 +22,12 @@ enum symbol_binding {
 struct raw_symbol {
     uint64_t address;
     uint64_t size;  /* 0 if unknown */
-    uint64_t limit; /* how far it may reach if it has no size */
+    uint64_t limit; /* the furthest that it may end, if it has no size */
     const char *name;
     enum symbol_kind kind;
     enum symbol_binding binding;
     const char *module;                      /* in a kallsyms; interned, or NULL */
-    const struct raw_symbol *next_same_name; /* another of its name, once they are indexed */
+    const struct raw_symbol *next_same_name; /* set by functions_index_names */
 };
 
 struct function {
@@ -71,9 +71,9 @@ struct function_table {
     VECTOR(struct raw_symbol) raw; /* sorted by functions_build */
     struct table by_name;
     VECTOR(struct function_span) spans; /* sorted and disjoint */
-    VECTOR(uint64_t) span_index;     /* the starts of some spans, few enough to stay in the cache */
-    VECTOR(struct overlap) overlaps; /* sorted by both ends */
-    VECTOR(struct code_mark) marks;  /* sorted once the symbols are loaded */
+    VECTOR(uint64_t) span_index;        /* every fourth span's start; small enough for the cache */
+    VECTOR(struct overlap) overlaps;    /* sorted by both ends */
+    VECTOR(struct code_mark) marks;     /* sorted once the symbols are loaded */
     enum linker_kind linker;
     bool has_local_symbols, has_text_symbol;
     uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
@@ -90,10 +90,10 @@ bool is_assembler_label(const char *name);
 /* False when memory runs out. */
 bool functions_add(struct function_table *table, struct raw_symbol symbol);
 
-/* Makes spans of the raw symbols. */
+/* Sorts the raw symbols and makes spans of them. False when memory runs out. */
 bool functions_build(struct function_table *table);
 
-/* The same for sized symbols that do not nest: an address with two names gets none. */
+/* The same for a JIT map, whose sized symbols never nest. Where two overlap, neither wins. */
 bool functions_build_unambiguous(struct function_table *table);
 
 const struct function *functions_find(const struct function_table *table, uint64_t address);
@@ -103,7 +103,7 @@ bool functions_overlap_at(const struct function_table *table, uint64_t address);
 /* Readies a built table for functions_named, once. False when memory runs out. */
 bool functions_index_names(struct function_table *table);
 
-/* One symbol of that name, which leads to the others; or NULL. */
+/* The head of the list of symbols with that name, or NULL. */
 const struct raw_symbol *functions_named(const struct function_table *table, const char *name,
                                          size_t length);
 

@@ -59,11 +59,3 @@ uint64_t image_instruction_address(const struct image *image, uint64_t address)
 {
     return image->machine->has_mode_bit ? address & ~(uint64_t)1 : address;
 }
-
-const char *build_id_text(struct arena *arena, struct bytes id)
-{
-    char *text = arena_alloc(arena, 2 * id.size + 1);
-    if (text)
-        text_from_bytes(text, id.data, id.size);
-    return text;
-}

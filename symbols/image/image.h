@@ -24,12 +24,11 @@ enum image_kind {
     IMAGE_LISTING
 };
 
-/* A part that is loaded as a whole: a segment of code in a linked file, or a section in a module.
- */
+/* A part that is loaded as a whole: a code segment of a linked file, or a module's section. */
 struct image_piece {
     uint64_t address, size, alignment;
     bool executable;
-    uint64_t offset; /* in a linked file that has its code */
+    uint64_t offset; /* in the file; unused for a module */
 };
 
 /* An executable section, or a segment in a file without sections. */
@@ -50,14 +49,14 @@ struct image {
     const struct machine *machine; /* &machine_unknown for a listing */
     uint32_t elf_flags;
     const char *architecture; /* as struct profio_capture names it; NULL for a listing */
-    const char *target;       /* the same, with class and byte order */
+    const char *target;       /* the same with word size and byte order, for messages */
     unsigned address_bytes;   /* 4 or 8 */
     bool big_endian;
     uint64_t entry, lowest, highest;
     const char *interpreter; /* or NULL */
     const char *build_id;    /* in hex, or NULL */
     VECTOR(struct image_piece) pieces;
-    size_t unplaced_pieces; /* the last so many, of a module, which only a kallsyms can place */
+    size_t unplaced_pieces; /* how many of a module's last pieces only a kallsyms can place */
     VECTOR(struct image_code) code; /* sorted and disjoint */
 
     struct function_table functions; /* the symbol table, which names/load.h fills in */
@@ -67,8 +66,7 @@ struct image {
     struct image_pin *pin;           /* placement/placement.h; NULL unless its address is fixed */
 };
 
-/* Whether both build ids are there, and differ by more than perf's padding or its cut to 20 bytes.
- */
+/* Whether both build ids exist, and differ by more than perf's padding or its cut to 20 bytes. */
 bool build_ids_differ(const char *of_file, const char *recorded);
 
 /* The same for an image's build id. */
@@ -91,8 +89,5 @@ uint64_t image_instruction_address(const struct image *image, uint64_t address);
 
 /* Whether the file holds the bytes of its code. A listing or a debug file does not. */
 bool image_has_code(const struct image *image);
-
-/* The build id in hex. NULL when memory runs out. */
-const char *build_id_text(struct arena *arena, struct bytes id);
 
 #endif

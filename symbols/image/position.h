@@ -11,10 +11,10 @@ struct source_line {
 
 /* A function, or one copy of it that was inlined. */
 struct scope {
-    const struct scope *outer; /* into which it was inlined, or NULL */
-    const char *name, *symbol; /* shown and raw; NULL if unknown */
+    const struct scope *outer; /* the scope into which it was inlined, or NULL */
+    const char *name, *symbol; /* demangled and raw; NULL if unknown */
     struct source_line declared, called;
-    struct function function; /* the code that it has, if it was not inlined */
+    struct function function; /* its extent, if it was not inlined */
 };
 
 struct position {

@@ -1,12 +1,12 @@
-/* Sizes come sorted, and the smallest are small. So are the sorted addresses of an object file, or
- * of firmware near address 0. But there code and data keep apart, and each function takes room. */
+/* A column of sizes is sorted and starts with small numbers. So do the addresses of an object file
+ * or of firmware near 0, but there code and data are not mixed, and functions lie further apart. */
 #include "symbols/listing/first_column.h"
 
 #include "base/text.h"
 #include "symbols/image/image.h"
 
 enum {
-    FEWEST_DECIMAL = 64,     /* so many hex addresses are never all without a letter */
+    FEWEST_DECIMAL = 64,     /* among so many hex addresses, at least one has a letter */
     HEADERS_SIZE = 0x40,     /* of the smallest ELF file */
     BYTES_FOR_A_SYMBOL = 16, /* in the table ahead of a library's code */
     SHORT_STEP = 4,
@@ -14,7 +14,7 @@ enum {
     FEWEST_KIND_CHANGES = 4
 };
 
-/* These have no size. GNU nm leaves them out of a listing of sizes, and llvm-nm gives them 0. */
+/* Linker markers have no size. In a list of sizes GNU nm omits them, and llvm-nm shows 0. */
 static void note_marker(struct listing_column *column, const char *name, uint64_t value)
 {
     static const char *const ends[] = {"_etext", "_edata", "_end", "__bss_start", "_DYNAMIC"};

@@ -43,7 +43,7 @@ static bool take_start(struct text_piece *rest, struct listing_line *line)
     return word.length == 1;
 }
 
-/* The same, and faster, for the columns of a 64-bit kallsyms. */
+/* A fast path of take_start for the columns of a 64-bit kallsyms. */
 static bool take_usual_start(struct text_piece *rest, struct listing_line *line)
 {
     const char *text = rest->text;

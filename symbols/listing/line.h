@@ -16,10 +16,10 @@ struct listing_line {
  * demangled name may hold spaces. `text` is trimmed. */
 bool listing_line_parse(struct text_piece text, struct listing_line *line);
 
-/* Whether a line that is no symbol with an address is an undefined one. */
+/* Whether a line that did not parse lists an undefined symbol. */
 bool listing_line_is_undefined(struct text_piece text);
 
-/* Whether a line that is no symbol is no damage either. */
+/* Whether a line that did not parse is normal in a listing, and so not a sign of damage. */
 bool listing_line_is_harmless(struct text_piece text);
 
 #endif

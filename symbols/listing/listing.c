@@ -19,7 +19,7 @@ enum {
     QUOTED_LENGTH = 40
 };
 
-/* What the first lines are. Some could be of either kind, such as "1000 b f". */
+/* Counts the kinds of the first lines. Some, such as "1000 b f", fit both nm and a JIT map. */
 struct survey {
     size_t symbols, padded, prefixed;
     size_t jit_entries;
@@ -32,7 +32,7 @@ struct listing {
     const char *module; /* of the previous symbol; kallsyms groups symbols by module */
     size_t group_start; /* the first raw symbol of that module */
     size_t symbols, bad_lines, first_bad_line;
-    struct text_piece first_line; /* that is not blank */
+    struct text_piece first_line; /* the first that is not blank */
     bool has_gap;                 /* a bad line follows the latest symbol */
 };
 
@@ -42,8 +42,8 @@ static int compare_addresses(const void *left, const void *right)
     return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(b->kind, a->kind);
 }
 
-/* Nothing says where the last symbol of the listing, or of a module, ends: it gets the rest of its
- * page. nm calls weak data 'W' like weak code, and a data symbol beside it gives it away. */
+/* Ends the symbols of one module, or of the kernel. The last one has no known end, so it gets the
+ * rest of its page. nm marks weak data 'W' like weak code; data at the same address reveals it. */
 static void close_group(struct listing *listing)
 {
     size_t count = listing->image->functions.raw.count - listing->group_start;
@@ -107,7 +107,8 @@ static bool add_line(struct listing *listing, const struct listing_line *line)
     return functions_add(&image->functions, symbol);
 }
 
-/* A lost digit moves a symbol, and a garbled address would pass for a prefix of the size. */
+/* Refuses a line whose form differs from the rest. An address that lost a digit would move its
+ * symbol, and a garbled one would be read as a console's prefix, with the size as the address. */
 static bool is_like_the_others(const struct listing *listing, const struct listing_line *line)
 {
     const struct survey *survey = &listing->survey;
@@ -174,7 +175,7 @@ enum profio_status listing_check_addresses(const struct image *image, struct pro
         "every address is 0; copy /proc/kallsyms as root, with kernel.kptr_restrict below 2");
 }
 
-/* Its one piece reaches from its first function to its last. */
+/* Gives the image one piece, from its first function to its last. */
 static bool span_functions(struct image *image)
 {
     size_t count = image->functions.spans.count;
@@ -249,8 +250,8 @@ bool listing_of_function(struct image *image, uint64_t size)
            span_functions(image);
 }
 
-/* How far behind the start of a module of that size its first function may lie. Most loaders can
- * put stubs ahead of it. */
+/* How far from the start of a module of that size its first function may lie. Most loaders can put
+ * stubs before it. */
 static uint64_t largest_gap_before_code(const struct profio_capture *capture, uint64_t size)
 {
     const struct machine *machine = machine_named(capture ? capture->architecture : NULL);

@@ -1,4 +1,4 @@
-/* System.map, kallsyms and the output of nm, with or without sizes. */
+/* Reads System.map, kallsyms and the output of nm, with or without sizes. */
 #ifndef SYMBOLS_LISTING_LISTING_H
 #define SYMBOLS_LISTING_LISTING_H
 
@@ -14,9 +14,9 @@ enum profio_status listing_check_addresses(const struct image *image, struct pro
  * runs out. */
 bool listing_of_function(struct image *image, uint64_t size);
 
-/* A kallsyms's own pointer for the name of that file's module, if it has the module start where
- * the capture mapped `size` bytes of it; else NULL. `end`, which may be NULL, gets the end of its
- * last function. */
+/* Finds the module of the file `path` in a kallsyms, if it starts where the capture mapped `size`
+ * bytes of it. Returns the listing's interned name for it, or NULL. `end`, which may be NULL, gets
+ * the end of its last function. */
 const char *listing_find_module(const struct image *listing, const struct profio_capture *capture,
                                 const char *path, uint64_t address, uint64_t size, uint64_t *end);
 

@@ -214,7 +214,7 @@ bool finder_find_listing(struct finder *finder, const struct image_request *requ
     return ok;
 }
 
-/* The listing's own pointer for a module's name, or NULL if it has no such module. */
+/* The listing's interned name of a module, or NULL if it has no such module. */
 static const char *listed_module(const struct finder *finder, const char *name, size_t length)
 {
     const void *entry =

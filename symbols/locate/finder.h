@@ -16,16 +16,16 @@ enum image_role {
     ROLE_MODULE
 };
 
-/* What is known of an image. All but the path and the role may be 0. */
+/* What a capture knows about an image. All fields but the path and the role may be 0. */
 struct image_request {
     const char *path, *build_id;
     enum image_role role;
-    bool is_generated;     /* the file is a compiler's list, which grows as it runs */
+    bool is_generated;     /* the file is a JIT map, which grows as the program runs */
     bool is_written_later; /* as in struct profio_map */
     const struct profio_capture *capture;
     const char *kernel_build_id;
     uint64_t address, size, device, inode, generation; /* as in struct profio_map */
-    int64_t age_ns; /* of its first mapping, at the end of the capture */
+    int64_t age_ns; /* the time from its first mapping to the end of the capture */
 };
 
 struct named_image {
@@ -43,9 +43,9 @@ struct finder {
     const char *kernel_fault; /* why the kernel that was given cannot be used, or NULL */
     const char *kernel_folder;
     VECTOR(struct named_image) named;
-    struct image_set unmapped; /* for addresses that no mapping covers */
+    struct image_set unmapped; /* the files for addresses that no mapping covers */
     struct module_index module_index;
-    struct table modules; /* a name, to struct module */
+    struct table modules; /* maps a name to its struct module */
 };
 
 /* A Linux module, known by its name alone. */
@@ -66,8 +66,8 @@ struct image *finder_named(struct finder *finder, const char *path, enum image_r
 bool finder_find(struct finder *finder, const struct image_request *request,
                  struct found_image *found);
 
-/* A kallsyms that has a Linux module at its recorded address, or NULL. Unless `seeks`, only the one
- * that was given will do. */
+/* Finds a kallsyms that has a Linux module at its recorded address; `listing` gets NULL if there is
+ * none. Unless `seeks` is set, only the one that the user gave is tried. */
 bool finder_find_listing(struct finder *finder, const struct image_request *request, bool seeks,
                          struct image **listing);
 

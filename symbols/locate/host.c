@@ -48,8 +48,8 @@ static bool has_inode(const struct stat *file, const struct image_request *reque
     return request->inode != 0 && (uint32_t)request->inode == (uint32_t)file->st_ino;
 }
 
-/* A mapping and stat may name different devices for one file, and overlayfs may set high bits of
- * its inode. The inodes of a disk that is gone say nothing. */
+/* Compares inodes but not devices, since a mapping and stat may give different devices for one
+ * file. overlayfs may set an inode's high bits. If the disk is gone, inodes prove nothing. */
 static bool is_other_file(const char *path, const struct stat *file,
                           const struct image_request *request)
 {
@@ -90,7 +90,7 @@ void host_check_file(const struct image_request *request, struct found_image *fo
         return;
     bool is_other = is_other_file(found->image->path, &file, request);
     struct timespec changed = is_other ? file.st_ctim : file.st_mtim;
-    /* The time of a file that was rewritten shows only that the recording had ended by then. */
+    /* If the capture was rewritten, its time shows only that the recording had ended by then. */
     const struct profio_capture *capture = request->capture;
     bool is_original = !capture->is_rewritten && capture->written_ns != PROFIO_UNKNOWN;
     bool knows_end = is_original || capture->ended_ns != PROFIO_UNKNOWN;
@@ -111,7 +111,7 @@ void host_check_file(const struct image_request *request, struct found_image *fo
             knows_end && has_inode(&file, request) && !is_after(file.st_ctim, end);
 }
 
-/* A list may be written at any later time, as Java's is. */
+/* A JIT map may be written at any later time, as Java's is, so only an older one is refused. */
 void host_check_jit_map(const struct image_request *request, struct found_image *found)
 {
     const struct profio_capture *capture = request->capture;

@@ -4,10 +4,10 @@
 
 #include "symbols/locate/finder.h"
 
-/* By its name and its kernel's release. */
+/* Whether this machine has the capture's host name and kernel release. */
 bool host_made_capture(const struct profio_capture *capture);
 
-/* Whether it runs Linux of that release, which is NULL if it is not known. */
+/* Whether this machine runs that release of Linux, or any release if that is NULL. */
 bool host_may_run_linux(const char *release);
 
 /* Whether the running kernel has that build id. */
@@ -16,11 +16,11 @@ bool host_runs_build(const char *build_id);
 /* The vdso of this process; empty if there is none. */
 struct bytes host_vdso(void);
 
-/* Sets `found->change` or `found->is_unconfirmed` if its file, which has the wanted path on this
- * host, shows that it is not or may not be the one that ran, and `found->is_same_file` if it is. */
+/* Compares a file on this host with what the capture recorded. Sets `found->change` if it is not
+ * the file that ran, `is_unconfirmed` if that is in doubt, and `is_same_file` if it surely is. */
 void host_check_file(const struct image_request *request, struct found_image *found);
 
-/* Sets `found->change` if a compiler's list on this host is not that of the process that ran. */
+/* Sets `found->change` if a JIT map on this host was written by an earlier process. */
 void host_check_jit_map(const struct image_request *request, struct found_image *found);
 
 #endif

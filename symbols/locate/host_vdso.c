@@ -1,5 +1,4 @@
-/* A file of its own, because the C library's ELF types clash with those of elftoolchain's libelf.
- */
+/* A separate file, because the C library's ELF types clash with those of elftoolchain's libelf. */
 #include "symbols/locate/host.h"
 
 #ifdef __linux__

@@ -46,8 +46,8 @@ bool linux_try_vmlinux(struct search *search, const struct image_request *reques
                             search_try(search, root, "/vmlinux")));
 }
 
-/* Whether this machine's running kernel may stand for the capture's. `-r /` says that it does,
- * unless the capture shows otherwise. */
+/* Whether this machine's running kernel can be taken for the capture's. With `-r /` the user says
+ * that it can, unless the capture shows otherwise. */
 static bool is_running_here(const struct symbol_context *context,
                             const struct image_request *request)
 {

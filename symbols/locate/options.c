@@ -42,8 +42,7 @@ static enum profio_status keep_folders(struct finder *finder,
     return context->real_sysroot ? PROFIO_OK : fail_memory(error);
 }
 
-/* Cuts "@ADDR" or "@+SLIDE" off `path`, or returns false. A file may have an '@' in its own name.
- */
+/* Cuts "@ADDR" or "@+SLIDE" off `path`, or returns false. A file's own name may have an '@'. */
 static bool cut_pin(char *path, struct image_pin *pin)
 {
     char *at = strrchr(path, '@');

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-    MOST_WORDS_BETWEEN = 8 /* an address and its symbol */
+    MOST_WORDS_BETWEEN = 8 /* between an address and its symbol */
 };
 
 enum word_kind {
@@ -141,8 +141,8 @@ static bool is_filler(const struct word *word)
     return word->kind == WORD_OTHER && is_listed(word->core, fillers);
 }
 
-/* Register names, FreeBSD's "instruction pointer" and a frame's number announce an address. Old x86
- * kernels call the counter "IP", and ARM's "ip" is another register. */
+/* Register names, FreeBSD's "instruction pointer" and a frame number announce an address. Old x86
+ * kernels call the program counter "IP", but ARM's "ip" is another register. */
 static void note_word(struct pasted_line *line, const struct word *word)
 {
     static const char *const counters[] = {"rip", "eip", "pc", "epc", "nip", "srr0", "elr", NULL};
@@ -166,7 +166,7 @@ static void extend(struct pasted_frame *frame, const struct pasted_line *line)
     frame->text = between(frame->text.text, line->rest.text);
 }
 
-/* "[name]" or "[name build-id]". */
+/* Reads a module, which is "[name]" or "[name build-id]". */
 static void take_module(struct pasted_line *line, struct pasted_frame *frame)
 {
     struct text_piece rest = line->rest;
@@ -185,7 +185,7 @@ static void take_module(struct pasted_line *line, struct pasted_frame *frame)
     extend(frame, line);
 }
 
-/* A symbol after an address is another way to say the same, and so is a repeat of the address. */
+/* A symbol that follows an address belongs to the same frame, as does a repeat of the address. */
 static void take_symbol(struct pasted_line *line, struct pasted_frame *frame)
 {
     struct text_piece rest = line->rest;
@@ -214,7 +214,7 @@ static bool starts_frame(const struct pasted_line *line, const struct word *word
            (has_hex_prefix(word->core) || word->core.length >= SHORTEST_PADDED);
 }
 
-/* By far the most common line, which needs none of the above. */
+/* A fast path for the most common line, which is one address and nothing else. */
 static bool take_lone_address(struct pasted_line *line, struct pasted_frame *frame)
 {
     *frame = (struct pasted_frame){.text = line->rest, .has_address = true};
@@ -240,7 +240,7 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
         take_symbol(line, frame);
     if (frame->has_offset)
         take_module(line, frame);
-    /* arm64 marks a counter in a trace with "(P)". */
+    /* arm64 marks an interrupted instruction in a trace with "(P)". */
     struct text_piece rest = line->rest;
     frame->is_interrupted = line->is_interrupted ||
                             (line->is_prose && piece_is(next_word(&rest, true).frame.text, "(P)"));

@@ -27,7 +27,7 @@ static struct plt_stub decode_stub(struct stub_site site)
 
 static const struct relocation_kind relocations[] = {
     {257, 64, RELOCATION_SET}, {258, 32, RELOCATION_SET}, {0}};
-static const struct bytes restorers[] = {MACHINE_CODE("\x68\x11\x80\xd2\x01\0\0\xd4"), {0}};
+static const struct bytes restorers[] = {{MACHINE_CODE("\x68\x11\x80\xd2\x01\0\0\xd4")}, {0}};
 
 const struct machine machine_aarch64 = {
     .number = 183,

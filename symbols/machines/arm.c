@@ -49,10 +49,10 @@ static struct plt_stub decode_stub(struct stub_site site)
 
 static const struct relocation_kind relocations[] = {{2, 32, RELOCATION_SET}, {0}};
 
-static const struct bytes restorers[] = {MACHINE_CODE("\x77\x70\xa0\xe3\0\0\0\xef"),
-                                         MACHINE_CODE("\xad\x70\xa0\xe3\0\0\0\xef"),
-                                         MACHINE_CODE("\x4f\xf0\x77\x07\0\xdf"),
-                                         MACHINE_CODE("\x4f\xf0\xad\x07\0\xdf"),
+static const struct bytes restorers[] = {{MACHINE_CODE("\x77\x70\xa0\xe3\0\0\0\xef")},
+                                         {MACHINE_CODE("\xad\x70\xa0\xe3\0\0\0\xef")},
+                                         {MACHINE_CODE("\x4f\xf0\x77\x07\0\xdf")},
+                                         {MACHINE_CODE("\x4f\xf0\xad\x07\0\xdf")},
                                          {0}};
 
 const struct machine machine_arm = {

@@ -2,7 +2,8 @@
  *
  * To add one, define its `struct machine` in a file of this folder, declare it below and list it in
  * machine.c. If Capstone can decode it, also give it a row in disassembly/disassembler.c. Any field
- * but the number may be left out, and the machine then lacks that feature. */
+ * but the number may be left out, and the machine then lacks that feature. A quirk of one machine's
+ * ELF files or module loader stays in elf/, with the code that it changes. */
 #ifndef SYMBOLS_MACHINES_MACHINE_H
 #define SYMBOLS_MACHINES_MACHINE_H
 
@@ -49,26 +50,24 @@ struct relocation_kind {
     } operation;
 };
 
-#define MACHINE_CODE(text)                                                                         \
-    {                                                                                              \
-        (const uint8_t *)(text), sizeof(text) - 1                                                  \
-    }
+#define MACHINE_CODE(text) (const uint8_t *)(text), sizeof(text) - 1
 
 struct machine {
     unsigned number;          /* ELF's e_machine */
     const char *architecture; /* as struct profio_capture names it */
 
     bool is_always_little_endian;
-    uint32_t little_endian_code_flag; /* in e_flags; set if a big-endian file has such code */
-    bool has_little_endian_code;      /* whatever the byte order of the data is */
-    bool has_unaligned_code;          /* instructions may start at any byte */
-    bool has_mode_bit;                /* bit 0 of an address marks Thumb, MIPS16 or microMIPS */
-    bool sign_extends_addresses;      /* 0x80001000 is the same as 0xffffffff80001000 */
-    bool has_mapping_symbols;         /* "$a", "$t", "$x" and "$d" tell code from data */
-    bool has_function_descriptors;    /* "f" may be data that points to the code, which is ".f" */
-    bool has_stubs_in_text;           /* call stubs lie among the functions, perhaps with labels */
-    bool has_movable_kernel;          /* the address that FreeBSD logs for a kernel moves it */
-    bool modules_start_with_code;     /* Linux's loader puts no stubs ahead of a module's code */
+    uint32_t
+        little_endian_code_flag;   /* in e_flags; marks little-endian code beside big-endian data */
+    bool has_little_endian_code;   /* whatever the byte order of the data is */
+    bool has_unaligned_code;       /* instructions may start at any byte */
+    bool has_mode_bit;             /* bit 0 of an address marks Thumb, MIPS16 or microMIPS */
+    bool sign_extends_addresses;   /* 0x80001000 is the same as 0xffffffff80001000 */
+    bool has_mapping_symbols;      /* "$a", "$t", "$x" and "$d" tell code from data */
+    bool has_function_descriptors; /* "f" may be data that points to the code, which is ".f" */
+    bool has_stubs_in_text;        /* call stubs lie among the functions, perhaps with labels */
+    bool has_movable_kernel;       /* the address that FreeBSD logs for a kernel moves it */
+    bool modules_start_with_code;  /* Linux's loader puts no stubs ahead of a module's code */
 
     /* How many bytes before the return address the call instruction is. The default is 1. */
     unsigned (*call_distance)(const struct return_site *site);

@@ -65,9 +65,10 @@ static const struct relocation_kind relocations_64[] = {
     {1, 64, RELOCATION_SET}, {10, 32, RELOCATION_SET}, {11, 32, RELOCATION_SET}, {0}};
 
 static const struct bytes restorers_32[] = {
-    MACHINE_CODE("\xb8\xad\0\0\0\xcd\x80"), MACHINE_CODE("\x58\xb8\x77\0\0\0\xcd\x80"), {0}};
-static const struct bytes restorers_64[] = {
-    MACHINE_CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), MACHINE_CODE("\xb8\x0f\0\0\0\x0f\x05"), {0}};
+    {MACHINE_CODE("\xb8\xad\0\0\0\xcd\x80")}, {MACHINE_CODE("\x58\xb8\x77\0\0\0\xcd\x80")}, {0}};
+static const struct bytes restorers_64[] = {{MACHINE_CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")},
+                                            {MACHINE_CODE("\xb8\x0f\0\0\0\x0f\x05")},
+                                            {0}};
 
 const struct machine machine_i386 = {
     .number = 3,

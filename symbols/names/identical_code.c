@@ -1,5 +1,5 @@
-/* A symbol table does not tell a folded function from an alias. The names and the linker do, nearly
- * always, and an alias that is taken for a folded function is still a name of that code. */
+/* A symbol table cannot tell a folded function from an alias. The names and the kind of linker
+ * nearly always can. A mistake does little harm, since an alias is still a name of that code. */
 #include "symbols/names/identical_code.h"
 
 #include <string.h>
@@ -19,8 +19,8 @@ static bool is_same_constructor(const char *a, const char *b, size_t length)
            strchr("012345", b[i]) && strncmp(a + i + 1, b + i + 1, length - i - 1) == 0;
 }
 
-/* Without what a C library or a kernel puts ahead of a function's further names, as in
- * __libc_malloc or __ia32_sys_sync. */
+/* Strips the prefixes that a C library or a kernel gives to aliases, as in __libc_malloc or
+ * __ia32_sys_sync. */
 static const char *without_prefixes(const char *name)
 {
     static const char *const prefixes[] = {"libc_", "IO_",    "new_",   "old_",   "sys_",
@@ -37,7 +37,7 @@ static const char *without_prefixes(const char *name)
     return name;
 }
 
-/* glibc's hidden aliases are marked as such. Other inner names end in the function's own. */
+/* glibc's hidden aliases have their own prefixes. Other internal aliases end in the public name. */
 static bool is_internal_alias_of(const char *alias, const char *name)
 {
     if (text_starts_with(alias, "__GI_") || text_starts_with(alias, "__EI_"))
@@ -75,7 +75,7 @@ static bool mentions(struct bytes texts, const char *word)
     return false;
 }
 
-/* GNU ld, which cannot fold, is the one linker that leaves no mark. Strippers may remove those. */
+/* GNU ld cannot fold, and is the only linker that does not sign its output. strip may drop that. */
 static enum linker_kind find_linker(const struct image *image)
 {
     const struct image *files[] = {image, image->debug->found.image};

@@ -1,4 +1,4 @@
-/* Functions that a linker or compiler folded into one, because their code was the same. */
+/* Identical code folding: a linker or compiler keeps one copy of functions with the same code. */
 #ifndef SYMBOLS_NAMES_IDENTICAL_CODE_H
 #define SYMBOLS_NAMES_IDENTICAL_CODE_H
 

@@ -59,7 +59,7 @@ static bool read_mini_debug_info(struct image *image)
     return status != PROFIO_ERROR_MEMORY && image->functions.fault;
 }
 
-/* Data wins at its own address, since a label may stand on it. */
+/* Data sorts last, so that it wins over a label at the same address. */
 static int compare_marks(const void *left, const void *right)
 {
     const struct code_mark *a = left, *b = right;

@@ -1,17 +1,17 @@
-/* Gathers an image's functions from wherever they are kept. */
+/* Loads an image's symbol table from the file itself, its debug file and its MiniDebugInfo. */
 #ifndef SYMBOLS_NAMES_LOAD_H
 #define SYMBOLS_NAMES_LOAD_H
 
 #include "symbols/image/image.h"
 
-/* Reads its own symbols and those of its debug file, once. False when memory runs out. */
+/* Does its work once. False when memory runs out. */
 bool image_load_symbols(struct image *image);
 
 /* The same, and readies them for functions_named. */
 bool image_index_symbols(struct image *image);
 
-/* "full", "listing", "mini" (MiniDebugInfo), "dynamic" (only exported functions) or "none", as far
- * as its debug file has been sought. */
+/* Where the symbols come from: "full", "listing", "mini" (MiniDebugInfo), "dynamic" (only exported
+ * functions) or "none". A debug file counts only once it has been found. */
 const char *image_symbol_source(const struct image *image);
 
 /* Whether it has at most the names of exported functions. */
@@ -19,8 +19,7 @@ bool image_is_stripped(const struct image *image);
 
 bool image_is_go(const struct image *image);
 
-/* Whether no function can hide inside what it gives for another, as a static one can in a listing
- * of global symbols. */
+/* Whether static functions are listed too. If not, one may hide inside the range of another. */
 bool image_lists_all_functions(const struct image *image);
 
 /* Warns if the loaded symbols are damaged or absent, or its debug file was refused. `details` may
@@ -28,7 +27,7 @@ bool image_lists_all_functions(const struct image *image);
 bool image_warn_of_symbols(const struct image *image, const struct detail_list *details,
                            struct warnings *warnings);
 
-/* What to do about debug data that an image lacks. NULL when memory runs out. */
+/* Advice on how to supply the debug data that an image lacks. NULL when memory runs out. */
 const char *image_debug_remedy(const struct image *image);
 
 #endif

@@ -44,7 +44,7 @@ bool image_position(struct image *image, uint64_t address, struct position *posi
                                  dwarf_index_find(image->lines->dwarf, address, position));
 }
 
-/* Assembly code has only the line of its first instruction. */
+/* Assembly code declares no line, so it gets that of its first instruction. */
 bool image_definition(struct image *image, const struct function *function,
                       const struct position *position, struct source_line *line)
 {

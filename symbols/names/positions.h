@@ -1,4 +1,4 @@
-/* From an address to its source line, and to the functions that were inlined there. */
+/* Finds the source line of an address, and the functions that were inlined there. */
 #ifndef SYMBOLS_NAMES_POSITIONS_H
 #define SYMBOLS_NAMES_POSITIONS_H
 
@@ -8,8 +8,8 @@
  * False when memory runs out. */
 bool image_position(struct image *image, uint64_t address, struct position *position);
 
-/* Says which position will be asked for, after those that were expected before it. The first such
- * question answers them all, unit by unit and in several threads. False when memory runs out. */
+/* Announces an address that image_position will be asked for, in the same order. The first such
+ * call then answers them all, unit by unit and in several threads. False when memory runs out. */
 bool image_expect_position(struct image *image, uint64_t address);
 
 /* Where a function is defined, given the position of an address in it. */

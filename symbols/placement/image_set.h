@@ -14,7 +14,7 @@ struct image_set {
     VECTOR(struct rooted_pathd_image) list;
 };
 
-/* An image, or NULL, and an address of its own. */
+/* An address within an image. `image` is NULL if no image covers the address. */
 struct image_address {
     struct image *image;
     uint64_t address;
@@ -23,8 +23,8 @@ struct image_address {
 enum profio_status image_set_add(struct image_set *set, struct image *image,
                                  struct profio_error *error);
 
-/* In the first image that covers an address. A module with no pin has only its own numbering, and
- * never ran there. */
+/* Finds the first image that covers an address. A run-time address is never in a module with no
+ * pin, since no module runs at address 0. */
 struct image_address image_set_find(const struct image_set *set, uint64_t address,
                                     bool is_run_time);
 

@@ -11,13 +11,13 @@ enum {
     LONGEST_KALLSYMS_NAME = 512
 };
 
-/* The first symbol that both have, and the first that lies at another distance from it. */
+/* The first symbol that is in both the file and the listing, and the first whose bias differs. */
 struct match {
     const struct raw_symbol *first, *first_listed, *conflict, *conflict_listed;
     uint64_t bias;
 };
 
-/* NULL unless just one code symbol of that module has the name. */
+/* The only code symbol of the module with that name; NULL if there are none or several. */
 static const struct raw_symbol *only_named(const struct image *image, const char *name,
                                            const char *module)
 {

@@ -4,13 +4,14 @@
 
 #include "symbols/placement/placement.h"
 
-/* Gives `kernel` its slide. Fails, with both addresses of a symbol, if they are of two builds. */
+/* Gives `kernel` its slide. If the two are of different builds, the error names a symbol that
+ * differs. */
 enum profio_status kallsyms_pin_kernel(struct image *listing, struct image *kernel,
                                        struct profio_error *error);
 
-/* Adds a range for each section of `file` that has a listed symbol. `module` is the listing's own
- * pointer for its name. `fault` gets the reason why it is another build, or NULL. False when memory
- * runs out. */
+/* Adds a range for each section of `file` that has a listed symbol. `module` is the listing's
+ * interned name. `fault` gets the reason why it is another build, or NULL. False when memory runs
+ * out. */
 bool kallsyms_place_module(struct image *listing, const char *module, struct image *file,
                            struct image_ranges *ranges, const char **fault);
 

@@ -26,8 +26,8 @@ static uint64_t code_end(const struct image *image)
     return last->address + last->size;
 }
 
-/* The logged address starts the first executable segment. A later segment's own record finds its
- * range already in place. */
+/* The recorded address is the start of the first executable segment. That places the later segments
+ * too, so their own records add nothing. */
 static enum placement bias_from_code(const struct image *image, const struct load_record *load,
                                      uint64_t *bias)
 {
@@ -46,8 +46,8 @@ static enum placement bias_from_code(const struct image *image, const struct loa
                : PLACE_MISMATCH;
 }
 
-/* A listing has no file offsets, and a debug file's are not the program's. A mapping is then known
- * by its start, or by a size that only one segment of code can have. */
+/* A listing has no file offsets, and those of a debug file differ from the program's. So a mapping
+ * is recognized by its start, or by a size that fits the only segment of code. */
 static enum placement bias_without_offsets(const struct image *image,
                                            const struct load_record *load, uint64_t *bias)
 {
@@ -158,7 +158,7 @@ static enum placement bias_from_symbol(const struct image *image, const struct l
     if (!find_symbol(&image->functions, load->symbol, &address))
         return PLACE_UNKNOWN;
     *bias = load->address - address;
-    /* Either may have only the low half of a sign-extended address. */
+    /* The capture or the file may have only the low half of a sign-extended address. */
     if (load->capture && load->capture->address_bytes == 4)
         *bias = (uint32_t)load->address - (uint64_t)(uint32_t)address;
     if (*bias != 0 && table_count(&image->functions.modules) > 0 && is_given_listing)
@@ -196,8 +196,8 @@ static bool add_range(struct image_ranges *ranges, const struct load_record *loa
                        (struct image_range){start, start + MIN_OF(size, ~start), bias - lost});
 }
 
-/* On s390 the loader puts tables of unknown size ahead of the code. perf records the address of
- * .text instead, which shows in that it starts no page. */
+/* On s390 the loader puts tables of unknown size before the code. perf may record the address of
+ * .text instead of the module's, and that is recognized by not being aligned to a page. */
 size_t image_placed_pieces(const struct image *image, uint64_t address)
 {
     bool starts_with_tables = image->machine == &machine_s390 && address % USUAL_PAGE == 0 &&
@@ -232,7 +232,7 @@ static bool place_segments(const struct image *image, const struct load_record *
     return true;
 }
 
-/* The largest that the mapping allows. */
+/* The largest page size to which the whole mapping is aligned. */
 static uint64_t page_of(const struct load_record *load)
 {
     uint64_t page = LARGEST_PAGE;
@@ -273,7 +273,7 @@ bool image_maps_data(const struct image *image, const struct load_record *load)
     return false;
 }
 
-/* Android runs libraries from inside these. */
+/* Android runs libraries from inside these archives. */
 static bool is_archive(const char *path)
 {
     static const char *const endings[] = {".apk", ".apex", ".jar", ".zip"};
@@ -283,9 +283,8 @@ static bool is_archive(const char *path)
     return false;
 }
 
-/* A loader maps from the start of the file or of a segment, and a program may later split that.
- * What starts inside the code and runs on past its end was mapped from a file that holds this one.
- */
+/* Whether the offset is one in this file. A loader maps from the start of the file or of a segment,
+ * and a program may split that later. A mapping that runs past the code is of an archive. */
 static bool has_own_offset(const struct image *image, const struct load_record *load)
 {
     for (size_t i = 0; i < image->pieces.count; i++)
@@ -342,8 +341,8 @@ static bool place_listed_kernel(const struct image *listing, const struct load_r
     return true;
 }
 
-/* 0 if the load allows either class. MIPS keeps 64-bit kernels within sign-extended 32-bit
- * addresses, and runs 32-bit kernels on 64-bit cores. */
+/* The word size that the file must have, or 0 if either will do. MIPS keeps 64-bit kernels within
+ * sign-extended 32-bit addresses, and runs 32-bit kernels on 64-bit cores. */
 static unsigned address_bytes_of(const struct image *image, const struct load_record *load)
 {
     const struct profio_capture *capture = load->capture;

@@ -16,7 +16,7 @@ struct image_pin {
     uint64_t value;
 };
 
-/* A run-time address from `start` to `end`, less `bias`, is an address of the image. */
+/* Subtracting `bias` from a run-time address in this range gives the image's own address. */
 struct image_range {
     uint64_t start, end, bias;
 };
@@ -39,7 +39,7 @@ struct load_record {
 
 enum placement {
     PLACED,
-    PLACE_UNKNOWN,        /* the load says too little */
+    PLACE_UNKNOWN,        /* the record does not say enough */
     PLACE_MISMATCH,       /* this file cannot have been loaded like that */
     PLACE_FOREIGN,        /* this file is for another machine or class */
     PLACE_INSIDE_OTHER,   /* the load's offset is one in a larger file, such as an archive */
@@ -50,7 +50,7 @@ enum placement {
     PLACE_DOUBTFUL,       /* it was placed, but the sampled addresses do not fit its code */
 };
 
-/* What a load shows of the file that ran, in the words of `image->target`. */
+/* The machine that a capture is from, in the form of `image->target`. */
 struct target_text {
     char text[64];
 };
@@ -58,11 +58,10 @@ struct target_text {
 /* Whether the file is for another machine or class. */
 bool image_is_foreign(const struct image *image, const struct load_record *load);
 
-/* What a load with a capture needs in place of that file. */
+/* Describes the machine that a foreign file should have been for. `load` must have a capture. */
 struct target_text load_record_target(const struct image *image, const struct load_record *load);
 
-/* Whether a load by offset is of a writable segment, in which a program may make code as it runs.
- */
+/* Whether a mapping by file offset is of a writable segment, where a program may generate code. */
 bool image_maps_data(const struct image *image, const struct load_record *load);
 
 /* How many of a module's pieces have a known place, if it was loaded at that address. */
@@ -83,11 +82,11 @@ bool image_place(struct image *image, const struct load_record *load, struct ima
 bool image_ranges_find_exact(const struct image_ranges *ranges, uint64_t address,
                              uint64_t *own_address);
 
-/* The same for both spellings of a 32-bit address, which MIPS sign-extends. */
+/* The same, but a 32-bit address also matches its sign-extended form, as on MIPS. */
 bool image_ranges_find(const struct image *image, const struct image_ranges *ranges,
                        uint64_t address, uint64_t *own_address);
 
-/* The other way round. False if that part of the image is not placed. */
+/* Gives the run-time address for an image's own. False if that part of the image is not placed. */
 bool image_ranges_locate(const struct image_ranges *ranges, uint64_t own_address,
                          uint64_t *address);
 

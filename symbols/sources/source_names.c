@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-/* `endings` has a space behind each. A hidden file has none. */
+/* Each item of `endings` is followed by a space. A hidden file counts as having no ending. */
 static bool has_ending(const char *path, const char *endings)
 {
     const char *name = text_base_name(path), *dot = strrchr(name, '.');
@@ -22,7 +22,7 @@ bool is_source_name(const char *path)
     /* The headers of C++'s standard library have no ending. */
     if (!strchr(text_base_name(path), '.'))
         return strstr(path, "/include/c++/") != NULL;
-    /* Such files are what a configure script makes sources of. */
+    /* A configure script makes source files from these templates. */
     if (text_ends_with(path, ".c.in") || text_ends_with(path, ".h.in") ||
         text_ends_with(path, ".cpp.in"))
         return text_base_name(path)[0] != '.';

@@ -8,8 +8,7 @@
 /* Whether the path is that of a compiled language's source, or of a header. */
 bool is_source_name(const char *path);
 
-/* Whether it is that of a script, which JIT compilers name. Settings are often kept in such files.
- */
+/* Whether the path is that of a script. JIT compilers name those, but they often hold secrets. */
 bool is_script_name(const char *path);
 
 #endif

@@ -84,7 +84,7 @@ static bool lies_inside(const char *real_path, const char *folder)
            (real_path[length] == '/' || !real_path[length]);
 }
 
-/* `folder` is the one that the user gave, or NULL. A link counts by where it leads. */
+/* `folder` is the one that the user gave, or NULL. A link is judged by its target. */
 static bool try_file(struct source_search *search, const char *folder, const char *path)
 {
     char real[PATH_MAX];
@@ -145,8 +145,8 @@ static bool lies_in_given_folder(const struct sources *sources, const char *real
     return false;
 }
 
-/* Whether a path of this machine enters a folder that was given and ends outside them all. One that
- * starts with ".." leaves whichever it is taken from. */
+/* Whether a path enters one of the user's folders and then ends outside all of them. A path that
+ * starts with ".." always counts as leaving. */
 static bool leaves_given_folder(const struct sources *sources, const struct source_file *file)
 {
     if (!(sources->folders && *sources->folders) && !(sources->maps && *sources->maps))

@@ -1,4 +1,4 @@
-/* Answers the frames of pasted lines and logs. */
+/* Names the frames of pasted lines and logs. */
 #include "symbols/symbolizer/symbolizer.h"
 
 #include <inttypes.h>
@@ -16,8 +16,8 @@ struct choice {
     size_t named, fitting;
 };
 
-/* Linux gives the distance to the next symbol, which includes padding. What follows the last one of
- * a section is up to the loader. */
+/* Linux prints the distance to the next symbol as the size, so that includes padding. After the
+ * last symbol of a section, the distance depends on the loader. */
 static bool has_size(const struct function_table *table, const struct raw_symbol *symbol,
                      uint64_t size)
 {
@@ -79,7 +79,7 @@ static bool choose_in(struct choice *choice, struct image *image, bool in_module
     return true;
 }
 
-/* Linux marks the symbols of modules, so those come last. */
+/* Searches for a name with no "[module]". Linux would have printed that, so modules come last. */
 static bool choose_anywhere(struct finder *finder, struct choice *choice)
 {
     for (int pass = 0; pass < 2 && choice->named == 0; pass++) {
@@ -168,7 +168,7 @@ static bool choose_in_module(struct profio_symbolizer *symbolizer, struct choice
                                (int)frame->module.length, frame->module.text));
 }
 
-/* Leaves a reason in the result if there is no one place. */
+/* Leaves a reason in the result unless exactly one symbol fits. */
 static bool find_by_name(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
                          struct image_address *where)
 {
@@ -195,8 +195,8 @@ static bool find_by_name(struct profio_symbolizer *symbolizer, const struct past
     return true;
 }
 
-/* A trace also holds the program counter, and stale pointers to functions. Outside a log, only the
- * very end of a function is sure to be a return address. */
+/* Moves a return address back into its call. A trace also holds the program counter and stale
+ * function pointers. Outside a log, only the very end of a function is surely a return address. */
 static uint64_t lookup_address_for(struct profio_symbolizer *symbolizer,
                                    const struct pasted_frame *frame, struct image_address where)
 {

@@ -1,4 +1,4 @@
-/* Follows the boots of a log, and the slide of each. */
+/* Follows the kernel's slide through a log, which may hold several boots. */
 #include "symbols/symbolizer/symbolizer.h"
 
 #include <string.h>
@@ -17,8 +17,8 @@ bool symbolizer_move_kernel(struct profio_symbolizer *symbolizer, uint64_t slide
     return image_set_move(&symbolizer->finder.unmapped, symbolizer->kernel, slide);
 }
 
-/* What follows the two words, in either case, in the line; its text is NULL if they are not there.
- */
+/* Finds two adjacent words in any case, and returns the rest of the line. Its text is NULL if
+ * absent. */
 static struct text_piece after(struct text_piece line, const char *first, const char *second)
 {
     size_t length = strlen(first);
@@ -27,7 +27,7 @@ static struct text_piece after(struct text_piece line, const char *first, const 
             strncasecmp(line.text + i, first, length) != 0)
             continue;
         struct text_piece rest = {line.text + i + length, line.length - i - length};
-        /* Only as much is looked at as could be the second word. */
+        /* Looking only this far for the second word keeps long lines fast. */
         struct text_piece near = {rest.text, MIN_OF(rest.length, (size_t)NEAR)};
         if (piece_is_in_any_case(lines_next_word(&near), second))
             return (struct text_piece){near.text, rest.length - (size_t)(near.text - rest.text)};

@@ -90,7 +90,7 @@ bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, boo
 {
     struct finder *finder = &symbolizer->finder;
     *where = image_set_find(&finder->unmapped, address, is_run_time);
-    /* A kernel that a log has moved is not in the boot that the kallsyms is from. */
+    /* If a log has moved the kernel, the kallsyms is from another boot and cannot place modules. */
     bool is_moved = symbolizer->slide != symbolizer->given_slide;
     if (is_moved && where->image == finder->kallsyms && where->image) {
         const struct function *function = functions_find(&where->image->functions, where->address);

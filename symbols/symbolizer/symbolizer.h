@@ -10,11 +10,11 @@
 struct profio_symbolizer {
     struct finder finder;        /* its set of unmapped images has the kernel too */
     struct image *kernel;        /* a Linux kernel among them, which a log can move; or NULL */
-    uint64_t given_slide, slide; /* by the options, and by the log */
+    uint64_t given_slide, slide; /* as the options gave it, and as the log has it now */
 
     struct pasted_line line;
     bool is_log;
-    bool has_looked_ahead;            /* for the slide of the lines to come */
+    bool has_looked_ahead;            /* the slide for the coming lines has been sought */
     struct image_address interrupted; /* the program counter that the log gave last */
     bool has_warned_of_build;
 
@@ -28,7 +28,7 @@ struct profio_symbolizer {
 enum profio_status symbolizer_check_images(struct profio_symbolizer *symbolizer,
                                            struct profio_error *error);
 
-/* These return false when memory runs out. */
+/* Those below that return bool give false when memory runs out. */
 
 /* Starts a new result. */
 void symbolizer_reset(struct profio_symbolizer *symbolizer);
@@ -36,7 +36,7 @@ void symbolizer_reset(struct profio_symbolizer *symbolizer);
 bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, bool is_run_time,
                      struct image_address *where);
 
-/* Names `where` from what is at `lookup_address`, which is inside the call for a return address. */
+/* Fills in the result for `where`. For a return address, `lookup_address` is inside the call. */
 bool symbolizer_name(struct profio_symbolizer *symbolizer, struct image_address where,
                      uint64_t lookup_address);
 
