@@ -1,10 +1,9 @@
 /* Lists the instructions of a function, with their source lines. */
 #include "fold/image_reader.h"
 #include "fold/name_copies.h"
-#include "symbols/demangle.h"
-#include "symbols/disassembler.h"
-#include "symbols/names.h"
-#include "symbols/positions.h"
+#include "symbols/disassembly/disassembler.h"
+#include "symbols/image/demangle.h"
+#include "symbols/names/positions.h"
 
 /* Every function here returns false when memory runs out. */
 struct lister {
@@ -106,9 +105,9 @@ static bool find_definition(const struct lister *lister)
     struct position position;
     if (finder->skips_lines)
         return true;
-    if (listing->warns_of_lines)
-        image_warn_of_lines(lister->file, &finder->context.warnings);
-    return image_position(lister->file, listing->sampled[0], &position) &&
+    return (!listing->warns_of_lines ||
+            image_warn_of_lines(lister->file, &finder->context.warnings)) &&
+           image_position(lister->file, listing->sampled[0], &position) &&
            image_definition(lister->file, &(struct function){.address = listing->function->address},
                             &position, &listing->definition);
 }

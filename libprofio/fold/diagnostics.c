@@ -7,18 +7,18 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/debug_file.h"
-#include "symbols/names.h"
+#include "symbols/files/debug_file.h"
+#include "symbols/names/load.h"
 
 static const char *remedy_for_missing(const struct builder *builder,
                                       const struct mapped_image *image)
 {
-    const struct profio_capture *capture = image->wanted.capture;
+    const struct profio_capture *capture = image->request.capture;
     bool has_sysroot = builder->images->finder.context.sysroot;
     if (!has_sysroot && !image->build_id && capture->system && !capture->host)
         return "the capture does not say where it was made: give -r / if that was here, or else -r "
                "DIR";
-    if (image->wanted.is_generated)
+    if (image->request.is_generated)
         return "have the run-time write it, as `node --perf-basic-prof` does, and give -r DIR or "
                "--image NAME=FILE";
     if (image->role == ROLE_KERNEL)
@@ -122,8 +122,8 @@ static bool warn_of_debug_data(const struct builder *builder, const struct mappe
 {
     struct image *file = image->found.image;
     struct detail_list of_all = details_for(image, &image->counted->samples);
-    image_warn_of_symbols(file, &of_all, &builder->profile->warnings);
-    if (!warn_of_ambiguity(builder, image))
+    if (!image_warn_of_symbols(file, &of_all, &builder->profile->warnings) ||
+        !warn_of_ambiguity(builder, image))
         return false;
     bool lacks_names = image->counted->unnamed.anywhere > 0 && image_is_stripped(file) &&
                        file->functions.spans.count > 0;

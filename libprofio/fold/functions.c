@@ -1,10 +1,9 @@
 /* Makes the profile's functions and frames from the images' symbols and DWARF. */
 #include "fold/builder.h"
 #include "fold/name_copies.h"
-#include "symbols/code.h"
-#include "symbols/demangle.h"
-#include "symbols/folded.h"
-#include "symbols/positions.h"
+#include "symbols/image/demangle.h"
+#include "symbols/names/identical_code.h"
+#include "symbols/names/positions.h"
 
 /* Names and files are interned or belong to one image, so their pointers identify them. */
 struct function_key {

@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "symbols/code.h"
-#include "symbols/debug_file.h"
-#include "symbols/disassembler.h"
-#include "symbols/names.h"
-#include "symbols/positions.h"
-#include "symbols/sources.h"
+#include "symbols/disassembly/disassembler.h"
+#include "symbols/files/debug_file.h"
+#include "symbols/files/open.h"
+#include "symbols/names/load.h"
+#include "symbols/names/positions.h"
+#include "symbols/sources/sources.h"
 
 static const char *status_of(const struct mapped_image *image)
 {
@@ -56,7 +56,7 @@ static bool report_image(struct image_source *source, uint32_t id, struct image_
     list_missing(image, report);
     if (!file)
         return true;
-    report->debug_file = search_of(&file->debug);
+    report->debug_file = search_of(&file->debug->found);
     report->trouble = image->trouble_text;
     report->build_id = file->build_id;
     report->target = file->target;
@@ -73,7 +73,7 @@ static bool find_symbol(struct image_source *source, uint32_t image, const char 
         return false;
     const struct raw_symbol *symbol = functions_named(functions, name, strlen(name));
     while (symbol && address && symbol->address != *address)
-        symbol = symbol->namesake;
+        symbol = symbol->next_same_name;
     *is_found = symbol != NULL;
     return true;
 }
@@ -166,7 +166,8 @@ static bool copy_file(const struct mapped_image *image, struct arena *arena,
                               .written_ns = file->input.written_ns};
     facts->last_symbol = last_symbol_in_code(file, facts->code_end);
     copy->file = facts;
-    copy->has_clones = !file->is_generated && !image->wanted.is_written_later && !image_is_go(file);
+    copy->has_clones =
+        !file->is_generated && !image->request.is_written_later && !image_is_go(file);
     return text_keep(arena, &facts->path) && text_keep(arena, &facts->build_id);
 }
 

@@ -4,7 +4,7 @@
 
 #include "fold/space.h"
 #include "model/profile.h"
-#include "symbols/finder.h"
+#include "symbols/locate/finder.h"
 
 /* An image as the builder knows it. Its index in `by_name` is its id in the profile. */
 struct mapped_image {
@@ -12,7 +12,7 @@ struct mapped_image {
     const char *build_id; /* according to the capture, or NULL */
     enum image_role role;
     bool is_program;
-    struct wanted wanted;
+    struct image_request request;
     bool was_searched;
     struct mapped_image
         *original; /* an earlier image with its path and file, which stands for it */
@@ -75,7 +75,7 @@ bool images_note_trouble(struct images *images, struct mapped_image *image, enum
 
 /* The same for what image_place gave. */
 bool images_note_mismatch(struct images *images, struct mapped_image *image, enum placement trouble,
-                          const struct load *load);
+                          const struct load_record *load);
 
 /* Whether the kallsyms that was given puts the kernel's symbol elsewhere than `map` does. */
 bool images_check_kallsyms(struct images *images, const struct profio_map *map, bool *is_stale);

@@ -6,15 +6,15 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/kallsyms.h"
-#include "symbols/listing.h"
+#include "symbols/listing/listing.h"
+#include "symbols/placement/kallsyms.h"
 
 enum {
     LARGEST_KERNEL = 1 << 27
 };
 
 struct lazy_mapping {
-    struct load load;
+    struct load_record load;
     int64_t pid;              /* that made the mapping */
     const char *list_pattern; /* as in struct profio_map */
     bool is_resolved, is_placed;
@@ -56,15 +56,15 @@ static struct mapped_image *image_for(struct images *images, const struct profio
         images->kernel_build_id = image->build_id;
     if (!image || !added)
         return image;
-    image->wanted.is_generated = map->anchor == PROFIO_ANCHOR_JIT;
-    image->wanted.is_written_later = map->is_written_later;
-    image->wanted.kernel_build_id = images->kernel_build_id;
-    image->wanted.address = map->address;
-    image->wanted.size = map->size;
-    image->wanted.device = map->device;
-    image->wanted.inode = map->inode;
-    image->wanted.generation = map->generation;
-    image->wanted.age_ns =
+    image->request.is_generated = map->anchor == PROFIO_ANCHOR_JIT;
+    image->request.is_written_later = map->is_written_later;
+    image->request.kernel_build_id = images->kernel_build_id;
+    image->request.address = map->address;
+    image->request.size = map->size;
+    image->request.device = map->device;
+    image->request.inode = map->inode;
+    image->request.generation = map->generation;
+    image->request.age_ns =
         time_ns >= 0 ? MAX_OF(images->capture->duration_ns, time_ns) - time_ns : 0;
     finder_named(&images->finder, map->path, role);
     return image;
@@ -87,16 +87,16 @@ bool lazy_mapping_add(struct images *images, struct space *space,
     images->has_generated_code |= map->anchor == PROFIO_ANCHOR_JIT;
     lazy->pid = record->pid;
     lazy->list_pattern = map->list_pattern;
-    lazy->load = (struct load){.anchor = map->anchor,
-                               .address = map->address,
-                               .page_size = map->page_size,
-                               .capture = images->capture,
-                               .build_id = image->build_id,
-                               .path = image->name,
-                               .symbol = map->symbol,
-                               .size = map->size,
-                               .file_offset = map->file_offset,
-                               .in_kernel = role != ROLE_USER};
+    lazy->load = (struct load_record){.anchor = map->anchor,
+                                      .address = map->address,
+                                      .page_size = map->page_size,
+                                      .capture = images->capture,
+                                      .build_id = image->build_id,
+                                      .path = image->name,
+                                      .symbol = map->symbol,
+                                      .size = map->size,
+                                      .file_offset = map->file_offset,
+                                      .in_kernel = role != ROLE_USER};
     /* A kernel has code beyond the extent that is given for it. */
     struct mapping mapping = {.end = UINT64_MAX, .image = image, .lazy = lazy};
     if (role != ROLE_KERNEL) {
@@ -111,14 +111,14 @@ bool lazy_mapping_add(struct images *images, struct space *space,
 /* A kallsyms shows where the sections really were, so it replaces the computed ranges. If it
  * disagrees with the file, and no build id speaks for that, the file is another build. */
 static bool place_by_kallsyms(struct images *images, struct lazy_mapping *lazy,
-                              struct mapped_image *image, const struct wanted *wanted)
+                              struct mapped_image *image, const struct image_request *request)
 {
     struct image *file = image->found.image, *listing;
     lazy->lacks_kallsyms = image_placed_pieces(file, lazy->load.address) < file->pieces.count;
-    if (!finder_find_listing(&images->finder, wanted, lazy->lacks_kallsyms, &listing))
+    if (!finder_find_listing(&images->finder, request, lazy->lacks_kallsyms, &listing))
         return false;
     const char *fault,
-        *module = listing ? listing_find_module(listing, wanted->capture, wanted->path,
+        *module = listing ? listing_find_module(listing, request->capture, request->path,
                                                 lazy->load.address, lazy->load.size, NULL)
                           : NULL;
     if (!module)
@@ -137,26 +137,27 @@ static bool place_by_kallsyms(struct images *images, struct lazy_mapping *lazy,
     return !fault || images_note_trouble(images, image, PLACE_OTHER_BUILD, "%s", fault);
 }
 
-static bool is_movable_module(const struct image *file, const struct load *load)
+static bool is_movable_module(const struct image *file, const struct load_record *load)
 {
-    return file->kind == IMAGE_RELOCATABLE && file->pin == PIN_NONE &&
+    return file->kind == IMAGE_RELOCATABLE && !file->pin &&
            text_compare(load->capture->system, "Linux") == 0;
 }
 
-/* `wanted` is that of the mapping's own image, for which `image` may stand. */
+/* `request` is that of the mapping's own image, for which `image` may stand. */
 static bool place_file(struct images *images, struct lazy_mapping *lazy, struct mapped_image *image,
-                       const struct wanted *wanted)
+                       const struct image_request *request)
 {
     lazy->is_resolved = true;
     if (!image->found.image || image->found.change)
         return true;
-    enum placement placement = image_place(image->found.image, &lazy->load, &images->scratch);
+    enum placement placement;
+    if (!image_place(image->found.image, &lazy->load, &images->scratch, &placement))
+        return false;
     if (placement != PLACED)
-        return placement != PLACE_NO_MEMORY &&
-               images_note_mismatch(images, image, placement, &lazy->load);
+        return images_note_mismatch(images, image, placement, &lazy->load);
     lazy->is_placed = true;
     if (is_movable_module(image->found.image, &lazy->load) &&
-        !place_by_kallsyms(images, lazy, image, wanted))
+        !place_by_kallsyms(images, lazy, image, request))
         return false;
     if (!lazy->is_placed)
         return true;
@@ -185,7 +186,7 @@ static bool find_in_own_list(struct images *images, const char *pattern, int64_t
     const struct image *list = own->found.image;
     if (list && list->is_generated &&
         (functions_find(&list->functions, address) ||
-         functions_are_disputed(&list->functions, address)))
+         functions_overlap_at(&list->functions, address)))
         part->image = own;
     return true;
 }
@@ -203,7 +204,7 @@ bool lazy_mapping_resolve(struct images *images, const struct mapping *mapping, 
     if (!images_find_file(images, mapping->image))
         return false;
     struct mapped_image *image = image_or_original(mapping->image);
-    if (!lazy->is_resolved && !place_file(images, lazy, image, &mapping->image->wanted))
+    if (!lazy->is_resolved && !place_file(images, lazy, image, &mapping->image->request))
         return false;
     /* Generated code stays its list's even where that has no function. */
     bool is_inside = address - lazy->load.address < lazy->load.size;
@@ -225,7 +226,7 @@ bool lazy_mapping_expects_code(const struct mapping *mapping, uint64_t address)
 {
     const struct lazy_mapping *lazy = mapping->lazy;
     const struct image *file = image_or_original(mapping->image)->found.image;
-    if (!lazy->is_placed || file->pin != PIN_NONE)
+    if (!lazy->is_placed || file->pin)
         return false;
     /* Where a recorder does not know the end of the kernel, it gives that of memory. */
     if (lazy->load.in_kernel)

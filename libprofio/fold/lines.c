@@ -1,7 +1,7 @@
 /* Chooses the locations whose source lines are read. DWARF is slow, and a text report shows only
  * its top rows. */
 #include "fold/builder.h"
-#include "symbols/positions.h"
+#include "symbols/names/positions.h"
 
 struct function_key {
     uint64_t image, address;

@@ -6,10 +6,9 @@
 #include "base/hash.h"
 #include "base/pages.h"
 #include "fold/lazy_mappings.h"
-#include "symbols/code.h"
-#include "symbols/names.h"
-#include "symbols/positions.h"
-#include "symbols/trampolines.h"
+#include "symbols/disassembly/calls.h"
+#include "symbols/names/load.h"
+#include "symbols/names/positions.h"
 
 enum {
     RECENT_BITS = 17,
@@ -75,32 +74,33 @@ static void find_neighbour(const struct space *space, uint64_t pc, struct resolv
 
 /* The files that the user gave serve where the capture maps nothing, and a kallsyms leads on to its
  * modules. False when memory runs out. */
-static bool find_spot(const struct lookup *lookup, const struct mapping *mapping, uint64_t pc,
-                      struct spot *spot)
+static bool find_in_given_files(const struct lookup *lookup, const struct mapping *mapping,
+                                uint64_t pc, struct image_address *target)
 {
     struct finder *finder = &lookup->images->finder;
-    *spot = mapping ? (struct spot){0} : image_set_find(&finder->unmapped, pc, true);
+    *target = mapping ? (struct image_address){0} : image_set_find(&finder->unmapped, pc, true);
     bool is_listed = mapping ? mapping->image && !mapping->guessed &&
                                    mapping->image->found.image == finder->kallsyms
-                             : !spot->image;
+                             : !target->image;
     if (!is_listed || !lookup->in_kernel || lookup->locations->kallsyms_is_stale)
         return true;
-    if (!finder_find_in_modules(finder, mapping ? pc - mapping->bias : pc, spot))
+    if (!finder_find_in_modules(finder, mapping ? pc - mapping->bias : pc, target))
         return false;
-    spot->image = mapping && spot->image == finder->kallsyms ? NULL : spot->image;
+    target->image = mapping && target->image == finder->kallsyms ? NULL : target->image;
     return true;
 }
 
 /* False when memory runs out. */
-static bool place_in_file(const struct lookup *lookup, struct spot spot, uint64_t pc,
+static bool place_in_file(const struct lookup *lookup, struct image_address target, uint64_t pc,
                           struct resolved_address *found)
 {
     struct images *images = lookup->images;
-    struct load load = {.address = pc, .capture = images->capture, .in_kernel = lookup->in_kernel};
-    found->placed = !image_is_foreign(spot.image, &load);
-    found->address = found->placed ? spot.address : pc;
+    struct load_record load = {
+        .address = pc, .capture = images->capture, .in_kernel = lookup->in_kernel};
+    found->placed = !image_is_foreign(target.image, &load);
+    found->address = found->placed ? target.address : pc;
     found->image =
-        images_get_unmapped(images, spot.image, lookup->in_kernel ? ROLE_MODULE : ROLE_USER);
+        images_get_unmapped(images, target.image, lookup->in_kernel ? ROLE_MODULE : ROLE_USER);
     return found->image &&
            (found->placed || images_note_mismatch(images, found->image, PLACE_FOREIGN, &load));
 }
@@ -118,12 +118,12 @@ static bool place(const struct lookup *lookup, uint64_t pc, struct resolved_addr
             return false;
         mapping = part.image ? &part : NULL;
     }
-    struct spot spot;
-    if (!find_spot(lookup, mapping, pc - is_return, &spot))
+    struct image_address target;
+    if (!find_in_given_files(lookup, mapping, pc - is_return, &target))
         return false;
-    if (spot.image)
-        return place_in_file(lookup, (struct spot){spot.image, spot.address + is_return}, pc,
-                             found);
+    if (target.image)
+        return place_in_file(
+            lookup, (struct image_address){target.image, target.address + is_return}, pc, found);
     if (mapping) {
         found->image = mapping->image;
         found->address = pc - mapping->bias;
@@ -162,7 +162,7 @@ static bool name_location(struct images *images, struct resolved_address *locati
     }
     const struct function *function = functions_find(&file->functions, location->instruction);
     location->is_ambiguous =
-        !function && functions_are_disputed(&file->functions, location->instruction);
+        !function && functions_overlap_at(&file->functions, location->instruction);
     if (!function && !images->finder.skips_lines && image_code_at(file, location->instruction)) {
         struct position position;
         if (!image_position(file, location->instruction, &position))
@@ -174,7 +174,7 @@ static bool name_location(struct images *images, struct resolved_address *locati
         location->kind == FUNCTION_START &&
         (function ? (address ^ function->address) > 1 : !image_is_stripped(file));
     location->image->has_call_into_function |=
-        location->is_off_start && function && image_bounds_functions(file);
+        location->is_off_start && function && image_lists_all_functions(file);
     if (location->is_off_start)
         return images_note_trouble(images, location->image, PLACE_OFF_START,
                                    "%s has no function that starts at the traced address 0x%" PRIx64

@@ -9,8 +9,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "symbols/code.h"
-#include "symbols/disassembler.h"
+#include "symbols/disassembly/calls.h"
+#include "symbols/disassembly/disassembler.h"
 
 enum {
     FEWEST_CONTRADICTIONS = 2,
@@ -97,7 +97,7 @@ static bool test_boundary(struct evidence *evidence, const struct image *file,
                           const struct resolved_address *location, const struct usage *usage)
 {
     const struct function *function = location->function;
-    if (!image_is_x86(file) || !function ||
+    if (!file->machine->has_unaligned_code || !function ||
         location->address - function->address > MOST_BYTES_DECODED - evidence->decoded)
         return true;
     if (!evidence->disassembler && !(evidence->disassembler = disassembler_open(file)))
@@ -141,7 +141,7 @@ static bool test_location(struct evidence *evidence, const struct mapped_image *
     note(&evidence->scores[TEST_INSIDE], usage->is_in_code ? VERDICT_YES : VERDICT_NO, usage);
     /* A recorder that moves callers back does the same to where a system call was made. */
     return !usage->is_in_code || image->role != ROLE_USER ||
-           image->wanted.capture->has_callers_in_calls ||
+           image->request.capture->has_callers_in_calls ||
            test_boundary(evidence, file, location, usage);
 }
 

@@ -1,7 +1,6 @@
 /* Writes the answers of a symbolizer. */
 #include "base/error.h"
 #include "base/lines.h"
-#include "symbols/symbolizer.h"
 #include "writers/handle.h"
 
 enum profio_status profio_write_symbol(struct profio_writer *writer,
@@ -58,16 +57,18 @@ enum profio_status profio_write_log(struct profio_writer *writer,
                                     size_t size, struct profio_error *error)
 {
     struct arena converted = {0};
-    struct text_piece rest, line;
+    struct text_piece whole = {0}, line;
     enum profio_status status = result_start(writer, writer->format->write->symbol, error);
     if (status == PROFIO_OK)
         status = lines_decode((struct bytes){(const uint8_t *)log, size}, "the log", &converted,
-                              &rest, error);
-    for (bool is_first = true; status == PROFIO_OK && lines_next(&rest, &line); is_first = false)
-        status = symbolizer_read_log(symbolizer, line, rest, is_first)
-                     ? write_log_line(writer, symbolizer, line,
-                                      (size_t)(rest.text - line.text) - line.length, error)
-                     : fail_memory(error);
+                              &whole, error);
+    for (struct text_piece rest = whole; status == PROFIO_OK && lines_next(&rest, &line);) {
+        status = profio_symbolizer_read_log(symbolizer, whole.text, whole.length,
+                                            (size_t)(line.text - whole.text), line.length, error);
+        if (status == PROFIO_OK)
+            status = write_log_line(writer, symbolizer, line,
+                                    (size_t)(rest.text - line.text) - line.length, error);
+    }
     arena_free(&converted);
     return status;
 }

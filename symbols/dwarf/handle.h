@@ -4,7 +4,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "symbols/image.h"
+#include "symbols/image/image.h"
 
 /* A module's code is numbered from here in its DWARF, since 0 marks code that was discarded. */
 #define MODULE_BASE ((uint64_t)1 << 28)
@@ -13,19 +13,19 @@
 struct dwarf_handle {
     Dwarf *dwarf;
     Elf *elf;
-    struct arena unpacked;
+    struct arena decompressed;
 };
 
 /* Returns the cause of a failure, or NULL; see memory_ran_out. Close the handle either way. */
 const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file);
 
-/* Part of opening a module. */
+/* Applies a module's relocations to its DWARF. Returns the cause of a failure, or NULL. */
 const char *dwarf_handle_relocate(const struct dwarf_handle *handle, const struct image *file);
 
 /* The bytes of .debug_NAME as libdw has them, which may be in a .dwo file; or none. */
 struct bytes dwarf_section_bytes(Dwarf *dwarf, const char *name);
 
-/* The unpacked bytes of .debug_NAME, or NULL. */
+/* The decompressed bytes of .debug_NAME, or NULL. */
 Elf_Data *dwarf_handle_section(const struct dwarf_handle *handle, const struct image *file,
                                const char *name);
 

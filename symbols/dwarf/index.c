@@ -6,39 +6,40 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "base/workers.h"
-#include "symbols/debug_file.h"
-#include "symbols/dwarf/directory.h"
+#include "symbols/dwarf/unit_ranges.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/files/debug_file.h"
 
 enum {
     MOST_READERS = 16,
-    LEAST_ALLOWANCE = 1 << 22,
+    LEAST_BYTE_BUDGET = 1 << 22,
     NEAR_AHEAD = 2,
     FAR_AHEAD = 4,
-    UNITS_FOR_A_READER = 4 /* fewer do not pay for its handle */
+    UNITS_FOR_A_READER = 4 /* fewer are not worth opening another libdw handle */
 };
 
-struct question {
+struct query {
     uint64_t address;
     struct unit *unit; /* or NULL */
     struct position answer;
 };
 
-/* To go through the questions by address, and so unit by unit. */
-struct turn {
+/* Orders the queries by address, so that they are answered unit by unit. */
+struct sorted_query {
     uint64_t address;
-    struct question *question;
+    struct query *query;
 };
 
 struct dwarf_index {
     struct dwarf_source source;
     struct dwarf_handle shared;
-    struct directory directory;
+    struct unit_ranges unit_ranges;
     struct table units;
     struct dwarf_reader readers[MOST_READERS]; /* the first has the source's handle */
     size_t reader_count;
 
-    VECTOR(struct question) expected;
-    VECTOR(struct turn) turns; /* once those are answered */
+    VECTOR(struct query) expected;
+    VECTOR(struct sorted_query) sorted; /* empty until the expected queries are answered */
     size_t next_expected;
     bool has_warned_of_damage, has_warned_of_split;
 };
@@ -55,11 +56,10 @@ static bool open_shared_file(struct dwarf_index *index)
         return false;
     if (index->shared.dwarf)
         dwarf_setalt(index->source.handle.dwarf, index->shared.dwarf);
-    else if (name)
-        warnings_add(&file->context->warnings, "missing-image", SEVERE, NULL,
-                     "%s keeps names of inlined functions in %s: %s", file->path, name,
-                     cause ? cause : "it is missing; give its folder with --debug-dir DIR");
-    return true;
+    return index->shared.dwarf || !name ||
+           warnings_add(&file->context->warnings, "missing-image", SEVERE, NULL,
+                        "%s keeps names of inlined functions in %s: %s", file->path, name,
+                        cause ? cause : "it is missing; give its folder with --debug-dir DIR");
 }
 
 bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_index **result)
@@ -73,14 +73,14 @@ bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_inde
     struct dwarf_source *source = &index->source;
     source->image = image;
     source->file = file;
-    source->shift = file->kind == IMAGE_RELOCATABLE ? -MODULE_BASE : file->shift;
+    source->shift = file->kind == IMAGE_RELOCATABLE ? -MODULE_BASE : file->elf->shift;
     const char *cause = dwarf_handle_open(&source->handle, file);
     if (cause) {
-        bool is_damaged = !memory_ran_out();
-        warnings_add(&image->context->warnings, "damaged-image", SEVERE, NULL,
-                     "%s: cannot read its DWARF: %s", file->path, cause);
+        bool ok = !memory_ran_out() &&
+                  warnings_add(&image->context->warnings, "damaged-image", SEVERE, NULL,
+                               "%s: cannot read its DWARF: %s", file->path, cause);
         dwarf_index_close(index);
-        return is_damaged;
+        return ok;
     }
     Dwarf *dwarf = source->handle.dwarf;
     source->info = dwarf_section_bytes(dwarf, "info");
@@ -90,13 +90,14 @@ bool dwarf_index_open(struct image *image, struct image *file, struct dwarf_inde
                                                dwarf_section_bytes(dwarf, "line_str")};
     uint64_t listed = (uint64_t)source->lines.size + dwarf_section_bytes(dwarf, "ranges").size +
                       dwarf_section_bytes(dwarf, "rnglists").size + source->info.size;
-    source->allowance = (size_t)MIN_OF(MAX_OVERLAP * listed + LEAST_ALLOWANCE, SIZE_MAX);
+    source->byte_budget = (size_t)MIN_OF(MAX_OVERLAP * listed + LEAST_BYTE_BUDGET, SIZE_MAX);
     index->readers[index->reader_count++] = (struct dwarf_reader){.source = source, .dwarf = dwarf};
     *result = index;
     return open_shared_file(index);
 }
 
-/* The sections are unpacked and relocated already. Where this fails, the others do the work. */
+/* Opens a handle for one more thread, on sections that are already decompressed and relocated. A
+ * failure does no harm, since the other readers do the work. */
 static bool add_reader(struct dwarf_index *index)
 {
     struct dwarf_reader reader = {.source = &index->source};
@@ -115,100 +116,116 @@ static bool add_reader(struct dwarf_index *index)
 }
 
 /* Sets the question's unit. False when memory runs out. */
-static bool find_unit(struct dwarf_index *index, struct question *question)
+static bool find_unit(struct dwarf_index *index, struct query *query)
 {
-    const struct span *span = directory_find(&index->directory, &index->source, question->address);
-    question->unit = span ? table_get(&index->units, &span->value, sizeof span->value,
-                                      sizeof *question->unit, NULL)
-                          : NULL;
-    if (question->unit)
-        question->unit->offset = span->value;
-    return span ? question->unit != NULL : !index->directory.failed;
+    const struct span *span;
+    if (!unit_ranges_find(&index->unit_ranges, &index->source, query->address, &span))
+        return false;
+    query->unit =
+        span ? table_get(&index->units, &span->value, sizeof span->value, sizeof *query->unit, NULL)
+             : NULL;
+    if (query->unit)
+        query->unit->offset = span->value;
+    return !span || query->unit;
 }
 
-/* Whether the unit is that reader's. It goes to the first that comes to it. */
+/* Whether the unit belongs to this reader. It goes to the first reader that claims it. */
 static bool claim(struct unit *unit, struct dwarf_reader *reader)
 {
     struct dwarf_reader *owner = unit->reader;
     return owner ? owner == reader : atomic_compare_exchange_strong(&unit->reader, &owner, reader);
 }
 
+/* The expected queries, as work for threads. */
+struct batch {
+    struct dwarf_index *index;
+    bool results[MOST_READERS]; /* of each reader's work; false if memory ran out */
+};
+
 static void answer_for_reader(void *context, size_t item)
 {
-    struct dwarf_index *index = context;
-    for (size_t i = 0; i < index->turns.count; i++) {
-        struct question *question = index->turns.items[i].question;
-        if (question->unit && claim(question->unit, &index->readers[item]))
-            unit_find(question->unit, question->address, &question->answer);
+    struct batch *batch = context;
+    struct dwarf_index *index = batch->index;
+    bool ok = true;
+    for (size_t i = 0; ok && i < index->sorted.count; i++) {
+        struct query *query = index->sorted.items[i].query;
+        if (query->unit && claim(query->unit, &index->readers[item]))
+            ok = unit_find(query->unit, query->address, &query->answer);
     }
+    batch->results[item] = ok;
 }
 
-static int compare_turns(const void *left, const void *right)
+static int compare_queries(const void *left, const void *right)
 {
-    return COMPARE(((const struct turn *)left)->address, ((const struct turn *)right)->address);
+    return COMPARE(((const struct sorted_query *)left)->address,
+                   ((const struct sorted_query *)right)->address);
 }
 
 static bool answer_expected(struct dwarf_index *index)
 {
     for (size_t i = 0; i < index->expected.count; i++) {
-        struct question *question = &index->expected.items[i];
-        if (!vector_push(&index->turns, (struct turn){question->address, question}))
+        struct query *query = &index->expected.items[i];
+        if (!vector_push(&index->sorted, (struct sorted_query){query->address, query}))
             return false;
     }
-    vector_sort_by(&index->turns, struct turn, address, compare_turns);
+    vector_sort_by(&index->sorted, struct sorted_query, address, compare_queries);
     size_t known = table_count(&index->units);
-    for (size_t i = 0; i < index->turns.count; i++)
-        if (!find_unit(index, index->turns.items[i].question))
+    for (size_t i = 0; i < index->sorted.count; i++)
+        if (!find_unit(index, index->sorted.items[i].query))
             return false;
     size_t pieces = (table_count(&index->units) - known) / UNITS_FOR_A_READER;
     size_t jobs = workers_count(index->source.image->context->jobs, pieces);
     while (index->reader_count < MIN_OF(jobs, (size_t)MOST_READERS) && add_reader(index))
         continue;
-    workers_run(jobs, index->reader_count, answer_for_reader, index);
+    struct batch batch = {.index = index};
+    workers_run(jobs, index->reader_count, answer_for_reader, &batch);
+    for (size_t i = 0; i < index->reader_count; i++)
+        if (!batch.results[i])
+            return false;
     return true;
 }
 
 bool dwarf_index_expect(struct dwarf_index *index, uint64_t address)
 {
-    if (index->turns.count > 0)
-        index->turns.count = index->expected.count = index->next_expected = 0;
-    return vector_push(&index->expected,
-                       (struct question){.address = address - index->source.shift});
+    if (index->sorted.count > 0)
+        index->sorted.count = index->expected.count = index->next_expected = 0;
+    return vector_push(&index->expected, (struct query){.address = address - index->source.shift});
 }
 
-static void warn_of_damage(struct dwarf_index *index, const struct damage *damage)
+static bool warn_of_damage(struct dwarf_index *index, const struct damage *damage)
 {
     if (!damage->part || index->has_warned_of_damage)
-        return;
+        return true;
     index->has_warned_of_damage = true;
-    warnings_add(&index->source.image->context->warnings, "damaged-image", SEVERE, NULL,
-                 "%s: cannot read %s at offset %" PRIu64
-                 " of .debug_info: %s; some lines or inlined functions are missing",
-                 index->source.file->path, damage->part, damage->offset, damage->cause);
+    return warnings_add(&index->source.image->context->warnings, "damaged-image", SEVERE, NULL,
+                        "%s: cannot read %s at offset %" PRIu64
+                        " of .debug_info: %s; some lines or inlined functions are missing",
+                        index->source.file->path, damage->part, damage->offset, damage->cause);
 }
 
-/* As each answer is given, so that the warnings do not depend on the threads. */
-static void warn(struct dwarf_index *index, const struct unit *unit)
+/* Runs as each answer is handed out, so that the warnings do not depend on the threads' timing. */
+static bool warn(struct dwarf_index *index, const struct unit *unit)
 {
-    warn_of_damage(index, &index->directory.damage);
-    if (!unit)
-        return;
-    warn_of_damage(index, &unit->damage);
-    if (unit->lacks_split_unit && !index->has_warned_of_split)
-        warnings_add(&index->source.image->context->warnings, "no-lines", NOTICE, NULL,
-                     "%s keeps its inlined functions in .dwo files, which are read only from where "
-                     "they were built, and not with a sysroot",
-                     index->source.file->path);
-    index->has_warned_of_split |= unit->lacks_split_unit;
+    if (!warn_of_damage(index, &index->unit_ranges.damage) ||
+        (unit && !warn_of_damage(index, &unit->damage)))
+        return false;
+    if (!unit || !unit->lacks_split_unit || index->has_warned_of_split)
+        return true;
+    index->has_warned_of_split = true;
+    return warnings_add(
+        &index->source.image->context->warnings, "no-lines", NOTICE, NULL,
+        "%s keeps its inlined functions in .dwo files, which are read only from where "
+        "they were built, and not with a sysroot",
+        index->source.file->path);
 }
 
-/* The answers lie all over memory, so those to come are asked for early. */
-static struct question take_expected(struct dwarf_index *index)
+/* The answers are scattered in memory, so the next few are prefetched. */
+static struct query take_expected(struct dwarf_index *index)
 {
-    const struct question *next = &index->expected.items[index->next_expected++];
+    const struct query *next = &index->expected.items[index->next_expected++];
     if (index->expected.count - index->next_expected < FAR_AHEAD)
         return *next;
-    const struct question *far = next + FAR_AHEAD;
+    const struct query *far = next + FAR_AHEAD;
     const struct scope *near = next[NEAR_AHEAD].answer.scope;
     fetch_near(far->unit, offsetof(struct unit, damage));
     fetch_near(far->answer.line.file, 0);
@@ -220,21 +237,21 @@ static struct question take_expected(struct dwarf_index *index)
 
 bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct position *position)
 {
-    if (index->turns.count < index->expected.count && !answer_expected(index))
+    if (index->sorted.count < index->expected.count && !answer_expected(index))
         return false;
-    struct question question = {.address = address - index->source.shift};
+    struct query query = {.address = address - index->source.shift};
     if (index->next_expected < index->expected.count &&
-        index->expected.items[index->next_expected].address == question.address) {
-        question = take_expected(index);
-    } else if (!find_unit(index, &question)) {
+        index->expected.items[index->next_expected].address == query.address) {
+        query = take_expected(index);
+    } else if (!find_unit(index, &query)) {
         return false;
-    } else if (question.unit) {
-        claim(question.unit, index->readers);
-        unit_find(question.unit, question.address, &question.answer);
+    } else if (query.unit) {
+        claim(query.unit, index->readers);
+        if (!unit_find(query.unit, query.address, &query.answer))
+            return false;
     }
-    warn(index, question.unit);
-    *position = question.answer;
-    return !question.unit || !question.unit->reader->failed;
+    *position = query.answer;
+    return warn(index, query.unit);
 }
 
 static void close_reader(struct dwarf_reader *reader)
@@ -259,9 +276,9 @@ void dwarf_index_close(struct dwarf_index *index)
     table_free(&index->units);
     for (size_t i = 0; i < index->reader_count; i++)
         close_reader(&index->readers[i]);
-    directory_free(&index->directory);
+    unit_ranges_free(&index->unit_ranges);
     free(index->expected.items);
-    free(index->turns.items);
+    free(index->sorted.items);
     dwarf_handle_close(&index->source.handle);
     dwarf_handle_close(&index->shared);
     pthread_mutex_destroy(&index->source.context_lock);

@@ -1,0 +1,48 @@
+/* What the images of one profile or symbolizer share. A zeroed context can be closed. */
+#ifndef SYMBOLS_IMAGE_CONTEXT_H
+#define SYMBOLS_IMAGE_CONTEXT_H
+
+#include "base/source_file.h"
+#include "base/warnings.h"
+
+struct symbol_context {
+    const char *sysroot;      /* or NULL */
+    const char *real_sysroot; /* with links resolved; "" if the sysroot is "/" */
+    const char **debug_dirs;
+    const char *home; /* the user's, or NULL */
+    bool demangles;
+    size_t jobs;
+    void (*opened)(void *data, const char *path); /* or NULL */
+    void *opened_data;
+
+    VECTOR(void *) images;        /* every struct image that was opened */
+    struct table shared_files;    /* by real path, the files that searches have opened */
+    struct table kernel_listings; /* by path, each kallsyms that was opened, or NULL */
+    struct table demangled, files;
+    struct table strings;     /* interned, so that a pointer identifies them */
+    struct warnings warnings; /* from the symbols and DWARF that are read on demand */
+    struct arena arena;
+};
+
+/* Interns the file whose path is the parts joined by slashes. `checksum` and all parts but the last
+ * may be NULL. Returns NULL when memory runs out. */
+const struct source_file *context_source_file(struct symbol_context *context,
+                                              const char *const *parts, size_t count,
+                                              const uint8_t *checksum);
+
+/* Whether this machine's own files may be used at all. */
+static inline bool context_allows_host(const struct symbol_context *context)
+{
+    return !context->sysroot || !context->real_sysroot[0];
+}
+
+static inline void context_note_opened(const struct symbol_context *context, const char *path)
+{
+    if (context->opened)
+        context->opened(context->opened_data, path);
+}
+
+/* Close the images first. */
+void context_close(struct symbol_context *context);
+
+#endif
