@@ -59,7 +59,7 @@ Test(view_growth, a_location_map_takes_an_array_only_once_use_has_paid_for_it)
         LOCATIONS = 1000000
     };
     struct profio_profile *profile = allocate(sizeof *profile);
-    profile->locations.distinct.values.count = LOCATIONS;
+    profile->shared.locations.count = LOCATIONS;
     struct location_map map = {0};
     for (uint32_t i = 0; i < 1000; i++)
         *(uint32_t *)location_map_at(&map, profile, i * 1000, sizeof(uint32_t)) = i;

@@ -18,13 +18,16 @@ static void start_page(struct html *html, const char *kind)
     json_open(&html->json, NULL, '{');
     cells_text(&html->json.cells, "kind", kind);
     cells_text(&html->json.cells, "version", PROFIO_VERSION);
+    cells_count(&html->json.cells, "most_captures_listed", MOST_CAPTURES_LISTED);
+    cells_count(&html->json.cells, "widest_gap", WIDEST_GAP);
+    cells_real(&html->json.cells, "hot_share", HOT_SHARE);
     json_put_labels(&html->json);
 }
 
 static void put_functions(struct html *html)
 {
     struct json *json = &html->json;
-    json_open(json, "routines", '[');
+    json_open(json, "functions", '[');
     for (size_t rank = 0; rank < html->ranking->functions.count; rank++) {
         const struct profio_function *function = ranking_at(html->ranking, rank);
         struct source_line definition = function_definition(function);
@@ -196,6 +199,7 @@ static void put_event_diff(struct html *html, const struct profio_diff *diff,
         const struct profio_diff_row *row = &event->rows.items[i];
         json_open(json, NULL, '{');
         cells_count(&json->cells, "id", row->function->id);
+        cells_text(&json->cells, "verdict", row->verdict);
         describe_diff_row(&json->cells, &event->event, row);
         json_close(json);
     }

@@ -1,15 +1,15 @@
-// What html.c, code.c and charts.c put in the page. A file or routine in a list is its number
+// What html.c, code.c and charts.c put in the page. A file or function in a list is its number
 // plus 1, and 0 stands for none.
 
 /**
  * @typedef {[label: string, image: string | null, file: number, line: number,
- *   kind: "user" | "kernel" | "inlined" | "unresolved"]} Routine
- * @typedef {[routine: number, selfSamples: number, self: number, totalSamples: number,
+ *   kind: "user" | "kernel" | "inlined" | "unresolved"]} FunctionRow
+ * @typedef {[id: number, selfSamples: number, self: number, totalSamples: number,
  *   total: number, lowMillionths: number, highMillionths: number,
  *   dominantHookCost?: number]} FlatRow
  * @typedef {[caller: number, kind: number, offsetOrAddress: string | null,
  *   file: number, line: number, samples: number, weight: number]} Site
- * @typedef {[routine: number, siteCount: number, samplesWithNoCaller: number,
+ * @typedef {[id: number, siteCount: number, samplesWithNoCaller: number,
  *   heaviestSites: Site[]]} Callee
  * @typedef {[file: number, line: number, selfSamples: number, self: number, total: number]} Line
  * @typedef {[address: string, text: string | null, selfSamples: number, self: number,
@@ -28,8 +28,9 @@
  *   has_all_code: boolean, code: Code[]}} ProfileEvent
  *
  * @typedef {{id: number, before_share: number, after_share: number, delta_share: number,
- *   delta_ci95: [number, number], significant: boolean, presence: string | null,
- *   before_samples: number, after_samples: number, delta_weight: number | null}} DiffRow
+ *   delta_ci95: [number, number], significant: boolean, verdict: string,
+ *   presence: string | null, before_samples: number, after_samples: number,
+ *   delta_weight: number | null}} DiffRow
  * @typedef {{note: string, sides: [Totals, Totals], paths: number[], rows: DiffRow[]}} DiffEvent
  *
  * @typedef {{cpu: number | null, hw_thread: number | null, pid: number | null,
@@ -43,8 +44,9 @@
  * @typedef {{side?: string, path: string, format: string, version: string | null,
  *   processor: string | null, start_time: string | null, duration_ns: number | null}} Capture
  * @typedef {{version: string, labels: Record<string, string>, captures: Capture[],
+ *   most_captures_listed: number, widest_gap: number, hot_share: number,
  *   warnings: {side?: string, message: string}[], warnings_left_out: number,
- *   routines: Routine[], files: string[],
+ *   functions: FunctionRow[], files: string[],
  *   texts: [file: number, line: number, text: string][]}} Common
  * @typedef {Common & {kind: "profile", events: ProfileEvent[], interval_ns: number,
  *   activity: Series[], series: Series[], places: Series[], ratios: Ratio[]}} Profile
@@ -55,10 +57,10 @@
 export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 /** @param {number} id */
-export const labelOf = (id) => report.routines[id][0];
+export const labelOf = (id) => report.functions[id][0];
 
 /** @param {number} id */
-export const imageOf = (id) => report.routines[id][1] ?? "";
+export const imageOf = (id) => report.functions[id][1] ?? "";
 
 /** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);

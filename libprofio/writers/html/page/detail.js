@@ -17,9 +17,6 @@ import {
 
 const SITE_NOTES = ["", "trap in ", "inlined into ", ""];
 
-const WIDEST_GAP = 12;
-const HOT_SHARE = 0.1;
-
 /** @type {Map<string, string> | undefined} */
 let sourceTexts;
 
@@ -44,7 +41,7 @@ const remark = (text) => element("p", "quiet", text);
 function siteCell([caller, kind, place], callee, hasCallers, onChoice) {
   const id = hasCallers ? caller - 1 : callee;
   if (id < 0) return cell("name quiet", "not traced");
-  const joint = report.routines[id][4] === "unresolved" ? " " : "+";
+  const joint = report.functions[id][4] === "unresolved" ? " " : "+";
   const text = SITE_NOTES[kind] + labelOf(id) + (place ? joint + place : "");
   const made = cell("name", "", `${text} ${imageOf(id)}`);
   made.append(hasCallers ? button(text, () => onChoice(id)) : text);
@@ -100,7 +97,7 @@ function sitesOf(event, id, whole, onChoice) {
 function codeRow(place, text, self, total) {
   return element(
     "tr",
-    total >= HOT_SHARE ? "hot" : "",
+    total >= report.hot_share ? "hot" : "",
     barCell(self, self ? percent(self) : ""),
     barCell(total, total ? percent(total) : ""),
     cell("number quiet", place),
@@ -116,7 +113,7 @@ function codeRow(place, text, self, total) {
  */
 function rowsAhead(file, line, [lastFile, first]) {
   const gap = file === lastFile ? line - first : -1;
-  const texts = Array.from({ length: gap > WIDEST_GAP ? 0 : gap }, (_, i) =>
+  const texts = Array.from({ length: gap > report.widest_gap ? 0 : gap }, (_, i) =>
     textAt(file, first + i),
   );
   if (texts.length === gap && !texts.includes(undefined))
@@ -137,7 +134,7 @@ function rowsAhead(file, line, [lastFile, first]) {
  */
 function codeOf({ id, lines, instructions }, whole) {
   /** @type {[number, number]} */
-  let next = [report.routines[id][2] || -1, report.routines[id][3]];
+  let next = [report.functions[id][2] || -1, report.functions[id][3]];
   const sourceRows = lines.flatMap(([file, line, , self, total]) => {
     const ahead = rowsAhead(file, line, next);
     next = [file, line + 1];
@@ -186,7 +183,7 @@ function codeOf({ id, lines, instructions }, whole) {
  * @param {number} id
  */
 function whyNoCode(event, id) {
-  const kind = report.routines[id][4];
+  const kind = report.functions[id][4];
   if (kind === "unresolved") return "These samples have no function.";
   if (kind === "inlined") return "Its lines are shown in the functions that it was inlined into.";
   if (!event.sampled) return "A trace times whole functions, and has no lines.";
@@ -203,7 +200,7 @@ function whyNoCode(event, id) {
 export function showDetail(event, id, onChoice) {
   const view = part("detail", HTMLElement);
   const [, , self = 0, , total = 0] = event.rows.find((row) => row[0] === id + 1) ?? [];
-  const [label, image, file, line] = report.routines[id];
+  const [label, image, file, line] = report.functions[id];
   const code = event.code.find((each) => each.id === id);
   const hadFocus = view.contains(document.activeElement);
   const heading = element("h2", "", label);

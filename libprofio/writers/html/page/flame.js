@@ -66,7 +66,7 @@ export class Flame {
     this.#readout.textContent = HINT;
   }
 
-  /** @param {Uint8Array | null} matches by routine */
+  /** @param {Uint8Array | null} matches by function */
   search(matches) {
     const tree = this.#model?.tree;
     const result = tree && matches ? { matches, ...searchTree(tree, matches) } : null;
@@ -78,7 +78,7 @@ export class Flame {
     this.draw();
   }
 
-  /** @param {number} id a routine, or -1 */
+  /** @param {number} id a function, or -1 */
   mark(id) {
     this.#chosen = id;
     for (const [node, frame] of this.#frames)

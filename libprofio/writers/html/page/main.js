@@ -16,7 +16,7 @@ const flame = new Flame(choose);
 const table = new FunctionTable(choose);
 let chosen = -1;
 
-/** @param {number} id a routine */
+/** @param {number} id a function */
 function choose(id) {
   chosen = id;
   flame.mark(id);
@@ -45,7 +45,7 @@ function search() {
   const test = testFor(searchBox.value);
   const matches =
     searchBox.value && test
-      ? Uint8Array.from(report.routines, ([label]) => Number(test(label)))
+      ? Uint8Array.from(report.functions, ([label]) => Number(test(label)))
       : null;
   searchBox.setAttribute("aria-invalid", String(!test));
   flame.search(matches);

@@ -46,7 +46,7 @@ function roughCell(share, hookCost, unit) {
   return rough;
 }
 
-/** @param {number} id a routine, or -1 for the root */
+/** @param {number} id a function, or -1 for the root */
 const headingOf = (id) => (id < 0 ? "all" : labelOf(id) + (imageOf(id) ? ` (${imageOf(id)})` : ""));
 
 /**
@@ -80,7 +80,7 @@ export function profileModels({ paths, rows, weight, unit, sampled, has_noise: h
     numberColumn("Total", (row) => shareOf(rows[row][4], weight), shareCell),
     ...nameColumns(ids),
   ];
-  const kinds = new Set(ids.map((id) => report.routines[id][4]));
+  const kinds = new Set(ids.map((id) => report.functions[id][4]));
   return {
     flame: {
       tree,
@@ -88,7 +88,7 @@ export function profileModels({ paths, rows, weight, unit, sampled, has_noise: h
       // Neighbours differ a little in shade, and a function keeps its own.
       paintOf: (node) =>
         node
-          ? [report.routines[tree.ids[node]][4], 1 - ((tree.ids[node] * 7) % 5) * 0.07]
+          ? [report.functions[tree.ids[node]][4], 1 - ((tree.ids[node] * 7) % 5) * 0.07]
           : ["unresolved", 1],
       describe: (node) =>
         `${percent(shareOf(weights[node], weight))}, ` +
@@ -99,10 +99,6 @@ export function profileModels({ paths, rows, weight, unit, sampled, has_noise: h
   };
 }
 
-/** @param {import("./data.js").DiffRow} row */
-const verdictOf = ({ significant, delta_share: delta }) =>
-  delta === 0 ? "same" : !significant ? "noise" : delta > 0 ? "grew" : "shrank";
-
 /**
  * @param {import("./data.js").DiffRow[]} rows
  * @returns {import("./table.js").TableModel}
@@ -110,7 +106,7 @@ const verdictOf = ({ significant, delta_share: delta }) =>
 function diffTable(rows) {
   const ids = rows.map((row) => row.id);
   /** @param {number} row */
-  const verdictAt = (row) => [rows[row].presence, verdictOf(rows[row])].filter(Boolean).join(", ");
+  const verdictAt = (row) => [rows[row].presence, rows[row].verdict].filter(Boolean).join(", ");
   /** @type {Column[]} */
   const columns = [
     numberColumn("Before", (row) => rows[row].before_share, shareCell),
@@ -118,7 +114,7 @@ function diffTable(rows) {
     numberColumn(
       "Points",
       (row) => rows[row].delta_share,
-      (delta, row) => cell(`number ${verdictOf(rows[row])}`, points(delta)),
+      (delta, row) => cell(`number ${rows[row].verdict}`, points(delta)),
     ),
     numberColumn(
       "95% interval",
@@ -138,7 +134,7 @@ function diffTable(rows) {
       title: "Verdict",
       className: "number",
       valueAt: verdictAt,
-      cellAt: (row) => cell(`number ${verdictOf(rows[row])}`, verdictAt(row)),
+      cellAt: (row) => cell(`number ${rows[row].verdict}`, verdictAt(row)),
     },
     ...nameColumns(ids),
   ];

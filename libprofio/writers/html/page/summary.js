@@ -2,8 +2,6 @@
 import { report } from "./data.js";
 import { count, counted, duration, element, fragmentOf, part } from "./dom.js";
 
-const MOST_CAPTURES_LISTED = 5;
-
 /** @param {import("./data.js").Capture} capture */
 function captureLine({ path, format, version, processor, start_time: start, duration_ns: ns }) {
   const facts = [
@@ -47,12 +45,12 @@ function ledgerOf({ ledger, unit, weight, runs, hooks, hook_cost: hookCost }) {
  */
 function sideOf(totals, side) {
   const captures = report.captures.filter((capture) => capture.side === side);
-  const rest = captures.length - MOST_CAPTURES_LISTED;
+  const rest = captures.length - report.most_captures_listed;
   return element(
     "div",
     "side",
     side ? element("h2", "", side === "before" ? "Before" : "After") : "",
-    ...captures.slice(0, MOST_CAPTURES_LISTED).map(captureLine),
+    ...captures.slice(0, report.most_captures_listed).map(captureLine),
     rest > 0 ? element("p", "quiet", `and ${counted(rest, "more capture")}`) : "",
     ...(totals ? ledgerOf(totals) : [element("p", "quiet", "There are no samples.")]),
   );

@@ -91,7 +91,7 @@ export class FunctionTable {
     );
   }
 
-  /** @param {Uint8Array | null} matches by routine */
+  /** @param {Uint8Array | null} matches by function */
   search(matches) {
     const { ids } = this.#model;
     this.#matches = matches;
@@ -102,7 +102,7 @@ export class FunctionTable {
     this.#extend();
   }
 
-  /** @param {number} id a routine, or -1 */
+  /** @param {number} id a function, or -1 */
   mark(id) {
     this.#chosen = id;
     const lines = [...this.#body.rows];

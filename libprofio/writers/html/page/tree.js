@@ -3,7 +3,7 @@
 
 /**
  * @typedef {object} Tree
- * @property {Int32Array} ids routines; -1 for the root
+ * @property {Int32Array} ids functions; -1 for the root
  * @property {Int32Array} parents
  * @property {Int32Array} depths
  * @property {Int32Array} ends
@@ -71,7 +71,7 @@ export function childrenOf(tree, node) {
 /**
  * Which nodes lead to a match, and the weight of each side's chains that hold one.
  * @param {Tree} tree
- * @param {Uint8Array} matches by routine
+ * @param {Uint8Array} matches by function
  */
 export function searchTree(tree, matches) {
   const leads = new Uint8Array(tree.ids.length);

@@ -1,0 +1,70 @@
+/* A finished profile needs no file, and no view changes it. */
+#include "tests/support/library.h"
+
+static struct bytes exported(const struct profio_profile *profile, const char *format)
+{
+    struct sink sink = library_sink(format);
+    struct profio_error error;
+    cr_assert_eq(profio_write_export(sink.writer, profile, NULL, &error), PROFIO_OK, "%s: %s",
+                 format, error.message);
+    return library_written(sink);
+}
+
+static struct profio_profile *fold_copy(void)
+{
+    output("cp -R " PERF "/root $T/root && chmod -R u+w $T/root");
+    return library_fold(
+        LIST(PERF "/threads.data"), (struct profio_image_options){.sysroot = scratch("root")},
+        (struct profio_profile_options){.flags = PROFIO_READ_LINES | PROFIO_SUM_READINGS |
+                                                 PROFIO_KEEP_SAMPLES | PROFIO_KEEP_CALL_SITES,
+                                        .interval = "auto"});
+}
+
+/* Only the HTML report shows instructions and source text, which a profile does not hold. */
+Test(independence, every_export_stays_the_same_once_the_images_are_overwritten)
+{
+    struct profio_profile *profile = fold_copy();
+    struct bytes before[32];
+    const struct profio_export_format *format;
+    for (size_t i = 0; (format = profio_export_format(i)) != NULL; i++) {
+        cr_assert_lt(i, COUNT_OF(before));
+        before[i] = exported(profile, format->name);
+    }
+    /* A pointer into the mapped file would now raise SIGBUS. */
+    output("for file in $T/root/usr/local/bin/*; do : >$file; done");
+    for (size_t i = 0; (format = profio_export_format(i)) != NULL; i++) {
+        if (strcmp(format->name, "html") == 0)
+            continue;
+        struct bytes after = exported(profile, format->name);
+        cr_expect(after.size > 0 && after.size == before[i].size &&
+                      memcmp(after.data, before[i].data, after.size) == 0,
+                  "%s", format->name);
+    }
+    profio_profile_free(profile);
+}
+
+Test(independence, code_is_not_read_from_an_image_that_was_overwritten)
+{
+    struct profio_profile *profile = fold_copy();
+    output("sleep 0.05; printf '\\1' | dd of=$T/root/usr/local/bin/threads bs=1 seek=9 "
+           "conv=notrunc 2>&1");
+    struct profio_annotation *annotation;
+    struct profio_error error;
+    cr_expect_eq(profio_annotation_create(profile, NULL, &annotation, &error),
+                 PROFIO_ERROR_DAMAGED);
+    expect_contains(error.message, "threads: the file was overwritten");
+    profio_profile_free(profile);
+}
+
+Test(independence, listing_the_images_changes_no_other_result)
+{
+    struct profio_profile *profile = fold_copy();
+    struct bytes before = exported(profile, "pprof");
+    struct sink sink = library_sink("json");
+    cr_assert_eq(profio_write_images(sink.writer, profile, NULL), PROFIO_OK);
+    expect_contains(pick(at(parsed((const char *)library_written(sink).data), "images"), "samples"),
+                    "; 0");
+    struct bytes after = exported(profile, "pprof");
+    cr_expect(after.size == before.size && memcmp(after.data, before.data, after.size) == 0);
+    profio_profile_free(profile);
+}
