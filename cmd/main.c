@@ -3,11 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ending.h"
-#include "inputs.h"
-#include "messages.h"
-#include "output.h"
-#include "progress.h"
+#include "commands/commands.h"
+#include "support/ending.h"
+#include "support/inputs.h"
+#include "support/messages.h"
+#include "support/output.h"
+#include "support/progress.h"
 
 static const struct command *const commands[] = {
     &report_command,   &callsites_command, &callgraph_command, &annotate_command,

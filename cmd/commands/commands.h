@@ -1,0 +1,11 @@
+/* The subcommands. Each has a file in this folder, and main.c lists them. */
+#ifndef CMD_COMMANDS_COMMANDS_H
+#define CMD_COMMANDS_COMMANDS_H
+
+#include "support/command.h"
+
+extern const struct command info_command, dump_command, report_command, counters_command,
+    annotate_command, symbolize_command, callsites_command, callgraph_command, diff_command,
+    export_command, pmcstat_command;
+
+#endif

@@ -1,0 +1,104 @@
+/* The command line: one table of options serves both parsing and --help. */
+#ifndef CMD_SUPPORT_ARGUMENTS_H
+#define CMD_SUPPORT_ARGUMENTS_H
+
+#include "support/command.h"
+
+enum option_id {
+    OPTION_TO,
+    OPTION_BY,
+    OPTION_INLINE,
+    OPTION_INTERVAL,
+    OPTION_SAMPLES,
+    OPTION_ONLY_IMAGE,
+    OPTION_FUNCTION,
+    OPTION_SOURCE_DIR,
+    OPTION_SOURCE_MAP,
+    OPTION_NO_FOLD,
+    OPTION_FILTER,
+    OPTION_IMAGES,
+    OPTION_CALLEES,
+    OPTION_CALLERS,
+    OPTION_THRESHOLD,
+    OPTION_DEPTH,
+    OPTION_FOCUS,
+    OPTION_IGNORE,
+    OPTION_VS,
+    OPTION_FAIL_ABOVE,
+    OPTION_TOP,
+    OPTION_LABEL,
+    OPTION_FORMAT,
+    OPTION_OUTPUT,
+    OPTION_STRICT,
+    OPTION_JOBS,
+    OPTION_HELP,
+    OPTION_SYSROOT,
+    OPTION_KERNEL,
+    OPTION_KALLSYMS,
+    OPTION_ELF,
+    OPTION_IMAGE,
+    OPTION_MODULE_DIR,
+    OPTION_DEBUG_DIR,
+    OPTION_TRUST_IMAGES,
+    OPTION_NO_LINES,
+    OPTION_NO_DEMANGLE,
+    OPTION_BEFORE_SYSROOT,
+    OPTION_BEFORE_KERNEL,
+    OPTION_BEFORE_ELF,
+    OPTION_BEFORE_IMAGE,
+    OPTION_BEFORE_MODULE_DIR,
+    OPTION_FROM,
+    OPTION_SET,
+    OPTION_EVENT_NAME,
+    OPTION_EVENT,
+    OPTION_PID,
+    OPTION_TID,
+    OPTION_COMM,
+    OPTION_CPU,
+    OPTION_MODE,
+    OPTION_TIME,
+    OPTION_COUNT
+};
+
+struct arguments {
+    /* For each option, the values in the order given, ending with NULL. */
+    const char **values[OPTION_COUNT];
+    const char **operands;        /* ends with NULL */
+    struct profio_filter *filter; /* NULL if no filter was given */
+    size_t top, jobs;
+    size_t before_vs; /* how many operands stand ahead of --vs */
+    const char *side; /* of a diff, for warnings; or NULL */
+    size_t reader_flags;
+    size_t lined_rows; /* how many functions need their lines; 0: all */
+    bool is_quiet;     /* print no warnings */
+};
+
+/* Leaves them empty, with room for so many values of each kind. Free them either way. */
+enum exit_status arguments_start(struct arguments *arguments, size_t room);
+
+enum exit_status arguments_add_filter(struct arguments *arguments, enum option_id id,
+                                      const char *value);
+
+/* `argv[0]` is the subcommand. Reports its own failures. Free the arguments either way. */
+enum exit_status arguments_parse(struct arguments *arguments, const struct command *command,
+                                 int argc, char **argv);
+
+/* The last value that was given, or NULL. A flag's value is empty. */
+const char *argument(const struct arguments *arguments, enum option_id id);
+
+/* Leaves `count` as it is if the option was not given. */
+enum exit_status arguments_count(const struct arguments *arguments, enum option_id id,
+                                 size_t *count);
+
+const char *arguments_name(enum option_id id);
+
+/* PROFIO_EXPAND_INLINES, or 0. */
+size_t arguments_inline_flag(const struct arguments *arguments);
+
+struct profio_image_options arguments_image_options(const struct arguments *arguments);
+
+void arguments_print_help(const struct command *command);
+
+void arguments_free(struct arguments *arguments);
+
+#endif

@@ -1,0 +1,87 @@
+#include "support/captures.h"
+
+#include <string.h>
+
+#include "support/messages.h"
+#include "support/opener.h"
+#include "support/progress.h"
+#include "support/warnings.h"
+
+enum exit_status captures_check(const struct arguments *arguments)
+{
+    size_t dashes = 0;
+    for (const char **operand = arguments->operands; *operand; operand++)
+        dashes += strcmp(*operand, "-") == 0;
+    if (!arguments->operands[0])
+        say("no capture given; name a file, or - for standard input");
+    else if (dashes > 1)
+        say("standard input can be read only once");
+    else
+        return EXIT_DONE;
+    return EXIT_USAGE;
+}
+
+static bool has_event(const struct profio_profile *const *profiles, const char *name)
+{
+    const struct profio_event_totals *totals;
+    for (; *profiles; profiles++)
+        for (size_t i = 0; (totals = profio_profile_event(*profiles, i)) != NULL; i++)
+            if (strcmp(totals->event->name, name) == 0)
+                return true;
+    return false;
+}
+
+void captures_check_event_names(const struct arguments *arguments,
+                                const struct profio_profile *const *profiles)
+{
+    for (const char **pair = arguments->values[OPTION_EVENT_NAME]; *pair; pair++)
+        if (!has_event(profiles, strchr(*pair, '=') + 1))
+            say("warning: --event-name %s matches no event", *pair);
+}
+
+static enum exit_status warn(const struct arguments *arguments,
+                             const struct profio_profile *profile)
+{
+    enum exit_status status = EXIT_DONE;
+    struct warning_printer printer;
+    warnings_start(&printer, arguments);
+    const struct profio_warning *warning;
+    for (size_t i = 0; (warning = profio_profile_warning(profile, i)) != NULL; i++)
+        warnings_print(&printer, warning, &status);
+    warnings_end(&printer);
+    if (!arguments->side)
+        captures_check_event_names(arguments, (const struct profio_profile *[]){profile, NULL});
+    return status;
+}
+
+enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
+                               struct profio_profile **profile)
+{
+    struct profio_error error;
+    struct profio_image_options images = arguments_image_options(arguments);
+    struct profio_profile_options options = {.size = sizeof options,
+                                             .images = &images,
+                                             .filter = arguments->filter,
+                                             .flags = flags,
+                                             .interval = argument(arguments, OPTION_INTERVAL),
+                                             .top = arguments->lined_rows};
+    *profile = NULL;
+    progress_enter("opening the images", NULL);
+    enum exit_status status = captures_check(arguments);
+    if (status == EXIT_DONE)
+        status = say_outcome(profio_profile_create(&options, profile, &error), &error);
+    struct opener opener = {.arguments = arguments};
+    while (status == EXIT_DONE && arguments->operands[opener.given]) {
+        struct profio_reader *reader;
+        status = opener_next(&opener, &reader);
+        if (status == EXIT_DONE)
+            status = say_outcome(profio_profile_add(*profile, reader, &error), &error);
+        profio_reader_close(reader);
+    }
+    opener_close(&opener);
+    progress_enter("naming the addresses", NULL);
+    if (status == EXIT_DONE)
+        status = say_outcome(profio_profile_finish(*profile, &error), &error);
+    progress_enter("making the result", NULL);
+    return status == EXIT_DONE ? warn(arguments, *profile) : status;
+}

@@ -1,0 +1,54 @@
+/* What a subcommand implements. The command uses libprofio's public headers only. */
+#ifndef CMD_SUPPORT_COMMAND_H
+#define CMD_SUPPORT_COMMAND_H
+
+#include <profio/profio.h>
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+    EXIT_STRICT = 3,
+    EXIT_REGRESSION = 4
+};
+
+/* A command takes the options of the groups that it lists. */
+enum option_group {
+    GROUP_COMMON = 1 << 0,
+    GROUP_DOCUMENT = 1 << 1,
+    GROUP_ROWS = 1 << 2,
+    GROUP_FILES = 1 << 3,
+    GROUP_INLINE = 1 << 4,
+    GROUP_CAPTURE = 1 << 5,
+    GROUP_FILTER = 1 << 6,
+    GROUP_SERIES = 1 << 7,
+    GROUP_CODE = 1 << 8,
+    GROUP_LOG = 1 << 9,
+    GROUP_INVENTORY = 1 << 10,
+    GROUP_FUNCTION = 1 << 11,
+    GROUP_SOURCES = 1 << 12,
+    GROUP_GRAPH = 1 << 13,
+    GROUP_DIFF = 1 << 14,
+    GROUP_BEFORE = 1 << 15,
+    GROUP_KIND = 1 << 16,
+    GROUP_EXPORT = 1 << 17,
+    GROUP_FORMAT = 1 << 18 /* for each command that has `run` */
+};
+
+struct arguments;
+
+struct command {
+    const char *name, *operands, *summary, *description, *example;
+    const char *groupings; /* the values of --by */
+    const char *kinds;     /* those of --to */
+    size_t top;            /* the default of --top, if it is not the usual one */
+    unsigned groups;
+    unsigned ignored_groups; /* accepted, so that one set of options serves every command */
+    /* A command has one of these, and reports its own failures. The first writes its result with
+     * `writer`, the second opens its own outputs, and the third also reads its own flags. */
+    enum exit_status (*run)(const struct arguments *arguments, struct profio_writer *writer);
+    enum exit_status (*run_alone)(const struct arguments *arguments);
+    enum exit_status (*run_with_own_flags)(int argc, char **argv, bool wants_help);
+};
+
+#endif

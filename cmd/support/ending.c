@@ -1,0 +1,113 @@
+#include "support/ending.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "support/inputs.h"
+
+/* Global, for the signal handler. */
+static char temporary_path[PATH_MAX];
+static atomic_bool has_temporary;
+
+void ending_remove_temporary(void)
+{
+    if (has_temporary)
+        unlink(temporary_path);
+    has_temporary = false;
+}
+
+static void write_error(const char *text)
+{
+    for (; *text; text++)
+        if (write(STDERR_FILENO, *text == '\n' || (*text >= ' ' && *text <= '~') ? text : "?", 1) <
+            0)
+            return;
+}
+
+/* Several threads may come here at once. `path` is NULL if it is not known. */
+static void end_for_input(const char *path, bool has_shrunk)
+{
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause();
+    ending_remove_temporary();
+    write_error("profio: ");
+    write_error(path ? path : "an input file shrank or failed");
+    write_error(!path ? "" : has_shrunk ? ": the file shrank" : ": the file was overwritten");
+    write_error(" while it was read\n");
+    _exit(EXIT_FAILED);
+}
+
+/* Inputs are mapped. Reading one past its new end raises SIGBUS, and new bytes where others had
+ * been checked can cause any crash. libdw and Capstone also crash or abort after some failed
+ * allocations. */
+static void end_on_signal(int number)
+{
+    if ((number == SIGSEGV || number == SIGABRT) && errno == ENOMEM)
+        ending_out_of_memory();
+    bool has_shrunk = false,
+         is_crash = number == SIGSEGV || number == SIGABRT || number == SIGFPE || number == SIGBUS;
+    const char *path = is_crash ? inputs_find_changed(&has_shrunk) : NULL;
+    if (path || number == SIGBUS)
+        end_for_input(path, has_shrunk);
+    ending_remove_temporary();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A file that got the number of a closed stream would get its messages too. Each stand-in is open
+ * the wrong way round, so that using it still fails. */
+static void fill_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            _exit(EXIT_FAILED);
+}
+
+void ending_prepare(void)
+{
+    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,   SIGXCPU, SIGALRM,
+                                  SIGSEGV, SIGABRT, SIGUSR1, SIGUSR2, SIGVTALRM, SIGPROF, SIGFPE};
+    fill_standard_streams();
+    for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
+        struct sigaction old;
+        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = end_on_signal}, NULL);
+    }
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = end_on_signal}, NULL);
+    signal(SIGXFSZ, SIG_IGN);        /* the write then fails, and is reported */
+    atexit(ending_remove_temporary); /* libdw exits when memory runs out */
+}
+
+int ending_make_temporary(const char *target)
+{
+    const char *slash = strrchr(target, '/');
+    snprintf(temporary_path, sizeof temporary_path, "%.*s.profio-XXXXXX",
+             slash ? (int)(slash + 1 - target) : 0, target);
+    has_temporary = true; /* already, as a signal may come at any moment */
+    int fd = mkstemp(temporary_path);
+    has_temporary = fd >= 0;
+    return fd;
+}
+
+bool ending_rename_temporary(const char *target)
+{
+    if (rename(temporary_path, target) != 0)
+        return false;
+    has_temporary = false;
+    return true;
+}
+
+void ending_out_of_memory(void)
+{
+    ending_remove_temporary();
+    write_error("profio: out of memory\n");
+    _exit(EXIT_FAILED);
+}

@@ -1,0 +1,88 @@
+#include "support/opener.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/messages.h"
+#include "support/progress.h"
+
+enum {
+    WORTH_A_THREAD = 1 << 18 /* bytes; a smaller file opens faster than a thread starts */
+};
+
+static bool is_standard_input(const char *operand)
+{
+    return strcmp(operand, "-") == 0;
+}
+
+static const char *name_of(const char *operand)
+{
+    static const char standard_input[] = "standard input";
+    return is_standard_input(operand) ? standard_input : operand;
+}
+
+static void *open_capture(void *context)
+{
+    struct opening *opening = context;
+    const struct arguments *arguments = opening->arguments;
+    const char *name = name_of(opening->operand);
+    struct profio_reader_options options = {.size = sizeof options,
+                                            .format = argument(arguments, OPTION_FROM),
+                                            .settings = arguments->values[OPTION_SET],
+                                            .event_names = arguments->values[OPTION_EVENT_NAME],
+                                            .flags = arguments->reader_flags,
+                                            .jobs = arguments->jobs,
+                                            .progress = progress_report};
+    memcpy(&options.progress_data, &name, sizeof name); /* which is only compared */
+    opening->status =
+        is_standard_input(opening->operand)
+            ? profio_reader_open_fd(STDIN_FILENO, name, &options, &opening->reader, &opening->error)
+            : profio_reader_open(name, &options, &opening->reader, &opening->error);
+    return NULL;
+}
+
+/* A pipe is left alone until its turn, which may never come. */
+static bool is_worth_a_thread(const char *operand)
+{
+    struct stat file;
+    return !is_standard_input(operand) && stat(operand, &file) == 0 && S_ISREG(file.st_mode) &&
+           file.st_size >= WORTH_A_THREAD;
+}
+
+static void look_ahead(struct opener *opener)
+{
+    const struct arguments *arguments = opener->arguments;
+    size_t most = arguments->jobs < MOST_OPEN ? arguments->jobs : MOST_OPEN;
+    for (; arguments->operands[opener->started] && opener->started - opener->given < most;
+         opener->started++) {
+        struct opening *opening = &opener->openings[opener->started % MOST_OPEN];
+        opening->arguments = arguments;
+        opening->operand = arguments->operands[opener->started];
+        opening->has_thread = opener->started > opener->given &&
+                              is_worth_a_thread(opening->operand) &&
+                              pthread_create(&opening->thread, NULL, open_capture, opening) == 0;
+    }
+}
+
+enum exit_status opener_next(struct opener *opener, struct profio_reader **reader)
+{
+    look_ahead(opener);
+    struct opening *opening = &opener->openings[opener->given++ % MOST_OPEN];
+    progress_enter("reading", name_of(opening->operand));
+    if (opening->has_thread)
+        pthread_join(opening->thread, NULL);
+    else
+        open_capture(opening);
+    *reader = opening->reader;
+    return say_outcome(opening->status, &opening->error);
+}
+
+void opener_close(struct opener *opener)
+{
+    for (; opener->given < opener->started; opener->given++) {
+        struct opening *opening = &opener->openings[opener->given % MOST_OPEN];
+        if (opening->has_thread && pthread_join(opening->thread, NULL) == 0)
+            profio_reader_close(opening->reader);
+    }
+}

@@ -1,0 +1,35 @@
+/* Opens a command's captures in turn. While one is read, other threads unpack and scan the next. */
+#ifndef CMD_SUPPORT_OPENER_H
+#define CMD_SUPPORT_OPENER_H
+
+#include <pthread.h>
+
+#include "support/arguments.h"
+
+enum {
+    MOST_OPEN = 4 /* each may fill a temporary file */
+};
+
+struct opening {
+    const struct arguments *arguments;
+    const char *operand;
+    bool has_thread;
+    pthread_t thread;
+    enum profio_status status;
+    struct profio_error error;
+    struct profio_reader *reader;
+};
+
+/* Set `arguments` and zero the rest to start. */
+struct opener {
+    const struct arguments *arguments;
+    size_t given, started; /* operands */
+    struct opening openings[MOST_OPEN];
+};
+
+/* Opens the next operand, which must exist, and reports a failure. "-" is standard input. */
+enum exit_status opener_next(struct opener *opener, struct profio_reader **reader);
+
+void opener_close(struct opener *opener);
+
+#endif
