@@ -56,7 +56,7 @@ SCRIPTS := .ci/run $(wildcard scripts/*) shims/freebsd/pmcpack
 
 objects = $(1:%.c=$(BUILD)/%.o)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
-TABLES := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard formats/*.tsv formats/*/*.tsv))
+TABLES := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard formats/*/*.tsv))
 PAGE := libprofio/writers/html/page
 PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
 WEB_SOURCES := $(PAGE_SCRIPTS) $(wildcard $(PAGE)/*.css tests/consumers/*.js bench/*.js share/*.json *.js)

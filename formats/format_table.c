@@ -1,4 +1,4 @@
-#include "formats/format.h"
+#include "formats/format_table.h"
 
 /* Those with a magic number come first, as that spares the others their bids. */
 #define FORMATS(X) X(perf) X(pmclog) X(sb1250) X(xlr) X(bperf) X(btrc)

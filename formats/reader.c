@@ -8,7 +8,8 @@
 #include "base/input.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "formats/format.h"
+#include "formats/container/container.h"
+#include "formats/format_table.h"
 
 struct profio_reader {
     struct source source;
@@ -118,25 +119,6 @@ static enum profio_status prepare(const char *name, const struct profio_reader_o
                                                  : status;
 }
 
-static void warn_of_unknown_chunks(struct source *source)
-{
-    size_t count = 0;
-    const struct chunk *first = NULL;
-    for (size_t i = source->container->chunks.count; i-- > 0;) {
-        const struct chunk *chunk = &source->container->chunks.items[i];
-        bool may_be_known = strcspn(chunk->type, " ") == 4;
-        if (may_be_known &&
-            (strstr("INFO DONE", chunk->type) || strstr(source->format->chunk_types, chunk->type)))
-            continue;
-        first = chunk;
-        count++;
-    }
-    if (first)
-        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
-                     "%s: offset %zu: skipped %zu chunk%s of unknown type, such as '%s'",
-                     source->name, first->offset, count, plural(count), first->type);
-}
-
 /* A container describes itself, so the user's settings only fill in the clock and the stack gap. */
 static enum profio_status enter_container(struct profio_reader *reader, size_t offset,
                                           struct profio_error *error)
@@ -167,7 +149,7 @@ static enum profio_status enter_container(struct profio_reader *reader, size_t o
     if (source->settings.byte_order == ORDER_UNKNOWN)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
                        "the container does not give its byte_order");
-    warn_of_unknown_chunks(source);
+    container_warn_of_unknown_chunks(source);
     return PROFIO_OK;
 }
 

@@ -5,7 +5,7 @@
 #include <profio/reader.h>
 
 #include "base/input.h"
-#include "formats/repeats.h"
+#include "formats/order/repeats.h"
 
 /* The bytes that a capture is read from. Some formats make several captures of the same ones. */
 struct capture_origin {

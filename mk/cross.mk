@@ -25,7 +25,7 @@ mips-driver: $(TABLES) | check-test
 $(MIPS_BUILD)/records: $(MIPS_OBJECTS)
 	$(call brief,LD)$(MIPS_CC) -static -o $@ $^ -lm -pthread
 
-$(MIPS_OBJECTS): $(MIPS_BUILD)/%.o: %.c mk/cross.mk $(wildcard formats/*.tsv formats/*/*.tsv) | $(TABLES)
+$(MIPS_OBJECTS): $(MIPS_BUILD)/%.o: %.c mk/cross.mk $(wildcard formats/*/*.tsv) | $(TABLES)
 	@mkdir -p $(@D)
 	$(call brief,CC)$(MIPS_CC) -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -Ilibprofio/include -I$(DRIVER) \
 		-iquote libprofio -iquote . -iquote $(BUILD) $(WARNINGS) -Werror -O1 -MMD -MP -c -o $@ $<

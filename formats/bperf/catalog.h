@@ -2,7 +2,7 @@
 #ifndef FORMATS_BPERF_CATALOG_H
 #define FORMATS_BPERF_CATALOG_H
 
-#include "formats/format.h"
+#include "formats/container/container.h"
 
 enum {
     BPERF_MOST_COUNTERS = 5

@@ -231,7 +231,7 @@ static void start_capture(const struct bperf_table *table, const struct survey *
                                      .big_endian = layout->big_endian,
                                      .timed = trace->clock_hz != 0,
                                      .address_bytes = layout->word};
-    source_start_capture(source, &capture, &details);
+    container_start_capture(source, &capture, &details);
 }
 
 static void warn_of_survey(const struct bperf_table *table, const struct survey *survey,
@@ -314,7 +314,7 @@ static bool take_chunk(struct bperf_table *table, const struct chunk *chunk)
     else if (chunk_is(chunk, "PROC"))
         enter_process(trace, chunk);
     else if (chunk_is(chunk, "IMAG"))
-        source_emit_image(trace->source, chunk);
+        container_emit_image(trace->source, chunk);
     else if (chunk_is(chunk, "THRD") && chunk_count(chunk, "tid") != PROFIO_UNKNOWN)
         emit_name(trace, chunk_count(chunk, "tid"), chunk_text(chunk, "name"));
     else if (chunk_is(chunk, "BREG") && chunk_number(chunk, "id", &id) && chunk_text(chunk, "name"))

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "formats/measures.h"
+#include "formats/core/measures.h"
 
 static const struct generic {
     uint32_t type, config;

@@ -3,8 +3,8 @@
 #ifndef FORMATS_PERF_PERF_H
 #define FORMATS_PERF_PERF_H
 
-#include "formats/format.h"
-#include "formats/merge.h"
+#include "formats/core/format.h"
+#include "formats/order/merge.h"
 #include "formats/perf/events.h"
 #include "formats/perf/maps.h"
 #include "formats/perf/parts.h"

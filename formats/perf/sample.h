@@ -2,7 +2,7 @@
 #ifndef FORMATS_PERF_SAMPLE_H
 #define FORMATS_PERF_SAMPLE_H
 
-#include "formats/merge.h"
+#include "formats/order/merge.h"
 #include "formats/perf/events.h"
 
 /* With HAS_READ: counters, `stride` bytes apart, that each start with their value. */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/measures.h"
+#include "formats/core/measures.h"
 #include "formats/pmclog/catalog.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef FORMATS_PMCLOG_IDENTIFY_H
 #define FORMATS_PMCLOG_IDENTIFY_H
 
-#include "formats/format.h"
+#include "formats/core/format.h"
 #include "formats/pmclog/entry.h"
 
 /* What the preamble of `pmc record` says; zeros otherwise. */

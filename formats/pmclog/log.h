@@ -2,7 +2,7 @@
 #ifndef FORMATS_PMCLOG_LOG_H
 #define FORMATS_PMCLOG_LOG_H
 
-#include "formats/merge.h"
+#include "formats/order/merge.h"
 #include "formats/pmclog/identify.h"
 
 #define PMCLOG_NO_CPU_TYPE UINT32_MAX

@@ -3,7 +3,7 @@
 #ifndef FORMATS_SB1250_RUN_H
 #define FORMATS_SB1250_RUN_H
 
-#include "formats/format.h"
+#include "formats/container/container.h"
 
 enum {
     SB1250_SLOTS = 8,

@@ -74,7 +74,7 @@ static void start_capture(struct sb1250_run *run)
                                      .big_endian = run->big_endian,
                                      .addresses_cut = true,
                                      .address_bytes = 4};
-    source_start_capture(run->source, &capture, &details);
+    container_start_capture(run->source, &capture, &details);
 }
 
 static struct image_place place_of(const struct chunk *image)
@@ -93,7 +93,7 @@ static bool take_images(struct sb1250_reader *reader)
             continue;
         struct image_place place = place_of(chunk);
         if (place.pid == PROFIO_UNKNOWN)
-            source_emit_image(reader->run.source, chunk);
+            container_emit_image(reader->run.source, chunk);
         struct image_run *run = table_get(&reader->images, &place, sizeof place, sizeof *run, NULL);
         if (!run)
             return false;
@@ -197,7 +197,7 @@ static void emit_program(struct sb1250_reader *reader, const struct sb1250_stret
                                            .page_size = program.page_size};
     for (size_t i = 0; i < count; i++)
         if (i != own)
-            source_emit_image(reader->run.source, &images[i]);
+            container_emit_image(reader->run.source, &images[i]);
 }
 
 static enum profio_status step(void *state, struct profio_error *error)

@@ -2,7 +2,7 @@
 #ifndef FORMATS_XLR_RINGS_H
 #define FORMATS_XLR_RINGS_H
 
-#include "formats/format.h"
+#include "formats/container/container.h"
 
 enum {
     XLR_CORES = 8,

@@ -212,7 +212,7 @@ static enum profio_status open_reader(struct source *source, void **state,
         details_add_count(&rings->details, "overflows", overflows);
     struct profio_capture capture = {
         .cpu = "XLR", .architecture = "mips", .big_endian = rings->big_endian, .timed = true};
-    source_start_capture(source, &capture, &rings->details);
+    container_start_capture(source, &capture, &rings->details);
     return PROFIO_OK;
 }
 

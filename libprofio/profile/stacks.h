@@ -4,7 +4,7 @@
 #define PROFILE_STACKS_H
 
 #include "base/bounds.h"
-#include "formats/repeats.h"
+#include "formats/order/repeats.h"
 #include "profile/tasks.h"
 
 enum {

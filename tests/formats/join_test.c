@@ -1,5 +1,5 @@
 /* Joining must lose no sample, and never move one across a change to its process. */
-#include "formats/merge.h"
+#include "formats/order/merge.h"
 #include "tests/support/log_builder.h"
 #include "tests/support/perf_builder.h"
 

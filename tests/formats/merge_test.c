@@ -1,4 +1,4 @@
-#include "formats/merge.h"
+#include "formats/order/merge.h"
 #include "tests/support/support.h"
 
 enum {

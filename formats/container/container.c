@@ -1,10 +1,9 @@
-#include "formats/container.h"
+#include "formats/container/container.h"
 
 #include <zlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/format.h"
 
 #define MAGIC "\x89PFC\r\n\x1a\n"
 
@@ -207,4 +206,48 @@ struct profio_map chunk_image(const struct chunk *chunk)
     chunk_number(chunk, "page_size", &page_size);
     map.page_size = page_size & (page_size - 1) ? 0 : page_size;
     return map;
+}
+
+void container_emit_image(struct source *source, const struct chunk *chunk)
+{
+    struct profio_map map = chunk_image(chunk);
+    if (!map.path)
+        return;
+    struct profio_record *record = source_emit(source, PROFIO_RECORD_MAP);
+    record->pid = chunk_count(chunk, "pid");
+    record->as.map = map;
+}
+
+void container_warn_of_unknown_chunks(struct source *source)
+{
+    size_t count = 0;
+    const struct chunk *first = NULL;
+    for (size_t i = source->container->chunks.count; i-- > 0;) {
+        const struct chunk *chunk = &source->container->chunks.items[i];
+        bool may_be_known = strcspn(chunk->type, " ") == 4;
+        if (may_be_known &&
+            (strstr("INFO DONE", chunk->type) || strstr(source->format->chunk_types, chunk->type)))
+            continue;
+        first = chunk;
+        count++;
+    }
+    if (first)
+        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
+                     "%s: offset %zu: skipped %zu chunk%s of unknown type, such as '%s'",
+                     source->name, first->offset, count, plural(count), first->type);
+}
+
+void container_start_capture(struct source *source, const struct profio_capture *draft,
+                             struct detail_list *details)
+{
+    const struct container *container = source->container;
+    if (container) {
+        details_add_count(details, "container_version", container->version);
+        details_add_text(details, "os_release", chunk_text(container->chunks.items, "os_release"));
+    }
+    struct profio_capture *capture = source_start_capture(source, draft, details);
+    if (container) {
+        capture->start_time = chunk_count(container->chunks.items, "start_time");
+        capture->duration_ns = chunk_count(container->done, "duration_ns");
+    }
 }

@@ -1,9 +1,9 @@
 /* Finds the samples in some stretches of a file that one of them can speak for. */
-#ifndef FORMATS_BATCH_H
-#define FORMATS_BATCH_H
+#ifndef FORMATS_ORDER_BATCH_H
+#define FORMATS_ORDER_BATCH_H
 
 #include "base/table.h"
-#include "formats/merge.h"
+#include "formats/order/merge.h"
 
 struct spokesman {
     size_t offset;

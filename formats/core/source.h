@@ -1,6 +1,7 @@
-/* What a capture format implements, and what the reader gives it. */
-#ifndef FORMATS_FORMAT_H
-#define FORMATS_FORMAT_H
+/* What the reader gives a format: the bytes of a capture, and a queue for its records and warnings.
+ */
+#ifndef FORMATS_CORE_SOURCE_H
+#define FORMATS_CORE_SOURCE_H
 
 #include <profio/record.h>
 
@@ -8,9 +9,9 @@
 #include "base/input.h"
 #include "base/reading.h"
 #include "base/table.h"
-#include "formats/container.h"
-#include "formats/merge.h"
-#include "formats/settings.h"
+#include "base/warnings.h"
+#include "formats/core/settings.h"
+#include "formats/order/merge.h"
 
 struct source {
     struct input input;
@@ -45,35 +46,6 @@ struct source {
     struct profio_record spare;         /* stands in when the queue cannot grow */
     bool failed;                        /* memory ran out; the reader reports that */
 };
-
-enum bid {
-    BID_NONE = 0,
-    BID_FAINT = 3,      /* hardly more than that nothing speaks against it */
-    BID_WEAK = 5,       /* other files pass the same test now and then */
-    BID_GUESS = 10,     /* some stretch of the file has the format's structure */
-    BID_PATTERN = 20,   /* all of it could be the format, which has no fixed values */
-    BID_LIKELY = 30,    /* its start has the structure */
-    BID_STRUCTURE = 50, /* the file has the structure from its first byte */
-    BID_MAGIC = 100
-};
-
-struct format {
-    const char *name;
-    const char *chunk_types; /* its own in a container, with spaces between; or NULL */
-    /* For bare files. Has no side effects. */
-    enum bid (*bid)(struct bytes bytes, const struct settings *settings);
-    /* May emit records. `close` is called on whatever is left in `state`, even after a failure. */
-    enum profio_status (*open)(struct source *source, void **state, struct profio_error *error);
-    /* Emits any number of records, which may point into `state` until the next step. The last step
-     * returns PROFIO_END. */
-    enum profio_status (*step)(void *state, struct profio_error *error);
-    void (*close)(void *state);
-    unsigned passes;       /* over the bytes, for progress */
-    const char *main_file; /* what to open in a capture that is a folder; or NULL */
-};
-
-/* Ends with NULL. */
-extern const struct format *const format_table[];
 
 /* `hz` is from 1 to MAX_CLOCK_HZ. A time too large to hold is cut to some 290 years. */
 static inline int64_t ticks_to_ns(uint64_t ticks, uint64_t hz)
@@ -124,10 +96,10 @@ static inline void *source_table_get(struct source *source, struct table *table,
 }
 
 /* Forgets the events of the file's previous capture and emits a copy of `draft`, with the
- * path, the format, and what a container says. `details` gains the container's. */
+ * path, the format and `details`. */
 struct profio_capture *source_start_capture(struct source *source,
                                             const struct profio_capture *draft,
-                                            struct detail_list *details);
+                                            const struct detail_list *details);
 
 /* Makes a lasting copy of `draft` with an index, a measure and a unique name, renamed if the user
  * asked. `doubt` says why the name may be wrong, or is NULL. */
@@ -143,9 +115,6 @@ enum profio_status source_emit_event(struct source *source, const struct profio_
 /* `event` may be NULL, and `count` PROFIO_UNKNOWN. */
 struct profio_record *source_emit_lost(struct source *source, const struct profio_event *event,
                                        int64_t count);
-
-/* Emits the mapping that an IMAG chunk describes. */
-void source_emit_image(struct source *source, const struct chunk *chunk);
 
 /* Warns that `skipped` bytes at `offset` could not be read. `code` is "damaged" or "truncated".
  * Only the first places get a warning each. */

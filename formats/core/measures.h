@@ -1,5 +1,5 @@
-#ifndef FORMATS_MEASURES_H
-#define FORMATS_MEASURES_H
+#ifndef FORMATS_CORE_MEASURES_H
+#define FORMATS_CORE_MEASURES_H
 
 #include <profio/record.h>
 

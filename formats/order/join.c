@@ -1,7 +1,7 @@
-#include "formats/join.h"
+#include "formats/order/join.h"
 
 #include "base/workers.h"
-#include "formats/batch.h"
+#include "formats/order/batch.h"
 
 enum {
     BATCH_SIZE = 8 << 20,

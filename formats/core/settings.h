@@ -1,6 +1,6 @@
 /* What a file does not say itself: the user gives it with --set, or a container holds it. */
-#ifndef FORMATS_SETTINGS_H
-#define FORMATS_SETTINGS_H
+#ifndef FORMATS_CORE_SETTINGS_H
+#define FORMATS_CORE_SETTINGS_H
 
 #include <profio/common.h>
 

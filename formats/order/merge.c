@@ -1,8 +1,8 @@
-#include "formats/merge.h"
+#include "formats/order/merge.h"
 
 #include "base/macros.h"
 #include "base/sort.h"
-#include "formats/join.h"
+#include "formats/order/join.h"
 
 int merge_compare_keys(const void *left, const void *right)
 {

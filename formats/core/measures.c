@@ -1,4 +1,4 @@
-#include "formats/measures.h"
+#include "formats/core/measures.h"
 
 #include <strings.h>
 
@@ -8,7 +8,7 @@ static const struct {
     const char *name, *measure;
     unsigned scale;
 } measures[] = {
-#include "formats/measures.inc"
+#include "formats/core/measures.inc"
 };
 
 bool measure_by_name(struct profio_event *event, const char *name)

@@ -3,15 +3,15 @@
  * A first pass shows every record to merge_add. Those that change state (mappings, processes,
  * events) are listed one by one. Samples are kept only as stretches of the file, and a stretch is
  * split into sorted runs when its time comes, so memory does not follow the number of samples. */
-#ifndef FORMATS_MERGE_H
-#define FORMATS_MERGE_H
+#ifndef FORMATS_ORDER_MERGE_H
+#define FORMATS_ORDER_MERGE_H
 
 #include <profio/common.h>
 
 #include "base/cursor.h"
 #include "base/macros.h"
 #include "base/vector.h"
-#include "formats/repeats.h"
+#include "formats/order/repeats.h"
 
 /* What a change bears on, if that is not one process's id. */
 #define EVERY_PROCESS UINT64_MAX

@@ -1,4 +1,4 @@
-#include "formats/settings.h"
+#include "formats/core/settings.h"
 
 #include <string.h>
 

@@ -1,11 +1,12 @@
-#include "formats/format.h"
+#include "formats/core/source.h"
 
 #include <stdio.h>
 
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "formats/measures.h"
+#include "formats/core/format.h"
+#include "formats/core/measures.h"
 
 enum {
     MOST_DAMAGE_WARNINGS = 20
@@ -65,19 +66,9 @@ static enum profio_status check_event(const struct source *source, const struct 
     return status;
 }
 
-static void add_container_facts(const struct container *container, struct profio_capture *capture,
-                                struct detail_list *details)
-{
-    const struct chunk *info = container->chunks.items;
-    details_add_count(details, "container_version", container->version);
-    capture->start_time = chunk_count(info, "start_time");
-    capture->duration_ns = chunk_count(container->done, "duration_ns");
-    details_add_text(details, "os_release", chunk_text(info, "os_release"));
-}
-
 struct profio_capture *source_start_capture(struct source *source,
                                             const struct profio_capture *draft,
-                                            struct detail_list *details)
+                                            const struct detail_list *details)
 {
     table_free(&source->given_names);
     table_free(&source->final_names);
@@ -91,8 +82,7 @@ struct profio_capture *source_start_capture(struct source *source,
     capture->written_ns = source->written_ns;
     capture->start_time = capture->duration_ns = capture->lost = PROFIO_UNKNOWN;
     capture->ended_ns = capture->not_before_ns = PROFIO_UNKNOWN;
-    if (source->container)
-        add_container_facts(source->container, capture, details);
+
     capture->details = details_of(details);
     source->failed |= !details_keep(&source->arena, &capture->details);
 
@@ -162,16 +152,6 @@ struct profio_record *source_emit_lost(struct source *source, const struct profi
     record->event = event;
     record->as.lost = count;
     return record;
-}
-
-void source_emit_image(struct source *source, const struct chunk *chunk)
-{
-    struct profio_map map = chunk_image(chunk);
-    if (!map.path)
-        return;
-    struct profio_record *record = source_emit(source, PROFIO_RECORD_MAP);
-    record->pid = chunk_count(chunk, "pid");
-    record->as.map = map;
 }
 
 void source_warn_of_file(struct source *source, const char *file, const char *code, size_t offset,

@@ -1,4 +1,4 @@
-#include "formats/batch.h"
+#include "formats/order/batch.h"
 
 #include "base/sort.h"
 

@@ -1,5 +1,5 @@
-#ifndef FORMATS_REPEATS_H
-#define FORMATS_REPEATS_H
+#ifndef FORMATS_ORDER_REPEATS_H
+#define FORMATS_ORDER_REPEATS_H
 
 #include <stdint.h>
 

@@ -1,15 +1,10 @@
 /* The file that the shims write. docs/container.md is its specification. */
-#ifndef FORMATS_CONTAINER_H
-#define FORMATS_CONTAINER_H
-
-#include <profio/record.h>
+#ifndef FORMATS_CONTAINER_CONTAINER_H
+#define FORMATS_CONTAINER_CONTAINER_H
 
 #include <string.h>
 
-#include "base/cursor.h"
-#include "base/warnings.h"
-
-struct source;
+#include "formats/core/format.h"
 
 struct chunk {
     char type[5];
@@ -52,5 +47,16 @@ int64_t chunk_count(const struct chunk *chunk, const char *key);
 
 /* What an IMAG chunk says. */
 struct profio_map chunk_image(const struct chunk *chunk);
+
+/* Emits the mapping that an IMAG chunk describes. */
+void container_emit_image(struct source *source, const struct chunk *chunk);
+
+/* Warns of the chunks in the source's container that its format does not list. */
+void container_warn_of_unknown_chunks(struct source *source);
+
+/* Like source_start_capture. If the source has a container, the capture and `details` also get what
+ * that says. */
+void container_start_capture(struct source *source, const struct profio_capture *draft,
+                             struct detail_list *details);
 
 #endif

@@ -1,0 +1,33 @@
+/* What a capture format implements. */
+#ifndef FORMATS_CORE_FORMAT_H
+#define FORMATS_CORE_FORMAT_H
+
+#include "formats/core/source.h"
+
+enum bid {
+    BID_NONE = 0,
+    BID_FAINT = 3,      /* hardly more than that nothing speaks against it */
+    BID_WEAK = 5,       /* other files pass the same test now and then */
+    BID_GUESS = 10,     /* some stretch of the file has the format's structure */
+    BID_PATTERN = 20,   /* all of it could be the format, which has no fixed values */
+    BID_LIKELY = 30,    /* its start has the structure */
+    BID_STRUCTURE = 50, /* the file has the structure from its first byte */
+    BID_MAGIC = 100
+};
+
+struct format {
+    const char *name;
+    const char *chunk_types; /* its own in a container, with spaces between; or NULL */
+    /* For bare files. Has no side effects. */
+    enum bid (*bid)(struct bytes bytes, const struct settings *settings);
+    /* May emit records. `close` is called on whatever is left in `state`, even after a failure. */
+    enum profio_status (*open)(struct source *source, void **state, struct profio_error *error);
+    /* Emits any number of records, which may point into `state` until the next step. The last step
+     * returns PROFIO_END. */
+    enum profio_status (*step)(void *state, struct profio_error *error);
+    void (*close)(void *state);
+    unsigned passes;       /* over the bytes, for progress */
+    const char *main_file; /* what to open in a capture that is a folder; or NULL */
+};
+
+#endif
