@@ -15,33 +15,12 @@ struct profio_reader {
     struct source source;
     struct container container;
     const struct format *chosen; /* by the user, or NULL */
-    struct settings given;       /* by the user */
+    const char *const *pairs;    /* the user's settings */
     void *state;
     int fd;         /* the caller's, if the source has no path */
     size_t next;    /* in the source's queue */
     bool has_ended; /* the format has taken its last step */
 };
-
-static const struct format *find_format(const char *name)
-{
-    const struct format *const *format = format_table;
-    while (*format && strcmp((*format)->name, name) != 0)
-        format++;
-    return *format;
-}
-
-static enum profio_status choose_format(struct profio_reader *reader, const char *name,
-                                        struct profio_error *error)
-{
-    reader->chosen = find_format(name);
-    if (reader->chosen)
-        return PROFIO_OK;
-    char known[128] = "";
-    for (const struct format *const *format = format_table; *format; format++)
-        text_append(known, sizeof known, " ", "%s", (*format)->name);
-    return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown format '%s'; the formats are: %s",
-                name, known);
-}
 
 static bool is_elf(struct bytes bytes)
 {
@@ -63,12 +42,28 @@ static void describe_unknown(const struct source *source, struct profio_error *e
                    hint ? hint : "it starts with", hint ? "" : start);
 }
 
-static enum profio_status detect_format(struct source *source, struct profio_error *error)
+/* Fills in the source's settings for a format. Returns a pair that the format does not accept, or
+ * NULL. */
+static const char *take_user_settings(struct profio_reader *reader, const struct format *format,
+                                      enum setting_origin origin)
 {
+    reader->source.settings = (struct settings){0};
+    const char *const *pair = reader->pairs;
+    while (*pair && settings_store(&reader->source.settings, format->settings, *pair, origin))
+        pair++;
+    return *pair;
+}
+
+/* A setting that a format does not accept rules that format out. */
+static enum profio_status detect_format(struct profio_reader *reader, struct profio_error *error)
+{
+    struct source *source = &reader->source;
     const struct format *rival = NULL;
     enum bid best = is_elf(source->bytes) ? BID_MAGIC : BID_NONE;
     for (const struct format *const *format = format_table; *format && best < BID_MAGIC; format++) {
-        enum bid bid = (*format)->bid(source->bytes, &source->settings);
+        enum bid bid = take_user_settings(reader, *format, FROM_USER)
+                           ? BID_NONE
+                           : (*format)->bid(source->bytes, &source->settings);
         if (bid > best) {
             best = bid;
             source->format = *format;
@@ -83,8 +78,24 @@ static enum profio_status detect_format(struct source *source, struct profio_err
     }
     if (rival)
         return fail(error, PROFIO_ERROR_FORMAT, source->name,
-                    "could be %s or %s; choose with --from", source->format->name, rival->name);
+                    "could be %s or %s; choose with --from", source->format->about.name,
+                    rival->about.name);
     return PROFIO_OK;
+}
+
+static enum profio_status enter_bare_file(struct profio_reader *reader, struct profio_error *error)
+{
+    struct source *source = &reader->source;
+    source->format = reader->chosen;
+    enum profio_status status = source->format ? PROFIO_OK : detect_format(reader, error);
+    const char *rejected =
+        status == PROFIO_OK ? take_user_settings(reader, source->format, FROM_USER) : NULL;
+    if (!rejected)
+        return status;
+    return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
+                "setting '%s': the value must be %s for %s", rejected,
+                setting_find(source->format->settings, rejected)->expected,
+                source->format->about.name);
 }
 
 /* Takes in the options, so that a mistake in them shows before any input is read. */
@@ -109,17 +120,18 @@ static enum profio_status prepare(const char *name, const struct profio_reader_o
     source->repeats.count = 1;
     source->name = arena_copy_text(&source->arena, name, strlen(name));
     source->event_names = arena_copy_list(&source->arena, options.event_names);
-    const char **settings = arena_copy_list(&source->arena, options.settings);
-    if (!source->name || !source->event_names || !settings)
+    reader->pairs = arena_copy_list(&source->arena, options.settings);
+    if (!source->name || !source->event_names || !reader->pairs)
         return fail_memory(error);
-    status = settings_read(&reader->given, settings, error);
+    status = format_check_settings(reader->pairs, error);
     if (status == PROFIO_OK)
         status = options_check_pairs(options.event_names, "event name", "OLD=NEW", error);
-    return status == PROFIO_OK && options.format ? choose_format(reader, options.format, error)
-                                                 : status;
+    return status == PROFIO_OK && options.format
+               ? format_choose(options.format, &reader->chosen, error)
+               : status;
 }
 
-/* A container describes itself, so the user's settings only fill in the clock and the stack gap. */
+/* A container describes itself, so only a few of the user's settings apply to it. */
 static enum profio_status enter_container(struct profio_reader *reader, size_t offset,
                                           struct profio_error *error)
 {
@@ -129,21 +141,20 @@ static enum profio_status enter_container(struct profio_reader *reader, size_t o
         return status;
     const struct chunk *info = reader->container.chunks.items;
     const char *name = chunk_text(info, "format");
-    const struct format *format = find_format(name);
+    const struct format *format = format_find(name);
     if (!format || !format->chunk_types)
         return fail_at(error, PROFIO_ERROR_UNSUPPORTED, source->name, info->offset,
                        "the container holds the format '%s', which this profio cannot read", name);
     if (reader->chosen && reader->chosen != format)
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, info->offset,
-                       "the container holds %s, not %s", name, reader->chosen->name);
+                       "the container holds %s, not %s", name, reader->chosen->about.name);
     source->format = format;
     source->container = &reader->container;
     source->capture_start = offset;
     source->capture_end = reader->container.end;
-    source->settings =
-        (struct settings){.clock_hz = reader->given.clock_hz, .stack_gap = reader->given.stack_gap};
+    take_user_settings(reader, format, FROM_USER_FOR_CONTAINER);
     for (const char *fact = NULL; (fact = chunk_next_fact(info, fact)) != NULL;)
-        if (!settings_read_fact(&source->settings, fact))
+        if (!settings_store(&source->settings, format->settings, fact, FROM_CONTAINER))
             return fail_at(error, PROFIO_ERROR_UNSUPPORTED, source->name, info->offset,
                            "the container says '%s', which this profio does not understand", fact);
     if (source->settings.byte_order == ORDER_UNKNOWN)
@@ -161,15 +172,13 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
     source->capture_end = input->bytes.size;
     source->to_pass = 4 * (uint64_t)input->bytes.size; /* a guess, until the format is known */
     source->written_ns = input->written_ns ? input->written_ns : PROFIO_UNKNOWN;
-    source->settings = reader->given;
-    source->format = reader->chosen;
+
     if (input->packing_fault)
         source_warn_of_damage(source, "damaged", input->bytes.size, input->packed_left, "%s",
                               input->packing_fault);
     enum profio_status status = container_starts_at(source->bytes, 0)
                                     ? enter_container(reader, 0, error)
-                                : source->format ? PROFIO_OK
-                                                 : detect_format(source, error);
+                                    : enter_bare_file(reader, error);
     if (status != PROFIO_OK)
         return status;
     source->to_pass = (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
@@ -245,27 +254,13 @@ static enum profio_status finish_opening(struct profio_reader **reader, enum pro
     return status;
 }
 
-/* For a folder, the main file of the format that has one there. NULL when memory runs out. */
-static const char *file_to_open(struct source *source)
-{
-    for (const struct format *const *format = format_table; *format; format++) {
-        if (!(*format)->main_file)
-            continue;
-        const char *path = arena_format(&source->arena, "%.*s/%s", folder_length(source->name),
-                                        source->name, (*format)->main_file);
-        struct stat file;
-        if (!path || (source->name[0] && stat(path, &file) == 0 && S_ISREG(file.st_mode)))
-            return path;
-    }
-    return source->name;
-}
-
 enum profio_status profio_reader_open(const char *path, const struct profio_reader_options *options,
                                       struct profio_reader **reader, struct profio_error *error)
 {
     enum profio_status status = prepare(path, options, reader, error);
     if (status == PROFIO_OK) {
-        path = (*reader)->source.path = file_to_open(&(*reader)->source);
+        path = (*reader)->source.path =
+            format_main_path((*reader)->source.name, &(*reader)->source.arena);
         status =
             path ? input_open(&(*reader)->source.input, path, &(*reader)->source.progress, error)
                  : fail_memory(error);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/cores.h"
+#include "support/format_help.h"
 #include "support/inputs.h"
 #include "support/messages.h"
 
@@ -12,7 +13,7 @@ enum {
     OPERAND_CODE = 1,
     FIRST_LONG_CODE = 256,
     HELP_COLUMN = 32,
-    HELP_WIDTH = 80,
+
     USUAL_TOP = 20
 };
 
@@ -21,7 +22,7 @@ static const struct option_spec {
     char letter;
     enum option_group group;
     const char *value; /* NULL for a flag */
-    const char *help;  /* NULL: the command's groupings or kinds */
+    const char *help;  /* NULL: the formats, or the command's groupings or kinds */
 } specs[OPTION_COUNT] = {
     [OPTION_TO] = {"to", 0, GROUP_KIND, "KIND", NULL},
     [OPTION_SAMPLES] = {"samples", 0, GROUP_EXPORT, NULL, "count samples, and not their weights"},
@@ -90,8 +91,7 @@ static const struct option_spec {
                              "keep the names of a file that looks like another build"},
     [OPTION_NO_LINES] = {"no-lines", 0, GROUP_FILES, NULL, "read no DWARF"},
     [OPTION_NO_DEMANGLE] = {"no-demangle", 0, GROUP_FILES, NULL, "keep C++ and Rust names mangled"},
-    [OPTION_FROM] = {"from", 0, GROUP_CAPTURE, "FORMAT",
-                     "perf, pmclog, sb1250, xlr, bperf or btrc"},
+    [OPTION_FROM] = {"from", 0, GROUP_CAPTURE, "FORMAT", NULL},
     [OPTION_SET] = {"set", 0, GROUP_CAPTURE, "KEY=VALUE", "what the file does not say; see below"},
     [OPTION_EVENT_NAME] = {"event-name", 0, GROUP_CAPTURE, "OLD=NEW", "name an event"},
     [OPTION_EVENT] = {"event", 0, GROUP_FILTER, "LIST", "only these events"},
@@ -125,9 +125,12 @@ static void print_option(const struct command *command, const struct option_spec
 {
     int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
     width += printf("--%s %s", spec->name, spec->value ? spec->value : "");
-    const char *help = spec->help                  ? spec->help
-                       : spec->group == GROUP_KIND ? command->kinds
-                                                   : command->groupings;
+    char formats[256];
+    format_help_list_names(formats, sizeof formats);
+    const char *help = spec->help                     ? spec->help
+                       : spec->group == GROUP_CAPTURE ? formats
+                       : spec->group == GROUP_KIND    ? command->kinds
+                                                      : command->groupings;
     for (; *help; width = 0) {
         int length = (int)strlen(help);
         while (length > HELP_WIDTH - HELP_COLUMN || (help[length] && help[length] != ' '))
@@ -149,13 +152,7 @@ void arguments_print_help(const struct command *command)
                 print_option(command, &specs[id]);
     }
     if (command->groups & GROUP_CAPTURE)
-        fputs("\nKeys of --set (a shim's file needs none):\n"
-              "  any     byte_order=big|little, clock_hz=N, address_bytes=4|8\n"
-              "  sb1250  form=dump|stream, state=running|stopped, request=FILE\n"
-              "  xlr     form=block|area|drain, cpu=N\n"
-              "  bperf   form=table|snapshots|pairs, core=NAME, mode=NAME, abi=o32|n32|n64,\n"
-              "          variant=single|threaded, counters=0..4, stack_gap=BYTES\n",
-              stdout);
+        format_help_print_settings();
     printf("\nExample:\n  %s\n", command->example);
 }
 

@@ -1,7 +1,5 @@
 #include "support/inputs.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,31 +38,6 @@ void inputs_note(void *unused, const char *path)
         add(path, &file);
 }
 
-/* `perf record --threads` writes a folder of the files data, data.0 and so on. */
-static void note_parts(const char *capture)
-{
-    size_t length = strlen(capture);
-    struct stat file;
-    if (length >= 4 && strcmp(capture + length - 4, "data") == 0 &&
-        (length == 4 || capture[length - 5] == '/') && stat(capture, &file) == 0 &&
-        S_ISREG(file.st_mode))
-        length -= 4;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%s", (int)length, capture, length ? "" : ".");
-    DIR *folder = opendir(path);
-    if (!folder && errno == ENOMEM)
-        ending_out_of_memory();
-    for (const struct dirent *entry; folder && (entry = readdir(folder)) != NULL;) {
-        const char *name = entry->d_name;
-        if (strncmp(name, "data", 4) == 0 && !name[4 + strspn(name + 4, ".0123456789")] &&
-            snprintf(path, sizeof path, "%.*s%s%s", (int)length, capture, length ? "/" : "", name) <
-                PATH_MAX)
-            inputs_note(NULL, path);
-    }
-    if (folder)
-        closedir(folder);
-}
-
 /* The value may start with "NAME=" and end in "@ADDR", and so may a file's own name. */
 static void note_value(const char *value, bool is_pair)
 {
@@ -85,17 +58,14 @@ void inputs_note_arguments(const struct arguments *arguments)
     struct stat file;
     if (fstat(STDIN_FILENO, &file) == 0)
         add("/dev/stdin", &file);
-    for (const char **operand = arguments->operands; *operand; operand++) {
-        inputs_note(NULL, *operand);
-        note_parts(*operand);
-    }
+    for (const char **operand = arguments->operands; *operand; operand++)
+        if (profio_reader_list_files(*operand, arguments->values[OPTION_SET], inputs_note, NULL,
+                                     NULL) != PROFIO_OK)
+            ending_out_of_memory();
     for (size_t i = 0; i < sizeof with_files / sizeof with_files[0]; i++)
         for (const char **value = arguments->values[with_files[i]]; *value; value++)
             note_value(*value,
                        with_files[i] == OPTION_IMAGE || with_files[i] == OPTION_BEFORE_IMAGE);
-    for (const char **value = arguments->values[OPTION_SET]; *value; value++)
-        if (strncmp(*value, "request=", strlen("request=")) == 0)
-            note_value(*value, true);
 }
 
 bool inputs_include(const struct stat *file)

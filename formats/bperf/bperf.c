@@ -8,21 +8,22 @@ struct bperf_reader {
     const struct bperf_core *core;
     struct bperf_table table;
 
-    enum form form;
+    enum bperf_form form;
     struct cursor snapshots;
     struct profio_event *events[BPERF_MOST_COUNTERS];
 };
 
 /* Nothing in snapshots can be recognised, so they are assumed only when the user has described all
  * that they need, and nothing that a table does. */
-static enum form choose_form(struct source *source, const struct bperf_core *core)
+static enum bperf_form choose_form(struct source *source, const struct bperf_core *core)
 {
     const struct settings *settings = &source->settings;
     if (source->container)
         return FORM_TABLE;
-    if (settings->form)
-        return settings->form;
-    if (!core || !settings->byte_order || settings->variant || settings->has_counters ||
+    if (settings->own[BPERF_SET_FORM].text)
+        return (enum bperf_form)settings->own[BPERF_SET_FORM].number;
+    if (!core || !settings->byte_order || settings->own[BPERF_SET_VARIANT].text ||
+        settings->own[BPERF_SET_COUNTERS].text ||
         source->bytes.size % (4 * (size_t)core->counters) != 0 || bperf_may_be_table(source->bytes))
         return FORM_TABLE;
     warnings_add(&source->warnings, "assumed-setting", NOTICE, NULL,
@@ -65,9 +66,9 @@ static enum profio_status open_snapshots(struct bperf_reader *reader,
     source->to_pass = source->bytes.size;
     reader->snapshots = cursor_at(source->bytes, 0, big_endian);
     struct detail_list details = {0};
-    details_add_text(&details, "form", form_name(reader->form));
+    details_add_text(&details, "form", reader->form == FORM_PAIRS ? "pairs" : "snapshots");
     details_add_text(&details, "core", reader->core->name);
-    details_add_text(&details, "mode", source->settings.mode);
+    details_add_text(&details, "mode", source->settings.own[BPERF_SET_MODE].text);
     struct profio_capture capture = {
         .cpu = reader->core->name, .architecture = "mips", .big_endian = big_endian};
     source_start_capture(source, &capture, &details);
@@ -109,13 +110,13 @@ static enum profio_status open_reader(struct source *source, void **state,
         return fail_memory(error);
     reader->source = source;
     const struct bperf_counter *mode;
-    enum profio_status status = bperf_read_settings(source, &reader->core, &mode, error);
+    enum profio_status status =
+        bperf_find_mode(source, source->settings.own[BPERF_SET_CORE].text,
+                        source->settings.own[BPERF_SET_MODE].text, &reader->core, &mode, error);
     if (status != PROFIO_OK)
         return status;
     reader->form = choose_form(source, reader->core);
-    if (reader->form < FORM_TABLE)
-        return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
-                    "the form of a bperf capture is table, snapshots or pairs");
+
     return reader->form == FORM_TABLE
                ? bperf_table_open(&reader->table, source, reader->core, mode, error)
                : open_snapshots(reader, mode, error);
@@ -135,5 +136,32 @@ static void close_reader(void *state)
     free(reader);
 }
 
+static const struct setting own_settings[] = {
+    [BPERF_SET_FORM] = {{"form", "table|snapshots|pairs"},
+                        "table, snapshots or pairs",
+                        .kind = SETTING_CHOICE},
+    [BPERF_SET_CORE] = {{"core", "NAME"}, "a name", .kind = SETTING_NAME},
+    [BPERF_SET_MODE] = {{"mode", "NAME"}, "a name", .kind = SETTING_NAME},
+    [BPERF_SET_ABI] = {{"abi", "o32|n32|n64"}, "o32, n32 or n64", .kind = SETTING_CHOICE},
+    [BPERF_SET_VARIANT] = {{"variant", "single|threaded"},
+                           "single or threaded",
+                           .kind = SETTING_CHOICE},
+    [BPERF_SET_COUNTERS] = {{"counters", "0..4"}, "from 0 to 4", SETTING_NUMBER, 0, .max = 4},
+    [BPERF_SET_STACK_GAP] = {{"stack_gap", "BYTES"},
+                             "a number of bytes",
+                             SETTING_NUMBER,
+                             1,
+                             UINT64_MAX,
+                             .applies_to_containers = true},
+    {.about.key = NULL}};
+
 const struct format bperf_format = {
-    "bperf", "BTAB BCAL BREG PROC IMAG THRD", bperf_bid, open_reader, step, close_reader, 3, NULL};
+    .about = {"bperf", "Broadcom's bprofile tables and counter snapshots"},
+    .settings = own_settings,
+    .chunk_types = "BTAB BCAL BREG PROC IMAG THRD",
+    .bid = bperf_bid,
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 3,
+};

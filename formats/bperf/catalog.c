@@ -28,35 +28,34 @@ const struct bperf_counter *bperf_next_mode(const struct bperf_counter *mode)
     return mode < counters + COUNT_OF(counters) ? mode : NULL;
 }
 
-enum profio_status bperf_read_settings(const struct source *source, const struct bperf_core **core,
-                                       const struct bperf_counter **mode,
-                                       struct profio_error *error)
+enum profio_status bperf_find_mode(const struct source *source, const char *core_name,
+                                   const char *mode_name, const struct bperf_core **core,
+                                   const struct bperf_counter **mode, struct profio_error *error)
 {
-    const struct settings *settings = &source->settings;
+
     enum profio_status fault = source->container ? PROFIO_ERROR_UNSUPPORTED : PROFIO_ERROR_ARGUMENT;
     char known[256] = "";
-    *core = settings->core ? bperf_find_core(settings->core) : NULL;
+    *core = core_name ? bperf_find_core(core_name) : NULL;
     *mode = NULL;
-    if (!*core && (settings->core || settings->mode)) {
+    if (!*core && (core_name || mode_name)) {
         for (size_t i = 0; i < COUNT_OF(cores); i++)
             text_append(known, sizeof known, ", ", "%s", cores[i].name);
-        return settings->core
-                   ? fail(error, fault, source->name, "unknown core '%s'; the cores are %s",
-                          settings->core, known)
-                   : fail(error, fault, source->name,
-                          "a mode needs its core; give --set core= with one of %s", known);
+        return core_name ? fail(error, fault, source->name, "unknown core '%s'; the cores are %s",
+                                core_name, known)
+                         : fail(error, fault, source->name,
+                                "a mode needs its core; give --set core= with one of %s", known);
     }
-    if (!settings->mode)
+    if (!mode_name)
         return PROFIO_OK;
     while ((*mode = bperf_next_mode(*mode)) != NULL) {
-        if (strcmp((*mode)->core, settings->core) != 0)
+        if (strcmp((*mode)->core, core_name) != 0)
             continue;
-        if (strcmp((*mode)->mode, settings->mode) == 0)
+        if (strcmp((*mode)->mode, mode_name) == 0)
             return PROFIO_OK;
         text_append(known, sizeof known, ", ", "%s", (*mode)->mode);
     }
-    return fail(error, fault, source->name, "%s has no mode '%s'; its modes are %s", settings->core,
-                settings->mode, known);
+    return fail(error, fault, source->name, "%s has no mode '%s'; its modes are %s", core_name,
+                mode_name, known);
 }
 
 enum profio_status bperf_emit_counter(struct source *source, const struct bperf_counter *mode,

@@ -34,10 +34,10 @@ const struct bperf_core *bperf_find_core(const char *name);
 /* Steps through the modes of all cores. NULL gives the first, and the last gives NULL. */
 const struct bperf_counter *bperf_next_mode(const struct bperf_counter *mode);
 
-/* The core and mode that the settings name. Either is NULL where they name none. */
-enum profio_status bperf_read_settings(const struct source *source, const struct bperf_core **core,
-                                       const struct bperf_counter **mode,
-                                       struct profio_error *error);
+/* Looks up the core and the mode that the settings name. A result is NULL if its name is. */
+enum profio_status bperf_find_mode(const struct source *source, const char *core_name,
+                                   const char *mode_name, const struct bperf_core **core,
+                                   const struct bperf_counter **mode, struct profio_error *error);
 
 /* Emits the event of one counter. Without a `mode`, it gets `name`, or else a label. */
 enum profio_status bperf_emit_counter(struct source *source, const struct bperf_counter *mode,

@@ -14,11 +14,12 @@ struct bperf_layout bperf_native_layout(bool big_endian, unsigned word, bool thr
 
 bool bperf_layout_of_settings(const struct settings *settings, struct bperf_layout *layout)
 {
-    *layout =
-        bperf_native_layout(settings->byte_order == ORDER_BIG, MAX_OF(settings->address_bytes, 4u),
-                            settings->variant == VARIANT_THREADED, (unsigned)settings->counters);
-    return settings->byte_order && settings->address_bytes && settings->variant &&
-           settings->has_counters;
+    *layout = bperf_native_layout(settings->byte_order == ORDER_BIG,
+                                  MAX_OF(bperf_address_bytes(settings), 4u),
+                                  settings->own[BPERF_SET_VARIANT].number == VARIANT_THREADED,
+                                  (unsigned)settings->own[BPERF_SET_COUNTERS].number);
+    return settings->byte_order && bperf_address_bytes(settings) &&
+           settings->own[BPERF_SET_VARIANT].text && settings->own[BPERF_SET_COUNTERS].text;
 }
 
 struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8_t *p)

@@ -3,6 +3,7 @@
 #define FORMATS_BPERF_ENTRY_H
 
 #include "formats/bperf/catalog.h"
+#include "formats/bperf/settings.h"
 
 enum bperf_kind {
     BPERF_ENTER,

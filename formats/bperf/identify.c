@@ -29,12 +29,15 @@ static struct bperf_layout layout_number(unsigned number)
 
 static bool is_allowed(const struct bperf_layout *layout, const struct settings *settings)
 {
-    const struct bperf_core *core = settings->core ? bperf_find_core(settings->core) : NULL;
-    return settings_allow_order(settings, layout->big_endian) &&
-           (!settings->address_bytes || settings->address_bytes == layout->word) &&
-           settings->variant != (layout->threaded ? VARIANT_SINGLE : VARIANT_THREADED) &&
-           (settings->has_counters
-                ? settings->counters == layout->counters
+    const char *core_name = settings->own[BPERF_SET_CORE].text;
+    const struct bperf_core *core = core_name ? bperf_find_core(core_name) : NULL;
+    struct setting_value counters = settings->own[BPERF_SET_COUNTERS];
+    unsigned word = bperf_address_bytes(settings);
+    return settings_allow_order(settings, layout->big_endian) && (!word || word == layout->word) &&
+           setting_allows(settings->own[BPERF_SET_VARIANT],
+                          layout->threaded ? VARIANT_THREADED : VARIANT_SINGLE) &&
+           (counters.text
+                ? counters.number == layout->counters
                 : !core || strcmp(core->name, "clock") == 0 || layout->counters <= core->counters);
 }
 
@@ -117,14 +120,14 @@ static const struct settings no_settings;
 
 enum bid bperf_bid(struct bytes bytes, const struct settings *settings)
 {
-    if (settings->form && settings->form < FORM_TABLE)
-        return BID_NONE;
+
     struct candidates found;
     find_candidates(&found, bytes, &no_settings);
     if (found.pairs >= PAIRS_TO_TRUST)
         return BID_PATTERN;
-    bool is_hinted =
-        settings->form || settings->core || settings->variant || settings->has_counters;
+    bool is_hinted = settings->own[BPERF_SET_FORM].text || settings->own[BPERF_SET_CORE].text ||
+                     settings->own[BPERF_SET_VARIANT].text ||
+                     settings->own[BPERF_SET_COUNTERS].text;
     return found.pairs >= PAIRS_TO_NOTICE || is_hinted ? BID_WEAK : BID_NONE;
 }
 

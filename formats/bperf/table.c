@@ -84,7 +84,7 @@ static enum profio_status take_container(struct bperf_table *table, struct sourc
         chunk_number(info, "snapshot_words", &counters);
         is_sound = chunk_number(info, "time_bits", &time_bits) &&
                    (trace->times_each_thread || text_compare(timeline, "shared") == 0) &&
-                   settings->address_bytes && counters <= BPERF_MOST_COUNTERS &&
+                   bperf_address_bytes(settings) && counters <= BPERF_MOST_COUNTERS &&
                    size >= bperf_shim_entry_size(trace->layout.word, (unsigned)counters) &&
                    size <= LARGEST_ENTRY && time_bits >= 1 && time_bits <= 64;
         trace->layout.is_shims = true;
@@ -92,7 +92,7 @@ static enum profio_status take_container(struct bperf_table *table, struct sourc
         trace->layout.counters = (unsigned)counters;
         trace->layout.size = (size_t)size;
     }
-    if (!is_sound || !settings->core)
+    if (!is_sound || !settings->own[BPERF_SET_CORE].text)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
                        "the container does not give the core and a sound layout of its entries");
     trace->time_mask = UINT64_MAX >> (64 - time_bits);
@@ -142,11 +142,10 @@ static bool survey_chunk(struct bperf_table *table, const struct chunk *chunk,
 static void find_threads(struct bperf_table *table, const struct survey *survey)
 {
     struct source *source = table->trace.source;
-    uint64_t gap = source->settings.stack_gap ? source->settings.stack_gap
-                   : survey->is_kernel        ? KERNEL_STACK_GAP
-                                              : USER_STACK_GAP;
+    uint64_t given = source->settings.own[BPERF_SET_STACK_GAP].number;
+    uint64_t gap = given ? given : survey->is_kernel ? KERNEL_STACK_GAP : USER_STACK_GAP;
     bperf_stacks_split(&table->stacks, gap);
-    if (table->stacks.ranges.count > 1 && !source->settings.stack_gap)
+    if (table->stacks.ranges.count > 1 && !given)
         warnings_add(&source->warnings, "assumed-setting", NOTICE, NULL,
                      "%s: found %zu threads by the gaps between their stacks; assumed "
                      "--set stack_gap=%" PRIu64,
@@ -211,8 +210,8 @@ static void start_capture(const struct bperf_table *table, const struct survey *
     struct source *source = trace->source;
     struct detail_list details = {0};
     details_add_text(&details, "form", "table");
-    details_add_text(&details, "core", source->settings.core);
-    details_add_text(&details, "mode", source->settings.mode);
+    details_add_text(&details, "core", source->settings.own[BPERF_SET_CORE].text);
+    details_add_text(&details, "mode", source->settings.own[BPERF_SET_MODE].text);
     if (!layout->is_shims) {
         details_add_text(&details, "abi", layout->word == 4 ? "o32" : "n64");
         details_add_text(&details, "variant", layout->threaded ? "threaded" : "single");

@@ -179,5 +179,17 @@ static void close_reader(void *state)
     free(reader);
 }
 
-const struct format btrc_format = {"btrc", NULL,         btrc_bid, open_reader,
-                                   step,   close_reader, 1,        NULL};
+static const struct setting own_settings[] = {
+    [BTRC_SET_CORE] = {{"core", "NAME"}, "a name", .kind = SETTING_NAME},
+    [BTRC_SET_MODE] = {{"mode", "NAME"}, "a name", .kind = SETTING_NAME},
+    {.about.key = NULL}};
+
+const struct format btrc_format = {
+    .about = {"btrc", "Broadcom's btrc reports in a console log"},
+    .settings = own_settings,
+    .bid = btrc_bid,
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 1,
+};

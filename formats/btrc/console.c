@@ -278,7 +278,7 @@ static void split_columns(struct parser *parser, struct text_piece line)
 
 static void read_names(struct parser *parser, struct text_piece line)
 {
-    const char *core = parser->source->settings.core;
+    const char *core = parser->source->settings.own[BTRC_SET_CORE].text;
     struct btrc_mode best = parser->expected;
     size_t least = distance(line, &best);
     for (const struct bperf_counter *known = NULL; (known = bperf_next_mode(known)) != NULL;) {
@@ -412,7 +412,9 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
     const struct bperf_core *core;
     const struct bperf_counter *mode;
     struct text_piece text = {(const char *)source->bytes.data, source->bytes.size}, line;
-    enum profio_status status = bperf_read_settings(source, &core, &mode, error);
+    enum profio_status status =
+        bperf_find_mode(source, source->settings.own[BTRC_SET_CORE].text,
+                        source->settings.own[BTRC_SET_MODE].text, &core, &mode, error);
     /* Line noise can look like a byte order mark. */
     if (status == PROFIO_OK && find_module(source->bytes) == 2)
         status = lines_decode(source->bytes, source->name, &source->arena, &text, error);

@@ -4,6 +4,11 @@
 
 #include "formats/bperf/catalog.h"
 
+enum btrc_setting {
+    BTRC_SET_CORE,
+    BTRC_SET_MODE
+};
+
 enum btrc_row {
     BTRC_TOTAL,
     BTRC_AVERAGE,

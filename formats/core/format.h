@@ -16,8 +16,9 @@ enum bid {
 };
 
 struct format {
-    const char *name;
-    const char *chunk_types; /* its own in a container, with spaces between; or NULL */
+    struct profio_format about;
+    const struct setting *settings; /* its own, or NULL */
+    const char *chunk_types;        /* its own in a container, with spaces between; or NULL */
     /* For bare files. Has no side effects. */
     enum bid (*bid)(struct bytes bytes, const struct settings *settings);
     /* May emit records. `close` is called on whatever is left in `state`, even after a failure. */
@@ -26,8 +27,13 @@ struct format {
      * returns PROFIO_END. */
     enum profio_status (*step)(void *state, struct profio_error *error);
     void (*close)(void *state);
-    unsigned passes;       /* over the bytes, for progress */
-    const char *main_file; /* what to open in a capture that is a folder; or NULL */
+    unsigned passes; /* over the bytes, for progress */
+    /* For a format whose captures can be folders; otherwise both are NULL. `main_file` is the name
+     * of the file to open there. `list_folder` is given that file's path and reports the other
+     * files. It returns false when memory runs out. */
+    const char *main_file;
+    bool (*list_folder)(const char *main_path, void (*found)(void *data, const char *path),
+                        void *data);
 };
 
 #endif

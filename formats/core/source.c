@@ -78,7 +78,7 @@ struct profio_capture *source_start_capture(struct source *source,
     struct profio_capture *capture = &source->capture;
     *capture = *draft;
     capture->path = source->name;
-    capture->format = source->format->name;
+    capture->format = source->format->about.name;
     capture->written_ns = source->written_ns;
     capture->start_time = capture->duration_ns = capture->lost = PROFIO_UNKNOWN;
     capture->ended_ns = capture->not_before_ns = PROFIO_UNKNOWN;

@@ -25,15 +25,9 @@ struct perf_parts {
 enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
                                  struct profio_error *error);
 
-/* Adds the files that lie beside the main one. */
-enum profio_status perf_add_folder(struct perf *perf, struct profio_error *error);
-
 /* Adds what the compressed records of `file` hold. Their payloads, joined, are one zstd stream. */
 enum profio_status perf_add_unpacked(struct perf *perf, const char *file, struct input *packed,
                                      struct profio_error *error);
-
-/* A path beside the main file, if that has a path; else NULL. */
-const char *perf_path_beside(struct perf *perf, const char *name);
 
 static inline struct perf_part *perf_part_at(const struct perf_parts *parts, size_t offset)
 {

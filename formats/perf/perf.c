@@ -1,5 +1,6 @@
 /* Linux's perf.data, as a file, a pipe or a folder. */
 #include "base/error.h"
+#include "formats/perf/folder.h"
 #include "formats/perf/header.h"
 #include "formats/perf/sample.h"
 
@@ -69,4 +70,13 @@ static void close_reader(void *state)
     free(perf);
 }
 
-const struct format perf_format = {"perf", NULL, bid, open_reader, step, close_reader, 2, "data"};
+const struct format perf_format = {
+    .about = {"perf", "Linux's perf.data, as a file, a pipe or a folder"},
+    .bid = bid,
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 2,
+    .main_file = PERF_MAIN_FILE,
+    .list_folder = perf_list_folder,
+};

@@ -1,11 +1,10 @@
 /* Tells what the scan learnt: the capture, its events, and what to beware of. */
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/perf/catalog.h"
-#include "formats/perf/perf.h"
+#include "formats/perf/folder.h"
 
 /* By the start of what uname calls the machine; the first that fits. */
 static const struct machine {
@@ -30,16 +29,6 @@ static void describe_machine(const struct perf *perf, struct profio_capture *cap
                              : machine                     ? machine->address_bytes
                              : perf->maps.kernel.address   ? 4
                                                            : 0;
-}
-
-/* perf record --kcore saves one. */
-static const char *saved_kallsyms(struct perf *perf)
-{
-    const char *path = perf->source->path && strcmp(text_base_name(perf->source->path), "data") == 0
-                           ? perf_path_beside(perf, "kcore_dir/kallsyms")
-                           : NULL;
-    struct stat file;
-    return path && stat(path, &file) == 0 ? path : NULL;
 }
 
 static bool is_timed(const struct perf *perf)
@@ -102,9 +91,10 @@ static void start_capture(struct perf *perf)
                                    .system = "Linux",
                                    .release = facts->release,
                                    .host = facts->host,
-                                   .kallsyms = saved_kallsyms(perf),
+
                                    .is_rewritten = is_rewritten(perf),
                                    .has_callers_in_calls = facts->is_simpleperf};
+    perf->source->failed |= !perf_find_kallsyms(perf->source, &draft.kallsyms);
     describe_machine(perf, &draft);
     /* A file that was cut has lost the machine's name. Its kernel's address still shows PowerPC. */
     perf->may_be_powerpc = facts->machine ? text_compare(draft.architecture, "powerpc") == 0

@@ -167,5 +167,11 @@ static void close_reader(void *state)
     free(reader);
 }
 
-const struct format pmclog_format = {"pmclog", NULL,         pmclog_bid, open_reader,
-                                     step,     close_reader, 2,          NULL};
+const struct format pmclog_format = {
+    .about = {"pmclog", "logs of the hwpmc driver, as pmcstat writes them"},
+    .bid = pmclog_bid,
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 2,
+};

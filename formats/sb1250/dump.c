@@ -156,8 +156,8 @@ static enum run_state find_state(const struct sb1250_run *run, const struct head
 {
     if (header->current != NO_BUFFER)
         return STATE_RUNNING;
-    if (run->source->settings.state != STATE_UNKNOWN)
-        return run->source->settings.state;
+    if (run->source->settings.own[SB1250_SET_STATE].text)
+        return (enum run_state)run->source->settings.own[SB1250_SET_STATE].number;
     uint64_t cycles = run->counters[header->slot][0].total;
     if (header->next <= header->layout->buffer_size - header->layout->slack)
         return STATE_STOPPED;
@@ -192,10 +192,11 @@ enum profio_status sb1250_open_dump(struct sb1250_run *run, struct profio_error 
     size_t sound;
     struct header header = find_header(source->bytes, &source->settings, &sound);
     if (!header.layout)
-        return fail_at(error, PROFIO_ERROR_FORMAT, source->name, 0,
-                       "%s an SB1250 dump: a block of 65536 or 131072 bytes with a sound header%s",
-                       source->settings.form ? "not" : "neither a stream's greeting nor",
-                       source->settings.byte_order ? " in the byte_order that was set" : "");
+        return fail_at(
+            error, PROFIO_ERROR_FORMAT, source->name, 0,
+            "%s an SB1250 dump: a block of 65536 or 131072 bytes with a sound header%s",
+            source->settings.own[SB1250_SET_FORM].text ? "not" : "neither a stream's greeting nor",
+            source->settings.byte_order ? " in the byte_order that was set" : "");
     run->form = FORM_DUMP;
     run->big_endian = header.big_endian;
     run->system = header.layout->system;

@@ -188,7 +188,7 @@ static enum profio_status define_unknown(struct sb1250_run *run, unsigned slot, 
         warnings_add(&run->source->warnings, "damaged", SEVERE, NULL,
                      "%s: there are samples of %s, which the slot table does not use; %s",
                      run->source->name, label,
-                     run->source->settings.request && run->form == FORM_STREAM
+                     run->source->settings.own[SB1250_SET_REQUEST].text && run->form == FORM_STREAM
                          ? "the request must be that of another run"
                          : "the capture is damaged");
     struct profio_event draft = {

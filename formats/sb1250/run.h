@@ -14,6 +14,25 @@ enum {
 
 #define SB1250_NO_PID UINT32_MAX
 
+enum sb1250_setting {
+    SB1250_SET_FORM,
+    SB1250_SET_STATE,
+    SB1250_SET_REQUEST
+};
+
+/* These two are in the order of their settings' choices. */
+
+enum sb1250_form {
+    FORM_DUMP = 1,
+    FORM_STREAM
+};
+
+enum run_state {
+    STATE_UNKNOWN,
+    STATE_RUNNING,
+    STATE_STOPPED
+};
+
 enum sb1250_type {
     SB1250_STOPPED = 1,
     SB1250_PID_IMAGE,
@@ -45,7 +64,7 @@ struct sb1250_stretch {
 struct sb1250_run {
     struct source *source;
     bool big_endian;
-    enum form form;
+    enum sb1250_form form;
     const char *system; /* NULL if the capture does not say */
     const char *processor;
     bool has_processes;

@@ -34,10 +34,11 @@ struct image_run {
 
 static enum bid bid(struct bytes bytes, const struct settings *settings)
 {
+    struct setting_value form = settings->own[SB1250_SET_FORM];
     enum bid as_dump =
-        settings_allow_form(settings, FORM_DUMP) ? sb1250_bid_dump(bytes, settings) : BID_NONE;
+        setting_allows(form, FORM_DUMP) ? sb1250_bid_dump(bytes, settings) : BID_NONE;
     enum bid as_stream =
-        settings_allow_form(settings, FORM_STREAM) ? sb1250_bid_stream(bytes, settings) : BID_NONE;
+        setting_allows(form, FORM_STREAM) ? sb1250_bid_stream(bytes, settings) : BID_NONE;
     return MAX_OF(as_dump, as_stream);
 }
 
@@ -45,12 +46,10 @@ static enum profio_status open_bare(struct sb1250_run *run, struct profio_error 
 {
     struct source *source = run->source;
     const struct settings *settings = &source->settings;
-    if (!settings_allow_form(settings, FORM_DUMP) && !settings_allow_form(settings, FORM_STREAM))
-        return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
-                    "the form of an SB1250 capture is dump or stream");
-    bool is_stream = settings->form ? settings->form == FORM_STREAM
-                                    : sb1250_bid_stream(source->bytes, settings) >
-                                          sb1250_bid_dump(source->bytes, settings);
+    uint64_t form = settings->own[SB1250_SET_FORM].number;
+    bool is_stream = form ? form == FORM_STREAM
+                          : sb1250_bid_stream(source->bytes, settings) >
+                                sb1250_bid_dump(source->bytes, settings);
     return is_stream ? sb1250_open_stream(run, error) : sb1250_open_dump(run, error);
 }
 
@@ -58,7 +57,7 @@ static void start_capture(struct sb1250_run *run)
 {
     static const char *const states[] = {NULL, "running", "stopped"};
     struct detail_list details = {0};
-    details_add_text(&details, "form", form_name(run->form));
+    details_add_text(&details, "form", run->form == FORM_DUMP ? "dump" : "stream");
     details_add_text(&details, "layout", run->system);
     details_add_text(&details, "state", states[run->state]);
     if (run->has_slots)
@@ -241,5 +240,21 @@ static void close_reader(void *state)
     free(reader);
 }
 
+static const struct setting own_settings[] = {
+    [SB1250_SET_FORM] = {{"form", "dump|stream"}, "dump or stream", .kind = SETTING_CHOICE},
+    [SB1250_SET_STATE] = {{"state", "running|stopped"},
+                          "running or stopped",
+                          .kind = SETTING_CHOICE},
+    [SB1250_SET_REQUEST] = {{"request", "FILE"}, "a file", .kind = SETTING_FILE},
+    {.about.key = NULL}};
+
 const struct format sb1250_format = {
-    "sb1250", "SGRT SREQ SHDR SMSG IMAG", bid, open_reader, step, close_reader, 2, NULL};
+    .about = {"sb1250", "dumps and streams of Broadcom's SB1250 profiler"},
+    .settings = own_settings,
+    .chunk_types = "SGRT SREQ SHDR SMSG IMAG",
+    .bid = bid,
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 2,
+};

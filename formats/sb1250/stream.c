@@ -123,7 +123,7 @@ static enum profio_status take_request(struct sb1250_run *run, struct bytes byte
 enum profio_status sb1250_open_stream(struct sb1250_run *run, struct profio_error *error)
 {
     struct source *source = run->source;
-    const char *path = source->settings.request;
+    const char *path = source->settings.own[SB1250_SET_REQUEST].text;
     run->form = FORM_STREAM;
     enum profio_status status = take_greeting(run, source->bytes, error);
     struct input request;

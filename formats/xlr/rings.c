@@ -85,16 +85,18 @@ static size_t score_drain(struct bytes bytes, bool big_endian)
 }
 
 struct guess {
-    enum form form; /* FORM_UNKNOWN if nothing fits */
+    enum xlr_form form; /* FORM_UNKNOWN if nothing fits */
     bool big_endian, either_order;
     size_t score;
 };
 
-static struct guess guess_order(struct bytes bytes, const struct settings *settings, enum form form)
+static struct guess guess_order(struct bytes bytes, const struct settings *settings,
+                                enum xlr_form form)
 {
     size_t scores[2] = {0};
     for (int big = 0; big < 2; big++)
-        if (settings_allow_form(settings, form) && settings_allow_order(settings, big))
+        if (setting_allows(settings->own[XLR_SET_FORM], form) &&
+            settings_allow_order(settings, big))
             scores[big] = (form == FORM_DRAIN ? score_drain : score_areas)(bytes, big);
     size_t score = MAX_OF(scores[0], scores[1]);
     return (struct guess){score ? form : FORM_UNKNOWN, scores[1] > scores[0],
@@ -108,7 +110,8 @@ static bool has_usual_size(struct bytes bytes)
 
 static struct guess guess_form(struct bytes bytes, const struct settings *settings)
 {
-    bool is_area = settings->form ? settings->form == FORM_AREA : bytes.size <= AREA_SIZE;
+    uint64_t form = settings->own[XLR_SET_FORM].number;
+    bool is_area = form ? form == FORM_AREA : bytes.size <= AREA_SIZE;
     struct guess areas = guess_order(bytes, settings, is_area ? FORM_AREA : FORM_BLOCK);
     struct guess drain = guess_order(bytes, settings, FORM_DRAIN);
     return areas.form && (has_usual_size(bytes) || !drain.form) ? areas : drain;
@@ -127,7 +130,8 @@ static bool starts_with_samples(struct bytes bytes, bool big_endian)
 enum bid xlr_bid(struct bytes bytes, const struct settings *settings)
 {
     struct guess guess = guess_form(bytes, settings);
-    if (guess.form == FORM_DRAIN && (settings->form || guess.score % FAULT_WEIGHT > 0))
+    if (guess.form == FORM_DRAIN &&
+        (settings->own[XLR_SET_FORM].text || guess.score % FAULT_WEIGHT > 0))
         return BID_LIKELY;
     if (guess.form == FORM_DRAIN)
         return starts_with_samples(bytes, guess.big_endian) ? BID_FAINT : BID_NONE;
@@ -196,7 +200,7 @@ static bool take_areas(struct xlr_rings *rings, struct source *source)
     rings->has_overflows = true;
     if (bytes.size > whole)
         source_warn_of_damage(source, "damaged", whole, bytes.size - whole,
-                              "there are stray bytes behind the %s", form_name(rings->form));
+                              "there are stray bytes behind the %s", xlr_form_name(rings->form));
     else if (bytes.size < (size_t)count * AREA_SIZE)
         source_warn_of_damage(source, "truncated", bytes.size - bytes.size % AREA_SIZE,
                               bytes.size % AREA_SIZE, "the block is cut short of its %d bytes",
@@ -253,15 +257,15 @@ enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source
         return take_chunks(rings, source) ? PROFIO_OK : fail_memory(error);
 
     const struct settings *settings = &source->settings;
-    if (settings->form && (settings->form < FORM_BLOCK || settings->form > FORM_DRAIN))
-        return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
-                    "the form of an XLR capture is block, area or drain");
+
     struct guess guess = guess_form(source->bytes, settings);
     if (!guess.form)
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, 0,
                        "not an XLR capture%s: expected a block or an area with a core's magic "
                        "number, or a run of 16-byte samples",
-                       settings->form || settings->byte_order ? " of the kind that was set" : "");
+                       settings->own[XLR_SET_FORM].text || settings->byte_order
+                           ? " of the kind that was set"
+                           : "");
     if (guess.either_order)
         return fail(error, PROFIO_ERROR_FORMAT, source->name,
                     "the bytes do not settle the layout; these fit: --set byte_order=big; "
@@ -269,7 +273,9 @@ enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source
     rings->form = guess.form;
     rings->big_endian = guess.big_endian;
     if (guess.form != FORM_BLOCK)
-        rings->cores[0].cpu = settings->has_cpu ? (int64_t)settings->cpu : PROFIO_UNKNOWN;
+        rings->cores[0].cpu = settings->own[XLR_SET_CPU].text
+                                  ? (int64_t)settings->own[XLR_SET_CPU].number
+                                  : PROFIO_UNKNOWN;
     bool ok = guess.form == FORM_DRAIN ? add_samples(&rings->cores[0], source, source->bytes)
                                        : take_areas(rings, source);
     return ok ? PROFIO_OK : fail_memory(error);

@@ -12,6 +12,19 @@ enum {
     XLR_SHARED_GROUP = 24 /* the kernel gives credit group 25 this tag too */
 };
 
+enum xlr_setting {
+    XLR_SET_FORM,
+    XLR_SET_CPU
+};
+
+/* In the order of the setting's choices. */
+enum xlr_form {
+    FORM_UNKNOWN,
+    FORM_BLOCK,
+    FORM_AREA,
+    FORM_DRAIN
+};
+
 struct xlr_sample {
     uint32_t value, timestamp, tag, duration;
 };
@@ -32,7 +45,7 @@ struct xlr_core {
 
 struct xlr_rings {
     bool big_endian;
-    enum form form;
+    enum xlr_form form;
     uint32_t interval; /* 0 if the capture does not say */
     bool has_overflows;
     struct xlr_core cores[XLR_CORES];
@@ -43,6 +56,11 @@ static inline struct xlr_sample xlr_sample_at(const uint8_t *p, bool big_endian)
 {
     return (struct xlr_sample){load_u32(p, big_endian), load_u32(p + 4, big_endian),
                                load_u32(p + 8, big_endian), load_u32(p + 12, big_endian)};
+}
+
+static inline const char *xlr_form_name(enum xlr_form form)
+{
+    return form == FORM_BLOCK ? "block" : form == FORM_AREA ? "area" : "drain";
 }
 
 static inline unsigned xlr_category(uint32_t tag)

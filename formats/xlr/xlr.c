@@ -205,7 +205,7 @@ static enum profio_status open_reader(struct source *source, void **state,
         reader->walks[core] = xlr_walk_start(&reader->timeline, core);
         overflows += rings->cores[core].overflows;
     }
-    details_add_text(&rings->details, "form", form_name(rings->form));
+    details_add_text(&rings->details, "form", xlr_form_name(rings->form));
     details_add_count(&rings->details, "interval", reader->timeline.interval);
     details_add_count(&rings->details, "clock_hz", reader->timeline.clock_hz);
     if (rings->has_overflows)
@@ -225,4 +225,18 @@ static void close_reader(void *state)
     free(reader);
 }
 
-const struct format xlr_format = {"xlr", "RING", xlr_bid, open_reader, step, close_reader, 3, NULL};
+static const struct setting own_settings[] = {
+    [XLR_SET_FORM] = {{"form", "block|area|drain"}, "block, area or drain", .kind = SETTING_CHOICE},
+    [XLR_SET_CPU] = {{"cpu", "N"}, "a core's number", SETTING_NUMBER, 0, .max = INT32_MAX},
+    {.about.key = NULL}};
+
+const struct format xlr_format = {
+    .about = {"xlr", "sample rings of RMI's XLR perfmon"},
+    .settings = own_settings,
+    .chunk_types = "RING",
+    .bid = xlr_bid,
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 3,
+};

@@ -25,8 +25,36 @@ struct profio_reader_options {
     void *progress_data;
 };
 
-/* Each of these unpacks gzip, xz and zstd. `name` is for messages. `path` may be the folder that
- * `perf record --threads` wrote. */
+/* A format that the library reads. */
+struct profio_format {
+    const char *name; /* for `format` in the options */
+    const char *summary;
+};
+
+/* A key that `settings` in the options may have. */
+struct profio_setting {
+    const char *key;
+    const char
+        *values; /* for a help text: choices such as "big|little", or a word such as "FILE" */
+};
+
+/* Lists the formats; NULL past the last. */
+PROFIO_API const struct profio_format *profio_reader_format(size_t index);
+
+/* Lists a format's own settings, or those of all formats if `format` is NULL; NULL past the last.
+ */
+PROFIO_API const struct profio_setting *profio_reader_setting(const struct profio_format *format,
+                                                              size_t index);
+
+/* Calls `found` with each file that opening `path` with these settings may read, so that a caller
+ * can avoid overwriting it. The files need not exist. It fails only when memory runs out. */
+PROFIO_API enum profio_status profio_reader_list_files(const char *path,
+                                                       const char *const *settings,
+                                                       void (*found)(void *data, const char *path),
+                                                       void *data, struct profio_error *error);
+
+/* Each of these decompresses gzip, xz and zstd. `name` is for messages. `path` may be a folder,
+ * such as the one that `perf record --threads` writes. */
 PROFIO_API enum profio_status profio_reader_open(const char *path,
                                                  const struct profio_reader_options *options,
                                                  struct profio_reader **reader,
