@@ -1,13 +1,10 @@
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "commands/commands.h"
 #include "support/arguments.h"
-#include "support/feed.h"
+#include "support/line_reader.h"
 #include "support/messages.h"
 #include "support/progress.h"
 #include "support/warnings.h"
@@ -98,53 +95,35 @@ static enum exit_status expect_lines(const struct job *job, const char *text, si
     return say_outcome(status, &error);
 }
 
-/* Byte order marks, and the zero bytes of UTF-16, are dropped. */
-static enum exit_status answer_lines(struct job *job, char *text, size_t size)
+static enum exit_status answer_lines(struct job *job, const char *text, size_t size)
 {
     enum exit_status status = expect_lines(job, text, size);
-    size_t length = 0;
-    for (size_t i = 0; status == EXIT_DONE && i <= size; i++) {
+    for (size_t i = 0, start = 0; status == EXIT_DONE && i <= size; i++) {
         if (i == size || text[i] == '\n' || text[i] == '\r') {
-            status = answer(job, text, length);
+            status = answer(job, text + start, i - start);
             job->line += i < size && text[i] == '\n';
-            length = 0;
-        } else if (text[i] && (length > 0 || !strchr("\xef\xbb\xbf\xfe\xff", text[i]))) {
-            text[length++] = text[i];
+            start = i + 1;
         }
     }
     return status;
 }
 
-static enum exit_status answer_feed(struct job *job, struct feed feed)
+static enum exit_status answer_file(struct job *job, const char *path, bool is_log)
 {
     struct profio_error error;
-    enum exit_status status = EXIT_DONE;
-    while (status == EXIT_DONE && (status = feed_next(&feed)) == EXIT_DONE && feed.size > 0) {
+    struct line_reader lines;
+    enum exit_status status = line_reader_open(&lines, path);
+    while (status == EXIT_DONE && (status = line_reader_next(&lines, is_log)) == EXIT_DONE &&
+           lines.size > 0) {
         progress_enter(STAGE, NULL);
-        status = feed.gathers ? say_outcome(profio_write_log(job->writer, job->symbolizer,
-                                                             feed.text, feed.size, &error),
-                                            &error)
-                              : answer_lines(job, feed.text, feed.size);
-        progress_end(); /* waiting for more is no work */
+        status = is_log ? say_outcome(profio_write_log(job->writer, job->symbolizer, lines.text,
+                                                       lines.size, &error),
+                                      &error)
+                        : answer_lines(job, lines.text, lines.size);
+        progress_end(); /* waiting for input does not count as work */
         warn(job);
     }
-    free(feed.text);
-    return status;
-}
-
-static enum exit_status filter_log(struct job *job, const char *path)
-{
-    bool is_input = strcmp(path, "-") == 0;
-    struct feed feed = {.fd = is_input ? STDIN_FILENO : open(path, O_RDONLY),
-                        .name = is_input ? "standard input" : path,
-                        .gathers = true};
-    if (feed.fd < 0) {
-        say("%s: cannot open: %s", path, strerror(errno));
-        return EXIT_FAILED;
-    }
-    enum exit_status status = answer_feed(job, feed);
-    if (!is_input)
-        close(feed.fd);
+    line_reader_close(&lines);
     return status;
 }
 
@@ -153,12 +132,12 @@ static enum exit_status answer_all(struct job *job, const struct arguments *argu
     const char **operands = arguments->operands;
     if (argument(arguments, OPTION_FILTER)) {
         if (!operands[0] || !operands[1])
-            return filter_log(job, operands[0] ? operands[0] : "-");
+            return answer_file(job, operands[0] ? operands[0] : "-", true);
         say("--filter takes one log");
         return EXIT_USAGE;
     }
     if (!operands[0] || (strcmp(operands[0], "-") == 0 && !operands[1]))
-        return answer_feed(job, (struct feed){.fd = STDIN_FILENO, .name = "standard input"});
+        return answer_file(job, "-", false);
     return answer_operands(job, operands);
 }
 

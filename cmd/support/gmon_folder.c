@@ -24,7 +24,7 @@ struct safe_name {
 /* The bytes of the first character; 0 for a quote, a control, or what is not UTF-8. */
 static size_t plain_length(const char *text)
 {
-    return *text == '"' ? 0 : harmless_length(text);
+    return *text == '"' ? 0 : profio_printable_length(text);
 }
 
 /* Names come from the capture, and must not lead out of the folder. */

@@ -4,9 +4,6 @@
 
 #include "support/arguments.h"
 
-/* The length of a UTF-8 character, or 0 if it is malformed or a control character. */
-size_t harmless_length(const char *character);
-
 /* Prints "profio: " and the message, with control characters made harmless. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -35,25 +35,15 @@ static char lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-static bool has_word_at(struct bytes bytes, size_t offset, size_t stride, const char *word)
+static bool mentions_module(struct text_piece text)
 {
-    for (; *word; word++, offset += stride)
-        if (offset >= bytes.size || lower((char)bytes.data[offset]) != *word)
-            return false;
-    return true;
-}
-
-/* The bytes in each character of the module's name: 1, or 2 in UTF-16; 0 if it is not there. */
-static size_t find_module(struct bytes bytes)
-{
-    const uint8_t *colon = bytes.data, *end = bytes.data + bytes.size;
-    for (; (colon = memchr(colon, ':', (size_t)(end - colon))) != NULL; colon++) {
-        size_t offset = (size_t)(colon - bytes.data);
-        for (size_t stride = 1; stride <= 2 && offset >= 4 * stride; stride++)
-            if (has_word_at(bytes, offset - 4 * stride, stride, MODULE))
-                return stride;
-    }
-    return 0;
+    const size_t before = strlen(MODULE) - 1;
+    const char *colon = text.text, *end = text.text + text.length;
+    for (; (colon = memchr(colon, ':', (size_t)(end - colon))) != NULL; colon++)
+        if ((size_t)(colon - text.text) >= before &&
+            strncasecmp(colon - before, MODULE, before) == 0)
+            return true;
+    return false;
 }
 
 /* Allows for line noise, other alphabets and UTF-16. */
@@ -71,7 +61,13 @@ enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
     (void)settings;
     if (bytes.size > HEAD_SIZE && !is_mostly_text((struct bytes){bytes.data, HEAD_SIZE}))
         bytes.size = HEAD_SIZE;
-    return find_module(bytes) ? BID_LIKELY : BID_NONE;
+    struct arena arena = {0};
+    struct text_piece text;
+    enum bid bid = lines_decode(bytes, NULL, &arena, &text, NULL) != PROFIO_OK ? BID_LAST_RESORT
+                   : mentions_module(text)                                     ? BID_LIKELY
+                                                                               : BID_NONE;
+    arena_free(&arena);
+    return bid;
 }
 
 /* Copies a line without the terminal's colour codes. Other control characters become spaces, and so
@@ -411,24 +407,27 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
     struct parser parser = {.console = console, .source = source};
     const struct bperf_core *core;
     const struct bperf_counter *mode;
-    struct text_piece text = {(const char *)source->bytes.data, source->bytes.size}, line;
+    struct text_piece text, line;
     enum profio_status status =
         bperf_find_mode(source, source->settings.own[BTRC_SET_CORE].text,
                         source->settings.own[BTRC_SET_MODE].text, &core, &mode, error);
-    /* Line noise can look like a byte order mark. */
-    if (status == PROFIO_OK && find_module(source->bytes) == 2)
+    if (status == PROFIO_OK)
         status = lines_decode(source->bytes, source->name, &source->arena, &text, error);
     if (status != PROFIO_OK)
         return status;
     if (mode)
         parser.expected = mode_of(&parser, mode, true);
-    for (const char *start = text.text; lines_next(&text, &line);) {
+    /* Converted text lies elsewhere, and its offsets are not those of the file. */
+    bool is_in_place =
+        text.text + text.length == (const char *)source->bytes.data + source->bytes.size;
+    for (const char *start = is_in_place ? (const char *)source->bytes.data : text.text;
+         lines_next(&text, &line);) {
         parser.line++;
         parser.offset = (size_t)(line.text - start);
         struct text_piece words = lines_trim(line);
         parser.ends_in_word = words.text + words.length == text.text;
         read_line(&parser, line);
-        if (start == (const char *)source->bytes.data)
+        if (is_in_place)
             source_pass(source, &source->input, parser.offset, (size_t)(text.text - line.text));
     }
     close_report(&parser);

@@ -6,12 +6,13 @@
 
 enum bid {
     BID_NONE = 0,
-    BID_FAINT = 3,      /* hardly more than that nothing speaks against it */
-    BID_WEAK = 5,       /* other files pass the same test now and then */
-    BID_GUESS = 10,     /* some stretch of the file has the format's structure */
-    BID_PATTERN = 20,   /* all of it could be the format, which has no fixed values */
-    BID_LIKELY = 30,    /* its start has the structure */
-    BID_STRUCTURE = 50, /* the file has the structure from its first byte */
+    BID_LAST_RESORT = 1, /* the format can at least say what is wrong with the file */
+    BID_FAINT = 3,       /* hardly more than that nothing speaks against it */
+    BID_WEAK = 5,        /* other files pass the same test now and then */
+    BID_GUESS = 10,      /* some stretch of the file has the format's structure */
+    BID_PATTERN = 20,    /* all of it could be the format, which has no fixed values */
+    BID_LIKELY = 30,     /* its start has the structure */
+    BID_STRUCTURE = 50,  /* the file has the structure from its first byte */
     BID_MAGIC = 100
 };
 

@@ -1,6 +1,9 @@
 #include "base/lines.h"
 
+#include <profio/text.h>
+
 #include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,52 +15,143 @@ enum {
     LOOK_AHEAD = 256
 };
 
-static enum profio_status convert(struct bytes bytes, const char *encoding, const char *name,
-                                  struct arena *arena, struct text_piece *text,
-                                  struct profio_error *error)
+/* The mark of UTF-32LE starts with that of UTF-16LE, so it comes first. */
+static const struct mark {
+    const char *bytes;
+    size_t size;
+    const char *encoding; /* NULL for UTF-8, which needs no conversion */
+} marks[] = {{"\xff\xfe\0\0", 4, "UTF-32LE"}, {"\0\0\xfe\xff", 4, "UTF-32BE"},
+             {"\xff\xfe", 2, "UTF-16LE"},     {"\xfe\xff", 2, "UTF-16BE"},
+             {"\xef\xbb\xbf", 3, NULL},       {"", 0, NULL}};
+
+struct decoding {
+    const char *name;
+    const struct mark *mark; /* NULL until enough bytes have come to tell */
+    uint64_t offset;         /* of the next byte in the file */
+};
+
+struct profio_decoder {
+    struct decoding decoding;
+    struct arena arena; /* holds the latest piece */
+    uint8_t held[4];    /* the start of a mark or a character that the latest piece ended in */
+    size_t held_size;
+    char name[];
+};
+
+/* Returns NULL if further bytes could still complete a mark. */
+static const struct mark *find_mark(struct bytes bytes, bool is_last)
 {
-    size_t room = bytes.size / 2 * 3, left = bytes.size;
-    char *start = arena_alloc(arena, room), *out = start;
-    if (!start)
-        return fail_memory(error);
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return fail_errno(error, name, "cannot convert to UTF-8");
-    char *in; /* iconv's prototype lacks the const */
-    memcpy(&in, &bytes.data, sizeof in);
-    size_t result = iconv(converter, &in, &left, &out, &room);
-    iconv_close(converter);
-    if (result == (size_t)-1)
-        return fail_at(error, PROFIO_ERROR_FORMAT, name, bytes.size - left, "malformed %.6s",
-                       encoding);
-    *text = (struct text_piece){start, (size_t)(out - start)};
-    return PROFIO_OK;
+    const struct mark *mark = marks;
+    while ((is_last && bytes.size < mark->size) ||
+           memcmp(bytes.data, mark->bytes, MIN_OF(bytes.size, mark->size)) != 0)
+        mark++;
+    return bytes.size < mark->size ? NULL : mark;
 }
 
-/* By its byte order mark, or else by the zeros in its first characters. NULL for UTF-8. */
-static const char *encoding_of(struct bytes bytes)
+/* Read as UTF-8, such a file would give no error and no result. */
+static bool has_alternate_zeros(struct bytes bytes)
 {
-    uint32_t start = bytes.size >= 4 ? load_u32(bytes.data, true) : 0;
-    if (start == 0xfffe0000 || start == 0xfeff)
-        return start == 0xfeff ? "UTF-32BE" : "UTF-32LE";
     unsigned zeros = 0;
     for (size_t i = 0; bytes.size >= 8 && i < 8; i++)
         zeros = zeros << 1 | (bytes.data[i] == 0);
-    return bytes_hold(bytes, 0, "\xff\xfe") || zeros == 0x55   ? "UTF-16LE"
-           : bytes_hold(bytes, 0, "\xfe\xff") || zeros == 0xaa ? "UTF-16BE"
-                                                               : NULL;
+    return zeros == 0x55 || zeros == 0xaa;
+}
+
+static void consume(struct decoding *decoding, struct bytes *rest, size_t size)
+{
+    *rest = (struct bytes){rest->data + size, rest->size - size};
+    decoding->offset += size;
+}
+
+static enum profio_status convert(struct decoding *decoding, struct bytes *rest, bool is_last,
+                                  struct arena *arena, struct text_piece *text,
+                                  struct profio_error *error)
+{
+    size_t room = rest->size / 2 * 3, left = rest->size;
+    char *start = arena_take(arena, room), *out = start;
+    if (!start)
+        return fail_memory(error);
+    iconv_t converter = iconv_open("UTF-8", decoding->mark->encoding);
+    if ((intptr_t)converter == -1)
+        return fail_errno(error, decoding->name, "cannot convert to UTF-8");
+    char *in; /* iconv's prototype lacks the const */
+    memcpy(&in, &rest->data, sizeof in);
+    bool is_valid =
+        iconv(converter, &in, &left, &out, &room) != (size_t)-1 || (errno == EINVAL && !is_last);
+    iconv_close(converter);
+    consume(decoding, rest, rest->size - left);
+    *text = (struct text_piece){start, (size_t)(out - start)};
+    return is_valid ? PROFIO_OK
+                    : fail_at(error, PROFIO_ERROR_FORMAT, decoding->name, decoding->offset,
+                              "malformed %.6s", decoding->mark->encoding);
+}
+
+/* Unless `is_last` is set, an incomplete mark or character stays in `rest`. */
+static enum profio_status decode(struct decoding *decoding, struct bytes *rest, bool is_last,
+                                 struct arena *arena, struct text_piece *text,
+                                 struct profio_error *error)
+{
+    *text = (struct text_piece){"", 0};
+    if (!decoding->mark) {
+        if (rest->size == 0 || !(decoding->mark = find_mark(*rest, is_last)))
+            return PROFIO_OK;
+        if (has_alternate_zeros(*rest))
+            return fail(error, PROFIO_ERROR_FORMAT, decoding->name,
+                        "every other byte is zero, as in UTF-16 without a byte order mark; convert "
+                        "it first, with `iconv -f UTF-16LE -t UTF-8` or the same with UTF-16BE");
+        consume(decoding, rest, decoding->mark->size);
+    }
+    if (decoding->mark->encoding)
+        return convert(decoding, rest, is_last, arena, text, error);
+    *text = (struct text_piece){(const char *)rest->data, rest->size};
+    consume(decoding, rest, rest->size);
+    return PROFIO_OK;
 }
 
 enum profio_status lines_decode(struct bytes bytes, const char *name, struct arena *arena,
                                 struct text_piece *text, struct profio_error *error)
 {
-    const char *encoding = encoding_of(bytes);
-    *text = (struct text_piece){(const char *)bytes.data, bytes.size};
+    return decode(&(struct decoding){.name = name}, &bytes, true, arena, text, error);
+}
+
+enum profio_status profio_decoder_create(const char *name, struct profio_decoder **decoder,
+                                         struct profio_error *error)
+{
+    size_t size = strlen(name) + 1;
+    *decoder = calloc(1, sizeof **decoder + size);
+    if (!*decoder)
+        return fail_memory(error);
+    (*decoder)->decoding.name = memcpy((*decoder)->name, name, size);
+    return PROFIO_OK;
+}
+
+enum profio_status profio_decoder_convert(struct profio_decoder *decoder, const void *data,
+                                          size_t size, const char **text, size_t *length,
+                                          struct profio_error *error)
+{
+    arena_clear(&decoder->arena);
+    uint8_t *joined = arena_take(&decoder->arena, decoder->held_size + size);
+    if (!joined)
+        return fail_memory(error);
+    memcpy(joined, decoder->held, decoder->held_size);
+    if (size > 0)
+        memcpy(joined + decoder->held_size, data, size);
+    struct bytes rest = {joined, decoder->held_size + size};
+    struct text_piece piece;
     enum profio_status status =
-        encoding ? convert(bytes, encoding, name, arena, text, error) : PROFIO_OK;
-    if (text->length >= 3 && memcmp(text->text, "\xef\xbb\xbf", 3) == 0)
-        *text = (struct text_piece){text->text + 3, text->length - 3};
+        decode(&decoder->decoding, &rest, size == 0, &decoder->arena, &piece, error);
+    decoder->held_size = MIN_OF(rest.size, sizeof decoder->held);
+    memcpy(decoder->held, rest.data, decoder->held_size);
+    *text = piece.text;
+    *length = piece.length;
     return status;
+}
+
+void profio_decoder_free(struct profio_decoder *decoder)
+{
+    if (decoder)
+        arena_free(&decoder->arena);
+    free(decoder);
 }
 
 static struct text_piece take(struct text_piece *text, size_t length)

@@ -1,4 +1,4 @@
-/* Reads text files however they were saved: with a BOM, in UTF-16, or with any line ending. */
+/* Decodes text files, and splits them into lines and words. Any line ending is accepted. */
 #ifndef BASE_LINES_H
 #define BASE_LINES_H
 
@@ -13,7 +13,8 @@ struct text_piece {
     size_t length;
 };
 
-/* Gives the file as UTF-8, in place or converted into `arena`. */
+/* Gives the file as UTF-8, in place or converted into `arena`. Only a byte order mark selects
+ * another encoding. */
 enum profio_status lines_decode(struct bytes bytes, const char *name, struct arena *arena,
                                 struct text_piece *text, struct profio_error *error);
 

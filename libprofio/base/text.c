@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <profio/text.h>
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,6 +36,13 @@ static bool needs_escape(uint32_t c, enum escape escape)
         return escape == ESCAPE_CONTROLS;
     bool reorders_text = (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || reorders_text;
+}
+
+size_t profio_printable_length(const char *text)
+{
+    uint32_t c;
+    size_t length = text_decode(text, &c);
+    return needs_escape(c, ESCAPE_CONTROLS) ? 0 : length;
 }
 
 bool text_is_plain(const char *text, size_t length)

@@ -26,13 +26,15 @@ Test(btrc, the_regions_are_the_expected_ones_however_the_log_was_saved)
         "sed 's/$/\r/'",
         "tr '\\n' '\\r'",
         "iconv -t UTF-16",
+        "iconv -t UTF-32",
+        "printf '\\357\\273\\277'; cat",
         "tr -s ' '",
         "sed 's/  /\xc2\xa0 /g'",
         "sed 's/^ *[0-9:.]* //'",
         "sed 's/^/[2026-01-05 10:00:00.123] /'",
         "sed 's/btrc:/\033[32m&\033[0m/'",
         "awk '{ print \"eth0: up, 100 total\"; print \"*** 00:01:07.400 demux: max 5\"; print }'",
-        "awk '{ printf \"\\377\\376\\001 %s%s\\n\", $0, NR % 3 ? \"\" : \"[ 67.1] usb: reset\" }'",
+        "awk '{ printf \"\\001\\377\\376 %s%s\\n\", $0, NR % 3 ? \"\" : \"[ 67.1] usb: reset\" }'",
         "printf %s \"$(sed 's/ $//')\"",
     };
     for (size_t i = 0; i < COUNT_OF(changes); i++)

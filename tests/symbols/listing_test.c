@@ -50,7 +50,6 @@ Test(listing, any_way_of_saving_the_text_gives_the_same_names)
         "(printf '\\376\\377'; iconv -f ASCII -t UTF-16BE)",
         "(echo 'Symbols of the board'; echo; cat; echo)",
         "awk '{ print \"  \" toupper($1) \"\\t\" $2 \"  \" $3 \" \" }'",
-        "iconv -f ASCII -t UTF-16LE",
         "iconv -f ASCII -t UTF-32",
         "sed 's/^/[   12.345678] /'",
         "sed 's/^/Jan  5 10:00:00 board kernel: /'",

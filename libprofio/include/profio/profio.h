@@ -14,6 +14,7 @@
 #include <profio/reader.h>
 #include <profio/record.h>
 #include <profio/symbolizer.h>
+#include <profio/text.h>
 #include <profio/writer.h>
 
 #endif
