@@ -114,14 +114,8 @@ static enum profio_status prepare(const char *name, const struct profio_reader_o
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown reader flags");
 
     struct source *source = &reader->source;
-    source->is_verbatim = options.flags & PROFIO_VERBATIM;
-    source->jobs = options.jobs;
-    source->progress = (struct progress){options.progress, options.progress_data};
-    source->repeats.count = 1;
-    source->name = arena_copy_text(&source->arena, name, strlen(name));
-    source->event_names = arena_copy_list(&source->arena, options.event_names);
-    reader->pairs = arena_copy_list(&source->arena, options.settings);
-    if (!source->name || !source->event_names || !reader->pairs)
+    if (!source_init(source, name, &options) ||
+        !(reader->pairs = arena_copy_list(&source->arena, options.settings)))
         return fail_memory(error);
     status = format_check_settings(reader->pairs, error);
     if (status == PROFIO_OK)
@@ -160,8 +154,7 @@ static enum profio_status enter_container(struct profio_reader *reader, size_t o
     if (source->settings.byte_order == ORDER_UNKNOWN)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
                        "the container does not give its byte_order");
-    container_warn_of_unknown_chunks(source);
-    return PROFIO_OK;
+    return fail_memory_unless(container_warn_of_unknown_chunks(source), error);
 }
 
 static enum profio_status open_format(struct profio_reader *reader, struct profio_error *error)
@@ -173,9 +166,10 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
     source->to_pass = 4 * (uint64_t)input->bytes.size; /* a guess, until the format is known */
     source->written_ns = input->written_ns ? input->written_ns : PROFIO_UNKNOWN;
 
-    if (input->packing_fault)
-        source_warn_of_damage(source, "damaged", input->bytes.size, input->packed_left, "%s",
-                              input->packing_fault);
+    if (input->packing_fault &&
+        !source_warn_of_damage(source, "damaged", input->bytes.size, input->packed_left, "%s",
+                               input->packing_fault))
+        return fail_memory(error);
     enum profio_status status = container_starts_at(source->bytes, 0)
                                     ? enter_container(reader, 0, error)
                                     : enter_bare_file(reader, error);
@@ -183,8 +177,7 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
         return status;
     source->to_pass = (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
     status = source->format->open(source, &reader->state, error);
-    source_sum_up_damage(source);
-    return status;
+    return status == PROFIO_OK ? fail_memory_unless(source_sum_up_damage(source), error) : status;
 }
 
 /* A mapped file shows what is done to it. Returns PROFIO_END unless it has shrunk. */
@@ -201,14 +194,15 @@ static enum profio_status check_for_changes(struct profio_reader *reader,
     if (now.st_size < before.st_size)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, now.st_size,
                        "the file shrank while it was read");
+    bool ok = true;
     if (now.st_size > before.st_size)
-        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
-                     "%s: the file grew while it was read; only its first %zu bytes count",
-                     source->name, source->bytes.size);
+        ok = source_warn(source, "partial-capture",
+                         "the file grew while it was read; only its first %zu bytes count",
+                         source->bytes.size);
     else if (file_was_written(&before, &now))
-        warnings_add(&source->warnings, "damaged", SEVERE, NULL,
-                     "%s: the file was written to while it was read", source->name);
-    return PROFIO_END;
+        ok = warnings_add(&source->warnings, "damaged", SEVERE, NULL,
+                          "%s: the file was written to while it was read", source->name);
+    return ok ? PROFIO_END : fail_memory(error);
 }
 
 static void close_format(struct profio_reader *reader)
@@ -234,11 +228,11 @@ static enum profio_status open_next_container(struct profio_reader *reader,
         }
         if (status != PROFIO_ERROR_DAMAGED)
             return status;
-        source_warn_of_damage(source, "damaged", offset, reader->container.end - offset,
-                              "a further container does not say what it holds");
+        if (!source_warn_of_damage(source, "damaged", offset, reader->container.end - offset,
+                                   "a further container does not say what it holds"))
+            return fail_memory(error);
     }
-    source_sum_up_damage(source);
-    return check_for_changes(reader, error);
+    return source_sum_up_damage(source) ? check_for_changes(reader, error) : fail_memory(error);
 }
 
 /* `status` is that of the steps so far. */
@@ -306,12 +300,11 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
 {
     struct source *source = &reader->source;
     enum profio_status status = PROFIO_OK;
-    while (status == PROFIO_OK && reader->next == source->queue.count && !source->failed) {
+    while (status == PROFIO_OK && reader->next == source->queue.count) {
         reader->next = source->queue.count = 0;
         status = reader->has_ended ? open_next_container(reader, error) : take_step(reader, error);
     }
-    if (source->failed || source->warnings.failed)
-        return fail_memory(error);
+
     if (status != PROFIO_OK)
         return status;
     *record = &source->queue.items[reader->next++];
@@ -353,11 +346,6 @@ void profio_reader_close(struct profio_reader *reader)
         return;
     close_format(reader);
     free(reader->container.chunks.items);
-    free(reader->source.queue.items);
-    input_close(&reader->source.input);
-    warnings_free(&reader->source.warnings);
-    table_free(&reader->source.given_names);
-    table_free(&reader->source.final_names);
-    arena_free(&reader->source.arena);
+    source_free(&reader->source);
     free(reader);
 }

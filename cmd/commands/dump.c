@@ -38,7 +38,8 @@ static enum exit_status dump(struct opener *opener, struct profio_writer *writer
 static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
 {
     enum exit_status status = captures_check(arguments);
-    struct opener opener = {.arguments = arguments};
+    struct opener opener;
+    opener_init(&opener, arguments);
     while (status == EXIT_DONE && arguments->operands[opener.given])
         status = dump(&opener, writer);
     opener_close(&opener);

@@ -70,7 +70,8 @@ enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
     enum exit_status status = captures_check(arguments);
     if (status == EXIT_DONE)
         status = say_outcome(profio_profile_create(&options, profile, &error), &error);
-    struct opener opener = {.arguments = arguments};
+    struct opener opener;
+    opener_init(&opener, arguments);
     while (status == EXIT_DONE && arguments->operands[opener.given]) {
         struct profio_reader *reader;
         status = opener_next(&opener, &reader);

@@ -65,6 +65,11 @@ static void look_ahead(struct opener *opener)
     }
 }
 
+void opener_init(struct opener *opener, const struct arguments *arguments)
+{
+    *opener = (struct opener){.arguments = arguments};
+}
+
 enum exit_status opener_next(struct opener *opener, struct profio_reader **reader)
 {
     look_ahead(opener);

@@ -20,12 +20,13 @@ struct opening {
     struct profio_reader *reader;
 };
 
-/* Set `arguments` and zero the rest to start. */
 struct opener {
     const struct arguments *arguments;
     size_t given, started; /* operands */
     struct opening openings[MOST_OPEN];
 };
+
+void opener_init(struct opener *opener, const struct arguments *arguments);
 
 /* Opens the next operand, which must exist, and reports a failure. "-" is standard input. */
 enum exit_status opener_next(struct opener *opener, struct profio_reader **reader);

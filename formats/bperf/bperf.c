@@ -15,7 +15,7 @@ struct bperf_reader {
 
 /* Nothing in snapshots can be recognised, so they are assumed only when the user has described all
  * that they need, and nothing that a table does. */
-static enum bperf_form choose_form(struct source *source, const struct bperf_core *core)
+static enum bperf_form choose_form(const struct source *source, const struct bperf_core *core)
 {
     const struct settings *settings = &source->settings;
     if (source->container)
@@ -26,8 +26,7 @@ static enum bperf_form choose_form(struct source *source, const struct bperf_cor
         settings->own[BPERF_SET_COUNTERS].text ||
         source->bytes.size % (4 * (size_t)core->counters) != 0 || bperf_may_be_table(source->bytes))
         return FORM_TABLE;
-    warnings_add(&source->warnings, "assumed-setting", NOTICE, NULL,
-                 "%s: the file is no bprofile table; assumed --set form=snapshots", source->name);
+
     return FORM_SNAPSHOTS;
 }
 
@@ -48,10 +47,10 @@ static enum profio_status check_snapshots(const struct bperf_reader *reader,
     if (size < 2 * one)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, size,
                        "a difference needs two snapshots of %zu bytes each", one);
-    if (odd)
-        source_warn_of_damage(source, "truncated", size - odd, odd, "the last %s is cut",
-                              reader->form == FORM_PAIRS ? "pair of snapshots" : "snapshot");
-    return PROFIO_OK;
+    bool ok = !odd ||
+              source_warn_of_damage(source, "truncated", size - odd, odd, "the last %s is cut",
+                                    reader->form == FORM_PAIRS ? "pair of snapshots" : "snapshot");
+    return fail_memory_unless(ok, error);
 }
 
 static enum profio_status open_snapshots(struct bperf_reader *reader,
@@ -59,6 +58,10 @@ static enum profio_status open_snapshots(struct bperf_reader *reader,
                                          struct profio_error *error)
 {
     struct source *source = reader->source;
+    if (!source->settings.own[BPERF_SET_FORM].text &&
+        !source_warn(source, "assumed-setting",
+                     "the file is no bprofile table; assumed --set form=snapshots"))
+        return fail_memory(error);
     enum profio_status status = check_snapshots(reader, error);
     if (status != PROFIO_OK)
         return status;
@@ -71,17 +74,16 @@ static enum profio_status open_snapshots(struct bperf_reader *reader,
     details_add_text(&details, "mode", source->settings.own[BPERF_SET_MODE].text);
     struct profio_capture capture = {
         .cpu = reader->core->name, .architecture = "mips", .big_endian = big_endian};
-    source_start_capture(source, &capture, &details);
-    if (!mode)
-        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
-                     "%s: snapshots do not say what they counted; give --set mode=MODE",
-                     source->name);
+    if (!source_start_capture(source, &capture, &details) ||
+        (!mode && !source_warn(source, "unnamed-event",
+                               "snapshots do not say what they counted; give --set mode=MODE")))
+        return fail_memory(error);
     for (unsigned i = 0; status == PROFIO_OK && i < reader->core->counters; i++)
         status = bperf_emit_counter(source, mode, i, NULL, false, &reader->events[i], error);
     return status;
 }
 
-static enum profio_status step_snapshots(struct bperf_reader *reader)
+static enum profio_status step_snapshots(struct bperf_reader *reader, struct profio_error *error)
 {
     size_t one = 4 * (size_t)reader->core->counters;
     if (cursor_left(&reader->snapshots) < 2 * one)
@@ -92,10 +94,12 @@ static enum profio_status step_snapshots(struct bperf_reader *reader)
     cursor_take(&stop, one);
     for (unsigned i = 0; i < reader->core->counters; i++) {
         uint32_t before = cursor_u32(start), after = cursor_u32(&stop);
-        struct profio_record *record = source_emit(reader->source, PROFIO_RECORD_READING);
+        struct profio_record *record = source_draft(reader->source, PROFIO_RECORD_READING);
         record->event = reader->events[i];
         record->as.reading =
             reading_of(PROFIO_READING_DELTA, bperf_difference(reader->core, before, after));
+        if (!source_emit(reader->source))
+            return fail_memory(error);
     }
     if (reader->form == FORM_PAIRS)
         *start = stop;
@@ -126,7 +130,7 @@ static enum profio_status step(void *state, struct profio_error *error)
 {
     struct bperf_reader *reader = state;
     return reader->form == FORM_TABLE ? bperf_table_step(&reader->table, error)
-                                      : step_snapshots(reader);
+                                      : step_snapshots(reader, error);
 }
 
 static void close_reader(void *state)

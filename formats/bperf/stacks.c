@@ -28,21 +28,12 @@ void bperf_stacks_split(struct bperf_stacks *stacks, uint64_t gap)
     stacks->ranges.count = kept;
 }
 
-static int compare_to_range(const void *key, const void *item)
-{
-    uint64_t word = *(const uint64_t *)key;
-    const struct bperf_stack *range = item;
-    return (word > range->highest) - (word < range->lowest);
-}
-
 uint32_t bperf_stacks_thread(struct bperf_stacks *stacks, uint64_t word)
 {
-    struct bperf_stack *range = stacks->ranges.count == 0
-                                    ? NULL
-                                    : bsearch(&word, stacks->ranges.items, stacks->ranges.count,
-                                              sizeof *range, compare_to_range);
-    if (!range)
+    size_t count = SORTED_UP_TO(&stacks->ranges, lowest, word);
+    if (count == 0 || word > stacks->ranges.items[count - 1].highest)
         return 0;
+    struct bperf_stack *range = &stacks->ranges.items[count - 1];
     if (range->thread == 0)
         range->thread = ++stacks->threads;
     return range->thread - 1;

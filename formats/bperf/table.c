@@ -58,10 +58,11 @@ static enum profio_status take_bare(struct bperf_table *table, struct source *so
     while (end > used && bytes.data[end - 1] == 0)
         end--;
     bool is_cut = bytes.size - used < layout->size;
-    if (end > used + slack)
-        source_warn_of_damage(source, is_cut ? "truncated" : "damaged", used, end - used, "%s",
-                              is_cut ? "the last entry is cut"
-                                     : "an empty entry ends the table, but more follows it");
+    if (end > used + slack &&
+        !source_warn_of_damage(source, is_cut ? "truncated" : "damaged", used, end - used, "%s",
+                               is_cut ? "the last entry is cut"
+                                      : "an empty entry ends the table, but more follows it"))
+        return fail_memory(error);
     table->is_full = bytes.size / layout->size - count == (layout->threaded ? 3u : 4u);
     table->bare = (struct chunk){.type = "BTAB", .data = {bytes.data, used}};
     table->chunks = &table->bare;
@@ -117,8 +118,8 @@ static bool survey_chunk(struct bperf_table *table, const struct chunk *chunk,
     const struct bperf_layout *layout = &table->trace.layout;
     size_t start = source_offset(source, chunk->data), odd = chunk->data.size % layout->size;
     size_t end = start + chunk->data.size - odd;
-    if (odd)
-        source_warn_of_damage(source, "damaged", end, odd, "a chunk ends inside an entry");
+    if (odd && !source_warn_of_damage(source, "damaged", end, odd, "a chunk ends inside an entry"))
+        return false;
     struct bperf_entry previous = {0};
     for (size_t offset = start; offset < end; offset += layout->size) {
         source_pass(source, &source->input, offset, layout->size);
@@ -139,17 +140,17 @@ static bool survey_chunk(struct bperf_table *table, const struct chunk *chunk,
     return true;
 }
 
-static void find_threads(struct bperf_table *table, const struct survey *survey)
+static bool find_threads(struct bperf_table *table, const struct survey *survey)
 {
     struct source *source = table->trace.source;
     uint64_t given = source->settings.own[BPERF_SET_STACK_GAP].number;
     uint64_t gap = given ? given : survey->is_kernel ? KERNEL_STACK_GAP : USER_STACK_GAP;
     bperf_stacks_split(&table->stacks, gap);
-    if (table->stacks.ranges.count > 1 && !given)
-        warnings_add(&source->warnings, "assumed-setting", NOTICE, NULL,
-                     "%s: found %zu threads by the gaps between their stacks; assumed "
-                     "--set stack_gap=%" PRIu64,
-                     source->name, table->stacks.ranges.count, gap);
+    return table->stacks.ranges.count <= 1 || given ||
+           source_warn(source, "assumed-setting",
+                       "found %zu threads by the gaps between their stacks; assumed "
+                       "--set stack_gap=%" PRIu64,
+                       table->stacks.ranges.count, gap);
 }
 
 /* Decides what the stored counters are, and which way they run. */
@@ -203,7 +204,7 @@ static const char *architecture_of(const struct source *source)
     return NULL;
 }
 
-static void start_capture(const struct bperf_table *table, const struct survey *survey)
+static bool start_capture(const struct bperf_table *table, const struct survey *survey)
 {
     const struct bperf_trace *trace = &table->trace;
     const struct bperf_layout *layout = &trace->layout;
@@ -230,35 +231,37 @@ static void start_capture(const struct bperf_table *table, const struct survey *
                                      .big_endian = layout->big_endian,
                                      .timed = trace->clock_hz != 0,
                                      .address_bytes = layout->word};
-    container_start_capture(source, &capture, &details);
+    return container_start_capture(source, &capture, &details);
 }
 
-static void warn_of_survey(const struct bperf_table *table, const struct survey *survey,
+static bool warn_of_survey(const struct bperf_table *table, const struct survey *survey,
                            const struct bperf_counter *mode)
 {
     const struct bperf_trace *trace = &table->trace;
     struct source *source = trace->source;
+    bool ok = true;
     if (survey->impossible > 0)
-        source_warn_of_damage(source, "damaged", survey->first_impossible,
-                              survey->impossible * trace->layout.size,
-                              "found %zu slot%s with neither an entry nor an exit",
-                              survey->impossible, plural(survey->impossible));
+        ok &= source_warn_of_damage(source, "damaged", survey->first_impossible,
+                                    survey->impossible * trace->layout.size,
+                                    "found %zu slot%s with neither an entry nor an exit",
+                                    survey->impossible, plural(survey->impossible));
     if (trace->counters > 0 && survey->entries > 1 && survey->rises + survey->falls == 0)
-        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
-                     "%s: the counters never move; in Linux user mode most cores leave them empty, "
-                     "which --set core=clock allows for",
-                     source->name);
+        ok &=
+            source_warn(source, "doubtful-event",
+                        "the counters never move; in Linux user mode most cores leave them empty, "
+                        "which --set core=clock allows for");
     if (!mode && trace->counters > 0)
-        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
-                     "%s: a table does not say what its counters counted; give %s--set mode=MODE",
-                     source->name, trace->core.name ? "" : "--set core=CORE ");
+        ok &= source_warn(source, "unnamed-event",
+                          "a table does not say what its counters counted; give %s--set mode=MODE",
+                          trace->core.name ? "" : "--set core=CORE ");
+    return ok;
 }
 
 enum profio_status bperf_table_open(struct bperf_table *table, struct source *source,
                                     const struct bperf_core *core, const struct bperf_counter *mode,
                                     struct profio_error *error)
 {
-    table->trace = (struct bperf_trace){.source = source, .time_mask = UINT32_MAX};
+    table->trace = bperf_trace_of(source);
     enum profio_status status =
         source->container ? take_container(table, source, error) : take_bare(table, source, error);
     if (status != PROFIO_OK)
@@ -272,75 +275,76 @@ enum profio_status bperf_table_open(struct bperf_table *table, struct source *so
         return status;
     if (table->trace.layout.is_shims)
         bperf_hooks_read(&table->trace.hooks, table->chunks, table->trace.clock_hz);
-    find_threads(table, &survey);
-    warn_of_survey(table, &survey, mode);
-    start_capture(table, &survey);
+    if (!find_threads(table, &survey) || !warn_of_survey(table, &survey, mode) ||
+        !start_capture(table, &survey))
+        return fail_memory(error);
     table->next = table->chunks;
     bool counts_lost =
         source->container && chunk_count(source->container->done, "lost_entries") != PROFIO_UNKNOWN;
     return bperf_trace_start(&table->trace, mode, counts_lost, error);
 }
 
-static void emit_name(struct bperf_trace *trace, int64_t tid, const char *name)
+static bool emit_name(struct bperf_trace *trace, int64_t tid, const char *name)
 {
     if (!name)
-        return;
-    struct profio_record *record = source_emit(trace->source, PROFIO_RECORD_NAME);
+        return true;
+    struct profio_record *record = source_draft(trace->source, PROFIO_RECORD_NAME);
     record->pid = trace->pid;
     record->tid = tid;
     record->as.name = name;
+    return source_emit(trace->source);
 }
 
 /* The images that follow replace all earlier ones. */
-static void enter_process(struct bperf_trace *trace, const struct chunk *chunk)
+static bool enter_process(struct bperf_trace *trace, const struct chunk *chunk)
 {
     trace->pid = chunk_count(chunk, "pid");
     trace->is_user = true;
-    struct profio_record *record = source_emit(trace->source, PROFIO_RECORD_UNMAP);
+    struct profio_record *record = source_draft(trace->source, PROFIO_RECORD_UNMAP);
     record->pid = trace->pid;
     record->as.unmap = (struct profio_unmap){0, UINT64_MAX, false};
-    emit_name(trace, PROFIO_UNKNOWN, chunk_text(chunk, "name"));
+    return source_emit(trace->source) &&
+           emit_name(trace, PROFIO_UNKNOWN, chunk_text(chunk, "name"));
 }
 
 static bool take_chunk(struct bperf_table *table, const struct chunk *chunk)
 {
     struct bperf_trace *trace = &table->trace;
     uint64_t id;
+    bool ok = true;
     if (chunk->after_gap)
         bperf_trace_break(trace);
     if (holds_entries(table, chunk))
         table->entries = chunk->data;
     else if (chunk_is(chunk, "PROC"))
-        enter_process(trace, chunk);
+        ok = enter_process(trace, chunk);
     else if (chunk_is(chunk, "IMAG"))
-        container_emit_image(trace->source, chunk);
+        ok = container_emit_image(trace->source, chunk);
     else if (chunk_is(chunk, "THRD") && chunk_count(chunk, "tid") != PROFIO_UNKNOWN)
-        emit_name(trace, chunk_count(chunk, "tid"), chunk_text(chunk, "name"));
+        ok = emit_name(trace, chunk_count(chunk, "tid"), chunk_text(chunk, "name"));
     else if (chunk_is(chunk, "BREG") && chunk_number(chunk, "id", &id) && chunk_text(chunk, "name"))
         return bperf_trace_name_region(trace, id, chunk_text(chunk, "name"));
     for (size_t i = 0; i < trace->source->queue.count; i++)
         trace->source->queue.items[i].time_ns = bperf_trace_now(trace);
-    return true;
+    return ok;
 }
 
-static void end_table(struct bperf_table *table)
+static bool end_table(struct bperf_table *table)
 {
     struct bperf_trace *trace = &table->trace;
     struct source *source = trace->source;
     const struct chunk *done = source->container ? source->container->done : NULL;
     int64_t entries = chunk_count(done, "lost_entries"), calls = chunk_count(done, "lost_calls");
-    if (calls > 0 && trace->calls)
-        source_emit_lost(source, trace->calls, calls);
+    bool ok = calls <= 0 || !trace->calls || source_emit_lost(source, trace->calls, calls);
     for (unsigned cost = 0; entries > 0 && cost <= trace->counters; cost++)
-        source_emit_lost(source, trace->costs[cost], entries);
+        ok &= source_emit_lost(source, trace->costs[cost], entries);
     if (table->is_full || chunk_count(done, "filled") == 1)
-        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
-                     "%s: the table filled up, so it covers only the start of the run",
-                     source->name);
-    bperf_trace_warn(trace);
+        ok &= source_warn(source, "partial-capture",
+                          "the table filled up, so it covers only the start of the run");
+    return ok && bperf_trace_warn(trace);
 }
 
-static enum profio_status take_entry(struct bperf_table *table, struct profio_error *error)
+static bool take_entry(struct bperf_table *table)
 {
     const struct bperf_layout *layout = &table->trace.layout;
     struct bperf_entry entry = bperf_entry_at(layout, table->entries.data), next;
@@ -349,7 +353,7 @@ static enum profio_status take_entry(struct bperf_table *table, struct profio_er
     table->entries.size -= layout->size;
     if (!is_possible(layout, &entry)) {
         bperf_trace_break(&table->trace);
-        return PROFIO_OK;
+        return true;
     }
     if (layout->threaded)
         entry.thread = bperf_stacks_thread(&table->stacks, entry.stack);
@@ -357,17 +361,16 @@ static enum profio_status take_entry(struct bperf_table *table, struct profio_er
     if (has_next)
         next = bperf_entry_at(layout, table->entries.data);
     return bperf_trace_add(&table->trace, &entry,
-                           has_next && is_possible(layout, &next) ? &next : NULL, error);
+                           has_next && is_possible(layout, &next) ? &next : NULL);
 }
 
 enum profio_status bperf_table_step(struct bperf_table *table, struct profio_error *error)
 {
     if (table->entries.size >= table->trace.layout.size)
-        return take_entry(table, error);
+        return fail_memory_unless(take_entry(table), error);
     if (table->next < table->end)
         return take_chunk(table, table->next++) ? PROFIO_OK : fail_memory(error);
-    end_table(table);
-    return PROFIO_END;
+    return end_table(table) ? PROFIO_END : fail_memory(error);
 }
 
 void bperf_table_free(struct bperf_table *table)

@@ -5,7 +5,7 @@
 #include "formats/bperf/stacks.h"
 #include "formats/bperf/trace.h"
 
-/* Zeroed to start. A bare table is read as one chunk. */
+/*  A bare table is read as one chunk. */
 struct bperf_table {
     struct bperf_trace trace;
     struct bperf_stacks stacks;

@@ -43,7 +43,7 @@ enum profio_status bperf_trace_start(struct bperf_trace *trace, const struct bpe
     for (unsigned i = 0; status == PROFIO_OK && i <= trace->counters; i++)
         trace->costs[i]->hooks =
             trace->hooks.is_measured[i] ? PROFIO_HOOKS_MEASURED : PROFIO_HOOKS_UNMEASURED;
-    trace->pid = PROFIO_UNKNOWN;
+
     return status;
 }
 
@@ -131,11 +131,11 @@ static bool advance(const struct bperf_trace *trace, struct bperf_meter *meter,
     return ends_stretch;
 }
 
-static struct profio_record *emit(const struct bperf_trace *trace, enum profio_record_kind kind,
-                                  const struct profio_event *event,
-                                  const struct bperf_thread *thread)
+static struct profio_record *draft(const struct bperf_trace *trace, enum profio_record_kind kind,
+                                   const struct profio_event *event,
+                                   const struct bperf_thread *thread)
 {
-    struct profio_record *record = source_emit(trace->source, kind);
+    struct profio_record *record = source_draft(trace->source, kind);
     record->event = event;
     record->pid = trace->pid;
     record->tid = thread->id;
@@ -143,7 +143,7 @@ static struct profio_record *emit(const struct bperf_trace *trace, enum profio_r
     return record;
 }
 
-static void emit_sample(struct bperf_trace *trace, const struct profio_event *event,
+static bool emit_sample(struct bperf_trace *trace, const struct profio_event *event,
                         const struct bperf_thread *thread, uint64_t weight, uint64_t hook_weight)
 {
     const struct bperf_calls *calls = &thread->calls;
@@ -151,7 +151,7 @@ static void emit_sample(struct bperf_trace *trace, const struct profio_event *ev
     bool kernel =
         !trace->is_user && depth > 0 && calls->functions[top] >> (8 * trace->layout.word - 1);
     trace->has_cut_chains |= depth < calls->depth;
-    emit(trace, PROFIO_RECORD_SAMPLE, event, thread)->as.sample = (struct profio_sample){
+    draft(trace, PROFIO_RECORD_SAMPLE, event, thread)->as.sample = (struct profio_sample){
         .pcs = calls->functions + top,
         .depth = depth,
         .kernel_depth = kernel ? depth : 0,
@@ -160,6 +160,7 @@ static void emit_sample(struct bperf_trace *trace, const struct profio_event *ev
         .weight = weight,
         .hook_weight = hook_weight,
         .call_sites = trace->layout.is_shims ? calls->own_sites + top : NULL};
+    return source_emit(trace->source);
 }
 
 static bool marks_end(const struct bperf_entry *entry)
@@ -168,24 +169,27 @@ static bool marks_end(const struct bperf_entry *entry)
 }
 
 /* `before` has the meter's sums at the start of the stretch. */
-static void charge_stretch(struct bperf_trace *trace, struct bperf_meter *meter,
+static bool charge_stretch(struct bperf_trace *trace, struct bperf_meter *meter,
                            const struct bperf_thread *runner, const uint64_t *before, bool is_last)
 {
     const struct bperf_calls *calls = &runner->calls;
     uint64_t weights[BPERF_MOST_COSTS] = {0}, parts[BPERF_MOST_COSTS];
     for (unsigned cost = 0; cost <= trace->counters; cost++)
         weights[cost] = cost_between(trace, cost, before, meter->sums);
-    trace->source->failed |= !bperf_hooks_divide(
-        &trace->hooks, calls->depth > 0 ? calls->functions[bperf_calls_top(calls)] : 0, weights,
-        trace->counters + 1, parts);
+    if (!bperf_hooks_divide(&trace->hooks,
+                            calls->depth > 0 ? calls->functions[bperf_calls_top(calls)] : 0,
+                            weights, trace->counters + 1, parts))
+        return false;
     for (unsigned cost = 0; cost <= trace->counters; cost++) {
         meter->hook_sums[cost] += parts[cost];
-        if (trace->has_calls && (calls->depth > 0 || (weights[cost] > 0 && !is_last)))
-            emit_sample(trace, trace->costs[cost], runner, weights[cost], parts[cost]);
+        if (trace->has_calls && (calls->depth > 0 || (weights[cost] > 0 && !is_last)) &&
+            !emit_sample(trace, trace->costs[cost], runner, weights[cost], parts[cost]))
+            return false;
     }
+    return true;
 }
 
-/* Returns the meter that measures the entry's thread. */
+/* Returns the meter that measures the entry's thread, or NULL when memory runs out. */
 static const struct bperf_meter *end_stretch(struct bperf_trace *trace, struct bperf_thread *thread,
                                              const struct bperf_entry *entry)
 {
@@ -195,8 +199,9 @@ static const struct bperf_meter *end_stretch(struct bperf_trace *trace, struct b
     memcpy(before, meter->sums, sizeof before);
     if (trace->times_each_thread)
         advance(trace, &trace->meter, entry, &ignored);
-    if (advance(trace, meter, entry, &trace->backward))
-        charge_stretch(trace, meter, runner, before, marks_end(entry));
+    if (advance(trace, meter, entry, &trace->backward) &&
+        !charge_stretch(trace, meter, runner, before, marks_end(entry)))
+        return NULL;
     trace->last_thread = thread;
     return meter;
 }
@@ -234,7 +239,7 @@ static bool start_region(struct bperf_trace *trace, struct bperf_thread *thread,
 }
 
 /* Regions may overlap without nesting. */
-static void stop_region(struct bperf_trace *trace, struct bperf_thread *thread,
+static bool stop_region(struct bperf_trace *trace, struct bperf_thread *thread,
                         const struct bperf_meter *meter, uint64_t id)
 {
     const char *name = region_name(trace, id);
@@ -243,7 +248,7 @@ static void stop_region(struct bperf_trace *trace, struct bperf_thread *thread,
         place--;
     if (place == end) {
         trace->stray_stops++;
-        return;
+        return true;
     }
     struct open_region *region = &thread->regions.items[place - 1];
     for (unsigned cost = 0; cost <= trace->counters; cost++) {
@@ -255,21 +260,24 @@ static void stop_region(struct bperf_trace *trace, struct bperf_thread *thread,
             reading.duration_ns = (int64_t)cost_between(trace, 0, region->sums, meter->sums);
             reading.hook_ns = meter->hook_sums[0] - region->hook_sums[0];
         }
-        emit(trace, PROFIO_RECORD_READING, trace->costs[cost], thread)->as.reading = reading;
+        draft(trace, PROFIO_RECORD_READING, trace->costs[cost], thread)->as.reading = reading;
+        if (!source_emit(trace->source))
+            return false;
     }
     memmove(region, region + 1, (thread->regions.count-- - place) * sizeof *region);
     trace->open_regions--;
+    return true;
 }
 
 /* Nothing shows when in the stretch the abandoned calls ended. The shim's stretch is charged to the
  * calls that lasted through it, and Broadcom's, as its own reports do, to the innermost one. */
-enum profio_status bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
-                                   const struct bperf_entry *next, struct profio_error *error)
+bool bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
+                     const struct bperf_entry *next)
 {
     restore_order(trace, entry, next);
     struct bperf_thread *thread = thread_of(trace, entry->thread);
     if (!thread)
-        return fail_memory(error);
+        return false;
     struct bperf_calls *calls = &thread->calls;
     size_t exited = entry->kind == BPERF_EXIT ? bperf_calls_open_at_exit(calls, entry) : 0;
     size_t open = exited ? exited : calls->depth;
@@ -278,6 +286,8 @@ enum profio_status bperf_trace_add(struct bperf_trace *trace, struct bperf_entry
     trace->abandoned += calls->depth - open;
     calls->depth = trace->layout.is_shims ? open : calls->depth;
     const struct bperf_meter *meter = end_stretch(trace, thread, entry);
+    if (!meter)
+        return false;
     calls->depth = open - (exited > 0);
     if (!entry->is_interrupt)
         trace->interrupted = thread;
@@ -287,20 +297,17 @@ enum profio_status bperf_trace_add(struct bperf_trace *trace, struct bperf_entry
     switch (entry->kind) {
     case BPERF_ENTER:
         bperf_calls_push(calls, entry);
-        if (trace->calls)
-            emit_sample(trace, trace->calls, thread, 1, 0);
-        return PROFIO_OK;
+        return !trace->calls || emit_sample(trace, trace->calls, thread, 1, 0);
     case BPERF_EXIT:
         trace->stray_exits += exited == 0;
-        return PROFIO_OK;
+        return true;
     case BPERF_START:
-        return start_region(trace, thread, meter, entry->function) ? PROFIO_OK : fail_memory(error);
+        return start_region(trace, thread, meter, entry->function);
     default:
-        if (marks_end(entry))
-            calls->depth = 0;
-        else
-            stop_region(trace, thread, meter, entry->function);
-        return PROFIO_OK;
+        if (!marks_end(entry))
+            return stop_region(trace, thread, meter, entry->function);
+        calls->depth = 0;
+        return true;
     }
 }
 
@@ -310,48 +317,51 @@ void bperf_trace_break(struct bperf_trace *trace)
     trace->meter.has_last = false;
 }
 
-void bperf_trace_warn(const struct bperf_trace *trace)
+bool bperf_trace_warn(const struct bperf_trace *trace)
 {
     struct source *source = trace->source;
+    bool ok = true;
     if (trace->late > 0)
-        warnings_add(&source->warnings, "uncertain-order", NOTICE, NULL,
-                     "%s: %" PRIu64 " hook%s read the time or the counters too late, as after "
-                     "preemption; each takes the next entry's readings",
-                     source->name, trace->late, plural(trace->late));
+        ok &= source_warn(source, "uncertain-order",
+                          "%" PRIu64 " hook%s read the time or the counters too late, as after "
+                          "preemption; each takes the next entry's readings",
+                          trace->late, plural(trace->late));
     if (trace->backward > 0)
-        warnings_add(&source->warnings, "uncertain-order", NOTICE, NULL,
-                     "%s: a counter or the time goes back, or the time on by more than half its "
-                     "range, in %" PRIu64
-                     " place%s; those steps count as 0, so the totals are not exact",
-                     source->name, trace->backward, plural(trace->backward));
+        ok &= source_warn(source, "uncertain-order",
+                          "a counter or the time goes back, or the time on by more than half its "
+                          "range, in %" PRIu64
+                          " place%s; those steps count as 0, so the totals are not exact",
+                          trace->backward, plural(trace->backward));
     size_t unfinished = 0;
     for (size_t i = 0; trace->times_each_thread && i < table_count(&trace->threads); i++)
         unfinished += ((const struct bperf_thread *)table_at(&trace->threads, i))->calls.depth > 0;
     if (unfinished > 0)
-        warnings_add(
-            &source->warnings, "partial-capture", NOTICE, NULL,
-            "%s: %zu thread%s never left %s last call, whose time is therefore not counted",
-            source->name, unfinished, plural(unfinished), unfinished == 1 ? "its" : "their");
+        ok &=
+            source_warn(source, "partial-capture",
+                        "%zu thread%s never left %s last call, whose time is therefore not counted",
+                        unfinished, plural(unfinished), unfinished == 1 ? "its" : "their");
     if (trace->abandoned > 0)
-        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
-                     "%s: %" PRIu64 " call%s ended with no exit, as by a longjmp or an exception; "
-                     "the stretch around each such end is not divided exactly",
-                     source->name, trace->abandoned, plural(trace->abandoned));
+        ok &= source_warn(source, "partial-capture",
+                          "%" PRIu64 " call%s ended with no exit, as by a longjmp or an exception; "
+                          "the stretch around each such end is not divided exactly",
+                          trace->abandoned, plural(trace->abandoned));
     if (trace->has_cut_chains)
-        warnings_add(
-            &source->warnings, "partial-capture", NOTICE, NULL,
-            "%s: more than %d calls were open at times; the outer ones then miss their totals",
-            source->name, BPERF_LONGEST_CHAIN);
+        ok &= source_warn(
+            source, "partial-capture",
+            "more than %d calls were open at times; the outer ones then miss their totals",
+            BPERF_LONGEST_CHAIN);
     if (trace->stray_exits > 0)
-        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
-                     "%s: left out %" PRIu64 " exit%s from calls whose entry is not in the table",
-                     source->name, trace->stray_exits, plural(trace->stray_exits));
+        ok &= source_warn(source, "partial-capture",
+                          "left out %" PRIu64 " exit%s from calls whose entry is not in the table",
+                          trace->stray_exits, plural(trace->stray_exits));
     if (trace->stray_stops + trace->open_regions > 0)
-        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
-                     "%s: left out %" PRIu64 " start%s of regions with no stop in the same thread, "
-                     "and %" PRIu64 " stop%s with no start",
-                     source->name, trace->open_regions, plural(trace->open_regions),
-                     trace->stray_stops, plural(trace->stray_stops));
+        ok &=
+            source_warn(source, "partial-capture",
+                        "left out %" PRIu64 " start%s of regions with no stop in the same thread, "
+                        "and %" PRIu64 " stop%s with no start",
+                        trace->open_regions, plural(trace->open_regions), trace->stray_stops,
+                        plural(trace->stray_stops));
+    return ok;
 }
 
 void bperf_trace_free(struct bperf_trace *trace)

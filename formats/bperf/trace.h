@@ -14,7 +14,7 @@ struct bperf_meter {
     uint64_t hook_sums[BPERF_MOST_COSTS]; /* the hooks' part, in the units of the weights */
 };
 
-/* Set the first group and zero the rest to start. */
+/* The table reader fills in the first group of fields as it learns about the table. */
 struct bperf_trace {
     struct source *source;
     struct bperf_layout layout;
@@ -36,15 +36,22 @@ struct bperf_trace {
     uint64_t late, backward, abandoned, stray_exits, stray_stops, open_regions;
 };
 
+static inline struct bperf_trace bperf_trace_of(struct source *source)
+{
+    return (struct bperf_trace){.source = source, .time_mask = UINT32_MAX, .pid = PROFIO_UNKNOWN};
+}
+
+/* Emits the events. */
 enum profio_status bperf_trace_start(struct bperf_trace *trace, const struct bperf_counter *mode,
                                      bool counts_lost, struct profio_error *error);
 
-/* False when memory runs out. */
+/* The functions that return bool return false when memory runs out. */
+
 bool bperf_trace_name_region(struct bperf_trace *trace, uint64_t id, const char *name);
 
 /* `next` is the entry behind it in Broadcom's table, or NULL. */
-enum profio_status bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
-                                   const struct bperf_entry *next, struct profio_error *error);
+bool bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
+                     const struct bperf_entry *next);
 
 /* Some entries are missing here. */
 void bperf_trace_break(struct bperf_trace *trace);
@@ -52,7 +59,7 @@ void bperf_trace_break(struct bperf_trace *trace);
 /* The time of the latest entry, or PROFIO_UNKNOWN. */
 int64_t bperf_trace_now(const struct bperf_trace *trace);
 
-void bperf_trace_warn(const struct bperf_trace *trace);
+bool bperf_trace_warn(const struct bperf_trace *trace);
 void bperf_trace_free(struct bperf_trace *trace);
 
 #endif

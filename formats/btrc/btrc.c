@@ -40,20 +40,20 @@ static enum profio_status start_capture(struct btrc_reader *reader,
                                      .architecture = "mips",
                                      .is_text = true,
                                      .timed = reader->timed};
-    source_start_capture(source, &capture, &details);
+    bool ok = source_start_capture(source, &capture, &details) != NULL;
     table_free(&reader->latest);
     reader->time_ms = 0;
     if (!mode->names[0])
-        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
-                     "%s: line %zu: the names of the counters are lost; give --set core=CORE "
-                     "--set mode=MODE",
-                     source->name, report->line);
+        ok &= source_warn(source, "unnamed-event",
+                          "line %zu: the names of the counters are lost; give --set core=CORE "
+                          "--set mode=MODE",
+                          report->line);
     if (known && !mode->is_certain && strcmp(known->core, "mips5k") == 0)
-        warnings_add(
-            &source->warnings, "assumed-setting", NOTICE, NULL,
-            "%s: line %zu: a 34K prints the same names for other events; assumed --set core=mips5k",
-            source->name, report->line);
-    enum profio_status status = PROFIO_OK;
+        ok &= source_warn(
+            source, "assumed-setting",
+            "line %zu: a 34K prints the same names for other events; assumed --set core=mips5k",
+            report->line);
+    enum profio_status status = fail_memory_unless(ok, error);
     for (unsigned i = 0; status == PROFIO_OK && i < mode->counters; i++)
         status =
             bperf_emit_counter(source, known, i, mode->names[i], false, &reader->events[i], error);
@@ -97,7 +97,7 @@ static bool continues(const struct btrc_report *earlier, const struct btrc_repor
 }
 
 /* `earlier` is the report that this one holds, or NULL. */
-static void emit_report(struct btrc_reader *reader, const struct btrc_report *report,
+static bool emit_report(struct btrc_reader *reader, const struct btrc_report *report,
                         const struct btrc_report *earlier)
 {
     struct source *source = reader->source;
@@ -112,16 +112,20 @@ static void emit_report(struct btrc_reader *reader, const struct btrc_report *re
         reading.max = figure_of(report, BTRC_MAX, i);
         reading.approximate = report->states[i] != BTRC_EXACT;
         if (report->states[i] == BTRC_OVERFLOWED &&
-            !(earlier && earlier->states[i] == BTRC_OVERFLOWED))
-            warnings_add(&source->warnings, "overflowed-total", NOTICE, NULL,
-                         "%s: line %zu: the total of %s in %s overflowed; it is taken from the "
+            !(earlier && earlier->states[i] == BTRC_OVERFLOWED) &&
+            !source_warn(source, "overflowed-total",
+                         "line %zu: the total of %s in %s overflowed; it is taken from the "
                          "average, and may be short by up to one for each pass",
-                         source->name, report->line, reader->events[i]->name, report->region);
-        struct profio_record *record = source_emit(source, PROFIO_RECORD_READING);
+                         report->line, reader->events[i]->name, report->region))
+            return false;
+        struct profio_record *record = source_draft(source, PROFIO_RECORD_READING);
         record->event = reader->events[i];
         record->time_ns = reader->timed ? reader->time_ms * NS_PER_MS : PROFIO_UNKNOWN;
         record->as.reading = reading;
+        if (!source_emit(source))
+            return false;
     }
+    return true;
 }
 
 static enum profio_status step(void *state, struct profio_error *error)
@@ -144,17 +148,16 @@ static enum profio_status step(void *state, struct profio_error *error)
     if (!latest)
         return fail_memory(error);
     const struct btrc_report *earlier = *latest && continues(*latest, report) ? *latest : NULL;
-    if (earlier && !reader->has_warned_of_repeats)
-        warnings_add(
-            &reader->source->warnings, "repeated-report", NOTICE, NULL,
-            "%s: line %zu: this report on %s seems to include the one on line %zu, so only "
-            "what it adds is counted; likewise for any others",
-            reader->source->name, report->line, report->region, earlier->line);
+    if (earlier && !reader->has_warned_of_repeats &&
+        !source_warn(reader->source, "repeated-report",
+                     "line %zu: this report on %s seems to include the one on line %zu, so only "
+                     "what it adds is counted; likewise for any others",
+                     report->line, report->region, earlier->line))
+        return fail_memory(error);
     reader->has_warned_of_repeats |= earlier != NULL;
     *latest = report;
-    if (!earlier || earlier->passes < report->passes)
-        emit_report(reader, report, earlier);
-    return PROFIO_OK;
+    bool adds_nothing = earlier && earlier->passes >= report->passes;
+    return fail_memory_unless(adds_nothing || emit_report(reader, report, earlier), error);
 }
 
 static enum profio_status open_reader(struct source *source, void **state,

@@ -132,27 +132,29 @@ static int64_t read_time(struct text_piece prefix)
                    : PROFIO_UNKNOWN;
 }
 
+/* Returns NULL when memory runs out. The parser's other functions then return false. */
 static const char *intern(struct parser *parser, struct text_piece text)
 {
-    void *value =
-        source_table_get(parser->source, &parser->console->names, text.text, text.length, 0, NULL);
-    return value ? table_key(value) : "";
+    void *value = table_get(&parser->console->names, text.text, text.length, 0, NULL);
+    return value ? table_key(value) : NULL;
 }
 
-static struct btrc_mode mode_of(struct parser *parser, const struct bperf_counter *known,
-                                bool is_certain)
+static bool make_mode(struct parser *parser, const struct bperf_counter *known, bool is_certain,
+                      struct btrc_mode *mode)
 {
-    struct btrc_mode mode = {known, is_certain, bperf_find_core(known->core)->counters, {0}};
-    for (unsigned i = 0; i < mode.counters; i++)
-        mode.names[i] = intern(parser, piece_of(known[i].name));
-    return mode;
+    *mode = (struct btrc_mode){known, is_certain, bperf_find_core(known->core)->counters, {0}};
+    for (unsigned i = 0; i < mode->counters; i++)
+        if (!(mode->names[i] = intern(parser, piece_of(known[i].name))))
+            return false;
+    return true;
 }
 
-static void warn(struct parser *parser, const char *cause)
+static bool warn(struct parser *parser, const char *cause)
 {
     const struct btrc_report *report = &parser->report;
-    source_warn_of_damage(parser->source, "damaged", report->offset, 0,
-                          "line %zu: the report on %s %s", report->line, report->region, cause);
+    return source_warn_of_damage(parser->source, "damaged", report->offset, 0,
+                                 "line %zu: the report on %s %s", report->line, report->region,
+                                 cause);
 }
 
 static bool is_in_range(const struct btrc_report *report, unsigned counter, int64_t average)
@@ -183,27 +185,33 @@ static bool settle_total(struct btrc_report *report, unsigned counter)
     return true;
 }
 
-static void close_report(struct parser *parser)
+static bool close_report(struct parser *parser)
 {
     struct btrc_report *report = &parser->report;
     if (!parser->is_open)
-        return;
+        return true;
     parser->is_open = false;
     bool has_totals = report->mode.counters > 0, is_garbled = false;
     for (unsigned i = 0; has_totals && i < report->mode.counters; i++) {
         has_totals = settle_total(report, i);
         is_garbled |= report->states[i] >= BTRC_RESTORED;
     }
-    if (!has_totals) {
-        warn(parser, "has lost its totals, and is left out");
-        return;
-    }
-    if (memchr(report->has_row, false, sizeof report->has_row))
-        warn(parser, "has lost some of its lines");
-    else if (is_garbled)
-        warn(parser, "does not add up, so one of its figures is garbled");
+    if (!has_totals)
+        return warn(parser, "has lost its totals, and is left out");
+    const char *damage = memchr(report->has_row, false, sizeof report->has_row)
+                             ? "has lost some of its lines"
+                         : is_garbled ? "does not add up, so one of its figures is garbled"
+                                      : NULL;
     parser->expected = report->mode;
-    parser->source->failed |= !vector_push(&parser->console->reports, *report);
+    return (!damage || warn(parser, damage)) && vector_push(&parser->console->reports, *report);
+}
+
+static void note_stray(struct parser *parser)
+{
+    if (parser->strays++ > 0)
+        return;
+    parser->first_stray = parser->line;
+    parser->first_stray_offset = parser->offset;
 }
 
 /* "module NAME COUNT samples", perhaps with another program's output behind it. */
@@ -214,8 +222,10 @@ static bool open_report(struct parser *parser, struct text_piece prefix, struct 
         continue;
     struct text_piece count = take_last_word(&rest), name = lines_trim(rest);
     if (name.length == 0 || !text_to_decimal(count.text, count.length, &passes) || passes == 0 ||
-        passes > UINT32_MAX)
-        return false;
+        passes > UINT32_MAX) {
+        note_stray(parser);
+        return true;
+    }
     parser->report = (struct btrc_report){.region = intern(parser, name),
                                           .line = parser->line,
                                           .offset = parser->offset,
@@ -223,7 +233,7 @@ static bool open_report(struct parser *parser, struct text_piece prefix, struct 
                                           .passes = passes};
     parser->is_open = parser->expects_names = true;
     parser->row_length = 0;
-    return true;
+    return parser->report.region != NULL;
 }
 
 /* Names hold spaces, and long ones push the columns along, so they are compared without spaces. */
@@ -254,7 +264,7 @@ static size_t distance(struct text_piece line, const struct btrc_mode *mode)
 }
 
 /* For a mode of the user's own, whose names fit their columns. */
-static void split_columns(struct parser *parser, struct text_piece line)
+static bool split_columns(struct parser *parser, struct text_piece line)
 {
     struct btrc_mode mode = {0};
     struct text_piece columns[BPERF_MOST_COUNTERS];
@@ -265,33 +275,34 @@ static void split_columns(struct parser *parser, struct text_piece line)
         line.length -= width;
         if (mode.counters == BPERF_MOST_COUNTERS ||
             (line.length > 0 && line.text[--line.length] != ' '))
-            return;
+            return true;
     }
     for (unsigned i = 0; i < mode.counters; i++)
-        mode.names[i] = intern(parser, lines_trim(columns[mode.counters - 1 - i]));
+        if (!(mode.names[i] = intern(parser, lines_trim(columns[mode.counters - 1 - i]))))
+            return false;
     parser->report.mode = mode;
+    return true;
 }
 
-static void read_names(struct parser *parser, struct text_piece line)
+static bool read_names(struct parser *parser, struct text_piece line)
 {
     const char *core = parser->source->settings.own[BTRC_SET_CORE].text;
     struct btrc_mode best = parser->expected;
     size_t least = distance(line, &best);
     for (const struct bperf_counter *known = NULL; (known = bperf_next_mode(known)) != NULL;) {
-        struct btrc_mode mode = mode_of(parser, known, text_compare(core, known->core) == 0);
+        struct btrc_mode mode;
+        if (!make_mode(parser, known, text_compare(core, known->core) == 0, &mode))
+            return false;
         size_t own = distance(line, &mode);
         if (own < least || (own == least && mode.is_certain && !best.is_certain)) {
             best = mode;
             least = own;
         }
     }
-    if (least > MOST_NOISE) {
-        split_columns(parser, line);
-        return;
-    }
+    if (least > MOST_NOISE)
+        return split_columns(parser, line);
     parser->report.mode = best;
-    if (least > 0)
-        warn(parser, "has a garbled line of names");
+    return least == 0 || warn(parser, "has a garbled line of names");
 }
 
 static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *values,
@@ -312,23 +323,15 @@ static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *
     return count;
 }
 
-static void note_stray(struct parser *parser)
-{
-    if (parser->strays++ > 0)
-        return;
-    parser->first_stray = parser->line;
-    parser->first_stray_offset = parser->offset;
-}
-
 /* Rows come in one order, so one that goes back is of a report whose start was lost. */
-static void read_row(struct parser *parser, enum btrc_row row, struct text_piece line)
+static bool read_row(struct parser *parser, enum btrc_row row, struct text_piece line)
 {
     struct btrc_report *report = &parser->report;
-    if (memchr(report->has_row + row, true, BTRC_ROWS - row))
-        close_report(parser);
+    if (memchr(report->has_row + row, true, BTRC_ROWS - row) && !close_report(parser))
+        return false;
     if (!parser->is_open) {
         note_stray(parser);
-        return;
+        return true;
     }
     /* Whole rows are of one length. */
     if (parser->ends_in_word && line.length != parser->row_length)
@@ -344,26 +347,20 @@ static void read_row(struct parser *parser, enum btrc_row row, struct text_piece
                                                           : (struct btrc_mode){.counters = count};
     report->has_row[row] = report->mode.counters > 0 && count >= report->mode.counters;
     parser->expects_names = false;
+    return true;
 }
 
-static void read_btrc_line(struct parser *parser, struct text_piece prefix, struct text_piece line)
+static bool read_btrc_line(struct parser *parser, struct text_piece prefix, struct text_piece line)
 {
     struct text_piece rest = line, word = lines_next_word(&rest);
-    if (piece_is_in_any_case(word, "module")) {
-        close_report(parser);
-        if (!open_report(parser, prefix, rest))
-            note_stray(parser);
-        return;
-    }
-    for (enum btrc_row row = 0; row < BTRC_ROWS; row++) {
-        if (piece_is_in_any_case(word, row_names[row])) {
-            read_row(parser, row, rest);
-            return;
-        }
-    }
-    if (parser->is_open && parser->expects_names)
-        read_names(parser, line);
+    if (piece_is_in_any_case(word, "module"))
+        return close_report(parser) && open_report(parser, prefix, rest);
+    for (enum btrc_row row = 0; row < BTRC_ROWS; row++)
+        if (piece_is_in_any_case(word, row_names[row]))
+            return read_row(parser, row, rest);
+    bool has_names = parser->is_open && parser->expects_names;
     parser->expects_names = false;
+    return !has_names || read_names(parser, line);
 }
 
 static bool has_config_words(struct text_piece line, const struct bperf_counter *mode)
@@ -379,26 +376,28 @@ static bool has_config_words(struct text_piece line, const struct bperf_counter 
     return wanted != NULL;
 }
 
-static void read_config(struct parser *parser, char *words)
+static bool read_config(struct parser *parser, char *words)
 {
     for (char *p = words; *p; p++)
         *p = (char)(isalnum((unsigned char)*p) ? *p : ' ');
     const struct bperf_counter *mode = NULL;
     while ((mode = bperf_next_mode(mode)) != NULL && !has_config_words(piece_of(words), mode))
         continue;
-    parser->expected = mode ? mode_of(parser, mode, true) : (struct btrc_mode){0};
+    parser->expected = (struct btrc_mode){0};
+    return !mode || make_mode(parser, mode, true, &parser->expected);
 }
 
-static void read_line(struct parser *parser, struct text_piece raw)
+static bool read_line(struct parser *parser, struct text_piece raw)
 {
     char line[LONGEST_LINE + 1] = "";
     clean_line(raw, line);
     const char *text = text_after(line, MODULE), *words;
     if (text)
-        read_btrc_line(parser, (struct text_piece){line, (size_t)(text - line) - strlen(MODULE)},
-                       piece_of(text));
-    else if ((text = text_after(line, "bperf_counter:")) && (words = text_after(text, "perf_init")))
-        read_config(parser, line + (words - line));
+        return read_btrc_line(parser,
+                              (struct text_piece){line, (size_t)(text - line) - strlen(MODULE)},
+                              piece_of(text));
+    words = (text = text_after(line, "bperf_counter:")) ? text_after(text, "perf_init") : NULL;
+    return !words || read_config(parser, line + (words - line));
 }
 
 enum profio_status btrc_read_console(struct btrc_console *console, struct source *source,
@@ -415,23 +414,21 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
         status = lines_decode(source->bytes, source->name, &source->arena, &text, error);
     if (status != PROFIO_OK)
         return status;
-    if (mode)
-        parser.expected = mode_of(&parser, mode, true);
+    bool ok = !mode || make_mode(&parser, mode, true, &parser.expected);
     /* Converted text lies elsewhere, and its offsets are not those of the file. */
     bool is_in_place =
         text.text + text.length == (const char *)source->bytes.data + source->bytes.size;
     for (const char *start = is_in_place ? (const char *)source->bytes.data : text.text;
-         lines_next(&text, &line);) {
+         ok && lines_next(&text, &line);) {
         parser.line++;
         parser.offset = (size_t)(line.text - start);
         struct text_piece words = lines_trim(line);
         parser.ends_in_word = words.text + words.length == text.text;
-        read_line(&parser, line);
+        ok = read_line(&parser, line);
         if (is_in_place)
             source_pass(source, &source->input, parser.offset, (size_t)(text.text - line.text));
     }
-    close_report(&parser);
-    if (source->failed)
+    if (!ok || !close_report(&parser))
         return fail_memory(error);
     if (console->reports.count == 0 && parser.report.region)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, parser.report.offset,
@@ -441,11 +438,11 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
         return fail(error, PROFIO_ERROR_FORMAT, source->name,
                     "no btrc report: expected a line with 'btrc: module NAME COUNT samples', and "
                     "then one with its totals");
-    if (parser.strays > 0)
-        source_warn_of_damage(source, "damaged", parser.first_stray_offset, 0,
-                              "line %zu: left out %zu line%s of reports whose start is lost",
-                              parser.first_stray, parser.strays, plural(parser.strays));
-    return PROFIO_OK;
+    ok = parser.strays == 0 ||
+         source_warn_of_damage(source, "damaged", parser.first_stray_offset, 0,
+                               "line %zu: left out %zu line%s of reports whose start is lost",
+                               parser.first_stray, parser.strays, plural(parser.strays));
+    return fail_memory_unless(ok, error);
 }
 
 void btrc_free_console(struct btrc_console *console)

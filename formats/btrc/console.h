@@ -43,7 +43,7 @@ struct btrc_report {
     enum btrc_state states[BPERF_MOST_COUNTERS];
 };
 
-/* Zeroed to start. */
+/* A zeroed console is empty. */
 struct btrc_console {
     VECTOR(struct btrc_report) reports;
     struct table names;

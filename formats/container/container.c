@@ -2,7 +2,6 @@
 
 #include <zlib.h>
 
-#include "base/error.h"
 #include "base/text.h"
 
 #define MAGIC "\x89PFC\r\n\x1a\n"
@@ -109,11 +108,12 @@ static bool read_chunks(struct walk *walk, size_t offset)
         const char *fault = read_chunk(walk, offset, &chunk, &is_cut);
         size_t next = fault ? find_next_start(walk, offset)
                             : (size_t)(chunk.data.data - walk->bytes.data) + chunk.data.size;
-        if (fault && !(is_done && is_padding(walk->bytes, offset, next))) {
-            source_warn_of_damage(walk->source, is_cut && !is_done ? "truncated" : "damaged",
-                                  offset, next - offset, "%s",
-                                  is_done ? "there are stray bytes behind the capture" : fault);
-        } else if (!fault) {
+        if (fault && !(is_done && is_padding(walk->bytes, offset, next)) &&
+            !source_warn_of_damage(walk->source, is_cut && !is_done ? "truncated" : "damaged",
+                                   offset, next - offset, "%s",
+                                   is_done ? "there are stray bytes behind the capture" : fault))
+            return false;
+        if (!fault) {
             chunk.after_gap = after_gap;
             is_done |= chunk_is(&chunk, "DONE");
             if (!vector_push(&container->chunks, chunk))
@@ -124,11 +124,10 @@ static bool read_chunks(struct walk *walk, size_t offset)
         offset = next;
     }
     container->end = offset;
-    if (!is_done && !after_gap)
-        source_warn_of_damage(walk->source, "truncated", offset, 0,
-                              "the shim did not finish the capture: it was killed, or could not "
-                              "write, or still runs");
-    return true;
+    return is_done || after_gap ||
+           source_warn_of_damage(walk->source, "truncated", offset, 0,
+                                 "the shim did not finish the capture: it was killed, or could not "
+                                 "write, or still runs");
 }
 
 enum profio_status container_read(struct container *container, struct source *source, size_t offset,
@@ -208,17 +207,18 @@ struct profio_map chunk_image(const struct chunk *chunk)
     return map;
 }
 
-void container_emit_image(struct source *source, const struct chunk *chunk)
+bool container_emit_image(struct source *source, const struct chunk *chunk)
 {
     struct profio_map map = chunk_image(chunk);
     if (!map.path)
-        return;
-    struct profio_record *record = source_emit(source, PROFIO_RECORD_MAP);
+        return true;
+    struct profio_record *record = source_draft(source, PROFIO_RECORD_MAP);
     record->pid = chunk_count(chunk, "pid");
     record->as.map = map;
+    return source_emit(source);
 }
 
-void container_warn_of_unknown_chunks(struct source *source)
+bool container_warn_of_unknown_chunks(struct source *source)
 {
     size_t count = 0;
     const struct chunk *first = NULL;
@@ -231,13 +231,12 @@ void container_warn_of_unknown_chunks(struct source *source)
         first = chunk;
         count++;
     }
-    if (first)
-        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
-                     "%s: offset %zu: skipped %zu chunk%s of unknown type, such as '%s'",
-                     source->name, first->offset, count, plural(count), first->type);
+    return !first || source_warn(source, "unknown-records",
+                                 "offset %zu: skipped %zu chunk%s of unknown type, such as '%s'",
+                                 first->offset, count, plural(count), first->type);
 }
 
-void container_start_capture(struct source *source, const struct profio_capture *draft,
+bool container_start_capture(struct source *source, const struct profio_capture *draft,
                              struct detail_list *details)
 {
     const struct container *container = source->container;
@@ -246,8 +245,9 @@ void container_start_capture(struct source *source, const struct profio_capture 
         details_add_text(details, "os_release", chunk_text(container->chunks.items, "os_release"));
     }
     struct profio_capture *capture = source_start_capture(source, draft, details);
-    if (container) {
+    if (capture && container) {
         capture->start_time = chunk_count(container->chunks.items, "start_time");
         capture->duration_ns = chunk_count(container->done, "duration_ns");
     }
+    return capture != NULL;
 }

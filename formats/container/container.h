@@ -48,15 +48,17 @@ int64_t chunk_count(const struct chunk *chunk, const char *key);
 /* What an IMAG chunk says. */
 struct profio_map chunk_image(const struct chunk *chunk);
 
+/* The next three return false when memory runs out. */
+
 /* Emits the mapping that an IMAG chunk describes. */
-void container_emit_image(struct source *source, const struct chunk *chunk);
+MUST_CHECK bool container_emit_image(struct source *source, const struct chunk *chunk);
 
 /* Warns of the chunks in the source's container that its format does not list. */
-void container_warn_of_unknown_chunks(struct source *source);
+MUST_CHECK bool container_warn_of_unknown_chunks(struct source *source);
 
 /* Like source_start_capture. If the source has a container, the capture and `details` also get what
  * that says. */
-void container_start_capture(struct source *source, const struct profio_capture *draft,
-                             struct detail_list *details);
+MUST_CHECK bool container_start_capture(struct source *source, const struct profio_capture *draft,
+                                        struct detail_list *details);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "formats/core/format.h"
@@ -11,6 +10,35 @@
 enum {
     MOST_DAMAGE_WARNINGS = 20
 };
+
+bool source_grow_queue(struct source *source)
+{
+    source->queue.items =
+        vector_grow(source->queue.items, &source->queue.capacity, sizeof *source->queue.items);
+    return source->queue.count + 1 < source->queue.capacity;
+}
+
+bool source_init(struct source *source, const char *name,
+                 const struct profio_reader_options *options)
+{
+    *source = (struct source){.is_verbatim = options->flags & PROFIO_VERBATIM,
+                              .jobs = options->jobs,
+                              .progress = {options->progress, options->progress_data},
+                              .repeats.count = 1};
+    source->name = arena_copy_text(&source->arena, name, strlen(name));
+    source->event_names = arena_copy_list(&source->arena, options->event_names);
+    return source->name && source->event_names && source_grow_queue(source);
+}
+
+void source_free(struct source *source)
+{
+    free(source->queue.items);
+    input_close(&source->input);
+    warnings_free(&source->warnings);
+    table_free(&source->given_names);
+    table_free(&source->final_names);
+    arena_free(&source->arena);
+}
 
 /* Fails if one of the texts, which may be NULL, is too long. */
 static enum profio_status check_names(const struct source *source, const char *const *names,
@@ -84,12 +112,11 @@ struct profio_capture *source_start_capture(struct source *source,
     capture->ended_ns = capture->not_before_ns = PROFIO_UNKNOWN;
 
     capture->details = details_of(details);
-    source->failed |= !details_keep(&source->arena, &capture->details);
 
-    struct profio_record *record = source_emit(source, PROFIO_RECORD_CAPTURE);
+    struct profio_record *record = source_draft(source, PROFIO_RECORD_CAPTURE);
     record->time_ns = capture->timed ? 0 : PROFIO_UNKNOWN;
     record->as.capture = capture;
-    return capture;
+    return details_keep(&source->arena, &capture->details) && source_emit(source) ? capture : NULL;
 }
 
 /* A label such as "GenuineIntel-6-4D:0x6a" also answers to its number alone. */
@@ -128,11 +155,11 @@ enum profio_status source_define_event(struct source *source, const struct profi
         return fail_memory(error);
     if (!(renamed && measure_by_name(copy, renamed)) && !doubt)
         measure_by_name(copy, draft->name);
-    if (doubt && !renamed)
-        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
-                     "%s: %s may not be what its name says: %s", source->name, given, doubt);
     *event = copy;
-    return PROFIO_OK;
+    return fail_memory_unless(!doubt || renamed ||
+                                  source_warn(source, "doubtful-event",
+                                              "%s may not be what its name says: %s", given, doubt),
+                              error);
 }
 
 enum profio_status source_emit_event(struct source *source, const struct profio_event *draft,
@@ -140,46 +167,47 @@ enum profio_status source_emit_event(struct source *source, const struct profio_
                                      struct profio_error *error)
 {
     enum profio_status status = source_define_event(source, draft, doubt, event, error);
-    if (status == PROFIO_OK)
-        source_emit(source, PROFIO_RECORD_EVENT)->event = *event;
-    return status;
+    if (status != PROFIO_OK)
+        return status;
+    source_draft(source, PROFIO_RECORD_EVENT)->event = *event;
+    return fail_memory_unless(source_emit(source), error);
 }
 
-struct profio_record *source_emit_lost(struct source *source, const struct profio_event *event,
-                                       int64_t count)
+bool source_emit_lost(struct source *source, const struct profio_event *event, int64_t count)
 {
-    struct profio_record *record = source_emit(source, PROFIO_RECORD_LOST);
+    struct profio_record *record = source_draft(source, PROFIO_RECORD_LOST);
     record->event = event;
     record->as.lost = count;
-    return record;
+    return source_emit(source);
 }
 
-void source_warn_of_file(struct source *source, const char *file, const char *code, size_t offset,
+bool source_warn_of_file(struct source *source, const char *file, const char *code, size_t offset,
                          size_t skipped, const char *cause)
 {
     if (source->damage.told < MOST_DAMAGE_WARNINGS) {
         source->damage.told++;
-        warnings_add_damage(&source->warnings, code, file, offset, skipped, cause);
-        return;
+        return warnings_add_damage(&source->warnings, code, file, offset, skipped, cause);
     }
     if (source->damage.untold++ == 0)
         source->damage.offset = offset;
     source->damage.skipped += skipped;
+    return true;
 }
 
-void source_sum_up_damage(struct source *source)
+bool source_sum_up_damage(struct source *source)
 {
     if (source->damage.untold == 0)
-        return;
+        return true;
     char cause[96];
     snprintf(cause, sizeof cause, "%zu more damaged place%s from here on", source->damage.untold,
              plural(source->damage.untold));
-    warnings_add_damage(&source->warnings, "damaged", source->name, source->damage.offset,
-                        source->damage.skipped, cause);
+    bool ok = warnings_add_damage(&source->warnings, "damaged", source->name, source->damage.offset,
+                                  source->damage.skipped, cause);
     source->damage.skipped = source->damage.untold = 0;
+    return ok;
 }
 
-void source_warn_of_damage(struct source *source, const char *code, size_t offset, size_t skipped,
+bool source_warn_of_damage(struct source *source, const char *code, size_t offset, size_t skipped,
                            const char *format, ...)
 {
     char cause[512];
@@ -187,5 +215,15 @@ void source_warn_of_damage(struct source *source, const char *code, size_t offse
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    source_warn_of_file(source, source->name, code, offset, skipped, cause);
+    return source_warn_of_file(source, source->name, code, offset, skipped, cause);
+}
+
+bool source_warn(struct source *source, const char *code, const char *format, ...)
+{
+    char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return warnings_add(&source->warnings, code, NOTICE, NULL, "%s: %s", source->name, text);
 }

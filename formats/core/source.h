@@ -6,6 +6,7 @@
 #include <profio/record.h>
 
 #include "base/bounds.h"
+#include "base/error.h"
 #include "base/input.h"
 #include "base/reading.h"
 #include "base/table.h"
@@ -41,11 +42,12 @@ struct source {
     struct table given_names, final_names;
     size_t capture_count, event_count;
 
-    VECTOR(struct profio_record) queue; /* what the latest step emitted */
-    struct repeats repeats;             /* what a sample among those stands for */
-    struct profio_record spare;         /* stands in when the queue cannot grow */
-    bool failed;                        /* memory ran out; the reader reports that */
+    /* The records that the latest step emitted. There is always room for one more. */
+    VECTOR(struct profio_record) queue;
+    struct repeats repeats; /* what a sample among those stands for */
 };
+
+/* Every function here that returns bool returns false when memory runs out. */
 
 /* `hz` is from 1 to MAX_CLOCK_HZ. A time too large to hold is cut to some 290 years. */
 static inline int64_t ticks_to_ns(uint64_t ticks, uint64_t hz)
@@ -54,20 +56,28 @@ static inline int64_t ticks_to_ns(uint64_t ticks, uint64_t hz)
     return (int64_t)(seconds * NS_PER_SECOND + ticks % hz * NS_PER_SECOND / hz);
 }
 
-/* Queues a record of which nothing is known yet. Fill it in before emitting another. */
-static inline struct profio_record *source_emit(struct source *source, enum profio_record_kind kind)
+/* Returns the next record, with an unknown task and time. Fill it in, and then call source_emit. */
+static inline struct profio_record *source_draft(struct source *source,
+                                                 enum profio_record_kind kind)
 {
-    bool has_room = source->queue.count < source->queue.capacity;
-    source->queue.count += has_room;
-    has_room = has_room || vector_push(&source->queue, source->spare);
-    source->failed |= !has_room;
-    struct profio_record *record =
-        has_room ? &source->queue.items[source->queue.count - 1] : &source->spare;
+    struct profio_record *record = &source->queue.items[source->queue.count];
     record->kind = kind;
     record->event = NULL;
     record->pid = record->tid = record->cpu = record->time_ns = PROFIO_UNKNOWN;
     record->details = (struct profio_details){NULL, 0};
     return record;
+}
+
+/* Part of source_emit. */
+bool source_grow_queue(struct source *source);
+
+/* Adds the latest draft to the queue. Pointers to the draft are no longer valid afterwards. */
+static inline MUST_CHECK bool source_emit(struct source *source)
+{
+    if (UNLIKELY(source->queue.count + 1 == source->queue.capacity) && !source_grow_queue(source))
+        return false;
+    source->queue.count++;
+    return true;
 }
 
 /* Says that bytes of the source's input, or of a further one, have been read. */
@@ -86,20 +96,11 @@ static inline void source_pass_bytes(struct source *source, const uint8_t *data,
     source_pass(source, &source->input, (size_t)(data - source->bytes.data), size);
 }
 
-/* Like table_get, and a failure is the source's. */
-static inline void *source_table_get(struct source *source, struct table *table, const void *key,
-                                     size_t key_size, size_t value_size, bool *added)
-{
-    void *value = table_get(table, key, key_size, value_size, added);
-    source->failed |= !value;
-    return value;
-}
-
 /* Forgets the events of the file's previous capture and emits a copy of `draft`, with the
- * path, the format and `details`. */
-struct profio_capture *source_start_capture(struct source *source,
-                                            const struct profio_capture *draft,
-                                            const struct detail_list *details);
+ * path, the format and `details`. Returns NULL when memory runs out. */
+MUST_CHECK struct profio_capture *source_start_capture(struct source *source,
+                                                       const struct profio_capture *draft,
+                                                       const struct detail_list *details);
 
 /* Makes a lasting copy of `draft` with an index, a measure and a unique name, renamed if the user
  * asked. `doubt` says why the name may be wrong, or is NULL. */
@@ -113,21 +114,33 @@ enum profio_status source_emit_event(struct source *source, const struct profio_
                                      struct profio_error *error);
 
 /* `event` may be NULL, and `count` PROFIO_UNKNOWN. */
-struct profio_record *source_emit_lost(struct source *source, const struct profio_event *event,
-                                       int64_t count);
+MUST_CHECK bool source_emit_lost(struct source *source, const struct profio_event *event,
+                                 int64_t count);
+
+/* Adds a warning that is not severe. Its message starts with the name of the file. */
+MUST_CHECK bool source_warn(struct source *source, const char *code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* Warns that `skipped` bytes at `offset` could not be read. `code` is "damaged" or "truncated".
  * Only the first places get a warning each. */
-void source_warn_of_damage(struct source *source, const char *code, size_t offset, size_t skipped,
-                           const char *format, ...) PRINTF_LIKE(5, 6);
+MUST_CHECK bool source_warn_of_damage(struct source *source, const char *code, size_t offset,
+                                      size_t skipped, const char *format, ...) PRINTF_LIKE(5, 6);
 
 /* The same for any file of a capture. */
-void source_warn_of_file(struct source *source, const char *file, const char *code, size_t offset,
-                         size_t skipped, const char *cause);
+MUST_CHECK bool source_warn_of_file(struct source *source, const char *file, const char *code,
+                                    size_t offset, size_t skipped, const char *cause);
 
-/* These two are for the reader. The first warns of the places that got no warning. The second fails
- * if a record, which is no sample, goes past a limit. */
-void source_sum_up_damage(struct source *source);
+/* The reader calls the next four. */
+
+/* Copies what it needs of `name` and the options. Free the source either way. */
+MUST_CHECK bool source_init(struct source *source, const char *name,
+                            const struct profio_reader_options *options);
+void source_free(struct source *source);
+
+/* Adds one warning for all damaged places that got none of their own. */
+MUST_CHECK bool source_sum_up_damage(struct source *source);
+
+/* Fails if a record other than a sample goes past a limit. */
 enum profio_status source_check_record(const struct source *source,
                                        const struct profio_record *record,
                                        struct profio_error *error);

@@ -1,5 +1,6 @@
 #include "formats/order/batch.h"
 
+#include "base/binary_search.h"
 #include "base/sort.h"
 
 enum {
@@ -47,19 +48,30 @@ bool change_index_make(struct change_index *index, const struct merge *merge)
     return true;
 }
 
+struct change_search {
+    const struct merge_change *list;
+    struct merge_change moment;
+};
+
+static bool is_before_by_process(const void *context, size_t index)
+{
+    const struct change_search *search = context;
+    return compare_changes(&search->list[index], &search->moment) < 0;
+}
+
+static bool is_before_in_time(const void *context, size_t index)
+{
+    const struct change_search *search = context;
+    return merge_before(search->list[index].key, search->moment.key);
+}
+
 /* Cuts the age at the changes to `process` on either side of `key`. */
 static void narrow_age(struct age *age, const struct change_index *changes, uint64_t process,
                        struct merge_key key)
 {
-    const struct merge_change *list = changes->list.items, moment = {key, process};
-    size_t low = 0;
-    for (size_t high = changes->list.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_changes(&list[middle], &moment) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const struct merge_change *list = changes->list.items;
+    size_t low = binary_search(changes->list.count, is_before_by_process,
+                               &(struct change_search){list, {key, process}});
     age->number += low;
     if (low > 0 && list[low - 1].process == process && merge_before(age->start, list[low - 1].key))
         age->start = list[low - 1].key;
@@ -83,15 +95,8 @@ static uint64_t age_at(struct batch_queue *queue, const struct change_index *cha
 
 static size_t count_changes_before(const struct merge *merge, struct merge_key key)
 {
-    size_t low = 0;
-    for (size_t high = merge->changes.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (merge_before(merge->changes.items[middle].key, key))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return binary_search(merge->changes.count, is_before_in_time,
+                         &(struct change_search){merge->changes.items, {.key = key}});
 }
 
 static bool flush(struct batch *batch)
@@ -144,7 +149,7 @@ static bool add_stretch(struct batch *batch, const struct merge *merge,
 {
     struct outline outline = {0};
     for (size_t offset = stretch->first.offset; offset < stretch->end; offset += outline.size) {
-        bool can_join = merge->outline(merge->context, offset, &outline);
+        bool can_join = merge->format.outline(merge->context, offset, &outline);
         if (!can_join)
             outline = (struct outline){.size = outline.size, .time = outline.time};
         uint64_t age = can_join && (outline.time < merge->latest || merge->latest == 0)
@@ -173,7 +178,7 @@ static struct batch_queue *make_queue(const struct merge *merge, const struct ch
     return queue;
 }
 
-void batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes)
+bool batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes)
 {
     table_clear(&batch->by_likeness);
     batch->spokesmen.list.count = 0;
@@ -185,7 +190,7 @@ void batch_work(struct batch *batch, const struct merge *merge, const struct cha
     for (size_t i = 0; ok && i < table_count(&batch->by_likeness); i++)
         ok = vector_push(&batch->spokesmen.list,
                          *(const struct spokesman *)table_at(&batch->by_likeness, i));
-    batch->failed = !ok;
+    return ok;
 }
 
 void batch_free(struct batch *batch)

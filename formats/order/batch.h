@@ -27,14 +27,14 @@ struct batch {
     struct table by_likeness;          /* to a struct spokesman */
     struct spokesmen spokesmen;        /* a dense copy, which another core reads faster */
     struct batch_queue *queue;
-    bool failed; /* memory ran out */
 };
 
 /* False when memory runs out. */
 bool change_index_make(struct change_index *index, const struct merge *merge);
 
-/* Replaces the spokesmen. It changes nothing but the batch. */
-void batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes);
+/* Replaces the spokesmen. It changes nothing but the batch, and returns false when memory runs out.
+ */
+bool batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes);
 
 void batch_free(struct batch *batch);
 

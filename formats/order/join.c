@@ -1,5 +1,6 @@
 #include "formats/order/join.h"
 
+#include "base/error.h"
 #include "base/workers.h"
 #include "formats/order/batch.h"
 
@@ -16,6 +17,7 @@ struct join {
     /* The workers go on with further batches while the spokesmen that are ready go out. */
     struct workers workers;
     struct batch batches[MOST_BATCHES];
+    bool results[MOST_BATCHES]; /* what batch_work returned for each */
     struct spokesmen ready[MOST_BATCHES];
     size_t batch_count, ready_count, next_ready;
     size_t ends[MOST_BATCHES]; /* of the stretches of each that is ready */
@@ -29,7 +31,7 @@ struct join {
 static void work(void *context, size_t item)
 {
     struct join *join = context;
-    batch_work(&join->batches[item], join->merge, &join->changes);
+    join->results[item] = batch_work(&join->batches[item], join->merge, &join->changes);
 }
 
 static size_t stretch_size(const struct merge *merge, size_t index)
@@ -56,7 +58,7 @@ static bool collect_batches(struct join *join)
 {
     workers_finish(&join->workers);
     for (size_t i = 0; i < join->batch_count; i++) {
-        if (join->batches[i].failed)
+        if (!join->results[i])
             return false;
         struct spokesmen used = join->ready[i];
         join->ready[i] = join->batches[i].spokesmen;
@@ -74,7 +76,8 @@ static bool take_batch(struct join *join)
 {
     const struct merge *merge = join->merge;
     for (size_t i; (i = join->passed_stretches) < join->next_stretch; join->passed_stretches++)
-        merge->pass(merge->context, merge->stretches.items[i].first.offset, stretch_size(merge, i));
+        merge->format.pass(merge->context, merge->stretches.items[i].first.offset,
+                           stretch_size(merge, i));
     if (join->next_ready == join->ready_count && !collect_batches(join))
         return false;
     const struct spokesmen *ready = &join->ready[join->next_ready];
@@ -113,10 +116,11 @@ static bool start(struct merge *merge)
 
 /* Stretches are sorted by their earliest time, so the next one shows whether any sample is still to
  * come before a change. */
-enum profio_status join_next(struct merge *merge, size_t *offset, struct repeats *repeats)
+enum profio_status join_next(struct merge *merge, size_t *offset, struct repeats *repeats,
+                             struct profio_error *error)
 {
     if (!merge->join && !start(merge))
-        return PROFIO_ERROR_MEMORY;
+        return fail_memory(error);
     struct join *join = merge->join;
     struct spokesmen *due = &join->waiting[merge->next_change];
     while (join->next_waiting == due->list.count) {
@@ -130,7 +134,7 @@ enum profio_status join_next(struct merge *merge, size_t *offset, struct repeats
             return merge_give_change(merge, offset);
         }
         if (!take_batch(join))
-            return PROFIO_ERROR_MEMORY;
+            return fail_memory(error);
     }
     give_spokesman(join, due, offset, repeats);
     return PROFIO_OK;

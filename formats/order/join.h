@@ -8,7 +8,8 @@
 #include "formats/order/merge.h"
 
 /* Like merge_next. It takes over a merge that has given no record yet. */
-enum profio_status join_next(struct merge *merge, size_t *offset, struct repeats *repeats);
+enum profio_status join_next(struct merge *merge, size_t *offset, struct repeats *repeats,
+                             struct profio_error *error);
 
 void join_free(struct join *join);
 

@@ -1,5 +1,6 @@
 #include "formats/order/merge.h"
 
+#include "base/error.h"
 #include "base/macros.h"
 #include "base/sort.h"
 #include "formats/order/join.h"
@@ -63,10 +64,10 @@ static bool split_top(struct merge *merge)
     struct merge_stretch whole = merge->stretches.items[0];
     heap_pop(merge);
     uint64_t time;
-    size_t size = merge->peek(merge->context, whole.first.offset, &time);
+    size_t size = merge->format.peek(merge->context, whole.first.offset, &time);
     struct merge_stretch run = merge_stretch_of(whole.first.offset, size, time);
     while (run.end < whole.end) {
-        size = merge->peek(merge->context, run.end, &time);
+        size = merge->format.peek(merge->context, run.end, &time);
         if (time >= run.latest) {
             run.latest = time;
             run.end += size;
@@ -83,7 +84,7 @@ static void start_stream(struct merge *merge, size_t start, size_t end)
 {
     merge->stream = start;
     merge->stream_end = end;
-    merge->pass(merge->context, start, end - start);
+    merge->format.pass(merge->context, start, end - start);
 }
 
 /* Moves the head of the sorted run on top of the heap to the stream: one record, or with `relaxed`
@@ -92,11 +93,11 @@ static void stream_from_top(struct merge *merge, bool relaxed, struct merge_key 
 {
     struct merge_stretch run = merge->stretches.items[0];
     size_t start = run.first.offset;
-    size_t size = merge->peek(merge->context, run.first.offset, &run.first.time);
+    size_t size = merge->format.peek(merge->context, run.first.offset, &run.first.time);
     do {
         run.first.offset += size;
         if (run.first.offset < run.end)
-            size = merge->peek(merge->context, run.first.offset, &run.first.time);
+            size = merge->format.peek(merge->context, run.first.offset, &run.first.time);
     } while (relaxed && run.first.offset < run.end && merge_before(run.first, limit));
     start_stream(merge, start, run.first.offset);
     if (run.first.offset < run.end)
@@ -106,10 +107,10 @@ static void stream_from_top(struct merge *merge, bool relaxed, struct merge_key 
 }
 
 enum profio_status merge_next(struct merge *merge, enum merge_order order, size_t *offset,
-                              struct repeats *repeats)
+                              struct repeats *repeats, struct profio_error *error)
 {
-    if (order == MERGE_JOINED && merge->outline)
-        return join_next(merge, offset, repeats);
+    if (order == MERGE_JOINED && merge->format.outline)
+        return join_next(merge, offset, repeats, error);
     bool relaxed = order != MERGE_EXACT;
     *repeats = (struct repeats){.count = 1};
     while (merge->stream >= merge->stream_end) {
@@ -123,7 +124,7 @@ enum profio_status merge_next(struct merge *merge, enum merge_order order, size_
         } else if (top->sorted) {
             stream_from_top(merge, relaxed, limit);
         } else if (!split_top(merge)) {
-            return PROFIO_ERROR_MEMORY;
+            return fail_memory(error);
         }
     }
     *offset = merge->stream;

@@ -57,8 +57,8 @@ struct outline {
     struct bytes chain;
 };
 
-/* Set the fields up to `jobs` and zero the rest to start. */
-struct merge {
+/* How a merge reads the records of a format. Each function is given the merge's `context`. */
+struct merge_callbacks {
     /* Gives the size, never 0, and the time of a record that was added. */
     size_t (*peek)(void *context, size_t offset, uint64_t *time);
     /* Is told of the bytes that have gone out. */
@@ -66,6 +66,10 @@ struct merge {
     /* Several threads call it at once. For a record that cannot stand for others, it need only set
      * the size and the time, and gives false. It may be NULL. */
     bool (*outline)(const void *context, size_t offset, struct outline *outline);
+};
+
+struct merge {
+    struct merge_callbacks format;
     void *context;
     size_t jobs;
 
@@ -76,6 +80,12 @@ struct merge {
     size_t stream, stream_end; /* samples that go out as they lie */
     struct join *join;
 };
+
+/* Returns an empty merge that may use up to `jobs` threads. */
+static inline struct merge merge_of(struct merge_callbacks format, void *context, size_t jobs)
+{
+    return (struct merge){.format = format, .context = context, .jobs = jobs};
+}
 
 static inline bool merge_before(struct merge_key a, struct merge_key b)
 {
@@ -124,7 +134,7 @@ void merge_start(struct merge *merge);
 /* Gives the next record's offset and what it stands for, or PROFIO_END, or PROFIO_ERROR_MEMORY.
  * MERGE_JOINED is for all records or none. */
 enum profio_status merge_next(struct merge *merge, enum merge_order order, size_t *offset,
-                              struct repeats *repeats);
+                              struct repeats *repeats, struct profio_error *error);
 
 /* Call after each record, with its size. */
 static inline void merge_step_over(struct merge *merge, size_t size)

@@ -181,10 +181,12 @@ struct profio_event perf_describe_event(const struct perf_event *event, struct a
     if (event->flags & ATTR_FREQUENCY)
         details_add_count(details, "frequency_hz", event->period_or_frequency);
     details_add_text(details, "group", event->leader ? event->leader->name : NULL);
-    if (event->unit && strcmp(draft.unit, "ns") != 0)
-        details_add_text(
-            details, "one_count",
-            arena_format(arena, "%.17g %s", event->scale != 0 ? event->scale : 1, event->unit));
+    if (event->unit && strcmp(draft.unit, "ns") != 0) {
+        const char *count =
+            arena_format(arena, "%.17g %s", event->scale != 0 ? event->scale : 1, event->unit);
+        details_add_text(details, "one_count", count);
+        draft.name = count ? draft.name : NULL;
+    }
     draft.details = details_of(details);
     return draft;
 }

@@ -100,23 +100,25 @@ void perf_name_event(struct perf *perf, struct perf_event *event, const char *na
     perf->events.has_off_cpu |= event->is_off_cpu;
 }
 
-void perf_add_further_ids(struct perf *perf, struct cursor *body)
+bool perf_add_further_ids(struct perf *perf, struct cursor *body)
 {
     struct perf_events *events = &perf->events;
     for (uint64_t count = cursor_u64(body); count > 0 && !body->failed; count--) {
         uint64_t index = cursor_u64(body), id = cursor_u64(body);
         body->failed |= index >= events->list.count;
-        struct perf_event **owner = body->failed
-                                        ? NULL
-                                        : source_table_get(perf->source, &events->by_id, &id,
-                                                           sizeof id, sizeof *owner, NULL);
-        if (owner && !*owner)
+        if (body->failed)
+            break;
+        struct perf_event **owner = table_get(&events->by_id, &id, sizeof id, sizeof *owner, NULL);
+        if (!owner)
+            return false;
+        if (!*owner)
             *owner = events->list.items[index];
     }
+    return true;
 }
 
 /* In a pipe the name has no NUL if it fills its last word. */
-void perf_name_by_config(struct perf *perf, struct cursor *cursor)
+bool perf_name_by_config(struct perf *perf, struct cursor *cursor)
 {
     uint64_t config = cursor_u64(cursor);
     size_t room = MIN_OF(cursor_left(cursor), (size_t)EVENT_NAME_ROOM);
@@ -127,8 +129,10 @@ void perf_name_by_config(struct perf *perf, struct cursor *cursor)
         if (event->type != TYPE_TRACEPOINT || event->config != config || event->name)
             continue;
         event->name = arena_copy_text(&perf->source->arena, name, length);
-        perf->source->failed |= !event->name;
+        if (!event->name)
+            return false;
     }
+    return true;
 }
 
 void perf_update_event(struct perf *perf, struct cursor *body)

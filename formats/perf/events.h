@@ -47,10 +47,10 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
 void perf_name_event(struct perf *perf, struct perf_event *event, const char *name);
 
 /* Takes simpleperf's list of the ids of counters that it opened during the recording. */
-void perf_add_further_ids(struct perf *perf, struct cursor *body);
+bool perf_add_further_ids(struct perf *perf, struct cursor *body);
 
 /* Takes an entry of the table by which perf named events until 3.11. */
-void perf_name_by_config(struct perf *perf, struct cursor *cursor);
+bool perf_name_by_config(struct perf *perf, struct cursor *cursor);
 
 /* Takes an EVENT_UPDATE record's body. */
 void perf_update_event(struct perf *perf, struct cursor *body);

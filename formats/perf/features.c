@@ -18,10 +18,10 @@ static const char *take_fact(struct cursor *cursor)
     return *text ? text : NULL;
 }
 
-static void read_command(struct perf *perf, struct cursor *cursor)
+static bool read_command(struct perf *perf, struct cursor *cursor)
 {
     char *command = arena_alloc(&perf->source->arena, LONGEST_COMMAND);
-    perf->source->failed |= !command;
+
     bool has_subcommand = false;
     for (uint32_t i = 0, count = cursor_u32(cursor); command && i < count && !cursor->failed; i++) {
         const char *word = take_string(cursor);
@@ -30,6 +30,7 @@ static void read_command(struct perf *perf, struct cursor *cursor)
             perf->facts.subcommand = word;
     }
     perf->facts.command = command;
+    return command != NULL;
 }
 
 /* They repeat the attributes, mostly in the same order. */
@@ -63,14 +64,17 @@ static void read_groups(struct perf *perf, struct cursor *cursor)
     }
 }
 
-static void read_build_ids(struct perf *perf, struct cursor *cursor)
+static bool read_build_ids(struct perf *perf, struct cursor *cursor)
 {
     while (cursor_left(cursor) > 0 && !cursor->failed) {
         struct perf_record record = perf_record_in((struct bytes){cursor->data, cursor->size},
                                                    cursor->position, perf->big_endian);
         cursor_take(cursor, record.size);
-        cursor->failed |= !perf_note_build_id(perf, &record);
+        if (!perf_note_build_id(perf, &record))
+            return false;
+        cursor->failed |= record.body.failed;
     }
+    return true;
 }
 
 static void read_clock(struct perf *perf, struct cursor *cursor)
@@ -89,19 +93,21 @@ static const char **text_fact(struct perf_facts *facts, uint64_t feature)
     return feature < COUNT_OF(places) ? places[feature] : NULL;
 }
 
-bool perf_read_feature(struct perf *perf, uint64_t feature, struct cursor content)
+bool perf_read_feature(struct perf *perf, uint64_t feature, struct cursor *content)
 {
-    static void (*const readers[])(struct perf *,
-                                   struct cursor *) = {[FEATURE_BUILD_ID] = read_build_ids,
-                                                       [FEATURE_COMMAND] = read_command,
-                                                       [FEATURE_EVENTS] = read_event_names,
-                                                       [FEATURE_GROUPS] = read_groups,
-                                                       [FEATURE_CLOCK] = read_clock};
     perf->facts.is_simpleperf |= feature == FEATURE_SIMPLEPERF_FACTS;
     const char **text = text_fact(&perf->facts, feature);
     if (text)
-        *text = take_fact(&content);
-    else if (feature < COUNT_OF(readers) && readers[feature])
-        readers[feature](perf, &content);
-    return !content.failed;
+        *text = take_fact(content);
+    else if (feature == FEATURE_BUILD_ID)
+        return read_build_ids(perf, content);
+    else if (feature == FEATURE_COMMAND)
+        return read_command(perf, content);
+    else if (feature == FEATURE_EVENTS)
+        read_event_names(perf, content);
+    else if (feature == FEATURE_GROUPS)
+        read_groups(perf, content);
+    else if (feature == FEATURE_CLOCK)
+        read_clock(perf, content);
+    return true;
 }

@@ -40,7 +40,7 @@ static enum profio_status add_file(struct perf *perf, const char *name, struct p
 }
 
 /* perf numbers the files from 0. */
-static void warn_of_missing_files(struct perf *perf, struct dirent **entries, int count)
+static bool warn_of_missing_files(struct perf *perf, struct dirent **entries, int count)
 {
     bool has_gap = count == 0;
     for (int i = 0; i < count; i++) {
@@ -48,11 +48,11 @@ static void warn_of_missing_files(struct perf *perf, struct dirent **entries, in
         uint64_t number;
         has_gap |= !text_to_decimal(digits, strlen(digits), &number) || number >= (uint64_t)count;
     }
-    if (has_gap)
-        source_warn_of_damage(perf->source, "truncated", perf->source->bytes.size, 0,
-                              "perf record --threads put the samples in the files data.0, data.1 "
-                              "and so on, and %s missing; give the whole folder",
-                              count == 0 ? "they are" : "some are");
+    return !has_gap || source_warn_of_damage(
+                           perf->source, "truncated", perf->source->bytes.size, 0,
+                           "perf record --threads put the samples in the files data.0, data.1 "
+                           "and so on, and %s missing; give the whole folder",
+                           count == 0 ? "they are" : "some are");
 }
 
 enum profio_status perf_add_folder(struct perf *perf, struct profio_error *error)
@@ -65,8 +65,8 @@ enum profio_status perf_add_folder(struct perf *perf, struct profio_error *error
     int count = folder ? scandir(folder, &entries, is_data_file, alphasort) : 0;
     if (count < 0)
         return fail_errno(error, folder, "cannot list");
-    warn_of_missing_files(perf, entries, count);
-    enum profio_status status = PROFIO_OK;
+    enum profio_status status =
+        fail_memory_unless(warn_of_missing_files(perf, entries, count), error);
     for (int i = 0; i < count; i++) {
         if (status == PROFIO_OK)
             status = add_file(perf, entries[i]->d_name, error);

@@ -81,13 +81,13 @@ static enum profio_status read_attrs(struct perf *perf, const struct header *hea
         status = perf_add_event(perf, attr, cursor_of(perf, take_section(&attrs)), error);
     }
     struct cursor types = cursor_of(perf, header->event_types);
-    while (cursor_left(&types) >= EVENT_TYPE_SIZE && !types.failed)
-        perf_name_by_config(perf, &types);
+    while (status == PROFIO_OK && cursor_left(&types) >= EVENT_TYPE_SIZE && !types.failed)
+        status = fail_memory_unless(perf_name_by_config(perf, &types), error);
     return status;
 }
 
-/* Their table follows the data. Returns where the last one ends. */
-static uint64_t read_features(struct perf *perf, const struct header *header, uint64_t start)
+/* The table of features follows the data, at `start`. */
+static bool read_features(struct perf *perf, const struct header *header, uint64_t start)
 {
     struct source *source = perf->source;
     struct cursor table = cursor_at(source->bytes, start, perf->big_endian);
@@ -97,19 +97,24 @@ static uint64_t read_features(struct perf *perf, const struct header *header, ui
             continue;
         struct section section = take_section(&table);
         struct cursor content = cursor_of(perf, section);
-        if (table.failed || content.failed) {
-            source_warn_of_damage(source, "truncated", source->bytes.size, 0,
-                                  "the file ends within the facts that follow its samples, so "
-                                  "build ids and the names of events or the host may be missing");
-            return source->bytes.size;
-        }
-        if (section.size > 0 && !perf_read_feature(perf, feature, content))
-            source_warn_of_damage(source, "damaged", (size_t)section.offset, (size_t)section.size,
-                                  "feature %zu of the header is too short for its content",
-                                  feature);
+        if (table.failed || content.failed)
+            return source_warn_of_damage(
+                source, "truncated", source->bytes.size, 0,
+                "the file ends within the facts that follow its samples, so "
+                "build ids and the names of events or the host may be missing");
+
+        if (section.size > 0 && !perf_read_feature(perf, feature, &content))
+            return false;
+        if (content.failed &&
+            !source_warn_of_damage(source, "damaged", (size_t)section.offset, (size_t)section.size,
+                                   "feature %zu of the header is too short for its content",
+                                   feature))
+            return false;
         end = MAX_OF(end, section.size > 0 ? section.offset + section.size : 0);
     }
-    return end;
+    return !perf_starts_at(source->bytes, (size_t)end) ||
+           source_warn_of_damage(source, "damaged", (size_t)end, source->bytes.size - (size_t)end,
+                                 "another perf.data follows; give each as a file of its own");
 }
 
 /* perf writes the size of the data last. With no data at all, the table of features follows at
@@ -144,10 +149,8 @@ static enum profio_status read_file(struct perf *perf, const struct header *head
         part.ending = "the recording was never finished, so it has no build ids or host name";
     } else {
         part.bytes.size = part.start + (size_t)header->data.size;
-        size_t end = (size_t)read_features(perf, header, part.bytes.size);
-        if (perf_starts_at(source->bytes, end))
-            source_warn_of_damage(source, "damaged", end, source->bytes.size - end,
-                                  "another perf.data follows; give each as a file of its own");
+        if (!read_features(perf, header, part.bytes.size))
+            return fail_memory(error);
     }
     return perf_add_part(perf, part, error);
 }

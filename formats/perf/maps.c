@@ -85,17 +85,15 @@ static const char *spell_build_id(struct perf_maps *maps, struct bytes id)
     return maps->build_id[strspn(maps->build_id, "0")] ? maps->build_id : NULL;
 }
 
-static const char *keep_build_id(struct perf *perf, struct bytes id)
+static bool keep_build_id(struct perf *perf, struct bytes id, const char **text)
 {
-    const char *text = spell_build_id(&perf->maps, id);
-    perf->source->failed |= !text_keep(&perf->source->arena, &text);
-    return text;
+    *text = spell_build_id(&perf->maps, id);
+    return text_keep(&perf->source->arena, text);
 }
 
 static struct file *file_at(struct perf *perf, const char *path)
 {
-    return source_table_get(perf->source, &perf->maps.files, path, strlen(path),
-                            sizeof(struct file), NULL);
+    return table_get(&perf->maps.files, path, strlen(path), sizeof(struct file), NULL);
 }
 
 /* The kernel's id goes by the name of the file that perf had its symbols from. */
@@ -105,45 +103,42 @@ static bool names_kernel(const char *path)
                           : !strstr(text_base_name(path), ".ko");
 }
 
-bool perf_note_build_id(struct perf *perf, const struct perf_record *record)
+bool perf_note_build_id(struct perf *perf, struct perf_record *record)
 {
-    struct cursor body = record->body;
-    cursor_u32(&body); /* the machine, which the mode also tells */
-    const uint8_t *field = cursor_take(&body, BUILD_ID_FIELD);
-    const char *path = perf_take_last_text(&body);
+    struct cursor *body = &record->body;
+    cursor_u32(body); /* the machine, which the mode also tells */
+    const uint8_t *field = cursor_take(body, BUILD_ID_FIELD);
+    const char *path = perf_take_last_text(body);
     enum perf_mode mode = perf_mode_of(record);
-    if (body.failed || mode > PERF_MODE_USER)
-        return !body.failed;
+    if (body->failed || mode > PERF_MODE_USER)
+        return true;
     size_t size = record->misc & MISC_BUILD_ID_SIZE ? MIN_OF(field[BUILD_ID_ROOM], BUILD_ID_ROOM)
                                                     : BUILD_ID_ROOM;
-    const char *id = keep_build_id(perf, (struct bytes){field, size});
+    const char *id;
+    if (!keep_build_id(perf, (struct bytes){field, size}, &id))
+        return false;
+    if (!id)
+        return true;
     struct file *file =
-        id ? file_at(perf, mode == PERF_MODE_KERNEL && names_kernel(path) ? KERNEL : path) : NULL;
-    if (file) {
-        file->is_several |= file->build_id && strcmp(file->build_id, id) != 0;
-        file->build_id = id;
-    }
+        file_at(perf, mode == PERF_MODE_KERNEL && names_kernel(path) ? KERNEL : path);
+    if (!file)
+        return false;
+    file->is_several |= file->build_id && strcmp(file->build_id, id) != 0;
+    file->build_id = id;
     return true;
 }
 
-static struct generation *generation_of(struct perf *perf, const struct file *file,
-                                        const struct mmap *mmap)
-{
-    uint64_t key[] = {table_index(file), mmap->inode};
-    return source_table_get(perf->source, &perf->maps.generations, key, sizeof key,
-                            sizeof(struct generation), NULL);
-}
-
 /* The name ends in that of a symbol, and the offset is its address. */
-static void note_kernel(struct perf *perf, const struct mmap *mmap)
+static bool note_kernel(struct perf *perf, const struct mmap *mmap)
 {
     struct profio_map *kernel = &perf->maps.kernel;
     kernel->symbol = text_starts_with(mmap->path, KERNEL) ? mmap->path + strlen(KERNEL) : NULL;
     kernel->address = mmap->offset;
     kernel->size =
         mmap->offset - mmap->start < mmap->size ? mmap->start + mmap->size - mmap->offset : 0;
-    kernel->build_id = keep_build_id(perf, mmap->build_id);
+
     perf->maps.has_wide_addresses |= mmap->offset > UINT32_MAX;
+    return keep_build_id(perf, mmap->build_id, &kernel->build_id);
 }
 
 static bool is_kernel(const struct perf_record *record, const struct mmap *mmap)
@@ -179,27 +174,36 @@ static uint64_t size_of_module(const struct perf_maps *maps, const struct mmap *
                : mmap->size;
 }
 
-bool perf_note_mapping(struct perf *perf, const struct perf_record *record,
+static bool note_file(struct perf *perf, const struct mmap *mmap, uint64_t time)
+{
+    struct file *file = file_at(perf, mmap->path);
+    if (!file)
+        return false;
+    file->is_several |= file->inode && file->inode != mmap->inode;
+    file->inode = mmap->inode;
+    if (!mmap->generation)
+        return true;
+    uint64_t key[] = {table_index(file), mmap->inode};
+    struct generation *latest =
+        table_get(&perf->maps.generations, key, sizeof key, sizeof *latest, NULL);
+    if (latest && time >= latest->time)
+        *latest = (struct generation){time, mmap->generation};
+    return latest != NULL;
+}
+
+bool perf_note_mapping(struct perf *perf, struct perf_record *record,
                        const struct perf_origin *origin)
 {
     struct mmap mmap;
-    if (!read_mmap(record, &mmap))
-        return false;
+    record->body.failed = !read_mmap(record, &mmap);
+    if (record->body.failed)
+        return true;
     perf->maps.has_wide_addresses |= mmap.start > UINT32_MAX;
     perf->maps.are_cut |= (record->misc & MISC_MAPS_CUT) != 0;
-    if (is_kernel(record, &mmap))
-        note_kernel(perf, &mmap);
-    if (is_module(record, &mmap))
-        perf->source->failed |= !vector_push(&perf->maps.modules, (struct perf_module){mmap.start});
-    struct file *file = mmap.is_code && mmap.inode ? file_at(perf, mmap.path) : NULL;
-    if (!file)
-        return true;
-    file->is_several |= file->inode && file->inode != mmap.inode;
-    file->inode = mmap.inode;
-    struct generation *latest = mmap.generation ? generation_of(perf, file, &mmap) : NULL;
-    if (latest && origin->time >= latest->time)
-        *latest = (struct generation){origin->time, mmap.generation};
-    return true;
+    return (!is_kernel(record, &mmap) || note_kernel(perf, &mmap)) &&
+           (!is_module(record, &mmap) ||
+            vector_push(&perf->maps.modules, (struct perf_module){mmap.start})) &&
+           (!mmap.is_code || !mmap.inode || note_file(perf, &mmap, origin->time));
 }
 
 static const char *listed_build_id(const struct perf *perf, const char *path)
@@ -208,7 +212,7 @@ static const char *listed_build_id(const struct perf *perf, const char *path)
     return file && !file->is_several ? file->build_id : NULL;
 }
 
-void perf_emit_kernel(struct perf *perf)
+bool perf_emit_kernel(struct perf *perf)
 {
     struct profio_map map = perf->maps.kernel;
     map.path = KERNEL;
@@ -218,7 +222,8 @@ void perf_emit_kernel(struct perf *perf)
     map.size = map.size ? map.size : MAX_OF(~map.address, 1u);
     map.build_id = map.build_id ? map.build_id : listed_build_id(perf, KERNEL);
     struct perf_origin origin = {NULL, PROFIO_UNKNOWN, PROFIO_UNKNOWN, PROFIO_UNKNOWN, 0};
-    perf_emit(perf, PROFIO_RECORD_MAP, &origin)->as.map = map;
+    perf_draft(perf, PROFIO_RECORD_MAP, &origin)->as.map = map;
+    return source_emit(perf->source);
 }
 
 static bool has_no_file(const char *path)
@@ -255,9 +260,11 @@ static void describe_user_map(struct perf *perf, const struct mmap *mmap, struct
     map->path = is_vdso ? vdso_name(perf, mmap->start) : mmap->path;
     map->is_written_later = mmap->is_injected;
     map->file_offset = is_vdso ? 0 : mmap->offset;
-    const struct file *file = mmap->inode ? file_at(perf, mmap->path) : NULL;
+    const struct file *file =
+        mmap->inode ? table_find(&maps->files, mmap->path, strlen(mmap->path)) : NULL;
+    uint64_t key[] = {file ? table_index(file) : 0, mmap->inode};
     const struct generation *latest =
-        file && mmap->generation ? generation_of(perf, file, mmap) : NULL;
+        file && mmap->generation ? table_find(&maps->generations, key, sizeof key) : NULL;
     if (latest && latest->number != mmap->generation) {
         /* Its inode went to a later file of its name. This is what the kernel would call it now. */
         snprintf(maps->path, sizeof maps->path, "%.4096s (deleted)", mmap->path);
@@ -269,22 +276,22 @@ static void describe_user_map(struct perf *perf, const struct mmap *mmap, struct
     }
 }
 
-void perf_translate_mapping(struct perf *perf, const struct perf_record *record,
+bool perf_translate_mapping(struct perf *perf, const struct perf_record *record,
                             struct perf_origin origin)
 {
     struct mmap mmap;
     enum perf_mode mode = perf_mode_of(record);
     if (!read_mmap(record, &mmap) || mmap.size == 0 || mode > PERF_MODE_USER ||
         is_kernel(record, &mmap))
-        return;
+        return true;
     bool in_kernel = mode == PERF_MODE_KERNEL || record->type == PERF_KSYMBOL;
     origin.pid = in_kernel ? PROFIO_UNKNOWN : mmap.pid;
     origin.tid = PROFIO_UNKNOWN;
     /* There are no records of munmap, so data shows only that the code there is gone. */
     if (!mmap.is_code) {
-        perf_emit(perf, PROFIO_RECORD_UNMAP, &origin)->as.unmap =
+        perf_draft(perf, PROFIO_RECORD_UNMAP, &origin)->as.unmap =
             (struct profio_unmap){mmap.start, mmap.start + mmap.size, in_kernel};
-        return;
+        return source_emit(perf->source);
     }
     bool of_module = is_module(record, &mmap);
     struct profio_map map = {.path = mmap.path,
@@ -297,7 +304,8 @@ void perf_translate_mapping(struct perf *perf, const struct perf_record *record,
         describe_user_map(perf, &mmap, &map);
     if (!map.build_id)
         map.build_id = listed_build_id(perf, map.path);
-    perf_emit(perf, PROFIO_RECORD_MAP, &origin)->as.map = map;
+    perf_draft(perf, PROFIO_RECORD_MAP, &origin)->as.map = map;
+    return source_emit(perf->source);
 }
 
 void perf_maps_free(struct perf_maps *maps)

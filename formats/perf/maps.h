@@ -17,19 +17,19 @@ struct perf_maps {
     char path[4096 + 32], build_id[2 * BUILD_ID_ROOM + 1]; /* of the latest record */
 };
 
-/* These two are for the scan, and give false if the record is too short. */
-bool perf_note_build_id(struct perf *perf, const struct perf_record *record);
-bool perf_note_mapping(struct perf *perf, const struct perf_record *record,
+/* These two are for the scan. */
+bool perf_note_build_id(struct perf *perf, struct perf_record *record);
+bool perf_note_mapping(struct perf *perf, struct perf_record *record,
                        const struct perf_origin *origin);
 
 /* Call once the scan is over. */
 void perf_sort_modules(struct perf_maps *maps);
 
 /* Comes first, whether or not the file has a record of it. */
-void perf_emit_kernel(struct perf *perf);
+bool perf_emit_kernel(struct perf *perf);
 
 /* For MMAP, MMAP2 and KSYMBOL, with the origin taken off. */
-void perf_translate_mapping(struct perf *perf, const struct perf_record *record,
+bool perf_translate_mapping(struct perf *perf, const struct perf_record *record,
                             struct perf_origin origin);
 
 void perf_maps_free(struct perf_maps *maps);

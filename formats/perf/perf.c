@@ -30,7 +30,8 @@ static enum profio_status open_reader(struct source *source, void **state,
     if (!perf)
         return fail_memory(error);
     perf->source = source;
-    perf->merge = (struct merge){peek, pass, perf_outline_sample, perf, .jobs = source->jobs};
+    perf->merge =
+        merge_of((struct merge_callbacks){peek, pass, perf_outline_sample}, perf, source->jobs);
     enum profio_status status = perf_read_header(perf, error);
     if (status == PROFIO_OK && perf->is_folder)
         status = perf_add_folder(perf, error);
@@ -45,13 +46,13 @@ static enum profio_status step(void *state, struct profio_error *error)
     size_t offset;
     /* A sample that reads counters weighs what they gained since the one before. */
     enum merge_order order = perf->events.read_counters ? MERGE_EXACT : perf->source->order;
-    enum profio_status status = merge_next(&perf->merge, order, &offset, &perf->source->repeats);
+    enum profio_status status =
+        merge_next(&perf->merge, order, &offset, &perf->source->repeats, error);
     if (status != PROFIO_OK)
-        return status == PROFIO_END ? status : fail_memory(error);
+        return status;
     struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
     merge_step_over(&perf->merge, MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE));
-    perf_translate(perf, &record);
-    return PROFIO_OK;
+    return fail_memory_unless(perf_translate(perf, &record), error);
 }
 
 static void close_reader(void *state)

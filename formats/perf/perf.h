@@ -1,5 +1,8 @@
-/* The state of a perf.data reader. A first pass, the scan, learns what the file holds and finds
- * the time order; the records are then translated one by one. */
+/* The state of a perf.data reader. A first pass, the scan, learns what the file holds and finds the
+ * time order. The records are then translated one by one.
+ *
+ * In this folder, a function that stores or emits something returns false when memory runs out. It
+ * reports a record that is too short through the `failed` flag of the record's cursor. */
 #ifndef FORMATS_PERF_PERF_H
 #define FORMATS_PERF_PERF_H
 
@@ -66,16 +69,16 @@ enum profio_status perf_scan(struct perf *perf, struct profio_error *error);
 enum profio_status perf_start(struct perf *perf, struct profio_error *error);
 
 /* Emits what the record stands for. */
-void perf_translate(struct perf *perf, struct perf_record *record);
+bool perf_translate(struct perf *perf, struct perf_record *record);
 
 /* Whether a LOST_SAMPLES record is perf's last count of an event's drops, and not the kernel's. */
 bool perf_is_tally(const struct perf_record *record, const struct perf_origin *origin);
 
-/* Emits a record with the task and the time of `origin`. */
-struct profio_record *perf_emit(struct perf *perf, enum profio_record_kind kind,
-                                const struct perf_origin *origin);
+/* Like source_draft, with the task and the time of `origin`. */
+struct profio_record *perf_draft(struct perf *perf, enum profio_record_kind kind,
+                                 const struct perf_origin *origin);
 
 /* Names a thread, and with its main thread a process. `name` must last. */
-void perf_emit_name(struct perf *perf, const struct perf_origin *origin, const char *name);
+bool perf_emit_name(struct perf *perf, const struct perf_origin *origin, const char *name);
 
 #endif

@@ -70,14 +70,14 @@ bool perf_outline_sample(const void *context, size_t offset, struct outline *out
     return true;
 }
 
-void perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
+bool perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
                               const struct perf_origin *origin)
 {
     struct thread_key key = {cursor_u64(&record->body), origin->tid};
-    size_t *offset =
-        source_table_get(perf->source, &perf->deferred, &key, sizeof key, sizeof *offset, NULL);
+    size_t *offset = table_get(&perf->deferred, &key, sizeof key, sizeof *offset, NULL);
     if (offset)
         *offset = record->offset;
+    return offset != NULL;
 }
 
 /* A chain has up to three parts, in this order. */
@@ -205,22 +205,23 @@ static void make_sample(struct perf *perf, const struct perf_sample *sample,
         drop_zero_callers(made, chain.pcs);
 }
 
-static void emit(struct perf *perf, const struct perf_sample *sample,
+static bool emit(struct perf *perf, const struct perf_sample *sample,
                  const struct perf_event *event, uint64_t weight)
 {
     if (!event->defined)
-        return;
-    struct profio_record *record = perf_emit(perf, PROFIO_RECORD_SAMPLE, &sample->origin);
+        return true;
+    struct profio_record *record = perf_draft(perf, PROFIO_RECORD_SAMPLE, &sample->origin);
     record->event = event->defined;
     if (sample->is_sum_of_run)
         record->time_ns = PROFIO_UNKNOWN;
     make_sample(perf, sample, &record->as.sample);
     record->as.sample.weight = weight;
+    return source_emit(perf->source);
 }
 
 /* Each counter's weight is what it gained since its last sample. One that is inherited counts for
  * each thread, and starts again for a new thread with an old id. */
-static void emit_counters(struct perf *perf, const struct perf_sample *sample)
+static bool emit_counters(struct perf *perf, const struct perf_sample *sample)
 {
     const struct perf_origin *origin = &sample->origin;
     for (size_t i = 0; i < sample->counters.count; i++) {
@@ -230,26 +231,25 @@ static void emit_counters(struct perf *perf, const struct perf_sample *sample)
         const struct perf_event *event =
             sample->counters.count == 1 ? origin->event : perf_event_of_id(perf, key.id);
         uint64_t value = load_u64(counter, perf->big_endian);
-        uint64_t *last = event ? source_table_get(perf->source, &perf->values, &key, sizeof key,
-                                                  sizeof *last, NULL)
-                               : NULL;
-        if (!last)
+        if (!event)
             continue;
-        if (value != *last || event == origin->event)
-            emit(perf, sample, event, value >= *last ? value - *last : value);
+        uint64_t *last = table_get(&perf->values, &key, sizeof key, sizeof *last, NULL);
+        if (!last || ((value != *last || event == origin->event) &&
+                      !emit(perf, sample, event, value >= *last ? value - *last : value)))
+            return false;
         *last = value;
     }
+    return true;
 }
 
-void perf_translate_sample(struct perf *perf, const struct perf_record *record)
+bool perf_translate_sample(struct perf *perf, const struct perf_record *record)
 {
     struct perf_event *event = perf_event_of_sample(perf, record);
     struct perf_sample sample;
     if (!event || !perf_read_sample(perf, record, event, &sample))
-        return;
+        return true;
     if (sample.counters.count > 0)
-        emit_counters(perf, &sample);
-    else
-        emit(perf, &sample, event,
-             event->sample_type & HAS_PERIOD || sample.period ? sample.period : 1);
+        return emit_counters(perf, &sample);
+    return emit(perf, &sample, event,
+                event->sample_type & HAS_PERIOD || sample.period ? sample.period : 1);
 }

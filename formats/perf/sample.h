@@ -96,10 +96,10 @@ bool perf_has_stack_copy(struct cursor body, const struct perf_event *event, siz
 bool perf_outline_sample(const void *context, size_t offset, struct outline *outline);
 
 /* Remembers where the user half of some samples' chains lies. */
-void perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
+bool perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
                               const struct perf_origin *origin);
 
 /* Emits one sample, or one for each counter of a group that its leader read. */
-void perf_translate_sample(struct perf *perf, const struct perf_record *record);
+bool perf_translate_sample(struct perf *perf, const struct perf_record *record);
 
 #endif

@@ -16,7 +16,6 @@ enum {
 struct scan {
     struct perf *perf;
     struct profio_error *error;
-    enum profio_status status;
     struct perf_part part; /* a copy, since the list grows */
     struct spool packed;
     bool has_begun; /* the first of the kernel's records was seen */
@@ -79,10 +78,10 @@ static size_t find_next_sound(const struct scan *scan, size_t offset)
     return offset;
 }
 
-static void warn(struct scan *scan, const char *code, size_t offset, size_t skipped,
+static bool warn(struct scan *scan, const char *code, size_t offset, size_t skipped,
                  const char *cause)
 {
-    source_warn_of_file(scan->perf->source, scan->part.name, code, offset, skipped, cause);
+    return source_warn_of_file(scan->perf->source, scan->part.name, code, offset, skipped, cause);
 }
 
 /* The order is settled by the events that come before the kernel's first record. */
@@ -102,11 +101,10 @@ static void note_time(struct perf_counts *counts, uint64_t time)
     counts->last_time = MAX_OF(counts->last_time, time);
 }
 
-static inline void schedule(struct scan *scan, const struct perf_record *record, uint64_t time)
+static inline bool schedule(struct scan *scan, const struct perf_record *record, uint64_t time)
 {
     struct perf *perf = scan->perf;
-    perf->source->failed |=
-        !merge_add_sample(&perf->merge, record->offset, record->size, perf->is_sorted ? time : 0);
+    return merge_add_sample(&perf->merge, record->offset, record->size, perf->is_sorted ? time : 0);
 }
 
 /* Those that bear on one process start with its id. */
@@ -129,26 +127,25 @@ static uint64_t process_changed_by(const struct perf_record *record)
 }
 
 /* For a record that samples must be ordered against. */
-static void schedule_change(struct scan *scan, const struct perf_record *record, uint64_t time)
+static bool schedule_change(struct scan *scan, const struct perf_record *record, uint64_t time)
 {
     struct perf *perf = scan->perf;
     uint64_t process = process_changed_by(record);
-    perf->source->failed |=
-        !merge_add_change(&perf->merge, record->offset, perf->is_sorted ? time : 0, process);
-    if (perf->events.has_off_cpu)
-        source_table_get(perf->source, &perf->processes, &process, sizeof process, 0, NULL);
+    return merge_add_change(&perf->merge, record->offset, perf->is_sorted ? time : 0, process) &&
+           (!perf->events.has_off_cpu ||
+            table_get(&perf->processes, &process, sizeof process, 0, NULL));
 }
 
-/* Each of these gives false if the record is too short for its fields. */
-
-static ALWAYS_INLINE bool scan_sample(struct scan *scan, const struct perf_record *record)
+static ALWAYS_INLINE bool scan_sample(struct scan *scan, struct perf_record *record)
 {
     struct perf *perf = scan->perf;
     struct perf_event *event = perf_event_of_sample(perf, record);
     struct perf_sample sample;
     perf->counts.strays += !event;
-    if (!event || !perf_read_sample(perf, record, event, &sample))
-        return !event;
+    if (!event || !perf_read_sample(perf, record, event, &sample)) {
+        record->body.failed = event != NULL;
+        return true;
+    }
     bool is_same = event->samples++ == 0 || event->period == sample.period;
     event->period = is_same && sample.counters.count == 0 ? sample.period : 0;
     perf->counts.samples++;
@@ -156,8 +153,7 @@ static ALWAYS_INLINE bool scan_sample(struct scan *scan, const struct perf_recor
     if (UNLIKELY(event->sample_type & HAS_STACK_USER) && !event->has_stack_copies)
         event->has_stack_copies = perf_has_stack_copy(record->body, event, sample.end);
     note_time(&perf->counts, sample.is_sum_of_run ? 0 : sample.origin.time);
-    schedule(scan, record, sample.origin.time);
-    return true;
+    return schedule(scan, record, sample.origin.time);
 }
 
 static bool scan_kernels_record(struct scan *scan, struct perf_record *record)
@@ -165,12 +161,12 @@ static bool scan_kernels_record(struct scan *scan, struct perf_record *record)
     struct perf *perf = scan->perf;
     struct perf_origin origin = perf_take_origin(perf, record);
     struct cursor *body = &record->body;
-    bool is_change = true;
+    bool is_change = true, ok = true;
     switch (record->type) {
     case PERF_MMAP:
     case PERF_MMAP2:
     case PERF_KSYMBOL:
-        body->failed |= !perf_note_mapping(perf, record, &origin);
+        ok = perf_note_mapping(perf, record, &origin);
         break;
     case PERF_COMM:
         cursor_u64(body);
@@ -196,20 +192,19 @@ static bool scan_kernels_record(struct scan *scan, struct perf_record *record)
     case PERF_UNTHROTTLE:
         break;
     case PERF_DEFERRED_CHAIN:
-        perf_note_deferred_chain(perf, record, &origin);
+        ok = perf_note_deferred_chain(perf, record, &origin);
         is_change = false;
         break;
     default:
         is_change = false; /* it gives nothing, but leaves a stretch of samples unbroken */
     }
-    if (body->failed)
-        return false;
+    if (!ok || body->failed)
+        return ok;
     note_time(&perf->counts, origin.time);
-    (is_change ? schedule_change : schedule)(scan, record, origin.time);
-    return true;
+    return (is_change ? schedule_change : schedule)(scan, record, origin.time);
 }
 
-static void scan_attr(struct scan *scan, struct cursor *body)
+static enum profio_status scan_attr(struct scan *scan, struct cursor *body)
 {
     struct cursor start = *body;
     cursor_u32(&start);
@@ -217,47 +212,46 @@ static void scan_attr(struct scan *scan, struct cursor *body)
     struct bytes attr = {NULL, size ? size : FIRST_ATTR_SIZE};
     attr.data = cursor_take(body, attr.size);
     body->failed |= attr.size < FIRST_ATTR_SIZE;
-    if (!body->failed)
-        scan->status = perf_add_event(scan->perf, attr, *body, scan->error);
+    return body->failed ? PROFIO_OK : perf_add_event(scan->perf, attr, *body, scan->error);
 }
 
-static void scan_compressed(struct scan *scan, struct perf_record *record)
+static enum profio_status scan_compressed(struct scan *scan, struct perf_record *record)
 {
     struct cursor *body = &record->body;
     uint64_t size = record->type == PERF_COMPRESSED2 ? cursor_u64(body) : cursor_left(body);
     const uint8_t *data = cursor_take(body, size);
     body->failed |= scan->part.is_unpacked;
-    if (!body->failed)
-        scan->status = spool_write(&scan->packed, data, (size_t)size, scan->error);
+    return body->failed ? PROFIO_OK : spool_write(&scan->packed, data, (size_t)size, scan->error);
 }
 
-static bool scan_tools_record(struct scan *scan, struct perf_record *record)
+static enum profio_status scan_tools_record(struct scan *scan, struct perf_record *record)
 {
     struct perf *perf = scan->perf;
     struct cursor *body = &record->body;
+    bool ok = true;
     switch (record->type) {
     case PERF_ATTR:
-        scan_attr(scan, body);
-        break;
+        return scan_attr(scan, body);
     case PERF_EVENT_TYPE:
-        perf_name_by_config(perf, body);
+        ok = perf_name_by_config(perf, body);
         break;
     case PERF_EVENT_UPDATE:
         perf_update_event(perf, body);
         break;
     case PERF_FURTHER_IDS:
-        perf_add_further_ids(perf, body);
+        ok = perf_add_further_ids(perf, body);
         break;
     case PERF_BUILD_ID:
-        return perf_note_build_id(perf, record);
+        ok = perf_note_build_id(perf, record);
+        break;
     case PERF_FEATURE: {
         uint64_t feature = cursor_u64(body);
-        return !body->failed && (cursor_left(body) == 0 || perf_read_feature(perf, feature, *body));
+        ok = body->failed || cursor_left(body) == 0 || perf_read_feature(perf, feature, body);
+        break;
     }
     case PERF_COMPRESSED:
     case PERF_COMPRESSED2:
-        scan_compressed(scan, record);
-        break;
+        return scan_compressed(scan, record);
     case PERF_AUXTRACE:
         perf->counts.trace_bytes += cursor_u64(body);
         break;
@@ -265,17 +259,16 @@ static bool scan_tools_record(struct scan *scan, struct perf_record *record)
     case PERF_STAT_ROUND:
     case PERF_THREAD_MAP:
     case PERF_CPU_MAP:
-        perf_note_stat(perf, record);
-        if (record->type == PERF_STAT && !body->failed)
-            schedule(scan, record, 0);
+        ok = perf_note_stat(perf, record) &&
+             (record->type != PERF_STAT || body->failed || schedule(scan, record, 0));
         break;
     default:
         break;
     }
-    return !body->failed;
+    return fail_memory_unless(ok, scan->error);
 }
 
-static void scan_record(struct scan *scan, struct perf_record *record)
+static enum profio_status scan_record(struct scan *scan, struct perf_record *record)
 {
     size_t offset = record->offset;
     record->offset += (size_t)scan->part.base;
@@ -283,13 +276,18 @@ static void scan_record(struct scan *scan, struct perf_record *record)
         scan->has_begun = true;
         settle_order(scan->perf);
     }
-    bool is_sound = record->type == PERF_SAMPLE         ? scan_sample(scan, record)
-                    : record->type < PERF_FIRST_OF_TOOL ? scan_kernels_record(scan, record)
-                                                        : scan_tools_record(scan, record);
-    if (!is_sound)
-        warn(scan, "damaged", offset, record->size,
-             record->type == PERF_SAMPLE ? "a sample is too short for its fields"
-                                         : "a record does not hold what its type calls for");
+    bool is_sample = record->type == PERF_SAMPLE;
+    enum profio_status status =
+        record->type >= PERF_FIRST_OF_TOOL
+            ? scan_tools_record(scan, record)
+            : fail_memory_unless(is_sample ? scan_sample(scan, record)
+                                           : scan_kernels_record(scan, record),
+                                 scan->error);
+    if (status != PROFIO_OK || !record->body.failed)
+        return status;
+    const char *cause = is_sample ? "a sample is too short for its fields"
+                                  : "a record does not hold what its type calls for";
+    return fail_memory_unless(warn(scan, "damaged", offset, record->size, cause), scan->error);
 }
 
 /* Whether the bytes at `offset` are the start of a record whose end is missing. */
@@ -300,68 +298,78 @@ static bool is_cut_at(const struct scan *scan, size_t offset)
     return left < RECORD_HEADER_SIZE || (is_known(record.type) && whole_size(record) > left);
 }
 
-/* Returns where to go on. What a cut record holds could pass for records, but not up to the end. */
-static size_t skip_damage(struct scan *scan, size_t offset)
+/* Moves `position` to where reading can go on. What a cut record holds could pass for records, but
+ * not up to the end. */
+static bool skip_damage(struct scan *scan, size_t *position)
 {
-    size_t next = find_next_sound(scan, offset + 1), end = scan->part.bytes.size;
+    size_t offset = *position, next = find_next_sound(scan, offset + 1),
+           end = scan->part.bytes.size;
     bool is_cut = is_cut_at(scan, offset) && (next == end || !leads_on(scan, next, UINT32_MAX, 0));
-    if (is_cut) {
-        warn(scan, "truncated", offset, end - offset,
-             scan->part.ending ? scan->part.ending : "the data ends within a record");
-        scan->part.ending = NULL;
-        return end;
-    }
-    warn(scan, "damaged", offset, next - offset, "no sound record starts here");
-    return next;
+    *position = is_cut ? end : next;
+    if (!is_cut)
+        return warn(scan, "damaged", offset, next - offset, "no sound record starts here");
+    const char *cause = scan->part.ending ? scan->part.ending : "the data ends within a record";
+    scan->part.ending = NULL;
+    return warn(scan, "truncated", offset, end - offset, cause);
 }
 
-/* Nearly all records are sound samples, which this takes at a fraction of the general cost. Returns
- * where they end. */
-static size_t take_samples(struct scan *scan, size_t start)
+/* Nearly all records are sound samples, which this takes at a fraction of the general cost. It
+ * moves `position` to where they end. */
+static bool take_samples(struct scan *scan, size_t *position)
 {
     const struct bytes bytes = scan->part.bytes;
-    size_t offset = start, base = (size_t)scan->part.base;
+    size_t start = *position, offset = start, base = (size_t)scan->part.base;
     while (scan->has_begun && offset - start < MOST_LEFT_RESIDENT) {
         struct perf_record record = perf_record_in(bytes, offset, scan->perf->big_endian);
         fetch_near(record.body.data, FETCH_AHEAD);
         record.offset += base;
-        if (record.type != PERF_SAMPLE || !looks_sound(&record) || !scan_sample(scan, &record))
+        if (record.type != PERF_SAMPLE || !looks_sound(&record))
+            break;
+        if (!scan_sample(scan, &record))
+            return false;
+        if (record.body.failed)
             break;
         offset += record.size;
     }
     perf_pass(scan->perf, base + start, offset - start);
-    return offset;
+    *position = offset;
+    return true;
 }
 
-static void scan_records(struct scan *scan)
+static enum profio_status scan_records(struct scan *scan)
 {
     size_t offset = scan->part.start, end = scan->part.bytes.size;
-    while (scan->status == PROFIO_OK && !scan->perf->source->failed &&
-           (offset = take_samples(scan, offset)) < end) {
+    bool ok = true;
+    while (ok && (ok = take_samples(scan, &offset)) && offset < end) {
         struct perf_record record = record_at(scan, offset);
         uint64_t size = whole_size(record);
         if (looks_sound(&record) && size <= end - offset) {
-            scan_record(scan, &record);
+            enum profio_status status = scan_record(scan, &record);
+            if (status != PROFIO_OK)
+                return status;
             perf_pass(scan->perf, record.offset, (size_t)size);
             offset += (size_t)size;
         } else if (!is_known(record.type) && leads_on(scan, offset, 1, MOST_UNKNOWN_IN_A_ROW)) {
             scan->first_unknown = scan->unknown++ ? scan->first_unknown : record.type;
             offset += record.size;
         } else {
-            offset = skip_damage(scan, offset);
+            ok = skip_damage(scan, &offset);
         }
     }
-    if (scan->part.ending)
-        warn(scan, scan->part.is_unpacked ? "damaged" : "truncated", end, 0, scan->part.ending);
+    if (ok && scan->part.ending)
+        ok =
+            warn(scan, scan->part.is_unpacked ? "damaged" : "truncated", end, 0, scan->part.ending);
+    return fail_memory_unless(ok, scan->error);
 }
 
 static enum profio_status scan_part(struct scan *scan, size_t index)
 {
     scan->part = scan->perf->parts.list.items[index];
-    scan->packed = (struct spool){.name = scan->part.name};
-    scan_records(scan);
+    scan->packed = spool_start(scan->part.name, 0);
+
     struct input packed = {0};
-    enum profio_status status = spool_finish(&scan->packed, scan->status, &packed, scan->error);
+    enum profio_status status =
+        spool_finish(&scan->packed, scan_records(scan), &packed, scan->error);
     if (status == PROFIO_OK && packed.bytes.size > 0)
         status = perf_add_unpacked(scan->perf, scan->part.name, &packed, scan->error);
     input_close(&packed);
@@ -372,16 +380,20 @@ enum profio_status perf_scan(struct perf *perf, struct profio_error *error)
 {
     struct source *source = perf->source;
     struct scan scan = {.perf = perf, .error = error};
-    for (size_t i = 0; scan.status == PROFIO_OK && i < perf->parts.list.count; i++)
-        scan.status = scan_part(&scan, i);
-    if (scan.unknown > 0)
-        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
-                     "%s: skipped %" PRIu64 " record%s of unknown type, such as %" PRIu32,
-                     source->name, scan.unknown, plural(scan.unknown), scan.first_unknown);
-    if (scan.status == PROFIO_OK && perf->events.list.count == 0)
+    for (size_t i = 0; i < perf->parts.list.count; i++) {
+        enum profio_status status = scan_part(&scan, i);
+        if (status != PROFIO_OK)
+            return status;
+    }
+    if (scan.unknown > 0 &&
+        !source_warn(source, "unknown-records",
+                     "skipped %" PRIu64 " record%s of unknown type, such as %" PRIu32, scan.unknown,
+                     plural(scan.unknown), scan.first_unknown))
+        return fail_memory(error);
+    if (perf->events.list.count == 0)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, source->bytes.size,
                        "the data ends before it describes any event");
     perf_sort_modules(&perf->maps);
     merge_start(&perf->merge);
-    return scan.status == PROFIO_OK && source->failed ? fail_memory(error) : scan.status;
+    return PROFIO_OK;
 }

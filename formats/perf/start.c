@@ -80,7 +80,7 @@ static void set_wall_times(const struct perf *perf, struct profio_capture *captu
     }
 }
 
-static void start_capture(struct perf *perf)
+static bool start_capture(struct perf *perf)
 {
     const struct perf_facts *facts = &perf->facts;
     const struct perf_counts *counts = &perf->counts;
@@ -94,7 +94,8 @@ static void start_capture(struct perf *perf)
 
                                    .is_rewritten = is_rewritten(perf),
                                    .has_callers_in_calls = facts->is_simpleperf};
-    perf->source->failed |= !perf_find_kallsyms(perf->source, &draft.kallsyms);
+    if (!perf_find_kallsyms(perf->source, &draft.kallsyms))
+        return false;
     describe_machine(perf, &draft);
     /* A file that was cut has lost the machine's name. Its kernel's address still shows PowerPC. */
     perf->may_be_powerpc = facts->machine ? text_compare(draft.architecture, "powerpc") == 0
@@ -112,9 +113,12 @@ static void start_capture(struct perf *perf)
         details_add_count(&details, "time_zero_ns", counts->first_time);
     details_add_text(&details, "command", facts->command);
     struct profio_capture *capture = source_start_capture(perf->source, &draft, &details);
+    if (!capture)
+        return false;
     set_wall_times(perf, capture);
     if (draft.timed && counts->last_time)
         capture->duration_ns = (int64_t)MIN_OF(counts->last_time - counts->first_time, INT64_MAX);
+    return true;
 }
 
 static bool only_tracks(const struct perf_event *event)
@@ -123,7 +127,7 @@ static bool only_tracks(const struct perf_event *event)
            event->samples + event->readings == 0;
 }
 
-static void warn_of_unused(struct perf *perf, const struct perf_event *event)
+static bool warn_of_unused(struct perf *perf, const struct perf_event *event)
 {
     struct source *source = perf->source;
     bool has_calls =
@@ -139,16 +143,17 @@ static void warn_of_unused(struct perf *perf, const struct perf_event *event)
                     "callers in user code are missing; record with --call-graph fp"},
         {event->sample_type & HAS_BRANCH_STACK && !has_calls, "its branch records are not used"},
         {event->sample_type & HAS_AUX, "the hardware trace in its samples is not decoded"}};
+    bool ok = true;
     for (size_t i = 0; event->samples > 0 && i < COUNT_OF(parts); i++)
         if (parts[i].is_there)
-            warnings_add(&source->warnings, "unused-data", NOTICE, NULL,
-                         "%s: %s has its sampled addresses, but %s", source->name,
-                         event->defined->name, parts[i].what);
+            ok &= source_warn(source, "unused-data", "%s has its sampled addresses, but %s",
+                              event->defined->name, parts[i].what);
     if (event->sample_type > KNOWN_SAMPLE_FIELDS)
-        warnings_add(&source->warnings, "newer-version", NOTICE, NULL,
-                     "%s: the samples of %s have fields that profio does not know, and takes to "
-                     "follow the call chain",
-                     source->name, event->defined->name);
+        ok &= source_warn(source, "newer-version",
+                          "the samples of %s have fields that profio does not know, and takes to "
+                          "follow the call chain",
+                          event->defined->name);
+    return ok;
 }
 
 /* The kernel's own count of drops is for a buffer, which all events share. */
@@ -176,58 +181,58 @@ static enum profio_status define_events(struct perf *perf, struct profio_error *
             return status;
         event->defined = defined;
         perf->sole_event = count == 1 ? defined : NULL;
-        warn_of_unused(perf, event);
+        if (!warn_of_unused(perf, event))
+            return fail_memory(error);
     }
     return PROFIO_OK;
 }
 
-static void warn_of_recording(struct perf *perf)
+static bool warn_of_recording(struct perf *perf)
 {
     struct source *source = perf->source;
-    struct warnings *warnings = &source->warnings;
+    bool ok = true;
     const struct perf_counts *counts = &perf->counts;
     if (counts->strays > 0)
-        warnings_add(warnings, "damaged", SEVERE, NULL,
-                     "%s: skipped %" PRIu64 " sample%s whose id is that of no event", source->name,
-                     counts->strays, plural(counts->strays));
+        ok &= warnings_add(&source->warnings, "damaged", SEVERE, NULL,
+                           "%s: skipped %" PRIu64 " sample%s whose id is that of no event",
+                           source->name, counts->strays, plural(counts->strays));
     if (counts->trace_bytes > 0)
-        warnings_add(warnings, "unused-data", NOTICE, NULL,
-                     "%s: %" PRIu64
-                     " bytes of hardware trace are not decoded; `perf inject --itrace` "
-                     "makes samples of them",
-                     source->name, counts->trace_bytes);
+        ok &= source_warn(source, "unused-data",
+                          "%" PRIu64
+                          " bytes of hardware trace are not decoded; `perf inject --itrace` "
+                          "makes samples of them",
+                          counts->trace_bytes);
     if (counts->throttles > 0)
-        warnings_add(warnings, "throttled", NOTICE, NULL,
-                     "%s: the kernel paused the sampling %" PRIu64 " time%s, so busy stretches are "
-                     "undercounted; record at a lower rate",
-                     source->name, counts->throttles, plural(counts->throttles));
+        ok &=
+            source_warn(source, "throttled",
+                        "the kernel paused the sampling %" PRIu64 " time%s, so busy stretches are "
+                        "undercounted; record at a lower rate",
+                        counts->throttles, plural(counts->throttles));
     if (perf->maps.are_cut)
-        warnings_add(
-            warnings, "partial-capture", NOTICE, NULL,
-            "%s: perf gave up on listing the mappings of a process, so some of its samples "
-            "may be unresolved; record with a longer --proc-map-timeout",
-            source->name);
+        ok &=
+            source_warn(source, "partial-capture",
+                        "perf gave up on listing the mappings of a process, so some of its samples "
+                        "may be unresolved; record with a longer --proc-map-timeout");
     const struct perf_event *first = perf->events.list.items[0];
     if (first->flags & ATTR_WRITE_BACKWARD)
-        warnings_add(warnings, "partial-capture", NOTICE, NULL,
-                     "%s: was recorded with --overwrite, which keeps only the latest samples",
-                     source->name);
+        ok &= source_warn(source, "partial-capture",
+                          "was recorded with --overwrite, which keeps only the latest samples");
     bool has_several_buffers = table_count(&perf->events.by_id) > perf->events.list.count;
     if (!perf->is_sorted && counts->samples > 0 && has_several_buffers)
-        warnings_add(warnings, "uncertain-order", NOTICE, NULL,
-                     "%s: not all records have times, so they are read as they lie, and a sample "
-                     "may meet the mappings of another moment",
-                     source->name);
+        ok &= source_warn(source, "uncertain-order",
+                          "not all records have times, so they are read as they lie, and a sample "
+                          "may meet the mappings of another moment");
+    return ok;
 }
 
 enum profio_status perf_start(struct perf *perf, struct profio_error *error)
 {
-    start_capture(perf);
-    enum profio_status status = define_events(perf, error);
-    warn_of_recording(perf);
-    if (perf->counts.samples > 0)
-        perf_emit_kernel(perf);
-    if (perf->counts.has_idle)
-        perf_emit_name(perf, &(struct perf_origin){.cpu = PROFIO_UNKNOWN}, "swapper");
-    return status;
+    enum profio_status status =
+        start_capture(perf) ? define_events(perf, error) : fail_memory(error);
+    if (status != PROFIO_OK)
+        return status;
+    struct perf_origin idle = {.cpu = PROFIO_UNKNOWN};
+    bool ok = warn_of_recording(perf) && (perf->counts.samples == 0 || perf_emit_kernel(perf)) &&
+              (!perf->counts.has_idle || perf_emit_name(perf, &idle, "swapper"));
+    return fail_memory_unless(ok, error);
 }

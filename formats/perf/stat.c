@@ -32,33 +32,35 @@ struct running_key {
     uint64_t siblings, thread, round;
 };
 
-static void add_cpu(struct perf *perf, uint32_t cpu)
+static bool add_cpu(struct perf *perf, uint32_t cpu)
 {
-    perf->source->failed |= cpu < NO_CPU && !vector_push(&perf->stat.cpus, cpu);
+    return cpu >= NO_CPU || vector_push(&perf->stat.cpus, cpu);
 }
 
 /* perf writes one map. A few bytes can list all CPUs, so further ones are not read. */
-static void read_cpus(struct perf *perf, struct cursor *body)
+static bool read_cpus(struct perf *perf, struct cursor *body)
 {
     if (perf->stat.has_cpu_map)
-        return;
+        return true;
     perf->stat.has_cpu_map = true;
+    bool ok = true;
     uint16_t kind = cursor_u16(body), count = cursor_u16(body);
     if (kind == CPUS_LISTED) {
         for (; count > 0 && cursor_left(body) >= 2; count--)
-            add_cpu(perf, cursor_u16(body));
+            ok &= add_cpu(perf, cursor_u16(body));
     } else if (kind == CPUS_MASKED) {
         unsigned size = cursor_u16(body) == 4 ? 4 : 8;
         cursor_take(body, size - 4);
         for (uint32_t i = 0; i < count && cursor_left(body) >= size; i++) {
             uint64_t word = cursor_word(body, size);
             for (uint32_t bit = 0; bit < 8 * size; bit++)
-                add_cpu(perf, word >> bit & 1 ? 8 * size * i + bit : NO_CPU);
+                ok &= add_cpu(perf, word >> bit & 1 ? 8 * size * i + bit : NO_CPU);
         }
     } else if (kind == CPUS_RANGED) {
         for (uint32_t cpu = cursor_u16(body), last = cursor_u16(body); cpu <= last; cpu++)
-            add_cpu(perf, cpu);
+            ok &= add_cpu(perf, cpu);
     }
+    return ok;
 }
 
 /* perf 7 gives no ids to the events that it reads itself, such as duration_time. Their readings
@@ -106,58 +108,57 @@ static struct running_key running_key_of(const struct counter *counter, size_t r
                                 round};
 }
 
-static void note_core_kind(struct perf *perf, const struct counter *counter, uint64_t running)
+static bool note_core_kind(struct perf *perf, const struct counter *counter, uint64_t running)
 {
     struct perf_event *event = counter->event;
     if (!event->siblings) {
         char name[LONGEST_BARE_NAME];
         perf_key_across_cores(event, name);
-        event->siblings = source_table_get(perf->source, &perf->stat.siblings, name, sizeof name,
-                                           sizeof *event->siblings, NULL);
+        event->siblings =
+            table_get(&perf->stat.siblings, name, sizeof name, sizeof *event->siblings, NULL);
         if (!event->siblings)
-            return;
+            return false;
         event->siblings->count++;
     }
     struct running_key key = running_key_of(counter, perf->stat.rounds.count);
-    uint64_t *sum =
-        source_table_get(perf->source, &perf->stat.running, &key, sizeof key, sizeof *sum, NULL);
+    uint64_t *sum = table_get(&perf->stat.running, &key, sizeof key, sizeof *sum, NULL);
     if (sum)
         *sum += running;
+    return sum != NULL;
 }
 
-static void note_counter(struct perf *perf, struct cursor *body)
+static bool note_counter(struct perf *perf, struct cursor *body)
 {
     struct totals totals;
     struct counter counter =
         take_counter(perf, &perf->stat.scanned, perf->stat.rounds.count, body, &totals);
     body->failed |= !counter.event && counter.id != 0;
     if (!counter.event)
-        return;
+        return true;
     counter.event->readings++;
     counter.event->is_multiplexed |= totals.running < totals.enabled;
     perf->stat.has_cpu_zero |= counter.cpu == 0;
-    if (perf_states_core_kind(counter.event))
-        note_core_kind(perf, &counter, totals.running);
+    return !perf_states_core_kind(counter.event) || note_core_kind(perf, &counter, totals.running);
 }
 
-void perf_note_stat(struct perf *perf, struct perf_record *record)
+bool perf_note_stat(struct perf *perf, struct perf_record *record)
 {
     struct cursor *body = &record->body;
-    if (record->type == PERF_STAT) {
-        note_counter(perf, body);
-    } else if (record->type == PERF_CPU_MAP) {
-        read_cpus(perf, body);
-    } else if (record->type == PERF_THREAD_MAP) {
+    if (record->type == PERF_STAT)
+        return note_counter(perf, body);
+    if (record->type == PERF_CPU_MAP)
+        return read_cpus(perf, body);
+    if (record->type == PERF_THREAD_MAP) {
         uint64_t count = cursor_u64(body);
         const uint8_t *entries = perf_take_array(body, count, THREAD_ENTRY_SIZE);
         perf->stat.threads =
             cursor_at((struct bytes){entries, entries ? (size_t)count * THREAD_ENTRY_SIZE : 0}, 0,
                       perf->big_endian);
-    } else {
-        cursor_u64(body); /* whether it is the last */
-        struct perf_round round = {record->offset, cursor_u64(body) & INT64_MAX};
-        perf->source->failed |= !body->failed && !vector_push(&perf->stat.rounds, round);
+        return true;
     }
+    cursor_u64(body); /* whether it is the last */
+    struct perf_round round = {record->offset, cursor_u64(body) & INT64_MAX};
+    return body->failed || vector_push(&perf->stat.rounds, round);
 }
 
 /* Until 5.17 perf wrote a CPU's place in the map, and not its number. */
@@ -171,23 +172,24 @@ static int64_t cpu_of(const struct perf_stat *stat, int64_t cpu)
 }
 
 /* The map has threads alone, so only one that is by itself is taken for a process. */
-static struct perf_origin origin_of(struct perf *perf, const struct counter *counter, bool is_first)
+static bool find_origin(struct perf *perf, const struct counter *counter, bool is_first,
+                        struct perf_origin *origin)
 {
     struct cursor entry = perf->stat.threads;
-    struct perf_origin origin = {counter->event, PROFIO_UNKNOWN, PROFIO_UNKNOWN,
-                                 cpu_of(&perf->stat, counter->cpu), 0};
+    *origin = (struct perf_origin){counter->event, PROFIO_UNKNOWN, PROFIO_UNKNOWN,
+                                   cpu_of(&perf->stat, counter->cpu), 0};
     perf_take_array(&entry, (uint64_t)counter->thread, THREAD_ENTRY_SIZE);
     uint64_t tid = cursor_u64(&entry);
     const char *name = perf_take_text(&entry, THREAD_ENTRY_SIZE - 8);
     if (entry.failed || tid >= UINT32_MAX)
-        return origin;
-    origin.tid = (int64_t)tid;
-    origin.pid = entry.size == THREAD_ENTRY_SIZE ? origin.tid : PROFIO_UNKNOWN;
+        return true;
+    origin->tid = (int64_t)tid;
+    origin->pid = entry.size == THREAD_ENTRY_SIZE ? origin->tid : PROFIO_UNKNOWN;
     /* A command is listed before its exec, under perf's own name. */
-    if (is_first && *name && strcmp(name, "perf") != 0 && strcmp(name, "perf-exec") != 0 &&
-        !table_find(&perf->names, &origin.tid, sizeof origin.tid))
-        perf_emit_name(perf, &origin, name);
-    return origin;
+    bool is_new_name = is_first && *name && strcmp(name, "perf") != 0 &&
+                       strcmp(name, "perf-exec") != 0 &&
+                       !table_find(&perf->names, &origin->tid, sizeof origin->tid);
+    return !is_new_name || perf_emit_name(perf, origin, name);
 }
 
 static int64_t gain(uint64_t now, uint64_t before)
@@ -216,7 +218,7 @@ static int64_t span_on_own_cores(const struct perf *perf, const struct counter *
     return (int64_t)MIN_OF(part * (double)reading->span_ns, 0x1p62);
 }
 
-void perf_translate_stat(struct perf *perf, const struct perf_record *record)
+bool perf_translate_stat(struct perf *perf, const struct perf_record *record)
 {
     struct cursor body = record->body;
     struct totals now;
@@ -225,18 +227,19 @@ void perf_translate_stat(struct perf *perf, const struct perf_record *record)
     struct counter counter = take_counter(perf, &perf->stat.translated, round, &body, &now);
     /* With -I, perf reads the counters once more after its last round, and never shows that. */
     if (!counter.event || !counter.event->defined || (rounds > 0 && round == rounds))
-        return;
+        return true;
     bool is_first;
     uint64_t key[] = {counter.id, (uintptr_t)counter.event, (uint64_t)counter.cpu,
                       (uint64_t)counter.thread};
-    struct totals *before = source_table_get(perf->source, &perf->stat.totals, key, sizeof key,
-                                             sizeof *before, &is_first);
-    if (!before)
-        return;
+    struct totals *before =
+        table_get(&perf->stat.totals, key, sizeof key, sizeof *before, &is_first);
+    struct perf_origin origin;
+    if (!before || !find_origin(perf, &counter, is_first, &origin))
+        return false;
     struct profio_reading reading =
         reading_of(PROFIO_READING_DELTA, (uint64_t)gain(now.value, before->value));
     reading.duration_ns = gain(now.running, before->running);
-    struct perf_origin origin = origin_of(perf, &counter, is_first);
+
     if (counter.event->is_multiplexed)
         reading.span_ns = gain(now.enabled, before->enabled);
     bool follows_thread = origin.cpu == PROFIO_UNKNOWN || origin.tid != PROFIO_UNKNOWN;
@@ -244,10 +247,11 @@ void perf_translate_stat(struct perf *perf, const struct perf_record *record)
         counter.event->siblings->count > 1)
         reading.span_ns = span_on_own_cores(perf, &counter, round, &reading);
     *before = now;
-    struct profio_record *emitted = perf_emit(perf, PROFIO_RECORD_READING, &origin);
+    struct profio_record *emitted = perf_draft(perf, PROFIO_RECORD_READING, &origin);
     emitted->event = counter.event->defined;
     emitted->time_ns = rounds > 0 ? (int64_t)perf->stat.rounds.items[round].time : PROFIO_UNKNOWN;
     emitted->as.reading = reading;
+    return source_emit(perf->source);
 }
 
 void perf_stat_free(struct perf_stat *stat)

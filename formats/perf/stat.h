@@ -29,10 +29,10 @@ struct perf_stat {
 };
 
 /* For the scan: takes THREAD_MAP, CPU_MAP, STAT and STAT_ROUND. */
-void perf_note_stat(struct perf *perf, struct perf_record *record);
+bool perf_note_stat(struct perf *perf, struct perf_record *record);
 
 /* Emits what a counter gained in a round. */
-void perf_translate_stat(struct perf *perf, const struct perf_record *record);
+bool perf_translate_stat(struct perf *perf, const struct perf_record *record);
 
 void perf_stat_free(struct perf_stat *stat);
 

@@ -45,26 +45,31 @@ static struct merge_stretch find_run(const struct pmclog_log *log, size_t offset
     return run;
 }
 
-static void search_piece(void *context, size_t item)
+static bool search_piece(const struct pmclog_log *log, struct pmclog_piece *piece)
 {
-    struct pmclog_chains *chains = context;
-    const struct pmclog_log *log = chains->log;
-    struct pmclog_piece *piece = &chains->pieces[item];
     piece->runs.count = 0;
     for (size_t offset = piece->start; (offset = pmclog_resume(&log->layout, log->source->bytes,
                                                                offset, piece->end)) < piece->end;) {
         struct merge_stretch run =
             find_run(log, offset, MIN_OF(piece->end, offset + LONGEST_STRETCH));
-        piece->failed |= run.end > offset && !vector_push(&piece->runs, run);
+        if (run.end > offset && !vector_push(&piece->runs, run))
+            return false;
         offset = MAX_OF(run.end, offset + 1);
     }
+    return true;
 }
 
-static void search_ahead(struct pmclog_chains *chains)
+static void work(void *context, size_t item)
+{
+    struct pmclog_chains *chains = context;
+    chains->pieces[item].result = search_piece(chains->log, &chains->pieces[item]);
+}
+
+static bool search_ahead(struct pmclog_chains *chains)
 {
     struct source *source = chains->log->source;
     size_t first = chains->log->identity.first_record, size;
-    chains->end = MAX_OF(chains->end, first);
+
     chains->piece_count = chains->next_piece = chains->next_run = 0;
     do {
         struct pmclog_piece *piece = &chains->pieces[chains->piece_count++];
@@ -73,16 +78,17 @@ static void search_ahead(struct pmclog_chains *chains)
         piece->end = chains->end += MIN_OF(size, source->bytes.size - chains->end);
     } while (size == LARGEST_PIECE && chains->end < source->bytes.size &&
              chains->piece_count < workers_count(source->jobs, MOST_PIECES));
-    workers_run(source->jobs, chains->piece_count, search_piece, chains);
+    workers_run(source->jobs, chains->piece_count, work, chains);
     for (size_t i = 0; i < chains->piece_count; i++)
-        source->failed |= chains->pieces[i].failed;
+        if (!chains->pieces[i].result)
+            return false;
+    return true;
 }
 
 /* The first that does not start below `offset`; NULL if none starts there or in the same piece. */
 static const struct merge_stretch *next_run(struct pmclog_chains *chains, size_t offset)
 {
-    while (offset >= chains->end)
-        search_ahead(chains);
+
     for (; offset >= chains->pieces[chains->next_piece].end; chains->next_piece++)
         chains->next_run = 0;
     const struct pmclog_piece *piece = &chains->pieces[chains->next_piece];
@@ -93,18 +99,23 @@ static const struct merge_stretch *next_run(struct pmclog_chains *chains, size_t
 }
 
 /* Without its start, a log learns its first time from every record. */
-size_t pmclog_take_chains(struct pmclog_chains *chains, size_t offset)
+bool pmclog_take_chains(struct pmclog_chains *chains, size_t *offset)
 {
     struct pmclog_log *log = chains->log;
     struct source *source = log->source;
-    for (const struct merge_stretch *run;
-         log->identity.has_initialize && offset < source->bytes.size &&
-         (run = next_run(chains, offset)) != NULL && run->first.offset == offset;
-         offset = run->end) {
-        source->failed |= !merge_add_run(&log->merge, *run);
-        source_pass(source, &source->input, offset, run->end - offset);
+    while (log->identity.has_initialize && *offset < source->bytes.size) {
+        while (*offset >= chains->end)
+            if (!search_ahead(chains))
+                return false;
+        const struct merge_stretch *run = next_run(chains, *offset);
+        if (!run || run->first.offset != *offset)
+            break;
+        if (!merge_add_run(&log->merge, *run))
+            return false;
+        source_pass(source, &source->input, *offset, run->end - *offset);
+        *offset = run->end;
     }
-    return offset;
+    return true;
 }
 
 void pmclog_chains_free(struct pmclog_chains *chains)

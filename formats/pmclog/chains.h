@@ -14,10 +14,9 @@ enum {
 struct pmclog_piece {
     size_t start, end;
     VECTOR(struct merge_stretch) runs; /* that start in it */
-    bool failed;
+    bool result;                       /* of its search, which is false when memory runs out */
 };
 
-/* Set `log` and zero the rest to start. */
 struct pmclog_chains {
     struct pmclog_log *log;
     struct pmclog_piece pieces[MOST_PIECES];
@@ -25,9 +24,14 @@ struct pmclog_chains {
     size_t end; /* of the last piece */
 };
 
-/* Adds the runs from `offset` on to the log's merge, and returns where they end. Offsets must not
- * fall from call to call. */
-size_t pmclog_take_chains(struct pmclog_chains *chains, size_t offset);
+static inline struct pmclog_chains pmclog_chains_of(struct pmclog_log *log)
+{
+    return (struct pmclog_chains){.log = log, .end = log->identity.first_record};
+}
+
+/* Adds the runs from `offset` on to the log's merge, and moves `offset` to their end. Offsets must
+ * not decrease from call to call. Returns false when memory runs out. */
+bool pmclog_take_chains(struct pmclog_chains *chains, size_t *offset);
 
 void pmclog_chains_free(struct pmclog_chains *chains);
 

@@ -97,8 +97,9 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
 {
     struct pmclog_log *log = &reader->log;
     free_log(log);
-    *log = (struct pmclog_log){.source = source,
-                               .merge = {peek, pass, .context = log, .jobs = source->jobs}};
+    *log = (struct pmclog_log){
+        .source = source,
+        .merge = merge_of((struct merge_callbacks){peek, pass, NULL}, log, source->jobs)};
 
     enum profio_status status = pmclog_identify(source, offset, &log->identity, error);
     if (status != PROFIO_OK)
@@ -106,32 +107,32 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
     log->layout = log->identity.layout;
     pmclog_survey(source->bytes, log->identity.first_record, source->settings.address_bytes,
                   &log->layout);
-    if (log->layout.major > NEWEST_MAJOR)
-        warnings_add(&source->warnings, "newer-version", NOTICE, NULL,
-                     "%s: pmclog version %u is newer than any that profio knows; read as %d",
-                     source->name, log->layout.major, NEWEST_MAJOR);
+    bool ok = log->layout.major <= NEWEST_MAJOR ||
+              source_warn(source, "newer-version",
+                          "pmclog version %u is newer than any that profio knows; read as %d",
+                          log->layout.major, NEWEST_MAJOR);
     read_first_record(log);
-    pmclog_warn_of_addresses(log);
+
     /* In any other log, the time or the soundness of a sample depends on those before it. */
-    log->merge.outline = pmclog_is_sorted(log) ? outline_at : NULL;
-    pmclog_translate_start(log, &reader->batch);
+    log->merge.format.outline = pmclog_is_sorted(log) ? outline_at : NULL;
+    if (!ok || !pmclog_warn_of_addresses(log) || !pmclog_translate_start(log, &reader->batch))
+        return fail_memory(error);
     status = pmclog_scan(log, error);
     source->capture_start = offset;
     source->capture_end = log->end;
     return status;
 }
 
-static void warn_of_late_records(struct pmclog_log *log)
+static bool warn_of_late_records(struct pmclog_log *log)
 {
-    if (log->late_records == 0)
-        return;
-    warnings_add(&log->source->warnings, "uncertain-order", NOTICE, NULL,
-                 "%s: %" PRIu64
-                 " record%s may be older than an exec or a mapping that the file has first, so "
-                 "some samples may be misnamed; the log has no clock rate to order it by. If the "
-                 "CPUs share a counter, give --set clock_hz=N",
-                 log->source->name, log->late_records, plural(log->late_records));
-    log->late_records = 0;
+    return log->late_records == 0 ||
+           source_warn(
+               log->source, "uncertain-order",
+               "%" PRIu64
+               " record%s may be older than an exec or a mapping that the file has first, so "
+               "some samples may be misnamed; the log has no clock rate to order it by. If the "
+               "CPUs share a counter, give --set clock_hz=N",
+               log->late_records, plural(log->late_records));
 }
 
 static enum profio_status step(void *state, struct profio_error *error)
@@ -140,15 +141,16 @@ static enum profio_status step(void *state, struct profio_error *error)
     struct pmclog_log *log = &reader->log;
     size_t offset;
     enum profio_status status =
-        merge_next(&log->merge, log->source->order, &offset, &log->source->repeats);
+        merge_next(&log->merge, log->source->order, &offset, &log->source->repeats, error);
     if (status == PROFIO_OK) {
         status = pmclog_translate(log, offset, &reader->batch, error);
         merge_step_over(&log->merge, reader->batch.entry.header.length);
         return status;
     }
     if (status != PROFIO_END)
+        return status;
+    if (!warn_of_late_records(log))
         return fail_memory(error);
-    warn_of_late_records(log);
     return log->end < log->source->bytes.size ? start_log(reader, log->source, log->end, error)
                                               : PROFIO_END;
 }

@@ -77,12 +77,12 @@ void pmclog_read_sample(const struct pmclog_log *log, const struct pmclog_entry 
 }
 
 /* The kernels that state an arm64 cpuid are all newer than the repair. */
-void pmclog_warn_of_addresses(const struct pmclog_log *log)
+bool pmclog_warn_of_addresses(const struct pmclog_log *log)
 {
-    if (log->is_arm64 && log->identity.has_initialize && log->version < VERSION_9_4 &&
-        !log->cpuid[0])
-        warnings_add(&log->source->warnings, "doubtful-event", NOTICE, NULL,
-                     "%s: on arm64, FreeBSD 12.2 and older log the link register in place of the "
-                     "sampled address, so the samples of a leaf function go to its caller",
-                     log->source->name);
+    bool is_affected = log->is_arm64 && log->identity.has_initialize &&
+                       log->version < VERSION_9_4 && !log->cpuid[0];
+    return !is_affected ||
+           source_warn(log->source, "doubtful-event",
+                       "on arm64, FreeBSD 12.2 and older log the link register in place of the "
+                       "sampled address, so the samples of a leaf function go to its caller");
 }

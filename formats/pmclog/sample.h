@@ -10,7 +10,8 @@ void pmclog_read_sample(const struct pmclog_log *log, const struct pmclog_entry 
                         const struct pmclog_counter *counter, uint64_t *pcs,
                         struct detail_list *details, struct profio_sample *sample);
 
-/* Warns if the kernel that wrote the log may have recorded wrong addresses. */
-void pmclog_warn_of_addresses(const struct pmclog_log *log);
+/* Warns if the kernel that wrote the log may have recorded wrong addresses. Returns false when
+ * memory runs out. */
+bool pmclog_warn_of_addresses(const struct pmclog_log *log);
 
 #endif

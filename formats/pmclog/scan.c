@@ -12,26 +12,28 @@ struct scan {
     size_t unknown_records, first_unknown;
 };
 
-/* Skips what stands at `offset` in place of a record, and returns where reading resumes. */
-static size_t skip_damage(struct scan *scan, size_t offset)
+/* Skips what stands at `offset` in place of a record, up to where reading can resume. Returns false
+ * when memory runs out. */
+static bool skip_damage(struct scan *scan, size_t *position)
 {
+    size_t offset = *position;
     const struct pmclog_layout *layout = &scan->log->layout;
-    size_t resume = pmclog_resume(layout, scan->bytes, offset + 1, scan->bytes.size);
+    size_t resume = *position = pmclog_resume(layout, scan->bytes, offset + 1, scan->bytes.size);
     size_t size = resume - offset;
     struct pmclog_header header;
     bool has_header = pmclog_read_header(layout, scan->bytes, offset, &header);
     bool ends_log = resume == scan->bytes.size || pmclog_starts_log(scan->bytes, resume);
     struct source *source = scan->log->source;
     if (ends_log && has_header && header.length > size)
-        source_warn_of_damage(source, "truncated", offset, size,
-                              "the log is cut inside a record of %zu bytes", header.length);
-    else if (ends_log && size < 4)
-        source_warn_of_damage(source, "truncated", offset, size,
-                              "the log is cut inside a record's header");
-    else
-        source_warn_of_damage(source, "damaged", offset, size, "%s",
-                              has_header ? "damaged record" : "damaged data in place of a record");
-    return resume;
+        return source_warn_of_damage(source, "truncated", offset, size,
+                                     "the log is cut inside a record of %zu bytes", header.length);
+    if (ends_log && size < 4)
+        return source_warn_of_damage(source, "truncated", offset, size,
+                                     "the log is cut inside a record's header");
+
+    return source_warn_of_damage(source, "damaged", offset, size, "%s",
+                                 has_header ? "damaged record"
+                                            : "damaged data in place of a record");
 }
 
 static bool is_sample(enum pmclog_type type)
@@ -130,14 +132,13 @@ static bool note_record(struct scan *scan, size_t offset, const struct pmclog_en
            merge_add_change(&log->merge, offset, time, process_changed_by(entry));
 }
 
-static void warn_of_unknown(const struct scan *scan)
+static bool warn_of_unknown(const struct scan *scan)
 {
     struct source *source = scan->log->source;
-    if (scan->unknown_records > 0)
-        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
-                     "%s: offset %zu: skipped %zu record%s of unknown type, the first one here",
-                     source->name, scan->first_unknown, scan->unknown_records,
-                     plural(scan->unknown_records));
+    return scan->unknown_records == 0 ||
+           source_warn(source, "unknown-records",
+                       "offset %zu: skipped %zu record%s of unknown type, the first one here",
+                       scan->first_unknown, scan->unknown_records, plural(scan->unknown_records));
 }
 
 /* In the middle of a file, what only resembles an INITIALIZE, or is one but cut, is damage. */
@@ -165,17 +166,17 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
     struct scan scan = {.log = log, .bytes = log->source->bytes};
     size_t offset = log->identity.first_record;
     size_t start = log->identity.preamble_end;
+    bool ok = true;
     if (!log->identity.has_initialize)
-        source_warn_of_damage(
+        ok = source_warn_of_damage(
             log->source, "damaged", start, offset - start,
             "the start of the log is lost, with the version and perhaps events and mappings");
     else if (offset > start)
-        source_warn_of_damage(log->source, "damaged", start, offset - start,
-                              "other data ahead of the log");
+        ok = source_warn_of_damage(log->source, "damaged", start, offset - start,
+                                   "other data ahead of the log");
 
-    struct pmclog_chains chains = {.log = log};
-    while ((offset = pmclog_take_chains(&chains, offset)) < scan.bytes.size &&
-           !log->source->failed) {
+    struct pmclog_chains chains = pmclog_chains_of(log);
+    while (ok && (ok = pmclog_take_chains(&chains, &offset)) && offset < scan.bytes.size) {
         struct pmclog_entry entry;
         bool decoded = pmclog_decode(&log->layout, scan.bytes, offset, &entry);
         bool is_first = offset == log->identity.first_record;
@@ -183,18 +184,17 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
             break;
         if (!decoded || (entry.header.type == PMCLOG_INITIALIZE && !is_first) ||
             !is_intact(&scan, offset, &entry)) {
-            offset = skip_damage(&scan, offset);
+            ok = skip_damage(&scan, &offset);
             continue;
         }
-        log->source->failed |= !note_record(&scan, offset, &entry);
+        ok = note_record(&scan, offset, &entry);
         source_pass(log->source, &log->source->input, offset, entry.header.length);
         offset += entry.header.length;
     }
     pmclog_chains_free(&chains);
-    if (log->source->failed)
+    if (!ok || !warn_of_unknown(&scan))
         return fail_memory(error);
     log->end = offset;
-    warn_of_unknown(&scan);
     merge_start(&log->merge);
     return PROFIO_OK;
 }

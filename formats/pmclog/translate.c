@@ -20,16 +20,18 @@ struct step {
     int64_t time_ns;
 };
 
-static struct profio_record *emit(const struct step *step, enum profio_record_kind kind)
+/* Most pmclog records give exactly one record. A function named draft_... fills that in and leaves
+ * it to its caller to emit. */
+static struct profio_record *draft(const struct step *step, enum profio_record_kind kind)
 {
-    struct profio_record *record = source_emit(step->log->source, kind);
+    struct profio_record *record = source_draft(step->log->source, kind);
     record->time_ns = step->time_ns;
     return record;
 }
 
-static struct profio_record *emit_marker(const struct step *step, const char *name)
+static struct profio_record *draft_marker(const struct step *step, const char *name)
 {
-    struct profio_record *record = emit(step, PROFIO_RECORD_MARKER);
+    struct profio_record *record = draft(step, PROFIO_RECORD_MARKER);
     record->as.name = name;
     record->details = details_of(&step->batch->details);
     return record;
@@ -116,29 +118,32 @@ static const char *kernel_build_id(const struct pmclog_log *log)
 
 /* Stands in for a lost mapping of the kernel, so that its build id still counts. The address need
  * only lie below the kernel, except on PowerPC, where it would have to be exact. */
-static void map_unlisted_kernel(const struct step *step, uint64_t pc)
+static bool map_unlisted_kernel(const struct step *step, uint64_t pc)
 {
     struct pmclog_log *log = step->log;
     const char *build_id = kernel_build_id(log);
     log->kernel_assumed = true;
-    if (build_id && !log->source->is_verbatim && text_compare(log->architecture, "powerpc") != 0)
-        emit(step, PROFIO_RECORD_MAP)->as.map = (struct profio_map){.path = "kernel",
-                                                                    .anchor = PROFIO_ANCHOR_KERNEL,
-                                                                    .address = pc >> 31 << 31,
-                                                                    .kernel = true,
-                                                                    .build_id = build_id};
+    if (!build_id || log->source->is_verbatim || text_compare(log->architecture, "powerpc") == 0)
+        return true;
+    draft(step, PROFIO_RECORD_MAP)->as.map = (struct profio_map){.path = "kernel",
+                                                                 .anchor = PROFIO_ANCHOR_KERNEL,
+                                                                 .address = pc >> 31 << 31,
+                                                                 .kernel = true,
+                                                                 .build_id = build_id};
+    return source_emit(log->source);
 }
 
-static void translate_sample(const struct step *step, const struct pmclog_counter *counter)
+static bool translate_sample(const struct step *step, const struct pmclog_counter *counter)
 {
     const struct pmclog_entry *entry = step->entry;
     struct pmclog_batch *batch = step->batch;
     struct profio_sample sample;
     pmclog_read_sample(step->log, entry, counter, batch->pcs, &batch->details, &sample);
-    if (sample.kernel && sample.depth > 0 && !step->log->kernel_seen && !step->log->kernel_assumed)
-        map_unlisted_kernel(step, sample.pcs[0]);
+    if (sample.kernel && sample.depth > 0 && !step->log->kernel_seen &&
+        !step->log->kernel_assumed && !map_unlisted_kernel(step, sample.pcs[0]))
+        return false;
 
-    struct profio_record *record = emit(step, PROFIO_RECORD_SAMPLE);
+    struct profio_record *record = draft(step, PROFIO_RECORD_SAMPLE);
     record->as.sample = sample;
     record->event = counter->event;
     record->pid = entry->pid;
@@ -151,12 +156,13 @@ static void translate_sample(const struct step *step, const struct pmclog_counte
     }
     add_pmcid(step, record);
     step->log->late_records += !sample.kernel && trails_exec(step, entry->pid);
+    return source_emit(step->log->source);
 }
 
-static void translate_count(const struct step *step, const struct pmclog_counter *counter)
+static void draft_count(const struct step *step, const struct pmclog_counter *counter)
 {
     bool is_delta = step->entry->header.type == PMCLOG_PROCCSW;
-    struct profio_record *record = emit(step, PROFIO_RECORD_READING);
+    struct profio_record *record = draft(step, PROFIO_RECORD_READING);
     record->event = counter->event;
     record->pid = step->entry->pid;
     add_pmcid(step, record);
@@ -166,9 +172,9 @@ static void translate_count(const struct step *step, const struct pmclog_counter
 }
 
 /* `counter` is NULL for the short form, which says neither what nor how much was lost. */
-static void translate_drop(const struct step *step, const struct pmclog_counter *counter)
+static void draft_drop(const struct step *step, const struct pmclog_counter *counter)
 {
-    struct profio_record *record = emit(step, PROFIO_RECORD_LOST);
+    struct profio_record *record = draft(step, PROFIO_RECORD_LOST);
     record->as.lost = PROFIO_UNKNOWN;
     if (counter) {
         details_add_hex(&step->batch->details, "reasons", step->entry->flags);
@@ -179,7 +185,7 @@ static void translate_drop(const struct step *step, const struct pmclog_counter 
     }
 }
 
-static void translate_allocation(const struct step *step, const struct pmclog_counter *counter)
+static void draft_allocation(const struct step *step, const struct pmclog_counter *counter)
 {
     const struct pmclog_entry *entry = step->entry;
     details_add_hex(&step->batch->details, "pmcid", entry->pmcid);
@@ -188,7 +194,7 @@ static void translate_allocation(const struct step *step, const struct pmclog_co
         details_add_count(&step->batch->details, "rate", entry->value);
     if (entry->header.type == PMCLOG_PMCALLOCATEDYN)
         details_add_text(&step->batch->details, "record", "allocatedyn");
-    struct profio_record *record = emit_marker(step, "allocate");
+    struct profio_record *record = draft_marker(step, "allocate");
     record->event = counter->event;
     record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
 }
@@ -203,43 +209,52 @@ static enum profio_status translate_counted(const struct step *step, struct prof
         step->log, step->entry, &counter, &defined, error);
     if (status != PROFIO_OK)
         return status;
-    if (defined)
-        emit(step, PROFIO_RECORD_EVENT)->event = counter->event;
+    if (defined) {
+        draft(step, PROFIO_RECORD_EVENT)->event = counter->event;
+        if (!source_emit(step->log->source))
+            return fail_memory(error);
+    }
 
     if (allocates)
-        translate_allocation(step, counter);
+        draft_allocation(step, counter);
     else if (type == PMCLOG_PROCCSW || type == PMCLOG_PROCEXIT)
-        translate_count(step, counter);
+        draft_count(step, counter);
     else if (type == PMCLOG_DROPNOTIFY)
-        translate_drop(step, counter);
+        draft_drop(step, counter);
     else
-        translate_sample(step, counter);
-    return PROFIO_OK;
+        return fail_memory_unless(translate_sample(step, counter), error);
+    return fail_memory_unless(source_emit(step->log->source), error);
 }
 
-static struct profio_record *emit_name(const struct step *step, const char *name)
+static struct profio_record *draft_name(const struct step *step, const char *name)
 {
-    struct profio_record *record = emit(step, PROFIO_RECORD_NAME);
+    struct profio_record *record = draft(step, PROFIO_RECORD_NAME);
     record->pid = step->entry->pid;
     record->as.name = name;
     return record;
 }
 
-static void translate_attachment(const struct step *step)
+static bool translate_attachment(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
+    struct source *source = step->log->source;
     details_add_hex(&step->batch->details, "pmcid", entry->pmcid);
     details_add_text(&step->batch->details, "path", entry->path);
-    emit_marker(step, entry->path ? "attach" : "detach")->pid = entry->pid;
+    draft_marker(step, entry->path ? "attach" : "detach")->pid = entry->pid;
     if (!entry->path)
-        return;
-    emit_name(step, text_base_name(entry->path));
+        return source_emit(source);
+    if (!source_emit(source))
+        return false;
+    draft_name(step, text_base_name(entry->path));
     /* Version 1 has no mapping records, so this is all there is on a running program. */
     if (step->log->layout.major == 1) {
-        struct profio_record *record = emit(step, PROFIO_RECORD_MAP);
+        if (!source_emit(source))
+            return false;
+        struct profio_record *record = draft(step, PROFIO_RECORD_MAP);
         record->pid = entry->pid;
         record->as.map = (struct profio_map){.path = entry->path, .anchor = PROFIO_ANCHOR_NONE};
     }
+    return source_emit(source);
 }
 
 /* FreeBSD links programs below this and loads the run-time linker above it. */
@@ -249,11 +264,11 @@ static uint64_t lowest_linker_address(const struct pmclog_log *log)
     return is_mips64 ? 0x140000000 : 0x20000000;
 }
 
-static void translate_exec(const struct step *step)
+static void draft_exec(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     struct pmclog_log *log = step->log;
-    struct profio_record *record = emit(step, PROFIO_RECORD_EXEC);
+    struct profio_record *record = draft(step, PROFIO_RECORD_EXEC);
     struct profio_exec *exec = &record->as.exec;
     record->pid = entry->pid;
     if (!entry->short_form)
@@ -274,17 +289,17 @@ static void translate_exec(const struct step *step)
     }
 }
 
-static void translate_fork(const struct step *step)
+static void draft_fork(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     /* Applied now, it would give the child its parent's program in place of its own. */
     if (trails_exec(step, entry->child)) {
         details_add_count(&step->batch->details, "parent", (uint32_t)entry->pid);
-        emit_marker(step, "late-fork")->pid = entry->child;
+        draft_marker(step, "late-fork")->pid = entry->child;
         return;
     }
     step->log->late_records += trails_exec(step, entry->pid);
-    struct profio_record *record = emit(step, PROFIO_RECORD_FORK);
+    struct profio_record *record = draft(step, PROFIO_RECORD_FORK);
     record->pid = entry->child;
     record->as.parent = entry->pid;
 }
@@ -295,25 +310,25 @@ static struct profio_record *set_mapping_pid(struct profio_record *record, int32
     return record;
 }
 
-static void translate_unmap(const struct step *step)
+static void draft_unmap(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     if (trails_mapping(step)) {
         step->log->late_records++;
         details_add_hex(&step->batch->details, "start", entry->start);
         details_add_hex(&step->batch->details, "end", entry->end);
-        set_mapping_pid(emit_marker(step, "late-unmap"), entry->pid);
+        set_mapping_pid(draft_marker(step, "late-unmap"), entry->pid);
         return;
     }
-    struct profio_record *record = set_mapping_pid(emit(step, PROFIO_RECORD_UNMAP), entry->pid);
+    struct profio_record *record = set_mapping_pid(draft(step, PROFIO_RECORD_UNMAP), entry->pid);
     record->as.unmap =
         (struct profio_unmap){entry->start, entry->end, entry->pid == PMCLOG_KERNEL_PID};
 }
 
-static void translate_map(const struct step *step)
+static void draft_map(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
-    struct profio_record *record = set_mapping_pid(emit(step, PROFIO_RECORD_MAP), entry->pid);
+    struct profio_record *record = set_mapping_pid(draft(step, PROFIO_RECORD_MAP), entry->pid);
     bool kernel = entry->pid == PMCLOG_KERNEL_PID;
     /* The kernel is listed first, and again for each further counter; the rest are modules. */
     struct pmclog_log *log = step->log;
@@ -335,9 +350,9 @@ static void translate_map(const struct step *step)
                             .build_id = kernel && is_kernel ? kernel_build_id(log) : NULL};
 }
 
-static void translate_name(const struct step *step)
+static void draft_task_name(const struct step *step)
 {
-    struct profio_record *record = emit_name(step, step->entry->name);
+    struct profio_record *record = draft_name(step, step->entry->name);
     if (step->entry->header.type == PMCLOG_THR_CREATE)
         record->tid = step->entry->tid;
     details_add_hex(&step->batch->details, "flags", step->entry->flags);
@@ -358,54 +373,53 @@ static enum profio_status translate_entry(const struct step *step, struct profio
     case PMCLOG_DROPNOTIFY:
         if (!entry->short_form)
             return translate_counted(step, error);
-        translate_drop(step, NULL);
+        draft_drop(step, NULL);
         break;
     case PMCLOG_PROCEXEC:
-        translate_exec(step);
+        draft_exec(step);
         break;
     case PMCLOG_PMCATTACH:
     case PMCLOG_PMCDETACH:
-        translate_attachment(step);
-        break;
+        return fail_memory_unless(translate_attachment(step), error);
     case PMCLOG_PROCFORK:
-        translate_fork(step);
+        draft_fork(step);
         break;
     case PMCLOG_SYSEXIT:
-        emit(step, PROFIO_RECORD_EXIT)->pid = entry->pid;
+        draft(step, PROFIO_RECORD_EXIT)->pid = entry->pid;
         break;
     case PMCLOG_THR_EXIT:
-        emit(step, PROFIO_RECORD_EXIT)->tid = entry->tid;
+        draft(step, PROFIO_RECORD_EXIT)->tid = entry->tid;
         break;
     case PMCLOG_MAP_IN:
-        translate_map(step);
+        draft_map(step);
         break;
     case PMCLOG_MAP_OUT:
-        translate_unmap(step);
+        draft_unmap(step);
         break;
     case PMCLOG_MAPPINGCHANGE:
         if (entry->flags == PMCLOG_MAPPING_INSERTED)
-            translate_map(step);
+            draft_map(step);
         else
-            translate_unmap(step);
+            draft_unmap(step);
         break;
     case PMCLOG_THR_CREATE:
     case PMCLOG_PROC_CREATE:
-        translate_name(step);
+        draft_task_name(step);
         break;
     case PMCLOG_USERDATA:
         details_add_count(&step->batch->details, "value", entry->value);
-        emit_marker(step, "userdata");
+        draft_marker(step, "userdata");
         break;
     case PMCLOG_CLOSELOG: /* other CPUs' buffers still follow */
-        emit_marker(step, "closelog");
+        draft_marker(step, "closelog");
         break;
     default:
         details_add_count(&step->batch->details, "record_type", entry->header.type_number);
         details_add_count(&step->batch->details, "length", entry->header.length);
-        emit_marker(step, "unknown");
+        draft_marker(step, "unknown");
         break;
     }
-    return PROFIO_OK;
+    return fail_memory_unless(source_emit(step->log->source), error);
 }
 
 enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
@@ -422,7 +436,7 @@ enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
     return translate_entry(&step, error);
 }
 
-void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch)
+bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch)
 {
     const struct pmclog_preamble *preamble = &log->identity.preamble;
     struct detail_list *details = &batch->details;
@@ -450,5 +464,8 @@ void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *b
         .timed = log->layout.family == FAMILY_A || log->clock_hz != 0,
         .address_bytes = log->layout.address_bytes,
     };
-    source_start_capture(log->source, &capture, details)->start_time = log->start_time;
+    struct profio_capture *started = source_start_capture(log->source, &capture, details);
+    if (started)
+        started->start_time = log->start_time;
+    return started != NULL;
 }

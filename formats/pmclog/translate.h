@@ -12,8 +12,9 @@ struct pmclog_batch {
     uint64_t pcs[PMCLOG_LONGEST_RECORD / 4];
 };
 
-/* Each emits records, and replaces the batch's contents. */
-void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch);
+/* Each emits records, and replaces the batch's contents. The first returns false when memory runs
+ * out. */
+bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch);
 enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
                                     struct pmclog_batch *batch, struct profio_error *error);
 

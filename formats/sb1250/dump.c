@@ -152,24 +152,28 @@ static void add_current_turn(struct sb1250_run *run, const struct header *header
     }
 }
 
-static enum run_state find_state(const struct sb1250_run *run, const struct header *header)
+/* Returns false when memory runs out. */
+static bool find_state(struct sb1250_run *run, const struct header *header)
 {
-    if (header->current != NO_BUFFER)
-        return STATE_RUNNING;
-    if (run->source->settings.own[SB1250_SET_STATE].text)
-        return (enum run_state)run->source->settings.own[SB1250_SET_STATE].number;
+    struct setting_value given = run->source->settings.own[SB1250_SET_STATE];
     uint64_t cycles = run->counters[header->slot][0].total;
-    if (header->next <= header->layout->buffer_size - header->layout->slack)
-        return STATE_STOPPED;
-    if (header->slots == 1)
-        return cycles > 0 ? STATE_STOPPED : STATE_RUNNING;
-    /* Until it is stopped, a slot has only whole turns. */
-    bool is_stopped = cycles % SAMPLES_IN_A_TURN != 0;
-    warnings_add(&run->source->warnings, "assumed-setting", NOTICE, NULL,
-                 "%s: the dump does not show whether profiling had been stopped, which changes the "
-                 "totals by one turn; assumed --set state=%s",
-                 run->source->name, is_stopped ? "stopped" : "running");
-    return is_stopped ? STATE_STOPPED : STATE_RUNNING;
+    if (header->current != NO_BUFFER) {
+        run->state = STATE_RUNNING;
+    } else if (given.text) {
+        run->state = (enum run_state)given.number;
+    } else if (header->next <= header->layout->buffer_size - header->layout->slack) {
+        run->state = STATE_STOPPED;
+    } else if (header->slots == 1) {
+        run->state = cycles > 0 ? STATE_STOPPED : STATE_RUNNING;
+    } else {
+        /* Until it is stopped, a slot has only whole turns. */
+        run->state = cycles % SAMPLES_IN_A_TURN != 0 ? STATE_STOPPED : STATE_RUNNING;
+        return source_warn(run->source, "assumed-setting",
+                           "the dump does not show whether profiling had been stopped, which "
+                           "changes the totals by one turn; assumed --set state=%s",
+                           run->state == STATE_STOPPED ? "stopped" : "running");
+    }
+    return true;
 }
 
 static bool add_buffer(struct sb1250_run *run, const struct header *header, unsigned index)
@@ -202,16 +206,16 @@ enum profio_status sb1250_open_dump(struct sb1250_run *run, struct profio_error 
     run->system = header.layout->system;
     run->has_processes = header.layout == linux_layout;
     read_slots(run, &header);
-    run->state = find_state(run, &header);
+    bool ok = find_state(run, &header);
     add_current_turn(run, &header);
 
     size_t size = source->bytes.size, block_size = header.layout->block_size;
     if (size != block_size)
-        source_warn_of_damage(source, size < block_size ? "truncated" : "damaged",
-                              MIN_OF(size, block_size), size - MIN_OF(size, block_size),
-                              "the file has %zu bytes, and the driver's block %zu", size,
-                              block_size);
-    return add_buffer(run, &header, header.older) && add_buffer(run, &header, !header.older)
+        ok &= source_warn_of_damage(source, size < block_size ? "truncated" : "damaged",
+                                    MIN_OF(size, block_size), size - MIN_OF(size, block_size),
+                                    "the file has %zu bytes, and the driver's block %zu", size,
+                                    block_size);
+    return ok && add_buffer(run, &header, header.older) && add_buffer(run, &header, !header.older)
                ? PROFIO_OK
                : fail_memory(error);
 }

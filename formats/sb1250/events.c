@@ -106,7 +106,7 @@ static uint64_t add_counts(uint64_t sum, uint64_t count)
     return sum + MIN_OF(count, INT64_MAX - sum);
 }
 
-static void warn_of_limits(struct sb1250_run *run, const struct group *group)
+static bool warn_of_limits(struct sb1250_run *run, const struct group *group)
 {
     struct source *source = run->source;
     const struct sb1250_counter *counter = group->first;
@@ -114,16 +114,18 @@ static void warn_of_limits(struct sb1250_run *run, const struct group *group)
     for (unsigned slot = 0; slot < SB1250_SLOTS; slot++)
         if (group->members[slot])
             shortest = MIN_OF(shortest, group->members[slot]->period);
-    if (counter->uses_pointer)
-        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
-                     "%s: the samples of %s hold the address in CP0 register 22, which need not be "
-                     "that of the instruction",
-                     source->name, counter->event->name);
+    bool ok =
+        !counter->uses_pointer ||
+        source_warn(source, "doubtful-event",
+                    "the samples of %s hold the address in CP0 register 22, which need not be "
+                    "that of the instruction",
+                    counter->event->name);
     if (shortens_periods(run) && shortest < JITTER)
-        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
-                     "%s: the weights of %s cannot be trusted: the driver shortens each period by "
-                     "up to 4095, and this one is %" PRIu64,
-                     source->name, counter->event->name, shortest);
+        ok &= source_warn(source, "doubtful-event",
+                          "the weights of %s cannot be trusted: the driver shortens each period by "
+                          "up to 4095, and this one is %" PRIu64,
+                          counter->event->name, shortest);
+    return ok;
 }
 
 static enum profio_status define_group(struct sb1250_run *run, const struct group *group,
@@ -171,10 +173,10 @@ static enum profio_status define_group(struct sb1250_run *run, const struct grou
         if (group->members[slot])
             group->members[slot]->event = event;
     weigh(run, group);
-    warn_of_limits(run, group);
-    if (dropped > 0)
-        source_emit_lost(run->source, event, (int64_t)dropped);
-    return PROFIO_OK;
+    return fail_memory_unless(
+        warn_of_limits(run, group) &&
+            (dropped == 0 || source_emit_lost(run->source, event, (int64_t)dropped)),
+        error);
 }
 
 /* For samples of a counter that no slot table describes. */
@@ -184,20 +186,22 @@ static enum profio_status define_unknown(struct sb1250_run *run, unsigned slot, 
     struct sb1250_counter *counter = &run->counters[slot][index];
     char label[32];
     snprintf(label, sizeof label, "slot%u.counter%u", slot, index);
-    if (run->has_slots)
-        warnings_add(&run->source->warnings, "damaged", SEVERE, NULL,
-                     "%s: there are samples of %s, which the slot table does not use; %s",
-                     run->source->name, label,
-                     run->source->settings.own[SB1250_SET_REQUEST].text && run->form == FORM_STREAM
-                         ? "the request must be that of another run"
-                         : "the capture is damaged");
+    if (run->has_slots &&
+        !warnings_add(&run->source->warnings, "damaged", SEVERE, NULL,
+                      "%s: there are samples of %s, which the slot table does not use; %s",
+                      run->source->name, label,
+                      run->source->settings.own[SB1250_SET_REQUEST].text && run->form == FORM_STREAM
+                          ? "the request must be that of another run"
+                          : "the capture is damaged"))
+        return fail_memory(error);
     struct profio_event draft = {
         .name = label, .unit = "samples", .sampled = true, .counts_lost = run->has_drops};
     counter->weight = 1;
     enum profio_status status =
         source_emit_event(run->source, &draft, NULL, &counter->event, error);
-    if (status == PROFIO_OK && counter->dropped > 0)
-        source_emit_lost(run->source, counter->event, (int64_t)add_counts(0, counter->dropped));
+    if (status == PROFIO_OK && counter->dropped > 0 &&
+        !source_emit_lost(run->source, counter->event, (int64_t)add_counts(0, counter->dropped)))
+        return fail_memory(error);
     return status;
 }
 
@@ -214,26 +218,27 @@ uint64_t sb1250_count_drained(const struct sb1250_run *run)
     return absent;
 }
 
-static void warn_of_gaps(struct sb1250_run *run)
+static bool warn_of_gaps(struct sb1250_run *run)
 {
     struct source *source = run->source;
+    bool ok = true;
     if (!run->has_slots)
-        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
-                     "%s: a stream does not say what its counters counted, or how often, so each "
-                     "sample weighs 1; give the bytes that were sent with --set request=FILE",
-                     source->name);
+        ok &= source_warn(source, "unnamed-event",
+                          "a stream does not say what its counters counted, or how often, so each "
+                          "sample weighs 1; give the bytes that were sent with --set request=FILE");
     if (run->has_slots && !shortens_periods(run) && text_compare(run->system, "linux") != 0)
-        warnings_add(
-            &source->warnings, "doubtful-event", NOTICE, NULL,
-            "%s: the weights assume whole periods. If the driver of %s shortens them as that "
+        ok &= source_warn(
+            source, "doubtful-event",
+            "the weights assume whole periods. If the driver of %s shortens them as that "
             "of VxWorks does, each is about 2048 too high",
-            source->name, run->system ? run->system : "this unknown system");
+            run->system ? run->system : "this unknown system");
     uint64_t absent = run->form == FORM_DUMP ? sb1250_count_drained(run) : 0;
     if (absent > 0)
-        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
-                     "%s: the driver took %" PRIu64 " further samples that are not in the dump; "
-                     "a buffer's samples leave it when they are drained",
-                     source->name, absent);
+        ok &= source_warn(source, "partial-capture",
+                          "the driver took %" PRIu64 " further samples that are not in the dump; "
+                          "a buffer's samples leave it when they are drained",
+                          absent);
+    return ok;
 }
 
 enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_error *error)
@@ -251,6 +256,5 @@ enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_er
             }
         }
     }
-    warn_of_gaps(run);
-    return status;
+    return status == PROFIO_OK ? fail_memory_unless(warn_of_gaps(run), error) : status;
 }

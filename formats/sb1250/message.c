@@ -89,16 +89,18 @@ static bool starts_afresh(const struct sb1250_run *run, const struct sb1250_stre
 }
 
 /* A torn buffer of a dump is stale from there on, while a stream holds only what was sent. */
-static size_t skip_damage(const struct sb1250_run *run, const struct sb1250_stretch *stretch,
-                          size_t offset, const char *fault)
+static bool skip_damage(const struct sb1250_run *run, const struct sb1250_stretch *stretch,
+                        size_t *position, const char *fault)
 {
+    size_t offset = *position;
     bool is_cut = stretch->is_cut && fault == too_long;
     size_t next = run->form == FORM_DUMP || is_cut ? stretch->end : offset + 1;
     while (next < stretch->end && !starts_afresh(run, stretch, next))
         next++;
-    source_warn_of_damage(run->source, is_cut ? "truncated" : "damaged", offset, next - offset,
-                          "%s", is_cut ? "the file is cut inside a message" : fault);
-    return next;
+    *position = next;
+    return source_warn_of_damage(run->source, is_cut ? "truncated" : "damaged", offset,
+                                 next - offset, "%s",
+                                 is_cut ? "the file is cut inside a message" : fault);
 }
 
 static void take_in(struct survey *survey, struct sb1250_message *message, size_t offset)
@@ -135,9 +137,9 @@ static bool survey_stretch(struct survey *survey, struct sb1250_stretch stretch)
             fault = "samples come with no CONTEXT message to say whose they are";
         if (fault) {
             part.end = offset;
-            if (!vector_push(&survey->sound, part))
+            if (!vector_push(&survey->sound, part) || !skip_damage(run, &stretch, &offset, fault))
                 return false;
-            offset = part.start = skip_damage(run, &stretch, offset, fault);
+            part.start = offset;
             survey->has_context = false;
             continue;
         }
@@ -151,9 +153,10 @@ static bool survey_stretch(struct survey *survey, struct sb1250_stretch stretch)
         if (message.is_cut || message.type == SB1250_STOPPED)
             break;
     }
-    if (offset < stretch.end && run->state == STATE_STOPPED && run->form == FORM_STREAM)
-        source_warn_of_damage(run->source, "damaged", offset, stretch.end - offset,
-                              "there are stray bytes behind the STOPPED message");
+    if (offset < stretch.end && run->state == STATE_STOPPED && run->form == FORM_STREAM &&
+        !source_warn_of_damage(run->source, "damaged", offset, stretch.end - offset,
+                               "there are stray bytes behind the STOPPED message"))
+        return false;
     part.end = offset;
     return vector_push(&survey->sound, part);
 }
@@ -172,10 +175,10 @@ bool sb1250_survey(struct sb1250_run *run)
     for (size_t i = 0; i < run->promised_images.count; i++) {
         if (run->promised_images.items[i] == 0)
             continue;
-        source_warn_of_damage(run->source, "damaged", run->promised_images.items[i], 0,
-                              "the newpid table lists a program here that the messages do not "
-                              "hold, so some samples may lack a name or have the wrong one");
-        break;
+        return ok && source_warn_of_damage(
+                         run->source, "damaged", run->promised_images.items[i], 0,
+                         "the newpid table lists a program here that the messages do not "
+                         "hold, so some samples may lack a name or have the wrong one");
     }
     return ok;
 }

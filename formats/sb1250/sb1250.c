@@ -53,7 +53,7 @@ static enum profio_status open_bare(struct sb1250_run *run, struct profio_error 
     return is_stream ? sb1250_open_stream(run, error) : sb1250_open_dump(run, error);
 }
 
-static void start_capture(struct sb1250_run *run)
+static bool start_capture(struct sb1250_run *run)
 {
     static const char *const states[] = {NULL, "running", "stopped"};
     struct detail_list details = {0};
@@ -73,7 +73,7 @@ static void start_capture(struct sb1250_run *run)
                                      .big_endian = run->big_endian,
                                      .addresses_cut = true,
                                      .address_bytes = 4};
-    container_start_capture(run->source, &capture, &details);
+    return container_start_capture(run->source, &capture, &details);
 }
 
 static struct image_place place_of(const struct chunk *image)
@@ -91,8 +91,8 @@ static bool take_images(struct sb1250_reader *reader)
         if (!chunk_is(chunk, "IMAG"))
             continue;
         struct image_place place = place_of(chunk);
-        if (place.pid == PROFIO_UNKNOWN)
-            container_emit_image(reader->run.source, chunk);
+        if (place.pid == PROFIO_UNKNOWN && !container_emit_image(reader->run.source, chunk))
+            return false;
         struct image_run *run = table_get(&reader->images, &place, sizeof place, sizeof *run, NULL);
         if (!run)
             return false;
@@ -117,23 +117,24 @@ static enum profio_status open_reader(struct source *source, void **state,
     if (!sb1250_survey(run))
         return fail_memory(error);
     const struct container *container = source->container;
-    if (!run->has_drops && (!container || container->done))
-        source_warn_of_damage(source, "truncated", container ? container->end : source->bytes.size,
-                              0,
-                              "the stream ends with no STOPPED message, so its last samples and "
-                              "the count of drops are missing");
-    start_capture(run);
-    return take_images(reader) ? sb1250_define_events(run, error) : fail_memory(error);
+    if (!run->has_drops && (!container || container->done) &&
+        !source_warn_of_damage(source, "truncated", container ? container->end : source->bytes.size,
+                               0,
+                               "the stream ends with no STOPPED message, so its last samples and "
+                               "the count of drops are missing"))
+        return fail_memory(error);
+    return start_capture(run) && take_images(reader) ? sb1250_define_events(run, error)
+                                                     : fail_memory(error);
 }
 
-static void emit_sample(struct sb1250_reader *reader)
+static bool emit_sample(struct sb1250_reader *reader)
 {
     const struct sb1250_message *context = &reader->context;
     uint32_t word = cursor_u32(&reader->samples);
     unsigned index = word % SB1250_COUNTERS;
     const struct sb1250_counter *counter = &reader->run.counters[context->slot][index];
     if (!counter->event) /* the file has changed since the survey */
-        return;
+        return true;
     reader->pc = word - index;
     reader->details.count = 0;
     details_add_count(&reader->details, "slot", context->slot);
@@ -141,7 +142,7 @@ static void emit_sample(struct sb1250_reader *reader)
 
     /* A system without processes is one image, wherever it lies. */
     bool kernel = reader->pc >= KERNEL_START || !reader->run.has_processes;
-    struct profio_record *record = source_emit(reader->run.source, PROFIO_RECORD_SAMPLE);
+    struct profio_record *record = source_draft(reader->run.source, PROFIO_RECORD_SAMPLE);
     record->event = counter->event;
     record->pid = context->pid == SB1250_NO_PID ? PROFIO_UNKNOWN : context->pid;
     record->cpu = context->cpu;
@@ -151,6 +152,7 @@ static void emit_sample(struct sb1250_reader *reader)
                                                .kernel_depth = kernel,
                                                .kernel = kernel,
                                                .weight = counter->weight};
+    return source_emit(reader->run.source);
 }
 
 /* The IMAG chunks of one message lie together, and serve only that one. Gives their number. */
@@ -172,13 +174,13 @@ static size_t find_images(const struct sb1250_reader *reader, const struct sb125
 }
 
 /* The image id, base and size are junk unless a daemon filled them in, and nothing says when. */
-static void emit_program(struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
+static bool emit_program(struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
                          struct sb1250_message *message)
 {
     cursor_take(&message->body, 20);
     const uint8_t *name = cursor_take(&message->body, NAME_SIZE);
     if (message->pid == SB1250_NO_PID || !name) /* the daemon's placeholder */
-        return;
+        return true;
     memcpy(reader->name, name, NAME_SIZE);
     const struct chunk *images = NULL;
     size_t count = find_images(reader, stretch, message->pid, &images), own = 0;
@@ -186,7 +188,7 @@ static void emit_program(struct sb1250_reader *reader, const struct sb1250_stret
         own++;
     struct profio_map program = own < count ? chunk_image(&images[own]) : (struct profio_map){0};
 
-    struct profio_record *record = source_emit(reader->run.source, PROFIO_RECORD_EXEC);
+    struct profio_record *record = source_draft(reader->run.source, PROFIO_RECORD_EXEC);
     record->pid = message->pid;
     record->as.exec = (struct profio_exec){.path = reader->name,
                                            .anchor = program.anchor,
@@ -194,19 +196,18 @@ static void emit_program(struct sb1250_reader *reader, const struct sb1250_stret
                                            .linker_bias = program.address,
                                            .build_id = program.build_id,
                                            .page_size = program.page_size};
-    for (size_t i = 0; i < count; i++)
-        if (i != own)
-            container_emit_image(reader->run.source, &images[i]);
+    bool ok = source_emit(reader->run.source);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = i == own || container_emit_image(reader->run.source, &images[i]);
+    return ok;
 }
 
 static enum profio_status step(void *state, struct profio_error *error)
 {
     struct sb1250_reader *reader = state;
     struct sb1250_run *run = &reader->run;
-    if (cursor_left(&reader->samples) > 0) {
-        emit_sample(reader);
-        return PROFIO_OK;
-    }
+    if (cursor_left(&reader->samples) > 0)
+        return fail_memory_unless(emit_sample(reader), error);
     if (reader->stretch == run->stretches.count)
         return PROFIO_END;
     const struct sb1250_stretch *stretch = &run->stretches.items[reader->stretch];
@@ -224,8 +225,8 @@ static enum profio_status step(void *state, struct profio_error *error)
         reader->context = message;
     else if (message.type == SB1250_EVENTS)
         reader->samples = message.body;
-    else if (message.type == SB1250_PID_IMAGE)
-        emit_program(reader, stretch, &message);
+    else if (message.type == SB1250_PID_IMAGE && !emit_program(reader, stretch, &message))
+        return fail_memory(error);
     source_pass(run->source, &run->source->input, reader->offset, message.size);
     reader->offset += message.size;
     return PROFIO_OK;

@@ -168,9 +168,10 @@ enum profio_status sb1250_open_container(struct sb1250_run *run, struct profio_e
         } else if (chunk_is(chunk, "SHDR")) {
             run->system = systems[0]; /* only the Linux shim copies the driver's header */
             run->state = chunk_count(chunk, "stopped") == 1 ? STATE_STOPPED : STATE_RUNNING;
-            if (!sb1250_read_linux_header(run, chunk->data))
-                source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,
-                                      "a copy of the driver's header is not sound");
+            if (!sb1250_read_linux_header(run, chunk->data) &&
+                !source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,
+                                       "a copy of the driver's header is not sound"))
+                return fail_memory(error);
         } else if (chunk_is(chunk, "SMSG")) {
             status = add_messages(run, chunk, is_unbroken) ? PROFIO_OK : fail_memory(error);
             is_unbroken = true;

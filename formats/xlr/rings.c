@@ -163,7 +163,7 @@ static bool add_ring(struct xlr_core *core, const struct area *area)
     return true;
 }
 
-static void describe_core(struct xlr_rings *rings, struct source *source, unsigned index,
+static bool describe_core(struct xlr_rings *rings, struct source *source, unsigned index,
                           const struct area *area)
 {
     static const char *const keys[XLR_CORES] = {"core0", "core1", "core2", "core3",
@@ -173,8 +173,9 @@ static void describe_core(struct xlr_rings *rings, struct source *source, unsign
         state = arena_format(
             &source->arena, "active,generation=0x%04x,events_selected=%u,queued=%u,overflows=%u",
             area->generation, area->selected, queued_in(area), (unsigned)area->overflows);
-    source->failed |= !state;
+
     details_add_text(&rings->details, rings->form == FORM_AREA ? "core" : keys[index], state);
+    return state != NULL;
 }
 
 static bool take_areas(struct xlr_rings *rings, struct source *source)
@@ -190,31 +191,34 @@ static bool take_areas(struct xlr_rings *rings, struct source *source)
     for (unsigned i = 0; i < count && (i + 1) * (size_t)AREA_SIZE <= bytes.size; i++) {
         struct area area;
         bool is_sound = read_area(bytes, i, rings->big_endian, &area);
-        describe_core(rings, source, i, is_sound ? &area : NULL);
-        if (!is_sound && (area.magic == READY || area.magic == SAMPLING))
-            source_warn_of_damage(source, "damaged", area.start, AREA_SIZE,
-                                  "core %u has a magic number, but its head or tail is no slot", i);
+        if (!describe_core(rings, source, i, is_sound ? &area : NULL))
+            return false;
+        if (!is_sound && (area.magic == READY || area.magic == SAMPLING) &&
+            !source_warn_of_damage(source, "damaged", area.start, AREA_SIZE,
+                                   "core %u has a magic number, but its head or tail is no slot",
+                                   i))
+            return false;
         if (is_sound && !add_ring(&rings->cores[i], &area))
             return false;
     }
     rings->has_overflows = true;
     if (bytes.size > whole)
-        source_warn_of_damage(source, "damaged", whole, bytes.size - whole,
-                              "there are stray bytes behind the %s", xlr_form_name(rings->form));
-    else if (bytes.size < (size_t)count * AREA_SIZE)
-        source_warn_of_damage(source, "truncated", bytes.size - bytes.size % AREA_SIZE,
-                              bytes.size % AREA_SIZE, "the block is cut short of its %d bytes",
-                              BLOCK_SIZE);
-    return true;
+        return source_warn_of_damage(source, "damaged", whole, bytes.size - whole,
+                                     "there are stray bytes behind the %s",
+                                     xlr_form_name(rings->form));
+    return bytes.size >= (size_t)count * AREA_SIZE ||
+           source_warn_of_damage(source, "truncated", bytes.size - bytes.size % AREA_SIZE,
+                                 bytes.size % AREA_SIZE, "the block is cut short of its %d bytes",
+                                 BLOCK_SIZE);
 }
 
 static bool add_samples(struct xlr_core *core, struct source *source, struct bytes samples)
 {
     size_t start = source_offset(source, samples), odd = samples.size % XLR_SAMPLE_SIZE;
     size_t end = start + samples.size - odd;
-    if (odd)
-        source_warn_of_damage(source, "truncated", end, odd, "the last sample is cut");
-    return vector_push(&core->pieces, (struct xlr_piece){start, end, "delivered"});
+    return (!odd ||
+            source_warn_of_damage(source, "truncated", end, odd, "the last sample is cut")) &&
+           vector_push(&core->pieces, (struct xlr_piece){start, end, "delivered"});
 }
 
 static bool take_chunks(struct xlr_rings *rings, struct source *source)
@@ -234,8 +238,9 @@ static bool take_chunks(struct xlr_rings *rings, struct source *source)
         input_pass(&source->input, chunk->offset, chunk->data.size);
         int64_t cpu = chunk_count(chunk, "cpu");
         if (cpu < 0 || cpu >= XLR_CORES) {
-            source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,
-                                  "a batch of samples names no core from 0 to 7");
+            if (!source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,
+                                       "a batch of samples names no core from 0 to 7"))
+                return false;
             continue;
         }
         struct xlr_core *core = &rings->cores[cpu];

@@ -182,24 +182,26 @@ static bool survey_core(struct xlr_timeline *timeline, unsigned core)
             (struct xlr_series){timeline->first[core] - timeline->interval, walk.sample_offset};
     }
     struct source *source = timeline->source;
-    if (walk.unsound > 0)
-        source_warn_of_damage(source, "damaged", (size_t)walk.first_unsound,
-                              (size_t)walk.unsound * XLR_SAMPLE_SIZE,
-                              "found %" PRIu64 " sample%s with an impossible tag", walk.unsound,
-                              plural(walk.unsound));
+    bool ok = walk.unsound == 0 ||
+              source_warn_of_damage(source, "damaged", (size_t)walk.first_unsound,
+                                    (size_t)walk.unsound * XLR_SAMPLE_SIZE,
+                                    "found %" PRIu64 " sample%s with an impossible tag",
+                                    walk.unsound, plural(walk.unsound));
     if (walk.restarts > 0)
-        warnings_add(&source->warnings, "uncertain-order", NOTICE, NULL,
-                     "%s: a core's clock goes back %" PRIu64
-                     " time%s; each is taken for a restart, "
-                     "with no time in between",
-                     source->name, walk.restarts, plural(walk.restarts));
-    return true;
+        ok &=
+            source_warn(source, "uncertain-order",
+                        "a core's clock goes back %" PRIu64 " time%s; each is taken for a restart, "
+                        "with no time in between",
+                        walk.restarts, plural(walk.restarts));
+    return ok;
 }
 
-bool xlr_timeline_build(struct xlr_timeline *timeline)
+bool xlr_timeline_build(struct xlr_timeline *timeline, struct source *source,
+                        const struct xlr_rings *rings)
 {
-    uint64_t given = timeline->source->settings.clock_hz;
-    timeline->clock_hz = given ? given : TIMER_HZ;
+    uint64_t given = source->settings.clock_hz;
+    *timeline = (struct xlr_timeline){
+        .source = source, .rings = rings, .clock_hz = given ? given : TIMER_HZ};
     measure_rounds(timeline);
     align_cores(timeline);
     for (unsigned core = 0; core < XLR_CORES; core++)
@@ -208,14 +210,14 @@ bool xlr_timeline_build(struct xlr_timeline *timeline)
     return true;
 }
 
-void xlr_time_reading(struct xlr_timeline *timeline, const struct xlr_walk *walk,
+bool xlr_time_reading(struct xlr_timeline *timeline, const struct xlr_walk *walk,
                       struct profio_reading *reading)
 {
     reading->duration_ns = ticks_to_ns(walk->sample.duration, timeline->clock_hz);
     struct xlr_series *series = series_of(timeline, walk);
-    timeline->source->failed |= !series;
+
     if (!series)
-        return;
+        return false;
     bool is_last = walk->sample_offset == series->last_offset;
     int64_t end = is_last ? timeline->last[walk->core - timeline->rings->cores] : walk->stamp;
     int64_t own = timeline->interval_varies
@@ -226,4 +228,5 @@ void xlr_time_reading(struct xlr_timeline *timeline, const struct xlr_walk *walk
     reading->span_start_ns = xlr_stamp_to_ns(timeline, series->covered);
     reading->span_ns = reading->duration_ns + xlr_stamp_to_ns(timeline, missed);
     series->covered = end;
+    return true;
 }

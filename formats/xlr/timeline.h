@@ -38,7 +38,8 @@ struct xlr_series {
 };
 
 /* Surveys the rings and warns of damage. False when memory runs out. */
-bool xlr_timeline_build(struct xlr_timeline *timeline);
+bool xlr_timeline_build(struct xlr_timeline *timeline, struct source *source,
+                        const struct xlr_rings *rings);
 
 /* At the core's first sample. */
 struct xlr_walk xlr_walk_start(const struct xlr_timeline *timeline, unsigned core);
@@ -47,8 +48,8 @@ void xlr_walk_on(const struct xlr_timeline *timeline, struct xlr_walk *walk);
 int64_t xlr_stamp_to_ns(const struct xlr_timeline *timeline, int64_t stamp);
 
 /* Sets the duration of a counter's reading, and the span that it stands for: the rounds since the
- * previous one, and for the last one also those that remain. */
-void xlr_time_reading(struct xlr_timeline *timeline, const struct xlr_walk *walk,
+ * previous one, and for the last one also those that remain. Returns false when memory runs out. */
+bool xlr_time_reading(struct xlr_timeline *timeline, const struct xlr_walk *walk,
                       struct profio_reading *reading);
 
 #endif

@@ -84,13 +84,13 @@ static enum profio_status emit_reading(struct xlr_reader *reader, const struct x
     enum profio_status status = *event ? PROFIO_OK : define_event(reader, key, doubt, event, error);
     if (status != PROFIO_OK)
         return status;
-    struct profio_record *record = source_emit(reader->source, PROFIO_RECORD_READING);
+    struct profio_record *record = source_draft(reader->source, PROFIO_RECORD_READING);
     record->event = *event;
     record->cpu = walk->core->cpu;
     record->time_ns = xlr_stamp_to_ns(&reader->timeline, walk->stamp);
     record->details = details_of(&reader->details);
     record->as.reading = reading;
-    return PROFIO_OK;
+    return fail_memory_unless(source_emit(reader->source), error);
 }
 
 static enum profio_status emit_count(struct xlr_reader *reader, const struct xlr_walk *walk,
@@ -100,7 +100,8 @@ static enum profio_status emit_count(struct xlr_reader *reader, const struct xlr
     struct profio_reading reading = reading_of(PROFIO_READING_DELTA, walk->sample.value);
     if (!(tag & ALL_THREADS))
         reading.hw_thread = tag >> THREAD_SHIFT & THREAD_MASK;
-    xlr_time_reading(&reader->timeline, walk, &reading);
+    if (!xlr_time_reading(&reader->timeline, walk, &reading))
+        return fail_memory(error);
     uint32_t key = tag & (0xff000000u | EVENT_MASK << EVENT_SHIFT | ALL_THREADS | MODE_BITS);
     return emit_reading(reader, walk, key, NULL, reading, error);
 }
@@ -159,14 +160,17 @@ static enum profio_status emit_sample(struct xlr_reader *reader, const struct xl
 }
 
 /* A full ring refuses samples of any event. */
-static void emit_overflows(struct xlr_reader *reader)
+static bool emit_overflows(struct xlr_reader *reader)
 {
     for (unsigned i = 0; i < XLR_CORES; i++) {
         const struct xlr_core *core = &reader->rings.cores[i];
-        if (core->overflows > 0)
-            source_emit_lost(reader->source, NULL, (int64_t)MIN_OF(core->overflows, INT64_MAX))
-                ->cpu = core->cpu;
+        struct profio_record *record = source_draft(reader->source, PROFIO_RECORD_LOST);
+        record->cpu = core->cpu;
+        record->as.lost = (int64_t)MIN_OF(core->overflows, INT64_MAX);
+        if (core->overflows > 0 && !source_emit(reader->source))
+            return false;
     }
+    return true;
 }
 
 static enum profio_status step(void *state, struct profio_error *error)
@@ -181,8 +185,7 @@ static enum profio_status step(void *state, struct profio_error *error)
         xlr_walk_on(&reader->timeline, earliest);
         return status;
     }
-    emit_overflows(reader);
-    return PROFIO_END;
+    return emit_overflows(reader) ? PROFIO_END : fail_memory(error);
 }
 
 static enum profio_status open_reader(struct source *source, void **state,
@@ -193,11 +196,11 @@ static enum profio_status open_reader(struct source *source, void **state,
         return fail_memory(error);
     struct xlr_rings *rings = &reader->rings;
     reader->source = source;
-    reader->timeline = (struct xlr_timeline){.source = source, .rings = rings};
+
     enum profio_status status = xlr_find_rings(rings, source, error);
     if (status != PROFIO_OK)
         return status;
-    if (!xlr_timeline_build(&reader->timeline))
+    if (!xlr_timeline_build(&reader->timeline, source, rings))
         return fail_memory(error);
 
     uint64_t overflows = 0;
@@ -212,8 +215,7 @@ static enum profio_status open_reader(struct source *source, void **state,
         details_add_count(&rings->details, "overflows", overflows);
     struct profio_capture capture = {
         .cpu = "XLR", .architecture = "mips", .big_endian = rings->big_endian, .timed = true};
-    container_start_capture(source, &capture, &rings->details);
-    return PROFIO_OK;
+    return fail_memory_unless(container_start_capture(source, &capture, &rings->details), error);
 }
 
 static void close_reader(void *state)

@@ -10,7 +10,7 @@ enum {
     MAX_DETAILS = 24
 };
 
-/* Set `count` to 0 to start. It keeps pointers to the strings that it is given. */
+/* A zeroed list is empty. It keeps pointers to the strings that it is given. */
 struct detail_list {
     size_t count;
     struct profio_detail items[MAX_DETAILS];

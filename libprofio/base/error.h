@@ -18,6 +18,9 @@ void error_describe(struct profio_error *error, enum profio_status status, const
 #define fail(error, status, file, ...) fail_at(error, status, file, PROFIO_UNKNOWN, __VA_ARGS__)
 #define fail_memory(error) fail(error, PROFIO_ERROR_MEMORY, NULL, "out of memory")
 
+/* Turns the result of a function that returns false when memory runs out into a status. */
+#define fail_memory_unless(succeeded, error) ((succeeded) ? PROFIO_OK : fail_memory(error))
+
 /* libelf and libdw fail alike for damage and for want of memory. Clear errno ahead of their calls,
  * and this tells the two apart. */
 static inline bool memory_ran_out(void)

@@ -50,7 +50,7 @@ static enum profio_status finish(struct input *input, const char *name,
 static enum profio_status read_stream(struct input *input, int fd, const char *name,
                                       const struct progress *progress, struct profio_error *error)
 {
-    struct spool spool = {.name = name};
+    struct spool spool = spool_start(name, 0);
     enum profio_status status = PROFIO_OK;
     for (ssize_t size = -1; size != 0 && status == PROFIO_OK;) {
         uint8_t piece[PIECE];

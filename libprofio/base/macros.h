@@ -22,6 +22,8 @@
 #endif
 #endif
 
+#define MUST_CHECK __attribute__((warn_unused_result))
+
 #define PRINTF_LIKE(format_index, first_index)                                                     \
     __attribute__((format(printf, format_index, first_index)))
 

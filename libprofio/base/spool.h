@@ -4,11 +4,10 @@
 
 #include "base/input.h"
 
-/* Set `name`, and perhaps `packed_size`, and zero the rest to start. */
 struct spool {
     const char *name;
-    uint64_t packed_size; /* of what it is unpacked from; or 0 */
-    uint64_t run;         /* how many of the last bytes are `run_byte` */
+    uint64_t packed_size;
+    uint64_t run; /* how many of the last bytes are `run_byte` */
     uint8_t run_byte;
     uint8_t *memory;
     uint64_t size;
@@ -16,6 +15,13 @@ struct spool {
     bool on_disk;
     int fd;
 };
+
+/* `name` is for messages. `packed_size` is the size of the data that the stream is decompressed
+ * from, or 0. */
+static inline struct spool spool_start(const char *name, uint64_t packed_size)
+{
+    return (struct spool){.name = name, .packed_size = packed_size};
+}
 
 /* Refuses a stream that goes past the limits. */
 enum profio_status spool_write(struct spool *spool, const void *data, size_t size,

@@ -169,9 +169,11 @@ enum profio_status unpack_input(struct input *packed, const char *name,
         return fail(error, PROFIO_ERROR_UNSUPPORTED, name,
                     "it is packed with %s, and this profio was built without %s", packing->name,
                     packing->library);
-    struct unpacking job = {packed,        progress,
-                            packed->bytes, {name, .packed_size = packed->bytes.size},
-                            PROFIO_OK,     error};
+    struct unpacking job = {.packed = packed,
+                            .progress = progress,
+                            .rest = packed->bytes,
+                            .spool = spool_start(name, packed->bytes.size),
+                            .error = error};
     enum ending ending = ENDED;
     while (job.status == PROFIO_OK && ending == ENDED && packing_of(job.rest) == packing)
         ending = packing->member(&job);

@@ -2,6 +2,8 @@
 
 #include <stdint.h>
 
+#include "base/binary_search.h"
+
 void *vector_grow(void *items, size_t *capacity, size_t item_size)
 {
     if (*capacity > SIZE_MAX / 2 / item_size)
@@ -14,19 +16,27 @@ void *vector_grow(void *items, size_t *capacity, size_t item_size)
     return grown;
 }
 
-static uint64_t key_at(const uint64_t *first, size_t stride, size_t index)
+struct key_search {
+    const char *first;
+    size_t stride;
+    uint64_t value;
+};
+
+static inline bool is_at_most(const void *context, size_t index)
 {
-    return *(const uint64_t *)(const void *)((const char *)first + index * stride);
+    const struct key_search *search = context;
+    return *(const uint64_t *)(const void *)(search->first + index * search->stride) <=
+           search->value;
 }
 
-/* In this form the compiler needs no branch, which would be mispredicted half of the time. */
+static inline void prefetch_key(const void *context, size_t index)
+{
+    const struct key_search *search = context;
+    __builtin_prefetch(search->first + index * search->stride);
+}
+
 size_t vector_count_up_to(const uint64_t *first, size_t stride, size_t count, uint64_t value)
 {
-    size_t low = 0;
-    for (; count > 1; count -= count / 2) {
-        __builtin_prefetch((const char *)first + (low + count / 4) * stride);
-        __builtin_prefetch((const char *)first + (low + count / 2 + count / 4) * stride);
-        low += key_at(first, stride, low + count / 2) <= value ? count / 2 : 0;
-    }
-    return low + (count > 0 && key_at(first, stride, low) <= value);
+    struct key_search search = {(const char *)first, stride, value};
+    return binary_search_ahead(count, is_at_most, prefetch_key, &search);
 }

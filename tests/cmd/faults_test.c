@@ -141,6 +141,16 @@ static void starve(const char *arguments)
     cr_expect_gt(failures, 20);
 }
 
+/* A dump shows every record, and these captures between them cover every format. */
+Test(faults, a_failed_allocation_in_any_reader_loses_no_record_or_warning)
+{
+    output("head -c 3000 " LOG " >$T/cut; iconv -t UTF-16 " BPERF "/bmips3300-btrc.txt >$T/wide");
+    starve("dump $T/cut " PERF "/stat.data " PERF "/group.data");
+    starve("dump tests/testdata/container/version-1/*.pfc");
+    starve("dump $T/wide tests/testdata/xlr/be-block-undrained.bin " BPERF
+           "/bmips4380-le-threaded-k4.bin");
+}
+
 Test(faults, a_failed_allocation_gives_the_whole_result_or_says_so)
 {
     starve("report -r " PERF "/root " PERF "/threads.data");

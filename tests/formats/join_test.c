@@ -62,7 +62,7 @@ struct outcome {
 
 static struct outcome read_all(struct record *records, enum merge_order order, size_t jobs)
 {
-    struct merge merge = {peek, pass, outline_at, records, .jobs = jobs};
+    struct merge merge = merge_of((struct merge_callbacks){peek, pass, outline_at}, records, jobs);
     for (size_t i = 0; i < RECORDS; i++)
         cr_assert(
             records[i].is_change
@@ -72,7 +72,7 @@ static struct outcome read_all(struct record *records, enum merge_order order, s
     struct outcome outcome = {0};
     uint64_t states[PROCESSES] = {1, 2, 3, 4, 5};
     struct repeats repeats;
-    for (size_t offset; merge_next(&merge, order, &offset, &repeats) == PROFIO_OK;) {
+    for (size_t offset; merge_next(&merge, order, &offset, &repeats, NULL) == PROFIO_OK;) {
         merge_step_over(&merge, RECORD_SIZE);
         const struct record *record = &records[offset / RECORD_SIZE];
         outcome.sequence = outcome.sequence * 1000003 + offset + repeats.count;

@@ -47,7 +47,7 @@ static bool precedes(const struct file *file, size_t a, size_t b)
 /* Every record comes once, and after every earlier one that it must follow. */
 static bool merges_in_order(struct file *file, bool relaxed)
 {
-    struct merge merge = {.peek = peek, .pass = pass, .context = file};
+    struct merge merge = merge_of((struct merge_callbacks){peek, pass, NULL}, file, 0);
     bool right = true, *seen = allocate(RECORDS);
     for (size_t i = 0; i < RECORDS; i++)
         right &= file->changes[i]
@@ -57,8 +57,8 @@ static bool merges_in_order(struct file *file, bool relaxed)
     size_t count = 0, latest = RECORDS, latest_change = RECORDS;
     struct repeats repeats;
     size_t samples = 0;
-    for (size_t offset;
-         merge_next(&merge, relaxed ? MERGE_RELAXED : MERGE_EXACT, &offset, &repeats) == PROFIO_OK;
+    for (size_t offset; merge_next(&merge, relaxed ? MERGE_RELAXED : MERGE_EXACT, &offset, &repeats,
+                                   NULL) == PROFIO_OK;
          count++) {
         merge_step_over(&merge, RECORD_SIZE);
         size_t i = offset / RECORD_SIZE,

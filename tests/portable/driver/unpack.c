@@ -37,7 +37,7 @@ enum profio_status unpack_input(struct input *packed, const char *name,
         return fail_errno(error, name, "cannot copy");
     fwrite(packed->bytes.data, 1, packed->bytes.size, copy);
     rewind(copy);
-    struct spool spool = {.name = name};
+    struct spool spool = spool_start(name, 0);
     enum profio_status status = run_zstd(copy, &spool, error);
     fclose(copy);
     return spool_finish(&spool, status, input, error);
