@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
-#include "support/ending.h"
+#include "support/cleanup.h"
 #include "support/inputs.h"
 #include "support/messages.h"
 #include "support/output.h"
@@ -46,7 +46,8 @@ static bool is_among(const char *word, const char *const *words)
     return *words != NULL;
 }
 
-/* The library knows more formats than a command offers. One that has --to takes html either way. */
+/* The library knows more output formats than a command offers. A command that has --to also accepts
+ * --format html. */
 static bool check_format(const struct command *command, const char *kind, const char *format)
 {
     if (kind && format)
@@ -126,9 +127,9 @@ static enum exit_status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    ending_prepare();
+    cleanup_prepare();
     setlocale(LC_CTYPE, "");     /* for the widths of characters */
-    static char buffer[1 << 16]; /* the usual size costs a long result many system calls */
+    static char buffer[1 << 16]; /* with the usual size, a long result takes many system calls */
     if (!isatty(STDOUT_FILENO))
         setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     enum exit_status status = dispatch(argc, argv);

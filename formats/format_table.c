@@ -6,7 +6,7 @@
 #include "base/options.h"
 #include "base/text.h"
 
-/* Those with a magic number come first, as that spares the others their bids. */
+/* Formats with a magic number come first, since a match makes the other probes needless. */
 #define FORMATS(X) X(perf) X(pmclog) X(sb1250) X(xlr) X(bperf) X(btrc)
 
 #define DECLARE(name) extern const struct format name##_format;

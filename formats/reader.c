@@ -29,7 +29,7 @@ static bool is_elf(struct bytes bytes)
 
 static void describe_unknown(const struct source *source, struct profio_error *error)
 {
-    const char *hint = input_packing_hint(source->bytes);
+    const char *hint = input_archive_hint(source->bytes);
     if (is_elf(source->bytes))
         hint = "it is an ELF file, which goes after -e or -k";
     if (bytes_hold(source->bytes, 0, "\x89PFC"))
@@ -59,16 +59,17 @@ static enum profio_status detect_format(struct profio_reader *reader, struct pro
 {
     struct source *source = &reader->source;
     const struct format *rival = NULL;
-    enum bid best = is_elf(source->bytes) ? BID_MAGIC : BID_NONE;
-    for (const struct format *const *format = format_table; *format && best < BID_MAGIC; format++) {
-        enum bid bid = take_user_settings(reader, *format, FROM_USER)
-                           ? BID_NONE
-                           : (*format)->bid(source->bytes, &source->settings);
-        if (bid > best) {
-            best = bid;
+    enum confidence best = is_elf(source->bytes) ? CONFIDENCE_MAGIC : CONFIDENCE_NONE;
+    for (const struct format *const *format = format_table; *format && best < CONFIDENCE_MAGIC;
+         format++) {
+        enum confidence confidence = take_user_settings(reader, *format, FROM_USER)
+                                         ? CONFIDENCE_NONE
+                                         : (*format)->probe(source->bytes, &source->settings);
+        if (confidence > best) {
+            best = confidence;
             source->format = *format;
             rival = NULL;
-        } else if (bid == best) {
+        } else if (confidence == best) {
             rival = *format;
         }
     }
@@ -98,7 +99,8 @@ static enum profio_status enter_bare_file(struct profio_reader *reader, struct p
                 source->format->about.name);
 }
 
-/* Takes in the options, so that a mistake in them shows before any input is read. */
+/* Creates the reader and checks the options, so that a mistake in them shows before any input is
+ * read. */
 static enum profio_status prepare(const char *name, const struct profio_reader_options *given,
                                   struct profio_reader **result, struct profio_error *error)
 {
@@ -163,24 +165,28 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
     const struct input *input = &source->input;
     source->bytes = input->bytes;
     source->capture_end = input->bytes.size;
-    source->to_pass = 4 * (uint64_t)input->bytes.size; /* a guess, until the format is known */
+    source->bytes_to_read =
+        4 * (uint64_t)input->bytes.size; /* a guess, until the format is known */
     source->written_ns = input->written_ns ? input->written_ns : PROFIO_UNKNOWN;
 
-    if (input->packing_fault &&
-        !source_warn_of_damage(source, "damaged", input->bytes.size, input->packed_left, "%s",
-                               input->packing_fault))
+    if (input->decompression_error &&
+        !source_warn_of_damage(source, "damaged", input->bytes.size, input->compressed_left, "%s",
+                               input->decompression_error))
         return fail_memory(error);
     enum profio_status status = container_starts_at(source->bytes, 0)
                                     ? enter_container(reader, 0, error)
                                     : enter_bare_file(reader, error);
     if (status != PROFIO_OK)
         return status;
-    source->to_pass = (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
+    source->bytes_to_read =
+        (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
     status = source->format->open(source, &reader->state, error);
-    return status == PROFIO_OK ? fail_memory_unless(source_sum_up_damage(source), error) : status;
+    return status == PROFIO_OK ? fail_memory_unless(source_warn_of_remaining_damage(source), error)
+                               : status;
 }
 
-/* A mapped file shows what is done to it. Returns PROFIO_END unless it has shrunk. */
+/* The bytes of a mapped file change when the file does, so this checks that it did not. Returns
+ * PROFIO_END on success. */
 static enum profio_status check_for_changes(struct profio_reader *reader,
                                             struct profio_error *error)
 {
@@ -212,8 +218,8 @@ static void close_format(struct profio_reader *reader)
     reader->state = NULL;
 }
 
-/* A file may hold several containers end to end. One that is cut or damaged too early to say what
- * it holds does not cost the others. */
+/* A file may hold several containers end to end. One that is too damaged to say what it holds is
+ * skipped, and the others are still read. */
 static enum profio_status open_next_container(struct profio_reader *reader,
                                               struct profio_error *error)
 {
@@ -232,10 +238,12 @@ static enum profio_status open_next_container(struct profio_reader *reader,
                                    "a further container does not say what it holds"))
             return fail_memory(error);
     }
-    return source_sum_up_damage(source) ? check_for_changes(reader, error) : fail_memory(error);
+    return source_warn_of_remaining_damage(source) ? check_for_changes(reader, error)
+                                                   : fail_memory(error);
 }
 
-/* `status` is that of the steps so far. */
+/* Opens the format if `status`, the result of the earlier steps, is PROFIO_OK. Closes the reader on
+ * any failure. */
 static enum profio_status finish_opening(struct profio_reader **reader, enum profio_status status,
                                          struct profio_error *error)
 {
@@ -317,9 +325,9 @@ void reader_relax_order(struct profio_reader *reader)
     reader->source.order = MAX_OF(reader->source.order, MERGE_RELAXED);
 }
 
-void reader_join_repeats(struct profio_reader *reader)
+void reader_group_samples(struct profio_reader *reader)
 {
-    reader->source.order = MERGE_JOINED;
+    reader->source.order = MERGE_GROUPED;
 }
 
 struct capture_origin reader_capture_origin(struct profio_reader *reader)

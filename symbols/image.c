@@ -5,10 +5,10 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/decompress.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "base/unpack.h"
 #include "symbols/elf_file.h"
 #include "symbols/listing.h"
 #include "symbols/positions.h"
@@ -60,9 +60,9 @@ static enum profio_status read_image(struct image *image, bool may_be_listing,
                                      struct profio_error *error)
 {
     struct bytes bytes = image->input.bytes;
-    if (image->input.packing_fault)
+    if (image->input.decompression_error)
         return fail_at(error, PROFIO_ERROR_DAMAGED, image->path, bytes.size, "%s",
-                       image->input.packing_fault);
+                       image->input.decompression_error);
     if (bytes_hold(bytes, 0, "\177ELF")) {
         enum profio_status status = elf_file_open(image, error);
         image->first_bytes = hash_first_bytes(image);
@@ -137,7 +137,7 @@ enum profio_status image_open_packed(struct symbol_context *context, const char 
 {
     struct image *image = new_image(context, name);
     enum profio_status status =
-        image ? unpack(packed, name, &image->input, error) : fail_memory(error);
+        image ? decompress(packed, name, &image->input, error) : fail_memory(error);
     return keep_image(image, status == PROFIO_OK ? read_image(image, false, error) : status, result,
                       error);
 }

@@ -142,7 +142,7 @@ static bool read_lines(struct listing *listing, struct text_piece text)
 static enum profio_status check(const struct listing *listing, struct profio_error *error)
 {
     const struct image *image = listing->image;
-    const char *hint = input_packing_hint(image->input.bytes);
+    const char *hint = input_archive_hint(image->input.bytes);
     if (hint)
         return fail(error, PROFIO_ERROR_FORMAT, image->path, NEITHER "%s", hint);
     if (listing->symbols <= listing->bad_lines && !image->is_given)

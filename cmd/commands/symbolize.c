@@ -17,7 +17,7 @@ struct job {
     const struct arguments *arguments;
     struct warning_printer printer;
     size_t warnings, line;   /* printed and read so far */
-    enum exit_status status; /* of faults that leave the rest to be answered */
+    enum exit_status status; /* records errors that do not stop the run */
 };
 
 static void warn(struct job *job)
@@ -48,7 +48,8 @@ static enum exit_status check_operand(const struct job *job, const char *operand
     return status == PROFIO_END ? EXIT_DONE : say_outcome(status, &error);
 }
 
-/* A word that is no address is answered too, so that a program at a pipe is not left waiting. */
+/* A word that is not an address is answered too, so that a program at the other end of a pipe is
+ * not left waiting. */
 static enum exit_status answer(struct job *job, const char *line, size_t length)
 {
     struct profio_error error;
@@ -78,7 +79,8 @@ static enum exit_status answer_operands(struct job *job, const char **operands)
     return status;
 }
 
-/* Announces the lines that hold just an address. */
+/* Tells the symbolizer in advance of the lines that hold only an address, which makes their lookups
+ * faster. */
 static enum exit_status expect_lines(const struct job *job, const char *text, size_t size)
 {
     struct profio_error error;

@@ -213,7 +213,7 @@ struct getopt_tables {
 static void build_tables(struct getopt_tables *tables)
 {
     char *letter = tables->letters;
-    *letter++ = '-'; /* operands come in their turn, so that --vs can part them */
+    *letter++ = '-'; /* getopt then keeps operands in order, so that --vs can separate them */
     *letter++ = ':';
     for (int id = 0; id < OPTION_COUNT; id++) {
         const struct option_spec *spec = &specs[id];
@@ -226,7 +226,7 @@ static void build_tables(struct getopt_tables *tables)
     }
 }
 
-/* OPTION_COUNT if getopt's code is not that of an option. */
+/* Returns OPTION_COUNT if getopt's code is not that of an option. */
 static enum option_id id_of(int code)
 {
     enum option_id id = 0;

@@ -73,7 +73,8 @@ struct arguments {
     bool is_quiet;     /* print no warnings */
 };
 
-/* Leaves them empty, with room for so many values of each kind. Free them either way. */
+/* Creates empty arguments, with room for `room` values of each option. Free them even after a
+ * failure. */
 enum exit_status arguments_start(struct arguments *arguments, size_t room);
 
 enum exit_status arguments_add_filter(struct arguments *arguments, enum option_id id,

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* How many this process may run on; at least 1. */
+/* Returns the number of cores that this process may run on, which is at least 1. */
 size_t cores_count(void);
 
 #endif

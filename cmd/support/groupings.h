@@ -12,7 +12,7 @@ struct grouping {
     size_t profile_flags;
 };
 
-/* NULL after a message. */
+/* Returns NULL after a message. */
 const struct grouping *groupings_find(const struct arguments *arguments);
 
 /* What its profile needs, with --inline where that applies. */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "support/ending.h"
+#include "support/cleanup.h"
 
 struct input {
     const struct input *next;
@@ -23,7 +23,7 @@ static void add(const char *path, const struct stat *file)
     size_t size = strlen(path) + 1;
     struct input *input = malloc(sizeof *input + size);
     if (!input)
-        ending_out_of_memory();
+        exit_out_of_memory();
     input->next = inputs;
     input->file = *file;
     memcpy(input->path, path, size);
@@ -61,7 +61,7 @@ void inputs_note_arguments(const struct arguments *arguments)
     for (const char **operand = arguments->operands; *operand; operand++)
         if (profio_reader_list_files(*operand, arguments->values[OPTION_SET], inputs_note, NULL,
                                      NULL) != PROFIO_OK)
-            ending_out_of_memory();
+            exit_out_of_memory();
     for (size_t i = 0; i < sizeof with_files / sizeof with_files[0]; i++)
         for (const char **value = arguments->values[with_files[i]]; *value; value++)
             note_value(*value,

@@ -6,15 +6,15 @@
 
 #include "support/arguments.h"
 
-/* Notes those that the command line names. */
+/* Notes the files that the command line names. */
 void inputs_note_arguments(const struct arguments *arguments);
 
-/* Notes one that the library found. It suits `opened` in the image options. */
+/* Notes a file that the library found. It can serve as `opened` in the image options. */
 void inputs_note(void *unused, const char *path);
 
 bool inputs_include(const struct stat *file);
 
-/* The path of one that has been written to, or NULL. A signal handler may call it. */
+/* Returns the path of an input that has been written to, or NULL. A signal handler may call it. */
 const char *inputs_find_changed(bool *has_shrunk);
 
 static inline bool is_same_file(const struct stat *a, const struct stat *b)

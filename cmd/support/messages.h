@@ -10,7 +10,7 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints the error if `status` is one, and gives the exit status for it. */
 enum exit_status say_outcome(enum profio_status status, const struct profio_error *error);
 
-/* Gives EXIT_FAILED. */
+/* Prints "out of memory" and returns EXIT_FAILED. */
 enum exit_status say_out_of_memory(void);
 
 #endif

@@ -34,7 +34,7 @@ static void *open_capture(void *context)
                                             .flags = arguments->reader_flags,
                                             .jobs = arguments->jobs,
                                             .progress = progress_report};
-    memcpy(&options.progress_data, &name, sizeof name); /* which is only compared */
+    memcpy(&options.progress_data, &name, sizeof name); /* it is only compared, never written to */
     opening->status =
         is_standard_input(opening->operand)
             ? profio_reader_open_fd(STDIN_FILENO, name, &options, &opening->reader, &opening->error)
@@ -42,7 +42,7 @@ static void *open_capture(void *context)
     return NULL;
 }
 
-/* A pipe is left alone until its turn, which may never come. */
+/* A pipe is not opened early, since reading it may block and an earlier capture may still fail. */
 static bool is_worth_a_thread(const char *operand)
 {
     struct stat file;
@@ -53,10 +53,10 @@ static bool is_worth_a_thread(const char *operand)
 static void look_ahead(struct opener *opener)
 {
     const struct arguments *arguments = opener->arguments;
-    size_t most = arguments->jobs < MOST_OPEN ? arguments->jobs : MOST_OPEN;
+    size_t most = arguments->jobs < MAX_OPEN ? arguments->jobs : MAX_OPEN;
     for (; arguments->operands[opener->started] && opener->started - opener->given < most;
          opener->started++) {
-        struct opening *opening = &opener->openings[opener->started % MOST_OPEN];
+        struct opening *opening = &opener->openings[opener->started % MAX_OPEN];
         opening->arguments = arguments;
         opening->operand = arguments->operands[opener->started];
         opening->has_thread = opener->started > opener->given &&
@@ -73,7 +73,7 @@ void opener_init(struct opener *opener, const struct arguments *arguments)
 enum exit_status opener_next(struct opener *opener, struct profio_reader **reader)
 {
     look_ahead(opener);
-    struct opening *opening = &opener->openings[opener->given++ % MOST_OPEN];
+    struct opening *opening = &opener->openings[opener->given++ % MAX_OPEN];
     progress_enter("reading", name_of(opening->operand));
     if (opening->has_thread)
         pthread_join(opening->thread, NULL);
@@ -86,7 +86,7 @@ enum exit_status opener_next(struct opener *opener, struct profio_reader **reade
 void opener_close(struct opener *opener)
 {
     for (; opener->given < opener->started; opener->given++) {
-        struct opening *opening = &opener->openings[opener->given % MOST_OPEN];
+        struct opening *opening = &opener->openings[opener->given % MAX_OPEN];
         if (opening->has_thread && pthread_join(opening->thread, NULL) == 0)
             profio_reader_close(opening->reader);
     }

@@ -1,4 +1,5 @@
-/* Opens a command's captures in turn. While one is read, other threads unpack and scan the next. */
+/* Opens a command's captures in turn. While one is read, other threads decompress and scan the
+ * next. */
 #ifndef CMD_SUPPORT_OPENER_H
 #define CMD_SUPPORT_OPENER_H
 
@@ -7,7 +8,7 @@
 #include "support/arguments.h"
 
 enum {
-    MOST_OPEN = 4 /* each may fill a temporary file */
+    MAX_OPEN = 4 /* each may fill a temporary file */
 };
 
 struct opening {
@@ -23,7 +24,7 @@ struct opening {
 struct opener {
     const struct arguments *arguments;
     size_t given, started; /* operands */
-    struct opening openings[MOST_OPEN];
+    struct opening openings[MAX_OPEN];
 };
 
 void opener_init(struct opener *opener, const struct arguments *arguments);

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/ending.h"
+#include "support/cleanup.h"
 #include "support/inputs.h"
 #include "support/messages.h"
 #include "support/progress.h"
@@ -18,7 +18,8 @@ enum {
     USUAL_COLUMNS = 80
 };
 
-/* A program that the capture names is opened only if it was sampled, and no result is ever ELF. */
+/* ELF files are never overwritten. A program that the capture names is not noted as an input unless
+ * it was sampled, and no result is an ELF file. */
 static bool is_elf(const char *path)
 {
     char magic[4];
@@ -30,7 +31,7 @@ static bool is_elf(const char *path)
     return found;
 }
 
-/* It is asked again at the end, when all that the search found is known. */
+/* This check is repeated at the end, when all files that the search found are known. */
 static enum exit_status check_target(const char *path)
 {
     struct stat file;
@@ -54,14 +55,15 @@ static FILE *open_temporary(struct output *output, const struct stat *existing)
     output->target = existing ? realpath(output->name, NULL) : strdup(output->name);
     if (!output->target || (existing && access(output->target, W_OK) != 0))
         return NULL;
-    int fd = ending_make_temporary(output->target);
+    int fd = cleanup_make_temporary(output->target);
     if (fd < 0)
         return NULL;
     fchmod(fd, existing ? existing->st_mode & 0777 : new_file_mode());
     return fdopen(fd, "w");
 }
 
-/* The descriptor that a path such as /dev/fd/3 stands for, or -1. Its file may be a log. */
+/* Returns the descriptor that a path such as /dev/fd/3 stands for, or -1. Its file may be a log,
+ * which must not be replaced. */
 static int descriptor_of(const char *path)
 {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
@@ -181,11 +183,11 @@ enum exit_status output_close(struct output *output, enum exit_status status)
     if (output->file && output->file != stdout && fclose(output->file) != 0)
         written = false;
     if (has_result(status) &&
-        (!written || (keeps_file && !ending_rename_temporary(output->target)))) {
+        (!written || (keeps_file && !cleanup_rename_temporary(output->target)))) {
         say("%s: cannot write: %s", output->name, strerror(errno));
         status = EXIT_FAILED;
     }
-    ending_remove_temporary();
+    cleanup_remove_temporary();
     progress_end();
     free(output->target);
     return status;

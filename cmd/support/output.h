@@ -9,7 +9,7 @@ struct output {
     const struct arguments *arguments;
     struct profio_writer *writer;
     FILE *file;
-    FILE *stream; /* what to write to: the file, or a guard on it against the progress line */
+    FILE *stream; /* the file, or a wrapper that erases the progress line before writing */
     const char *name;
     char *target; /* what the temporary file becomes; NULL when writing in place */
 };

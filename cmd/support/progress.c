@@ -18,7 +18,7 @@ enum {
     LONGEST_LINE = 79
 };
 
-/* Global, like the terminal. */
+/* These are global, since there is only one terminal. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     const char *stage, *subject; /* no stage: nothing is going on */

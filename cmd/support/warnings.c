@@ -5,8 +5,8 @@
 #include "support/messages.h"
 
 enum {
-    MOST_OF_A_KIND = 3,
-    MOST_LISTED = 21 /* places of damage, or functions that fail a gate */
+    MAX_OF_A_KIND = 3,
+    MAX_LISTED = 21 /* places of damage, or functions that fail a gate */
 };
 
 void warnings_start(struct warning_printer *printer, const struct arguments *arguments)
@@ -27,7 +27,7 @@ static struct warning_kind *kind_of(struct warning_printer *printer,
     for (; kind < printer->kinds + printer->kind_count; kind++)
         if (code && kind->code ? strcmp(code, kind->code) == 0 : code == kind->code)
             return kind;
-    if (printer->kind_count == MOST_WARNING_KINDS)
+    if (printer->kind_count == MAX_WARNING_KINDS)
         return kind - 1;
     printer->kind_count++;
     kind->code = code;
@@ -38,8 +38,8 @@ static size_t most_of(const struct warning_kind *kind)
 {
     return kind->code &&
                    (strcmp(kind->code, "damaged") == 0 || strcmp(kind->code, "regression") == 0)
-               ? MOST_LISTED
-               : MOST_OF_A_KIND;
+               ? MAX_LISTED
+               : MAX_OF_A_KIND;
 }
 
 static bool is_refused(const struct warning_printer *printer, const struct profio_warning *warning)
@@ -55,8 +55,8 @@ static void print(const struct warning_printer *printer, bool refused, const cha
             arguments->side ? arguments->side : "", arguments->side ? ": " : "", message);
 }
 
-/* The library gives the images that cost most first. The reason for an exit status is always among
- * what is printed. */
+/* The library lists the images with the most affected samples first. The warning that causes the
+ * exit status is always printed. */
 void warnings_print(struct warning_printer *printer, const struct profio_warning *warning,
                     enum exit_status *status)
 {

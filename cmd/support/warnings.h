@@ -1,11 +1,11 @@
-/* Prints warnings, but so few that those which matter can be seen. */
+/* Prints only a few warnings of each kind, so that the important ones stay visible. */
 #ifndef CMD_SUPPORT_WARNINGS_H
 #define CMD_SUPPORT_WARNINGS_H
 
 #include "support/arguments.h"
 
 enum {
-    MOST_WARNING_KINDS = 64
+    MAX_WARNING_KINDS = 64
 };
 
 /* Counts the warnings of one handle by their kind. */
@@ -16,7 +16,7 @@ struct warning_printer {
         size_t printed, held_back;
         bool has_refusal;                    /* among those held back */
         const struct profio_warning *latest; /* of those */
-    } kinds[MOST_WARNING_KINDS];
+    } kinds[MAX_WARNING_KINDS];
     size_t kind_count;
 };
 
@@ -26,7 +26,8 @@ void warnings_start(struct warning_printer *printer, const struct arguments *arg
 void warnings_print(struct warning_printer *printer, const struct profio_warning *warning,
                     enum exit_status *status);
 
-/* Gives a line to each kind of which some were held back. Their handle must still be open. */
+/* Prints one line for each kind of which some warnings were held back. The handle that they came
+ * from must still be open. */
 void warnings_end(struct warning_printer *printer);
 
 #endif

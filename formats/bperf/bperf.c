@@ -10,11 +10,11 @@ struct bperf_reader {
 
     enum bperf_form form;
     struct cursor snapshots;
-    struct profio_event *events[BPERF_MOST_COUNTERS];
+    struct profio_event *events[BPERF_MAX_COUNTERS];
 };
 
-/* Nothing in snapshots can be recognised, so they are assumed only when the user has described all
- * that they need, and nothing that a table does. */
+/* Snapshots have no recognisable structure. They are assumed only if the user has given all the
+ * settings that they need, and none that is only for tables. */
 static enum bperf_form choose_form(const struct source *source, const struct bperf_core *core)
 {
     const struct settings *settings = &source->settings;
@@ -66,7 +66,7 @@ static enum profio_status open_snapshots(struct bperf_reader *reader,
     if (status != PROFIO_OK)
         return status;
     bool big_endian = source->settings.byte_order == ORDER_BIG;
-    source->to_pass = source->bytes.size;
+    source->bytes_to_read = source->bytes.size;
     reader->snapshots = cursor_at(source->bytes, 0, big_endian);
     struct detail_list details = {0};
     details_add_text(&details, "form", reader->form == FORM_PAIRS ? "pairs" : "snapshots");
@@ -89,8 +89,8 @@ static enum profio_status step_snapshots(struct bperf_reader *reader, struct pro
     if (cursor_left(&reader->snapshots) < 2 * one)
         return PROFIO_END;
     struct cursor *start = &reader->snapshots, stop = *start;
-    source_pass(reader->source, &reader->source->input, start->position,
-                reader->form == FORM_PAIRS ? 2 * one : one);
+    source_mark_read(reader->source, &reader->source->input, start->position,
+                     reader->form == FORM_PAIRS ? 2 * one : one);
     cursor_take(&stop, one);
     for (unsigned i = 0; i < reader->core->counters; i++) {
         uint32_t before = cursor_u32(start), after = cursor_u32(&stop);
@@ -163,7 +163,7 @@ const struct format bperf_format = {
     .about = {"bperf", "Broadcom's bprofile tables and counter snapshots"},
     .settings = own_settings,
     .chunk_types = "BTAB BCAL BREG PROC IMAG THRD",
-    .bid = bperf_bid,
+    .probe = bperf_probe,
     .open = open_reader,
     .step = step,
     .close = close_reader,

@@ -5,15 +5,16 @@
 #include "formats/bperf/entry.h"
 
 enum {
-    BPERF_LONGEST_CHAIN = 2048 /* that a sample holds, and that is searched */
+    BPERF_LONGEST_CHAIN = 2048 /* the most calls that a sample holds, and that a search covers */
 };
 
-/* Each array has its calls at its end, innermost first, as a sample wants them. Zeroed, it is
- * empty. */
+/* The calls fill each array from its end, so that they lie innermost first, as in a sample. A
+ * zeroed struct is empty. */
 struct bperf_calls {
     uint64_t *functions, *call_sites, *places;
-    uint64_t
-        *own_sites; /* 0 for an inlined call, to which compilers give the site of the outer one */
+    /* Like `call_sites`, but 0 for an inlined call, to which compilers give the outer call's site.
+     */
+    uint64_t *own_sites;
     size_t depth, capacity;
 };
 
@@ -22,14 +23,16 @@ static inline size_t bperf_calls_top(const struct bperf_calls *calls)
     return calls->capacity - calls->depth;
 }
 
-/* For one more call, so that pushing it moves none of the others. False when memory runs out. */
+/* Makes room for one more call, so that pushing it moves none of the others. Returns false when
+ * memory runs out. */
 bool bperf_calls_make_room(struct bperf_calls *calls);
 
 void bperf_calls_push(struct bperf_calls *calls, const struct bperf_entry *entry);
 
-/* A longjmp, or an exception in clang's code, leaves calls without their exits. These give the
- * depth of the calls that an entry shows to be still open: with the one that it returns from, or 0
- * if there is none; and ahead of the one that it enters, which needs one of the shim's entries. */
+/* A longjmp, or an exception in code that clang built, ends calls without exit entries. These two
+ * return how many calls an entry shows to be still open. The first counts the call that exits, and
+ * returns 0 if that is not open. The second does not count the call that is entered, and works only
+ * on the shim's entries. */
 size_t bperf_calls_open_at_exit(const struct bperf_calls *calls, const struct bperf_entry *entry);
 size_t bperf_calls_open_at_enter(const struct bperf_calls *calls, const struct bperf_entry *entry);
 

@@ -64,7 +64,8 @@ enum profio_status bperf_emit_counter(struct source *source, const struct bperf_
 {
     char label[32];
     snprintf(label, sizeof label, "counter%u", index);
-    /* That mode has the names of another, which counts the accesses themselves. */
+    /* The counters of memory_cycles have the same names as those of another mode, but count the
+     * cycles spent and not the accesses. */
     bool counts_waiting = mode && strcmp(mode->mode, "memory_cycles") == 0 && index < 4;
     struct detail_list details = {0};
     details_add_count(&details, "counter", index);

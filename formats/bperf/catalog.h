@@ -5,7 +5,7 @@
 #include "formats/container/container.h"
 
 enum {
-    BPERF_MOST_COUNTERS = 5
+    BPERF_MAX_COUNTERS = 5
 };
 
 struct bperf_core {
@@ -15,14 +15,15 @@ struct bperf_core {
     bool counts_down;
 };
 
-/* A mode is a run of these, one for each counter of its core. */
+/* A mode is a sequence of these, one for each counter of its core. */
 struct bperf_counter {
     const char *core, *mode;
     unsigned index;
     const char *name, *config_words, *doubt;
 };
 
-/* Right if less than one wrap lies between the two. */
+/* Returns the count between two readings. It is right if the counter has not gone through its whole
+ * range in between. */
 static inline uint32_t bperf_difference(const struct bperf_core *core, uint32_t start,
                                         uint32_t stop)
 {
@@ -31,7 +32,7 @@ static inline uint32_t bperf_difference(const struct bperf_core *core, uint32_t 
 
 const struct bperf_core *bperf_find_core(const char *name);
 
-/* Steps through the modes of all cores. NULL gives the first, and the last gives NULL. */
+/* Iterates over the modes of all cores. Pass NULL to get the first. Returns NULL after the last. */
 const struct bperf_counter *bperf_next_mode(const struct bperf_counter *mode);
 
 /* Looks up the core and the mode that the settings name. A result is NULL if its name is. */

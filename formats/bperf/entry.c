@@ -26,7 +26,7 @@ struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8
 {
     struct cursor cursor = cursor_at((struct bytes){p, layout->size}, 0, layout->big_endian);
     struct bperf_entry entry = {0};
-    if (layout->is_shims) {
+    if (layout->is_from_shim) {
         entry.time = cursor_u64(&cursor);
         entry.function = cursor_word(&cursor, layout->word);
         entry.call_site = cursor_word(&cursor, layout->word);

@@ -15,7 +15,7 @@ enum bperf_kind {
 struct bperf_layout {
     bool big_endian;
     bool threaded;
-    bool is_shims;
+    bool is_from_shim;
     unsigned word; /* the size of an address */
     unsigned counters;
     size_t size;
@@ -27,16 +27,16 @@ struct bperf_entry {
     uint64_t call_site, stack, time;
     uint32_t thread, hook;
     bool is_interrupt;
-    uint32_t counters[BPERF_MOST_COUNTERS];
+    uint32_t counters[BPERF_MAX_COUNTERS];
 };
 
 struct bperf_layout bperf_native_layout(bool big_endian, unsigned word, bool threaded,
                                         unsigned counters);
 
-/* False unless the settings give all of it. */
+/* Returns false unless the settings give the whole layout. */
 bool bperf_layout_of_settings(const struct settings *settings, struct bperf_layout *layout);
 
-/* The least size of one of the shim's entries. */
+/* Returns the minimum size of one of the shim's entries. */
 static inline size_t bperf_shim_entry_size(unsigned word, unsigned counters)
 {
     return 8 + 2 * word + 12 + 4 * counters;
@@ -45,7 +45,7 @@ static inline size_t bperf_shim_entry_size(unsigned word, unsigned counters)
 /* `p` has `layout->size` bytes. */
 struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8_t *p);
 
-/* How many entries Broadcom's table holds ahead of its unused part. */
+/* Counts the entries of Broadcom's table that come before its unused part. */
 size_t bperf_count_entries(const struct bperf_layout *layout, struct bytes bytes);
 
 #endif

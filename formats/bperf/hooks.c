@@ -1,19 +1,19 @@
-/* A stretch holds the end of one hook and the start of the next, so one hook in all. The measured
- * cost is an average: it may be a fraction of a tick or of a cache miss, and a stretch may show
- * less. What a stretch cannot give is taken from the function's next ones, or such rounding would
- * add up. */
+/* The stretch between two entries holds the end of one hook and the start of the next, so one hook
+ * in all. The measured cost is an average: it may be a fraction of a tick or of a cache miss, and a
+ * stretch may show less than that. The remainder is carried over to the function's next stretches,
+ * so that rounding errors do not add up. */
 #include "formats/bperf/hooks.h"
 
 #include <stdio.h>
 
 enum {
-    MOST_HOOKS_OWED = 256
+    MAX_HOOKS_CARRIED = 256
 };
 
 void bperf_hooks_read(struct bperf_hooks *hooks, const struct chunk *info, uint64_t clock_hz)
 {
     int64_t measured = chunk_count(info, "hooks_measured");
-    for (unsigned cost = 0; measured > 0 && cost < BPERF_MOST_COSTS; cost++) {
+    for (unsigned cost = 0; measured > 0 && cost < BPERF_MAX_COSTS; cost++) {
         char key[32] = "hook_ticks";
         if (cost > 0)
             snprintf(key, sizeof key, "hook_counter%u", cost - 1);
@@ -31,11 +31,12 @@ bool bperf_hooks_divide(struct bperf_hooks *hooks, uint64_t function, const uint
     memset(parts, 0, count * sizeof *parts);
     if (!memchr(hooks->is_measured, true, sizeof hooks->is_measured))
         return true;
-    double *debts = table_get(&hooks->debts, &function, sizeof function, sizeof hooks->costs, NULL);
-    for (unsigned i = 0; debts && i < count; i++) {
-        double debt = debts[i] + hooks->costs[i];
-        parts[i] = debt < (double)weights[i] ? MIN_OF((uint64_t)debt, weights[i]) : weights[i];
-        debts[i] = MIN_OF(debt - (double)parts[i], 1 + MOST_HOOKS_OWED * hooks->costs[i]);
+    double *carried =
+        table_get(&hooks->carried, &function, sizeof function, sizeof hooks->costs, NULL);
+    for (unsigned i = 0; carried && i < count; i++) {
+        double carry = carried[i] + hooks->costs[i];
+        parts[i] = carry < (double)weights[i] ? MIN_OF((uint64_t)carry, weights[i]) : weights[i];
+        carried[i] = MIN_OF(carry - (double)parts[i], 1 + MAX_HOOKS_CARRIED * hooks->costs[i]);
     }
-    return debts != NULL;
+    return carried != NULL;
 }

@@ -6,14 +6,14 @@
 #include "formats/bperf/catalog.h"
 
 enum {
-    BPERF_MOST_COSTS = 1 + BPERF_MOST_COUNTERS /* the time, and then the counters */
+    BPERF_MAX_COSTS = 1 + BPERF_MAX_COUNTERS /* the time, and then the counters */
 };
 
-/* Zeroed, nothing was measured. */
+/* A zeroed struct means that nothing was measured. */
 struct bperf_hooks {
-    bool is_measured[BPERF_MOST_COSTS];
-    double costs[BPERF_MOST_COSTS]; /* of one hook, in the units of the weights */
-    struct table debts;             /* a function, to what its stretches were too short to give */
+    bool is_measured[BPERF_MAX_COSTS];
+    double costs[BPERF_MAX_COSTS]; /* of one hook, in the units of the weights */
+    struct table carried;          /* for each function, the hook cost that is not yet subtracted */
 };
 
 /* `clock_hz` is 0 if times stay in ticks. */

@@ -41,7 +41,7 @@ static bool is_allowed(const struct bperf_layout *layout, const struct settings 
                 : !core || strcmp(core->name, "clock") == 0 || layout->counters <= core->counters);
 }
 
-/* User space, or one of the kernel's segments. */
+/* Whether the value lies in user space or in one of the kernel's segments. */
 static bool is_address(uint64_t value, unsigned word)
 {
     if (word == 4)
@@ -95,8 +95,9 @@ static bool fits(struct evidence evidence)
            evidence.backward <= evidence.entries / 8;
 }
 
-/* A multiple of the true size also reads sound entries, but pairs half as many at most. Stack words
- * alone pair up too, so of two equals the threaded one explains more. */
+/* Ranks the layouts by how many exits they match with entries. A multiple of the true entry size
+ * also reads valid entries, but matches at most half as many. Stack words match up even without the
+ * functions, so the threaded layout wins a tie. */
 static void find_candidates(struct candidates *found, struct bytes bytes,
                             const struct settings *settings)
 {
@@ -118,17 +119,17 @@ static void find_candidates(struct candidates *found, struct bytes bytes,
 
 static const struct settings no_settings;
 
-enum bid bperf_bid(struct bytes bytes, const struct settings *settings)
+enum confidence bperf_probe(struct bytes bytes, const struct settings *settings)
 {
 
     struct candidates found;
     find_candidates(&found, bytes, &no_settings);
     if (found.pairs >= PAIRS_TO_TRUST)
-        return BID_PATTERN;
-    bool is_hinted = settings->own[BPERF_SET_FORM].text || settings->own[BPERF_SET_CORE].text ||
-                     settings->own[BPERF_SET_VARIANT].text ||
-                     settings->own[BPERF_SET_COUNTERS].text;
-    return found.pairs >= PAIRS_TO_NOTICE || is_hinted ? BID_WEAK : BID_NONE;
+        return CONFIDENCE_PATTERN;
+    bool has_own_settings =
+        settings->own[BPERF_SET_FORM].text || settings->own[BPERF_SET_CORE].text ||
+        settings->own[BPERF_SET_VARIANT].text || settings->own[BPERF_SET_COUNTERS].text;
+    return found.pairs >= PAIRS_TO_NOTICE || has_own_settings ? CONFIDENCE_WEAK : CONFIDENCE_NONE;
 }
 
 bool bperf_may_be_table(struct bytes bytes)
@@ -138,7 +139,8 @@ bool bperf_may_be_table(struct bytes bytes)
     return found.pairs > 0;
 }
 
-/* Names only what tells the candidates apart, unless `in_full`. */
+/* Lists the settings for each candidate. Unless `in_full` is set, it leaves out those that all
+ * candidates share. */
 static void list_choices(const struct candidates *found, bool in_full, char *list, size_t size)
 {
     bool order = in_full, word = in_full, variant = in_full, counters = in_full;
@@ -170,17 +172,17 @@ static void list_choices(const struct candidates *found, bool in_full, char *lis
     }
 }
 
-/* A table that is much out of order fits no layout, but the user may know better. A rival of equal
- * size prevails. */
-static bool heeds_user(const struct source *source, const struct candidates *rivals,
-                       struct bperf_layout *layout)
+/* A table that is far out of order fits no layout, so a layout that the user gave in full is
+ * accepted anyway. A detected layout with the same entry size still overrules it. */
+static bool accepts_user_layout(const struct source *source, const struct candidates *detected,
+                                struct bperf_layout *layout)
 {
     if (!bperf_layout_of_settings(&source->settings, layout))
         return false;
     struct evidence evidence = examine(layout, source->bytes);
-    if (rivals->pairs < PAIRS_TO_NOTICE)
+    if (detected->pairs < PAIRS_TO_NOTICE)
         return evidence.impossible <= evidence.entries / 2;
-    return evidence.pairs >= rivals->pairs && rivals->layouts[0].size != layout->size;
+    return evidence.pairs >= detected->pairs && detected->layouts[0].size != layout->size;
 }
 
 enum profio_status bperf_identify(const struct source *source, struct bperf_layout *layout,
@@ -194,7 +196,7 @@ enum profio_status bperf_identify(const struct source *source, struct bperf_layo
         *layout = allowed.layouts[0];
         return PROFIO_OK;
     }
-    if (heeds_user(source, &any, layout))
+    if (accepts_user_layout(source, &any, layout))
         return PROFIO_OK;
     if (allowed.count == 0 && !is_contradicted)
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, 0,

@@ -4,7 +4,7 @@
 
 #include "formats/bperf/entry.h"
 
-enum bid bperf_bid(struct bytes bytes, const struct settings *settings);
+enum confidence bperf_probe(struct bytes bytes, const struct settings *settings);
 
 /* Whether the bytes pass for a table of any layout. */
 bool bperf_may_be_table(struct bytes bytes);

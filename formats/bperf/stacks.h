@@ -9,14 +9,14 @@ struct bperf_stack {
     uint32_t thread; /* plus 1; 0 until it is met */
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed struct is empty. */
 struct bperf_stacks {
     struct table words;
     VECTOR(struct bperf_stack) ranges;
     uint32_t threads;
 };
 
-/* Add every entry's stack word, and then split. False when memory runs out. */
+/* Add every entry's stack word, and then split. Returns false when memory runs out. */
 bool bperf_stacks_add(struct bperf_stacks *stacks, uint64_t word);
 
 /* Words more than `gap` bytes apart are on two stacks. */

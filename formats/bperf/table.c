@@ -23,12 +23,12 @@ struct survey {
 
 static bool holds_entries(const struct bperf_table *table, const struct chunk *chunk)
 {
-    return chunk_is(chunk, table->trace.layout.is_shims ? "BCAL" : "BTAB");
+    return chunk_is(chunk, table->trace.layout.is_from_shim ? "BCAL" : "BTAB");
 }
 
 static bool is_possible(const struct bperf_layout *layout, const struct bperf_entry *entry)
 {
-    return layout->is_shims || (entry->kind <= BPERF_EXIT && entry->function != 0);
+    return layout->is_from_shim || (entry->kind <= BPERF_EXIT && entry->function != 0);
 }
 
 static size_t count_entries(struct source *source, const struct bperf_layout *layout)
@@ -39,12 +39,12 @@ static size_t count_entries(struct source *source, const struct bperf_layout *la
         struct bytes piece = {source->bytes.data + start,
                               MIN_OF(source->bytes.size - start, ENTRIES_AT_ONCE * layout->size)};
         more = bperf_count_entries(layout, piece);
-        source_pass_bytes(source, piece.data, piece.size);
+        source_mark_bytes_read(source, piece.data, piece.size);
     }
     return count;
 }
 
-/* Recording stops without notice a few entries short of the table's end. */
+/* Broadcom's library silently stops recording a few entries before the end of the table. */
 static enum profio_status take_bare(struct bperf_table *table, struct source *source,
                                     struct profio_error *error)
 {
@@ -77,23 +77,23 @@ static enum profio_status take_container(struct bperf_table *table, struct sourc
     const struct settings *settings = &source->settings;
     const struct chunk *info = table->chunks = source->container->chunks.items;
     table->end = info + source->container->chunks.count;
-    bool is_sound = bperf_layout_of_settings(settings, &trace->layout);
+    bool is_valid = bperf_layout_of_settings(settings, &trace->layout);
     const char *timeline = chunk_text(info, "timeline");
     trace->times_each_thread = text_compare(timeline, "thread") == 0;
     uint64_t size, counters = UINT64_MAX, time_bits = 32;
     if (chunk_number(info, "entry_bytes", &size)) {
         chunk_number(info, "snapshot_words", &counters);
-        is_sound = chunk_number(info, "time_bits", &time_bits) &&
+        is_valid = chunk_number(info, "time_bits", &time_bits) &&
                    (trace->times_each_thread || text_compare(timeline, "shared") == 0) &&
-                   bperf_address_bytes(settings) && counters <= BPERF_MOST_COUNTERS &&
+                   bperf_address_bytes(settings) && counters <= BPERF_MAX_COUNTERS &&
                    size >= bperf_shim_entry_size(trace->layout.word, (unsigned)counters) &&
                    size <= LARGEST_ENTRY && time_bits >= 1 && time_bits <= 64;
-        trace->layout.is_shims = true;
+        trace->layout.is_from_shim = true;
         trace->layout.threaded = false;
         trace->layout.counters = (unsigned)counters;
         trace->layout.size = (size_t)size;
     }
-    if (!is_sound || !settings->own[BPERF_SET_CORE].text)
+    if (!is_valid || !settings->own[BPERF_SET_CORE].text)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
                        "the container does not give the core and a sound layout of its entries");
     trace->time_mask = UINT64_MAX >> (64 - time_bits);
@@ -122,7 +122,7 @@ static bool survey_chunk(struct bperf_table *table, const struct chunk *chunk,
         return false;
     struct bperf_entry previous = {0};
     for (size_t offset = start; offset < end; offset += layout->size) {
-        source_pass(source, &source->input, offset, layout->size);
+        source_mark_read(source, &source->input, offset, layout->size);
         struct bperf_entry entry = bperf_entry_at(layout, source->bytes.data + offset);
         if (!is_possible(layout, &entry)) {
             survey->first_impossible = survey->impossible++ ? survey->first_impossible : offset;
@@ -184,8 +184,8 @@ static enum profio_status choose_counters(struct bperf_trace *trace, const struc
                         ? "--set core=bmips5000; --set core=mips5k; --set core=mips34k"
                         : "--set core=bmips3300; --set core=bmips4380");
     /* On the 5K and the 34K, Broadcom's hook stores a control word and then counter 0. */
-    if (text_starts_with(core->name, "mips") && !trace->layout.is_shims && trace->counters > 0 &&
-        !survey->first_counter_moves) {
+    if (text_starts_with(core->name, "mips") && !trace->layout.is_from_shim &&
+        trace->counters > 0 && !survey->first_counter_moves) {
         trace->first_counter = 1;
         trace->counters--;
     }
@@ -213,7 +213,7 @@ static bool start_capture(const struct bperf_table *table, const struct survey *
     details_add_text(&details, "form", "table");
     details_add_text(&details, "core", source->settings.own[BPERF_SET_CORE].text);
     details_add_text(&details, "mode", source->settings.own[BPERF_SET_MODE].text);
-    if (!layout->is_shims) {
+    if (!layout->is_from_shim) {
         details_add_text(&details, "abi", layout->word == 4 ? "o32" : "n64");
         details_add_text(&details, "variant", layout->threaded ? "threaded" : "single");
     }
@@ -273,7 +273,7 @@ enum profio_status bperf_table_open(struct bperf_table *table, struct source *so
     status = choose_counters(&table->trace, core, &survey, error);
     if (status != PROFIO_OK)
         return status;
-    if (table->trace.layout.is_shims)
+    if (table->trace.layout.is_from_shim)
         bperf_hooks_read(&table->trace.hooks, table->chunks, table->trace.clock_hz);
     if (!find_threads(table, &survey) || !warn_of_survey(table, &survey, mode) ||
         !start_capture(table, &survey))
@@ -348,7 +348,7 @@ static bool take_entry(struct bperf_table *table)
 {
     const struct bperf_layout *layout = &table->trace.layout;
     struct bperf_entry entry = bperf_entry_at(layout, table->entries.data), next;
-    source_pass_bytes(table->trace.source, table->entries.data, layout->size);
+    source_mark_bytes_read(table->trace.source, table->entries.data, layout->size);
     table->entries.data += layout->size;
     table->entries.size -= layout->size;
     if (!is_possible(layout, &entry)) {
@@ -357,7 +357,7 @@ static bool take_entry(struct bperf_table *table)
     }
     if (layout->threaded)
         entry.thread = bperf_stacks_thread(&table->stacks, entry.stack);
-    bool has_next = !layout->is_shims && table->entries.size >= layout->size;
+    bool has_next = !layout->is_from_shim && table->entries.size >= layout->size;
     if (has_next)
         next = bperf_entry_at(layout, table->entries.data);
     return bperf_trace_add(&table->trace, &entry,

@@ -8,12 +8,12 @@
 
 enum {
     LONGEST_PREEMPTION = 1 << 26, /* in events */
-    MOST_EVENTS_IN_A_TICK = 64
+    MAX_EVENTS_IN_A_TICK = 64
 };
 
 struct open_region {
     const char *name;
-    uint64_t sums[BPERF_MOST_COSTS], hook_sums[BPERF_MOST_COSTS];
+    uint64_t sums[BPERF_MAX_COSTS], hook_sums[BPERF_MAX_COSTS];
 };
 
 struct bperf_thread {
@@ -63,7 +63,8 @@ int64_t bperf_trace_now(const struct bperf_trace *trace)
     return time_of(trace, trace->meter.sums[0]);
 }
 
-/* Converts the ends and not the difference, so that no rounding adds up. */
+/* Converts both ends to nanoseconds, and not their difference, so that rounding errors do not add
+ * up. */
 static uint64_t cost_between(const struct bperf_trace *trace, unsigned cost, const uint64_t *before,
                              const uint64_t *after)
 {
@@ -74,18 +75,19 @@ static uint64_t cost_between(const struct bperf_trace *trace, unsigned cost, con
 
 static bool time_goes_back(const struct bperf_trace *trace, uint64_t from, uint64_t to)
 {
-    bool may_go_back = !trace->layout.is_shims || trace->time_mask > UINT32_MAX;
+    bool may_go_back = !trace->layout.is_from_shim || trace->time_mask > UINT32_MAX;
     return may_go_back && ((to - from) & trace->time_mask) > trace->time_mask / 2 + 1;
 }
 
-/* Nearly a whole wrap, in far too little time for that. */
+/* A counter has gone back if it seems to have advanced by nearly its whole range, in far too little
+ * time for that. */
 static bool counter_goes_back(const struct bperf_trace *trace, const struct bperf_entry *from,
                               const struct bperf_entry *to, unsigned stored)
 {
     uint32_t back = bperf_difference(&trace->core, to->counters[stored], from->counters[stored]);
     uint32_t on = bperf_difference(&trace->core, from->counters[stored], to->counters[stored]);
-    return !trace->layout.is_shims && back > 0 && back < LONGEST_PREEMPTION &&
-           on / MOST_EVENTS_IN_A_TICK > (uint32_t)(to->time - from->time);
+    return !trace->layout.is_from_shim && back > 0 && back < LONGEST_PREEMPTION &&
+           on / MAX_EVENTS_IN_A_TICK > (uint32_t)(to->time - from->time);
 }
 
 /* Broadcom's hook claims its slot before it reads the time and the counters. If it is preempted in
@@ -108,7 +110,8 @@ static void restore_order(struct bperf_trace *trace, struct bperf_entry *entry,
     trace->late += has_changed;
 }
 
-/* False if no stretch ends at the entry. */
+/* Adds the differences since the previous entry to the meter. Returns false if no stretch ends at
+ * this entry. */
 static bool advance(const struct bperf_trace *trace, struct bperf_meter *meter,
                     const struct bperf_entry *entry, uint64_t *backward)
 {
@@ -159,7 +162,7 @@ static bool emit_sample(struct bperf_trace *trace, const struct profio_event *ev
         .traced = true,
         .weight = weight,
         .hook_weight = hook_weight,
-        .call_sites = trace->layout.is_shims ? calls->own_sites + top : NULL};
+        .call_sites = trace->layout.is_from_shim ? calls->own_sites + top : NULL};
     return source_emit(trace->source);
 }
 
@@ -170,10 +173,11 @@ static bool marks_end(const struct bperf_entry *entry)
 
 /* `before` has the meter's sums at the start of the stretch. */
 static bool charge_stretch(struct bperf_trace *trace, struct bperf_meter *meter,
-                           const struct bperf_thread *runner, const uint64_t *before, bool is_last)
+                           const struct bperf_thread *charged_thread, const uint64_t *before,
+                           bool is_last)
 {
-    const struct bperf_calls *calls = &runner->calls;
-    uint64_t weights[BPERF_MOST_COSTS] = {0}, parts[BPERF_MOST_COSTS];
+    const struct bperf_calls *calls = &charged_thread->calls;
+    uint64_t weights[BPERF_MAX_COSTS] = {0}, parts[BPERF_MAX_COSTS];
     for (unsigned cost = 0; cost <= trace->counters; cost++)
         weights[cost] = cost_between(trace, cost, before, meter->sums);
     if (!bperf_hooks_divide(&trace->hooks,
@@ -183,7 +187,7 @@ static bool charge_stretch(struct bperf_trace *trace, struct bperf_meter *meter,
     for (unsigned cost = 0; cost <= trace->counters; cost++) {
         meter->hook_sums[cost] += parts[cost];
         if (trace->has_calls && (calls->depth > 0 || (weights[cost] > 0 && !is_last)) &&
-            !emit_sample(trace, trace->costs[cost], runner, weights[cost], parts[cost]))
+            !emit_sample(trace, trace->costs[cost], charged_thread, weights[cost], parts[cost]))
             return false;
     }
     return true;
@@ -194,13 +198,14 @@ static const struct bperf_meter *end_stretch(struct bperf_trace *trace, struct b
                                              const struct bperf_entry *entry)
 {
     struct bperf_meter *meter = trace->times_each_thread ? &thread->meter : &trace->meter;
-    const struct bperf_thread *runner = trace->times_each_thread ? thread : trace->last_thread;
-    uint64_t before[BPERF_MOST_COSTS], ignored = 0;
+    const struct bperf_thread *charged_thread =
+        trace->times_each_thread ? thread : trace->last_thread;
+    uint64_t before[BPERF_MAX_COSTS], ignored = 0;
     memcpy(before, meter->sums, sizeof before);
     if (trace->times_each_thread)
         advance(trace, &trace->meter, entry, &ignored);
     if (advance(trace, meter, entry, &trace->backward) &&
-        !charge_stretch(trace, meter, runner, before, marks_end(entry)))
+        !charge_stretch(trace, meter, charged_thread, before, marks_end(entry)))
         return NULL;
     trace->last_thread = thread;
     return meter;
@@ -269,8 +274,9 @@ static bool stop_region(struct bperf_trace *trace, struct bperf_thread *thread,
     return true;
 }
 
-/* Nothing shows when in the stretch the abandoned calls ended. The shim's stretch is charged to the
- * calls that lasted through it, and Broadcom's, as its own reports do, to the innermost one. */
+/* Nothing shows when during a stretch the calls that have no exit ended. For the shim's tables, the
+ * stretch is charged to the calls that lasted through it. For Broadcom's it is charged to the
+ * innermost call, as Broadcom's own reports do. */
 bool bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
                      const struct bperf_entry *next)
 {
@@ -281,10 +287,10 @@ bool bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
     struct bperf_calls *calls = &thread->calls;
     size_t exited = entry->kind == BPERF_EXIT ? bperf_calls_open_at_exit(calls, entry) : 0;
     size_t open = exited ? exited : calls->depth;
-    if (entry->kind == BPERF_ENTER && trace->layout.is_shims)
+    if (entry->kind == BPERF_ENTER && trace->layout.is_from_shim)
         open = bperf_calls_open_at_enter(calls, entry);
     trace->abandoned += calls->depth - open;
-    calls->depth = trace->layout.is_shims ? open : calls->depth;
+    calls->depth = trace->layout.is_from_shim ? open : calls->depth;
     const struct bperf_meter *meter = end_stretch(trace, thread, entry);
     if (!meter)
         return false;
@@ -371,7 +377,7 @@ void bperf_trace_free(struct bperf_trace *trace)
         bperf_calls_free(&thread->calls);
         free(thread->regions.items);
     }
-    table_free(&trace->hooks.debts);
+    table_free(&trace->hooks.carried);
     table_free(&trace->threads);
     table_free(&trace->region_names);
     table_free(&trace->names);

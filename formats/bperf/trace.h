@@ -6,12 +6,13 @@
 #include "formats/bperf/entry.h"
 #include "formats/bperf/hooks.h"
 
-/* Differences of neighbouring entries, added up, so that no wrap is missed. */
+/* A meter adds up the differences between neighbouring entries, so that it misses no wrap of a
+ * counter. */
 struct bperf_meter {
     bool has_last;
     struct bperf_entry last;
-    uint64_t sums[BPERF_MOST_COSTS];
-    uint64_t hook_sums[BPERF_MOST_COSTS]; /* the hooks' part, in the units of the weights */
+    uint64_t sums[BPERF_MAX_COSTS];
+    uint64_t hook_sums[BPERF_MAX_COSTS]; /* the hooks' part, in the units of the weights */
 };
 
 /* The table reader fills in the first group of fields as it learns about the table. */
@@ -24,9 +25,9 @@ struct bperf_trace {
     struct bperf_hooks hooks;
     bool has_calls;
     bool times_each_thread; /* threads ran side by side, so a stretch ends at its thread's entry */
-    bool is_user;           /* whatever the addresses look like */
+    bool is_user;           /* the code ran in user mode, whatever its addresses suggest */
 
-    struct profio_event *calls, *costs[BPERF_MOST_COSTS];
+    struct profio_event *calls, *costs[BPERF_MAX_COSTS];
     int64_t pid;
     uint64_t generation; /* counts the gaps, each of which ends all open calls */
     struct bperf_meter meter;
@@ -49,11 +50,11 @@ enum profio_status bperf_trace_start(struct bperf_trace *trace, const struct bpe
 
 bool bperf_trace_name_region(struct bperf_trace *trace, uint64_t id, const char *name);
 
-/* `next` is the entry behind it in Broadcom's table, or NULL. */
+/* Emits the records for an entry. `next` is the following entry in Broadcom's table, or NULL. */
 bool bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
                      const struct bperf_entry *next);
 
-/* Some entries are missing here. */
+/* Notes that entries are missing here, which ends all open calls. */
 void bperf_trace_break(struct bperf_trace *trace);
 
 /* The time of the latest entry, or PROFIO_UNKNOWN. */

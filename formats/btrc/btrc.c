@@ -15,12 +15,12 @@ struct btrc_reader {
     bool timed, has_warned_of_repeats;
 
     /* Of the current capture. */
-    struct profio_event *events[BPERF_MOST_COUNTERS];
+    struct profio_event *events[BPERF_MAX_COUNTERS];
     struct table latest; /* a region, to its latest report */
     int64_t time_ms;
 };
 
-static bool have_one_mode(const struct btrc_report *a, const struct btrc_report *b)
+static bool have_same_mode(const struct btrc_report *a, const struct btrc_report *b)
 {
     return a->mode.counters == b->mode.counters &&
            memcmp(a->mode.names, b->mode.names, sizeof a->mode.names) == 0;
@@ -70,9 +70,10 @@ static int64_t figure_of(const struct btrc_report *report, enum btrc_row row, un
     return report->has_row[row] ? report->values[row][counter] : PROFIO_UNKNOWN;
 }
 
-/* Reporting does not reset a region. Unless the program did, the later report holds the earlier
- * one, and what it adds lies within its own extremes. */
-static bool continues(const struct btrc_report *earlier, const struct btrc_report *later)
+/* Whether the later report includes the earlier one. Printing a report does not reset a region, so
+ * it does unless the program reset the region itself. What it adds must then lie between its own
+ * minimum and maximum. */
+static bool includes_earlier(const struct btrc_report *earlier, const struct btrc_report *later)
 {
     if (later->passes < earlier->passes)
         return false;
@@ -96,7 +97,7 @@ static bool continues(const struct btrc_report *earlier, const struct btrc_repor
     return true;
 }
 
-/* `earlier` is the report that this one holds, or NULL. */
+/* `earlier` is the report that this one includes, or NULL. */
 static bool emit_report(struct btrc_reader *reader, const struct btrc_report *report,
                         const struct btrc_report *earlier)
 {
@@ -134,7 +135,7 @@ static enum profio_status step(void *state, struct profio_error *error)
     if (reader->next == reader->console.reports.count)
         return PROFIO_END;
     const struct btrc_report *report = &reader->console.reports.items[reader->next++];
-    if (reader->next == 1 || !have_one_mode(report - 1, report)) {
+    if (reader->next == 1 || !have_same_mode(report - 1, report)) {
         enum profio_status status = start_capture(reader, report, error);
         if (status != PROFIO_OK)
             return status;
@@ -147,7 +148,8 @@ static enum profio_status step(void *state, struct profio_error *error)
         table_get(&reader->latest, &report->region, sizeof report->region, sizeof *latest, NULL);
     if (!latest)
         return fail_memory(error);
-    const struct btrc_report *earlier = *latest && continues(*latest, report) ? *latest : NULL;
+    const struct btrc_report *earlier =
+        *latest && includes_earlier(*latest, report) ? *latest : NULL;
     if (earlier && !reader->has_warned_of_repeats &&
         !source_warn(reader->source, "repeated-report",
                      "line %zu: this report on %s seems to include the one on line %zu, so only "
@@ -190,7 +192,7 @@ static const struct setting own_settings[] = {
 const struct format btrc_format = {
     .about = {"btrc", "Broadcom's btrc reports in a console log"},
     .settings = own_settings,
-    .bid = btrc_bid,
+    .probe = btrc_probe,
     .open = open_reader,
     .step = step,
     .close = close_reader,

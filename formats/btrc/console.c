@@ -13,7 +13,7 @@ enum {
     LONGEST_LINE = 1023,
     HEAD_SIZE = 1 << 20,
     NAME_COLUMNS = 12,
-    MOST_NOISE = 2 /* characters in a line of names */
+    MAX_NOISE = 2 /* characters in a line of names */
 };
 
 static const char *const row_names[BTRC_ROWS] = {"total", "average", "max", "min"};
@@ -21,7 +21,7 @@ static const char *const row_names[BTRC_ROWS] = {"total", "average", "max", "min
 struct parser {
     struct btrc_console *console;
     struct source *source;
-    struct btrc_mode expected; /* by the settings, or the latest perf_init or report */
+    struct btrc_mode expected; /* from the settings, or the latest perf_init line or report */
     size_t line, offset;
     bool ends_in_word; /* nothing follows the line's last character, so the file may be cut */
     size_t row_length;
@@ -56,18 +56,19 @@ static bool is_mostly_text(struct bytes bytes)
 }
 
 /* A large binary file is not searched to its end, as it may hold the name by chance. */
-enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
+enum confidence btrc_probe(struct bytes bytes, const struct settings *settings)
 {
     (void)settings;
     if (bytes.size > HEAD_SIZE && !is_mostly_text((struct bytes){bytes.data, HEAD_SIZE}))
         bytes.size = HEAD_SIZE;
     struct arena arena = {0};
     struct text_piece text;
-    enum bid bid = lines_decode(bytes, NULL, &arena, &text, NULL) != PROFIO_OK ? BID_LAST_RESORT
-                   : mentions_module(text)                                     ? BID_LIKELY
-                                                                               : BID_NONE;
+    enum confidence confidence = lines_decode(bytes, NULL, &arena, &text, NULL) != PROFIO_OK
+                                     ? CONFIDENCE_LAST_RESORT
+                                 : mentions_module(text) ? CONFIDENCE_LIKELY
+                                                         : CONFIDENCE_NONE;
     arena_free(&arena);
-    return bid;
+    return confidence;
 }
 
 /* Copies a line without the terminal's colour codes. Other control characters become spaces, and so
@@ -84,14 +85,14 @@ static void clean_line(struct text_piece line, char clean[LONGEST_LINE + 1])
                 i++;
             continue;
         }
-        bool is_hard_space = c == 0xc2 && i + 1 < line.length && line.text[i + 1] == '\xa0';
-        i += is_hard_space;
-        clean[length++] = (char)(c < ' ' || is_hard_space ? ' ' : c);
+        bool is_no_break_space = c == 0xc2 && i + 1 < line.length && line.text[i + 1] == '\xa0';
+        i += is_no_break_space;
+        clean[length++] = (char)(c < ' ' || is_no_break_space ? ' ' : c);
     }
     clean[length] = '\0';
 }
 
-/* The text behind the first `name` that starts a word, or NULL. */
+/* Returns the text after the first `name` that starts a word, or NULL. */
 static const char *text_after(const char *line, const char *name)
 {
     size_t length = strlen(name);
@@ -116,7 +117,7 @@ static struct text_piece take_last_word(struct text_piece *line)
     return (struct text_piece){line->text + line->length, end - line->length};
 }
 
-/* HH:MM:SS.mmm, as the last word of `prefix`. */
+/* Reads the last word of `prefix` as HH:MM:SS.mmm, and returns milliseconds or PROFIO_UNKNOWN. */
 static int64_t read_time(struct text_piece prefix)
 {
     struct text_piece word = take_last_word(&prefix);
@@ -163,9 +164,9 @@ static bool is_in_range(const struct btrc_report *report, unsigned counter, int6
            (!report->has_row[BTRC_MIN] || average >= report->values[BTRC_MIN][counter]);
 }
 
-/* A digit that the serial line dropped or changed shows here. False if there is no total to be had.
- */
-static bool settle_total(struct btrc_report *report, unsigned counter)
+/* Checks a total against the average, which reveals a digit that the serial line dropped or
+ * changed, and restores the total if it can. Returns false if there is no total. */
+static bool check_total(struct btrc_report *report, unsigned counter)
 {
     int64_t *total = &report->values[BTRC_TOTAL][counter],
             average = report->values[BTRC_AVERAGE][counter];
@@ -174,9 +175,9 @@ static bool settle_total(struct btrc_report *report, unsigned counter)
     if (!report->has_row[BTRC_AVERAGE])
         return has_total;
     int64_t own_average = has_total ? *total / (int64_t)report->passes : average;
-    bool is_sound = is_in_range(report, counter, average);
-    if (has_total && (!is_sound || is_in_range(report, counter, own_average))) {
-        report->states[counter] = is_sound && own_average == average ? BTRC_EXACT : BTRC_GARBLED;
+    bool is_valid = is_in_range(report, counter, average);
+    if (has_total && (!is_valid || is_in_range(report, counter, own_average))) {
+        report->states[counter] = is_valid && own_average == average ? BTRC_EXACT : BTRC_GARBLED;
         return true;
     }
     report->states[counter] = overflowed ? BTRC_OVERFLOWED : BTRC_RESTORED;
@@ -193,7 +194,7 @@ static bool close_report(struct parser *parser)
     parser->is_open = false;
     bool has_totals = report->mode.counters > 0, is_garbled = false;
     for (unsigned i = 0; has_totals && i < report->mode.counters; i++) {
-        has_totals = settle_total(report, i);
+        has_totals = check_total(report, i);
         is_garbled |= report->states[i] >= BTRC_RESTORED;
     }
     if (!has_totals)
@@ -214,7 +215,7 @@ static void note_stray(struct parser *parser)
     parser->first_stray_offset = parser->offset;
 }
 
-/* "module NAME COUNT samples", perhaps with another program's output behind it. */
+/* Parses "module NAME COUNT samples", which another program's output may follow. */
 static bool open_report(struct parser *parser, struct text_piece prefix, struct text_piece rest)
 {
     uint64_t passes = 0;
@@ -237,7 +238,7 @@ static bool open_report(struct parser *parser, struct text_piece prefix, struct 
 }
 
 /* Names hold spaces, and long ones push the columns along, so they are compared without spaces. */
-static size_t squeeze(char *out, size_t size, struct text_piece text)
+static size_t append_without_spaces(char *out, size_t size, struct text_piece text)
 {
     for (size_t i = 0; i < text.length; i++)
         if (text.text[i] != ' ')
@@ -245,14 +246,14 @@ static size_t squeeze(char *out, size_t size, struct text_piece text)
     return size;
 }
 
-/* How many characters of the mode's names the line lacks or has wrong, in one place. What other
- * programs print behind the names does not count. */
+/* Returns the length of the one part in which the line differs from the mode's names. What other
+ * programs print after the names does not count. */
 static size_t distance(struct text_piece line, const struct btrc_mode *mode)
 {
     char printed[LONGEST_LINE], names[LONGEST_LINE];
-    size_t length = squeeze(printed, 0, line), size = 0, head = 0, tail = 0;
+    size_t length = append_without_spaces(printed, 0, line), size = 0, head = 0, tail = 0;
     for (unsigned i = 0; i < mode->counters && mode->names[i]; i++)
-        size = squeeze(names, size, piece_of(mode->names[i]));
+        size = append_without_spaces(names, size, piece_of(mode->names[i]));
     while (head < MIN_OF(size, length) && names[head] == printed[head])
         head++;
     if (head == size)
@@ -263,17 +264,17 @@ static size_t distance(struct text_piece line, const struct btrc_mode *mode)
     return MAX_OF(size, length) - head - tail;
 }
 
-/* For a mode of the user's own, whose names fit their columns. */
+/* Reads the names of a mode that the user defined. Each must fit its column. */
 static bool split_columns(struct parser *parser, struct text_piece line)
 {
     struct btrc_mode mode = {0};
-    struct text_piece columns[BPERF_MOST_COUNTERS];
+    struct text_piece columns[BPERF_MAX_COUNTERS];
     for (line = lines_trim(line); line.length > 0; mode.counters++) {
         size_t width = MIN_OF(line.length, NAME_COLUMNS);
-        columns[MIN_OF(mode.counters, BPERF_MOST_COUNTERS - 1u)] =
+        columns[MIN_OF(mode.counters, BPERF_MAX_COUNTERS - 1u)] =
             (struct text_piece){line.text + line.length - width, width};
         line.length -= width;
-        if (mode.counters == BPERF_MOST_COUNTERS ||
+        if (mode.counters == BPERF_MAX_COUNTERS ||
             (line.length > 0 && line.text[--line.length] != ' '))
             return true;
     }
@@ -299,7 +300,7 @@ static bool read_names(struct parser *parser, struct text_piece line)
             least = own;
         }
     }
-    if (least > MOST_NOISE)
+    if (least > MAX_NOISE)
         return split_columns(parser, line);
     parser->report.mode = best;
     return least == 0 || warn(parser, "has a garbled line of names");
@@ -311,7 +312,7 @@ static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *
     unsigned count = 0;
     struct text_piece word;
     for (uint64_t value;
-         (word = lines_next_word(&line)).length > 0 && count < BPERF_MOST_COUNTERS;) {
+         (word = lines_next_word(&line)).length > 0 && count < BPERF_MAX_COUNTERS;) {
         if (row == BTRC_TOTAL && piece_is_in_any_case(word, "-=*OVERFLOW*=-"))
             values[count++] = PROFIO_UNKNOWN;
         else if (text_to_decimal(word.text, word.length, &value) && value <= UINT32_MAX)
@@ -323,7 +324,8 @@ static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *
     return count;
 }
 
-/* Rows come in one order, so one that goes back is of a report whose start was lost. */
+/* Rows come in a fixed order, so a row that is out of order belongs to a report whose start was
+ * lost. */
 static bool read_row(struct parser *parser, enum btrc_row row, struct text_piece line)
 {
     struct btrc_report *report = &parser->report;
@@ -333,7 +335,7 @@ static bool read_row(struct parser *parser, enum btrc_row row, struct text_piece
         note_stray(parser);
         return true;
     }
-    /* Whole rows are of one length. */
+    /* Complete rows all have the same length, so a shorter last row has lost digits. */
     if (parser->ends_in_word && line.length != parser->row_length)
         take_last_word(&line);
     parser->row_length = line.length;
@@ -426,7 +428,8 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
         parser.ends_in_word = words.text + words.length == text.text;
         ok = read_line(&parser, line);
         if (is_in_place)
-            source_pass(source, &source->input, parser.offset, (size_t)(text.text - line.text));
+            source_mark_read(source, &source->input, parser.offset,
+                             (size_t)(text.text - line.text));
     }
     if (!ok || !close_report(&parser))
         return fail_memory(error);

@@ -29,7 +29,7 @@ struct btrc_mode {
     const struct bperf_counter *known; /* or NULL */
     bool is_certain;                   /* no other core's mode has these names */
     unsigned counters;
-    const char *names[BPERF_MOST_COUNTERS]; /* interned; NULL where they are not known */
+    const char *names[BPERF_MAX_COUNTERS]; /* interned; NULL where they are not known */
 };
 
 struct btrc_report {
@@ -39,8 +39,8 @@ struct btrc_report {
     uint64_t passes;
     struct btrc_mode mode;
     bool has_row[BTRC_ROWS];
-    int64_t values[BTRC_ROWS][BPERF_MOST_COUNTERS];
-    enum btrc_state states[BPERF_MOST_COUNTERS];
+    int64_t values[BTRC_ROWS][BPERF_MAX_COUNTERS];
+    enum btrc_state states[BPERF_MAX_COUNTERS];
 };
 
 /* A zeroed console is empty. */
@@ -49,9 +49,9 @@ struct btrc_console {
     struct table names;
 };
 
-enum bid btrc_bid(struct bytes bytes, const struct settings *settings);
+enum confidence btrc_probe(struct bytes bytes, const struct settings *settings);
 
-/* Keeps the reports that give totals, and warns of those that are not whole. */
+/* Collects the reports that have totals, and warns of those that are incomplete. */
 enum profio_status btrc_read_console(struct btrc_console *console, struct source *source,
                                      struct profio_error *error);
 

@@ -10,7 +10,7 @@ enum {
     MAGIC_SIZE = sizeof MAGIC - 1,
     FILE_HEADER_SIZE = MAGIC_SIZE + 4,
     CHUNK_HEADER_SIZE = 16,
-    MOST_FACT_BYTES = 1 << 16,
+    MAX_FACT_BYTES = 1 << 16,
     NEWEST_VERSION = 1
 };
 
@@ -36,13 +36,14 @@ static bool has_chunk_header(struct bytes bytes, size_t offset)
            has_crc(bytes.data + offset, 12, bytes.data + offset + 12);
 }
 
-/* The facts end with an empty one. A payload that lacks it, or has it too late, is all data. */
+/* The list of facts ends with an empty string. If that is missing or comes too late, the whole
+ * payload is data. */
 static void split_payload(struct chunk *chunk, struct bytes payload)
 {
     chunk->facts = (struct bytes){payload.data, 0};
     chunk->data = payload;
     const uint8_t *fact = payload.data, *end = payload.data + payload.size, *nul;
-    const uint8_t *last = payload.data + MIN_OF(payload.size, (size_t)MOST_FACT_BYTES);
+    const uint8_t *last = payload.data + MIN_OF(payload.size, (size_t)MAX_FACT_BYTES);
     for (; (nul = memchr(fact, 0, (size_t)(last - fact))) != NULL; fact = nul + 1) {
         if (nul == fact) {
             chunk->facts.size = (size_t)(fact - payload.data);
@@ -77,8 +78,9 @@ static const char *read_chunk(struct walk *walk, size_t offset, struct chunk *ch
     return NULL;
 }
 
-/* Bytes may have been dropped, so the search starts inside the bad chunk. Only a file that was
- * made to nest bad chunks wastes more than its size, and then the search gives up. */
+/* Bytes may have been dropped, so the search starts inside the bad chunk. It gives up once failed
+ * CRCs have covered twice the file's size, which takes a file that was crafted to nest bad chunks.
+ */
 static size_t find_next_start(const struct walk *walk, size_t offset)
 {
     if (walk->container->wasted / 2 > walk->bytes.size)
@@ -90,7 +92,7 @@ static size_t find_next_start(const struct walk *walk, size_t offset)
     return offset;
 }
 
-/* XMODEM fills its last block. */
+/* XMODEM pads its last block with NUL or Ctrl-Z. */
 static bool is_padding(struct bytes bytes, size_t offset, size_t end)
 {
     while (offset < end && (bytes.data[offset] == 0 || bytes.data[offset] == 0x1a))
@@ -119,7 +121,7 @@ static bool read_chunks(struct walk *walk, size_t offset)
             if (!vector_push(&container->chunks, chunk))
                 return false;
         }
-        source_pass_bytes(walk->source, walk->bytes.data + offset, next - offset);
+        source_mark_bytes_read(walk->source, walk->bytes.data + offset, next - offset);
         after_gap = fault != NULL;
         offset = next;
     }

@@ -15,11 +15,11 @@ struct chunk {
 
 /* One capture. Further containers may follow it in the file. */
 struct container {
-    VECTOR(struct chunk) chunks; /* the sound ones; the first is INFO */
+    VECTOR(struct chunk) chunks; /* the valid ones; the first is INFO */
     const struct chunk *done;    /* the DONE chunk, or NULL */
     uint32_t version;
     size_t end;
-    size_t wasted; /* bytes of the whole file that were summed in vain */
+    size_t wasted; /* bytes of the whole file that went into CRCs that failed */
 };
 
 bool container_starts_at(struct bytes bytes, size_t offset);
@@ -33,19 +33,20 @@ static inline bool chunk_is(const struct chunk *chunk, const char *type)
     return memcmp(chunk->type, type, 4) == 0;
 }
 
-/* Steps through the "KEY=VALUE" facts. NULL gives the first, and the last gives NULL. */
+/* Iterates over the "KEY=VALUE" facts. Pass NULL to get the first. Returns NULL after the last. */
 const char *chunk_next_fact(const struct chunk *chunk, const char *fact);
 
-/* NULL if the fact is absent, or if `chunk` is NULL. */
+/* Returns the value of a fact, or NULL if the fact is absent or `chunk` is NULL. */
 const char *chunk_text(const struct chunk *chunk, const char *key);
 
-/* Decimal, or hex after 0x. Leaves `number` alone if the fact is absent or malformed. */
+/* Reads a fact in decimal, or in hex after 0x. Leaves `number` alone if the fact is absent or
+ * malformed. */
 bool chunk_number(const struct chunk *chunk, const char *key, uint64_t *number);
 
-/* The same, as a count, an id or a time; or PROFIO_UNKNOWN. */
+/* Returns a fact as a count, an id or a time, or else PROFIO_UNKNOWN. */
 int64_t chunk_count(const struct chunk *chunk, const char *key);
 
-/* What an IMAG chunk says. */
+/* Returns the mapping that an IMAG chunk describes. */
 struct profio_map chunk_image(const struct chunk *chunk);
 
 /* The next three return false when memory runs out. */

@@ -4,31 +4,33 @@
 
 #include "formats/core/source.h"
 
-enum bid {
-    BID_NONE = 0,
-    BID_LAST_RESORT = 1, /* the format can at least say what is wrong with the file */
-    BID_FAINT = 3,       /* hardly more than that nothing speaks against it */
-    BID_WEAK = 5,        /* other files pass the same test now and then */
-    BID_GUESS = 10,      /* some stretch of the file has the format's structure */
-    BID_PATTERN = 20,    /* all of it could be the format, which has no fixed values */
-    BID_LIKELY = 30,     /* its start has the structure */
-    BID_STRUCTURE = 50,  /* the file has the structure from its first byte */
-    BID_MAGIC = 100
+enum confidence {
+    CONFIDENCE_NONE = 0,
+    CONFIDENCE_LAST_RESORT = 1, /* the format can at least say what is wrong with the file */
+    CONFIDENCE_FAINT = 3,       /* little more than that nothing speaks against the format */
+    CONFIDENCE_WEAK = 5,        /* other files pass the same test now and then */
+    CONFIDENCE_GUESS = 10,      /* some stretch of the file has the format's structure */
+    CONFIDENCE_PATTERN = 20,    /* all of it could be the format, which has no fixed values */
+    CONFIDENCE_LIKELY = 30,     /* its start has the structure */
+    CONFIDENCE_STRUCTURE = 50,  /* the file has the structure from its first byte */
+    CONFIDENCE_MAGIC = 100
 };
 
 struct format {
     struct profio_format about;
     const struct setting *settings; /* its own, or NULL */
-    const char *chunk_types;        /* its own in a container, with spaces between; or NULL */
-    /* For bare files. Has no side effects. */
-    enum bid (*bid)(struct bytes bytes, const struct settings *settings);
+    /* The format's own chunks in a container, separated by spaces; or NULL. */
+    const char *chunk_types;
+    /* Says how sure it is that a bare file is of this format. The most confident format reads the
+     * file. It has no side effects. */
+    enum confidence (*probe)(struct bytes bytes, const struct settings *settings);
     /* May emit records. `close` is called on whatever is left in `state`, even after a failure. */
     enum profio_status (*open)(struct source *source, void **state, struct profio_error *error);
     /* Emits any number of records, which may point into `state` until the next step. The last step
      * returns PROFIO_END. */
     enum profio_status (*step)(void *state, struct profio_error *error);
     void (*close)(void *state);
-    unsigned passes; /* over the bytes, for progress */
+    unsigned passes; /* how often it reads the bytes, for the progress report */
     /* For a format whose captures can be folders; otherwise both are NULL. `main_file` is the name
      * of the file to open there. `list_folder` is given that file's path and reports the other
      * files. It returns false when memory runs out. */

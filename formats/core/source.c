@@ -8,7 +8,7 @@
 #include "formats/core/measures.h"
 
 enum {
-    MOST_DAMAGE_WARNINGS = 20
+    MAX_DAMAGE_WARNINGS = 20
 };
 
 bool source_grow_queue(struct source *source)
@@ -119,8 +119,9 @@ struct profio_capture *source_start_capture(struct source *source,
     return details_keep(&source->arena, &capture->details) && source_emit(source) ? capture : NULL;
 }
 
-/* A label such as "GenuineIntel-6-4D:0x6a" also answers to its number alone. */
-static const char *users_name(const struct source *source, const char *name, bool is_label)
+/* Returns the name that the user gave to an event, or NULL. A label such as
+ * "GenuineIntel-6-4D:0x6a" also matches its number alone. */
+static const char *name_from_user(const struct source *source, const char *name, bool is_label)
 {
     const char *colon = is_label ? strrchr(name, ':') : NULL;
     for (const char *const *pair = source->event_names; *pair; pair++) {
@@ -145,7 +146,7 @@ enum profio_status source_define_event(struct source *source, const struct profi
     if (!copy || !given)
         return fail_memory(error);
 
-    const char *renamed = users_name(source, given, draft->unnamed);
+    const char *renamed = name_from_user(source, given, draft->unnamed);
     *copy = *draft;
     copy->index = source->event_count++;
     copy->unnamed = draft->unnamed && !renamed;
@@ -184,26 +185,26 @@ bool source_emit_lost(struct source *source, const struct profio_event *event, i
 bool source_warn_of_file(struct source *source, const char *file, const char *code, size_t offset,
                          size_t skipped, const char *cause)
 {
-    if (source->damage.told < MOST_DAMAGE_WARNINGS) {
-        source->damage.told++;
+    if (source->damage.reported < MAX_DAMAGE_WARNINGS) {
+        source->damage.reported++;
         return warnings_add_damage(&source->warnings, code, file, offset, skipped, cause);
     }
-    if (source->damage.untold++ == 0)
+    if (source->damage.unreported++ == 0)
         source->damage.offset = offset;
     source->damage.skipped += skipped;
     return true;
 }
 
-bool source_sum_up_damage(struct source *source)
+bool source_warn_of_remaining_damage(struct source *source)
 {
-    if (source->damage.untold == 0)
+    if (source->damage.unreported == 0)
         return true;
     char cause[96];
-    snprintf(cause, sizeof cause, "%zu more damaged place%s from here on", source->damage.untold,
-             plural(source->damage.untold));
+    snprintf(cause, sizeof cause, "%zu more damaged place%s from here on",
+             source->damage.unreported, plural(source->damage.unreported));
     bool ok = warnings_add_damage(&source->warnings, "damaged", source->name, source->damage.offset,
                                   source->damage.skipped, cause);
-    source->damage.skipped = source->damage.untold = 0;
+    source->damage.skipped = source->damage.unreported = 0;
     return ok;
 }
 

@@ -1,5 +1,4 @@
-/* What the reader gives a format: the bytes of a capture, and a queue for its records and warnings.
- */
+/* What the reader gives a format: the bytes of a capture, and a queue for its records. */
 #ifndef FORMATS_CORE_SOURCE_H
 #define FORMATS_CORE_SOURCE_H
 
@@ -28,13 +27,14 @@ struct source {
     bool is_verbatim; /* see PROFIO_VERBATIM */
     struct warnings warnings;
     struct {
-        size_t told, untold, offset; /* places, and where the first untold one is */
+        size_t reported, unreported; /* damaged places */
+        size_t offset;               /* of the first unreported one */
         uint64_t skipped;
     } damage;
     struct arena arena; /* lasts as long as the reader */
 
     struct progress progress;
-    uint64_t passed, to_pass; /* bytes, each as often as it is read */
+    uint64_t bytes_read, bytes_to_read; /* a byte counts each time that it is read */
 
     struct profio_capture capture;
     size_t capture_start, capture_end; /* in `bytes`; all of them, unless the file holds several */
@@ -44,12 +44,12 @@ struct source {
 
     /* The records that the latest step emitted. There is always room for one more. */
     VECTOR(struct profio_record) queue;
-    struct repeats repeats; /* what a sample among those stands for */
+    struct repeats repeats; /* the totals of the samples that the queued one stands for */
 };
 
 /* Every function here that returns bool returns false when memory runs out. */
 
-/* `hz` is from 1 to MAX_CLOCK_HZ. A time too large to hold is cut to some 290 years. */
+/* `hz` is from 1 to MAX_CLOCK_HZ. A time that is too large is clamped to about 290 years. */
 static inline int64_t ticks_to_ns(uint64_t ticks, uint64_t hz)
 {
     uint64_t seconds = MIN_OF(ticks / hz, (uint64_t)INT64_MAX / NS_PER_SECOND - 1);
@@ -68,7 +68,7 @@ static inline struct profio_record *source_draft(struct source *source,
     return record;
 }
 
-/* Part of source_emit. */
+/* Only source_emit and source_init call this. */
 bool source_grow_queue(struct source *source);
 
 /* Adds the latest draft to the queue. Pointers to the draft are no longer valid afterwards. */
@@ -80,20 +80,21 @@ static inline MUST_CHECK bool source_emit(struct source *source)
     return true;
 }
 
-/* Says that bytes of the source's input, or of a further one, have been read. */
-static inline void source_pass(struct source *source, struct input *input, size_t offset,
-                               size_t size)
+/* Notes that bytes of the source's input, or of a further one, have been read. That releases their
+ * pages and reports the progress. */
+static inline void source_mark_read(struct source *source, struct input *input, size_t offset,
+                                    size_t size)
 {
-    source->passed += size;
-    if (input_pass(input, offset, size))
-        progress_report(&source->progress, "reading", MIN_OF(source->passed, source->to_pass),
-                        source->to_pass);
+    source->bytes_read += size;
+    if (input_mark_read(input, offset, size))
+        progress_report(&source->progress, "reading",
+                        MIN_OF(source->bytes_read, source->bytes_to_read), source->bytes_to_read);
 }
 
-/* The same for bytes of its own input. */
-static inline void source_pass_bytes(struct source *source, const uint8_t *data, size_t size)
+/* Like source_mark_read, for bytes of the source's own input. */
+static inline void source_mark_bytes_read(struct source *source, const uint8_t *data, size_t size)
 {
-    source_pass(source, &source->input, (size_t)(data - source->bytes.data), size);
+    source_mark_read(source, &source->input, (size_t)(data - source->bytes.data), size);
 }
 
 /* Forgets the events of the file's previous capture and emits a copy of `draft`, with the
@@ -108,12 +109,12 @@ enum profio_status source_define_event(struct source *source, const struct profi
                                        const char *doubt, struct profio_event **event,
                                        struct profio_error *error);
 
-/* The same, and emits the definition. */
+/* Like source_define_event, and also emits the definition. */
 enum profio_status source_emit_event(struct source *source, const struct profio_event *draft,
                                      const char *doubt, struct profio_event **event,
                                      struct profio_error *error);
 
-/* `event` may be NULL, and `count` PROFIO_UNKNOWN. */
+/* Emits a record of lost samples. `event` may be NULL, and `count` may be PROFIO_UNKNOWN. */
 MUST_CHECK bool source_emit_lost(struct source *source, const struct profio_event *event,
                                  int64_t count);
 
@@ -126,7 +127,7 @@ MUST_CHECK bool source_warn(struct source *source, const char *code, const char 
 MUST_CHECK bool source_warn_of_damage(struct source *source, const char *code, size_t offset,
                                       size_t skipped, const char *format, ...) PRINTF_LIKE(5, 6);
 
-/* The same for any file of a capture. */
+/* Like source_warn_of_damage, for any file of a capture. */
 MUST_CHECK bool source_warn_of_file(struct source *source, const char *file, const char *code,
                                     size_t offset, size_t skipped, const char *cause);
 
@@ -138,14 +139,14 @@ MUST_CHECK bool source_init(struct source *source, const char *name,
 void source_free(struct source *source);
 
 /* Adds one warning for all damaged places that got none of their own. */
-MUST_CHECK bool source_sum_up_damage(struct source *source);
+MUST_CHECK bool source_warn_of_remaining_damage(struct source *source);
 
 /* Fails if a record other than a sample goes past a limit. */
 enum profio_status source_check_record(const struct source *source,
                                        const struct profio_record *record,
                                        struct profio_error *error);
 
-/* Where bytes that lie inside the source start. */
+/* Returns the offset of `part`, which must lie inside the source's bytes. */
 static inline size_t source_offset(const struct source *source, struct bytes part)
 {
     return (size_t)(part.data - source->bytes.data);

@@ -4,13 +4,13 @@
 #include "base/sort.h"
 
 enum {
-    MOST_QUEUED = 32,
-    MOST_AGES = 1 << 14,
+    MAX_QUEUED = 32,
+    MAX_EPOCHS = 1 << 14,
     LONGEST_RECORD = 1 << 16
 };
 
-/* The time between two changes to a process. */
-struct age {
+/* An epoch is the time between two changes to a process. */
+struct epoch {
     uint64_t process, number;
     struct merge_key start, end;
 };
@@ -24,12 +24,12 @@ struct queued {
 /* Samples wait here, since looking up many at once is much faster. */
 struct batch_queue {
     const struct merge *merge;
-    struct table_request requests[MOST_QUEUED];
-    struct queued samples[MOST_QUEUED];
+    struct table_request requests[MAX_QUEUED];
+    struct queued samples[MAX_QUEUED];
     size_t count, used;
     uint8_t keys[2 * LONGEST_RECORD];
-    size_t age_count;  /* a power of two */
-    struct age ages[]; /* the latest of each process, by the end of its id */
+    size_t epoch_count;    /* a power of two */
+    struct epoch epochs[]; /* caches the latest epoch of each process, by the low bits of its id */
 };
 
 static int compare_changes(const void *left, const void *right)
@@ -65,32 +65,34 @@ static bool is_before_in_time(const void *context, size_t index)
     return merge_before(search->list[index].key, search->moment.key);
 }
 
-/* Cuts the age at the changes to `process` on either side of `key`. */
-static void narrow_age(struct age *age, const struct change_index *changes, uint64_t process,
-                       struct merge_key key)
+/* Narrows the epoch to the changes to `process` on either side of `key`. */
+static void narrow_epoch(struct epoch *epoch, const struct change_index *changes, uint64_t process,
+                         struct merge_key key)
 {
     const struct merge_change *list = changes->list.items;
     size_t low = binary_search(changes->list.count, is_before_by_process,
                                &(struct change_search){list, {key, process}});
-    age->number += low;
-    if (low > 0 && list[low - 1].process == process && merge_before(age->start, list[low - 1].key))
-        age->start = list[low - 1].key;
+    epoch->number += low;
+    if (low > 0 && list[low - 1].process == process &&
+        merge_before(epoch->start, list[low - 1].key))
+        epoch->start = list[low - 1].key;
     if (low < changes->list.count && list[low].process == process &&
-        merge_before(list[low].key, age->end))
-        age->end = list[low].key;
+        merge_before(list[low].key, epoch->end))
+        epoch->end = list[low].key;
 }
 
-/* A number that grows with each change to the process. */
-static uint64_t age_at(struct batch_queue *queue, const struct change_index *changes,
-                       uint64_t process, struct merge_key key)
+/* Returns the number of the process's epoch at `key`. It grows with each change to the process. */
+static uint64_t epoch_at(struct batch_queue *queue, const struct change_index *changes,
+                         uint64_t process, struct merge_key key)
 {
-    struct age *age = &queue->ages[process & (queue->age_count - 1)];
-    if (age->process != process || !merge_before(age->start, key) || !merge_before(key, age->end)) {
-        *age = (struct age){.process = process, .end = MERGE_LAST_KEY};
-        narrow_age(age, changes, process, key);
-        narrow_age(age, changes, EVERY_PROCESS, key);
+    struct epoch *epoch = &queue->epochs[process & (queue->epoch_count - 1)];
+    if (epoch->process != process || !merge_before(epoch->start, key) ||
+        !merge_before(key, epoch->end)) {
+        *epoch = (struct epoch){.process = process, .end = MERGE_LAST_KEY};
+        narrow_epoch(epoch, changes, process, key);
+        narrow_epoch(epoch, changes, EVERY_PROCESS, key);
     }
-    return age->number;
+    return epoch->number;
 }
 
 static size_t count_changes_before(const struct merge *merge, struct merge_key key)
@@ -102,17 +104,17 @@ static size_t count_changes_before(const struct merge *merge, struct merge_key k
 static bool flush(struct batch *batch)
 {
     struct batch_queue *queue = batch->queue;
-    bool ok = table_get_many(&batch->by_likeness, queue->requests, queue->count,
-                             sizeof(struct spokesman));
+    bool ok = table_get_many(&batch->by_sample, queue->requests, queue->count,
+                             sizeof(struct sample_group));
     for (size_t i = 0; ok && i < queue->count; i++) {
-        struct spokesman *spokesman = queue->requests[i].value;
+        struct sample_group *group = queue->requests[i].value;
         const struct queued *sample = &queue->samples[i];
         if (queue->requests[i].added) {
-            spokesman->offset = sample->key.offset;
-            spokesman->next_change = count_changes_before(queue->merge, sample->key);
-            spokesman->chain = sample->chain;
+            group->offset = sample->key.offset;
+            group->next_change = count_changes_before(queue->merge, sample->key);
+            group->chain = sample->chain;
         }
-        struct repeats *repeats = &spokesman->repeats;
+        struct repeats *repeats = &group->repeats;
         repeats->count++;
         if (sample->weight > 0) {
             repeats->weight += MIN_OF(sample->weight, ~repeats->weight);
@@ -123,41 +125,42 @@ static bool flush(struct batch *batch)
     return ok;
 }
 
-/* Its key in the table is `age`, its facts and its chain. */
-static bool enqueue(struct batch *batch, size_t offset, const struct outline *outline, uint64_t age)
+/* A sample's key in the table is its epoch, its fields and its chain. */
+static bool enqueue(struct batch *batch, size_t offset, const struct sample_summary *summary,
+                    uint64_t epoch)
 {
     struct batch_queue *queue = batch->queue;
     uint8_t *key = queue->keys + queue->used;
-    size_t head = sizeof age + outline->fact_count * sizeof outline->facts[0];
-    memcpy(key, &age, sizeof age);
-    for (size_t i = 0; i < outline->fact_count; i++)
-        memcpy(key + sizeof age * (i + 1), &outline->facts[i], sizeof age);
-    if (outline->chain.size > 0)
-        memcpy(key + head, outline->chain.data, outline->chain.size);
-    queue->used += head + outline->chain.size;
+    size_t head = sizeof epoch + summary->field_count * sizeof summary->fields[0];
+    memcpy(key, &epoch, sizeof epoch);
+    for (size_t i = 0; i < summary->field_count; i++)
+        memcpy(key + sizeof epoch * (i + 1), &summary->fields[i], sizeof epoch);
+    if (summary->chain.size > 0)
+        memcpy(key + head, summary->chain.data, summary->chain.size);
+    queue->used += head + summary->chain.size;
     queue->requests[queue->count].key = key;
-    queue->requests[queue->count].key_size = head + outline->chain.size;
+    queue->requests[queue->count].key_size = head + summary->chain.size;
     queue->samples[queue->count++] =
-        (struct queued){{outline->time, offset}, outline->weight, outline->chain.data};
-    return (queue->count < MOST_QUEUED && queue->used < LONGEST_RECORD / 2) || flush(batch);
+        (struct queued){{summary->time, offset}, summary->weight, summary->chain.data};
+    return (queue->count < MAX_QUEUED && queue->used < LONGEST_RECORD / 2) || flush(batch);
 }
 
-/* What speaks only for itself gets an age that nothing else has. So does the latest sample, so that
- * the capture keeps its length. */
+/* A record that cannot be grouped gets an epoch number that no other has. So does the latest
+ * sample, so that the capture keeps its duration. */
 static bool add_stretch(struct batch *batch, const struct merge *merge,
                         const struct change_index *changes, const struct merge_stretch *stretch)
 {
-    struct outline outline = {0};
-    for (size_t offset = stretch->first.offset; offset < stretch->end; offset += outline.size) {
-        bool can_join = merge->format.outline(merge->context, offset, &outline);
-        if (!can_join)
-            outline = (struct outline){.size = outline.size, .time = outline.time};
-        uint64_t age = can_join && (outline.time < merge->latest || merge->latest == 0)
-                           ? age_at(batch->queue, changes, outline.process,
-                                    (struct merge_key){outline.time, offset})
-                           : ~(uint64_t)offset;
-        fetch_near(outline.chain.data, FETCH_AHEAD);
-        if (!enqueue(batch, offset, &outline, age))
+    struct sample_summary summary = {0};
+    for (size_t offset = stretch->first.offset; offset < stretch->end; offset += summary.size) {
+        bool can_group = merge->format.summarize(merge->context, offset, &summary);
+        if (!can_group)
+            summary = (struct sample_summary){.size = summary.size, .time = summary.time};
+        uint64_t epoch = can_group && (summary.time < merge->latest || merge->latest == 0)
+                             ? epoch_at(batch->queue, changes, summary.process,
+                                        (struct merge_key){summary.time, offset})
+                             : ~(uint64_t)offset;
+        fetch_near(summary.chain.data, FETCH_AHEAD);
+        if (!enqueue(batch, offset, &summary, epoch))
             return false;
     }
     return true;
@@ -166,36 +169,36 @@ static bool add_stretch(struct batch *batch, const struct merge *merge,
 static struct batch_queue *make_queue(const struct merge *merge, const struct change_index *changes)
 {
     size_t count = 64;
-    while (count < MIN_OF(changes->list.count, (size_t)MOST_AGES))
+    while (count < MIN_OF(changes->list.count, (size_t)MAX_EPOCHS))
         count *= 2;
-    struct batch_queue *queue = malloc(sizeof *queue + count * sizeof queue->ages[0]);
+    struct batch_queue *queue = malloc(sizeof *queue + count * sizeof queue->epochs[0]);
     if (!queue)
         return NULL;
     queue->count = queue->used = 0;
     queue->merge = merge;
-    queue->age_count = count;
-    memset(queue->ages, 0, count * sizeof queue->ages[0]);
+    queue->epoch_count = count;
+    memset(queue->epochs, 0, count * sizeof queue->epochs[0]);
     return queue;
 }
 
 bool batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes)
 {
-    table_clear(&batch->by_likeness);
-    batch->spokesmen.list.count = 0;
+    table_clear(&batch->by_sample);
+    batch->groups.list.count = 0;
     batch->queue = batch->queue ? batch->queue : make_queue(merge, changes);
     bool ok = batch->queue != NULL;
     for (size_t i = batch->first_stretch; ok && i < batch->end_stretch; i++)
         ok = add_stretch(batch, merge, changes, &merge->stretches.items[i]);
     ok = ok && flush(batch);
-    for (size_t i = 0; ok && i < table_count(&batch->by_likeness); i++)
-        ok = vector_push(&batch->spokesmen.list,
-                         *(const struct spokesman *)table_at(&batch->by_likeness, i));
+    for (size_t i = 0; ok && i < table_count(&batch->by_sample); i++)
+        ok = vector_push(&batch->groups.list,
+                         *(const struct sample_group *)table_at(&batch->by_sample, i));
     return ok;
 }
 
 void batch_free(struct batch *batch)
 {
-    table_free(&batch->by_likeness);
-    free(batch->spokesmen.list.items);
+    table_free(&batch->by_sample);
+    free(batch->groups.list.items);
     free(batch->queue);
 }

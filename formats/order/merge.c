@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/macros.h"
 #include "base/sort.h"
-#include "formats/order/join.h"
+#include "formats/order/grouping.h"
 
 int merge_compare_keys(const void *left, const void *right)
 {
@@ -84,11 +84,11 @@ static void start_stream(struct merge *merge, size_t start, size_t end)
 {
     merge->stream = start;
     merge->stream_end = end;
-    merge->format.pass(merge->context, start, end - start);
+    merge->format.mark_read(merge->context, start, end - start);
 }
 
-/* Moves the head of the sorted run on top of the heap to the stream: one record, or with `relaxed`
- * all that come before `limit`. */
+/* Starts to give out the sorted run on top of the heap: its first record, or with `relaxed` all
+ * that come before `limit`. */
 static void stream_from_top(struct merge *merge, bool relaxed, struct merge_key limit)
 {
     struct merge_stretch run = merge->stretches.items[0];
@@ -109,8 +109,8 @@ static void stream_from_top(struct merge *merge, bool relaxed, struct merge_key 
 enum profio_status merge_next(struct merge *merge, enum merge_order order, size_t *offset,
                               struct repeats *repeats, struct profio_error *error)
 {
-    if (order == MERGE_JOINED && merge->format.outline)
-        return join_next(merge, offset, repeats, error);
+    if (order == MERGE_GROUPED && merge->format.summarize)
+        return grouping_next(merge, offset, repeats, error);
     bool relaxed = order != MERGE_EXACT;
     *repeats = (struct repeats){.count = 1};
     while (merge->stream >= merge->stream_end) {
@@ -133,7 +133,7 @@ enum profio_status merge_next(struct merge *merge, enum merge_order order, size_
 
 void merge_free(struct merge *merge)
 {
-    join_free(merge->join);
+    grouping_free(merge->grouping);
     free(merge->changes.items);
     free(merge->stretches.items);
 }

@@ -13,7 +13,7 @@
 #include "base/vector.h"
 #include "formats/order/repeats.h"
 
-/* What a change bears on, if that is not one process's id. */
+/* These stand in for a process id in a change that affects all processes, or none. */
 #define EVERY_PROCESS UINT64_MAX
 #define NO_PROCESS (UINT64_MAX - 1)
 
@@ -26,7 +26,7 @@ enum {
 enum merge_order {
     MERGE_EXACT,
     MERGE_RELAXED, /* samples are ordered only against changes */
-    MERGE_JOINED   /* and one may stand for others that are like it: see join.h */
+    MERGE_GROUPED  /* also, identical samples are merged: see grouping.h */
 };
 
 struct merge_key {
@@ -43,29 +43,30 @@ struct merge_stretch {
 
 struct merge_change {
     struct merge_key key;
-    uint64_t process; /* whose later samples may mean something else */
+    uint64_t process; /* the process whose later samples may mean something else */
 };
 
-/* Two samples are alike if their facts and their chains are. Those must tell processes apart. */
-struct outline {
+/* What identifies a sample. Two samples are identical if their fields and their chains are equal,
+ * so those must tell processes apart. */
+struct sample_summary {
     size_t size;   /* of the record; never 0 */
     uint64_t time; /* as it was added */
     uint64_t process;
-    uint64_t weight; /* 0 if the facts settle it */
-    uint64_t facts[4];
-    size_t fact_count;
+    uint64_t weight; /* 0 if it follows from the fields */
+    uint64_t fields[4];
+    size_t field_count;
     struct bytes chain;
 };
 
 /* How a merge reads the records of a format. Each function is given the merge's `context`. */
 struct merge_callbacks {
-    /* Gives the size, never 0, and the time of a record that was added. */
+    /* Returns the size, never 0, and sets the time of a record that was added. */
     size_t (*peek)(void *context, size_t offset, uint64_t *time);
-    /* Is told of the bytes that have gone out. */
-    void (*pass)(void *context, size_t offset, size_t size);
-    /* Several threads call it at once. For a record that cannot stand for others, it need only set
-     * the size and the time, and gives false. It may be NULL. */
-    bool (*outline)(const void *context, size_t offset, struct outline *outline);
+    /* Is told which bytes have been given out. */
+    void (*mark_read)(void *context, size_t offset, size_t size);
+    /* Fills in the summary of a sample. For a record that cannot be grouped, it need only set the
+     * size and the time, and returns false. Several threads call it at once. It may be NULL. */
+    bool (*summarize)(const void *context, size_t offset, struct sample_summary *summary);
 };
 
 struct merge {
@@ -77,8 +78,8 @@ struct merge {
     size_t next_change;
     VECTOR(struct merge_stretch) stretches; /* sorted by merge_start, and then a heap */
     uint64_t latest;           /* the time of the last sample, once merge_start has run */
-    size_t stream, stream_end; /* samples that go out as they lie */
-    struct join *join;
+    size_t stream, stream_end; /* the range of samples that are being given out in file order */
+    struct grouping *grouping;
 };
 
 /* Returns an empty merge that may use up to `jobs` threads. */
@@ -92,10 +93,10 @@ static inline bool merge_before(struct merge_key a, struct merge_key b)
     return a.time != b.time ? a.time < b.time : a.offset < b.offset;
 }
 
-/* For sorting anything that starts with a key. */
+/* Compares two structs that each start with a struct merge_key. */
 int merge_compare_keys(const void *left, const void *right);
 
-/* Records are added in file order. False when memory runs out. */
+/* Records are added in file order. Returns false when memory runs out. */
 bool merge_add_change(struct merge *merge, size_t offset, uint64_t time, uint64_t process);
 
 static inline struct merge_stretch merge_stretch_of(size_t offset, size_t size, uint64_t time)
@@ -103,7 +104,7 @@ static inline struct merge_stretch merge_stretch_of(size_t offset, size_t size, 
     return (struct merge_stretch){{time, offset}, time, offset + size, true};
 }
 
-/* `more` starts where `stretch` ends. */
+/* Appends `more`, which must start where `stretch` ends. */
 static inline void merge_extend(struct merge_stretch *stretch, struct merge_stretch more)
 {
     stretch->end = more.end;
@@ -131,8 +132,8 @@ static inline bool merge_add_sample(struct merge *merge, size_t offset, size_t s
 
 void merge_start(struct merge *merge);
 
-/* Gives the next record's offset and what it stands for, or PROFIO_END, or PROFIO_ERROR_MEMORY.
- * MERGE_JOINED is for all records or none. */
+/* Gives the next record's offset and the totals of the samples that it stands for, or returns
+ * PROFIO_END. If one call uses MERGE_GROUPED, all must. */
 enum profio_status merge_next(struct merge *merge, enum merge_order order, size_t *offset,
                               struct repeats *repeats, struct profio_error *error);
 
@@ -142,7 +143,7 @@ static inline void merge_step_over(struct merge *merge, size_t size)
     merge->stream += merge->stream < merge->stream_end ? size : 0;
 }
 
-/* These two are for join.c. */
+/* These two are shared with grouping.c. */
 
 static inline struct merge_key merge_next_change(const struct merge *merge)
 {
@@ -158,7 +159,7 @@ static inline enum profio_status merge_give_change(struct merge *merge, size_t *
     return PROFIO_OK;
 }
 
-/* Call it before ending what `outline` reads, since threads may still be at work. */
+/* Call it before freeing what `summarize` reads, since threads may still be at work. */
 void merge_free(struct merge *merge);
 
 #endif

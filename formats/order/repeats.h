@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-/* What the samples that one record stands for add up to. Both sums of weights are 0 if each weighs
- * what that record does. */
+/* The totals of the identical samples that one record stands for. Both sums of weights are 0 if
+ * each sample has the weight of that record. */
 struct repeats {
     uint64_t count, weight;
     double squared_weights;

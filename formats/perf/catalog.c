@@ -66,7 +66,7 @@ bool perf_has_several_core_kinds(const struct perf_events *events)
     return false;
 }
 
-/* "instructions" for "cpu_core/instructions/u" or "instructions:u". */
+/* Gives "instructions" for "cpu_core/instructions/u" or "instructions:u". */
 static void cut_to_bare_name(const char *name, char bare[LONGEST_BARE_NAME])
 {
     const char *slash = strchr(name, '/');
@@ -102,7 +102,8 @@ static const char *conditions_of(const struct perf_event *event)
                 [(event->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL)) / ATTR_EXCLUDE_USER];
 }
 
-/* For a file that has lost its names: the one that perf would accept, or else a label. */
+/* For a file that has lost its event names, makes the name that perf would accept, or else a label.
+ */
 static const char *make_name(const struct perf_event *event, struct arena *arena, bool *is_label)
 {
     static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",

@@ -5,7 +5,7 @@
 #include "base/details.h"
 #include "formats/perf/events.h"
 
-/* Its name is NULL when memory runs out. `details` holds the result's. */
+/* The result's name is NULL when memory runs out. Its details are stored in `details`. */
 struct profio_event perf_describe_event(const struct perf_event *event, struct arena *arena,
                                         struct detail_list *details);
 
@@ -18,14 +18,16 @@ bool perf_has_several_core_kinds(const struct perf_events *events);
 /* Whether its attributes or its name tie it to one kind. */
 bool perf_states_core_kind(const struct perf_event *event);
 
-/* On such a processor, the type of its PMU; 0 if it has none of the hardware's. */
+/* On a hybrid processor, returns the type of the event's PMU, or 0 if it is not a hardware event.
+ */
 uint32_t perf_core_kind(const struct perf_event *event);
 
 enum {
     LONGEST_BARE_NAME = 128
 };
 
-/* For an event that states its kind: bytes that are the same for its like on the other kinds. */
+/* For an event that states its kind of core, makes a key that is equal for the same event on the
+ * other kinds. */
 void perf_key_across_cores(const struct perf_event *event, char key[LONGEST_BARE_NAME]);
 
 #endif

@@ -57,7 +57,7 @@ static void read_attr(struct perf_event *event, struct bytes attr, bool big_endi
                                                         HAS_CPU | HAS_IDENTIFIER);
 }
 
-/* perf sees to it that all events have their id in one place. */
+/* perf ensures that the id is at the same place in the records of all events. */
 static void locate_ids(struct perf_events *events)
 {
     const struct perf_event *first = events->list.items[0];
@@ -80,7 +80,8 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
     read_attr(event, attr, perf->big_endian);
     locate_ids(events);
     events->read_counters |= (event->sample_type & HAS_READ) != 0;
-    /* An id that is taken shows a damaged list, which could be as long as the file. */
+    /* An id that is already in use shows a damaged list, which could be as long as the file, so
+     * reading stops there. */
     for (bool added = true; added && cursor_left(&ids) >= 8;) {
         uint64_t id = cursor_u64(&ids);
         struct perf_event **owner =
@@ -157,7 +158,7 @@ struct perf_event *perf_event_of_id(const struct perf *perf, uint64_t id)
     return owner ? *owner : NULL;
 }
 
-/* For one of the kernel's records other than a sample. NULL if its id is unknown. */
+/* Returns the event of a kernel record other than a sample, or NULL if its id is unknown. */
 static struct perf_event *event_of(const struct perf *perf, const struct perf_record *record)
 {
     const struct perf_events *events = &perf->events;
@@ -167,7 +168,7 @@ static struct perf_event *event_of(const struct perf *perf, const struct perf_re
     struct cursor cursor = record->body;
     cursor_take(&cursor, (uint64_t)cursor.size - events->id_distance);
     uint64_t id = cursor_u64(&cursor);
-    /* What perf makes up has the id 0, and the first event's layout. */
+    /* Records that perf synthesizes have the id 0, and the first event's layout. */
     return id == 0 ? first : perf_event_of_id(perf, id);
 }
 

@@ -11,7 +11,7 @@ struct perf_event {
     /* From its attributes. */
     uint32_t type, flags;
     uint64_t config, period_or_frequency, sample_type, read_format, branch_type, user_registers;
-    /* In the body of a sample, for the fields that it has. The last is where those end. */
+    /* The offsets of the fields in the body of a sample. `fixed_size` is where those fields end. */
     size_t ip_offset, tid_offset, time_offset, cpu_offset, period_offset, fixed_size;
     size_t trailer_size; /* of the origin that ends the kernel's other records */
 
@@ -35,8 +35,8 @@ struct perf_events {
     struct table by_id;
     bool read_counters; /* in their samples */
     bool has_off_cpu;
-    /* Where records have their event's id, if there is a choice: from the start of a sample's
-     * body, and back from the end of any other. */
+    /* If there are several events, records hold their event's id. `id_offset` counts from the start
+     * of a sample's body, and `id_distance` back from the end of any other record. */
     bool has_ids;
     size_t id_offset, id_distance;
 };
@@ -46,22 +46,22 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
 
 void perf_name_event(struct perf *perf, struct perf_event *event, const char *name);
 
-/* Takes simpleperf's list of the ids of counters that it opened during the recording. */
+/* Reads simpleperf's list of the ids of counters that it opened during the recording. */
 bool perf_add_further_ids(struct perf *perf, struct cursor *body);
 
-/* Takes an entry of the table by which perf named events until 3.11. */
+/* Reads an entry of the table by which perf named events until 3.11. */
 bool perf_name_by_config(struct perf *perf, struct cursor *cursor);
 
-/* Takes an EVENT_UPDATE record's body. */
+/* Reads the body of an EVENT_UPDATE record. */
 void perf_update_event(struct perf *perf, struct cursor *body);
 
-/* NULL if there is none. */
+/* Returns NULL if no event has that id. */
 struct perf_event *perf_event_of_id(const struct perf *perf, uint64_t id);
 
 /* Takes the origin off the end of one of the kernel's records other than a sample. */
 struct perf_origin perf_take_origin(const struct perf *perf, struct perf_record *record);
 
-/* The time by which a record is ordered. It uses up the record. */
+/* Returns the time by which a record is sorted. It moves the record's cursor. */
 uint64_t perf_time_of(const struct perf *perf, struct perf_record *record);
 
 #endif

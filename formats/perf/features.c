@@ -33,7 +33,7 @@ static bool read_command(struct perf *perf, struct cursor *cursor)
     return command != NULL;
 }
 
-/* They repeat the attributes, mostly in the same order. */
+/* The entries of this feature repeat the events' attributes, mostly in the same order. */
 static void read_event_names(struct perf *perf, struct cursor *cursor)
 {
     uint32_t count = cursor_u32(cursor), attr_size = cursor_u32(cursor);

@@ -35,7 +35,7 @@ static enum profio_status add_file(struct perf *perf, const char *name, struct p
         return PROFIO_OK;
     enum profio_status status = input_open(&part.input, part.name, &perf->source->progress, error);
     part.bytes = part.input.bytes;
-    part.ending = part.input.packing_fault;
+    part.end_reason = part.input.decompression_error;
     return status == PROFIO_OK ? perf_add_part(perf, part, error) : status;
 }
 

@@ -48,8 +48,8 @@ static bool has_feature(const struct header *header, size_t feature)
     return header->features[feature / 32] >> feature % 32 & 1;
 }
 
-/* The bits lie in an array of the writer's longs. Nearly all features are among the first 32, which
- * shows where a big-endian writer has put those. */
+/* The feature bits are an array of longs, whose size depends on the writer. Nearly all features are
+ * among the first 32, which shows whether a big-endian writer's longs had 64 bits. */
 static void take_feature_bits(struct cursor *cursor, struct header *header)
 {
     uint32_t words[COUNT_OF(header->features)];
@@ -144,9 +144,9 @@ static enum profio_status read_file(struct perf *perf, const struct header *head
                              .name = source->name};
     if (header->data.offset > source->bytes.size ||
         header->data.size > source->bytes.size - part.start) {
-        part.ending = "the file is cut short, and has lost its build ids and the host's name";
+        part.end_reason = "the file is cut short, and has lost its build ids and the host's name";
     } else if (is_unfinished(perf, header)) {
-        part.ending = "the recording was never finished, so it has no build ids or host name";
+        part.end_reason = "the recording was never finished, so it has no build ids or host name";
     } else {
         part.bytes.size = part.start + (size_t)header->data.size;
         if (!read_features(perf, header, part.bytes.size))

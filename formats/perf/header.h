@@ -9,7 +9,7 @@ bool perf_starts_at(struct bytes bytes, size_t offset);
 /* Reads the header, with the events and features that it leads to, and adds the file's data. */
 enum profio_status perf_read_header(struct perf *perf, struct profio_error *error);
 
-/* Takes in a feature, from the header or from a record.  */
+/* Reads a feature, from the header or from a record. */
 bool perf_read_feature(struct perf *perf, uint64_t feature, struct cursor *content);
 
 #endif

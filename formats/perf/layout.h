@@ -153,7 +153,7 @@ enum {
     RECORD_HEADER_SIZE = 8,
     FIRST_ATTR_SIZE = 64,
     BUILD_ID_ROOM = 20,
-    MOST_CHAIN_WORDS = 1 << 13, /* a record's size has 16 bits */
+    MAX_CHAIN_WORDS = 1 << 13, /* a record's size has 16 bits */
     BRANCH_SIZE = 24
 };
 

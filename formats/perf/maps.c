@@ -28,7 +28,7 @@ struct mmap {
 struct file {
     const char *build_id;
     uint64_t inode;
-    bool is_several;
+    bool is_ambiguous;
 };
 
 struct generation {
@@ -62,7 +62,8 @@ static bool read_mmap(const struct perf_record *record, struct mmap *mmap)
         mmap->generation = cursor_u64(&body);
     }
     if (record->type == PERF_MMAP2) {
-        /* What perf makes up for the kernel and its modules has no protection at all. */
+        /* The mappings that perf synthesizes for the kernel and its modules have no protection
+         * bits. */
         uint32_t protection = cursor_u32(&body);
         mmap->is_code &= protection == 0 || protection & PROT_RUN;
         cursor_u32(&body);
@@ -78,8 +79,8 @@ static bool read_mmap(const struct perf_record *record, struct mmap *mmap)
     return !body.failed;
 }
 
-/* NULL for an id of zeros. */
-static const char *spell_build_id(struct perf_maps *maps, struct bytes id)
+/* Returns the id in hex, or NULL if it is all zeros. */
+static const char *format_build_id(struct perf_maps *maps, struct bytes id)
 {
     text_from_bytes(maps->build_id, id.data, id.size);
     return maps->build_id[strspn(maps->build_id, "0")] ? maps->build_id : NULL;
@@ -87,7 +88,7 @@ static const char *spell_build_id(struct perf_maps *maps, struct bytes id)
 
 static bool keep_build_id(struct perf *perf, struct bytes id, const char **text)
 {
-    *text = spell_build_id(&perf->maps, id);
+    *text = format_build_id(&perf->maps, id);
     return text_keep(&perf->source->arena, text);
 }
 
@@ -96,7 +97,7 @@ static struct file *file_at(struct perf *perf, const char *path)
     return table_get(&perf->maps.files, path, strlen(path), sizeof(struct file), NULL);
 }
 
-/* The kernel's id goes by the name of the file that perf had its symbols from. */
+/* perf lists the kernel's build id under the name of the file that it read the symbols from. */
 static bool names_kernel(const char *path)
 {
     return path[0] == '[' ? text_starts_with(path, "[kernel.")
@@ -123,12 +124,13 @@ bool perf_note_build_id(struct perf *perf, struct perf_record *record)
         file_at(perf, mode == PERF_MODE_KERNEL && names_kernel(path) ? KERNEL : path);
     if (!file)
         return false;
-    file->is_several |= file->build_id && strcmp(file->build_id, id) != 0;
+    file->is_ambiguous |= file->build_id && strcmp(file->build_id, id) != 0;
     file->build_id = id;
     return true;
 }
 
-/* The name ends in that of a symbol, and the offset is its address. */
+/* The path of the kernel's mapping ends in the name of a symbol, and the offset is that symbol's
+ * address. */
 static bool note_kernel(struct perf *perf, const struct mmap *mmap)
 {
     struct profio_map *kernel = &perf->maps.kernel;
@@ -179,7 +181,7 @@ static bool note_file(struct perf *perf, const struct mmap *mmap, uint64_t time)
     struct file *file = file_at(perf, mmap->path);
     if (!file)
         return false;
-    file->is_several |= file->inode && file->inode != mmap->inode;
+    file->is_ambiguous |= file->inode && file->inode != mmap->inode;
     file->inode = mmap->inode;
     if (!mmap->generation)
         return true;
@@ -209,7 +211,7 @@ bool perf_note_mapping(struct perf *perf, struct perf_record *record,
 static const char *listed_build_id(const struct perf *perf, const char *path)
 {
     const struct file *file = table_find(&perf->maps.files, path, strlen(path));
-    return file && !file->is_several ? file->build_id : NULL;
+    return file && !file->is_ambiguous ? file->build_id : NULL;
 }
 
 bool perf_emit_kernel(struct perf *perf)
@@ -266,7 +268,8 @@ static void describe_user_map(struct perf *perf, const struct mmap *mmap, struct
     const struct generation *latest =
         file && mmap->generation ? table_find(&maps->generations, key, sizeof key) : NULL;
     if (latest && latest->number != mmap->generation) {
-        /* Its inode went to a later file of its name. This is what the kernel would call it now. */
+        /* The inode was reused for a later file of the same name. This is the path that the kernel
+         * would now show. */
         snprintf(maps->path, sizeof maps->path, "%.4096s (deleted)", mmap->path);
         map->path = maps->path;
     } else if (file) {
@@ -287,7 +290,7 @@ bool perf_translate_mapping(struct perf *perf, const struct perf_record *record,
     bool in_kernel = mode == PERF_MODE_KERNEL || record->type == PERF_KSYMBOL;
     origin.pid = in_kernel ? PROFIO_UNKNOWN : mmap.pid;
     origin.tid = PROFIO_UNKNOWN;
-    /* There are no records of munmap, so data shows only that the code there is gone. */
+    /* perf does not record munmap, but a mapping of data shows that any code there is gone. */
     if (!mmap.is_code) {
         perf_draft(perf, PROFIO_RECORD_UNMAP, &origin)->as.unmap =
             (struct profio_unmap){mmap.start, mmap.start + mmap.size, in_kernel};
@@ -299,7 +302,7 @@ bool perf_translate_mapping(struct perf *perf, const struct perf_record *record,
                              .address = mmap.start,
                              .size = of_module ? size_of_module(&perf->maps, &mmap) : mmap.size,
                              .kernel = in_kernel,
-                             .build_id = spell_build_id(&perf->maps, mmap.build_id)};
+                             .build_id = format_build_id(&perf->maps, mmap.build_id)};
     if (!in_kernel)
         describe_user_map(perf, &mmap, &map);
     if (!map.build_id)

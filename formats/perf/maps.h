@@ -25,10 +25,11 @@ bool perf_note_mapping(struct perf *perf, struct perf_record *record,
 /* Call once the scan is over. */
 void perf_sort_modules(struct perf_maps *maps);
 
-/* Comes first, whether or not the file has a record of it. */
+/* Emits the kernel's mapping, whether or not the file has a record of it. It must come before all
+ * others. */
 bool perf_emit_kernel(struct perf *perf);
 
-/* For MMAP, MMAP2 and KSYMBOL, with the origin taken off. */
+/* Translates an MMAP, MMAP2 or KSYMBOL record, whose origin has been taken off. */
 bool perf_translate_mapping(struct perf *perf, const struct perf_record *record,
                             struct perf_origin origin);
 

@@ -11,8 +11,9 @@ static bool is_process(const struct perf *perf, uint64_t id)
     return table_find(&perf->processes, &id, sizeof id) != NULL;
 }
 
-/* perf has the process in the low half for a sum, and in the high half for a single wait. Its own
- * reader expects the low half for both, so that may change: a known process settles it. */
+/* perf puts the process id in the low half of the word for a sum, and in the high half for a single
+ * wait. Its own reader expects the low half for both, so that may change. If only one half is a
+ * known process, that half is used. */
 static void set_task(const struct perf *perf, uint64_t word, struct perf_sample *sample)
 {
     uint32_t low = (uint32_t)word, high = (uint32_t)(word >> 32);

@@ -1,7 +1,7 @@
 #include "formats/perf/parts.h"
 
+#include "base/decompress.h"
 #include "base/error.h"
-#include "base/unpack.h"
 #include "formats/perf/perf.h"
 
 enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
@@ -12,36 +12,36 @@ enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
         const struct perf_part *last = &perf->parts.list.items[count - 1];
         part.base = last->base + last->bytes.size + 1;
     }
-    perf->source->to_pass = perf->source->format->passes * (part.base + part.bytes.size);
+    perf->source->bytes_to_read = perf->source->format->passes * (part.base + part.bytes.size);
     if (part.base + part.bytes.size < SIZE_MAX && vector_push(&perf->parts.list, part))
         return PROFIO_OK;
     input_close(&part.input);
     return fail_memory(error);
 }
 
-void perf_pass(struct perf *perf, size_t offset, size_t size)
+void perf_mark_read(struct perf *perf, size_t offset, size_t size)
 {
     struct perf_part *part = perf_part_at(&perf->parts, offset);
-    source_pass(perf->source, part->input.bytes.data ? &part->input : &perf->source->input,
-                offset - (size_t)part->base, size);
+    source_mark_read(perf->source, part->input.bytes.data ? &part->input : &perf->source->input,
+                     offset - (size_t)part->base, size);
 }
 
-enum profio_status perf_add_unpacked(struct perf *perf, const char *file, struct input *packed,
-                                     struct profio_error *error)
+enum profio_status perf_add_decompressed(struct perf *perf, const char *file,
+                                         struct input *compressed, struct profio_error *error)
 {
     struct perf_part part = {.name = arena_format(&perf->source->arena, "%s, unpacked", file),
-                             .is_unpacked = true};
+                             .is_decompressed = true};
     if (!part.name)
         return fail_memory(error);
-    if (!is_packed(packed->bytes)) {
-        part.ending = "its compressed records do not start as zstd data does";
+    if (!is_compressed(compressed->bytes)) {
+        part.end_reason = "its compressed records do not start as zstd data does";
         return perf_add_part(perf, part, error);
     }
     enum profio_status status =
-        unpack_input(packed, file, &perf->source->progress, &part.input, error);
+        decompress_input(compressed, file, &perf->source->progress, &part.input, error);
     part.bytes = part.input.bytes;
     /* perf flushes the stream, and never ends it. */
-    part.ending = part.input.is_only_cut ? NULL : part.input.packing_fault;
+    part.end_reason = part.input.is_only_truncated ? NULL : part.input.decompression_error;
     return status == PROFIO_OK ? perf_add_part(perf, part, error) : status;
 }
 

@@ -1,5 +1,5 @@
-/* The runs of records that make a recording: the main file's, those of the other files in its
- * folder, and what each holds compressed. One range of offsets covers them all. */
+/* A recording has parts, each a sequence of records: the main file, the other files in its folder,
+ * and the decompressed records of each. One range of offsets covers them all. */
 #ifndef FORMATS_PERF_PARTS_H
 #define FORMATS_PERF_PARTS_H
 
@@ -12,8 +12,8 @@ struct perf_part {
     struct bytes bytes; /* up to the end of its records */
     size_t start;       /* of its records */
     const char *name;
-    const char *ending; /* why it is known to end early, or NULL */
-    bool is_unpacked;
+    const char *end_reason; /* why it is known to end early, or NULL */
+    bool is_decompressed;
     struct input input; /* holds the bytes, unless they are the main file's */
 };
 
@@ -26,8 +26,8 @@ enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
                                  struct profio_error *error);
 
 /* Adds what the compressed records of `file` hold. Their payloads, joined, are one zstd stream. */
-enum profio_status perf_add_unpacked(struct perf *perf, const char *file, struct input *packed,
-                                     struct profio_error *error);
+enum profio_status perf_add_decompressed(struct perf *perf, const char *file,
+                                         struct input *compressed, struct profio_error *error);
 
 static inline struct perf_part *perf_part_at(const struct perf_parts *parts, size_t offset)
 {
@@ -35,8 +35,8 @@ static inline struct perf_part *perf_part_at(const struct perf_parts *parts, siz
            (parts->list.count > 1 ? SORTED_UP_TO(&parts->list, base, offset) - 1 : 0);
 }
 
-/* Says that those bytes have been read. */
-void perf_pass(struct perf *perf, size_t offset, size_t size);
+/* Like source_mark_read, for bytes of any part. */
+void perf_mark_read(struct perf *perf, size_t offset, size_t size);
 
 static ALWAYS_INLINE struct perf_record perf_record_at(const struct perf_parts *parts,
                                                        size_t offset, bool big_endian)

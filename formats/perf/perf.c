@@ -4,10 +4,10 @@
 #include "formats/perf/header.h"
 #include "formats/perf/sample.h"
 
-static enum bid bid(struct bytes bytes, const struct settings *settings)
+static enum confidence probe(struct bytes bytes, const struct settings *settings)
 {
     (void)settings;
-    return perf_starts_at(bytes, 0) ? BID_MAGIC : BID_NONE;
+    return perf_starts_at(bytes, 0) ? CONFIDENCE_MAGIC : CONFIDENCE_NONE;
 }
 
 static size_t peek(void *context, size_t offset, uint64_t *time)
@@ -18,9 +18,9 @@ static size_t peek(void *context, size_t offset, uint64_t *time)
     return MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE); /* even if the file has changed */
 }
 
-static void pass(void *context, size_t offset, size_t size)
+static void mark_read(void *context, size_t offset, size_t size)
 {
-    perf_pass(context, offset, size);
+    perf_mark_read(context, offset, size);
 }
 
 static enum profio_status open_reader(struct source *source, void **state,
@@ -30,8 +30,8 @@ static enum profio_status open_reader(struct source *source, void **state,
     if (!perf)
         return fail_memory(error);
     perf->source = source;
-    perf->merge =
-        merge_of((struct merge_callbacks){peek, pass, perf_outline_sample}, perf, source->jobs);
+    perf->merge = merge_of((struct merge_callbacks){peek, mark_read, perf_summarize_sample}, perf,
+                           source->jobs);
     enum profio_status status = perf_read_header(perf, error);
     if (status == PROFIO_OK && perf->is_folder)
         status = perf_add_folder(perf, error);
@@ -73,7 +73,7 @@ static void close_reader(void *state)
 
 const struct format perf_format = {
     .about = {"perf", "Linux's perf.data, as a file, a pipe or a folder"},
-    .bid = bid,
+    .probe = probe,
     .open = open_reader,
     .step = step,
     .close = close_reader,

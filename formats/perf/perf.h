@@ -18,7 +18,7 @@ struct perf_facts {
     const char *host, *release, *version, *machine, *cpu, *cpuid, *command;
     const char *subcommand; /* of perf, which wrote the file: "record", or "inject" */
     bool is_simpleperf;
-    uint64_t wall_ns, clock_ns; /* one moment by both clocks, or 0 */
+    uint64_t wall_ns, clock_ns; /* the same moment on the wall clock and on perf's clock, or 0 */
 };
 
 /* What the scan counted. */
@@ -26,14 +26,14 @@ struct perf_counts {
     uint64_t samples, strays; /* `strays` are samples of no known event */
     uint64_t first_time, last_time;
     uint64_t throttles, trace_bytes;
-    bool has_idle, has_overflowed, has_tally;
+    bool has_idle, has_overflowed, has_final_losses;
 };
 
 struct perf {
     struct source *source;
     bool big_endian, is_pipe, is_folder;
     bool may_be_powerpc;
-    bool is_sorted; /* every record has a time; otherwise they are read as they lie */
+    bool is_sorted; /* every record has a time; otherwise they are read in file order */
     struct perf_facts facts;
     struct perf_counts counts;
     struct perf_parts parts;
@@ -47,10 +47,10 @@ struct perf {
     struct table deferred;  /* a cookie and a thread, to the offset of the user half of a chain */
     struct table values;    /* a counter's id and thread, to what the last sample read of it */
     struct detail_list details;
-    uint64_t pcs[2 * MOST_CHAIN_WORDS + 1];
+    uint64_t pcs[2 * MAX_CHAIN_WORDS + 1];
 };
 
-/* NULL if its id is unknown. What perf makes up has the id 0. */
+/* Returns NULL if the sample's id is unknown. Samples that perf synthesizes have the id 0. */
 static ALWAYS_INLINE struct perf_event *perf_event_of_sample(const struct perf *perf,
                                                              const struct perf_record *record)
 {
@@ -71,14 +71,15 @@ enum profio_status perf_start(struct perf *perf, struct profio_error *error);
 /* Emits what the record stands for. */
 bool perf_translate(struct perf *perf, struct perf_record *record);
 
-/* Whether a LOST_SAMPLES record is perf's last count of an event's drops, and not the kernel's. */
-bool perf_is_tally(const struct perf_record *record, const struct perf_origin *origin);
+/* Whether a LOST_SAMPLES record is perf's final count of an event's lost samples, and not a report
+ * of the kernel's. */
+bool perf_is_final_loss_count(const struct perf_record *record, const struct perf_origin *origin);
 
 /* Like source_draft, with the task and the time of `origin`. */
 struct profio_record *perf_draft(struct perf *perf, enum profio_record_kind kind,
                                  const struct perf_origin *origin);
 
-/* Names a thread, and with its main thread a process. `name` must last. */
+/* Names a thread, and also its process if it is the main thread. `name` must stay valid. */
 bool perf_emit_name(struct perf *perf, const struct perf_origin *origin, const char *name);
 
 #endif

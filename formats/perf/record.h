@@ -22,7 +22,7 @@ struct perf_record {
 struct perf_origin {
     struct perf_event *event; /* NULL if its id is unknown */
     int64_t pid, tid, cpu;
-    uint64_t time; /* 0 if there is none, as in the records that perf makes up */
+    uint64_t time; /* 0 if there is none, as in the records that perf synthesizes */
 };
 
 static ALWAYS_INLINE struct perf_record perf_record_in(struct bytes bytes, size_t offset,
@@ -46,7 +46,7 @@ static inline enum perf_mode perf_mode_of(const struct perf_record *record)
     return (enum perf_mode)(record->misc & MISC_MODE);
 }
 
-/* A process, thread or CPU. The kernel writes -1 for none. */
+/* Converts the id of a process, thread or CPU. The kernel writes -1 for none. */
 static inline int64_t perf_id_of(uint32_t id)
 {
     return id == UINT32_MAX ? PROFIO_UNKNOWN : (int64_t)id;
@@ -62,7 +62,7 @@ static inline int64_t perf_take_id(struct cursor *cursor)
     return perf_id_of(cursor_u32(cursor));
 }
 
-/* A string that ends within the next `room` bytes, which it steps over. On failure it is "". */
+/* Reads a NUL-terminated string from a field of `room` bytes. Returns "" on failure. */
 static inline const char *perf_take_text(struct cursor *cursor, size_t room)
 {
     const uint8_t *text = cursor_take(cursor, room);

@@ -44,29 +44,29 @@ static uint64_t pair_of_ids(int64_t first, int64_t second)
     return (uint64_t)(MAX_OF(first, -1) + 1) << 32 | (uint64_t)(MAX_OF(second, -1) + 1);
 }
 
-bool perf_outline_sample(const void *context, size_t offset, struct outline *outline)
+bool perf_summarize_sample(const void *context, size_t offset, struct sample_summary *summary)
 {
     const struct perf *perf = context;
     struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
-    outline->size = MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE);
+    summary->size = MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE);
     struct perf_event *event =
         record.type == PERF_SAMPLE ? perf_event_of_sample(perf, &record) : NULL;
     struct perf_sample sample;
     if (!event || !perf_read_sample(perf, &record, event, &sample)) {
         struct perf_record other = perf_record_at(&perf->parts, offset, perf->big_endian);
-        outline->time = perf_time_of(perf, &other);
+        summary->time = perf_time_of(perf, &other);
         return false;
     }
     const struct perf_origin *origin = &sample.origin;
-    outline->time = perf->is_sorted ? origin->time : 0;
-    outline->process = origin->pid == PROFIO_UNKNOWN ? UINT32_MAX : (uint64_t)origin->pid;
-    outline->fact_count = 4;
-    outline->weight = sample.period;
-    outline->facts[0] = (uintptr_t)event;
-    outline->facts[1] = sample.ip;
-    outline->facts[2] = pair_of_ids(origin->pid, origin->tid);
-    outline->facts[3] = pair_of_ids(origin->cpu, sample.mode);
-    outline->chain = (struct bytes){sample.chain, 8 * sample.chain_length};
+    summary->time = perf->is_sorted ? origin->time : 0;
+    summary->process = origin->pid == PROFIO_UNKNOWN ? UINT32_MAX : (uint64_t)origin->pid;
+    summary->field_count = 4;
+    summary->weight = sample.period;
+    summary->fields[0] = (uintptr_t)event;
+    summary->fields[1] = sample.ip;
+    summary->fields[2] = pair_of_ids(origin->pid, origin->tid);
+    summary->fields[3] = pair_of_ids(origin->cpu, sample.mode);
+    summary->chain = (struct bytes){sample.chain, 8 * sample.chain_length};
     return true;
 }
 
@@ -114,7 +114,7 @@ static void add_address(struct chain *chain, uint64_t pc)
 }
 
 /* Adds the addresses from `first` on up to the next marker, and returns how many those are. */
-static size_t add_further(struct chain *chain, size_t first, bool big_endian)
+static size_t add_up_to_marker(struct chain *chain, size_t first, bool big_endian)
 {
     const uint8_t *words = chain->sample->chain + 8 * first;
     uint64_t *pcs = chain->pcs + chain->depth;
@@ -141,7 +141,8 @@ static void add_deferred(struct perf *perf, struct chain *chain, uint64_t cookie
     }
 }
 
-/* A late interrupt may find a user sample's thread in the kernel, and that part is left out. */
+/* If the interrupt is late, the chain of a user sample may start in the kernel. That part is left
+ * out. */
 static void add_callers(struct perf *perf, struct chain *chain)
 {
     const struct perf_sample *sample = chain->sample;
@@ -151,7 +152,7 @@ static void add_callers(struct perf *perf, struct chain *chain)
         if (word < LOWEST_CONTEXT) {
             if (side == chain->side) {
                 add_address(chain, word);
-                i += add_further(chain, i + 1, perf->big_endian);
+                i += add_up_to_marker(chain, i + 1, perf->big_endian);
             }
         } else if (word != CONTEXT_DEFERRED) {
             side = word == CONTEXT_USER     ? SIDE_USER

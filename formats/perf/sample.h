@@ -21,7 +21,7 @@ struct perf_sample {
     size_t end; /* of those fields, in the record's body */
     enum perf_mode mode;
     bool has_ip;
-    bool is_sum_of_run; /* it belongs to no one moment, and its time only sorts it */
+    bool is_sum_of_run; /* it sums the waits of the whole run, and its time only sorts it */
 };
 
 /* Part of perf_read_sample. */
@@ -67,12 +67,13 @@ static ALWAYS_INLINE bool perf_read_fields(const struct perf_record *record,
     return true;
 }
 
-/* Puts right the fields of a sample of an off-CPU event. False if it is too short for them. */
+/* Corrects the fields of a sample of an off-CPU event. Returns false if the record is too short for
+ * them. */
 bool perf_read_wait(const struct perf *perf, const struct perf_record *record,
                     struct perf_sample *sample);
 
-/* Reads up to the end of the call chain. False if the record is too short for that. Each pass calls
- * it for every sample, and uses only some of the fields. */
+/* Reads up to the end of the call chain. Returns false if the record is too short for that. Each
+ * pass calls it for every sample, and uses only some of the fields. */
 static ALWAYS_INLINE bool perf_read_sample(const struct perf *perf,
                                            const struct perf_record *record,
                                            struct perf_event *event, struct perf_sample *sample)
@@ -92,8 +93,8 @@ static ALWAYS_INLINE bool perf_read_sample(const struct perf *perf,
  * unwinds as it records, and leaves those fields empty. */
 bool perf_has_stack_copy(struct cursor body, const struct perf_event *event, size_t chain_end);
 
-/* For the merge, whose context is the reader's state. */
-bool perf_outline_sample(const void *context, size_t offset, struct outline *outline);
+/* Implements `summarize` of struct merge_callbacks. The context is the struct perf. */
+bool perf_summarize_sample(const void *context, size_t offset, struct sample_summary *summary);
 
 /* Remembers where the user half of some samples' chains lies. */
 bool perf_note_deferred_chain(struct perf *perf, struct perf_record *record,

@@ -1,4 +1,4 @@
-/* The first pass: finds the sound records, takes in those that describe the recording, and hands
+/* The first pass: finds the valid records, takes in those that describe the recording, and hands
  * the rest to the merge. */
 #include <inttypes.h>
 
@@ -10,14 +10,14 @@
 
 enum {
     RECORDS_TO_TRUST = 3,
-    MOST_UNKNOWN_IN_A_ROW = 16
+    MAX_UNKNOWN_IN_A_ROW = 16
 };
 
 struct scan {
     struct perf *perf;
     struct profio_error *error;
     struct perf_part part; /* a copy, since the list grows */
-    struct spool packed;
+    struct spool compressed;
     bool has_begun; /* the first of the kernel's records was seen */
     uint64_t unknown;
     uint32_t first_unknown;
@@ -31,7 +31,7 @@ static bool is_known(uint32_t type)
 }
 
 /* The kernel pads its records to whole words. */
-static bool looks_sound(const struct perf_record *record)
+static bool looks_valid(const struct perf_record *record)
 {
     return !record->body.failed && is_known(record->type) &&
            (record->size % 8 == 0 || record->type >= PERF_FIRST_OF_TOOL);
@@ -54,15 +54,16 @@ static uint64_t whole_size(struct perf_record record)
     return record.size + MIN_OF(more, INT64_MAX);
 }
 
-/* Whether `wanted` sound records, or the end, can be reached from `offset` by their sizes. */
-static bool leads_on(const struct scan *scan, size_t offset, unsigned wanted, unsigned most_unknown)
+/* Whether `wanted` valid records, or the end, can be reached from `offset` by their sizes. */
+static bool reaches_valid_records(const struct scan *scan, size_t offset, unsigned wanted,
+                                  unsigned most_unknown)
 {
     size_t end = scan->part.bytes.size;
     while (wanted > 0 && offset < end) {
         struct perf_record record = record_at(scan, offset);
         if (record.body.failed || whole_size(record) > end - offset)
             return false;
-        if (looks_sound(&record))
+        if (looks_valid(&record))
             wanted--;
         else if (is_known(record.type) || most_unknown-- == 0)
             return false;
@@ -71,9 +72,10 @@ static bool leads_on(const struct scan *scan, size_t offset, unsigned wanted, un
     return true;
 }
 
-static size_t find_next_sound(const struct scan *scan, size_t offset)
+static size_t find_next_valid(const struct scan *scan, size_t offset)
 {
-    while (offset < scan->part.bytes.size && !leads_on(scan, offset, RECORDS_TO_TRUST, 0))
+    while (offset < scan->part.bytes.size &&
+           !reaches_valid_records(scan, offset, RECORDS_TO_TRUST, 0))
         offset++;
     return offset;
 }
@@ -84,8 +86,9 @@ static bool warn(struct scan *scan, const char *code, size_t offset, size_t skip
     return source_warn_of_file(scan->perf->source, scan->part.name, code, offset, skipped, cause);
 }
 
-/* The order is settled by the events that come before the kernel's first record. */
-static void settle_order(struct perf *perf)
+/* Whether the records can be sorted by time is decided by the events that come before the kernel's
+ * first record. */
+static void decide_if_sorted(struct perf *perf)
 {
     perf->is_sorted = perf->events.list.count > 0;
     for (size_t i = 0; i < perf->events.list.count; i++) {
@@ -107,7 +110,7 @@ static inline bool schedule(struct scan *scan, const struct perf_record *record,
     return merge_add_sample(&perf->merge, record->offset, record->size, perf->is_sorted ? time : 0);
 }
 
-/* Those that bear on one process start with its id. */
+/* A record that affects a single process starts with its id. */
 static uint64_t process_changed_by(const struct perf_record *record)
 {
     struct cursor body = record->body;
@@ -126,7 +129,7 @@ static uint64_t process_changed_by(const struct perf_record *record)
     }
 }
 
-/* For a record that samples must be ordered against. */
+/* Schedules a record that samples must be ordered against. */
 static bool schedule_change(struct scan *scan, const struct perf_record *record, uint64_t time)
 {
     struct perf *perf = scan->perf;
@@ -156,7 +159,7 @@ static ALWAYS_INLINE bool scan_sample(struct scan *scan, struct perf_record *rec
     return schedule(scan, record, sample.origin.time);
 }
 
-static bool scan_kernels_record(struct scan *scan, struct perf_record *record)
+static bool scan_kernel_record(struct scan *scan, struct perf_record *record)
 {
     struct perf *perf = scan->perf;
     struct perf_origin origin = perf_take_origin(perf, record);
@@ -182,7 +185,7 @@ static bool scan_kernels_record(struct scan *scan, struct perf_record *record)
         break;
     case PERF_LOST_SAMPLES:
         cursor_u64(body);
-        perf->counts.has_tally |= perf_is_tally(record, &origin);
+        perf->counts.has_final_losses |= perf_is_final_loss_count(record, &origin);
         break;
     case PERF_THROTTLE:
         perf->counts.throttles++;
@@ -196,7 +199,8 @@ static bool scan_kernels_record(struct scan *scan, struct perf_record *record)
         is_change = false;
         break;
     default:
-        is_change = false; /* it gives nothing, but leaves a stretch of samples unbroken */
+        /* It emits nothing, and adding it keeps a stretch of samples in one piece. */
+        is_change = false;
     }
     if (!ok || body->failed)
         return ok;
@@ -220,11 +224,12 @@ static enum profio_status scan_compressed(struct scan *scan, struct perf_record 
     struct cursor *body = &record->body;
     uint64_t size = record->type == PERF_COMPRESSED2 ? cursor_u64(body) : cursor_left(body);
     const uint8_t *data = cursor_take(body, size);
-    body->failed |= scan->part.is_unpacked;
-    return body->failed ? PROFIO_OK : spool_write(&scan->packed, data, (size_t)size, scan->error);
+    body->failed |= scan->part.is_decompressed;
+    return body->failed ? PROFIO_OK
+                        : spool_write(&scan->compressed, data, (size_t)size, scan->error);
 }
 
-static enum profio_status scan_tools_record(struct scan *scan, struct perf_record *record)
+static enum profio_status scan_tool_record(struct scan *scan, struct perf_record *record)
 {
     struct perf *perf = scan->perf;
     struct cursor *body = &record->body;
@@ -274,14 +279,14 @@ static enum profio_status scan_record(struct scan *scan, struct perf_record *rec
     record->offset += (size_t)scan->part.base;
     if (!scan->has_begun && record->type < PERF_FIRST_OF_TOOL) {
         scan->has_begun = true;
-        settle_order(scan->perf);
+        decide_if_sorted(scan->perf);
     }
     bool is_sample = record->type == PERF_SAMPLE;
     enum profio_status status =
         record->type >= PERF_FIRST_OF_TOOL
-            ? scan_tools_record(scan, record)
+            ? scan_tool_record(scan, record)
             : fail_memory_unless(is_sample ? scan_sample(scan, record)
-                                           : scan_kernels_record(scan, record),
+                                           : scan_kernel_record(scan, record),
                                  scan->error);
     if (status != PROFIO_OK || !record->body.failed)
         return status;
@@ -298,32 +303,34 @@ static bool is_cut_at(const struct scan *scan, size_t offset)
     return left < RECORD_HEADER_SIZE || (is_known(record.type) && whole_size(record) > left);
 }
 
-/* Moves `position` to where reading can go on. What a cut record holds could pass for records, but
- * not up to the end. */
+/* Moves `position` to where reading can go on. The contents of a truncated record can look like
+ * records, but those would not reach exactly to the end. */
 static bool skip_damage(struct scan *scan, size_t *position)
 {
-    size_t offset = *position, next = find_next_sound(scan, offset + 1),
+    size_t offset = *position, next = find_next_valid(scan, offset + 1),
            end = scan->part.bytes.size;
-    bool is_cut = is_cut_at(scan, offset) && (next == end || !leads_on(scan, next, UINT32_MAX, 0));
+    bool is_cut = is_cut_at(scan, offset) &&
+                  (next == end || !reaches_valid_records(scan, next, UINT32_MAX, 0));
     *position = is_cut ? end : next;
     if (!is_cut)
         return warn(scan, "damaged", offset, next - offset, "no sound record starts here");
-    const char *cause = scan->part.ending ? scan->part.ending : "the data ends within a record";
-    scan->part.ending = NULL;
+    const char *cause =
+        scan->part.end_reason ? scan->part.end_reason : "the data ends within a record";
+    scan->part.end_reason = NULL;
     return warn(scan, "truncated", offset, end - offset, cause);
 }
 
-/* Nearly all records are sound samples, which this takes at a fraction of the general cost. It
+/* Nearly all records are valid samples, which this takes at a fraction of the general cost. It
  * moves `position` to where they end. */
 static bool take_samples(struct scan *scan, size_t *position)
 {
     const struct bytes bytes = scan->part.bytes;
     size_t start = *position, offset = start, base = (size_t)scan->part.base;
-    while (scan->has_begun && offset - start < MOST_LEFT_RESIDENT) {
+    while (scan->has_begun && offset - start < MAX_LEFT_RESIDENT) {
         struct perf_record record = perf_record_in(bytes, offset, scan->perf->big_endian);
         fetch_near(record.body.data, FETCH_AHEAD);
         record.offset += base;
-        if (record.type != PERF_SAMPLE || !looks_sound(&record))
+        if (record.type != PERF_SAMPLE || !looks_valid(&record))
             break;
         if (!scan_sample(scan, &record))
             return false;
@@ -331,7 +338,7 @@ static bool take_samples(struct scan *scan, size_t *position)
             break;
         offset += record.size;
     }
-    perf_pass(scan->perf, base + start, offset - start);
+    perf_mark_read(scan->perf, base + start, offset - start);
     *position = offset;
     return true;
 }
@@ -343,36 +350,37 @@ static enum profio_status scan_records(struct scan *scan)
     while (ok && (ok = take_samples(scan, &offset)) && offset < end) {
         struct perf_record record = record_at(scan, offset);
         uint64_t size = whole_size(record);
-        if (looks_sound(&record) && size <= end - offset) {
+        if (looks_valid(&record) && size <= end - offset) {
             enum profio_status status = scan_record(scan, &record);
             if (status != PROFIO_OK)
                 return status;
-            perf_pass(scan->perf, record.offset, (size_t)size);
+            perf_mark_read(scan->perf, record.offset, (size_t)size);
             offset += (size_t)size;
-        } else if (!is_known(record.type) && leads_on(scan, offset, 1, MOST_UNKNOWN_IN_A_ROW)) {
+        } else if (!is_known(record.type) &&
+                   reaches_valid_records(scan, offset, 1, MAX_UNKNOWN_IN_A_ROW)) {
             scan->first_unknown = scan->unknown++ ? scan->first_unknown : record.type;
             offset += record.size;
         } else {
             ok = skip_damage(scan, &offset);
         }
     }
-    if (ok && scan->part.ending)
-        ok =
-            warn(scan, scan->part.is_unpacked ? "damaged" : "truncated", end, 0, scan->part.ending);
+    if (ok && scan->part.end_reason)
+        ok = warn(scan, scan->part.is_decompressed ? "damaged" : "truncated", end, 0,
+                  scan->part.end_reason);
     return fail_memory_unless(ok, scan->error);
 }
 
 static enum profio_status scan_part(struct scan *scan, size_t index)
 {
     scan->part = scan->perf->parts.list.items[index];
-    scan->packed = spool_start(scan->part.name, 0);
+    scan->compressed = spool_start(scan->part.name, 0);
 
-    struct input packed = {0};
+    struct input compressed = {0};
     enum profio_status status =
-        spool_finish(&scan->packed, scan_records(scan), &packed, scan->error);
-    if (status == PROFIO_OK && packed.bytes.size > 0)
-        status = perf_add_unpacked(scan->perf, scan->part.name, &packed, scan->error);
-    input_close(&packed);
+        spool_finish(&scan->compressed, scan_records(scan), &compressed, scan->error);
+    if (status == PROFIO_OK && compressed.bytes.size > 0)
+        status = perf_add_decompressed(scan->perf, scan->part.name, &compressed, scan->error);
+    input_close(&compressed);
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* Tells what the scan learnt: the capture, its events, and what to beware of. */
+/* Emits what the scan found: the capture, its events, and warnings about the recording. */
 #include <inttypes.h>
 
 #include "base/error.h"
@@ -6,7 +6,7 @@
 #include "formats/perf/catalog.h"
 #include "formats/perf/folder.h"
 
-/* By the start of what uname calls the machine; the first that fits. */
+/* Each row matches the start of the machine's name from uname. The first match counts. */
 static const struct machine {
     const char *start, *architecture;
     unsigned address_bytes;
@@ -41,7 +41,8 @@ static bool is_timed(const struct perf *perf)
     return perf->counts.last_time > 0 || perf->stat.rounds.count > 0;
 }
 
-/* A copy that kept the time of its original seems to be written before its birth. */
+/* A copy that kept the modification time of its original seems to have been written before it was
+ * created. */
 static bool has_own_times(const struct input *input)
 {
     return input->created_ns > 0 && input->created_ns <= input->written_ns;
@@ -65,7 +66,8 @@ static uint64_t wall_time(const struct perf_facts *facts, uint64_t time)
     return facts->wall_ns + (time - facts->clock_ns);
 }
 
-/* By the recorded clock, or else by the birth of the file that `perf record` made. */
+/* The times come from the recorded clock, or else from the creation time of the file that `perf
+ * record` made. */
 static void set_wall_times(const struct perf *perf, struct profio_capture *capture)
 {
     const struct perf_facts *facts = &perf->facts;
@@ -121,7 +123,7 @@ static bool start_capture(struct perf *perf)
     return true;
 }
 
-static bool only_tracks(const struct perf_event *event)
+static bool is_tracking_event(const struct perf_event *event)
 {
     return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY &&
            event->samples + event->readings == 0;
@@ -162,17 +164,18 @@ static enum profio_status define_events(struct perf *perf, struct profio_error *
     size_t count = 0;
     bool is_hybrid = perf_has_several_core_kinds(&perf->events);
     for (size_t i = 0; i < perf->events.list.count; i++)
-        count += !only_tracks(perf->events.list.items[i]);
+        count += !is_tracking_event(perf->events.list.items[i]);
     for (size_t i = 0; i < perf->events.list.count; i++) {
         struct perf_event *event = perf->events.list.items[i];
-        if (only_tracks(event))
+        if (is_tracking_event(event))
             continue;
         struct detail_list details = {0};
         struct profio_event *defined,
             draft = perf_describe_event(event, &perf->source->arena, &details);
-        draft.counts_lost = draft.sampled && !(event->flags & ATTR_WRITE_BACKWARD) &&
-                            (count == 1 || perf->counts.has_tally || !perf->counts.has_overflowed);
-        draft.samples_all &= perf->source->damage.told == 0;
+        draft.counts_lost =
+            draft.sampled && !(event->flags & ATTR_WRITE_BACKWARD) &&
+            (count == 1 || perf->counts.has_final_losses || !perf->counts.has_overflowed);
+        draft.samples_all &= perf->source->damage.reported == 0;
         draft.core_kind = is_hybrid ? perf_core_kind(event) : 0;
         enum profio_status status =
             draft.name ? source_emit_event(perf->source, &draft, NULL, &defined, error)

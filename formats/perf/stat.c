@@ -83,7 +83,8 @@ static struct perf_event *next_without_id(const struct perf_events *events,
     return NULL;
 }
 
-/* Of the events without ids only the times are taken, since a sensor's values are no totals. */
+/* Of the events without ids, only perf's own times are used, since the values of a sensor are not
+ * totals. */
 static struct counter take_counter(struct perf *perf, struct perf_stat_order *order, size_t round,
                                    struct cursor *body, struct totals *totals)
 {
@@ -161,17 +162,18 @@ bool perf_note_stat(struct perf *perf, struct perf_record *record)
     return body->failed || vector_push(&perf->stat.rounds, round);
 }
 
-/* Until 5.17 perf wrote a CPU's place in the map, and not its number. */
+/* Until 5.17 perf wrote a CPU's index in the map, and not its number. */
 static int64_t cpu_of(const struct perf_stat *stat, int64_t cpu)
 {
     if (stat->cpus.count == 0 || cpu == PROFIO_UNKNOWN)
         return PROFIO_UNKNOWN;
-    bool is_place =
+    bool is_index =
         stat->has_cpu_zero && stat->cpus.items[0] != 0 && (uint64_t)cpu < stat->cpus.count;
-    return is_place ? stat->cpus.items[cpu] : cpu;
+    return is_index ? stat->cpus.items[cpu] : cpu;
 }
 
-/* The map has threads alone, so only one that is by itself is taken for a process. */
+/* The thread map has no process ids, so a thread is taken for a process only if it is the only one.
+ */
 static bool find_origin(struct perf *perf, const struct counter *counter, bool is_first,
                         struct perf_origin *origin)
 {
@@ -205,8 +207,8 @@ static uint64_t running_of_siblings(const struct perf *perf, const struct counte
     return sum ? *sum : 0;
 }
 
-/* A thread's counter stands still while the thread is on another kind of core, and misses nothing
- * then. It stands only for its part of the time in which none of its siblings ran either. */
+/* A thread's counter stops while the thread is on another kind of core, and misses nothing then. So
+ * it is scaled up only for its share of the time in which the same event ran on no kind of core. */
 static int64_t span_on_own_cores(const struct perf *perf, const struct counter *counter,
                                  size_t round, const struct profio_reading *reading)
 {

@@ -9,7 +9,8 @@ struct perf_round {
     uint64_t time;   /* from the start */
 };
 
-/* Says whose each reading without an id is. perf writes those of a round event by event. */
+/* The state that assigns readings without an id to their events. perf writes those of a round event
+ * by event. */
 struct perf_stat_order {
     size_t next_event;   /* the first in the list that has had no reading yet in this round */
     int64_t cpu, thread; /* of the first reading of the event before that */
@@ -28,7 +29,7 @@ struct perf_stat {
     struct table running;  /* for how long those have run, by thread and round */
 };
 
-/* For the scan: takes THREAD_MAP, CPU_MAP, STAT and STAT_ROUND. */
+/* Reads a THREAD_MAP, CPU_MAP, STAT or STAT_ROUND record during the scan. */
 bool perf_note_stat(struct perf *perf, struct perf_record *record);
 
 /* Emits what a counter gained in a round. */

@@ -62,7 +62,7 @@ static bool translate_fork(struct perf *perf, struct perf_record *record, struct
     origin.pid = perf_take_id(body);
     int64_t parent = perf_take_id(body);
     origin.tid = perf_take_id(body);
-    int64_t maker = perf_take_id(body);
+    int64_t parent_thread = perf_take_id(body);
     if (record->type == PERF_EXIT) {
         origin.tid = origin.tid == origin.pid ? PROFIO_UNKNOWN : origin.tid;
         perf_draft(perf, PROFIO_RECORD_EXIT, &origin);
@@ -75,7 +75,7 @@ static bool translate_fork(struct perf *perf, struct perf_record *record, struct
         if (!source_emit(perf->source))
             return false;
     }
-    const char *const *name = table_find(&perf->names, &maker, sizeof maker);
+    const char *const *name = table_find(&perf->names, &parent_thread, sizeof parent_thread);
     return perf_emit_name(perf, &origin, name ? *name : NULL);
 }
 
@@ -88,7 +88,7 @@ static bool emit_marker(struct perf *perf, const struct perf_origin *origin, con
     return source_emit(perf->source);
 }
 
-bool perf_is_tally(const struct perf_record *record, const struct perf_origin *origin)
+bool perf_is_final_loss_count(const struct perf_record *record, const struct perf_origin *origin)
 {
     return origin->time == 0 && origin->event && origin->event->read_format & READS_LOST &&
            !(record->misc & MISC_LOST_TO_FILTER);
@@ -101,7 +101,7 @@ static bool translate_lost(struct perf *perf, struct perf_record *record, struct
     bool is_overflow = record->type == PERF_LOST;
     cursor_take(&record->body, is_overflow ? 8 : 0);
     uint64_t count = cursor_u64(&record->body);
-    if (is_overflow ? perf->counts.has_tally : record->misc & MISC_LOST_TO_FILTER) {
+    if (is_overflow ? perf->counts.has_final_losses : record->misc & MISC_LOST_TO_FILTER) {
         details_add_count(&perf->details, "records", count);
         return emit_marker(perf, &origin, is_overflow ? "overflow" : "filtered");
     }

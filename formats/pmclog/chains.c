@@ -9,7 +9,8 @@ enum {
     LARGEST_PIECE = 1 << 23
 };
 
-/* Its length, or 0 if it is no such call chain. */
+/* Returns the length of the record at `offset` if it is a plain call chain, as chains.h describes
+ * them, and otherwise 0. */
 static inline size_t plain_length(const struct pmclog_layout *layout, struct bytes bytes,
                                   size_t offset)
 {
@@ -29,7 +30,7 @@ static inline size_t plain_length(const struct pmclog_layout *layout, struct byt
     return hides_records ? 0 : length;
 }
 
-/* It is empty if none starts at `offset`. */
+/* Returns the run of plain call chains that starts at `offset`. It may be empty. */
 static struct merge_stretch find_run(const struct pmclog_log *log, size_t offset, size_t limit)
 {
     const struct pmclog_layout layout = log->layout;
@@ -77,7 +78,7 @@ static bool search_ahead(struct pmclog_chains *chains)
         piece->start = chains->end;
         piece->end = chains->end += MIN_OF(size, source->bytes.size - chains->end);
     } while (size == LARGEST_PIECE && chains->end < source->bytes.size &&
-             chains->piece_count < workers_count(source->jobs, MOST_PIECES));
+             chains->piece_count < workers_count(source->jobs, MAX_PIECES));
     workers_run(source->jobs, chains->piece_count, work, chains);
     for (size_t i = 0; i < chains->piece_count; i++)
         if (!chains->pieces[i].result)
@@ -85,7 +86,7 @@ static bool search_ahead(struct pmclog_chains *chains)
     return true;
 }
 
-/* The first that does not start below `offset`; NULL if none starts there or in the same piece. */
+/* Returns the first run that starts at or after `offset` in the same piece, or NULL. */
 static const struct merge_stretch *next_run(struct pmclog_chains *chains, size_t offset)
 {
 
@@ -98,7 +99,8 @@ static const struct merge_stretch *next_run(struct pmclog_chains *chains, size_t
     return chains->next_run < piece->runs.count ? &piece->runs.items[chains->next_run] : NULL;
 }
 
-/* Without its start, a log learns its first time from every record. */
+/* A log whose start is lost takes its earliest time from every record, so none may bypass the scan.
+ */
 bool pmclog_take_chains(struct pmclog_chains *chains, size_t *offset)
 {
     struct pmclog_log *log = chains->log;
@@ -112,7 +114,7 @@ bool pmclog_take_chains(struct pmclog_chains *chains, size_t *offset)
             break;
         if (!merge_add_run(&log->merge, *run))
             return false;
-        source_pass(source, &source->input, *offset, run->end - *offset);
+        source_mark_read(source, &source->input, *offset, run->end - *offset);
         *offset = run->end;
     }
     return true;
@@ -120,6 +122,6 @@ bool pmclog_take_chains(struct pmclog_chains *chains, size_t *offset)
 
 void pmclog_chains_free(struct pmclog_chains *chains)
 {
-    for (size_t i = 0; i < MOST_PIECES; i++)
+    for (size_t i = 0; i < MAX_PIECES; i++)
         free(chains->pieces[i].runs.items);
 }

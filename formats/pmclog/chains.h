@@ -1,14 +1,15 @@
-/* Nearly all records of a log are call chains of one part that are followed by a header and hide no
- * other record. Whether one is depends only on its bytes, so threads can look for them ahead of the
- * scan, each from where a record seems to start. The scan takes a run of them if it arrives at its
- * start, and does as it would have done with each. */
+/* The fast path of the scan. Nearly all records of a log are plain call chains: they have one part,
+ * are followed by a header and hide no other record. That depends only on a record's own bytes, so
+ * threads search for runs of them ahead of the scan, each from where a record seems to start. If
+ * the scan arrives at the start of a run, it takes the whole run, with the same result as record by
+ * record. */
 #ifndef FORMATS_PMCLOG_CHAINS_H
 #define FORMATS_PMCLOG_CHAINS_H
 
 #include "formats/pmclog/log.h"
 
 enum {
-    MOST_PIECES = 8 /* of the file, at once */
+    MAX_PIECES = 8 /* of the file, at once */
 };
 
 struct pmclog_piece {
@@ -19,7 +20,7 @@ struct pmclog_piece {
 
 struct pmclog_chains {
     struct pmclog_log *log;
-    struct pmclog_piece pieces[MOST_PIECES];
+    struct pmclog_piece pieces[MAX_PIECES];
     size_t piece_count, next_piece, next_run;
     size_t end; /* of the last piece */
 };

@@ -51,9 +51,9 @@ int64_t pmclog_counter_cpu(const struct pmclog_log *log, uint32_t pmcid)
     return split_pmcid(log, pmcid).cpu;
 }
 
-/* Such an index points into a table that was built into the recording machine's libpmc. Before the
- * flag existed, only its size shows it: the only fixed number that such a table can reach is that
- * of TSC. */
+/* Whether the event's number is an index into a table that was built into the recording machine's
+ * libpmc. Before the flag for that existed, only the size of the number shows it: TSC is the only
+ * fixed number small enough to be such an index. */
 static bool is_pmu_index(const struct pmclog_log *log, const struct pmclog_entry *allocation)
 {
     if (log->layout.family == FAMILY_A)
@@ -100,7 +100,7 @@ static bool name_event(const struct pmclog_log *log, const struct pmclog_entry *
 
 struct kind_events {
     struct profio_event *event;
-    struct kind_events *next; /* the same again, allocated beside it */
+    struct kind_events *next; /* a further event of this kind, counted at the same time */
 };
 
 /* Claims `event` on the pmcid's CPU, unless another live counter has it there. */
@@ -108,15 +108,15 @@ static enum profio_status try_event(struct pmclog_log *log, const struct profio_
                                     uint32_t pmcid, bool *claimed, struct profio_error *error)
 {
     int64_t key[] = {(int64_t)event->index, pmclog_counter_cpu(log, pmcid)};
-    uint32_t *holder = table_get(&log->holders, key, sizeof key, sizeof *holder, claimed);
-    if (!holder)
+    uint32_t *owner = table_get(&log->owners, key, sizeof key, sizeof *owner, claimed);
+    if (!owner)
         return fail_memory(error);
     if (!*claimed) {
-        const struct pmclog_counter *other = table_find(&log->counters, holder, sizeof *holder);
-        *claimed = *holder == pmcid || other->event != event;
+        const struct pmclog_counter *other = table_find(&log->counters, owner, sizeof *owner);
+        *claimed = *owner == pmcid || other->event != event;
     }
     if (*claimed)
-        *holder = pmcid;
+        *owner = pmcid;
     return PROFIO_OK;
 }
 
@@ -180,9 +180,10 @@ enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_e
 }
 
 /* Without its allocation, only the pmcid less its CPU tells one event from another. */
-static enum profio_status invent_event(struct pmclog_log *log, const struct pmclog_entry *entry,
-                                       struct pmclog_counter *counter, bool *defined,
-                                       struct profio_error *error)
+static enum profio_status define_placeholder_event(struct pmclog_log *log,
+                                                   const struct pmclog_entry *entry,
+                                                   struct pmclog_counter *counter, bool *defined,
+                                                   struct profio_error *error)
 {
     bool sampled = entry->header.type != PMCLOG_PROCCSW && entry->header.type != PMCLOG_PROCEXIT;
     uint32_t id = entry->pmcid & (log->layout.family == FAMILY_A ? 0xffffff : 0xfffff);
@@ -213,5 +214,5 @@ enum profio_status pmclog_find_counter(struct pmclog_log *log, const struct pmcl
     if (counter->first_allocation &&
         pmclog_decode(&log->layout, log->source->bytes, counter->first_allocation - 1, &allocation))
         return pmclog_allocate(log, &allocation, result, defined, error);
-    return invent_event(log, entry, counter, defined, error);
+    return define_placeholder_event(log, entry, counter, defined, error);
 }

@@ -32,7 +32,7 @@ int pmclog_bytes_after_path(struct bytes record, size_t offset)
 
 bool pmclog_exec_is_early(struct bytes record)
 {
-    /* The later form has a pmcid there, whose CPU byte is 0xff for want of a CPU. */
+    /* The later form has a pmcid there, whose CPU byte is 0xff since it is tied to no CPU. */
     return pmclog_bytes_after_path(record, 16) == 0 &&
            !memchr(record.data + 16, 0xff, strlen((const char *)record.data + 16));
 }
@@ -80,8 +80,9 @@ static void decode_allocation(const struct pmclog_layout *layout, struct cursor 
     if (entry->header.type != PMCLOG_PMCALLOCATEDYN)
         return;
 
-    /* FreeBSD declares the name where its kernel writes the rate. Should a kernel ever follow the
-     * declaration, the "rate" is text: two printable bytes on top, which no real rate has. */
+    /* FreeBSD's header declares the name at the place where its kernel writes the rate. If a kernel
+     * ever follows the declaration, the "rate" is text, whose top bytes are printable. No real rate
+     * is that large. */
     pmclog_read_name(cursor, layout->family == FAMILY_B ? 56 : 64, entry->name);
     if (layout->family == FAMILY_B && !cursor->failed &&
         is_printable(declared_name.data[declared_name.position]) &&

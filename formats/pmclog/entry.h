@@ -24,7 +24,7 @@ struct pmclog_entry {
     uint32_t flags; /* of the allocation or the process, or a call chain's cpuflags */
     uint32_t event;
     uint64_t value; /* a count, a rate, user data or the number of lost samples */
-    /* Where the fields of a short form are missing: an early PCSAMPLE or PROCEXEC, or a bare
+    /* Set for a record that lacks the later fields: an early PCSAMPLE or PROCEXEC, or a bare
      * DROPNOTIFY. */
     bool short_form;
     uint64_t start, end; /* also an exec's entry, or its base and dyn */
@@ -41,11 +41,12 @@ struct pmclog_entry {
     uint64_t clock_hz, wall_seconds, wall_nanoseconds;
 };
 
-/* False if no whole, well-formed record stands at `offset`. */
+/* Returns false if no whole, well-formed record stands at `offset`. */
 bool pmclog_decode(const struct pmclog_layout *layout, struct bytes bytes, size_t offset,
                    struct pmclog_entry *entry);
 
-/* Two 32-bit words with the low one first, also on big-endian machines. */
+/* Reads a 64-bit value, which is two 32-bit words with the low one first, even on big-endian
+ * machines. */
 static inline uint64_t pmclog_read_wide(struct cursor *cursor)
 {
     uint64_t low = cursor_u32(cursor);

@@ -6,7 +6,7 @@
 
 enum {
     SEARCH_BYTES = 1 << 16, /* for the first record, when the start of the log is lost */
-    MOST_BLOCKS = 256,      /* in a preamble */
+    MAX_BLOCKS = 256,       /* in a preamble */
     CHAIN_NEEDED = 3,
     CHAIN_COMPARED = 64,
     YEAR_2005 = 1104537600,
@@ -29,7 +29,7 @@ static size_t read_preamble(struct bytes bytes, size_t offset, struct pmclog_pre
         return offset;
     struct cursor cursor = cursor_at(bytes, offset + 6, big_endian);
     preamble.machine = cursor_u16(&cursor);
-    for (unsigned i = 0; i < MOST_BLOCKS; i++) {
+    for (unsigned i = 0; i < MAX_BLOCKS; i++) {
         uint8_t type = cursor_u8(&cursor);
         cursor_take(&cursor, 1);
         uint16_t size = cursor_u16(&cursor);
@@ -124,15 +124,15 @@ static bool find_first_record(struct bytes bytes, size_t start, const struct set
     return false;
 }
 
-enum bid pmclog_bid(struct bytes bytes, const struct settings *settings)
+enum confidence pmclog_probe(struct bytes bytes, const struct settings *settings)
 {
     if (pmclog_starts_log(bytes, 0))
-        return BID_MAGIC;
+        return CONFIDENCE_MAGIC;
     struct pmclog_identity identity;
     uint32_t version;
     if (!find_first_record(bytes, 0, settings, &identity, &version))
-        return BID_NONE;
-    return identity.first_record == 0 ? BID_STRUCTURE : BID_GUESS;
+        return CONFIDENCE_NONE;
+    return identity.first_record == 0 ? CONFIDENCE_STRUCTURE : CONFIDENCE_GUESS;
 }
 
 static enum profio_status check_initialize(const struct source *source,

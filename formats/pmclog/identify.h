@@ -22,7 +22,7 @@ struct pmclog_identity {
     bool has_initialize;
 };
 
-enum bid pmclog_bid(struct bytes bytes, const struct settings *settings);
+enum confidence pmclog_probe(struct bytes bytes, const struct settings *settings);
 
 /* Identifies the log that starts at `offset`. */
 enum profio_status pmclog_identify(const struct source *source, size_t offset,

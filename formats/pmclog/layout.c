@@ -85,7 +85,8 @@ bool pmclog_starts_log(struct bytes bytes, size_t offset)
            pmclog_starts_preamble(bytes, offset, &layout.big_endian);
 }
 
-/* The kernel leaves old records in a header's spare word and behind names. */
+/* Whether a header could be stale data inside another record. The kernel leaves old records in a
+ * header's spare word and after names. */
 static bool may_be_stale(const struct pmclog_layout *layout, struct bytes bytes, size_t offset)
 {
     for (size_t back = 4; back <= MIN_OF(offset, (size_t)LONGEST_WITH_NAME); back += 4) {
@@ -100,7 +101,7 @@ static bool may_be_stale(const struct pmclog_layout *layout, struct bytes bytes,
 
 /* Noise passes for one usual header about once in 100,000 bytes, so a record counts only when a
  * second header, or the end of the file, stands right behind it. */
-static bool is_sound(const struct pmclog_layout *layout, struct bytes bytes, size_t offset)
+static bool is_valid(const struct pmclog_layout *layout, struct bytes bytes, size_t offset)
 {
     struct pmclog_header header;
     if (!pmclog_read_header(layout, bytes, offset, &header) ||
@@ -142,7 +143,7 @@ size_t pmclog_resume(const struct pmclog_layout *layout, struct bytes bytes, siz
 {
     for (size_t offset = start; offset < limit && bytes.size - offset >= 4; offset++) {
         if (may_start_at(bytes, offset) &&
-            (is_sound(layout, bytes, offset) || pmclog_starts_log(bytes, offset)))
+            (is_valid(layout, bytes, offset) || pmclog_starts_log(bytes, offset)))
             return offset;
     }
     return limit;

@@ -33,9 +33,9 @@ struct pmclog_log {
     struct merge merge;
     struct table counters; /* pmcid to struct pmclog_counter */
     struct table kinds;    /* what was allocated, to the first event of that kind */
-    struct table holders;  /* event and CPU, to the pmcid that counts it there */
+    struct table owners;   /* event and CPU, to the pmcid that counts it there */
     struct table loads;    /* pid to its latest exec and mapping, where clock_hz is 0 */
-    uint64_t late_records; /* older ones that the file puts behind those, to their harm */
+    uint64_t late_records; /* records that the file has after a newer exec or mapping */
     bool kernel_seen;
     bool kernel_assumed; /* it was sampled before any record mapped it */
     uint64_t kernel_start;
@@ -49,15 +49,16 @@ static inline bool pmclog_is_sorted(const struct pmclog_log *log)
 /* Finds the log's end, warns of damage and fills `merge` and `counters`. */
 enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *error);
 
-/* Made on first use. NULL when memory runs out. */
+/* Returns the counter, which is created on first use. Returns NULL when memory runs out. */
 struct pmclog_counter *pmclog_counter(struct pmclog_log *log, uint32_t pmcid);
 
-/* Takes in an allocation record. `defined` is set if it starts a new event. */
+/* Handles an allocation record. `defined` is set if it starts a new event. */
 enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_entry *entry,
                                    struct pmclog_counter **result, bool *defined,
                                    struct profio_error *error);
 
-/* The counter that a sample or count refers to, given an event even if its allocation is lost. */
+/* Finds the counter that a sample or count refers to. It gets an event even if its allocation is
+ * lost. */
 enum profio_status pmclog_find_counter(struct pmclog_log *log, const struct pmclog_entry *entry,
                                        struct pmclog_counter **result, bool *defined,
                                        struct profio_error *error);

@@ -17,7 +17,7 @@ enum {
 
 struct pmclog_reader {
     struct pmclog_log log;
-    struct pmclog_batch batch;
+    struct pmclog_storage storage;
 };
 
 static size_t peek(void *context, size_t offset, uint64_t *time)
@@ -30,28 +30,28 @@ static size_t peek(void *context, size_t offset, uint64_t *time)
     return MAX_OF(length, 4u); /* moves on even if the file has changed since the scan */
 }
 
-static void pass(void *context, size_t offset, size_t size)
+static void mark_read(void *context, size_t offset, size_t size)
 {
     struct source *source = ((struct pmclog_log *)context)->source;
-    source_pass(source, &source->input, offset, size);
+    source_mark_read(source, &source->input, offset, size);
 }
 
-/* For family B, where all that follows the header tells call chains apart. */
-static bool outline_at(const void *context, size_t offset, struct outline *outline)
+/* Summarizes a record of family B. All bytes after the header identify a call chain. */
+static bool summarize(const void *context, size_t offset, struct sample_summary *summary)
 {
     const struct pmclog_log *log = context;
     const uint8_t *record = log->source->bytes.data + offset;
     size_t left = log->source->bytes.size - offset; /* the file may have changed since the scan */
     uint32_t word = left >= 4 ? load_u32(record, log->layout.big_endian) : 0;
     size_t header_size = pmclog_header_size(FAMILY_B), size = MAX_OF(word & 0xffff, header_size);
-    outline->size = size;
+    summary->size = size;
     if (size > left)
         return false;
-    outline->time = load_u64(record + 8, log->layout.big_endian);
+    summary->time = load_u64(record + 8, log->layout.big_endian);
     if (size < header_size + 4 || (word >> 16 & 0xff) != PMCLOG_CALLCHAIN)
         return false;
-    outline->process = load_u32(record + header_size, log->layout.big_endian);
-    outline->chain = (struct bytes){record + header_size, size - header_size};
+    summary->process = load_u32(record + header_size, log->layout.big_endian);
+    summary->chain = (struct bytes){record + header_size, size - header_size};
     return true;
 }
 
@@ -60,7 +60,7 @@ static void free_log(struct pmclog_log *log)
     merge_free(&log->merge);
     table_free(&log->counters);
     table_free(&log->kinds);
-    table_free(&log->holders);
+    table_free(&log->owners);
     table_free(&log->loads);
 }
 
@@ -99,7 +99,7 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
     free_log(log);
     *log = (struct pmclog_log){
         .source = source,
-        .merge = merge_of((struct merge_callbacks){peek, pass, NULL}, log, source->jobs)};
+        .merge = merge_of((struct merge_callbacks){peek, mark_read, NULL}, log, source->jobs)};
 
     enum profio_status status = pmclog_identify(source, offset, &log->identity, error);
     if (status != PROFIO_OK)
@@ -113,9 +113,10 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
                           log->layout.major, NEWEST_MAJOR);
     read_first_record(log);
 
-    /* In any other log, the time or the soundness of a sample depends on those before it. */
-    log->merge.format.outline = pmclog_is_sorted(log) ? outline_at : NULL;
-    if (!ok || !pmclog_warn_of_addresses(log) || !pmclog_translate_start(log, &reader->batch))
+    /* Samples are grouped only in a sorted log. In any other, the time or the validity of a sample
+     * depends on those before it. */
+    log->merge.format.summarize = pmclog_is_sorted(log) ? summarize : NULL;
+    if (!ok || !pmclog_warn_of_addresses(log) || !pmclog_translate_start(log, &reader->storage))
         return fail_memory(error);
     status = pmclog_scan(log, error);
     source->capture_start = offset;
@@ -143,8 +144,8 @@ static enum profio_status step(void *state, struct profio_error *error)
     enum profio_status status =
         merge_next(&log->merge, log->source->order, &offset, &log->source->repeats, error);
     if (status == PROFIO_OK) {
-        status = pmclog_translate(log, offset, &reader->batch, error);
-        merge_step_over(&log->merge, reader->batch.entry.header.length);
+        status = pmclog_translate(log, offset, &reader->storage, error);
+        merge_step_over(&log->merge, reader->storage.entry.header.length);
         return status;
     }
     if (status != PROFIO_END)
@@ -171,7 +172,7 @@ static void close_reader(void *state)
 
 const struct format pmclog_format = {
     .about = {"pmclog", "logs of the hwpmc driver, as pmcstat writes them"},
-    .bid = pmclog_bid,
+    .probe = pmclog_probe,
     .open = open_reader,
     .step = step,
     .close = close_reader,

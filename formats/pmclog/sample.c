@@ -76,7 +76,7 @@ void pmclog_read_sample(const struct pmclog_log *log, const struct pmclog_entry 
     sample->kernel_caller_shift = sample->depth > 1 ? kernel_caller_shift(log, pcs[0]) : 0;
 }
 
-/* The kernels that state an arm64 cpuid are all newer than the repair. */
+/* Every kernel that states an arm64 cpuid is newer than the fix for this bug. */
 bool pmclog_warn_of_addresses(const struct pmclog_log *log)
 {
     bool is_affected = log->is_arm64 && log->identity.has_initialize &&

@@ -1,4 +1,4 @@
-/* The first pass over a log: it finds the sound records and notes their times. */
+/* The first pass over a log: it finds the valid records and notes their times. */
 #include "formats/pmclog/chains.h"
 
 #include <string.h>
@@ -63,7 +63,7 @@ static bool may_hide_records(const struct scan *scan, size_t offset,
     }
 }
 
-/* A record holds damage if sound records start inside it. With no header behind it, it also does
+/* A record holds damage if valid records start inside it. With no header behind it, it also does
  * if it is of no known type, or is a sample that no counter could have taken. */
 static bool is_intact(const struct scan *scan, size_t offset, const struct pmclog_entry *entry)
 {
@@ -188,7 +188,7 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
             continue;
         }
         ok = note_record(&scan, offset, &entry);
-        source_pass(log->source, &log->source->input, offset, entry.header.length);
+        source_mark_read(log->source, &log->source->input, offset, entry.header.length);
         offset += entry.header.length;
     }
     pmclog_chains_free(&chains);

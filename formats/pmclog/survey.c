@@ -5,14 +5,14 @@
 #include "formats/pmclog/entry.h"
 
 enum {
-    MOST_RECORDS = 1 << 20,
+    MAX_RECORDS = 1 << 20,
     ENOUGH_VOTES = 8 /* more than one, so that a damaged record cannot decide */
 };
 
 enum width {
     NARROW,
     WIDE,
-    PACKED, /* powerpc64 before FreeBSD 14: narrow fields in records sized for wide ones */
+    NARROW_PADDED, /* powerpc64 before FreeBSD 14: narrow fields in records sized for wide ones */
     WIDTH_COUNT
 };
 
@@ -34,7 +34,7 @@ static void vote_by_path(struct evidence *evidence, const struct pmclog_layout *
              (after_narrow != 4 || !layout->big_endian))
         evidence->votes[WIDE]++;
     else if (after_narrow == (int)addresses * 4 && layout->big_endian)
-        evidence->votes[PACKED]++;
+        evidence->votes[NARROW_PADDED]++;
 }
 
 static void examine_exec(struct evidence *evidence, const struct pmclog_layout *layout,
@@ -90,7 +90,7 @@ static void examine(struct evidence *evidence, const struct pmclog_layout *layou
         vote_by_path(evidence, layout, record, mapping_start, 1);
         break;
     case PMCLOG_MAP_OUT:
-        /* A long one does not tell wide from packed, so it is only a hint. */
+        /* A long one does not tell wide from compressed, so it is only a hint. */
         if (record.size == mapping_start + 8)
             evidence->votes[NARROW]++;
         else
@@ -113,7 +113,7 @@ static void examine(struct evidence *evidence, const struct pmclog_layout *layou
 static enum width leading_width(const struct evidence *evidence)
 {
     enum width best = evidence->votes[WIDE] > evidence->votes[NARROW] ? WIDE : NARROW;
-    return evidence->votes[PACKED] > evidence->votes[best] ? PACKED : best;
+    return evidence->votes[NARROW_PADDED] > evidence->votes[best] ? NARROW_PADDED : best;
 }
 
 static enum width choose_width(const struct evidence *evidence)
@@ -165,8 +165,7 @@ void pmclog_survey(struct bytes bytes, size_t offset, unsigned address_bytes,
     struct evidence evidence = {0};
     struct pmclog_header header;
     size_t first = offset;
-    for (size_t seen = 0;
-         seen < MOST_RECORDS && next_record(layout, bytes, first, &offset, &header);
+    for (size_t seen = 0; seen < MAX_RECORDS && next_record(layout, bytes, first, &offset, &header);
          seen++, offset += header.length) {
         examine(&evidence, layout, header.type, (struct bytes){bytes.data + offset, header.length});
         if (evidence.votes[leading_width(&evidence)] >= ENOUGH_VOTES)

@@ -15,7 +15,7 @@ enum {
 
 struct step {
     struct pmclog_log *log;
-    struct pmclog_batch *batch;
+    struct pmclog_storage *storage;
     const struct pmclog_entry *entry;
     int64_t time_ns;
 };
@@ -33,15 +33,15 @@ static struct profio_record *draft_marker(const struct step *step, const char *n
 {
     struct profio_record *record = draft(step, PROFIO_RECORD_MARKER);
     record->as.name = name;
-    record->details = details_of(&step->batch->details);
+    record->details = details_of(&step->storage->details);
     return record;
 }
 
 static void add_pmcid(const struct step *step, struct profio_record *record)
 {
     if (step->log->source->is_verbatim)
-        details_add_hex(&step->batch->details, "pmcid", step->entry->pmcid);
-    record->details = details_of(&step->batch->details);
+        details_add_hex(&step->storage->details, "pmcid", step->entry->pmcid);
+    record->details = details_of(&step->storage->details);
 }
 
 static int64_t thread_of(const struct step *step)
@@ -71,8 +71,9 @@ static int64_t time_of(struct pmclog_log *log, const struct pmclog_entry *entry)
     return ticks_to_ns(MAX_OF(entry->counter, log->time_zero) - log->time_zero, log->clock_hz);
 }
 
-/* Without a clock rate, file order is all there is. Execs and mappings are filed at once and other
- * records later, so the counters of a process's latest ones show which records came too late. */
+/* Without a clock rate, records are read in file order. The kernel writes execs and mappings at
+ * once and other records later, so the cycle counts of a process's latest exec and mapping show
+ * which records came too late. */
 struct latest_loads {
     uint64_t exec_counter, map_counter, map_start;
 };
@@ -91,14 +92,14 @@ static bool note_load(const struct step *step)
     return loads != NULL;
 }
 
-static bool trails_exec(const struct step *step, int32_t pid)
+static bool is_older_than_exec(const struct step *step, int32_t pid)
 {
     const struct latest_loads *loads = table_find(&step->log->loads, &pid, sizeof pid);
     return loads && loads->exec_counter > step->entry->counter;
 }
 
 /* Whether a MAP_OUT would remove a mapping that is newer than itself. */
-static bool trails_mapping(const struct step *step)
+static bool is_older_than_mapping(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     const struct latest_loads *loads =
@@ -107,13 +108,13 @@ static bool trails_mapping(const struct step *step)
            loads->map_start < entry->end;
 }
 
-/* The sysctl kern.build_id gives whole bytes in hex. Anything else confirms or refutes nothing. */
+/* The sysctl kern.build_id gives whole bytes in hex. Any other text is ignored. */
 static const char *kernel_build_id(const struct pmclog_log *log)
 {
     const char *id = log->identity.preamble.kernel_build_id;
     size_t digits = strspn(id, "0123456789abcdefABCDEF");
-    bool is_sound = !id[digits] && digits >= SHORTEST_BUILD_ID && digits % 2 == 0;
-    return is_sound && id[strspn(id, "0")] ? id : NULL;
+    bool is_valid = !id[digits] && digits >= SHORTEST_BUILD_ID && digits % 2 == 0;
+    return is_valid && id[strspn(id, "0")] ? id : NULL;
 }
 
 /* Stands in for a lost mapping of the kernel, so that its build id still counts. The address need
@@ -136,9 +137,9 @@ static bool map_unlisted_kernel(const struct step *step, uint64_t pc)
 static bool translate_sample(const struct step *step, const struct pmclog_counter *counter)
 {
     const struct pmclog_entry *entry = step->entry;
-    struct pmclog_batch *batch = step->batch;
+    struct pmclog_storage *storage = step->storage;
     struct profio_sample sample;
-    pmclog_read_sample(step->log, entry, counter, batch->pcs, &batch->details, &sample);
+    pmclog_read_sample(step->log, entry, counter, storage->pcs, &storage->details, &sample);
     if (sample.kernel && sample.depth > 0 && !step->log->kernel_seen &&
         !step->log->kernel_assumed && !map_unlisted_kernel(step, sample.pcs[0]))
         return false;
@@ -149,13 +150,13 @@ static bool translate_sample(const struct step *step, const struct pmclog_counte
     record->pid = entry->pid;
     if (entry->header.type == PMCLOG_PCSAMPLE) {
         record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
-        details_add_text(&batch->details, "record", "pcsample");
+        details_add_text(&storage->details, "record", "pcsample");
     } else {
         record->cpu = entry->flags >> 16;
         record->tid = thread_of(step);
     }
     add_pmcid(step, record);
-    step->log->late_records += !sample.kernel && trails_exec(step, entry->pid);
+    step->log->late_records += !sample.kernel && is_older_than_exec(step, entry->pid);
     return source_emit(step->log->source);
 }
 
@@ -177,8 +178,8 @@ static void draft_drop(const struct step *step, const struct pmclog_counter *cou
     struct profio_record *record = draft(step, PROFIO_RECORD_LOST);
     record->as.lost = PROFIO_UNKNOWN;
     if (counter) {
-        details_add_hex(&step->batch->details, "reasons", step->entry->flags);
-        record->details = details_of(&step->batch->details);
+        details_add_hex(&step->storage->details, "reasons", step->entry->flags);
+        record->details = details_of(&step->storage->details);
         record->event = counter->event;
         record->cpu = step->entry->cpu;
         record->as.lost = (int64_t)step->entry->value;
@@ -188,12 +189,12 @@ static void draft_drop(const struct step *step, const struct pmclog_counter *cou
 static void draft_allocation(const struct step *step, const struct pmclog_counter *counter)
 {
     const struct pmclog_entry *entry = step->entry;
-    details_add_hex(&step->batch->details, "pmcid", entry->pmcid);
-    details_add_hex(&step->batch->details, "flags", entry->flags);
+    details_add_hex(&step->storage->details, "pmcid", entry->pmcid);
+    details_add_hex(&step->storage->details, "flags", entry->flags);
     if (step->log->layout.family == FAMILY_B)
-        details_add_count(&step->batch->details, "rate", entry->value);
+        details_add_count(&step->storage->details, "rate", entry->value);
     if (entry->header.type == PMCLOG_PMCALLOCATEDYN)
-        details_add_text(&step->batch->details, "record", "allocatedyn");
+        details_add_text(&step->storage->details, "record", "allocatedyn");
     struct profio_record *record = draft_marker(step, "allocate");
     record->event = counter->event;
     record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
@@ -238,15 +239,16 @@ static bool translate_attachment(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     struct source *source = step->log->source;
-    details_add_hex(&step->batch->details, "pmcid", entry->pmcid);
-    details_add_text(&step->batch->details, "path", entry->path);
+    details_add_hex(&step->storage->details, "pmcid", entry->pmcid);
+    details_add_text(&step->storage->details, "path", entry->path);
     draft_marker(step, entry->path ? "attach" : "detach")->pid = entry->pid;
     if (!entry->path)
         return source_emit(source);
     if (!source_emit(source))
         return false;
     draft_name(step, text_base_name(entry->path));
-    /* Version 1 has no mapping records, so this is all there is on a running program. */
+    /* Version 1 has no mapping records, so this is the only record of a program that was already
+     * running. */
     if (step->log->layout.major == 1) {
         if (!source_emit(source))
             return false;
@@ -293,12 +295,12 @@ static void draft_fork(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     /* Applied now, it would give the child its parent's program in place of its own. */
-    if (trails_exec(step, entry->child)) {
-        details_add_count(&step->batch->details, "parent", (uint32_t)entry->pid);
+    if (is_older_than_exec(step, entry->child)) {
+        details_add_count(&step->storage->details, "parent", (uint32_t)entry->pid);
         draft_marker(step, "late-fork")->pid = entry->child;
         return;
     }
-    step->log->late_records += trails_exec(step, entry->pid);
+    step->log->late_records += is_older_than_exec(step, entry->pid);
     struct profio_record *record = draft(step, PROFIO_RECORD_FORK);
     record->pid = entry->child;
     record->as.parent = entry->pid;
@@ -313,10 +315,10 @@ static struct profio_record *set_mapping_pid(struct profio_record *record, int32
 static void draft_unmap(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
-    if (trails_mapping(step)) {
+    if (is_older_than_mapping(step)) {
         step->log->late_records++;
-        details_add_hex(&step->batch->details, "start", entry->start);
-        details_add_hex(&step->batch->details, "end", entry->end);
+        details_add_hex(&step->storage->details, "start", entry->start);
+        details_add_hex(&step->storage->details, "end", entry->end);
         set_mapping_pid(draft_marker(step, "late-unmap"), entry->pid);
         return;
     }
@@ -355,8 +357,8 @@ static void draft_task_name(const struct step *step)
     struct profio_record *record = draft_name(step, step->entry->name);
     if (step->entry->header.type == PMCLOG_THR_CREATE)
         record->tid = step->entry->tid;
-    details_add_hex(&step->batch->details, "flags", step->entry->flags);
-    record->details = details_of(&step->batch->details);
+    details_add_hex(&step->storage->details, "flags", step->entry->flags);
+    record->details = details_of(&step->storage->details);
 }
 
 static enum profio_status translate_entry(const struct step *step, struct profio_error *error)
@@ -407,15 +409,15 @@ static enum profio_status translate_entry(const struct step *step, struct profio
         draft_task_name(step);
         break;
     case PMCLOG_USERDATA:
-        details_add_count(&step->batch->details, "value", entry->value);
+        details_add_count(&step->storage->details, "value", entry->value);
         draft_marker(step, "userdata");
         break;
     case PMCLOG_CLOSELOG: /* other CPUs' buffers still follow */
         draft_marker(step, "closelog");
         break;
     default:
-        details_add_count(&step->batch->details, "record_type", entry->header.type_number);
-        details_add_count(&step->batch->details, "length", entry->header.length);
+        details_add_count(&step->storage->details, "record_type", entry->header.type_number);
+        details_add_count(&step->storage->details, "length", entry->header.length);
         draft_marker(step, "unknown");
         break;
     }
@@ -423,23 +425,23 @@ static enum profio_status translate_entry(const struct step *step, struct profio
 }
 
 enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
-                                    struct pmclog_batch *batch, struct profio_error *error)
+                                    struct pmclog_storage *storage, struct profio_error *error)
 {
-    batch->details.count = 0;
-    if (!pmclog_decode(&log->layout, log->source->bytes, offset, &batch->entry))
+    storage->details.count = 0;
+    if (!pmclog_decode(&log->layout, log->source->bytes, offset, &storage->entry))
         return fail_at(error, PROFIO_ERROR_DAMAGED, log->source->name, offset,
                        "the file changed while it was read");
-    struct step step = {log, batch, &batch->entry, time_of(log, &batch->entry)};
-    enum pmclog_type type = batch->entry.header.type;
+    struct step step = {log, storage, &storage->entry, time_of(log, &storage->entry)};
+    enum pmclog_type type = storage->entry.header.type;
     if ((type == PMCLOG_PROCEXEC || type == PMCLOG_MAP_IN) && !note_load(&step))
         return fail_memory(error);
     return translate_entry(&step, error);
 }
 
-bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch)
+bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_storage *storage)
 {
     const struct pmclog_preamble *preamble = &log->identity.preamble;
-    struct detail_list *details = &batch->details;
+    struct detail_list *details = &storage->details;
     details->count = 0;
     if (log->identity.has_initialize) {
         details_add_hex(details, "version_word", log->version);
@@ -453,10 +455,10 @@ bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *b
     details_add_text(details, "kernel_build_id", preamble->kernel_build_id);
     details_add_text(details, "requested_event", preamble->event);
 
-    snprintf(batch->version, sizeof batch->version, "%u.%u", (unsigned)(log->version >> 24),
+    snprintf(storage->version, sizeof storage->version, "%u.%u", (unsigned)(log->version >> 24),
              (unsigned)(log->version >> 16 & 0xff));
     struct profio_capture capture = {
-        .version = log->identity.has_initialize ? batch->version : NULL,
+        .version = log->identity.has_initialize ? storage->version : NULL,
         .cpu = pmclog_cpu_name(log->cpu_type),
         .architecture = log->architecture,
         .addresses_cut = log->layout.address_bytes < log->layout.address_room,

@@ -5,7 +5,7 @@
 #include "formats/pmclog/log.h"
 
 /* The storage behind the pointers of the records that one pmclog record gave. */
-struct pmclog_batch {
+struct pmclog_storage {
     struct pmclog_entry entry;
     struct detail_list details;
     char version[16];
@@ -14,8 +14,8 @@ struct pmclog_batch {
 
 /* Each emits records, and replaces the batch's contents. The first returns false when memory runs
  * out. */
-bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch);
+bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_storage *storage);
 enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
-                                    struct pmclog_batch *batch, struct profio_error *error);
+                                    struct pmclog_storage *storage, struct profio_error *error);
 
 #endif

@@ -5,11 +5,11 @@
 
 enum {
     NO_BUFFER = 2,
-    TURN_OFFSET = 32,
+    SLICE_OFFSET = 32,
     SLOTS_OFFSET = 96,
     SLOTS_END = 1120,
     NEWPID_ENTRIES = 160,
-    SAMPLES_IN_A_TURN = 16
+    SAMPLES_IN_A_SLICE = 16
 };
 
 static const struct layout {
@@ -66,12 +66,12 @@ static struct sb1250_stretch buffer_of(const struct header *header, unsigned ind
                                    .is_cut = end > header->bytes.size};
 }
 
-/* How many bytes of the buffers are sound messages. */
-static size_t count_sound_bytes(const struct header *header)
+/* How many bytes of the buffers are valid messages. */
+static size_t count_valid_bytes(const struct header *header)
 {
     const struct sb1250_run run = {
         .big_endian = header->big_endian, .form = FORM_DUMP, .slots = header->slots};
-    size_t sound = 0;
+    size_t valid = 0;
     for (unsigned index = 0; index < 2; index++) {
         struct sb1250_stretch buffer = buffer_of(header, index);
         struct sb1250_message message;
@@ -80,14 +80,14 @@ static size_t count_sound_bytes(const struct header *header)
                !sb1250_decode(&run, header->bytes, &buffer, offset, &message) &&
                (offset > buffer.start || message.type == SB1250_CONTEXT))
             offset += message.size;
-        sound += offset - buffer.start;
+        valid += offset - buffer.start;
     }
-    return sound;
+    return valid;
 }
 
 /* A file of another size than a block's was cut or padded, and only its messages show its layout.
  * The result has no layout if none fits. */
-static struct header find_header(struct bytes bytes, const struct settings *settings, size_t *sound)
+static struct header find_header(struct bytes bytes, const struct settings *settings, size_t *valid)
 {
     struct header best = {0};
     size_t best_score = 0;
@@ -96,23 +96,24 @@ static struct header find_header(struct bytes bytes, const struct settings *sett
         if (!settings_allow_order(settings, header.big_endian) || !read_header(&header) ||
             (header.next == 0 && settings->byte_order == ORDER_UNKNOWN))
             continue;
-        size_t score = 2 * count_sound_bytes(&header) + (bytes.size == header.layout->block_size);
+        size_t score = 2 * count_valid_bytes(&header) + (bytes.size == header.layout->block_size);
         if (score > best_score) {
             best = header;
             best_score = score;
         }
     }
-    *sound = best_score / 2;
+    *valid = best_score / 2;
     return best;
 }
 
-enum bid sb1250_bid_dump(struct bytes bytes, const struct settings *settings)
+enum confidence sb1250_probe_dump(struct bytes bytes, const struct settings *settings)
 {
-    size_t sound;
-    struct header header = find_header(bytes, settings, &sound);
+    size_t valid;
+    struct header header = find_header(bytes, settings, &valid);
     if (!header.layout)
-        return BID_NONE;
-    return sound > 0 && bytes.size == header.layout->block_size ? BID_STRUCTURE : BID_LIKELY;
+        return CONFIDENCE_NONE;
+    return valid > 0 && bytes.size == header.layout->block_size ? CONFIDENCE_STRUCTURE
+                                                                : CONFIDENCE_LIKELY;
 }
 
 static void read_slots(struct sb1250_run *run, const struct header *header)
@@ -139,10 +140,11 @@ static void read_slots(struct sb1250_run *run, const struct header *header)
     run->has_slots = run->has_drops = true;
 }
 
-/* Stopping adds the current turn to its slot, and does not clear it. */
-static void add_current_turn(struct sb1250_run *run, const struct header *header)
+/* Stopping the driver adds the counts of the current time slice to its slot, and does not clear
+ * them. So they are added here only while it runs. */
+static void add_current_slice(struct sb1250_run *run, const struct header *header)
 {
-    struct cursor cursor = cursor_at(header->bytes, TURN_OFFSET, header->big_endian);
+    struct cursor cursor = cursor_at(header->bytes, SLICE_OFFSET, header->big_endian);
     for (unsigned i = 0; run->state == STATE_RUNNING && i < SB1250_COUNTERS; i++) {
         struct sb1250_counter *counter = &run->counters[header->slot][i];
         uint32_t total = cursor_u32(&cursor), dropped = cursor_u32(&cursor);
@@ -166,8 +168,8 @@ static bool find_state(struct sb1250_run *run, const struct header *header)
     } else if (header->slots == 1) {
         run->state = cycles > 0 ? STATE_STOPPED : STATE_RUNNING;
     } else {
-        /* Until it is stopped, a slot has only whole turns. */
-        run->state = cycles % SAMPLES_IN_A_TURN != 0 ? STATE_STOPPED : STATE_RUNNING;
+        /* Until the driver is stopped, a slot's total covers only whole time slices. */
+        run->state = cycles % SAMPLES_IN_A_SLICE != 0 ? STATE_STOPPED : STATE_RUNNING;
         return source_warn(run->source, "assumed-setting",
                            "the dump does not show whether profiling had been stopped, which "
                            "changes the totals by one turn; assumed --set state=%s",
@@ -184,7 +186,7 @@ static bool add_buffer(struct sb1250_run *run, const struct header *header, unsi
                   run->big_endian);
     bool is_whole = buffer.start < buffer.end && !buffer.is_cut && run->has_processes;
     for (unsigned i = 0; is_whole && i < MIN_OF(header->newpids[index], NEWPID_ENTRIES); i++)
-        if (!vector_push(&run->promised_images, buffer.start + cursor_u32(&table)))
+        if (!vector_push(&run->listed_images, buffer.start + cursor_u32(&table)))
             return false;
     run->buffers += buffer.start < buffer.end;
     return vector_push(&run->stretches, buffer);
@@ -193,8 +195,8 @@ static bool add_buffer(struct sb1250_run *run, const struct header *header, unsi
 enum profio_status sb1250_open_dump(struct sb1250_run *run, struct profio_error *error)
 {
     struct source *source = run->source;
-    size_t sound;
-    struct header header = find_header(source->bytes, &source->settings, &sound);
+    size_t valid;
+    struct header header = find_header(source->bytes, &source->settings, &valid);
     if (!header.layout)
         return fail_at(
             error, PROFIO_ERROR_FORMAT, source->name, 0,
@@ -207,7 +209,7 @@ enum profio_status sb1250_open_dump(struct sb1250_run *run, struct profio_error 
     run->has_processes = header.layout == linux_layout;
     read_slots(run, &header);
     bool ok = find_state(run, &header);
-    add_current_turn(run, &header);
+    add_current_slice(run, &header);
 
     size_t size = source->bytes.size, block_size = header.layout->block_size;
     if (size != block_size)
@@ -226,6 +228,6 @@ bool sb1250_read_linux_header(struct sb1250_run *run, struct bytes bytes)
     if (!read_header(&header))
         return false;
     read_slots(run, &header);
-    add_current_turn(run, &header);
+    add_current_slice(run, &header);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Turns the counters of up to eight slots, which take turns, into events and weights. */
+/* Turns the counters of up to eight multiplexed slots into events and weights. */
 #include "formats/sb1250/run.h"
 
 #include <inttypes.h>
@@ -34,7 +34,7 @@ static const struct name *find_name(unsigned code)
     return NULL;
 }
 
-/* The header of a torn dump can lag behind its buffers. */
+/* In a dump that was copied while the driver ran, the header can lag behind the buffers. */
 static double interrupts_of(const struct sb1250_counter *counter)
 {
     return MAX_OF((double)counter->total, (double)counter->found + (double)counter->dropped);
@@ -53,7 +53,7 @@ static double mean_period(const struct sb1250_run *run, uint64_t requested)
     return (double)requested - (shortens_periods(run) && requested > 0 ? (choices - 1) / 2 : 0);
 }
 
-/* What struct profio_event states: 0 where not even the mean is known. */
+/* Returns the period for struct profio_event, which is 0 if not even the mean is known. */
 static uint64_t stated_period(const struct sb1250_run *run, uint64_t requested)
 {
     return shortens_periods(run) && requested < JITTER
@@ -67,8 +67,9 @@ static double cycles_in(const struct sb1250_run *run, unsigned slot)
     return interrupts_of(cycles) * mean_period(run, cycles->period);
 }
 
-/* One event on two counters of a slot is two events. */
-static struct group gather(struct sb1250_run *run, struct sb1250_counter *first)
+/* Collects the counters that count the same as `first`. Two counters of one slot make two events.
+ */
+static struct group gather_group(struct sb1250_run *run, struct sb1250_counter *first)
 {
     struct group group = {.first = first};
     for (unsigned slot = 0; slot < SB1250_SLOTS; slot++) {
@@ -82,8 +83,9 @@ static struct group gather(struct sb1250_run *run, struct sb1250_counter *first)
     return group;
 }
 
-/* The mean period, made up for dropped samples and for the turns of slots that lack the event. */
-static void weigh(const struct sb1250_run *run, const struct group *group)
+/* A sample's weight is the mean period, scaled up for dropped samples and for the time slices of
+ * the slots that lack the event. */
+static void set_weights(const struct sb1250_run *run, const struct group *group)
 {
     double all = 0, counted = 0;
     for (unsigned slot = 0; slot < run->slots; slot++) {
@@ -172,7 +174,7 @@ static enum profio_status define_group(struct sb1250_run *run, const struct grou
     for (unsigned slot = 0; slot < SB1250_SLOTS; slot++)
         if (group->members[slot])
             group->members[slot]->event = event;
-    weigh(run, group);
+    set_weights(run, group);
     return fail_memory_unless(
         warn_of_limits(run, group) &&
             (dropped == 0 || source_emit_lost(run->source, event, (int64_t)dropped)),
@@ -248,7 +250,7 @@ enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_er
         for (unsigned i = 0; status == PROFIO_OK && i < SB1250_COUNTERS; i++) {
             struct sb1250_counter *counter = &run->counters[slot][i];
             if (counter->in_use && !counter->event) {
-                struct group group = gather(run, counter);
+                struct group group = gather_group(run, counter);
                 status = define_group(run, &group, error);
             } else if (!counter->in_use &&
                        (counter->found > 0 || (!run->has_slots && counter->dropped > 0))) {

@@ -6,7 +6,7 @@ enum {
     EVENTS_HEADER_SIZE = 4,
     PID_IMAGE_SIZE = 284,
     STOPPED_SIZE = 264,
-    MOST_CPUS = 8,
+    MAX_CPUS = 8,
     MESSAGES_TO_TRUST = 4
 };
 
@@ -38,7 +38,7 @@ const char *sb1250_decode(const struct sb1250_run *run, struct bytes bytes,
         message->slot = cursor_u8(&cursor);
         cursor_take(&cursor, 1);
         message->pid = cursor_u32(&cursor);
-        if (message->cpu >= MOST_CPUS ||
+        if (message->cpu >= MAX_CPUS ||
             message->slot >= (run->form == FORM_DUMP ? run->slots : SB1250_SLOTS))
             fault = "a CONTEXT message names a CPU or slot that does not exist";
         break;
@@ -69,12 +69,12 @@ const char *sb1250_decode(const struct sb1250_run *run, struct bytes bytes,
 
 struct survey {
     struct sb1250_run *run;
-    VECTOR(struct sb1250_stretch) sound;
+    VECTOR(struct sb1250_stretch) valid;
     bool has_context;
     unsigned slot;
 };
 
-static bool starts_afresh(const struct sb1250_run *run, const struct sb1250_stretch *stretch,
+static bool can_resume_at(const struct sb1250_run *run, const struct sb1250_stretch *stretch,
                           size_t offset)
 {
     struct sb1250_message message;
@@ -88,14 +88,15 @@ static bool starts_afresh(const struct sb1250_run *run, const struct sb1250_stre
     return true;
 }
 
-/* A torn buffer of a dump is stale from there on, while a stream holds only what was sent. */
+/* In a dump, the rest of a damaged buffer is stale and is skipped. A stream holds only what was
+ * sent, so reading resumes at the next valid messages. */
 static bool skip_damage(const struct sb1250_run *run, const struct sb1250_stretch *stretch,
                         size_t *position, const char *fault)
 {
     size_t offset = *position;
     bool is_cut = stretch->is_cut && fault == too_long;
     size_t next = run->form == FORM_DUMP || is_cut ? stretch->end : offset + 1;
-    while (next < stretch->end && !starts_afresh(run, stretch, next))
+    while (next < stretch->end && !can_resume_at(run, stretch, next))
         next++;
     *position = next;
     return source_warn_of_damage(run->source, is_cut ? "truncated" : "damaged", offset,
@@ -103,7 +104,7 @@ static bool skip_damage(const struct sb1250_run *run, const struct sb1250_stretc
                                  is_cut ? "the file is cut inside a message" : fault);
 }
 
-static void take_in(struct survey *survey, struct sb1250_message *message, size_t offset)
+static void count_message(struct survey *survey, struct sb1250_message *message, size_t offset)
 {
     struct sb1250_run *run = survey->run;
     if (message->type == SB1250_CONTEXT) {
@@ -112,9 +113,9 @@ static void take_in(struct survey *survey, struct sb1250_message *message, size_
     }
     while (message->type == SB1250_EVENTS && cursor_left(&message->body) > 0)
         run->counters[survey->slot][cursor_u32(&message->body) % SB1250_COUNTERS].found++;
-    for (size_t i = 0; message->type == SB1250_PID_IMAGE && i < run->promised_images.count; i++)
-        if (run->promised_images.items[i] == offset)
-            run->promised_images.items[i] = 0;
+    for (size_t i = 0; message->type == SB1250_PID_IMAGE && i < run->listed_images.count; i++)
+        if (run->listed_images.items[i] == offset)
+            run->listed_images.items[i] = 0;
     if (message->type != SB1250_STOPPED)
         return;
     run->state = STATE_STOPPED;
@@ -137,7 +138,7 @@ static bool survey_stretch(struct survey *survey, struct sb1250_stretch stretch)
             fault = "samples come with no CONTEXT message to say whose they are";
         if (fault) {
             part.end = offset;
-            if (!vector_push(&survey->sound, part) || !skip_damage(run, &stretch, &offset, fault))
+            if (!vector_push(&survey->valid, part) || !skip_damage(run, &stretch, &offset, fault))
                 return false;
             part.start = offset;
             survey->has_context = false;
@@ -147,8 +148,8 @@ static bool survey_stretch(struct survey *survey, struct sb1250_stretch stretch)
             run->has_open_run = true;
             run->open_run_samples = cursor_left(&message.body) / 4;
         }
-        take_in(survey, &message, offset);
-        source_pass(run->source, &run->source->input, offset, message.size);
+        count_message(survey, &message, offset);
+        source_mark_read(run->source, &run->source->input, offset, message.size);
         offset += message.size;
         if (message.is_cut || message.type == SB1250_STOPPED)
             break;
@@ -158,7 +159,7 @@ static bool survey_stretch(struct survey *survey, struct sb1250_stretch stretch)
                                "there are stray bytes behind the STOPPED message"))
         return false;
     part.end = offset;
-    return vector_push(&survey->sound, part);
+    return vector_push(&survey->valid, part);
 }
 
 bool sb1250_survey(struct sb1250_run *run)
@@ -168,15 +169,15 @@ bool sb1250_survey(struct sb1250_run *run)
     for (size_t i = 0; ok && i < run->stretches.count; i++)
         ok = survey_stretch(&survey, run->stretches.items[i]);
     free(run->stretches.items);
-    run->stretches.items = survey.sound.items;
-    run->stretches.count = survey.sound.count;
-    run->stretches.capacity = survey.sound.capacity;
+    run->stretches.items = survey.valid.items;
+    run->stretches.count = survey.valid.count;
+    run->stretches.capacity = survey.valid.capacity;
 
-    for (size_t i = 0; i < run->promised_images.count; i++) {
-        if (run->promised_images.items[i] == 0)
+    for (size_t i = 0; i < run->listed_images.count; i++) {
+        if (run->listed_images.items[i] == 0)
             continue;
         return ok && source_warn_of_damage(
-                         run->source, "damaged", run->promised_images.items[i], 0,
+                         run->source, "damaged", run->listed_images.items[i], 0,
                          "the newpid table lists a program here that the messages do not "
                          "hold, so some samples may lack a name or have the wrong one");
     }

@@ -77,7 +77,7 @@ struct sb1250_run {
     uint64_t open_run_samples;
     struct sb1250_counter counters[SB1250_SLOTS][SB1250_COUNTERS];
     VECTOR(struct sb1250_stretch) stretches;
-    VECTOR(size_t) promised_images; /* offsets that a dump's newpid tables list */
+    VECTOR(size_t) listed_images; /* offsets that a dump's newpid tables list */
 };
 
 struct sb1250_message {
@@ -94,18 +94,18 @@ const char *sb1250_decode(const struct sb1250_run *run, struct bytes bytes,
                           const struct sb1250_stretch *stretch, size_t offset,
                           struct sb1250_message *message);
 
-/* Counts the samples, warns of damage, and leaves only stretches of sound messages. False when
- * memory runs out. */
+/* Counts the samples, warns of damage, and leaves only stretches of valid messages. Returns false
+ * when memory runs out. */
 bool sb1250_survey(struct sb1250_run *run);
 
-enum bid sb1250_bid_dump(struct bytes bytes, const struct settings *settings);
+enum confidence sb1250_probe_dump(struct bytes bytes, const struct settings *settings);
 enum profio_status sb1250_open_dump(struct sb1250_run *run, struct profio_error *error);
 
-/* Reads the slot table and the totals from the start of a Linux driver's block. False if they are
- * not sound. */
+/* Reads the slot table and the totals from the start of a Linux driver's block. Returns false if
+ * they are not valid. */
 bool sb1250_read_linux_header(struct sb1250_run *run, struct bytes header);
 
-enum bid sb1250_bid_stream(struct bytes bytes, const struct settings *settings);
+enum confidence sb1250_probe_stream(struct bytes bytes, const struct settings *settings);
 enum profio_status sb1250_open_stream(struct sb1250_run *run, struct profio_error *error);
 enum profio_status sb1250_open_container(struct sb1250_run *run, struct profio_error *error);
 

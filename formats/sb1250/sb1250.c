@@ -22,7 +22,7 @@ struct sb1250_reader {
     struct detail_list details;
 };
 
-/* The PID_IMAGE message that a shim found more about. */
+/* Identifies the PID_IMAGE message that an IMAG chunk belongs to. */
 struct image_place {
     int64_t buffer, offset, pid;
 };
@@ -32,13 +32,13 @@ struct image_run {
     size_t count;
 };
 
-static enum bid bid(struct bytes bytes, const struct settings *settings)
+static enum confidence probe(struct bytes bytes, const struct settings *settings)
 {
     struct setting_value form = settings->own[SB1250_SET_FORM];
-    enum bid as_dump =
-        setting_allows(form, FORM_DUMP) ? sb1250_bid_dump(bytes, settings) : BID_NONE;
-    enum bid as_stream =
-        setting_allows(form, FORM_STREAM) ? sb1250_bid_stream(bytes, settings) : BID_NONE;
+    enum confidence as_dump =
+        setting_allows(form, FORM_DUMP) ? sb1250_probe_dump(bytes, settings) : CONFIDENCE_NONE;
+    enum confidence as_stream =
+        setting_allows(form, FORM_STREAM) ? sb1250_probe_stream(bytes, settings) : CONFIDENCE_NONE;
     return MAX_OF(as_dump, as_stream);
 }
 
@@ -48,8 +48,8 @@ static enum profio_status open_bare(struct sb1250_run *run, struct profio_error 
     const struct settings *settings = &source->settings;
     uint64_t form = settings->own[SB1250_SET_FORM].number;
     bool is_stream = form ? form == FORM_STREAM
-                          : sb1250_bid_stream(source->bytes, settings) >
-                                sb1250_bid_dump(source->bytes, settings);
+                          : sb1250_probe_stream(source->bytes, settings) >
+                                sb1250_probe_dump(source->bytes, settings);
     return is_stream ? sb1250_open_stream(run, error) : sb1250_open_dump(run, error);
 }
 
@@ -155,7 +155,8 @@ static bool emit_sample(struct sb1250_reader *reader)
     return source_emit(reader->run.source);
 }
 
-/* The IMAG chunks of one message lie together, and serve only that one. Gives their number. */
+/* Finds the IMAG chunks of one message, and returns their number. They lie together, and are used
+ * only once. */
 static size_t find_images(const struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
                           uint32_t pid, const struct chunk **first)
 {
@@ -227,7 +228,7 @@ static enum profio_status step(void *state, struct profio_error *error)
         reader->samples = message.body;
     else if (message.type == SB1250_PID_IMAGE && !emit_program(reader, stretch, &message))
         return fail_memory(error);
-    source_pass(run->source, &run->source->input, reader->offset, message.size);
+    source_mark_read(run->source, &run->source->input, reader->offset, message.size);
     reader->offset += message.size;
     return PROFIO_OK;
 }
@@ -236,7 +237,7 @@ static void close_reader(void *state)
 {
     struct sb1250_reader *reader = state;
     free(reader->run.stretches.items);
-    free(reader->run.promised_images.items);
+    free(reader->run.listed_images.items);
     table_free(&reader->images);
     free(reader);
 }
@@ -253,7 +254,7 @@ const struct format sb1250_format = {
     .about = {"sb1250", "dumps and streams of Broadcom's SB1250 profiler"},
     .settings = own_settings,
     .chunk_types = "SGRT SREQ SHDR SMSG IMAG",
-    .bid = bid,
+    .probe = probe,
     .open = open_reader,
     .step = step,
     .close = close_reader,

@@ -30,20 +30,22 @@ static bool read_greeting(struct bytes bytes, struct greeting *greeting)
            (greeting->aligned | greeting->little_endian | greeting->wide) <= 1;
 }
 
-enum bid sb1250_bid_stream(struct bytes bytes, const struct settings *settings)
+enum confidence sb1250_probe_stream(struct bytes bytes, const struct settings *settings)
 {
     (void)settings; /* a byte order that contradicts the greeting gets a message of its own */
     struct greeting greeting;
     if (!read_greeting(bytes, &greeting) || greeting.major == 0 ||
         (greeting.counters != FIRST_PASS && greeting.counters != SECOND_PASS))
-        return BID_NONE;
+        return CONFIDENCE_NONE;
     struct cursor cursor = cursor_at(bytes, 8, !greeting.little_endian);
     bool is_1250 = (cursor_u64(&cursor) >> 16 & 0xffff) == 0x1250;
     cursor_take(&cursor, 8);
     unsigned type = cursor_u8(&cursor);
     if (type == SB1250_PID_IMAGE || type == SB1250_CONTEXT)
-        return is_1250 ? BID_STRUCTURE : greeting.major == DRIVER_MAJOR ? BID_WEAK : BID_NONE;
-    return is_1250 ? BID_LIKELY : BID_NONE;
+        return is_1250                          ? CONFIDENCE_STRUCTURE
+               : greeting.major == DRIVER_MAJOR ? CONFIDENCE_WEAK
+                                                : CONFIDENCE_NONE;
+    return is_1250 ? CONFIDENCE_LIKELY : CONFIDENCE_NONE;
 }
 
 static enum profio_status take_greeting(struct sb1250_run *run, struct bytes bytes,
@@ -55,15 +57,15 @@ static enum profio_status take_greeting(struct sb1250_run *run, struct bytes byt
     if (!read_greeting(bytes, &greeting))
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, offset,
                        "not an SB1250 stream: it does not start with the daemon's greeting");
-    const char *novelty = greeting.wide       ? "8-byte addresses"
-                          : !greeting.aligned ? "unaligned addresses"
-                          : greeting.counters != FIRST_PASS && greeting.counters != SECOND_PASS
-                              ? "counters other than an SB-1 core's"
-                          : greeting.major != DRIVER_MAJOR ? "a driver version other than 2"
-                                                           : NULL;
-    if (novelty)
+    const char *unsupported = greeting.wide       ? "8-byte addresses"
+                              : !greeting.aligned ? "unaligned addresses"
+                              : greeting.counters != FIRST_PASS && greeting.counters != SECOND_PASS
+                                  ? "counters other than an SB-1 core's"
+                              : greeting.major != DRIVER_MAJOR ? "a driver version other than 2"
+                                                               : NULL;
+    if (unsupported)
         return fail_at(error, PROFIO_ERROR_UNSUPPORTED, source->name, offset,
-                       "the greeting announces %s, for which no layout is known", novelty);
+                       "the greeting announces %s, for which no layout is known", unsupported);
     run->big_endian = !greeting.little_endian;
     if (!settings_allow_order(&source->settings, run->big_endian))
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, offset + 3,
@@ -79,7 +81,7 @@ static enum profio_status take_greeting(struct sb1250_run *run, struct bytes byt
 static bool read_slot(struct sb1250_counter *counters, struct cursor *cursor)
 {
     unsigned used = cursor_u8(cursor);
-    bool uses_pointer = cursor_u8(cursor), sound = used <= SB1250_COUNTERS;
+    bool uses_pointer = cursor_u8(cursor), valid = used <= SB1250_COUNTERS;
     cursor_take(cursor, 6);
     for (unsigned i = 0; i < SB1250_COUNTERS; i++) {
         cursor_take(cursor, 1);
@@ -89,9 +91,9 @@ static bool read_slot(struct sb1250_counter *counters, struct cursor *cursor)
     }
     for (unsigned i = 0; i < SB1250_COUNTERS; i++) {
         counters[i].period = cursor_u64(cursor);
-        sound &= i >= used || (counters[i].period > 0 && counters[i].period >> 40 == 0);
+        valid &= i >= used || (counters[i].period > 0 && counters[i].period >> 40 == 0);
     }
-    return sound;
+    return valid;
 }
 
 /* `base` is the offset of `bytes` in the file `name`. */
@@ -158,7 +160,7 @@ enum profio_status sb1250_open_container(struct sb1250_run *run, struct profio_e
     bool is_unbroken = false;
     for (size_t i = 0; status == PROFIO_OK && i < source->container->chunks.count; i++) {
         const struct chunk *chunk = &source->container->chunks.items[i];
-        input_pass(&source->input, chunk->offset, chunk->data.size);
+        input_mark_read(&source->input, chunk->offset, chunk->data.size);
         is_unbroken &= !chunk->after_gap;
         if (chunk_is(chunk, "SGRT")) {
             status = take_greeting(run, chunk->data, error);

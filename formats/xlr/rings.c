@@ -24,7 +24,7 @@ struct area {
     unsigned selected;
 };
 
-bool xlr_tag_is_sound(uint32_t tag)
+bool xlr_tag_is_valid(uint32_t tag)
 {
     unsigned category = xlr_category(tag);
     if (category == XLR_COUNTER)
@@ -62,26 +62,27 @@ static size_t score_areas(struct bytes bytes, bool big_endian)
     return count;
 }
 
-/* 0 unless nearly all of the first records are sound. A tag in the wrong byte order can pass for
- * another, so few faults count most, and then the kernel's own categories. */
+/* Scores the bytes as drained samples. Returns 0 unless nearly all of the first records are valid.
+ * A tag in the wrong byte order can pass for another, so the score depends first on having few
+ * faults, and then on the number of samples of the kernel's own categories. */
 static size_t score_drain(struct bytes bytes, bool big_endian)
 {
     size_t count = MIN_OF(bytes.size / XLR_SAMPLE_SIZE, SAMPLES_EXAMINED), own = 0, faults = 0;
-    size_t sound = 0;
+    size_t valid = 0;
     uint32_t previous = 0;
     for (size_t i = 0; i < count; i++) {
         struct xlr_sample sample = xlr_sample_at(bytes.data + i * XLR_SAMPLE_SIZE, big_endian);
         if ((sample.value | sample.timestamp | sample.tag | sample.duration) == 0)
             continue;
-        if (!xlr_tag_is_sound(sample.tag)) {
+        if (!xlr_tag_is_valid(sample.tag)) {
             faults++;
             continue;
         }
-        faults += sound++ > 0 && sample.timestamp - previous > INT32_MAX;
+        faults += valid++ > 0 && sample.timestamp - previous > INT32_MAX;
         previous = sample.timestamp;
         own += xlr_category(sample.tag) <= XLR_CREDITS;
     }
-    return sound > 0 && faults <= sound / 8 ? (SAMPLES_EXAMINED - faults) * FAULT_WEIGHT + own : 0;
+    return valid > 0 && faults <= valid / 8 ? (SAMPLES_EXAMINED - faults) * FAULT_WEIGHT + own : 0;
 }
 
 struct guess {
@@ -122,22 +123,22 @@ static bool starts_with_samples(struct bytes bytes, bool big_endian)
 {
     size_t count = 1;
     while (count < MIN_OF(bytes.size / XLR_SAMPLE_SIZE, (size_t)SAMPLES_TO_NOTICE) &&
-           xlr_tag_is_sound(xlr_sample_at(bytes.data + count * XLR_SAMPLE_SIZE, big_endian).tag))
+           xlr_tag_is_valid(xlr_sample_at(bytes.data + count * XLR_SAMPLE_SIZE, big_endian).tag))
         count++;
     return count == SAMPLES_TO_NOTICE;
 }
 
-enum bid xlr_bid(struct bytes bytes, const struct settings *settings)
+enum confidence xlr_probe(struct bytes bytes, const struct settings *settings)
 {
     struct guess guess = guess_form(bytes, settings);
     if (guess.form == FORM_DRAIN &&
         (settings->own[XLR_SET_FORM].text || guess.score % FAULT_WEIGHT > 0))
-        return BID_LIKELY;
+        return CONFIDENCE_LIKELY;
     if (guess.form == FORM_DRAIN)
-        return starts_with_samples(bytes, guess.big_endian) ? BID_FAINT : BID_NONE;
+        return starts_with_samples(bytes, guess.big_endian) ? CONFIDENCE_FAINT : CONFIDENCE_NONE;
     if (!guess.form)
-        return BID_NONE;
-    return has_usual_size(bytes) ? BID_STRUCTURE : BID_WEAK;
+        return CONFIDENCE_NONE;
+    return has_usual_size(bytes) ? CONFIDENCE_STRUCTURE : CONFIDENCE_WEAK;
 }
 
 static unsigned queued_in(const struct area *area)
@@ -190,15 +191,15 @@ static bool take_areas(struct xlr_rings *rings, struct source *source)
     }
     for (unsigned i = 0; i < count && (i + 1) * (size_t)AREA_SIZE <= bytes.size; i++) {
         struct area area;
-        bool is_sound = read_area(bytes, i, rings->big_endian, &area);
-        if (!describe_core(rings, source, i, is_sound ? &area : NULL))
+        bool is_valid = read_area(bytes, i, rings->big_endian, &area);
+        if (!describe_core(rings, source, i, is_valid ? &area : NULL))
             return false;
-        if (!is_sound && (area.magic == READY || area.magic == SAMPLING) &&
+        if (!is_valid && (area.magic == READY || area.magic == SAMPLING) &&
             !source_warn_of_damage(source, "damaged", area.start, AREA_SIZE,
                                    "core %u has a magic number, but its head or tail is no slot",
                                    i))
             return false;
-        if (is_sound && !add_ring(&rings->cores[i], &area))
+        if (is_valid && !add_ring(&rings->cores[i], &area))
             return false;
     }
     rings->has_overflows = true;
@@ -235,7 +236,7 @@ static bool take_chunks(struct xlr_rings *rings, struct source *source)
         const struct chunk *chunk = &source->container->chunks.items[i];
         if (!chunk_is(chunk, "RING"))
             continue;
-        input_pass(&source->input, chunk->offset, chunk->data.size);
+        input_mark_read(&source->input, chunk->offset, chunk->data.size);
         int64_t cpu = chunk_count(chunk, "cpu");
         if (cpu < 0 || cpu >= XLR_CORES) {
             if (!source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,

@@ -68,14 +68,14 @@ static inline unsigned xlr_category(uint32_t tag)
     return tag >> 24;
 }
 
-static inline bool xlr_are_twins(struct xlr_sample a, struct xlr_sample b)
+static inline bool xlr_are_pair(struct xlr_sample a, struct xlr_sample b)
 {
     return a.tag == b.tag && a.timestamp == b.timestamp;
 }
 
-bool xlr_tag_is_sound(uint32_t tag);
+bool xlr_tag_is_valid(uint32_t tag);
 
-enum bid xlr_bid(struct bytes bytes, const struct settings *settings);
+enum confidence xlr_probe(struct bytes bytes, const struct settings *settings);
 
 /* `rings` starts zeroed, and must be freed either way. */
 enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source,

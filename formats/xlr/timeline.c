@@ -12,7 +12,7 @@ enum {
     GROUP_24 = XLR_CREDITS << 24 | XLR_SHARED_GROUP
 };
 
-#define SINGLE_ROUND_MISFIT 0.25
+#define SINGLE_ROUND_MISMATCH 0.25
 #define LATEST_STAMP ((int64_t)1 << 60)
 
 static bool take_sample(const struct xlr_timeline *timeline, struct xlr_walk *walk)
@@ -26,28 +26,28 @@ static bool take_sample(const struct xlr_timeline *timeline, struct xlr_walk *wa
             continue;
         }
         walk->offset += XLR_SAMPLE_SIZE;
-        source_pass(timeline->source, &timeline->source->input, walk->sample_offset,
-                    XLR_SAMPLE_SIZE);
+        source_mark_read(timeline->source, &timeline->source->input, walk->sample_offset,
+                         XLR_SAMPLE_SIZE);
         walk->status = piece->status;
         walk->sample = xlr_sample_at(timeline->source->bytes.data + walk->sample_offset,
                                      timeline->rings->big_endian);
-        if (xlr_tag_is_sound(walk->sample.tag))
+        if (xlr_tag_is_valid(walk->sample.tag))
             return true;
         /* A tag of zero is a slot that was never written. */
-        if (walk->sample.tag != 0 && walk->unsound++ == 0)
-            walk->first_unsound = walk->sample_offset;
+        if (walk->sample.tag != 0 && walk->invalid++ == 0)
+            walk->first_invalid = walk->sample_offset;
     }
     return false;
 }
 
-void xlr_walk_on(const struct xlr_timeline *timeline, struct xlr_walk *walk)
+void xlr_walk_next(const struct xlr_timeline *timeline, struct xlr_walk *walk)
 {
     walk->previous = walk->sample;
     walk->has_sample = take_sample(timeline, walk);
     if (!walk->has_sample)
         return;
     walk->count++;
-    if (timeline->has_own_samples && xlr_category(walk->sample.tag) > XLR_CREDITS)
+    if (timeline->has_kernel_samples && xlr_category(walk->sample.tag) > XLR_CREDITS)
         return;
     uint32_t step = walk->has_clock ? walk->sample.timestamp - walk->clock : 0;
     walk->has_clock = true;
@@ -60,7 +60,7 @@ void xlr_walk_on(const struct xlr_timeline *timeline, struct xlr_walk *walk)
 struct xlr_walk xlr_walk_start(const struct xlr_timeline *timeline, unsigned core)
 {
     struct xlr_walk walk = {.core = &timeline->rings->cores[core], .stamp = timeline->first[core]};
-    xlr_walk_on(timeline, &walk);
+    xlr_walk_next(timeline, &walk);
     return walk;
 }
 
@@ -74,12 +74,13 @@ int64_t xlr_stamp_to_ns(const struct xlr_timeline *timeline, int64_t stamp)
 struct rounds {
     double ticks, windows;
     uint32_t least_step;
-    /* Of the steps that are one round long, to judge by their samples' durations. */
+    /* These cover the timestamp steps that are one round long, judging by their samples' durations.
+     */
     double single_ticks, single_steps;
     uint32_t least_single, greatest_single;
 };
 
-static double misfit(double interval, double ticks)
+static double mismatch(double interval, double ticks)
 {
     return fabs(log(interval * NOMINAL_TICKS / MAX_OF(ticks, 1)));
 }
@@ -87,7 +88,7 @@ static double misfit(double interval, double ticks)
 static void add_step(struct rounds *rounds, uint32_t step, uint32_t ticks)
 {
     rounds->least_step = MIN_OF(rounds->least_step, step);
-    if (misfit(step, ticks) > SINGLE_ROUND_MISFIT)
+    if (mismatch(step, ticks) > SINGLE_ROUND_MISMATCH)
         return;
     rounds->single_ticks += ticks;
     rounds->single_steps += step;
@@ -101,8 +102,8 @@ static struct rounds survey_rounds(struct xlr_timeline *timeline)
     for (unsigned core = 0; core < XLR_CORES; core++) {
         struct xlr_sample previous = {0};
         for (struct xlr_walk walk = xlr_walk_start(timeline, core); walk.has_sample;
-             xlr_walk_on(timeline, &walk)) {
-            timeline->has_own_samples |= xlr_category(walk.sample.tag) <= XLR_CREDITS;
+             xlr_walk_next(timeline, &walk)) {
+            timeline->has_kernel_samples |= xlr_category(walk.sample.tag) <= XLR_CREDITS;
             if (xlr_category(walk.sample.tag) != XLR_COUNTER)
                 continue;
             if (previous.tag && walk.sample.timestamp != previous.timestamp)
@@ -127,7 +128,7 @@ static void measure_rounds(struct xlr_timeline *timeline)
     uint32_t best = 0;
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         if (choices[i] && (!has_step || rounds.least_step % choices[i] == 0) &&
-            (!best || (ticks > 0 && misfit(choices[i], ticks) < misfit(best, ticks))))
+            (!best || (ticks > 0 && mismatch(choices[i], ticks) < mismatch(best, ticks))))
             best = choices[i];
     timeline->interval_varies = rounds.least_single < rounds.greatest_single;
     timeline->interval = timeline->interval_varies ? rounds.greatest_single : MAX_OF(best, 1u);
@@ -146,7 +147,7 @@ static void align_cores(struct xlr_timeline *timeline)
     for (unsigned core = 0; core < XLR_CORES; core++) {
         struct xlr_walk walk = xlr_walk_start(timeline, core);
         while (walk.has_sample && !walk.has_clock)
-            xlr_walk_on(timeline, &walk);
+            xlr_walk_next(timeline, &walk);
         if (!walk.has_clock)
             continue;
         reference = has_reference ? reference : walk.clock;
@@ -168,11 +169,11 @@ static struct xlr_series *series_of(struct xlr_timeline *timeline, const struct 
 static bool survey_core(struct xlr_timeline *timeline, unsigned core)
 {
     struct xlr_walk walk = xlr_walk_start(timeline, core);
-    for (; walk.has_sample; xlr_walk_on(timeline, &walk)) {
+    for (; walk.has_sample; xlr_walk_next(timeline, &walk)) {
         if (xlr_category(walk.sample.tag) <= XLR_CREDITS)
             timeline->last[core] = walk.stamp;
         timeline->pairs_group_24 |=
-            walk.sample.tag == GROUP_24 && xlr_are_twins(walk.previous, walk.sample);
+            walk.sample.tag == GROUP_24 && xlr_are_pair(walk.previous, walk.sample);
         if (xlr_category(walk.sample.tag) != XLR_COUNTER)
             continue;
         struct xlr_series *series = series_of(timeline, &walk);
@@ -182,11 +183,11 @@ static bool survey_core(struct xlr_timeline *timeline, unsigned core)
             (struct xlr_series){timeline->first[core] - timeline->interval, walk.sample_offset};
     }
     struct source *source = timeline->source;
-    bool ok = walk.unsound == 0 ||
-              source_warn_of_damage(source, "damaged", (size_t)walk.first_unsound,
-                                    (size_t)walk.unsound * XLR_SAMPLE_SIZE,
+    bool ok = walk.invalid == 0 ||
+              source_warn_of_damage(source, "damaged", (size_t)walk.first_invalid,
+                                    (size_t)walk.invalid * XLR_SAMPLE_SIZE,
                                     "found %" PRIu64 " sample%s with an impossible tag",
-                                    walk.unsound, plural(walk.unsound));
+                                    walk.invalid, plural(walk.invalid));
     if (walk.restarts > 0)
         ok &=
             source_warn(source, "uncertain-order",

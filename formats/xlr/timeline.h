@@ -15,7 +15,7 @@ struct xlr_walk {
     int64_t stamp; /* unwrapped, and 0 at the start of the capture's first round */
     uint32_t clock;
     bool has_clock;
-    uint64_t count, unsound, first_unsound, restarts;
+    uint64_t count, invalid, first_invalid, restarts;
 };
 
 struct xlr_timeline {
@@ -24,8 +24,8 @@ struct xlr_timeline {
     uint64_t clock_hz;
     uint32_t interval;
     bool interval_varies;
-    bool has_own_samples; /* of the kernel's categories; the others' timestamps are then not trusted
-                           */
+    /* If it is set, only the timestamps of the kernel's categories are trusted. */
+    bool has_kernel_samples;
     double ticks_per_stamp;
     int64_t first[XLR_CORES], last[XLR_CORES]; /* stamps */
     bool pairs_group_24;                       /* some round has two credit samples with that tag */
@@ -37,13 +37,13 @@ struct xlr_series {
     size_t last_offset;
 };
 
-/* Surveys the rings and warns of damage. False when memory runs out. */
+/* Surveys the rings and warns of damage. Returns false when memory runs out. */
 bool xlr_timeline_build(struct xlr_timeline *timeline, struct source *source,
                         const struct xlr_rings *rings);
 
-/* At the core's first sample. */
+/* Returns a walk that stands at the core's first sample. */
 struct xlr_walk xlr_walk_start(const struct xlr_timeline *timeline, unsigned core);
-void xlr_walk_on(const struct xlr_timeline *timeline, struct xlr_walk *walk);
+void xlr_walk_next(const struct xlr_timeline *timeline, struct xlr_walk *walk);
 
 int64_t xlr_stamp_to_ns(const struct xlr_timeline *timeline, int64_t stamp);
 

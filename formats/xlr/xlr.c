@@ -108,14 +108,14 @@ static enum profio_status emit_count(struct xlr_reader *reader, const struct xlr
 
 static bool is_group_25(const struct xlr_reader *reader, const struct xlr_walk *walk)
 {
-    if (xlr_are_twins(walk->previous, walk->sample))
+    if (xlr_are_pair(walk->previous, walk->sample))
         return true;
     struct xlr_walk ahead = *walk;
-    xlr_walk_on(&reader->timeline, &ahead);
-    if (ahead.has_sample && xlr_are_twins(walk->sample, ahead.sample))
+    xlr_walk_next(&reader->timeline, &ahead);
+    if (ahead.has_sample && xlr_are_pair(walk->sample, ahead.sample))
         return false;
-    /* With both selected, the oldest sample of a ring has lost its twin, and the newest lacks it.
-     */
+    /* If both groups are selected, samples come in pairs. The oldest sample of a ring is then the
+     * second of its pair, and the newest the first. */
     uint32_t selected = walk->core->has_credit_mask
                             ? walk->core->credit_mask >> XLR_SHARED_GROUP & 3
                         : reader->timeline.pairs_group_24 ? 3
@@ -182,7 +182,7 @@ static enum profio_status step(void *state, struct profio_error *error)
             earliest = walk;
     if (earliest) {
         enum profio_status status = emit_sample(reader, earliest, error);
-        xlr_walk_on(&reader->timeline, earliest);
+        xlr_walk_next(&reader->timeline, earliest);
         return status;
     }
     return emit_overflows(reader) ? PROFIO_END : fail_memory(error);
@@ -236,7 +236,7 @@ const struct format xlr_format = {
     .about = {"xlr", "sample rings of RMI's XLR perfmon"},
     .settings = own_settings,
     .chunk_types = "RING",
-    .bid = xlr_bid,
+    .probe = xlr_probe,
     .open = open_reader,
     .step = step,
     .close = close_reader,

@@ -85,7 +85,7 @@ const char **arena_copy_list(struct arena *arena, const char *const *list)
     return copy;
 }
 
-/* One chunk that would have held it all replaces several. */
+/* Several chunks are replaced by one that is large enough for all their contents. */
 void arena_clear(struct arena *arena)
 {
     if (arena->chunk && arena->chunk->previous) {

@@ -1,4 +1,5 @@
-/* Many small allocations that end together. A zeroed arena is empty. All return NULL on failure. */
+/* An arena holds many small allocations that are freed together. A zeroed arena is empty. The
+ * functions return NULL when memory runs out. */
 #ifndef BASE_ARENA_H
 #define BASE_ARENA_H
 
@@ -14,10 +15,10 @@ struct arena {
     size_t left; /* a multiple of 8 */
 };
 
-/* Part of arena_take. */
+/* Adds a chunk. Only arena_take and arena_clear call it. */
 bool arena_grow(struct arena *arena, size_t needed);
 
-/* Aligned to 8 bytes, and not zeroed. */
+/* Returns a block that is aligned to 8 bytes and not zeroed. */
 static inline void *arena_take(struct arena *arena, size_t size)
 {
     if (size >= arena->left && !arena_grow(arena, size))
@@ -28,7 +29,7 @@ static inline void *arena_take(struct arena *arena, size_t size)
     return arena->next - size;
 }
 
-/* The same, and zeroed. */
+/* Like arena_take, but the block is zeroed. */
 void *arena_alloc(struct arena *arena, size_t size);
 
 char *arena_copy_text(struct arena *arena, const char *text, size_t length);
@@ -36,10 +37,10 @@ char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 
 char *arena_format_list(struct arena *arena, const char *format, va_list arguments)
     PRINTF_LIKE(2, 0);
 
-/* Copies a list of strings that ends with NULL. No list at all gives an empty one. */
+/* Copies a NULL-terminated list of strings. A NULL list gives an empty one. */
 const char **arena_copy_list(struct arena *arena, const char *const *list);
 
-/* Ends the allocations, and keeps some of the memory for the next. */
+/* Frees all allocations, and keeps some of the memory for reuse. */
 void arena_clear(struct arena *arena);
 
 void arena_free(struct arena *arena);

@@ -12,10 +12,10 @@ enum {
     MAX_MAPPINGS = 1 << 20, /* of one process at a time */
     MAX_SOURCE_SIZE = 256 << 20,
     MAX_CODE_SEGMENTS = 256,
-    MAX_OVERLAP = 16,    /* how often the parts of an ELF file may use its bytes, on average */
-    MAX_PACKING = 1000,  /* the unpacked size over the packed one, once past ANY_PACKING_SIZE */
-    MAX_RUN = 256 << 20, /* of one byte in a stream */
-    ANY_PACKING_SIZE = 1 << 30
+    MAX_OVERLAP = 16, /* how often the parts of an ELF file may use its bytes, on average */
+    MAX_COMPRESSION_RATIO = 1000, /* decompressed size divided by compressed size */
+    MAX_RUN = 256 << 20,          /* repeats of a single byte in a stream */
+    RATIO_APPLIES_ABOVE = 1 << 30
 };
 
 #define TOO_MANY_EVENTS "more than %d events, which is the limit"

@@ -24,14 +24,14 @@ enum {
     FETCH_AHEAD = 1024 /* suits a walk through a file */
 };
 
-/* Asks for memory ahead of its use. Any address will do. */
+/* Prefetches the memory at `distance` bytes from `place`. The address need not be valid. */
 static inline void fetch_near(const void *place, int distance)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     __builtin_prefetch((const void *)((uintptr_t)place + (uintptr_t)distance));
 }
 
-/* Whether `magic`, less its NUL, stands at `offset`. */
+/* Whether the bytes at `offset` start with `magic`, not counting its NUL. */
 static inline bool bytes_hold(struct bytes bytes, size_t offset, const char *magic)
 {
     return bytes.size >= offset + strlen(magic) &&
@@ -80,10 +80,12 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t count)
     }
     size_t start = cursor->position;
     cursor->position += (size_t)count;
-    return start ? cursor->data + start : cursor->data; /* which is NULL for some empty bytes */
+    return start ? cursor->data + start
+                 : cursor->data; /* `data` may be NULL if there are no bytes */
 }
 
-/* Empty, with no data, unless all of it lies inside `bytes`. */
+/* Returns a part of `bytes`. The result is empty, with NULL data, unless the whole part lies
+ * inside. */
 static inline struct bytes bytes_part(struct bytes bytes, uint64_t offset, uint64_t size)
 {
     struct cursor cursor = cursor_at(bytes, offset, false);
@@ -115,13 +117,13 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
     return p ? load_u64(p, cursor->big_endian) : 0;
 }
 
-/* An integer of 4 or 8 bytes. */
+/* Reads an integer of 4 or 8 bytes. */
 static inline uint64_t cursor_word(struct cursor *cursor, unsigned size)
 {
     return size == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
 }
 
-/* A string that ends with a NUL; NULL on failure. */
+/* Reads a NUL-terminated string. Returns NULL if there is no NUL. */
 static inline const char *cursor_string(struct cursor *cursor)
 {
     const uint8_t *start = cursor_take(cursor, 0),

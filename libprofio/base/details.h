@@ -29,7 +29,7 @@ static inline struct profio_details details_of(const struct detail_list *list)
 /* Points `details` at a copy in the arena. Names are constants and are not copied. */
 bool details_keep(struct arena *arena, struct profio_details *details);
 
-/* The same for one string, which may be NULL. */
+/* Points `text`, which may be NULL, at a copy in the arena. */
 bool text_keep(struct arena *arena, const char **text);
 
 #endif

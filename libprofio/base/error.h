@@ -21,14 +21,14 @@ void error_describe(struct profio_error *error, enum profio_status status, const
 /* Turns the result of a function that returns false when memory runs out into a status. */
 #define fail_memory_unless(succeeded, error) ((succeeded) ? PROFIO_OK : fail_memory(error))
 
-/* libelf and libdw fail alike for damage and for want of memory. Clear errno ahead of their calls,
- * and this tells the two apart. */
+/* libelf and libdw report damage and lack of memory in the same way. Clear errno before calling
+ * them, and this tells the two apart. */
 static inline bool memory_ran_out(void)
 {
     return errno == ENOMEM;
 }
 
-/* "file: action: the text for errno". */
+/* Describes errno, as "file: action: the text for errno". */
 void error_describe_errno(struct profio_error *error, const char *file, const char *action);
 #define fail_errno(error, file, action)                                                            \
     (error_describe_errno(error, file, action),                                                    \

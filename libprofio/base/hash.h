@@ -5,7 +5,7 @@
 
 #define HASH_FACTOR 0x9e3779b97f4a7c15u
 
-/* The two halves of the whole product, mixed. */
+/* Multiplies to 128 bits, and combines the two halves. */
 static inline uint64_t hash_mix(uint64_t a, uint64_t b)
 {
 #ifdef __SIZEOF_INT128__
@@ -23,7 +23,7 @@ static inline uint64_t hash_seed(const void *allocation)
     return hash_mix((uintptr_t)allocation, HASH_FACTOR);
 }
 
-/* The last loads may overlap those before. */
+/* The loads of the last bytes may overlap earlier ones. */
 static inline uint64_t hash_bytes(uint64_t seed, const void *data, size_t size)
 {
     const uint8_t *bytes = data, *end = bytes + size;

@@ -9,16 +9,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/decompress.h"
 #include "base/error.h"
 #include "base/pages.h"
 #include "base/spool.h"
-#include "base/unpack.h"
 
 enum {
     PIECE = 1 << 16
 };
 
-const char *input_packing_hint(struct bytes bytes)
+const char *input_archive_hint(struct bytes bytes)
 {
     if (bytes_hold(bytes, 0, "BZh"))
         return "it is packed with bzip2; unpack it, or pipe it through bzcat";
@@ -30,17 +30,17 @@ const char *input_packing_hint(struct bytes bytes)
 static enum profio_status finish(struct input *input, const char *name,
                                  const struct progress *progress, struct profio_error *error)
 {
-    if (is_packed(input->bytes)) {
-        struct input packed = *input;
+    if (is_compressed(input->bytes)) {
+        struct input compressed = *input;
         *input = (struct input){0};
-        enum profio_status status = unpack_input(&packed, name, progress, input, error);
-        input_close(&packed);
+        enum profio_status status = decompress_input(&compressed, name, progress, input, error);
+        input_close(&compressed);
         if (status != PROFIO_OK)
             return status;
     }
     if (input->bytes.size > 0)
         return PROFIO_OK;
-    const char *fault = input->packing_fault;
+    const char *fault = input->decompression_error;
     input_close(input);
     if (fault)
         return fail_at(error, PROFIO_ERROR_DAMAGED, name, 0, "%s", fault);
@@ -152,9 +152,9 @@ enum profio_status input_open_buffer(struct input *input, struct bytes bytes, co
 void input_release(struct input *input)
 {
     if (input->mapped)
-        pages_release(input->mapped, input->bytes.size, input->passed.start,
-                      MIN_OF(input->passed.end, input->bytes.size));
-    input->passed.size = input->passed.end = 0;
+        pages_release(input->mapped, input->bytes.size, input->recently_read.start,
+                      MIN_OF(input->recently_read.end, input->bytes.size));
+    input->recently_read.size = input->recently_read.end = 0;
 }
 
 void *input_make_writable(struct input *input)

@@ -161,7 +161,8 @@ static struct text_piece take(struct text_piece *text, size_t length)
     return taken;
 }
 
-/* It looks only a little ahead at a time, since a file may have just one of the two ends. */
+/* It searches a short window at a time, since a file may have only CRs or only LFs, and a search
+ * for the other would run to its end. */
 static size_t line_length(struct text_piece text)
 {
     for (size_t start = 0; start < text.length; start += LOOK_AHEAD) {
@@ -206,7 +207,8 @@ size_t lines_code_length(struct text_piece text)
                                                                                         : 0;
 }
 
-/* Only those that set a colour or erase the rest of the line, which are all that end one. */
+/* Returns the length of the escape code that ends the text. Only codes that set a colour or erase
+ * the rest of the line occur there. */
 static size_t last_code_length(struct text_piece text)
 {
     size_t start = text.length - 1;
@@ -251,7 +253,7 @@ bool lines_skip_to_address(struct text_piece line, size_t *passed, struct text_p
         while (length < MIN_OF(rest->length, (size_t)LONGEST_PREFIX) &&
                !is_blank(rest->text[length]) && !strchr(">:;]\033", rest->text[length]))
             length++;
-        /* What ends the word is passed too, unless it is a colour code. */
+        /* The character that ends the word is skipped too, unless it starts a colour code. */
         *passed = (size_t)(rest->text - line.text) + length;
         *passed += length == 0 || *passed == line.length || line.text[*passed] != '\033';
         if (length >= SHORTEST_PADDED && text_to_hex(rest->text, length, &(uint64_t){0}))

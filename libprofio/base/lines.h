@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "base/cursor.h"
 
-/* Not ended by a NUL. */
+/* A piece of text, which is not NUL-terminated. */
 struct text_piece {
     const char *text;
     size_t length;
@@ -21,7 +21,7 @@ enum profio_status lines_decode(struct bytes bytes, const char *name, struct are
 /* Takes the first line off `text`; false when there is none. */
 bool lines_next(struct text_piece *text, struct text_piece *line);
 
-/* The length of the colour code, or the like, that `text` starts with; 0 if there is none. */
+/* Returns the length of the terminal escape code that `text` starts with, or 0 if there is none. */
 size_t lines_code_length(struct text_piece text);
 
 /* Takes the first word off `line`; its length is 0 when there is none. Colour codes count as
@@ -34,9 +34,9 @@ enum {
     SHORTEST_PADDED = 8 /* digits of an address as tools print it */
 };
 
-/* A console may put a time, a level or a prompt ahead of a line. This moves on to the next word
- * near the start that could be a padded address, and returns false if there is none. `passed`
- * starts at 0, when the first word counts too. */
+/* A console may put a time, a log level or a prompt at the start of a line. This finds the next
+ * word near the start that could be a zero-padded address, and returns false if there is none.
+ * `passed` keeps the position between calls, and starts at 0. */
 bool lines_skip_to_address(struct text_piece line, size_t *passed, struct text_piece *rest);
 
 bool piece_is(struct text_piece piece, const char *text);

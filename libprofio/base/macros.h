@@ -10,7 +10,7 @@
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Only where a profile showed that they pay. */
+/* Use these two only where a measurement shows that they help. */
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 

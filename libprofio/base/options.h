@@ -3,8 +3,9 @@
 
 #include <profio/common.h>
 
-/* Copies a caller's options struct, of any age or NULL, into one of today's `size`. Fields that
- * the caller lacks become zero; fields that this library lacks must be zero. */
+/* Copies a caller's options, which may be NULL or come from another version of the headers, into a
+ * struct of `size` bytes. Fields that the caller lacks become zero, and fields that this library
+ * lacks must be zero. */
 enum profio_status options_read(void *options, size_t size, const void *given,
                                 struct profio_error *error);
 
@@ -12,7 +13,8 @@ enum profio_status options_read(void *options, size_t size, const void *given,
 enum profio_status options_check_pairs(const char *const *pairs, const char *what, const char *form,
                                        struct profio_error *error);
 
-/* Decimal percent from 0 to 100, as a share. NULL gives 0. `what` is for the message. */
+/* Reads a percentage from 0 to 100 as a share from 0 to 1. NULL gives 0. `what` is for the message.
+ */
 enum profio_status options_read_percent(const char *text, const char *what, double *share,
                                         struct profio_error *error);
 

@@ -51,7 +51,7 @@ void pages_free(void *block, size_t size)
         free(block);
 }
 
-/* A fault also maps the pages around it. */
+/* The range is widened, since a page fault also maps the neighbouring pages. */
 void pages_release(void *mapped, size_t size, size_t start, size_t end)
 {
     start -= MIN_OF(start, start % LARGE_PAGE + LARGE_PAGE);

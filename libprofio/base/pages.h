@@ -8,11 +8,12 @@ enum {
     LARGE_PAGE = 2 << 20
 };
 
-/* Zeroed memory that will all be used; NULL if there is none. A large block comes straight from the
- * system, in large pages where that has them, which spares it most faults and TLB misses. */
+/* Returns zeroed memory, or NULL. It is meant for blocks that will be used in full. A large block
+ * comes straight from the system, in huge pages where possible, which avoids most page faults and
+ * TLB misses. */
 void *pages_allocate(size_t size);
 
-/* `size` is as it was asked for. `block` may be NULL. */
+/* `size` must be the size that was allocated. `block` may be NULL. */
 void pages_free(void *block, size_t size);
 
 /* Takes the pages from `start` to `end` of a mapped file out of resident memory. They come back

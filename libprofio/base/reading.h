@@ -3,7 +3,7 @@
 
 #include <profio/record.h>
 
-/* A reading of which only the value is known. */
+/* Returns a reading of which only the value is known. */
 static inline struct profio_reading reading_of(enum profio_reading_kind kind, uint64_t value)
 {
     return (struct profio_reading){.kind = kind,

@@ -16,7 +16,7 @@ struct list {
     size_t count, size, offset;
 };
 
-struct ticket {
+struct sort_key {
     uint64_t number;
     size_t index;
 };
@@ -33,7 +33,7 @@ static uint64_t number_at(struct list list, size_t index)
     return number;
 }
 
-static void sort_by_digit(const struct ticket *from, struct ticket *to, size_t count,
+static void sort_by_digit(const struct sort_key *from, struct sort_key *to, size_t count,
                           unsigned shift)
 {
     size_t starts[DIGITS + 1] = {0};
@@ -45,8 +45,9 @@ static void sort_by_digit(const struct ticket *from, struct ticket *to, size_t c
         to[starts[(from[i].number >> shift) % DIGITS]++] = from[i];
 }
 
-/* Moves the items round each cycle of the order, with `spare` holding the first. */
-static void rearrange(struct list list, struct ticket *order, void *spare)
+/* Puts the items in the given order, in place, by following each cycle of the permutation. `spare`
+ * holds the first item of a cycle. */
+static void rearrange(struct list list, struct sort_key *order, void *spare)
 {
     for (size_t first = 0; first < list.count; first++) {
         if (order[first].index == first)
@@ -61,7 +62,8 @@ static void rearrange(struct list list, struct ticket *order, void *spare)
     }
 }
 
-/* False when memory runs out. */
+/* Returns false if the list is too short for a radix sort or memory runs out. The caller then uses
+ * qsort. */
 static bool sort_numbers(struct list list)
 {
     size_t sorted = 1;
@@ -69,28 +71,28 @@ static bool sort_numbers(struct list list)
         sorted++;
     if (sorted >= list.count)
         return true;
-    struct ticket *tickets =
-        list.count < FEWEST_FOR_RADIX || list.count > SIZE_MAX / 4 / sizeof *tickets
+    struct sort_key *keys =
+        list.count < FEWEST_FOR_RADIX || list.count > SIZE_MAX / 4 / sizeof *keys
             ? NULL
-            : malloc(2 * list.count * sizeof *tickets + list.size);
-    if (!tickets)
+            : malloc(2 * list.count * sizeof *keys + list.size);
+    if (!keys)
         return false;
-    struct ticket *from = tickets, *to = tickets + list.count;
+    struct sort_key *from = keys, *to = keys + list.count;
     uint64_t varying = 0;
     for (size_t i = 0; i < list.count; i++) {
-        from[i] = (struct ticket){number_at(list, i), i};
+        from[i] = (struct sort_key){number_at(list, i), i};
         varying |= from[i].number ^ from[0].number;
     }
     for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
         if ((varying >> shift) % DIGITS == 0)
             continue;
         sort_by_digit(from, to, list.count, shift);
-        struct ticket *done = to;
+        struct sort_key *done = to;
         to = from;
         from = done;
     }
-    rearrange(list, from, tickets + 2 * list.count);
-    free(tickets);
+    rearrange(list, from, keys + 2 * list.count);
+    free(keys);
     return true;
 }
 

@@ -4,8 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Does what qsort does, several times faster, where `compare` goes first by a rising uint64_t that
- * lies at `offset` in each item. */
+/* Sorts as qsort does, but several times faster. `compare` must order first by the uint64_t at
+ * `offset` in each item, ascending. */
 void sort_by_number(void *items, size_t count, size_t size, size_t offset,
                     int (*compare)(const void *, const void *));
 

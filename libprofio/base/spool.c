@@ -14,7 +14,7 @@
 #include "base/error.h"
 
 enum {
-    MOST_IN_MEMORY = 16 << 20
+    MAX_IN_MEMORY = 16 << 20
 };
 
 bool input_map(struct input *input, int fd, uint64_t size)
@@ -89,11 +89,12 @@ static enum profio_status check_limits(struct spool *spool, const uint8_t *data,
                        "the byte 0x%02x repeats from here past the limit of %d MiB; if that is "
                        "right, give it as a plain file",
                        data[0], MAX_RUN >> 20);
-    if (spool->packed_size && total > ANY_PACKING_SIZE && total / MAX_PACKING > spool->packed_size)
+    if (spool->compressed_size && total > RATIO_APPLIES_ABOVE &&
+        total / MAX_COMPRESSION_RATIO > spool->compressed_size)
         return fail_at(error, PROFIO_ERROR_LIMIT, spool->name, spool->size,
                        "it unpacks past the limit of %d times its size; if that is right, give it "
                        "as a plain file",
-                       MAX_PACKING);
+                       MAX_COMPRESSION_RATIO);
     if (total > MAX_STREAM_SIZE)
         return fail_at(error, PROFIO_ERROR_LIMIT, spool->name, spool->size,
                        "it goes past the limit of %" PRIu64 " GiB for pipes and packed files; give "
@@ -108,7 +109,7 @@ enum profio_status spool_write(struct spool *spool, const void *data, size_t siz
     enum profio_status status = size > 0 ? check_limits(spool, data, size, error) : PROFIO_OK;
     if (size == 0 || status != PROFIO_OK)
         return status;
-    if (spool->size + size <= MOST_IN_MEMORY) {
+    if (spool->size + size <= MAX_IN_MEMORY) {
         if (!append_in_memory(spool, data, size))
             return fail_memory(error);
     } else if ((!spool->on_disk && !move_to_disk(spool)) || !write_all(spool->fd, data, size)) {

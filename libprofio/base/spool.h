@@ -6,7 +6,7 @@
 
 struct spool {
     const char *name;
-    uint64_t packed_size;
+    uint64_t compressed_size;
     uint64_t run; /* how many of the last bytes are `run_byte` */
     uint8_t run_byte;
     uint8_t *memory;
@@ -16,22 +16,22 @@ struct spool {
     int fd;
 };
 
-/* `name` is for messages. `packed_size` is the size of the data that the stream is decompressed
+/* `name` is for messages. `compressed_size` is the size of the data that the stream is decompressed
  * from, or 0. */
-static inline struct spool spool_start(const char *name, uint64_t packed_size)
+static inline struct spool spool_start(const char *name, uint64_t compressed_size)
 {
-    return (struct spool){.name = name, .packed_size = packed_size};
+    return (struct spool){.name = name, .compressed_size = compressed_size};
 }
 
 /* Refuses a stream that goes past the limits. */
 enum profio_status spool_write(struct spool *spool, const void *data, size_t size,
                                struct profio_error *error);
 
-/* Hands the bytes to `input` if `status` is PROFIO_OK, and ends the spool in any case. */
+/* Hands the bytes to `input` if `status` is PROFIO_OK, and frees the spool in any case. */
 enum profio_status spool_finish(struct spool *spool, enum profio_status status, struct input *input,
                                 struct profio_error *error);
 
-/* Maps the first `size` bytes of a file. False, with errno set, on failure. */
+/* Maps the first `size` bytes of a file. Returns false, with errno set, on failure. */
 bool input_map(struct input *input, int fd, uint64_t size);
 
 #endif

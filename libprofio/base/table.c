@@ -15,7 +15,7 @@ static struct table_slot *slot_at(const struct table *table, uint64_t place)
     return &table->slots[(size_t)place & (table->slot_count - 1)];
 }
 
-/* The slot that holds the key, or the free one where it belongs. */
+/* Returns the slot that holds the key, or the free one where it belongs. */
 static inline struct table_slot *probe(const struct table *table, uint64_t hash, const void *key,
                                        size_t key_size)
 {

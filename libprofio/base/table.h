@@ -18,15 +18,15 @@ struct table {
     struct arena arena;
 };
 
-/* The value for a key, or NULL. */
+/* Returns the value for a key, or NULL. */
 void *table_find(const struct table *table, const void *key, size_t key_size);
 
-/* The value for a key, made of zeros if the key is new. NULL when memory runs out.
- * `added` may be NULL. */
+/* Returns the value for a key, and adds a zeroed one if the key is new. Returns NULL when memory
+ * runs out. `added` may be NULL. */
 void *table_get(struct table *table, const void *key, size_t key_size, size_t value_size,
                 bool *added);
 
-/* The table's one copy of a string, so that equal strings have equal pointers. */
+/* Returns the table's only copy of a string, so that equal strings have equal pointers. */
 const char *table_intern(struct table *table, const char *text);
 
 struct table_request {
@@ -38,7 +38,7 @@ struct table_request {
 };
 
 /* Like table_get for each in turn. In a large table it is several times faster, since the waits for
- * memory overlap. False when memory runs out. */
+ * memory overlap. Returns false when memory runs out. */
 bool table_get_many(struct table *table, struct table_request *requests, size_t count,
                     size_t value_size);
 
@@ -62,7 +62,7 @@ static inline size_t table_key_size(const void *value)
     return ((const struct table_header *)value)[-1].key_size;
 }
 
-/* The key of a value. It is aligned to 8 bytes and followed by a NUL. */
+/* Returns the key of a value. It is aligned to 8 bytes and followed by a NUL. */
 static inline const void *table_key(const void *value)
 {
     return (const char *)value - sizeof(struct table_header) -

@@ -50,7 +50,8 @@ bool text_is_plain(const char *text, size_t length)
     const uint64_t ones = UINT64_MAX / UINT8_MAX;
     uint64_t faults = 0;
     size_t i = 0;
-    /* Eight at a time: a byte outside the range has its top bit set in one of the three. */
+    /* This tests eight bytes at a time. A byte that is not printable sets its top bit in one of the
+     * three terms. */
     for (uint64_t word; length - i >= sizeof word; i += sizeof word) {
         memcpy(&word, text + i, sizeof word);
         faults |= (word | (word + ones) | (word - ones * ' ')) & ones * 0x80;

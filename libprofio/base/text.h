@@ -1,4 +1,4 @@
-/* Small jobs on strings that come from files and users. */
+/* Helpers for strings that come from files and users. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -12,7 +12,7 @@
 /* Bytes that are not UTF-8 are always escaped. */
 enum escape {
     ESCAPE_INVALID,     /* nothing more */
-    ESCAPE_CONTROLS,    /* also whatever could steer a terminal */
+    ESCAPE_CONTROLS,    /* also characters that could control a terminal */
     ESCAPE_ALL_BUT_TABS /* the same, but tabs stay */
 };
 
@@ -31,20 +31,20 @@ static inline bool text_is_among(const char *text, const char *const *list, size
     return false;
 }
 
-/* The length of the UTF-8 character at `text`, or 0 if it is malformed. */
+/* Decodes the UTF-8 character at `text`. Returns its length, or 0 if it is malformed. */
 size_t text_decode(const char *text, uint32_t *code_point);
 
-/* Each takes exactly `length` bytes and refuses overflow. Hex may start with 0x. */
+/* These two parse exactly `length` bytes, and fail on overflow. Hex may start with 0x. */
 bool text_to_hex(const char *text, size_t length, uint64_t *value);
 bool text_to_decimal(const char *text, size_t length, uint64_t *value);
 
-/* `out` needs room for two digits a byte, and a NUL. */
+/* Writes the bytes in hex. `out` needs room for two digits a byte, and a NUL. */
 void text_from_bytes(char *out, const uint8_t *bytes, size_t size);
 
-/* Decimal seconds, read exactly and in no locale. Empty text leaves `ns` as it is. */
+/* Parses decimal seconds exactly, whatever the locale. Empty text leaves `ns` as it is. */
 bool text_to_ns(const char *text, size_t length, int64_t *ns);
 
-/* The same, or a decimal number with one of the units ns, us, ms, s, min and h. */
+/* Like text_to_ns, but the number may have one of the units ns, us, ms, s, min and h. */
 bool text_to_duration(const char *text, size_t length, int64_t *ns);
 
 /* Adds an item to the list in `list`, after `separator` unless it is the first. Cuts it to fit. */
@@ -71,10 +71,10 @@ static inline bool text_ends_with(const char *text, const char *suffix)
 /* Like strcmp, with NULL after everything else. */
 int text_compare(const char *a, const char *b);
 
-/* The part after the '=' of "KEY=VALUE"; NULL if there is no '=' or no key. */
+/* Returns the value of "KEY=VALUE", or NULL if there is no '=' or no key. */
 const char *text_pair_value(const char *pair);
 
-/* The value of `pair` if its key is `key`, else NULL. */
+/* Returns the value of `pair` if its key is `key`, and otherwise NULL. */
 const char *text_pair_match(const char *pair, const char *key);
 
 static inline const char *plural(uint64_t count)

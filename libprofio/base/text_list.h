@@ -11,7 +11,7 @@ struct text_list {
     size_t count;
 };
 
-/* Keeps the pointer. False when memory runs out. */
+/* Keeps the pointer. Returns false when memory runs out. */
 bool text_list_add(struct text_list *list, struct arena *arena, const char *text);
 
 bool text_list_has(const struct text_list *list, const char *text);

@@ -1,4 +1,4 @@
-/* Growable arrays. A zeroed vector is empty; free(vector.items) ends it. */
+/* Growable arrays. A zeroed vector is empty, and free(vector.items) frees it. */
 #ifndef BASE_VECTOR_H
 #define BASE_VECTOR_H
 
@@ -16,7 +16,7 @@
 /* Returns the larger array; on failure the same one, with `capacity` unchanged. */
 void *vector_grow(void *items, size_t *capacity, size_t item_size);
 
-/* Appends a value. False when memory runs out. */
+/* Appends a value. Returns false when memory runs out. */
 #define vector_push(vector, ...)                                                                   \
     (((vector)->count < (vector)->capacity ||                                                      \
       ((vector)->items =                                                                           \
@@ -24,8 +24,8 @@ void *vector_grow(void *items, size_t *capacity, size_t item_size);
        (vector)->count < (vector)->capacity)) &&                                                   \
      ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
 
-/* In a vector that is sorted by the uint64_t `field`, how many items have it at or below `value`.
- */
+/* Counts the items whose uint64_t `field` is at most `value`. The vector must be sorted by that
+ * field. */
 #define SORTED_UP_TO(vector, field, value)                                                         \
     ((vector)->count ? vector_count_up_to(&(vector)->items[0].field, sizeof((vector)->items[0]),   \
                                           (vector)->count, value)                                  \

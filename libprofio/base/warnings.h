@@ -31,7 +31,7 @@ bool warnings_copy(struct warnings *warnings, const struct profio_warning *warni
 /* Copies those of `source` from the index `first` on, and returns how many it has. */
 size_t warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first);
 
-/* NULL past the last. */
+/* Returns NULL past the last. */
 const struct profio_warning *warnings_at(const struct warnings *warnings, size_t index);
 
 void warnings_free(struct warnings *warnings);

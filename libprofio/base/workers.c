@@ -13,7 +13,7 @@ static void *work(void *context)
 size_t workers_count(size_t jobs, size_t items)
 {
     size_t count = MIN_OF(jobs, items);
-    return count == 0 ? 1 : MIN_OF(count, (size_t)MOST_WORKERS);
+    return count == 0 ? 1 : MIN_OF(count, (size_t)MAX_WORKERS);
 }
 
 void workers_start(struct workers *workers, size_t jobs, size_t items, worker_task *task,

@@ -392,7 +392,7 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
         reader_relax_order(reader);
     if (!profile->keeps_samples && !profile->readings.interval_ns &&
         !filter_needs_times(profile->filter))
-        reader_join_repeats(reader);
+        reader_group_samples(reader);
     profile->repeats = reader_repeats(reader);
     const struct profio_record *record;
     enum profio_status status;

@@ -18,9 +18,9 @@ static uint64_t hash_capture(const struct seen_captures *seen, struct input *inp
 {
     uint64_t hash = hash_seed(seen);
     for (size_t end = offset + size, piece; offset < end; offset += piece) {
-        piece = MIN_OF(end - offset, (size_t)MOST_LEFT_RESIDENT);
+        piece = MIN_OF(end - offset, (size_t)MAX_LEFT_RESIDENT);
         hash = hash_bytes(hash, input->bytes.data + offset, piece);
-        input_pass(input, offset, piece);
+        input_mark_read(input, offset, piece);
     }
     return hash;
 }

@@ -12,10 +12,11 @@ extern "C" {
 
 /* Zero means the default. */
 struct bshim_options {
-    const char *path;  /* of the capture; required */
-    const char *mode;  /* what the counters count; "dcache" by default */
-    size_t entries;    /* room in the table: two for each call or pass */
-    unsigned flush_ms; /* a thread flushes this often while the caller's lives; by default never */
+    const char *path; /* of the capture; required */
+    const char *mode; /* what the counters count; "dcache" by default */
+    size_t entries;   /* room in the table: two for each call or pass */
+    /* A thread flushes this often until the caller's thread ends. By default none does. */
+    unsigned flush_ms;
     uint64_t clock_hz; /* the rate of the core's time source; measured by default */
     /* For a BMIPS5000 in user mode: has a kernel driver write a select of CP0 register 25. Without
      * it, the mode must have been set already, and `mode` only names it. */
@@ -26,8 +27,8 @@ struct bshim_options {
  */
 int bshim_start(const struct bshim_options *options);
 
-/* Writes what has been recorded so far. It makes no room. Call it before exec, and both before and
- * after dlclose. */
+/* Writes what has been recorded so far. It does not free room in the table. Call it before exec,
+ * and both before and after dlclose. */
 int bshim_flush(void);
 
 /* The program's exit calls it too. */

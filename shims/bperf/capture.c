@@ -82,7 +82,7 @@ static void name_region(const char *name)
     pfc_write(&capture.file, "BREG", NULL, 0);
 }
 
-/* Up to the first entry that a hook is still filling. */
+/* Saves the entries up to the first one that a hook is still filling. */
 static void save_entries(void)
 {
     size_t end = capture.saved;
@@ -156,7 +156,8 @@ UNTRACED static void *keep_flushing(void *unused)
     return unused;
 }
 
-/* Also when the thread that started it ends, or it could be the last and keep the process alive. */
+/* This also runs when the thread that started the flusher ends. Otherwise the flusher could be the
+ * last thread and keep the process alive. */
 UNTRACED static void stop_flusher(void *unused)
 {
     (void)unused;
@@ -164,7 +165,7 @@ UNTRACED static void stop_flusher(void *unused)
         pthread_join(capture.flusher, NULL);
 }
 
-/* The program's signals are for its own threads. */
+/* The flusher blocks all signals, so that they go to the program's own threads. */
 static int start_flusher(void)
 {
     sigset_t all, old;
@@ -293,7 +294,8 @@ UNTRACED int bshim_stop(void)
     return error ? error : leave(close_capture(begun));
 }
 
-/* With the lowest priority that a program may use, so that its own destructors come first. */
+/* It has the lowest priority that a program may use, so that the program's own destructors run
+ * first. */
 UNTRACED __attribute__((destructor(101))) static void stop_at_exit(void)
 {
     int error = owner == getpid() ? bshim_stop() : 0;

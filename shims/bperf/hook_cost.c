@@ -20,7 +20,7 @@ static int compare_costs(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* It leaves out the rounds that met an interrupt. */
+/* The median leaves out the rounds that an interrupt disturbed. */
 static uint32_t median(uint32_t costs[ROUNDS])
 {
     qsort(costs, ROUNDS, sizeof *costs, compare_costs);
@@ -36,7 +36,7 @@ struct hook_cost bshim_measure_hooks(struct entry *table, size_t capacity)
     for (size_t round = 0; round < ROUNDS; round++) {
         struct entry *first = table + round % places * ENTRIES_IN_A_ROUND,
                      *last = first + HOOKS_IN_A_ROUND;
-        bshim_hooks_rehearse(first, ENTRIES_IN_A_ROUND);
+        bshim_hooks_calibrate(first, ENTRIES_IN_A_ROUND);
         ticks[round] = (uint32_t)(last->time - first->time);
         for (size_t i = 0; i < PFC_COUNT_OF(counts); i++)
             counts[i][round] = distance(first->snapshot.counters[i], last->snapshot.counters[i]);

@@ -9,7 +9,7 @@ enum {
     ENTRIES_IN_A_ROUND = HOOKS_IN_A_ROUND + 2
 };
 
-/* Of HOOKS_IN_A_ROUND hooks. */
+/* The total cost of HOOKS_IN_A_ROUND hooks. */
 struct hook_cost {
     uint32_t ticks;
     struct snapshot counts;

@@ -1,7 +1,7 @@
 #include "hooks.h"
 
 #define IDLE SIZE_MAX
-#define MEASURING UINT32_MAX /* as `mutes`, which no other thread reaches */
+#define MEASURING UINT32_MAX /* a value of `mutes` that no other thread reaches */
 
 /* Other models of thread-local storage may allocate on first use. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
@@ -85,14 +85,14 @@ void __cyg_profile_func_exit(void *function, void *call_site)
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-/* What the compiler makes of an empty function. */
+/* Calls the hooks as an empty instrumented function would. */
 UNTRACED __attribute__((noinline)) static void call_hooks(void)
 {
     __cyg_profile_func_enter(&entries, __builtin_return_address(0));
     __cyg_profile_func_exit(&entries, __builtin_return_address(0));
 }
 
-UNTRACED void bshim_hooks_rehearse(struct entry *table, size_t count)
+UNTRACED void bshim_hooks_calibrate(struct entry *table, size_t count)
 {
     uint32_t own_mutes = mutes, own_thread = thread;
     thread = 1;

@@ -18,8 +18,8 @@ struct entry {
     uint64_t time;
     const void *function; /* or the region's name */
     const void *call_site;
-    uint32_t stack,
-        hook; /* low halves of where the hook was called: they show calls that never returned */
+    /* The low halves of where the hook was called. They reveal calls that never returned. */
+    uint32_t stack, hook;
     _Atomic uint32_t tag; /* the thread * 4 + the kind; stored last, and 0 until then */
     struct snapshot snapshot;
 };
@@ -27,14 +27,15 @@ struct entry {
 /* `table` is zeroed. */
 UNTRACED void bshim_hooks_start(struct entry *table, size_t capacity);
 
-/* Before the start: fills `count` entries with this thread's calls of an empty function. */
-UNTRACED void bshim_hooks_rehearse(struct entry *table, size_t count);
+/* Fills `count` entries with this thread's calls of an empty function, to measure the hooks. Call
+ * it before recording starts. */
+UNTRACED void bshim_hooks_calibrate(struct entry *table, size_t count);
 
 /* Marks the end, and gives the number of entries that were begun. Other threads may still be
  * filling some. */
 UNTRACED size_t bshim_hooks_stop(void);
 
-/* What did not fit since the start. */
+/* Returns how many entries of that kind did not fit in the table. */
 uint64_t bshim_hooks_lost(enum entry_kind kind);
 
 /* Threads are numbered from 1 as they are met. */

@@ -4,7 +4,7 @@
 
 #include "../common/container.h"
 
-/* What the capture last said. Zeroed to start. */
+/* The images that the capture last listed. A zeroed struct is empty. */
 struct bshim_images {
     unsigned long long loads, unloads;
     size_t count;
@@ -12,7 +12,7 @@ struct bshim_images {
     char program[PATH_MAX]; /* kept, since /proc forgets it when the first thread ends */
 };
 
-/* Adds what INFO says of this machine. */
+/* Adds the facts about this machine to the INFO chunk. */
 void bshim_describe_machine(struct pfc_file *file);
 
 /* Call ahead of each batch of entries. After an unload, another library may have had the same

@@ -6,13 +6,13 @@
 #include "bshim.h"
 
 enum {
-    MOST_COUNTERS = 4,
+    MAX_COUNTERS = 4,
     ENTRIES_IN_A_CHUNK = 4096
 };
 
 int bshim_save_table(const char *path, const struct bshim_table *table)
 {
-    if (!table->core || table->counters > MOST_COUNTERS)
+    if (!table->core || table->counters > MAX_COUNTERS)
         return EINVAL;
     struct pfc_file file;
     if (!pfc_open(&file, path, "bperf", PFC_BIG_ENDIAN))

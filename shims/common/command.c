@@ -38,7 +38,7 @@ bool command_fail(const char *subject, const char *action)
     return false;
 }
 
-void command_refuse(const char *format, ...)
+void command_usage_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -61,8 +61,8 @@ uint64_t command_number(const char *text, const char *what, uint64_t least, uint
     errno = 0;
     unsigned long long number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
     if (errno || *text < '0' || *text > '9' || *end || number < least || number > most)
-        command_refuse("%s must be a number from %llu to %llu, not '%s'", what,
-                       (unsigned long long)least, (unsigned long long)most, text);
+        command_usage_error("%s must be a number from %llu to %llu, not '%s'", what,
+                            (unsigned long long)least, (unsigned long long)most, text);
     return number;
 }
 
@@ -71,7 +71,7 @@ uint64_t command_seconds_to_ns(const char *text)
     char *end;
     double seconds = strtod(text, &end);
     if (*end || !(seconds >= 0.001 && seconds <= 1e9))
-        command_refuse("expected a number of seconds, not '%s'", text);
+        command_usage_error("expected a number of seconds, not '%s'", text);
     return (uint64_t)(seconds * 1e9);
 }
 
@@ -101,7 +101,8 @@ void command_start(uint64_t duration_ns)
         if (sigaction(numbers[i], &action, &old) == 0 && numbers[i] == SIGHUP &&
             old.sa_handler == SIG_IGN) /* nohup */
             sigaction(SIGHUP, &old, NULL);
-    /* The write fails instead, and the target is left in order. */
+    /* With these signals ignored the write fails, and the shim can still leave the target in order.
+     */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     deadline_ns = duration_ns ? pfc_now_ns() + duration_ns : 0;

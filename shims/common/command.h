@@ -23,15 +23,16 @@ void command_say(const char *format, ...) PFC_PRINTF_LIKE(1);
 bool command_fail(const char *subject, const char *action);
 
 /* Says what is wrong with the command line, and exits. */
-_Noreturn void command_refuse(const char *format, ...) PFC_PRINTF_LIKE(1);
+_Noreturn void command_usage_error(const char *format, ...) PFC_PRINTF_LIKE(1);
 
 /* For getopt, which then takes --help as the option - with a value. */
 #define HELP_OPTIONS "h-:"
 
-/* Prints the usage and exits: well for the option 'h', and otherwise as a refusal. */
+/* Prints the usage and exits, with success for the option 'h' and otherwise with a usage error. */
 _Noreturn void command_help(int option);
 
-/* These refuse what they cannot read. Numbers are decimal, or hex after 0x. */
+/* These exit with a usage error if they cannot parse the text. Numbers are decimal, or hex after
+ * 0x. */
 uint64_t command_number(const char *text, const char *what, uint64_t least, uint64_t most);
 uint64_t command_seconds_to_ns(const char *text);
 

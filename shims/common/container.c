@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    FIRST_DESCRIPTOR = 200, /* out of the way of a program that hosts a shim */
+    FIRST_DESCRIPTOR = 200, /* above those that the profiled program is likely to use */
     NOTE_BUILD_ID = 3,
     LONGEST_BUILD_ID = 64
 };

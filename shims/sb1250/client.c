@@ -35,7 +35,7 @@ struct client {
     int socket;
     uint64_t patience_ns;
     bool big_endian, has_stopped, is_closed;
-    bool is_lost; /* a message of unknown size came, so the rest is copied as it arrives */
+    bool has_lost_framing; /* a message of unknown size came, so the rest is copied as it arrives */
     size_t held;
     uint8_t bytes[2 * LONGEST_MESSAGE];
     struct pfc_file file;
@@ -129,7 +129,7 @@ static size_t make_request(const struct client *client, const struct plan *plan,
     return START_HEADER_SIZE + (size_t)plan->slot_count * START_SLOT_SIZE;
 }
 
-/* Needs 4 bytes. 0 if the type is not known. */
+/* Returns the size of a message from its first 4 bytes, or 0 if its type is unknown. */
 static size_t message_size(const struct client *client, const uint8_t *p)
 {
     switch (p[0]) {
@@ -150,15 +150,15 @@ static size_t message_size(const struct client *client, const uint8_t *p)
 static void save_messages(struct client *client)
 {
     size_t whole = 0;
-    while (!client->is_lost && client->held - whole >= 4) {
+    while (!client->has_lost_framing && client->held - whole >= 4) {
         size_t size = message_size(client, client->bytes + whole);
-        client->is_lost = size == 0;
+        client->has_lost_framing = size == 0;
         if (size > client->held - whole)
             break;
         client->has_stopped |= client->bytes[whole] == MESSAGE_STOPPED;
         whole += size;
     }
-    whole = client->is_lost ? client->held : whole;
+    whole = client->has_lost_framing ? client->held : whole;
     if (whole > 0)
         pfc_write(&client->file, "SMSG", client->bytes, whole);
     memmove(client->bytes, client->bytes + whole, client->held - whole);
@@ -193,8 +193,8 @@ static bool record(struct client *client)
         pfc_fact(&client->file, "cut=1");
         pfc_write(&client->file, "SMSG", client->bytes, client->held);
     }
-    /* Behind a message of unknown size, STOPPED goes unseen. */
-    if (client->has_stopped || (client->is_lost && client->is_closed))
+    /* After a message of unknown size, a STOPPED message cannot be recognised. */
+    if (client->has_stopped || (client->has_lost_framing && client->is_closed))
         return true;
     command_say("%s: %s; the last samples are missing", client->host,
                 client->is_closed ? "the connection ended early"
@@ -218,7 +218,7 @@ int main(int argc, char **argv)
     }
     command_number(port, "a port", 1, 65535);
     if (!plan.output || optind != argc - 1)
-        command_refuse("give -o FILE and one host");
+        command_usage_error("give -o FILE and one host");
     client.host = argv[optind];
     if (!connect_to(&client, port))
         return COMMAND_FAILED;

@@ -98,8 +98,8 @@ static bool start(const struct drain *drain, const struct plan *plan)
     return ioctl(drain->fd, SBPROF_START, slots) == 0 || command_fail(drain->device, "start");
 }
 
-/* It holds the slot table and the totals. A copy follows each buffer, in case this one is killed.
- */
+/* The header holds the slot table and the totals. A copy follows each buffer, in case the shim is
+ * killed. */
 static bool save_header(struct drain *drain, bool stopped)
 {
     uint8_t header[HEADER_SIZE];
@@ -200,7 +200,7 @@ int main(int argc, char **argv)
             plan_take_option(&plan, option, optarg);
     }
     if (!plan.output || optind != argc)
-        command_refuse("give -o FILE and no operands");
+        command_usage_error("give -o FILE and no operands");
     command_start(plan.duration_ns);
     if (!open_device(&drain) || !start(&drain, &plan))
         return COMMAND_FAILED;

@@ -26,7 +26,7 @@ void plan_start(struct plan *plan)
 static void add_event(struct plan *plan, char *text)
 {
     if (plan->slots[plan->slot_count - 1].used == PLAN_COUNTERS && plan->slot_count++ == PLAN_SLOTS)
-        command_refuse("there is room for %d events", PLAN_SLOTS * (PLAN_COUNTERS - 1));
+        command_usage_error("there is room for %d events", PLAN_SLOTS * (PLAN_COUNTERS - 1));
     struct plan_slot *slot = &plan->slots[plan->slot_count - 1];
     const char *period;
     slot->codes[slot->used] = (uint8_t)command_event(text, events, &period);

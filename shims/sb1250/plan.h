@@ -35,7 +35,7 @@ struct plan_slot {
     uint64_t periods[PLAN_COUNTERS];
 };
 
-/* Counter 0 of every slot counts cycles, which end its turn. */
+/* Counter 0 of every slot counts cycles, which decide when the driver switches to the next slot. */
 struct plan {
     const char *output;
     uint64_t duration_ns;

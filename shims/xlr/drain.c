@@ -26,7 +26,7 @@ enum {
     USER_MODE = 0x08,
     DEFAULT_INTERVAL = 10240,
     DEFAULT_CREDIT_ROUNDS = 16,
-    MOST_CREDIT_GROUPS = RING_SLOTS - 1 - 2 /* beside a round's two counters */
+    MAX_CREDIT_GROUPS = RING_SLOTS - 1 - 2 /* beside a round's two counters */
 };
 
 static const struct command_event events[] = {{"cycles", CYCLES},
@@ -44,11 +44,11 @@ static unsigned read_digits(const char *text, const char *what, unsigned limit)
     unsigned mask = 0;
     for (const char *p = text; *p; p++) {
         if (*p != ',' && (unsigned)(*p - '0') >= limit)
-            command_refuse("%s are digits from 0 to %u, not '%s'", what, limit - 1, text);
+            command_usage_error("%s are digits from 0 to %u, not '%s'", what, limit - 1, text);
         mask |= *p == ',' ? 0 : 1u << (*p - '0');
     }
     if (mask == 0)
-        command_refuse("no %s given", what);
+        command_usage_error("no %s given", what);
     return mask;
 }
 
@@ -64,7 +64,7 @@ static uint32_t read_interval(const char *text)
 {
     uint64_t ns = command_seconds_to_ns(text);
     if (ns > 2000000000)
-        command_refuse("a round can last 2 seconds at most, or its counters would wrap");
+        command_usage_error("a round can last 2 seconds at most, or its counters would wrap");
     return (uint32_t)(ns * TIMER_HZ / TICKS_IN_A_UNIT / 1000000000);
 }
 
@@ -83,7 +83,7 @@ static void take_option(struct rings *rings, int option, char *value)
         break;
     case 'm':
         if (strcmp(value, "kernel") != 0 && strcmp(value, "user") != 0)
-            command_refuse("the mode is kernel or user, not '%s'", value);
+            command_usage_error("the mode is kernel or user, not '%s'", value);
         settings->flags = value[0] == 'k' ? KERNEL_MODE : USER_MODE;
         break;
     case 'i':
@@ -91,8 +91,8 @@ static void take_option(struct rings *rings, int option, char *value)
         break;
     case 'g':
         settings->credit_mask = (uint32_t)command_number(value, "a mask", 0, UINT32_MAX);
-        if (__builtin_popcount(settings->credit_mask) > MOST_CREDIT_GROUPS)
-            command_refuse("a ring has room for %d groups of credits", MOST_CREDIT_GROUPS);
+        if (__builtin_popcount(settings->credit_mask) > MAX_CREDIT_GROUPS)
+            command_usage_error("a ring has room for %d groups of credits", MAX_CREDIT_GROUPS);
         break;
     case 'r':
         settings->credit_rounds = (uint16_t)command_number(value, "the rounds", 1, UINT16_MAX);
@@ -128,10 +128,9 @@ static int record(struct rings *rings, const char *output, uint64_t duration_ns)
 
 int main(int argc, char **argv)
 {
-    struct rings rings = {
-        .core_mask = (1 << CORES) - 1,
-        .interval = DEFAULT_INTERVAL,
-        .settings = {.flags = KERNEL_MODE | USER_MODE, .credit_rounds = DEFAULT_CREDIT_ROUNDS}};
+    struct core_settings defaults = {.flags = KERNEL_MODE | USER_MODE,
+                                     .credit_rounds = DEFAULT_CREDIT_ROUNDS};
+    struct rings rings = rings_of((1 << CORES) - 1, DEFAULT_INTERVAL, defaults);
     const char *output = NULL;
     uint64_t duration_ns = 0;
     bool has_events = false;
@@ -145,7 +144,7 @@ int main(int argc, char **argv)
             take_option(&rings, option, optarg);
     }
     if (!output || optind != argc)
-        command_refuse("give -o FILE and no operands");
+        command_usage_error("give -o FILE and no operands");
     if (!has_events) {
         select_event(&rings.settings, CYCLES, NULL);
         select_event(&rings.settings, INSTRUCTIONS, NULL);

@@ -25,13 +25,19 @@ struct ring {
     uint32_t first_overflows, overflows;
 };
 
-/* Set the first three and zero the rest to start. */
 struct rings {
     unsigned core_mask;
     uint32_t interval;
     struct core_settings settings;
     struct ring cores[CORES];
 };
+
+/* Returns rings that are not started. The first three fields may be changed until they are. */
+static inline struct rings rings_of(unsigned core_mask, uint32_t interval,
+                                    struct core_settings settings)
+{
+    return (struct rings){.core_mask = core_mask, .interval = interval, .settings = settings};
+}
 
 /* How long to sleep between two drains. */
 unsigned rings_poll_ms(const struct rings *rings);

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/decompress.h"
 #include "base/text.h"
-#include "base/unpack.h"
 #include "symbols/elf_file.h"
 
 enum {
@@ -35,8 +35,8 @@ static const char *unpack_zstd(struct dwarf_handle *handle, const struct image *
     struct input input = {0};
     struct profio_error error;
     struct bytes packed = {cursor.data + cursor.position, cursor_left(&cursor)};
-    if (unpack(packed, model->name, &input, &error) != PROFIO_OK || input.packing_fault) {
-        const char *cause = input.packing_fault ? input.packing_fault : error.message;
+    if (decompress(packed, model->name, &input, &error) != PROFIO_OK || input.decompression_error) {
+        const char *cause = input.decompression_error ? input.decompression_error : error.message;
         cause = arena_copy_text(&handle->unpacked, cause, strlen(cause));
         input_close(&input);
         return cause ? cause : "out of memory";

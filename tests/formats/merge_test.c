@@ -18,7 +18,7 @@ static size_t peek(void *context, size_t offset, uint64_t *time)
     return RECORD_SIZE;
 }
 
-static void pass(void *context, size_t offset, size_t size)
+static void mark_read(void *context, size_t offset, size_t size)
 {
     (void)offset;
     ((struct file *)context)->passed += size;
@@ -47,7 +47,7 @@ static bool precedes(const struct file *file, size_t a, size_t b)
 /* Every record comes once, and after every earlier one that it must follow. */
 static bool merges_in_order(struct file *file, bool relaxed)
 {
-    struct merge merge = merge_of((struct merge_callbacks){peek, pass, NULL}, file, 0);
+    struct merge merge = merge_of((struct merge_callbacks){peek, mark_read, NULL}, file, 0);
     bool right = true, *seen = allocate(RECORDS);
     for (size_t i = 0; i < RECORDS; i++)
         right &= file->changes[i]

@@ -1,21 +1,22 @@
-/* Stands in for base/unpack.c. It runs the host's zstd command, which works from under qemu-user
- * too, so that the records inside `perf record -z` are read as well. */
-#include "base/unpack.h"
+/* Stands in for base/decompress.c. It runs the host's zstd command, which works from under
+ * qemu-user too, so that the records inside `perf record -z` are read as well. */
+#include "base/decompress.h"
 
 #include <stdio.h>
 
 #include "base/error.h"
 #include "base/spool.h"
 
-bool is_packed(struct bytes bytes)
+bool is_compressed(struct bytes bytes)
 {
     return bytes_hold(bytes, 0, "\x28\xb5\x2f\xfd");
 }
 
-static enum profio_status run_zstd(FILE *packed, struct spool *spool, struct profio_error *error)
+static enum profio_status run_zstd(FILE *compressed, struct spool *spool,
+                                   struct profio_error *error)
 {
     char command[64];
-    snprintf(command, sizeof command, "zstd -dc </dev/fd/%d 2>/dev/null", fileno(packed));
+    snprintf(command, sizeof command, "zstd -dc </dev/fd/%d 2>/dev/null", fileno(compressed));
     FILE *stream = popen(command, "r"); /* NOLINT(cert-env33-c) */
     if (!stream)
         return fail_errno(error, spool->name, "cannot run zstd");
@@ -27,15 +28,15 @@ static enum profio_status run_zstd(FILE *packed, struct spool *spool, struct pro
     return status;
 }
 
-enum profio_status unpack_input(struct input *packed, const char *name,
-                                const struct progress *progress, struct input *input,
-                                struct profio_error *error)
+enum profio_status decompress_input(struct input *compressed, const char *name,
+                                    const struct progress *progress, struct input *input,
+                                    struct profio_error *error)
 {
     (void)progress;
     FILE *copy = tmpfile();
     if (!copy)
         return fail_errno(error, name, "cannot copy");
-    fwrite(packed->bytes.data, 1, packed->bytes.size, copy);
+    fwrite(compressed->bytes.data, 1, compressed->bytes.size, copy);
     rewind(copy);
     struct spool spool = spool_start(name, 0);
     enum profio_status status = run_zstd(copy, &spool, error);

@@ -1,4 +1,4 @@
-#include "support/ending.h"
+#include "support/cleanup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 static char temporary_path[PATH_MAX];
 static atomic_bool has_temporary;
 
-void ending_remove_temporary(void)
+void cleanup_remove_temporary(void)
 {
     if (has_temporary)
         unlink(temporary_path);
@@ -30,13 +30,14 @@ static void write_error(const char *text)
             return;
 }
 
-/* Several threads may come here at once. `path` is NULL if it is not known. */
-static void end_for_input(const char *path, bool has_shrunk)
+/* Exits because an input changed while it was read. Several threads may call it at once. `path` is
+ * NULL if it is not known. */
+static void exit_for_changed_input(const char *path, bool has_shrunk)
 {
     static atomic_flag is_ending = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_ending))
         pause();
-    ending_remove_temporary();
+    cleanup_remove_temporary();
     write_error("profio: ");
     write_error(path ? path : "an input file shrank or failed");
     write_error(!path ? "" : has_shrunk ? ": the file shrank" : ": the file was overwritten");
@@ -47,22 +48,23 @@ static void end_for_input(const char *path, bool has_shrunk)
 /* Inputs are mapped. Reading one past its new end raises SIGBUS, and new bytes where others had
  * been checked can cause any crash. libdw and Capstone also crash or abort after some failed
  * allocations. */
-static void end_on_signal(int number)
+static void exit_on_signal(int number)
 {
     if ((number == SIGSEGV || number == SIGABRT) && errno == ENOMEM)
-        ending_out_of_memory();
+        exit_out_of_memory();
     bool has_shrunk = false,
          is_crash = number == SIGSEGV || number == SIGABRT || number == SIGFPE || number == SIGBUS;
     const char *path = is_crash ? inputs_find_changed(&has_shrunk) : NULL;
     if (path || number == SIGBUS)
-        end_for_input(path, has_shrunk);
-    ending_remove_temporary();
+        exit_for_changed_input(path, has_shrunk);
+    cleanup_remove_temporary();
     signal(number, SIG_DFL);
     raise(number);
 }
 
-/* A file that got the number of a closed stream would get its messages too. Each stand-in is open
- * the wrong way round, so that using it still fails. */
+/* If a standard stream is closed, the next file to be opened would get its descriptor and so its
+ * messages. /dev/null takes the descriptor instead, opened in the wrong direction so that using the
+ * stream still fails. */
 static void fill_standard_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -71,7 +73,7 @@ static void fill_standard_streams(void)
             _exit(EXIT_FAILED);
 }
 
-void ending_prepare(void)
+void cleanup_prepare(void)
 {
     static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,   SIGXCPU, SIGALRM,
                                   SIGSEGV, SIGABRT, SIGUSR1, SIGUSR2, SIGVTALRM, SIGPROF, SIGFPE};
@@ -79,14 +81,14 @@ void ending_prepare(void)
     for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
         struct sigaction old;
         if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaction(numbers[i], &(struct sigaction){.sa_handler = end_on_signal}, NULL);
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = exit_on_signal}, NULL);
     }
-    sigaction(SIGBUS, &(struct sigaction){.sa_handler = end_on_signal}, NULL);
-    signal(SIGXFSZ, SIG_IGN);        /* the write then fails, and is reported */
-    atexit(ending_remove_temporary); /* libdw exits when memory runs out */
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = exit_on_signal}, NULL);
+    signal(SIGXFSZ, SIG_IGN);         /* the write then fails, and is reported */
+    atexit(cleanup_remove_temporary); /* libdw exits when memory runs out */
 }
 
-int ending_make_temporary(const char *target)
+int cleanup_make_temporary(const char *target)
 {
     const char *slash = strrchr(target, '/');
     snprintf(temporary_path, sizeof temporary_path, "%.*s.profio-XXXXXX",
@@ -97,7 +99,7 @@ int ending_make_temporary(const char *target)
     return fd;
 }
 
-bool ending_rename_temporary(const char *target)
+bool cleanup_rename_temporary(const char *target)
 {
     if (rename(temporary_path, target) != 0)
         return false;
@@ -105,9 +107,9 @@ bool ending_rename_temporary(const char *target)
     return true;
 }
 
-void ending_out_of_memory(void)
+void exit_out_of_memory(void)
 {
-    ending_remove_temporary();
+    cleanup_remove_temporary();
     write_error("profio: out of memory\n");
     _exit(EXIT_FAILED);
 }

@@ -1,4 +1,4 @@
-/* Joining must lose no sample, and never move one across a change to its process. */
+/* Grouping must lose no sample, and never move one across a change to its process. */
 #include "formats/order/merge.h"
 #include "tests/support/log_builder.h"
 #include "tests/support/perf_builder.h"
@@ -22,17 +22,17 @@ static size_t peek(void *context, size_t offset, uint64_t *time)
     return RECORD_SIZE;
 }
 
-static void pass(void *context, size_t offset, size_t size)
+static void mark_read(void *context, size_t offset, size_t size)
 {
     (void)context, (void)offset, (void)size;
 }
 
-static bool outline_at(const void *context, size_t offset, struct outline *outline)
+static bool summarize(const void *context, size_t offset, struct sample_summary *summary)
 {
     const struct record *record = (const struct record *)context + offset / RECORD_SIZE;
-    *outline = (struct outline){RECORD_SIZE,        record->time,      record->process,
-                                record->weight,     {record->process}, 1,
-                                {&record->chain, 1}};
+    *summary = (struct sample_summary){RECORD_SIZE,        record->time,      record->process,
+                                       record->weight,     {record->process}, 1,
+                                       {&record->chain, 1}};
     return record->chain > 0;
 }
 
@@ -62,7 +62,8 @@ struct outcome {
 
 static struct outcome read_all(struct record *records, enum merge_order order, size_t jobs)
 {
-    struct merge merge = merge_of((struct merge_callbacks){peek, pass, outline_at}, records, jobs);
+    struct merge merge =
+        merge_of((struct merge_callbacks){peek, mark_read, summarize}, records, jobs);
     for (size_t i = 0; i < RECORDS; i++)
         cr_assert(
             records[i].is_change
@@ -92,17 +93,17 @@ static struct outcome read_all(struct record *records, enum merge_order order, s
     return outcome;
 }
 
-Test(join, samples_keep_their_meaning_for_any_number_of_threads)
+Test(grouping, samples_keep_their_meaning_for_any_number_of_threads)
 {
     for (uint32_t seed = 1; seed <= 8; seed++) {
         struct record *records = random_records(seed, 16u << seed);
         struct outcome exact = read_all(records, MERGE_EXACT, 1),
-                       alone = read_all(records, MERGE_JOINED, 1);
+                       alone = read_all(records, MERGE_GROUPED, 1);
         cr_expect(alone.meaning == exact.meaning && alone.samples == exact.samples, "seed %u",
                   seed);
         cr_expect(alone.records < exact.records * 3 / 4, "seed %u", seed);
         for (size_t jobs = 2; jobs <= 8; jobs *= 2)
-            cr_expect_eq(read_all(records, MERGE_JOINED, jobs).sequence, alone.sequence);
+            cr_expect_eq(read_all(records, MERGE_GROUPED, jobs).sequence, alone.sequence);
     }
 }
 
@@ -154,7 +155,7 @@ static void take_step(struct world *world, uint64_t *seed)
     }
 }
 
-Test(join, a_repeated_address_goes_to_the_image_of_its_moment)
+Test(grouping, a_repeated_address_goes_to_the_image_of_its_moment)
 {
     struct world world = {.log = clock_log(10), .recording = recording_new()};
     uint64_t seed = 5;
@@ -176,7 +177,7 @@ Test(join, a_repeated_address_goes_to_the_image_of_its_moment)
     }
 }
 
-Test(join, a_thread_keeps_its_name_when_another_process_takes_its_id)
+Test(grouping, a_thread_keeps_its_name_when_another_process_takes_its_id)
 {
     struct log log = clock_log(10);
     log.tid = 100;

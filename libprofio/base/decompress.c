@@ -1,4 +1,4 @@
-#include "base/unpack.h"
+#include "base/decompress.h"
 
 #include <string.h>
 
@@ -18,19 +18,19 @@
 enum {
     PIECE = 1 << 16,
     GZIP_WINDOW_BITS = 15 + 16,
-    MOST_WINDOW_BITS = 28
+    MAX_WINDOW_BITS = 28
 };
 
 enum ending {
     ENDED,
     CUT,
     DAMAGED,
-    FOLLOWED, /* by something else */
-    TOO_WIDE  /* its window is */
+    FOLLOWED,        /* other data follows the compressed data */
+    WINDOW_TOO_LARGE /* the data needs a larger window than the limit */
 };
 
-struct unpacking {
-    struct input *packed;
+struct decompression {
+    struct input *compressed;
     const struct progress *progress;
     struct bytes rest;
     struct spool spool;
@@ -38,20 +38,21 @@ struct unpacking {
     struct profio_error *error;
 };
 
-/* Takes `used` packed bytes for `size` unpacked ones. False on failure. */
-static bool advance(struct unpacking *job, size_t used, const uint8_t *piece, size_t size)
+/* Consumes `used` compressed bytes and stores the `size` bytes that they gave. Returns false on
+ * failure. */
+static bool advance(struct decompression *job, size_t used, const uint8_t *piece, size_t size)
 {
-    size_t total = job->packed->bytes.size;
-    input_pass(job->packed, total - job->rest.size, used);
+    size_t total = job->compressed->bytes.size;
+    input_mark_read(job->compressed, total - job->rest.size, used);
     job->rest = (struct bytes){job->rest.data + used, job->rest.size - used};
     progress_report(job->progress, "unpacking", total - job->rest.size, total);
     job->status = spool_write(&job->spool, piece, size, job->error);
     return job->status == PROFIO_OK;
 }
 
-/* Each of these unpacks one member from the front of what is left. */
+/* Each of these decompresses one member from the front of what is left. */
 
-static enum ending gzip_member(struct unpacking *job)
+static enum ending gzip_member(struct decompression *job)
 {
     z_stream stream = {.next_in = job->rest.data};
     int result = inflateInit2(&stream, GZIP_WINDOW_BITS);
@@ -74,10 +75,10 @@ static enum ending gzip_member(struct unpacking *job)
 #ifdef WITHOUT_liblzma
 #define xz_member NULL
 #else
-static enum ending xz_member(struct unpacking *job)
+static enum ending xz_member(struct decompression *job)
 {
     lzma_stream stream = {.next_in = job->rest.data, .avail_in = job->rest.size};
-    lzma_ret result = lzma_stream_decoder(&stream, (1 << MOST_WINDOW_BITS) + (1 << 20), 0);
+    lzma_ret result = lzma_stream_decoder(&stream, (1 << MAX_WINDOW_BITS) + (1 << 20), 0);
     while (result == LZMA_OK) {
         uint8_t piece[PIECE];
         stream.next_out = piece;
@@ -90,7 +91,7 @@ static enum ending xz_member(struct unpacking *job)
     if (result == LZMA_MEM_ERROR)
         job->status = fail_memory(job->error);
     if (result == LZMA_MEMLIMIT_ERROR)
-        return TOO_WIDE;
+        return WINDOW_TOO_LARGE;
     return result == LZMA_STREAM_END ? ENDED : result == LZMA_BUF_ERROR ? CUT : DAMAGED;
 }
 #endif
@@ -98,13 +99,13 @@ static enum ending xz_member(struct unpacking *job)
 #ifdef WITHOUT_zstd
 #define zstd_member NULL
 #else
-static enum ending zstd_member(struct unpacking *job)
+static enum ending zstd_member(struct decompression *job)
 {
     ZSTD_DStream *stream = ZSTD_createDStream();
     if (!stream)
         job->status = fail_memory(job->error);
     else
-        ZSTD_DCtx_setParameter(stream, ZSTD_d_windowLogMax, MOST_WINDOW_BITS);
+        ZSTD_DCtx_setParameter(stream, ZSTD_d_windowLogMax, MAX_WINDOW_BITS);
     size_t wanted = 1;
     for (bool moves = stream != NULL; moves && wanted != 0 && !ZSTD_isError(wanted);) {
         uint8_t piece[PIECE];
@@ -117,7 +118,7 @@ static enum ending zstd_member(struct unpacking *job)
     if (ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation)
         job->status = fail_memory(job->error);
     if (ZSTD_getErrorCode(wanted) == ZSTD_error_frameParameter_windowTooLarge)
-        return TOO_WIDE;
+        return WINDOW_TOO_LARGE;
     return wanted == 0 ? ENDED : ZSTD_isError(wanted) ? DAMAGED : CUT;
 }
 #endif
@@ -129,67 +130,67 @@ static enum ending zstd_member(struct unpacking *job)
             "something other than " name " follows the " name " data"                              \
     }
 
-static const struct packing {
+static const struct codec {
     const char *name, *library, *magic;
-    enum ending (*member)(struct unpacking *job); /* NULL in a build without the library */
-    const char *faults[4];                        /* by ending */
-} packings[] = {
+    enum ending (*member)(struct decompression *job); /* NULL in a build without the library */
+    const char *faults[4];                            /* by ending */
+} codecs[] = {
     {"gzip", "zlib", "\x1f\x8b\x08", gzip_member, FAULTS("gzip")},
     {"xz", "liblzma", "\xfd\x37zXZ", xz_member, FAULTS("xz")},
     {"zstd", "zstd", "\x28\xb5\x2f\xfd", zstd_member, FAULTS("zstd")},
 };
 
-static const struct packing *packing_of(struct bytes bytes)
+static const struct codec *codec_of(struct bytes bytes)
 {
-    for (size_t i = 0; i < COUNT_OF(packings); i++)
-        if (bytes_hold(bytes, 0, packings[i].magic))
-            return &packings[i];
+    for (size_t i = 0; i < COUNT_OF(codecs); i++)
+        if (bytes_hold(bytes, 0, codecs[i].magic))
+            return &codecs[i];
     return NULL;
 }
 
-bool is_packed(struct bytes bytes)
+bool is_compressed(struct bytes bytes)
 {
-    return packing_of(bytes) != NULL;
+    return codec_of(bytes) != NULL;
 }
 
-enum profio_status unpack(struct bytes packed, const char *name, struct input *input,
-                          struct profio_error *error)
+enum profio_status decompress(struct bytes compressed, const char *name, struct input *input,
+                              struct profio_error *error)
 {
-    return unpack_input(&(struct input){.bytes = packed}, name, NULL, input, error);
+    return decompress_input(&(struct input){.bytes = compressed}, name, NULL, input, error);
 }
 
-enum profio_status unpack_input(struct input *packed, const char *name,
-                                const struct progress *progress, struct input *input,
-                                struct profio_error *error)
+enum profio_status decompress_input(struct input *compressed, const char *name,
+                                    const struct progress *progress, struct input *input,
+                                    struct profio_error *error)
 {
-    const struct packing *packing = packing_of(packed->bytes);
-    if (!packing)
+    const struct codec *codec = codec_of(compressed->bytes);
+    if (!codec)
         return fail(error, PROFIO_ERROR_FORMAT, name, "expected gzip, xz or zstd data");
-    if (!packing->member)
+    if (!codec->member)
         return fail(error, PROFIO_ERROR_UNSUPPORTED, name,
-                    "it is packed with %s, and this profio was built without %s", packing->name,
-                    packing->library);
-    struct unpacking job = {.packed = packed,
-                            .progress = progress,
-                            .rest = packed->bytes,
-                            .spool = spool_start(name, packed->bytes.size),
-                            .error = error};
+                    "it is packed with %s, and this profio was built without %s", codec->name,
+                    codec->library);
+    struct decompression job = {.compressed = compressed,
+                                .progress = progress,
+                                .rest = compressed->bytes,
+                                .spool = spool_start(name, compressed->bytes.size),
+                                .error = error};
     enum ending ending = ENDED;
-    while (job.status == PROFIO_OK && ending == ENDED && packing_of(job.rest) == packing)
-        ending = packing->member(&job);
-    if (ending == TOO_WIDE)
+    while (job.status == PROFIO_OK && ending == ENDED && codec_of(job.rest) == codec)
+        ending = codec->member(&job);
+    if (ending == WINDOW_TOO_LARGE)
         job.status = fail(error, PROFIO_ERROR_LIMIT, name,
                           "its %s window is past the limit of %d MiB; give it unpacked",
-                          packing->name, 1 << (MOST_WINDOW_BITS - 20));
+                          codec->name, 1 << (MAX_WINDOW_BITS - 20));
     /* Tapes and some copy tools pad with zeros, which gzip and xz accept. */
     for (size_t i = 0; ending == ENDED && i < job.rest.size; i++)
         if (job.rest.data[i] != 0)
             ending = FOLLOWED;
     enum profio_status status = spool_finish(&job.spool, job.status, input, error);
     if (status == PROFIO_OK) {
-        input->packing_fault = packing->faults[ending];
-        input->packed_left = job.rest.size;
-        input->is_only_cut = ending == CUT;
+        input->decompression_error = codec->faults[ending];
+        input->compressed_left = job.rest.size;
+        input->is_only_truncated = ending == CUT;
     }
     return status;
 }

@@ -1,0 +1,24 @@
+/* Ensures that the process gives the right exit status and leaves no half-written file, however it
+ * ends. */
+#ifndef CMD_SUPPORT_CLEANUP_H
+#define CMD_SUPPORT_CLEANUP_H
+
+#include <stdbool.h>
+
+/* Installs the signal handlers. Call it before anything else. */
+void cleanup_prepare(void);
+
+/* Creates a temporary file beside `target`, which is removed when the process ends. Only one may
+ * exist at a time. Returns its descriptor, or -1 with errno set. */
+int cleanup_make_temporary(const char *target);
+
+/* Renames the temporary file to `target`. Returns false, with errno set, on failure. */
+bool cleanup_rename_temporary(const char *target);
+
+/* Removes the temporary file, if there is one. */
+void cleanup_remove_temporary(void);
+
+/* Prints "out of memory" and exits. A signal handler may call it. */
+_Noreturn void exit_out_of_memory(void);
+
+#endif
