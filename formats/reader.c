@@ -161,6 +161,21 @@ static enum profio_status enter_container(struct profio_reader *reader, size_t o
 
 static enum profio_status open_format(struct profio_reader *reader, struct profio_error *error)
 {
+    const struct format *format = reader->source.format;
+    reader->state = calloc(1, format->state_size);
+    return reader->state ? format->open(&reader->source, reader->state, error) : fail_memory(error);
+}
+
+static void close_format(struct profio_reader *reader)
+{
+    if (reader->state && reader->source.format->close)
+        reader->source.format->close(reader->state);
+    free(reader->state);
+    reader->state = NULL;
+}
+
+static enum profio_status open_input(struct profio_reader *reader, struct profio_error *error)
+{
     struct source *source = &reader->source;
     const struct input *input = &source->input;
     source->bytes = input->bytes;
@@ -180,7 +195,7 @@ static enum profio_status open_format(struct profio_reader *reader, struct profi
         return status;
     source->bytes_to_read =
         (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
-    status = source->format->open(source, &reader->state, error);
+    status = open_format(reader, error);
     return status == PROFIO_OK ? fail_memory_unless(source_warn_of_remaining_damage(source), error)
                                : status;
 }
@@ -211,13 +226,6 @@ static enum profio_status check_for_changes(struct profio_reader *reader,
     return ok ? PROFIO_END : fail_memory(error);
 }
 
-static void close_format(struct profio_reader *reader)
-{
-    if (reader->state)
-        reader->source.format->close(reader->state);
-    reader->state = NULL;
-}
-
 /* A file may hold several containers end to end. One that is too damaged to say what it holds is
  * skipped, and the others are still read. */
 static enum profio_status open_next_container(struct profio_reader *reader,
@@ -230,7 +238,7 @@ static enum profio_status open_next_container(struct profio_reader *reader,
         enum profio_status status = enter_container(reader, offset, error);
         if (status == PROFIO_OK) {
             reader->has_ended = false;
-            return source->format->open(source, &reader->state, error);
+            return open_format(reader, error);
         }
         if (status != PROFIO_ERROR_DAMAGED)
             return status;
@@ -248,7 +256,7 @@ static enum profio_status finish_opening(struct profio_reader **reader, enum pro
                                          struct profio_error *error)
 {
     if (status == PROFIO_OK)
-        status = open_format(*reader, error);
+        status = open_input(*reader, error);
     if (status != PROFIO_OK) {
         profio_reader_close(*reader);
         *reader = NULL;

@@ -106,12 +106,10 @@ static enum profio_status step_snapshots(struct bperf_reader *reader, struct pro
     return PROFIO_OK;
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct bperf_reader *reader = *state = calloc(1, sizeof *reader);
-    if (!reader)
-        return fail_memory(error);
+    struct bperf_reader *reader = state;
     reader->source = source;
     const struct bperf_counter *mode;
     enum profio_status status =
@@ -137,7 +135,6 @@ static void close_reader(void *state)
 {
     struct bperf_reader *reader = state;
     bperf_table_free(&reader->table);
-    free(reader);
 }
 
 static const struct setting own_settings[] = {
@@ -150,12 +147,13 @@ static const struct setting own_settings[] = {
     [BPERF_SET_VARIANT] = {{"variant", "single|threaded"},
                            "single or threaded",
                            .kind = SETTING_CHOICE},
-    [BPERF_SET_COUNTERS] = {{"counters", "0..4"}, "from 0 to 4", SETTING_NUMBER, 0, .max = 4},
+    [BPERF_SET_COUNTERS] =
+        {{"counters", "0..4"}, "from 0 to 4", .kind = SETTING_NUMBER, .min = 0, .max = 4},
     [BPERF_SET_STACK_GAP] = {{"stack_gap", "BYTES"},
                              "a number of bytes",
-                             SETTING_NUMBER,
-                             1,
-                             UINT64_MAX,
+                             .kind = SETTING_NUMBER,
+                             .min = 1,
+                             .max = UINT64_MAX,
                              .applies_to_containers = true},
     {.about.key = NULL}};
 
@@ -164,6 +162,7 @@ const struct format bperf_format = {
     .settings = own_settings,
     .chunk_types = "BTAB BCAL BREG PROC IMAG THRD",
     .probe = bperf_probe,
+    .state_size = sizeof(struct bperf_reader),
     .open = open_reader,
     .step = step,
     .close = close_reader,

@@ -162,12 +162,10 @@ static enum profio_status step(void *state, struct profio_error *error)
     return fail_memory_unless(adds_nothing || emit_report(reader, report, earlier), error);
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct btrc_reader *reader = *state = calloc(1, sizeof *reader);
-    if (!reader)
-        return fail_memory(error);
+    struct btrc_reader *reader = state;
     reader->source = source;
     reader->timed = true;
     enum profio_status status = btrc_read_console(&reader->console, source, error);
@@ -181,7 +179,6 @@ static void close_reader(void *state)
     struct btrc_reader *reader = state;
     btrc_free_console(&reader->console);
     table_free(&reader->latest);
-    free(reader);
 }
 
 static const struct setting own_settings[] = {
@@ -193,6 +190,7 @@ const struct format btrc_format = {
     .about = {"btrc", "Broadcom's btrc reports in a console log"},
     .settings = own_settings,
     .probe = btrc_probe,
+    .state_size = sizeof(struct btrc_reader),
     .open = open_reader,
     .step = step,
     .close = close_reader,

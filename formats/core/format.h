@@ -24,11 +24,15 @@ struct format {
     /* Says how sure it is that a bare file is of this format. The most confident format reads the
      * file. It has no side effects. */
     enum confidence (*probe)(struct bytes bytes, const struct settings *settings);
-    /* May emit records. `close` is called on whatever is left in `state`, even after a failure. */
-    enum profio_status (*open)(struct source *source, void **state, struct profio_error *error);
+    /* The reader allocates this many zeroed bytes as the `state` for each container or bare file.
+     */
+    size_t state_size;
+    /* May emit records. */
+    enum profio_status (*open)(struct source *source, void *state, struct profio_error *error);
     /* Emits any number of records, which may point into `state` until the next step. The last step
      * returns PROFIO_END. */
     enum profio_status (*step)(void *state, struct profio_error *error);
+    /* Frees what the state points to, even if `open` has failed. It may be NULL. */
     void (*close)(void *state);
     unsigned passes; /* how often it reads the bytes, for the progress report */
     /* For a format whose captures can be folders; otherwise both are NULL. `main_file` is the name

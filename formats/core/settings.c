@@ -12,9 +12,9 @@ const struct setting common_settings[] = {
     [SET_BYTE_ORDER] = {{"byte_order", "big|little"}, "big or little", .kind = SETTING_CHOICE},
     [SET_CLOCK_HZ] = {{"clock_hz", "N"},
                       "a whole number of ticks a second, up to 18000000000",
-                      SETTING_NUMBER,
-                      1,
-                      MAX_CLOCK_HZ,
+                      .kind = SETTING_NUMBER,
+                      .min = 1,
+                      .max = MAX_CLOCK_HZ,
                       .applies_to_containers = true},
     [SET_ADDRESS_BYTES] = {{"address_bytes", "4|8"}, "4 or 8", .kind = SETTING_CHOICE},
     {.about.key = NULL}};

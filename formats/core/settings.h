@@ -23,8 +23,8 @@ enum setting_kind {
 struct setting {
     struct profio_setting about;
     const char *expected; /* completes the message "the value must be ..." */
-    enum setting_kind kind;
     uint64_t min, max;
+    enum setting_kind kind;
     bool applies_to_containers; /* the user may give it for a container too */
 };
 

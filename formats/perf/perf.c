@@ -23,12 +23,10 @@ static void mark_read(void *context, size_t offset, size_t size)
     perf_mark_read(context, offset, size);
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct perf *perf = *state = calloc(1, sizeof *perf);
-    if (!perf)
-        return fail_memory(error);
+    struct perf *perf = state;
     perf->source = source;
     perf->merge = merge_of((struct merge_callbacks){peek, mark_read, perf_summarize_sample}, perf,
                            source->jobs);
@@ -68,12 +66,12 @@ static void close_reader(void *state)
     table_free(&perf->processes);
     table_free(&perf->deferred);
     table_free(&perf->values);
-    free(perf);
 }
 
 const struct format perf_format = {
     .about = {"perf", "Linux's perf.data, as a file, a pipe or a folder"},
     .probe = probe,
+    .state_size = sizeof(struct perf),
     .open = open_reader,
     .step = step,
     .close = close_reader,

@@ -37,13 +37,6 @@ bool pmclog_exec_is_early(struct bytes record)
            !memchr(record.data + 16, 0xff, strlen((const char *)record.data + 16));
 }
 
-static const char *read_path(struct cursor *cursor)
-{
-    const uint8_t *start = cursor->data + cursor->position;
-    const uint8_t *end = memchr(start, 0, cursor_left(cursor));
-    return (const char *)cursor_take(cursor, end ? (uint64_t)(end - start) + 1 : UINT64_MAX);
-}
-
 static int32_t read_id(struct cursor *cursor)
 {
     return (int32_t)cursor_u32(cursor);
@@ -162,7 +155,7 @@ static void decode_exec(const struct pmclog_layout *layout, struct cursor *curso
         entry->start = pmclog_read_address(layout, cursor);
         entry->pmcid = cursor_u32(cursor);
     }
-    entry->path = read_path(cursor);
+    entry->path = cursor_string(cursor);
 }
 
 static void decode_count(const struct pmclog_layout *layout, struct cursor *cursor,
@@ -195,7 +188,7 @@ static void decode_mapping(const struct pmclog_layout *layout, struct cursor *cu
     }
     entry->start = pmclog_read_address(layout, cursor);
     if (entry->header.type == PMCLOG_MAP_IN)
-        entry->path = read_path(cursor);
+        entry->path = cursor_string(cursor);
     else
         entry->end = pmclog_read_address(layout, cursor);
 }
@@ -208,7 +201,7 @@ static void decode_mapping_change(const struct pmclog_layout *layout, struct cur
     entry->end = pmclog_read_address(layout, cursor);
     entry->pid = read_id(cursor);
     entry->page_shift = 0;
-    entry->path = read_path(cursor);
+    entry->path = cursor_string(cursor);
 }
 
 static void decode_drop(const struct pmclog_layout *layout, struct cursor *cursor,
@@ -255,7 +248,7 @@ static void decode_payload(const struct pmclog_layout *layout, struct cursor *cu
     case PMCLOG_PMCDETACH:
         entry->pmcid = cursor_u32(cursor);
         entry->pid = read_id(cursor);
-        entry->path = entry->header.type == PMCLOG_PMCATTACH ? read_path(cursor) : NULL;
+        entry->path = entry->header.type == PMCLOG_PMCATTACH ? cursor_string(cursor) : NULL;
         break;
     case PMCLOG_PROCCSW:
     case PMCLOG_PROCEXIT:

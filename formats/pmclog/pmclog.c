@@ -156,23 +156,21 @@ static enum profio_status step(void *state, struct profio_error *error)
                                               : PROFIO_END;
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct pmclog_reader *reader = *state = calloc(1, sizeof *reader);
-    return reader ? start_log(reader, source, 0, error) : fail_memory(error);
+    return start_log(state, source, 0, error);
 }
 
 static void close_reader(void *state)
 {
-    struct pmclog_reader *reader = state;
-    free_log(&reader->log);
-    free(reader);
+    free_log(&((struct pmclog_reader *)state)->log);
 }
 
 const struct format pmclog_format = {
     .about = {"pmclog", "logs of the hwpmc driver, as pmcstat writes them"},
     .probe = pmclog_probe,
+    .state_size = sizeof(struct pmclog_reader),
     .open = open_reader,
     .step = step,
     .close = close_reader,

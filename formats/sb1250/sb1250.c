@@ -102,12 +102,10 @@ static bool take_images(struct sb1250_reader *reader)
     return true;
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct sb1250_reader *reader = *state = calloc(1, sizeof *reader);
-    if (!reader)
-        return fail_memory(error);
+    struct sb1250_reader *reader = state;
     struct sb1250_run *run = &reader->run;
     run->source = source;
     enum profio_status status =
@@ -239,7 +237,6 @@ static void close_reader(void *state)
     free(reader->run.stretches.items);
     free(reader->run.listed_images.items);
     table_free(&reader->images);
-    free(reader);
 }
 
 static const struct setting own_settings[] = {
@@ -255,6 +252,7 @@ const struct format sb1250_format = {
     .settings = own_settings,
     .chunk_types = "SGRT SREQ SHDR SMSG IMAG",
     .probe = probe,
+    .state_size = sizeof(struct sb1250_reader),
     .open = open_reader,
     .step = step,
     .close = close_reader,

@@ -188,12 +188,10 @@ static enum profio_status step(void *state, struct profio_error *error)
     return emit_overflows(reader) ? PROFIO_END : fail_memory(error);
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct xlr_reader *reader = *state = calloc(1, sizeof *reader);
-    if (!reader)
-        return fail_memory(error);
+    struct xlr_reader *reader = state;
     struct xlr_rings *rings = &reader->rings;
     reader->source = source;
 
@@ -224,12 +222,12 @@ static void close_reader(void *state)
     xlr_free_rings(&reader->rings);
     table_free(&reader->timeline.series);
     table_free(&reader->events);
-    free(reader);
 }
 
 static const struct setting own_settings[] = {
     [XLR_SET_FORM] = {{"form", "block|area|drain"}, "block, area or drain", .kind = SETTING_CHOICE},
-    [XLR_SET_CPU] = {{"cpu", "N"}, "a core's number", SETTING_NUMBER, 0, .max = INT32_MAX},
+    [XLR_SET_CPU] =
+        {{"cpu", "N"}, "a core's number", .kind = SETTING_NUMBER, .min = 0, .max = INT32_MAX},
     {.about.key = NULL}};
 
 const struct format xlr_format = {
@@ -237,6 +235,7 @@ const struct format xlr_format = {
     .settings = own_settings,
     .chunk_types = "RING",
     .probe = xlr_probe,
+    .state_size = sizeof(struct xlr_reader),
     .open = open_reader,
     .step = step,
     .close = close_reader,
