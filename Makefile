@@ -46,6 +46,8 @@ COMMAND_SOURCES := $(call sources_in,cmd,c)
 EXAMPLE_SOURCES := $(sort $(wildcard examples/*.c))
 CONSUMER_SOURCES := $(sort $(wildcard tests/consumers/*.c))
 TEST_SOURCES := $(sort $(filter-out tests/testdata/% tests/consumers/% tests/install/%,$(wildcard tests/*/*.c)))
+# For the test programs that only run commands, and so are not linked with the library.
+TEST_SUPPORT_SOURCES := $(filter-out %/library.c,$(wildcard tests/support/*.c libprofio/base/*.c))
 SHIM_SOURCES := $(sort $(wildcard shims/*/*.c))
 SIM_SOURCES := $(sort $(wildcard tests/shims/sim/*.c))
 SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(EXAMPLE_SOURCES) $(TEST_SOURCES) $(SHIM_SOURCES) \
@@ -56,7 +58,7 @@ SCRIPTS := .ci/run $(wildcard scripts/*) shims/freebsd/pmcpack
 
 objects = $(1:%.c=$(BUILD)/%.o)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(BUILD)/%)
-TABLES := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard formats/*.tsv formats/*/*.tsv))
+TABLES := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard formats/*/*.tsv))
 PAGE := libprofio/writers/html/page
 PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
 WEB_SOURCES := $(PAGE_SCRIPTS) $(wildcard $(PAGE)/*.css tests/consumers/*.js bench/*.js share/*.json *.js)
@@ -154,7 +156,7 @@ test-consumers: all $(BUILD)/tests/consumers/run $(TOOLS)/.done node_modules/.do
 	PATH="$(abspath $(TOOLS))/bin:$$PATH" PROFIO_BUILD=$(BUILD) $(BUILD)/tests/consumers/run
 	PATH="$(abspath $(TOOLS))/bin:$(abspath $(BUILD)):$$PATH" node --test tests/consumers/*.test.js
 
-$(BUILD)/tests/consumers/run: $(call objects,$(CONSUMER_SOURCES) $(wildcard tests/support/*.c libprofio/base/*.c))
+$(BUILD)/tests/consumers/run: $(call objects,$(CONSUMER_SOURCES) $(TEST_SUPPORT_SOURCES))
 	$(link) -lcriterion
 
 $(TOOLS)/.done: scripts/fetch-tools | $(filter deps,$(MAKECMDGOALS))

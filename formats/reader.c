@@ -8,39 +8,19 @@
 #include "base/input.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "formats/format.h"
+#include "formats/container/container.h"
+#include "formats/format_table.h"
 
 struct profio_reader {
     struct source source;
     struct container container;
     const struct format *chosen; /* by the user, or NULL */
-    struct settings given;       /* by the user */
+    const char *const *pairs;    /* the user's settings */
     void *state;
     int fd;         /* the caller's, if the source has no path */
     size_t next;    /* in the source's queue */
     bool has_ended; /* the format has taken its last step */
 };
-
-static const struct format *find_format(const char *name)
-{
-    const struct format *const *format = format_table;
-    while (*format && strcmp((*format)->name, name) != 0)
-        format++;
-    return *format;
-}
-
-static enum profio_status choose_format(struct profio_reader *reader, const char *name,
-                                        struct profio_error *error)
-{
-    reader->chosen = find_format(name);
-    if (reader->chosen)
-        return PROFIO_OK;
-    char known[128] = "";
-    for (const struct format *const *format = format_table; *format; format++)
-        text_append(known, sizeof known, " ", "%s", (*format)->name);
-    return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown format '%s'; the formats are: %s",
-                name, known);
-}
 
 static bool is_elf(struct bytes bytes)
 {
@@ -49,7 +29,7 @@ static bool is_elf(struct bytes bytes)
 
 static void describe_unknown(const struct source *source, struct profio_error *error)
 {
-    const char *hint = input_packing_hint(source->bytes);
+    const char *hint = input_archive_hint(source->bytes);
     if (is_elf(source->bytes))
         hint = "it is an ELF file, which goes after -e or -k";
     if (bytes_hold(source->bytes, 0, "\x89PFC"))
@@ -62,17 +42,34 @@ static void describe_unknown(const struct source *source, struct profio_error *e
                    hint ? hint : "it starts with", hint ? "" : start);
 }
 
-static enum profio_status detect_format(struct source *source, struct profio_error *error)
+/* Fills in the source's settings for a format. Returns a pair that the format does not accept, or
+ * NULL. */
+static const char *take_user_settings(struct profio_reader *reader, const struct format *format,
+                                      enum setting_origin origin)
 {
+    reader->source.settings = (struct settings){0};
+    const char *const *pair = reader->pairs;
+    while (*pair && settings_store(&reader->source.settings, format->settings, *pair, origin))
+        pair++;
+    return *pair;
+}
+
+/* A setting that a format does not accept rules that format out. */
+static enum profio_status detect_format(struct profio_reader *reader, struct profio_error *error)
+{
+    struct source *source = &reader->source;
     const struct format *rival = NULL;
-    enum bid best = is_elf(source->bytes) ? BID_MAGIC : BID_NONE;
-    for (const struct format *const *format = format_table; *format && best < BID_MAGIC; format++) {
-        enum bid bid = (*format)->bid(source->bytes, &source->settings);
-        if (bid > best) {
-            best = bid;
+    enum confidence best = is_elf(source->bytes) ? CONFIDENCE_MAGIC : CONFIDENCE_NONE;
+    for (const struct format *const *format = format_table; *format && best < CONFIDENCE_MAGIC;
+         format++) {
+        enum confidence confidence = take_user_settings(reader, *format, FROM_USER)
+                                         ? CONFIDENCE_NONE
+                                         : (*format)->probe(source->bytes, &source->settings);
+        if (confidence > best) {
+            best = confidence;
             source->format = *format;
             rival = NULL;
-        } else if (bid == best) {
+        } else if (confidence == best) {
             rival = *format;
         }
     }
@@ -82,11 +79,28 @@ static enum profio_status detect_format(struct source *source, struct profio_err
     }
     if (rival)
         return fail(error, PROFIO_ERROR_FORMAT, source->name,
-                    "could be %s or %s; choose with --from", source->format->name, rival->name);
+                    "could be %s or %s; choose with --from", source->format->about.name,
+                    rival->about.name);
     return PROFIO_OK;
 }
 
-/* Takes in the options, so that a mistake in them shows before any input is read. */
+static enum profio_status enter_bare_file(struct profio_reader *reader, struct profio_error *error)
+{
+    struct source *source = &reader->source;
+    source->format = reader->chosen;
+    enum profio_status status = source->format ? PROFIO_OK : detect_format(reader, error);
+    const char *rejected =
+        status == PROFIO_OK ? take_user_settings(reader, source->format, FROM_USER) : NULL;
+    if (!rejected)
+        return status;
+    return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
+                "setting '%s': the value must be %s for %s", rejected,
+                setting_find(source->format->settings, rejected)->expected,
+                source->format->about.name);
+}
+
+/* Creates the reader and checks the options, so that a mistake in them shows before any input is
+ * read. */
 static enum profio_status prepare(const char *name, const struct profio_reader_options *given,
                                   struct profio_reader **result, struct profio_error *error)
 {
@@ -102,42 +116,18 @@ static enum profio_status prepare(const char *name, const struct profio_reader_o
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown reader flags");
 
     struct source *source = &reader->source;
-    source->is_verbatim = options.flags & PROFIO_VERBATIM;
-    source->jobs = options.jobs;
-    source->progress = (struct progress){options.progress, options.progress_data};
-    source->repeats.count = 1;
-    source->name = arena_copy_text(&source->arena, name, strlen(name));
-    source->event_names = arena_copy_list(&source->arena, options.event_names);
-    const char **settings = arena_copy_list(&source->arena, options.settings);
-    if (!source->name || !source->event_names || !settings)
+    if (!source_init(source, name, &options) ||
+        !(reader->pairs = arena_copy_list(&source->arena, options.settings)))
         return fail_memory(error);
-    status = settings_read(&reader->given, settings, error);
+    status = format_check_settings(reader->pairs, error);
     if (status == PROFIO_OK)
         status = options_check_pairs(options.event_names, "event name", "OLD=NEW", error);
-    return status == PROFIO_OK && options.format ? choose_format(reader, options.format, error)
-                                                 : status;
+    return status == PROFIO_OK && options.format
+               ? format_choose(options.format, &reader->chosen, error)
+               : status;
 }
 
-static void warn_of_unknown_chunks(struct source *source)
-{
-    size_t count = 0;
-    const struct chunk *first = NULL;
-    for (size_t i = source->container->chunks.count; i-- > 0;) {
-        const struct chunk *chunk = &source->container->chunks.items[i];
-        bool may_be_known = strcspn(chunk->type, " ") == 4;
-        if (may_be_known &&
-            (strstr("INFO DONE", chunk->type) || strstr(source->format->chunk_types, chunk->type)))
-            continue;
-        first = chunk;
-        count++;
-    }
-    if (first)
-        warnings_add(&source->warnings, "unknown-records", NOTICE, NULL,
-                     "%s: offset %zu: skipped %zu chunk%s of unknown type, such as '%s'",
-                     source->name, first->offset, count, plural(count), first->type);
-}
-
-/* A container describes itself, so the user's settings only fill in the clock and the stack gap. */
+/* A container describes itself, so only a few of the user's settings apply to it. */
 static enum profio_status enter_container(struct profio_reader *reader, size_t offset,
                                           struct profio_error *error)
 {
@@ -147,56 +137,71 @@ static enum profio_status enter_container(struct profio_reader *reader, size_t o
         return status;
     const struct chunk *info = reader->container.chunks.items;
     const char *name = chunk_text(info, "format");
-    const struct format *format = find_format(name);
+    const struct format *format = format_find(name);
     if (!format || !format->chunk_types)
         return fail_at(error, PROFIO_ERROR_UNSUPPORTED, source->name, info->offset,
                        "the container holds the format '%s', which this profio cannot read", name);
     if (reader->chosen && reader->chosen != format)
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, info->offset,
-                       "the container holds %s, not %s", name, reader->chosen->name);
+                       "the container holds %s, not %s", name, reader->chosen->about.name);
     source->format = format;
     source->container = &reader->container;
     source->capture_start = offset;
     source->capture_end = reader->container.end;
-    source->settings =
-        (struct settings){.clock_hz = reader->given.clock_hz, .stack_gap = reader->given.stack_gap};
+    take_user_settings(reader, format, FROM_USER_FOR_CONTAINER);
     for (const char *fact = NULL; (fact = chunk_next_fact(info, fact)) != NULL;)
-        if (!settings_read_fact(&source->settings, fact))
+        if (!settings_store(&source->settings, format->settings, fact, FROM_CONTAINER))
             return fail_at(error, PROFIO_ERROR_UNSUPPORTED, source->name, info->offset,
                            "the container says '%s', which this profio does not understand", fact);
     if (source->settings.byte_order == ORDER_UNKNOWN)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, info->offset,
                        "the container does not give its byte_order");
-    warn_of_unknown_chunks(source);
-    return PROFIO_OK;
+    return fail_memory_unless(container_warn_of_unknown_chunks(source), error);
 }
 
 static enum profio_status open_format(struct profio_reader *reader, struct profio_error *error)
+{
+    const struct format *format = reader->source.format;
+    reader->state = calloc(1, format->state_size);
+    return reader->state ? format->open(&reader->source, reader->state, error) : fail_memory(error);
+}
+
+static void close_format(struct profio_reader *reader)
+{
+    if (reader->state && reader->source.format->close)
+        reader->source.format->close(reader->state);
+    free(reader->state);
+    reader->state = NULL;
+}
+
+static enum profio_status open_input(struct profio_reader *reader, struct profio_error *error)
 {
     struct source *source = &reader->source;
     const struct input *input = &source->input;
     source->bytes = input->bytes;
     source->capture_end = input->bytes.size;
-    source->to_pass = 4 * (uint64_t)input->bytes.size; /* a guess, until the format is known */
+    source->bytes_to_read =
+        4 * (uint64_t)input->bytes.size; /* a guess, until the format is known */
     source->written_ns = input->written_ns ? input->written_ns : PROFIO_UNKNOWN;
-    source->settings = reader->given;
-    source->format = reader->chosen;
-    if (input->packing_fault)
-        source_warn_of_damage(source, "damaged", input->bytes.size, input->packed_left, "%s",
-                              input->packing_fault);
+
+    if (input->decompression_error &&
+        !source_warn_of_damage(source, "damaged", input->bytes.size, input->compressed_left, "%s",
+                               input->decompression_error))
+        return fail_memory(error);
     enum profio_status status = container_starts_at(source->bytes, 0)
                                     ? enter_container(reader, 0, error)
-                                : source->format ? PROFIO_OK
-                                                 : detect_format(source, error);
+                                    : enter_bare_file(reader, error);
     if (status != PROFIO_OK)
         return status;
-    source->to_pass = (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
-    status = source->format->open(source, &reader->state, error);
-    source_sum_up_damage(source);
-    return status;
+    source->bytes_to_read =
+        (uint64_t)input->bytes.size * (source->format->passes + !!source->container);
+    status = open_format(reader, error);
+    return status == PROFIO_OK ? fail_memory_unless(source_warn_of_remaining_damage(source), error)
+                               : status;
 }
 
-/* A mapped file shows what is done to it. Returns PROFIO_END unless it has shrunk. */
+/* The bytes of a mapped file change when the file does, so this checks that it did not. Returns
+ * PROFIO_END on success. */
 static enum profio_status check_for_changes(struct profio_reader *reader,
                                             struct profio_error *error)
 {
@@ -210,25 +215,19 @@ static enum profio_status check_for_changes(struct profio_reader *reader,
     if (now.st_size < before.st_size)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, now.st_size,
                        "the file shrank while it was read");
+    bool ok = true;
     if (now.st_size > before.st_size)
-        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
-                     "%s: the file grew while it was read; only its first %zu bytes count",
-                     source->name, source->bytes.size);
+        ok = source_warn(source, "partial-capture",
+                         "the file grew while it was read; only its first %zu bytes count",
+                         source->bytes.size);
     else if (file_was_written(&before, &now))
-        warnings_add(&source->warnings, "damaged", SEVERE, NULL,
-                     "%s: the file was written to while it was read", source->name);
-    return PROFIO_END;
+        ok = warnings_add(&source->warnings, "damaged", SEVERE, NULL,
+                          "%s: the file was written to while it was read", source->name);
+    return ok ? PROFIO_END : fail_memory(error);
 }
 
-static void close_format(struct profio_reader *reader)
-{
-    if (reader->state)
-        reader->source.format->close(reader->state);
-    reader->state = NULL;
-}
-
-/* A file may hold several containers end to end. One that is cut or damaged too early to say what
- * it holds does not cost the others. */
+/* A file may hold several containers end to end. One that is too damaged to say what it holds is
+ * skipped, and the others are still read. */
 static enum profio_status open_next_container(struct profio_reader *reader,
                                               struct profio_error *error)
 {
@@ -239,23 +238,25 @@ static enum profio_status open_next_container(struct profio_reader *reader,
         enum profio_status status = enter_container(reader, offset, error);
         if (status == PROFIO_OK) {
             reader->has_ended = false;
-            return source->format->open(source, &reader->state, error);
+            return open_format(reader, error);
         }
         if (status != PROFIO_ERROR_DAMAGED)
             return status;
-        source_warn_of_damage(source, "damaged", offset, reader->container.end - offset,
-                              "a further container does not say what it holds");
+        if (!source_warn_of_damage(source, "damaged", offset, reader->container.end - offset,
+                                   "a further container does not say what it holds"))
+            return fail_memory(error);
     }
-    source_sum_up_damage(source);
-    return check_for_changes(reader, error);
+    return source_warn_of_remaining_damage(source) ? check_for_changes(reader, error)
+                                                   : fail_memory(error);
 }
 
-/* `status` is that of the steps so far. */
+/* Opens the format if `status`, the result of the earlier steps, is PROFIO_OK. Closes the reader on
+ * any failure. */
 static enum profio_status finish_opening(struct profio_reader **reader, enum profio_status status,
                                          struct profio_error *error)
 {
     if (status == PROFIO_OK)
-        status = open_format(*reader, error);
+        status = open_input(*reader, error);
     if (status != PROFIO_OK) {
         profio_reader_close(*reader);
         *reader = NULL;
@@ -263,27 +264,13 @@ static enum profio_status finish_opening(struct profio_reader **reader, enum pro
     return status;
 }
 
-/* For a folder, the main file of the format that has one there. NULL when memory runs out. */
-static const char *file_to_open(struct source *source)
-{
-    for (const struct format *const *format = format_table; *format; format++) {
-        if (!(*format)->main_file)
-            continue;
-        const char *path = arena_format(&source->arena, "%.*s/%s", folder_length(source->name),
-                                        source->name, (*format)->main_file);
-        struct stat file;
-        if (!path || (source->name[0] && stat(path, &file) == 0 && S_ISREG(file.st_mode)))
-            return path;
-    }
-    return source->name;
-}
-
 enum profio_status profio_reader_open(const char *path, const struct profio_reader_options *options,
                                       struct profio_reader **reader, struct profio_error *error)
 {
     enum profio_status status = prepare(path, options, reader, error);
     if (status == PROFIO_OK) {
-        path = (*reader)->source.path = file_to_open(&(*reader)->source);
+        path = (*reader)->source.path =
+            format_main_path((*reader)->source.name, &(*reader)->source.arena);
         status =
             path ? input_open(&(*reader)->source.input, path, &(*reader)->source.progress, error)
                  : fail_memory(error);
@@ -329,12 +316,11 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
 {
     struct source *source = &reader->source;
     enum profio_status status = PROFIO_OK;
-    while (status == PROFIO_OK && reader->next == source->queue.count && !source->failed) {
+    while (status == PROFIO_OK && reader->next == source->queue.count) {
         reader->next = source->queue.count = 0;
         status = reader->has_ended ? open_next_container(reader, error) : take_step(reader, error);
     }
-    if (source->failed || source->warnings.failed)
-        return fail_memory(error);
+
     if (status != PROFIO_OK)
         return status;
     *record = &source->queue.items[reader->next++];
@@ -347,9 +333,9 @@ void reader_relax_order(struct profio_reader *reader)
     reader->source.order = MAX_OF(reader->source.order, MERGE_RELAXED);
 }
 
-void reader_join_repeats(struct profio_reader *reader)
+void reader_group_samples(struct profio_reader *reader)
 {
-    reader->source.order = MERGE_JOINED;
+    reader->source.order = MERGE_GROUPED;
 }
 
 struct capture_origin reader_capture_origin(struct profio_reader *reader)
@@ -376,11 +362,6 @@ void profio_reader_close(struct profio_reader *reader)
         return;
     close_format(reader);
     free(reader->container.chunks.items);
-    free(reader->source.queue.items);
-    input_close(&reader->source.input);
-    warnings_free(&reader->source.warnings);
-    table_free(&reader->source.given_names);
-    table_free(&reader->source.final_names);
-    arena_free(&reader->source.arena);
+    source_free(&reader->source);
     free(reader);
 }

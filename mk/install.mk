@@ -126,7 +126,7 @@ SOURCES += $(INSTALL_TEST_SOURCES)
 SCRIPTS += share/completions/profio tests/install/describe
 
 $(call objects,$(INSTALL_TEST_SOURCES)): | check-test
-$(BUILD)/tests/install/run: $(call objects,$(INSTALL_TEST_SOURCES) $(wildcard tests/support/*.c libprofio/base/*.c))
+$(BUILD)/tests/install/run: $(call objects,$(INSTALL_TEST_SOURCES) $(TEST_SUPPORT_SOURCES))
 	$(link) -lcriterion
 
 # The tests run make themselves, where only what they ask for may count.

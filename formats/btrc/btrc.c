@@ -15,12 +15,12 @@ struct btrc_reader {
     bool timed, has_warned_of_repeats;
 
     /* Of the current capture. */
-    struct profio_event *events[BPERF_MOST_COUNTERS];
+    struct profio_event *events[BPERF_MAX_COUNTERS];
     struct table latest; /* a region, to its latest report */
     int64_t time_ms;
 };
 
-static bool have_one_mode(const struct btrc_report *a, const struct btrc_report *b)
+static bool have_same_mode(const struct btrc_report *a, const struct btrc_report *b)
 {
     return a->mode.counters == b->mode.counters &&
            memcmp(a->mode.names, b->mode.names, sizeof a->mode.names) == 0;
@@ -40,20 +40,20 @@ static enum profio_status start_capture(struct btrc_reader *reader,
                                      .architecture = "mips",
                                      .is_text = true,
                                      .timed = reader->timed};
-    source_start_capture(source, &capture, &details);
+    bool ok = source_start_capture(source, &capture, &details) != NULL;
     table_free(&reader->latest);
     reader->time_ms = 0;
     if (!mode->names[0])
-        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
-                     "%s: line %zu: the names of the counters are lost; give --set core=CORE "
-                     "--set mode=MODE",
-                     source->name, report->line);
+        ok &= source_warn(source, "unnamed-event",
+                          "line %zu: the names of the counters are lost; give --set core=CORE "
+                          "--set mode=MODE",
+                          report->line);
     if (known && !mode->is_certain && strcmp(known->core, "mips5k") == 0)
-        warnings_add(
-            &source->warnings, "assumed-setting", NOTICE, NULL,
-            "%s: line %zu: a 34K prints the same names for other events; assumed --set core=mips5k",
-            source->name, report->line);
-    enum profio_status status = PROFIO_OK;
+        ok &= source_warn(
+            source, "assumed-setting",
+            "line %zu: a 34K prints the same names for other events; assumed --set core=mips5k",
+            report->line);
+    enum profio_status status = fail_memory_unless(ok, error);
     for (unsigned i = 0; status == PROFIO_OK && i < mode->counters; i++)
         status =
             bperf_emit_counter(source, known, i, mode->names[i], false, &reader->events[i], error);
@@ -70,9 +70,10 @@ static int64_t figure_of(const struct btrc_report *report, enum btrc_row row, un
     return report->has_row[row] ? report->values[row][counter] : PROFIO_UNKNOWN;
 }
 
-/* Reporting does not reset a region. Unless the program did, the later report holds the earlier
- * one, and what it adds lies within its own extremes. */
-static bool continues(const struct btrc_report *earlier, const struct btrc_report *later)
+/* Whether the later report includes the earlier one. Printing a report does not reset a region, so
+ * it does unless the program reset the region itself. What it adds must then lie between its own
+ * minimum and maximum. */
+static bool includes_earlier(const struct btrc_report *earlier, const struct btrc_report *later)
 {
     if (later->passes < earlier->passes)
         return false;
@@ -96,8 +97,8 @@ static bool continues(const struct btrc_report *earlier, const struct btrc_repor
     return true;
 }
 
-/* `earlier` is the report that this one holds, or NULL. */
-static void emit_report(struct btrc_reader *reader, const struct btrc_report *report,
+/* `earlier` is the report that this one includes, or NULL. */
+static bool emit_report(struct btrc_reader *reader, const struct btrc_report *report,
                         const struct btrc_report *earlier)
 {
     struct source *source = reader->source;
@@ -112,16 +113,20 @@ static void emit_report(struct btrc_reader *reader, const struct btrc_report *re
         reading.max = figure_of(report, BTRC_MAX, i);
         reading.approximate = report->states[i] != BTRC_EXACT;
         if (report->states[i] == BTRC_OVERFLOWED &&
-            !(earlier && earlier->states[i] == BTRC_OVERFLOWED))
-            warnings_add(&source->warnings, "overflowed-total", NOTICE, NULL,
-                         "%s: line %zu: the total of %s in %s overflowed; it is taken from the "
+            !(earlier && earlier->states[i] == BTRC_OVERFLOWED) &&
+            !source_warn(source, "overflowed-total",
+                         "line %zu: the total of %s in %s overflowed; it is taken from the "
                          "average, and may be short by up to one for each pass",
-                         source->name, report->line, reader->events[i]->name, report->region);
-        struct profio_record *record = source_emit(source, PROFIO_RECORD_READING);
+                         report->line, reader->events[i]->name, report->region))
+            return false;
+        struct profio_record *record = source_draft(source, PROFIO_RECORD_READING);
         record->event = reader->events[i];
         record->time_ns = reader->timed ? reader->time_ms * NS_PER_MS : PROFIO_UNKNOWN;
         record->as.reading = reading;
+        if (!source_emit(source))
+            return false;
     }
+    return true;
 }
 
 static enum profio_status step(void *state, struct profio_error *error)
@@ -130,7 +135,7 @@ static enum profio_status step(void *state, struct profio_error *error)
     if (reader->next == reader->console.reports.count)
         return PROFIO_END;
     const struct btrc_report *report = &reader->console.reports.items[reader->next++];
-    if (reader->next == 1 || !have_one_mode(report - 1, report)) {
+    if (reader->next == 1 || !have_same_mode(report - 1, report)) {
         enum profio_status status = start_capture(reader, report, error);
         if (status != PROFIO_OK)
             return status;
@@ -143,26 +148,24 @@ static enum profio_status step(void *state, struct profio_error *error)
         table_get(&reader->latest, &report->region, sizeof report->region, sizeof *latest, NULL);
     if (!latest)
         return fail_memory(error);
-    const struct btrc_report *earlier = *latest && continues(*latest, report) ? *latest : NULL;
-    if (earlier && !reader->has_warned_of_repeats)
-        warnings_add(
-            &reader->source->warnings, "repeated-report", NOTICE, NULL,
-            "%s: line %zu: this report on %s seems to include the one on line %zu, so only "
-            "what it adds is counted; likewise for any others",
-            reader->source->name, report->line, report->region, earlier->line);
+    const struct btrc_report *earlier =
+        *latest && includes_earlier(*latest, report) ? *latest : NULL;
+    if (earlier && !reader->has_warned_of_repeats &&
+        !source_warn(reader->source, "repeated-report",
+                     "line %zu: this report on %s seems to include the one on line %zu, so only "
+                     "what it adds is counted; likewise for any others",
+                     report->line, report->region, earlier->line))
+        return fail_memory(error);
     reader->has_warned_of_repeats |= earlier != NULL;
     *latest = report;
-    if (!earlier || earlier->passes < report->passes)
-        emit_report(reader, report, earlier);
-    return PROFIO_OK;
+    bool adds_nothing = earlier && earlier->passes >= report->passes;
+    return fail_memory_unless(adds_nothing || emit_report(reader, report, earlier), error);
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct btrc_reader *reader = *state = calloc(1, sizeof *reader);
-    if (!reader)
-        return fail_memory(error);
+    struct btrc_reader *reader = state;
     reader->source = source;
     reader->timed = true;
     enum profio_status status = btrc_read_console(&reader->console, source, error);
@@ -176,8 +179,20 @@ static void close_reader(void *state)
     struct btrc_reader *reader = state;
     btrc_free_console(&reader->console);
     table_free(&reader->latest);
-    free(reader);
 }
 
-const struct format btrc_format = {"btrc", NULL,         btrc_bid, open_reader,
-                                   step,   close_reader, 1,        NULL};
+static const struct setting own_settings[] = {
+    [BTRC_SET_CORE] = {{"core", "NAME"}, "a name", .kind = SETTING_NAME},
+    [BTRC_SET_MODE] = {{"mode", "NAME"}, "a name", .kind = SETTING_NAME},
+    {.about.key = NULL}};
+
+const struct format btrc_format = {
+    .about = {"btrc", "Broadcom's btrc reports in a console log"},
+    .settings = own_settings,
+    .probe = btrc_probe,
+    .state_size = sizeof(struct btrc_reader),
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 1,
+};

@@ -13,7 +13,7 @@ enum {
     LONGEST_LINE = 1023,
     HEAD_SIZE = 1 << 20,
     NAME_COLUMNS = 12,
-    MOST_NOISE = 2 /* characters in a line of names */
+    MAX_NOISE = 2 /* characters in a line of names */
 };
 
 static const char *const row_names[BTRC_ROWS] = {"total", "average", "max", "min"};
@@ -21,7 +21,7 @@ static const char *const row_names[BTRC_ROWS] = {"total", "average", "max", "min
 struct parser {
     struct btrc_console *console;
     struct source *source;
-    struct btrc_mode expected; /* by the settings, or the latest perf_init or report */
+    struct btrc_mode expected; /* from the settings, or the latest perf_init line or report */
     size_t line, offset;
     bool ends_in_word; /* nothing follows the line's last character, so the file may be cut */
     size_t row_length;
@@ -35,25 +35,15 @@ static char lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-static bool has_word_at(struct bytes bytes, size_t offset, size_t stride, const char *word)
+static bool mentions_module(struct text_piece text)
 {
-    for (; *word; word++, offset += stride)
-        if (offset >= bytes.size || lower((char)bytes.data[offset]) != *word)
-            return false;
-    return true;
-}
-
-/* The bytes in each character of the module's name: 1, or 2 in UTF-16; 0 if it is not there. */
-static size_t find_module(struct bytes bytes)
-{
-    const uint8_t *colon = bytes.data, *end = bytes.data + bytes.size;
-    for (; (colon = memchr(colon, ':', (size_t)(end - colon))) != NULL; colon++) {
-        size_t offset = (size_t)(colon - bytes.data);
-        for (size_t stride = 1; stride <= 2 && offset >= 4 * stride; stride++)
-            if (has_word_at(bytes, offset - 4 * stride, stride, MODULE))
-                return stride;
-    }
-    return 0;
+    const size_t before = strlen(MODULE) - 1;
+    const char *colon = text.text, *end = text.text + text.length;
+    for (; (colon = memchr(colon, ':', (size_t)(end - colon))) != NULL; colon++)
+        if ((size_t)(colon - text.text) >= before &&
+            strncasecmp(colon - before, MODULE, before) == 0)
+            return true;
+    return false;
 }
 
 /* Allows for line noise, other alphabets and UTF-16. */
@@ -66,12 +56,19 @@ static bool is_mostly_text(struct bytes bytes)
 }
 
 /* A large binary file is not searched to its end, as it may hold the name by chance. */
-enum bid btrc_bid(struct bytes bytes, const struct settings *settings)
+enum confidence btrc_probe(struct bytes bytes, const struct settings *settings)
 {
     (void)settings;
     if (bytes.size > HEAD_SIZE && !is_mostly_text((struct bytes){bytes.data, HEAD_SIZE}))
         bytes.size = HEAD_SIZE;
-    return find_module(bytes) ? BID_LIKELY : BID_NONE;
+    struct arena arena = {0};
+    struct text_piece text;
+    enum confidence confidence = lines_decode(bytes, NULL, &arena, &text, NULL) != PROFIO_OK
+                                     ? CONFIDENCE_LAST_RESORT
+                                 : mentions_module(text) ? CONFIDENCE_LIKELY
+                                                         : CONFIDENCE_NONE;
+    arena_free(&arena);
+    return confidence;
 }
 
 /* Copies a line without the terminal's colour codes. Other control characters become spaces, and so
@@ -88,14 +85,14 @@ static void clean_line(struct text_piece line, char clean[LONGEST_LINE + 1])
                 i++;
             continue;
         }
-        bool is_hard_space = c == 0xc2 && i + 1 < line.length && line.text[i + 1] == '\xa0';
-        i += is_hard_space;
-        clean[length++] = (char)(c < ' ' || is_hard_space ? ' ' : c);
+        bool is_no_break_space = c == 0xc2 && i + 1 < line.length && line.text[i + 1] == '\xa0';
+        i += is_no_break_space;
+        clean[length++] = (char)(c < ' ' || is_no_break_space ? ' ' : c);
     }
     clean[length] = '\0';
 }
 
-/* The text behind the first `name` that starts a word, or NULL. */
+/* Returns the text after the first `name` that starts a word, or NULL. */
 static const char *text_after(const char *line, const char *name)
 {
     size_t length = strlen(name);
@@ -120,7 +117,7 @@ static struct text_piece take_last_word(struct text_piece *line)
     return (struct text_piece){line->text + line->length, end - line->length};
 }
 
-/* HH:MM:SS.mmm, as the last word of `prefix`. */
+/* Reads the last word of `prefix` as HH:MM:SS.mmm, and returns milliseconds or PROFIO_UNKNOWN. */
 static int64_t read_time(struct text_piece prefix)
 {
     struct text_piece word = take_last_word(&prefix);
@@ -136,27 +133,29 @@ static int64_t read_time(struct text_piece prefix)
                    : PROFIO_UNKNOWN;
 }
 
+/* Returns NULL when memory runs out. The parser's other functions then return false. */
 static const char *intern(struct parser *parser, struct text_piece text)
 {
-    void *value =
-        source_table_get(parser->source, &parser->console->names, text.text, text.length, 0, NULL);
-    return value ? table_key(value) : "";
+    void *value = table_get(&parser->console->names, text.text, text.length, 0, NULL);
+    return value ? table_key(value) : NULL;
 }
 
-static struct btrc_mode mode_of(struct parser *parser, const struct bperf_counter *known,
-                                bool is_certain)
+static bool make_mode(struct parser *parser, const struct bperf_counter *known, bool is_certain,
+                      struct btrc_mode *mode)
 {
-    struct btrc_mode mode = {known, is_certain, bperf_find_core(known->core)->counters, {0}};
-    for (unsigned i = 0; i < mode.counters; i++)
-        mode.names[i] = intern(parser, piece_of(known[i].name));
-    return mode;
+    *mode = (struct btrc_mode){known, is_certain, bperf_find_core(known->core)->counters, {0}};
+    for (unsigned i = 0; i < mode->counters; i++)
+        if (!(mode->names[i] = intern(parser, piece_of(known[i].name))))
+            return false;
+    return true;
 }
 
-static void warn(struct parser *parser, const char *cause)
+static bool warn(struct parser *parser, const char *cause)
 {
     const struct btrc_report *report = &parser->report;
-    source_warn_of_damage(parser->source, "damaged", report->offset, 0,
-                          "line %zu: the report on %s %s", report->line, report->region, cause);
+    return source_warn_of_damage(parser->source, "damaged", report->offset, 0,
+                                 "line %zu: the report on %s %s", report->line, report->region,
+                                 cause);
 }
 
 static bool is_in_range(const struct btrc_report *report, unsigned counter, int64_t average)
@@ -165,9 +164,9 @@ static bool is_in_range(const struct btrc_report *report, unsigned counter, int6
            (!report->has_row[BTRC_MIN] || average >= report->values[BTRC_MIN][counter]);
 }
 
-/* A digit that the serial line dropped or changed shows here. False if there is no total to be had.
- */
-static bool settle_total(struct btrc_report *report, unsigned counter)
+/* Checks a total against the average, which reveals a digit that the serial line dropped or
+ * changed, and restores the total if it can. Returns false if there is no total. */
+static bool check_total(struct btrc_report *report, unsigned counter)
 {
     int64_t *total = &report->values[BTRC_TOTAL][counter],
             average = report->values[BTRC_AVERAGE][counter];
@@ -176,9 +175,9 @@ static bool settle_total(struct btrc_report *report, unsigned counter)
     if (!report->has_row[BTRC_AVERAGE])
         return has_total;
     int64_t own_average = has_total ? *total / (int64_t)report->passes : average;
-    bool is_sound = is_in_range(report, counter, average);
-    if (has_total && (!is_sound || is_in_range(report, counter, own_average))) {
-        report->states[counter] = is_sound && own_average == average ? BTRC_EXACT : BTRC_GARBLED;
+    bool is_valid = is_in_range(report, counter, average);
+    if (has_total && (!is_valid || is_in_range(report, counter, own_average))) {
+        report->states[counter] = is_valid && own_average == average ? BTRC_EXACT : BTRC_GARBLED;
         return true;
     }
     report->states[counter] = overflowed ? BTRC_OVERFLOWED : BTRC_RESTORED;
@@ -187,30 +186,36 @@ static bool settle_total(struct btrc_report *report, unsigned counter)
     return true;
 }
 
-static void close_report(struct parser *parser)
+static bool close_report(struct parser *parser)
 {
     struct btrc_report *report = &parser->report;
     if (!parser->is_open)
-        return;
+        return true;
     parser->is_open = false;
     bool has_totals = report->mode.counters > 0, is_garbled = false;
     for (unsigned i = 0; has_totals && i < report->mode.counters; i++) {
-        has_totals = settle_total(report, i);
+        has_totals = check_total(report, i);
         is_garbled |= report->states[i] >= BTRC_RESTORED;
     }
-    if (!has_totals) {
-        warn(parser, "has lost its totals, and is left out");
-        return;
-    }
-    if (memchr(report->has_row, false, sizeof report->has_row))
-        warn(parser, "has lost some of its lines");
-    else if (is_garbled)
-        warn(parser, "does not add up, so one of its figures is garbled");
+    if (!has_totals)
+        return warn(parser, "has lost its totals, and is left out");
+    const char *damage = memchr(report->has_row, false, sizeof report->has_row)
+                             ? "has lost some of its lines"
+                         : is_garbled ? "does not add up, so one of its figures is garbled"
+                                      : NULL;
     parser->expected = report->mode;
-    parser->source->failed |= !vector_push(&parser->console->reports, *report);
+    return (!damage || warn(parser, damage)) && vector_push(&parser->console->reports, *report);
 }
 
-/* "module NAME COUNT samples", perhaps with another program's output behind it. */
+static void note_stray(struct parser *parser)
+{
+    if (parser->strays++ > 0)
+        return;
+    parser->first_stray = parser->line;
+    parser->first_stray_offset = parser->offset;
+}
+
+/* Parses "module NAME COUNT samples", which another program's output may follow. */
 static bool open_report(struct parser *parser, struct text_piece prefix, struct text_piece rest)
 {
     uint64_t passes = 0;
@@ -218,8 +223,10 @@ static bool open_report(struct parser *parser, struct text_piece prefix, struct 
         continue;
     struct text_piece count = take_last_word(&rest), name = lines_trim(rest);
     if (name.length == 0 || !text_to_decimal(count.text, count.length, &passes) || passes == 0 ||
-        passes > UINT32_MAX)
-        return false;
+        passes > UINT32_MAX) {
+        note_stray(parser);
+        return true;
+    }
     parser->report = (struct btrc_report){.region = intern(parser, name),
                                           .line = parser->line,
                                           .offset = parser->offset,
@@ -227,11 +234,11 @@ static bool open_report(struct parser *parser, struct text_piece prefix, struct 
                                           .passes = passes};
     parser->is_open = parser->expects_names = true;
     parser->row_length = 0;
-    return true;
+    return parser->report.region != NULL;
 }
 
 /* Names hold spaces, and long ones push the columns along, so they are compared without spaces. */
-static size_t squeeze(char *out, size_t size, struct text_piece text)
+static size_t append_without_spaces(char *out, size_t size, struct text_piece text)
 {
     for (size_t i = 0; i < text.length; i++)
         if (text.text[i] != ' ')
@@ -239,14 +246,14 @@ static size_t squeeze(char *out, size_t size, struct text_piece text)
     return size;
 }
 
-/* How many characters of the mode's names the line lacks or has wrong, in one place. What other
- * programs print behind the names does not count. */
+/* Returns the length of the one part in which the line differs from the mode's names. What other
+ * programs print after the names does not count. */
 static size_t distance(struct text_piece line, const struct btrc_mode *mode)
 {
     char printed[LONGEST_LINE], names[LONGEST_LINE];
-    size_t length = squeeze(printed, 0, line), size = 0, head = 0, tail = 0;
+    size_t length = append_without_spaces(printed, 0, line), size = 0, head = 0, tail = 0;
     for (unsigned i = 0; i < mode->counters && mode->names[i]; i++)
-        size = squeeze(names, size, piece_of(mode->names[i]));
+        size = append_without_spaces(names, size, piece_of(mode->names[i]));
     while (head < MIN_OF(size, length) && names[head] == printed[head])
         head++;
     if (head == size)
@@ -257,45 +264,46 @@ static size_t distance(struct text_piece line, const struct btrc_mode *mode)
     return MAX_OF(size, length) - head - tail;
 }
 
-/* For a mode of the user's own, whose names fit their columns. */
-static void split_columns(struct parser *parser, struct text_piece line)
+/* Reads the names of a mode that the user defined. Each must fit its column. */
+static bool split_columns(struct parser *parser, struct text_piece line)
 {
     struct btrc_mode mode = {0};
-    struct text_piece columns[BPERF_MOST_COUNTERS];
+    struct text_piece columns[BPERF_MAX_COUNTERS];
     for (line = lines_trim(line); line.length > 0; mode.counters++) {
         size_t width = MIN_OF(line.length, NAME_COLUMNS);
-        columns[MIN_OF(mode.counters, BPERF_MOST_COUNTERS - 1u)] =
+        columns[MIN_OF(mode.counters, BPERF_MAX_COUNTERS - 1u)] =
             (struct text_piece){line.text + line.length - width, width};
         line.length -= width;
-        if (mode.counters == BPERF_MOST_COUNTERS ||
+        if (mode.counters == BPERF_MAX_COUNTERS ||
             (line.length > 0 && line.text[--line.length] != ' '))
-            return;
+            return true;
     }
     for (unsigned i = 0; i < mode.counters; i++)
-        mode.names[i] = intern(parser, lines_trim(columns[mode.counters - 1 - i]));
+        if (!(mode.names[i] = intern(parser, lines_trim(columns[mode.counters - 1 - i]))))
+            return false;
     parser->report.mode = mode;
+    return true;
 }
 
-static void read_names(struct parser *parser, struct text_piece line)
+static bool read_names(struct parser *parser, struct text_piece line)
 {
-    const char *core = parser->source->settings.core;
+    const char *core = parser->source->settings.own[BTRC_SET_CORE].text;
     struct btrc_mode best = parser->expected;
     size_t least = distance(line, &best);
     for (const struct bperf_counter *known = NULL; (known = bperf_next_mode(known)) != NULL;) {
-        struct btrc_mode mode = mode_of(parser, known, text_compare(core, known->core) == 0);
+        struct btrc_mode mode;
+        if (!make_mode(parser, known, text_compare(core, known->core) == 0, &mode))
+            return false;
         size_t own = distance(line, &mode);
         if (own < least || (own == least && mode.is_certain && !best.is_certain)) {
             best = mode;
             least = own;
         }
     }
-    if (least > MOST_NOISE) {
-        split_columns(parser, line);
-        return;
-    }
+    if (least > MAX_NOISE)
+        return split_columns(parser, line);
     parser->report.mode = best;
-    if (least > 0)
-        warn(parser, "has a garbled line of names");
+    return least == 0 || warn(parser, "has a garbled line of names");
 }
 
 static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *values,
@@ -304,7 +312,7 @@ static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *
     unsigned count = 0;
     struct text_piece word;
     for (uint64_t value;
-         (word = lines_next_word(&line)).length > 0 && count < BPERF_MOST_COUNTERS;) {
+         (word = lines_next_word(&line)).length > 0 && count < BPERF_MAX_COUNTERS;) {
         if (row == BTRC_TOTAL && piece_is_in_any_case(word, "-=*OVERFLOW*=-"))
             values[count++] = PROFIO_UNKNOWN;
         else if (text_to_decimal(word.text, word.length, &value) && value <= UINT32_MAX)
@@ -316,25 +324,18 @@ static unsigned read_values(struct text_piece line, enum btrc_row row, int64_t *
     return count;
 }
 
-static void note_stray(struct parser *parser)
-{
-    if (parser->strays++ > 0)
-        return;
-    parser->first_stray = parser->line;
-    parser->first_stray_offset = parser->offset;
-}
-
-/* Rows come in one order, so one that goes back is of a report whose start was lost. */
-static void read_row(struct parser *parser, enum btrc_row row, struct text_piece line)
+/* Rows come in a fixed order, so a row that is out of order belongs to a report whose start was
+ * lost. */
+static bool read_row(struct parser *parser, enum btrc_row row, struct text_piece line)
 {
     struct btrc_report *report = &parser->report;
-    if (memchr(report->has_row + row, true, BTRC_ROWS - row))
-        close_report(parser);
+    if (memchr(report->has_row + row, true, BTRC_ROWS - row) && !close_report(parser))
+        return false;
     if (!parser->is_open) {
         note_stray(parser);
-        return;
+        return true;
     }
-    /* Whole rows are of one length. */
+    /* Complete rows all have the same length, so a shorter last row has lost digits. */
     if (parser->ends_in_word && line.length != parser->row_length)
         take_last_word(&line);
     parser->row_length = line.length;
@@ -348,26 +349,20 @@ static void read_row(struct parser *parser, enum btrc_row row, struct text_piece
                                                           : (struct btrc_mode){.counters = count};
     report->has_row[row] = report->mode.counters > 0 && count >= report->mode.counters;
     parser->expects_names = false;
+    return true;
 }
 
-static void read_btrc_line(struct parser *parser, struct text_piece prefix, struct text_piece line)
+static bool read_btrc_line(struct parser *parser, struct text_piece prefix, struct text_piece line)
 {
     struct text_piece rest = line, word = lines_next_word(&rest);
-    if (piece_is_in_any_case(word, "module")) {
-        close_report(parser);
-        if (!open_report(parser, prefix, rest))
-            note_stray(parser);
-        return;
-    }
-    for (enum btrc_row row = 0; row < BTRC_ROWS; row++) {
-        if (piece_is_in_any_case(word, row_names[row])) {
-            read_row(parser, row, rest);
-            return;
-        }
-    }
-    if (parser->is_open && parser->expects_names)
-        read_names(parser, line);
+    if (piece_is_in_any_case(word, "module"))
+        return close_report(parser) && open_report(parser, prefix, rest);
+    for (enum btrc_row row = 0; row < BTRC_ROWS; row++)
+        if (piece_is_in_any_case(word, row_names[row]))
+            return read_row(parser, row, rest);
+    bool has_names = parser->is_open && parser->expects_names;
     parser->expects_names = false;
+    return !has_names || read_names(parser, line);
 }
 
 static bool has_config_words(struct text_piece line, const struct bperf_counter *mode)
@@ -383,26 +378,28 @@ static bool has_config_words(struct text_piece line, const struct bperf_counter 
     return wanted != NULL;
 }
 
-static void read_config(struct parser *parser, char *words)
+static bool read_config(struct parser *parser, char *words)
 {
     for (char *p = words; *p; p++)
         *p = (char)(isalnum((unsigned char)*p) ? *p : ' ');
     const struct bperf_counter *mode = NULL;
     while ((mode = bperf_next_mode(mode)) != NULL && !has_config_words(piece_of(words), mode))
         continue;
-    parser->expected = mode ? mode_of(parser, mode, true) : (struct btrc_mode){0};
+    parser->expected = (struct btrc_mode){0};
+    return !mode || make_mode(parser, mode, true, &parser->expected);
 }
 
-static void read_line(struct parser *parser, struct text_piece raw)
+static bool read_line(struct parser *parser, struct text_piece raw)
 {
     char line[LONGEST_LINE + 1] = "";
     clean_line(raw, line);
     const char *text = text_after(line, MODULE), *words;
     if (text)
-        read_btrc_line(parser, (struct text_piece){line, (size_t)(text - line) - strlen(MODULE)},
-                       piece_of(text));
-    else if ((text = text_after(line, "bperf_counter:")) && (words = text_after(text, "perf_init")))
-        read_config(parser, line + (words - line));
+        return read_btrc_line(parser,
+                              (struct text_piece){line, (size_t)(text - line) - strlen(MODULE)},
+                              piece_of(text));
+    words = (text = text_after(line, "bperf_counter:")) ? text_after(text, "perf_init") : NULL;
+    return !words || read_config(parser, line + (words - line));
 }
 
 enum profio_status btrc_read_console(struct btrc_console *console, struct source *source,
@@ -411,26 +408,30 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
     struct parser parser = {.console = console, .source = source};
     const struct bperf_core *core;
     const struct bperf_counter *mode;
-    struct text_piece text = {(const char *)source->bytes.data, source->bytes.size}, line;
-    enum profio_status status = bperf_read_settings(source, &core, &mode, error);
-    /* Line noise can look like a byte order mark. */
-    if (status == PROFIO_OK && find_module(source->bytes) == 2)
+    struct text_piece text, line;
+    enum profio_status status =
+        bperf_find_mode(source, source->settings.own[BTRC_SET_CORE].text,
+                        source->settings.own[BTRC_SET_MODE].text, &core, &mode, error);
+    if (status == PROFIO_OK)
         status = lines_decode(source->bytes, source->name, &source->arena, &text, error);
     if (status != PROFIO_OK)
         return status;
-    if (mode)
-        parser.expected = mode_of(&parser, mode, true);
-    for (const char *start = text.text; lines_next(&text, &line);) {
+    bool ok = !mode || make_mode(&parser, mode, true, &parser.expected);
+    /* Converted text lies elsewhere, and its offsets are not those of the file. */
+    bool is_in_place =
+        text.text + text.length == (const char *)source->bytes.data + source->bytes.size;
+    for (const char *start = is_in_place ? (const char *)source->bytes.data : text.text;
+         ok && lines_next(&text, &line);) {
         parser.line++;
         parser.offset = (size_t)(line.text - start);
         struct text_piece words = lines_trim(line);
         parser.ends_in_word = words.text + words.length == text.text;
-        read_line(&parser, line);
-        if (start == (const char *)source->bytes.data)
-            source_pass(source, &source->input, parser.offset, (size_t)(text.text - line.text));
+        ok = read_line(&parser, line);
+        if (is_in_place)
+            source_mark_read(source, &source->input, parser.offset,
+                             (size_t)(text.text - line.text));
     }
-    close_report(&parser);
-    if (source->failed)
+    if (!ok || !close_report(&parser))
         return fail_memory(error);
     if (console->reports.count == 0 && parser.report.region)
         return fail_at(error, PROFIO_ERROR_DAMAGED, source->name, parser.report.offset,
@@ -440,11 +441,11 @@ enum profio_status btrc_read_console(struct btrc_console *console, struct source
         return fail(error, PROFIO_ERROR_FORMAT, source->name,
                     "no btrc report: expected a line with 'btrc: module NAME COUNT samples', and "
                     "then one with its totals");
-    if (parser.strays > 0)
-        source_warn_of_damage(source, "damaged", parser.first_stray_offset, 0,
-                              "line %zu: left out %zu line%s of reports whose start is lost",
-                              parser.first_stray, parser.strays, plural(parser.strays));
-    return PROFIO_OK;
+    ok = parser.strays == 0 ||
+         source_warn_of_damage(source, "damaged", parser.first_stray_offset, 0,
+                               "line %zu: left out %zu line%s of reports whose start is lost",
+                               parser.first_stray, parser.strays, plural(parser.strays));
+    return fail_memory_unless(ok, error);
 }
 
 void btrc_free_console(struct btrc_console *console)

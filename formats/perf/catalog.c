@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "formats/measures.h"
+#include "formats/core/measures.h"
 
 static const struct generic {
     uint32_t type, config;
@@ -66,7 +66,7 @@ bool perf_has_several_core_kinds(const struct perf_events *events)
     return false;
 }
 
-/* "instructions" for "cpu_core/instructions/u" or "instructions:u". */
+/* Gives "instructions" for "cpu_core/instructions/u" or "instructions:u". */
 static void cut_to_bare_name(const char *name, char bare[LONGEST_BARE_NAME])
 {
     const char *slash = strchr(name, '/');
@@ -102,7 +102,8 @@ static const char *conditions_of(const struct perf_event *event)
                 [(event->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL)) / ATTR_EXCLUDE_USER];
 }
 
-/* For a file that has lost its names: the one that perf would accept, or else a label. */
+/* For a file that has lost its event names, makes the name that perf would accept, or else a label.
+ */
 static const char *make_name(const struct perf_event *event, struct arena *arena, bool *is_label)
 {
     static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
@@ -181,10 +182,12 @@ struct profio_event perf_describe_event(const struct perf_event *event, struct a
     if (event->flags & ATTR_FREQUENCY)
         details_add_count(details, "frequency_hz", event->period_or_frequency);
     details_add_text(details, "group", event->leader ? event->leader->name : NULL);
-    if (event->unit && strcmp(draft.unit, "ns") != 0)
-        details_add_text(
-            details, "one_count",
-            arena_format(arena, "%.17g %s", event->scale != 0 ? event->scale : 1, event->unit));
+    if (event->unit && strcmp(draft.unit, "ns") != 0) {
+        const char *count =
+            arena_format(arena, "%.17g %s", event->scale != 0 ? event->scale : 1, event->unit);
+        details_add_text(details, "one_count", count);
+        draft.name = count ? draft.name : NULL;
+    }
     draft.details = details_of(details);
     return draft;
 }

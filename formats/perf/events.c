@@ -57,7 +57,7 @@ static void read_attr(struct perf_event *event, struct bytes attr, bool big_endi
                                                         HAS_CPU | HAS_IDENTIFIER);
 }
 
-/* perf sees to it that all events have their id in one place. */
+/* perf ensures that the id is at the same place in the records of all events. */
 static void locate_ids(struct perf_events *events)
 {
     const struct perf_event *first = events->list.items[0];
@@ -80,7 +80,8 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
     read_attr(event, attr, perf->big_endian);
     locate_ids(events);
     events->read_counters |= (event->sample_type & HAS_READ) != 0;
-    /* An id that is taken shows a damaged list, which could be as long as the file. */
+    /* An id that is already in use shows a damaged list, which could be as long as the file, so
+     * reading stops there. */
     for (bool added = true; added && cursor_left(&ids) >= 8;) {
         uint64_t id = cursor_u64(&ids);
         struct perf_event **owner =
@@ -100,23 +101,25 @@ void perf_name_event(struct perf *perf, struct perf_event *event, const char *na
     perf->events.has_off_cpu |= event->is_off_cpu;
 }
 
-void perf_add_further_ids(struct perf *perf, struct cursor *body)
+bool perf_add_further_ids(struct perf *perf, struct cursor *body)
 {
     struct perf_events *events = &perf->events;
     for (uint64_t count = cursor_u64(body); count > 0 && !body->failed; count--) {
         uint64_t index = cursor_u64(body), id = cursor_u64(body);
         body->failed |= index >= events->list.count;
-        struct perf_event **owner = body->failed
-                                        ? NULL
-                                        : source_table_get(perf->source, &events->by_id, &id,
-                                                           sizeof id, sizeof *owner, NULL);
-        if (owner && !*owner)
+        if (body->failed)
+            break;
+        struct perf_event **owner = table_get(&events->by_id, &id, sizeof id, sizeof *owner, NULL);
+        if (!owner)
+            return false;
+        if (!*owner)
             *owner = events->list.items[index];
     }
+    return true;
 }
 
 /* In a pipe the name has no NUL if it fills its last word. */
-void perf_name_by_config(struct perf *perf, struct cursor *cursor)
+bool perf_name_by_config(struct perf *perf, struct cursor *cursor)
 {
     uint64_t config = cursor_u64(cursor);
     size_t room = MIN_OF(cursor_left(cursor), (size_t)EVENT_NAME_ROOM);
@@ -127,8 +130,10 @@ void perf_name_by_config(struct perf *perf, struct cursor *cursor)
         if (event->type != TYPE_TRACEPOINT || event->config != config || event->name)
             continue;
         event->name = arena_copy_text(&perf->source->arena, name, length);
-        perf->source->failed |= !event->name;
+        if (!event->name)
+            return false;
     }
+    return true;
 }
 
 void perf_update_event(struct perf *perf, struct cursor *body)
@@ -153,7 +158,7 @@ struct perf_event *perf_event_of_id(const struct perf *perf, uint64_t id)
     return owner ? *owner : NULL;
 }
 
-/* For one of the kernel's records other than a sample. NULL if its id is unknown. */
+/* Returns the event of a kernel record other than a sample, or NULL if its id is unknown. */
 static struct perf_event *event_of(const struct perf *perf, const struct perf_record *record)
 {
     const struct perf_events *events = &perf->events;
@@ -163,7 +168,7 @@ static struct perf_event *event_of(const struct perf *perf, const struct perf_re
     struct cursor cursor = record->body;
     cursor_take(&cursor, (uint64_t)cursor.size - events->id_distance);
     uint64_t id = cursor_u64(&cursor);
-    /* What perf makes up has the id 0, and the first event's layout. */
+    /* Records that perf synthesizes have the id 0, and the first event's layout. */
     return id == 0 ? first : perf_event_of_id(perf, id);
 }
 

@@ -1,12 +1,13 @@
 /* Linux's perf.data, as a file, a pipe or a folder. */
 #include "base/error.h"
+#include "formats/perf/folder.h"
 #include "formats/perf/header.h"
 #include "formats/perf/sample.h"
 
-static enum bid bid(struct bytes bytes, const struct settings *settings)
+static enum confidence probe(struct bytes bytes, const struct settings *settings)
 {
     (void)settings;
-    return perf_starts_at(bytes, 0) ? BID_MAGIC : BID_NONE;
+    return perf_starts_at(bytes, 0) ? CONFIDENCE_MAGIC : CONFIDENCE_NONE;
 }
 
 static size_t peek(void *context, size_t offset, uint64_t *time)
@@ -17,19 +18,18 @@ static size_t peek(void *context, size_t offset, uint64_t *time)
     return MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE); /* even if the file has changed */
 }
 
-static void pass(void *context, size_t offset, size_t size)
+static void mark_read(void *context, size_t offset, size_t size)
 {
-    perf_pass(context, offset, size);
+    perf_mark_read(context, offset, size);
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct perf *perf = *state = calloc(1, sizeof *perf);
-    if (!perf)
-        return fail_memory(error);
+    struct perf *perf = state;
     perf->source = source;
-    perf->merge = (struct merge){peek, pass, perf_outline_sample, perf, .jobs = source->jobs};
+    perf->merge = merge_of((struct merge_callbacks){peek, mark_read, perf_summarize_sample}, perf,
+                           source->jobs);
     enum profio_status status = perf_read_header(perf, error);
     if (status == PROFIO_OK && perf->is_folder)
         status = perf_add_folder(perf, error);
@@ -44,13 +44,13 @@ static enum profio_status step(void *state, struct profio_error *error)
     size_t offset;
     /* A sample that reads counters weighs what they gained since the one before. */
     enum merge_order order = perf->events.read_counters ? MERGE_EXACT : perf->source->order;
-    enum profio_status status = merge_next(&perf->merge, order, &offset, &perf->source->repeats);
+    enum profio_status status =
+        merge_next(&perf->merge, order, &offset, &perf->source->repeats, error);
     if (status != PROFIO_OK)
-        return status == PROFIO_END ? status : fail_memory(error);
+        return status;
     struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
     merge_step_over(&perf->merge, MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE));
-    perf_translate(perf, &record);
-    return PROFIO_OK;
+    return fail_memory_unless(perf_translate(perf, &record), error);
 }
 
 static void close_reader(void *state)
@@ -66,7 +66,16 @@ static void close_reader(void *state)
     table_free(&perf->processes);
     table_free(&perf->deferred);
     table_free(&perf->values);
-    free(perf);
 }
 
-const struct format perf_format = {"perf", NULL, bid, open_reader, step, close_reader, 2, "data"};
+const struct format perf_format = {
+    .about = {"perf", "Linux's perf.data, as a file, a pipe or a folder"},
+    .probe = probe,
+    .state_size = sizeof(struct perf),
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 2,
+    .main_file = PERF_MAIN_FILE,
+    .list_folder = perf_list_folder,
+};

@@ -2,7 +2,7 @@
 #ifndef FORMATS_PERF_SAMPLE_H
 #define FORMATS_PERF_SAMPLE_H
 
-#include "formats/merge.h"
+#include "formats/order/merge.h"
 #include "formats/perf/events.h"
 
 /* With HAS_READ: counters, `stride` bytes apart, that each start with their value. */
@@ -21,7 +21,7 @@ struct perf_sample {
     size_t end; /* of those fields, in the record's body */
     enum perf_mode mode;
     bool has_ip;
-    bool is_sum_of_run; /* it belongs to no one moment, and its time only sorts it */
+    bool is_sum_of_run; /* it sums the waits of the whole run, and its time only sorts it */
 };
 
 /* Part of perf_read_sample. */
@@ -67,12 +67,13 @@ static ALWAYS_INLINE bool perf_read_fields(const struct perf_record *record,
     return true;
 }
 
-/* Puts right the fields of a sample of an off-CPU event. False if it is too short for them. */
+/* Corrects the fields of a sample of an off-CPU event. Returns false if the record is too short for
+ * them. */
 bool perf_read_wait(const struct perf *perf, const struct perf_record *record,
                     struct perf_sample *sample);
 
-/* Reads up to the end of the call chain. False if the record is too short for that. Each pass calls
- * it for every sample, and uses only some of the fields. */
+/* Reads up to the end of the call chain. Returns false if the record is too short for that. Each
+ * pass calls it for every sample, and uses only some of the fields. */
 static ALWAYS_INLINE bool perf_read_sample(const struct perf *perf,
                                            const struct perf_record *record,
                                            struct perf_event *event, struct perf_sample *sample)
@@ -92,14 +93,14 @@ static ALWAYS_INLINE bool perf_read_sample(const struct perf *perf,
  * unwinds as it records, and leaves those fields empty. */
 bool perf_has_stack_copy(struct cursor body, const struct perf_event *event, size_t chain_end);
 
-/* For the merge, whose context is the reader's state. */
-bool perf_outline_sample(const void *context, size_t offset, struct outline *outline);
+/* Implements `summarize` of struct merge_callbacks. The context is the struct perf. */
+bool perf_summarize_sample(const void *context, size_t offset, struct sample_summary *summary);
 
 /* Remembers where the user half of some samples' chains lies. */
-void perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
+bool perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
                               const struct perf_origin *origin);
 
 /* Emits one sample, or one for each counter of a group that its leader read. */
-void perf_translate_sample(struct perf *perf, const struct perf_record *record);
+bool perf_translate_sample(struct perf *perf, const struct perf_record *record);
 
 #endif

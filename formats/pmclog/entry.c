@@ -32,16 +32,9 @@ int pmclog_bytes_after_path(struct bytes record, size_t offset)
 
 bool pmclog_exec_is_early(struct bytes record)
 {
-    /* The later form has a pmcid there, whose CPU byte is 0xff for want of a CPU. */
+    /* The later form has a pmcid there, whose CPU byte is 0xff since it is tied to no CPU. */
     return pmclog_bytes_after_path(record, 16) == 0 &&
            !memchr(record.data + 16, 0xff, strlen((const char *)record.data + 16));
-}
-
-static const char *read_path(struct cursor *cursor)
-{
-    const uint8_t *start = cursor->data + cursor->position;
-    const uint8_t *end = memchr(start, 0, cursor_left(cursor));
-    return (const char *)cursor_take(cursor, end ? (uint64_t)(end - start) + 1 : UINT64_MAX);
 }
 
 static int32_t read_id(struct cursor *cursor)
@@ -80,8 +73,9 @@ static void decode_allocation(const struct pmclog_layout *layout, struct cursor 
     if (entry->header.type != PMCLOG_PMCALLOCATEDYN)
         return;
 
-    /* FreeBSD declares the name where its kernel writes the rate. Should a kernel ever follow the
-     * declaration, the "rate" is text: two printable bytes on top, which no real rate has. */
+    /* FreeBSD's header declares the name at the place where its kernel writes the rate. If a kernel
+     * ever follows the declaration, the "rate" is text, whose top bytes are printable. No real rate
+     * is that large. */
     pmclog_read_name(cursor, layout->family == FAMILY_B ? 56 : 64, entry->name);
     if (layout->family == FAMILY_B && !cursor->failed &&
         is_printable(declared_name.data[declared_name.position]) &&
@@ -161,7 +155,7 @@ static void decode_exec(const struct pmclog_layout *layout, struct cursor *curso
         entry->start = pmclog_read_address(layout, cursor);
         entry->pmcid = cursor_u32(cursor);
     }
-    entry->path = read_path(cursor);
+    entry->path = cursor_string(cursor);
 }
 
 static void decode_count(const struct pmclog_layout *layout, struct cursor *cursor,
@@ -194,7 +188,7 @@ static void decode_mapping(const struct pmclog_layout *layout, struct cursor *cu
     }
     entry->start = pmclog_read_address(layout, cursor);
     if (entry->header.type == PMCLOG_MAP_IN)
-        entry->path = read_path(cursor);
+        entry->path = cursor_string(cursor);
     else
         entry->end = pmclog_read_address(layout, cursor);
 }
@@ -207,7 +201,7 @@ static void decode_mapping_change(const struct pmclog_layout *layout, struct cur
     entry->end = pmclog_read_address(layout, cursor);
     entry->pid = read_id(cursor);
     entry->page_shift = 0;
-    entry->path = read_path(cursor);
+    entry->path = cursor_string(cursor);
 }
 
 static void decode_drop(const struct pmclog_layout *layout, struct cursor *cursor,
@@ -254,7 +248,7 @@ static void decode_payload(const struct pmclog_layout *layout, struct cursor *cu
     case PMCLOG_PMCDETACH:
         entry->pmcid = cursor_u32(cursor);
         entry->pid = read_id(cursor);
-        entry->path = entry->header.type == PMCLOG_PMCATTACH ? read_path(cursor) : NULL;
+        entry->path = entry->header.type == PMCLOG_PMCATTACH ? cursor_string(cursor) : NULL;
         break;
     case PMCLOG_PROCCSW:
     case PMCLOG_PROCEXIT:

@@ -2,7 +2,7 @@
 #ifndef FORMATS_PMCLOG_IDENTIFY_H
 #define FORMATS_PMCLOG_IDENTIFY_H
 
-#include "formats/format.h"
+#include "formats/core/format.h"
 #include "formats/pmclog/entry.h"
 
 /* What the preamble of `pmc record` says; zeros otherwise. */
@@ -22,7 +22,7 @@ struct pmclog_identity {
     bool has_initialize;
 };
 
-enum bid pmclog_bid(struct bytes bytes, const struct settings *settings);
+enum confidence pmclog_probe(struct bytes bytes, const struct settings *settings);
 
 /* Identifies the log that starts at `offset`. */
 enum profio_status pmclog_identify(const struct source *source, size_t offset,

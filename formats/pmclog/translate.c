@@ -15,31 +15,33 @@ enum {
 
 struct step {
     struct pmclog_log *log;
-    struct pmclog_batch *batch;
+    struct pmclog_storage *storage;
     const struct pmclog_entry *entry;
     int64_t time_ns;
 };
 
-static struct profio_record *emit(const struct step *step, enum profio_record_kind kind)
+/* Most pmclog records give exactly one record. A function named draft_... fills that in and leaves
+ * it to its caller to emit. */
+static struct profio_record *draft(const struct step *step, enum profio_record_kind kind)
 {
-    struct profio_record *record = source_emit(step->log->source, kind);
+    struct profio_record *record = source_draft(step->log->source, kind);
     record->time_ns = step->time_ns;
     return record;
 }
 
-static struct profio_record *emit_marker(const struct step *step, const char *name)
+static struct profio_record *draft_marker(const struct step *step, const char *name)
 {
-    struct profio_record *record = emit(step, PROFIO_RECORD_MARKER);
+    struct profio_record *record = draft(step, PROFIO_RECORD_MARKER);
     record->as.name = name;
-    record->details = details_of(&step->batch->details);
+    record->details = details_of(&step->storage->details);
     return record;
 }
 
 static void add_pmcid(const struct step *step, struct profio_record *record)
 {
     if (step->log->source->is_verbatim)
-        details_add_hex(&step->batch->details, "pmcid", step->entry->pmcid);
-    record->details = details_of(&step->batch->details);
+        details_add_hex(&step->storage->details, "pmcid", step->entry->pmcid);
+    record->details = details_of(&step->storage->details);
 }
 
 static int64_t thread_of(const struct step *step)
@@ -69,8 +71,9 @@ static int64_t time_of(struct pmclog_log *log, const struct pmclog_entry *entry)
     return ticks_to_ns(MAX_OF(entry->counter, log->time_zero) - log->time_zero, log->clock_hz);
 }
 
-/* Without a clock rate, file order is all there is. Execs and mappings are filed at once and other
- * records later, so the counters of a process's latest ones show which records came too late. */
+/* Without a clock rate, records are read in file order. The kernel writes execs and mappings at
+ * once and other records later, so the cycle counts of a process's latest exec and mapping show
+ * which records came too late. */
 struct latest_loads {
     uint64_t exec_counter, map_counter, map_start;
 };
@@ -89,14 +92,14 @@ static bool note_load(const struct step *step)
     return loads != NULL;
 }
 
-static bool trails_exec(const struct step *step, int32_t pid)
+static bool is_older_than_exec(const struct step *step, int32_t pid)
 {
     const struct latest_loads *loads = table_find(&step->log->loads, &pid, sizeof pid);
     return loads && loads->exec_counter > step->entry->counter;
 }
 
 /* Whether a MAP_OUT would remove a mapping that is newer than itself. */
-static bool trails_mapping(const struct step *step)
+static bool is_older_than_mapping(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     const struct latest_loads *loads =
@@ -105,58 +108,62 @@ static bool trails_mapping(const struct step *step)
            loads->map_start < entry->end;
 }
 
-/* The sysctl kern.build_id gives whole bytes in hex. Anything else confirms or refutes nothing. */
+/* The sysctl kern.build_id gives whole bytes in hex. Any other text is ignored. */
 static const char *kernel_build_id(const struct pmclog_log *log)
 {
     const char *id = log->identity.preamble.kernel_build_id;
     size_t digits = strspn(id, "0123456789abcdefABCDEF");
-    bool is_sound = !id[digits] && digits >= SHORTEST_BUILD_ID && digits % 2 == 0;
-    return is_sound && id[strspn(id, "0")] ? id : NULL;
+    bool is_valid = !id[digits] && digits >= SHORTEST_BUILD_ID && digits % 2 == 0;
+    return is_valid && id[strspn(id, "0")] ? id : NULL;
 }
 
 /* Stands in for a lost mapping of the kernel, so that its build id still counts. The address need
  * only lie below the kernel, except on PowerPC, where it would have to be exact. */
-static void map_unlisted_kernel(const struct step *step, uint64_t pc)
+static bool map_unlisted_kernel(const struct step *step, uint64_t pc)
 {
     struct pmclog_log *log = step->log;
     const char *build_id = kernel_build_id(log);
     log->kernel_assumed = true;
-    if (build_id && !log->source->is_verbatim && text_compare(log->architecture, "powerpc") != 0)
-        emit(step, PROFIO_RECORD_MAP)->as.map = (struct profio_map){.path = "kernel",
-                                                                    .anchor = PROFIO_ANCHOR_KERNEL,
-                                                                    .address = pc >> 31 << 31,
-                                                                    .kernel = true,
-                                                                    .build_id = build_id};
+    if (!build_id || log->source->is_verbatim || text_compare(log->architecture, "powerpc") == 0)
+        return true;
+    draft(step, PROFIO_RECORD_MAP)->as.map = (struct profio_map){.path = "kernel",
+                                                                 .anchor = PROFIO_ANCHOR_KERNEL,
+                                                                 .address = pc >> 31 << 31,
+                                                                 .kernel = true,
+                                                                 .build_id = build_id};
+    return source_emit(log->source);
 }
 
-static void translate_sample(const struct step *step, const struct pmclog_counter *counter)
+static bool translate_sample(const struct step *step, const struct pmclog_counter *counter)
 {
     const struct pmclog_entry *entry = step->entry;
-    struct pmclog_batch *batch = step->batch;
+    struct pmclog_storage *storage = step->storage;
     struct profio_sample sample;
-    pmclog_read_sample(step->log, entry, counter, batch->pcs, &batch->details, &sample);
-    if (sample.kernel && sample.depth > 0 && !step->log->kernel_seen && !step->log->kernel_assumed)
-        map_unlisted_kernel(step, sample.pcs[0]);
+    pmclog_read_sample(step->log, entry, counter, storage->pcs, &storage->details, &sample);
+    if (sample.kernel && sample.depth > 0 && !step->log->kernel_seen &&
+        !step->log->kernel_assumed && !map_unlisted_kernel(step, sample.pcs[0]))
+        return false;
 
-    struct profio_record *record = emit(step, PROFIO_RECORD_SAMPLE);
+    struct profio_record *record = draft(step, PROFIO_RECORD_SAMPLE);
     record->as.sample = sample;
     record->event = counter->event;
     record->pid = entry->pid;
     if (entry->header.type == PMCLOG_PCSAMPLE) {
         record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
-        details_add_text(&batch->details, "record", "pcsample");
+        details_add_text(&storage->details, "record", "pcsample");
     } else {
         record->cpu = entry->flags >> 16;
         record->tid = thread_of(step);
     }
     add_pmcid(step, record);
-    step->log->late_records += !sample.kernel && trails_exec(step, entry->pid);
+    step->log->late_records += !sample.kernel && is_older_than_exec(step, entry->pid);
+    return source_emit(step->log->source);
 }
 
-static void translate_count(const struct step *step, const struct pmclog_counter *counter)
+static void draft_count(const struct step *step, const struct pmclog_counter *counter)
 {
     bool is_delta = step->entry->header.type == PMCLOG_PROCCSW;
-    struct profio_record *record = emit(step, PROFIO_RECORD_READING);
+    struct profio_record *record = draft(step, PROFIO_RECORD_READING);
     record->event = counter->event;
     record->pid = step->entry->pid;
     add_pmcid(step, record);
@@ -166,29 +173,29 @@ static void translate_count(const struct step *step, const struct pmclog_counter
 }
 
 /* `counter` is NULL for the short form, which says neither what nor how much was lost. */
-static void translate_drop(const struct step *step, const struct pmclog_counter *counter)
+static void draft_drop(const struct step *step, const struct pmclog_counter *counter)
 {
-    struct profio_record *record = emit(step, PROFIO_RECORD_LOST);
+    struct profio_record *record = draft(step, PROFIO_RECORD_LOST);
     record->as.lost = PROFIO_UNKNOWN;
     if (counter) {
-        details_add_hex(&step->batch->details, "reasons", step->entry->flags);
-        record->details = details_of(&step->batch->details);
+        details_add_hex(&step->storage->details, "reasons", step->entry->flags);
+        record->details = details_of(&step->storage->details);
         record->event = counter->event;
         record->cpu = step->entry->cpu;
         record->as.lost = (int64_t)step->entry->value;
     }
 }
 
-static void translate_allocation(const struct step *step, const struct pmclog_counter *counter)
+static void draft_allocation(const struct step *step, const struct pmclog_counter *counter)
 {
     const struct pmclog_entry *entry = step->entry;
-    details_add_hex(&step->batch->details, "pmcid", entry->pmcid);
-    details_add_hex(&step->batch->details, "flags", entry->flags);
+    details_add_hex(&step->storage->details, "pmcid", entry->pmcid);
+    details_add_hex(&step->storage->details, "flags", entry->flags);
     if (step->log->layout.family == FAMILY_B)
-        details_add_count(&step->batch->details, "rate", entry->value);
+        details_add_count(&step->storage->details, "rate", entry->value);
     if (entry->header.type == PMCLOG_PMCALLOCATEDYN)
-        details_add_text(&step->batch->details, "record", "allocatedyn");
-    struct profio_record *record = emit_marker(step, "allocate");
+        details_add_text(&step->storage->details, "record", "allocatedyn");
+    struct profio_record *record = draft_marker(step, "allocate");
     record->event = counter->event;
     record->cpu = pmclog_counter_cpu(step->log, entry->pmcid);
 }
@@ -203,43 +210,53 @@ static enum profio_status translate_counted(const struct step *step, struct prof
         step->log, step->entry, &counter, &defined, error);
     if (status != PROFIO_OK)
         return status;
-    if (defined)
-        emit(step, PROFIO_RECORD_EVENT)->event = counter->event;
+    if (defined) {
+        draft(step, PROFIO_RECORD_EVENT)->event = counter->event;
+        if (!source_emit(step->log->source))
+            return fail_memory(error);
+    }
 
     if (allocates)
-        translate_allocation(step, counter);
+        draft_allocation(step, counter);
     else if (type == PMCLOG_PROCCSW || type == PMCLOG_PROCEXIT)
-        translate_count(step, counter);
+        draft_count(step, counter);
     else if (type == PMCLOG_DROPNOTIFY)
-        translate_drop(step, counter);
+        draft_drop(step, counter);
     else
-        translate_sample(step, counter);
-    return PROFIO_OK;
+        return fail_memory_unless(translate_sample(step, counter), error);
+    return fail_memory_unless(source_emit(step->log->source), error);
 }
 
-static struct profio_record *emit_name(const struct step *step, const char *name)
+static struct profio_record *draft_name(const struct step *step, const char *name)
 {
-    struct profio_record *record = emit(step, PROFIO_RECORD_NAME);
+    struct profio_record *record = draft(step, PROFIO_RECORD_NAME);
     record->pid = step->entry->pid;
     record->as.name = name;
     return record;
 }
 
-static void translate_attachment(const struct step *step)
+static bool translate_attachment(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
-    details_add_hex(&step->batch->details, "pmcid", entry->pmcid);
-    details_add_text(&step->batch->details, "path", entry->path);
-    emit_marker(step, entry->path ? "attach" : "detach")->pid = entry->pid;
+    struct source *source = step->log->source;
+    details_add_hex(&step->storage->details, "pmcid", entry->pmcid);
+    details_add_text(&step->storage->details, "path", entry->path);
+    draft_marker(step, entry->path ? "attach" : "detach")->pid = entry->pid;
     if (!entry->path)
-        return;
-    emit_name(step, text_base_name(entry->path));
-    /* Version 1 has no mapping records, so this is all there is on a running program. */
+        return source_emit(source);
+    if (!source_emit(source))
+        return false;
+    draft_name(step, text_base_name(entry->path));
+    /* Version 1 has no mapping records, so this is the only record of a program that was already
+     * running. */
     if (step->log->layout.major == 1) {
-        struct profio_record *record = emit(step, PROFIO_RECORD_MAP);
+        if (!source_emit(source))
+            return false;
+        struct profio_record *record = draft(step, PROFIO_RECORD_MAP);
         record->pid = entry->pid;
         record->as.map = (struct profio_map){.path = entry->path, .anchor = PROFIO_ANCHOR_NONE};
     }
+    return source_emit(source);
 }
 
 /* FreeBSD links programs below this and loads the run-time linker above it. */
@@ -249,11 +266,11 @@ static uint64_t lowest_linker_address(const struct pmclog_log *log)
     return is_mips64 ? 0x140000000 : 0x20000000;
 }
 
-static void translate_exec(const struct step *step)
+static void draft_exec(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     struct pmclog_log *log = step->log;
-    struct profio_record *record = emit(step, PROFIO_RECORD_EXEC);
+    struct profio_record *record = draft(step, PROFIO_RECORD_EXEC);
     struct profio_exec *exec = &record->as.exec;
     record->pid = entry->pid;
     if (!entry->short_form)
@@ -274,17 +291,17 @@ static void translate_exec(const struct step *step)
     }
 }
 
-static void translate_fork(const struct step *step)
+static void draft_fork(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
     /* Applied now, it would give the child its parent's program in place of its own. */
-    if (trails_exec(step, entry->child)) {
-        details_add_count(&step->batch->details, "parent", (uint32_t)entry->pid);
-        emit_marker(step, "late-fork")->pid = entry->child;
+    if (is_older_than_exec(step, entry->child)) {
+        details_add_count(&step->storage->details, "parent", (uint32_t)entry->pid);
+        draft_marker(step, "late-fork")->pid = entry->child;
         return;
     }
-    step->log->late_records += trails_exec(step, entry->pid);
-    struct profio_record *record = emit(step, PROFIO_RECORD_FORK);
+    step->log->late_records += is_older_than_exec(step, entry->pid);
+    struct profio_record *record = draft(step, PROFIO_RECORD_FORK);
     record->pid = entry->child;
     record->as.parent = entry->pid;
 }
@@ -295,25 +312,25 @@ static struct profio_record *set_mapping_pid(struct profio_record *record, int32
     return record;
 }
 
-static void translate_unmap(const struct step *step)
+static void draft_unmap(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
-    if (trails_mapping(step)) {
+    if (is_older_than_mapping(step)) {
         step->log->late_records++;
-        details_add_hex(&step->batch->details, "start", entry->start);
-        details_add_hex(&step->batch->details, "end", entry->end);
-        set_mapping_pid(emit_marker(step, "late-unmap"), entry->pid);
+        details_add_hex(&step->storage->details, "start", entry->start);
+        details_add_hex(&step->storage->details, "end", entry->end);
+        set_mapping_pid(draft_marker(step, "late-unmap"), entry->pid);
         return;
     }
-    struct profio_record *record = set_mapping_pid(emit(step, PROFIO_RECORD_UNMAP), entry->pid);
+    struct profio_record *record = set_mapping_pid(draft(step, PROFIO_RECORD_UNMAP), entry->pid);
     record->as.unmap =
         (struct profio_unmap){entry->start, entry->end, entry->pid == PMCLOG_KERNEL_PID};
 }
 
-static void translate_map(const struct step *step)
+static void draft_map(const struct step *step)
 {
     const struct pmclog_entry *entry = step->entry;
-    struct profio_record *record = set_mapping_pid(emit(step, PROFIO_RECORD_MAP), entry->pid);
+    struct profio_record *record = set_mapping_pid(draft(step, PROFIO_RECORD_MAP), entry->pid);
     bool kernel = entry->pid == PMCLOG_KERNEL_PID;
     /* The kernel is listed first, and again for each further counter; the rest are modules. */
     struct pmclog_log *log = step->log;
@@ -335,13 +352,13 @@ static void translate_map(const struct step *step)
                             .build_id = kernel && is_kernel ? kernel_build_id(log) : NULL};
 }
 
-static void translate_name(const struct step *step)
+static void draft_task_name(const struct step *step)
 {
-    struct profio_record *record = emit_name(step, step->entry->name);
+    struct profio_record *record = draft_name(step, step->entry->name);
     if (step->entry->header.type == PMCLOG_THR_CREATE)
         record->tid = step->entry->tid;
-    details_add_hex(&step->batch->details, "flags", step->entry->flags);
-    record->details = details_of(&step->batch->details);
+    details_add_hex(&step->storage->details, "flags", step->entry->flags);
+    record->details = details_of(&step->storage->details);
 }
 
 static enum profio_status translate_entry(const struct step *step, struct profio_error *error)
@@ -358,74 +375,73 @@ static enum profio_status translate_entry(const struct step *step, struct profio
     case PMCLOG_DROPNOTIFY:
         if (!entry->short_form)
             return translate_counted(step, error);
-        translate_drop(step, NULL);
+        draft_drop(step, NULL);
         break;
     case PMCLOG_PROCEXEC:
-        translate_exec(step);
+        draft_exec(step);
         break;
     case PMCLOG_PMCATTACH:
     case PMCLOG_PMCDETACH:
-        translate_attachment(step);
-        break;
+        return fail_memory_unless(translate_attachment(step), error);
     case PMCLOG_PROCFORK:
-        translate_fork(step);
+        draft_fork(step);
         break;
     case PMCLOG_SYSEXIT:
-        emit(step, PROFIO_RECORD_EXIT)->pid = entry->pid;
+        draft(step, PROFIO_RECORD_EXIT)->pid = entry->pid;
         break;
     case PMCLOG_THR_EXIT:
-        emit(step, PROFIO_RECORD_EXIT)->tid = entry->tid;
+        draft(step, PROFIO_RECORD_EXIT)->tid = entry->tid;
         break;
     case PMCLOG_MAP_IN:
-        translate_map(step);
+        draft_map(step);
         break;
     case PMCLOG_MAP_OUT:
-        translate_unmap(step);
+        draft_unmap(step);
         break;
     case PMCLOG_MAPPINGCHANGE:
         if (entry->flags == PMCLOG_MAPPING_INSERTED)
-            translate_map(step);
+            draft_map(step);
         else
-            translate_unmap(step);
+            draft_unmap(step);
         break;
     case PMCLOG_THR_CREATE:
     case PMCLOG_PROC_CREATE:
-        translate_name(step);
+        draft_task_name(step);
         break;
     case PMCLOG_USERDATA:
-        details_add_count(&step->batch->details, "value", entry->value);
-        emit_marker(step, "userdata");
+        details_add_count(&step->storage->details, "value", entry->value);
+        draft_marker(step, "userdata");
         break;
     case PMCLOG_CLOSELOG: /* other CPUs' buffers still follow */
-        emit_marker(step, "closelog");
+        draft_marker(step, "closelog");
         break;
     default:
-        details_add_count(&step->batch->details, "record_type", entry->header.type_number);
-        details_add_count(&step->batch->details, "length", entry->header.length);
-        emit_marker(step, "unknown");
+        details_add_count(&step->storage->details, "record_type", entry->header.type_number);
+        details_add_count(&step->storage->details, "length", entry->header.length);
+        draft_marker(step, "unknown");
         break;
     }
-    return PROFIO_OK;
+    return fail_memory_unless(source_emit(step->log->source), error);
 }
 
 enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
-                                    struct pmclog_batch *batch, struct profio_error *error)
+                                    struct pmclog_storage *storage, struct profio_error *error)
 {
-    batch->details.count = 0;
-    if (!pmclog_decode(&log->layout, log->source->bytes, offset, &batch->entry))
+    storage->details.count = 0;
+    if (!pmclog_decode(&log->layout, log->source->bytes, offset, &storage->entry))
         return fail_at(error, PROFIO_ERROR_DAMAGED, log->source->name, offset,
                        "the file changed while it was read");
-    struct step step = {log, batch, &batch->entry, time_of(log, &batch->entry)};
-    enum pmclog_type type = batch->entry.header.type;
+    struct step step = {log, storage, &storage->entry, time_of(log, &storage->entry)};
+    enum pmclog_type type = storage->entry.header.type;
     if ((type == PMCLOG_PROCEXEC || type == PMCLOG_MAP_IN) && !note_load(&step))
         return fail_memory(error);
     return translate_entry(&step, error);
 }
 
-void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *batch)
+bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_storage *storage)
 {
     const struct pmclog_preamble *preamble = &log->identity.preamble;
-    struct detail_list *details = &batch->details;
+    struct detail_list *details = &storage->details;
     details->count = 0;
     if (log->identity.has_initialize) {
         details_add_hex(details, "version_word", log->version);
@@ -439,10 +455,10 @@ void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *b
     details_add_text(details, "kernel_build_id", preamble->kernel_build_id);
     details_add_text(details, "requested_event", preamble->event);
 
-    snprintf(batch->version, sizeof batch->version, "%u.%u", (unsigned)(log->version >> 24),
+    snprintf(storage->version, sizeof storage->version, "%u.%u", (unsigned)(log->version >> 24),
              (unsigned)(log->version >> 16 & 0xff));
     struct profio_capture capture = {
-        .version = log->identity.has_initialize ? batch->version : NULL,
+        .version = log->identity.has_initialize ? storage->version : NULL,
         .cpu = pmclog_cpu_name(log->cpu_type),
         .architecture = log->architecture,
         .addresses_cut = log->layout.address_bytes < log->layout.address_room,
@@ -450,5 +466,8 @@ void pmclog_translate_start(const struct pmclog_log *log, struct pmclog_batch *b
         .timed = log->layout.family == FAMILY_A || log->clock_hz != 0,
         .address_bytes = log->layout.address_bytes,
     };
-    source_start_capture(log->source, &capture, details)->start_time = log->start_time;
+    struct profio_capture *started = source_start_capture(log->source, &capture, details);
+    if (started)
+        started->start_time = log->start_time;
+    return started != NULL;
 }

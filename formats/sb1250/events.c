@@ -1,4 +1,4 @@
-/* Turns the counters of up to eight slots, which take turns, into events and weights. */
+/* Turns the counters of up to eight multiplexed slots into events and weights. */
 #include "formats/sb1250/run.h"
 
 #include <inttypes.h>
@@ -34,7 +34,7 @@ static const struct name *find_name(unsigned code)
     return NULL;
 }
 
-/* The header of a torn dump can lag behind its buffers. */
+/* In a dump that was copied while the driver ran, the header can lag behind the buffers. */
 static double interrupts_of(const struct sb1250_counter *counter)
 {
     return MAX_OF((double)counter->total, (double)counter->found + (double)counter->dropped);
@@ -53,7 +53,7 @@ static double mean_period(const struct sb1250_run *run, uint64_t requested)
     return (double)requested - (shortens_periods(run) && requested > 0 ? (choices - 1) / 2 : 0);
 }
 
-/* What struct profio_event states: 0 where not even the mean is known. */
+/* Returns the period for struct profio_event, which is 0 if not even the mean is known. */
 static uint64_t stated_period(const struct sb1250_run *run, uint64_t requested)
 {
     return shortens_periods(run) && requested < JITTER
@@ -67,8 +67,9 @@ static double cycles_in(const struct sb1250_run *run, unsigned slot)
     return interrupts_of(cycles) * mean_period(run, cycles->period);
 }
 
-/* One event on two counters of a slot is two events. */
-static struct group gather(struct sb1250_run *run, struct sb1250_counter *first)
+/* Collects the counters that count the same as `first`. Two counters of one slot make two events.
+ */
+static struct group gather_group(struct sb1250_run *run, struct sb1250_counter *first)
 {
     struct group group = {.first = first};
     for (unsigned slot = 0; slot < SB1250_SLOTS; slot++) {
@@ -82,8 +83,9 @@ static struct group gather(struct sb1250_run *run, struct sb1250_counter *first)
     return group;
 }
 
-/* The mean period, made up for dropped samples and for the turns of slots that lack the event. */
-static void weigh(const struct sb1250_run *run, const struct group *group)
+/* A sample's weight is the mean period, scaled up for dropped samples and for the time slices of
+ * the slots that lack the event. */
+static void set_weights(const struct sb1250_run *run, const struct group *group)
 {
     double all = 0, counted = 0;
     for (unsigned slot = 0; slot < run->slots; slot++) {
@@ -106,7 +108,7 @@ static uint64_t add_counts(uint64_t sum, uint64_t count)
     return sum + MIN_OF(count, INT64_MAX - sum);
 }
 
-static void warn_of_limits(struct sb1250_run *run, const struct group *group)
+static bool warn_of_limits(struct sb1250_run *run, const struct group *group)
 {
     struct source *source = run->source;
     const struct sb1250_counter *counter = group->first;
@@ -114,16 +116,18 @@ static void warn_of_limits(struct sb1250_run *run, const struct group *group)
     for (unsigned slot = 0; slot < SB1250_SLOTS; slot++)
         if (group->members[slot])
             shortest = MIN_OF(shortest, group->members[slot]->period);
-    if (counter->uses_pointer)
-        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
-                     "%s: the samples of %s hold the address in CP0 register 22, which need not be "
-                     "that of the instruction",
-                     source->name, counter->event->name);
+    bool ok =
+        !counter->uses_pointer ||
+        source_warn(source, "doubtful-event",
+                    "the samples of %s hold the address in CP0 register 22, which need not be "
+                    "that of the instruction",
+                    counter->event->name);
     if (shortens_periods(run) && shortest < JITTER)
-        warnings_add(&source->warnings, "doubtful-event", NOTICE, NULL,
-                     "%s: the weights of %s cannot be trusted: the driver shortens each period by "
-                     "up to 4095, and this one is %" PRIu64,
-                     source->name, counter->event->name, shortest);
+        ok &= source_warn(source, "doubtful-event",
+                          "the weights of %s cannot be trusted: the driver shortens each period by "
+                          "up to 4095, and this one is %" PRIu64,
+                          counter->event->name, shortest);
+    return ok;
 }
 
 static enum profio_status define_group(struct sb1250_run *run, const struct group *group,
@@ -170,11 +174,11 @@ static enum profio_status define_group(struct sb1250_run *run, const struct grou
     for (unsigned slot = 0; slot < SB1250_SLOTS; slot++)
         if (group->members[slot])
             group->members[slot]->event = event;
-    weigh(run, group);
-    warn_of_limits(run, group);
-    if (dropped > 0)
-        source_emit_lost(run->source, event, (int64_t)dropped);
-    return PROFIO_OK;
+    set_weights(run, group);
+    return fail_memory_unless(
+        warn_of_limits(run, group) &&
+            (dropped == 0 || source_emit_lost(run->source, event, (int64_t)dropped)),
+        error);
 }
 
 /* For samples of a counter that no slot table describes. */
@@ -184,20 +188,22 @@ static enum profio_status define_unknown(struct sb1250_run *run, unsigned slot, 
     struct sb1250_counter *counter = &run->counters[slot][index];
     char label[32];
     snprintf(label, sizeof label, "slot%u.counter%u", slot, index);
-    if (run->has_slots)
-        warnings_add(&run->source->warnings, "damaged", SEVERE, NULL,
-                     "%s: there are samples of %s, which the slot table does not use; %s",
-                     run->source->name, label,
-                     run->source->settings.request && run->form == FORM_STREAM
-                         ? "the request must be that of another run"
-                         : "the capture is damaged");
+    if (run->has_slots &&
+        !warnings_add(&run->source->warnings, "damaged", SEVERE, NULL,
+                      "%s: there are samples of %s, which the slot table does not use; %s",
+                      run->source->name, label,
+                      run->source->settings.own[SB1250_SET_REQUEST].text && run->form == FORM_STREAM
+                          ? "the request must be that of another run"
+                          : "the capture is damaged"))
+        return fail_memory(error);
     struct profio_event draft = {
         .name = label, .unit = "samples", .sampled = true, .counts_lost = run->has_drops};
     counter->weight = 1;
     enum profio_status status =
         source_emit_event(run->source, &draft, NULL, &counter->event, error);
-    if (status == PROFIO_OK && counter->dropped > 0)
-        source_emit_lost(run->source, counter->event, (int64_t)add_counts(0, counter->dropped));
+    if (status == PROFIO_OK && counter->dropped > 0 &&
+        !source_emit_lost(run->source, counter->event, (int64_t)add_counts(0, counter->dropped)))
+        return fail_memory(error);
     return status;
 }
 
@@ -214,26 +220,27 @@ uint64_t sb1250_count_drained(const struct sb1250_run *run)
     return absent;
 }
 
-static void warn_of_gaps(struct sb1250_run *run)
+static bool warn_of_gaps(struct sb1250_run *run)
 {
     struct source *source = run->source;
+    bool ok = true;
     if (!run->has_slots)
-        warnings_add(&source->warnings, "unnamed-event", NOTICE, NULL,
-                     "%s: a stream does not say what its counters counted, or how often, so each "
-                     "sample weighs 1; give the bytes that were sent with --set request=FILE",
-                     source->name);
+        ok &= source_warn(source, "unnamed-event",
+                          "a stream does not say what its counters counted, or how often, so each "
+                          "sample weighs 1; give the bytes that were sent with --set request=FILE");
     if (run->has_slots && !shortens_periods(run) && text_compare(run->system, "linux") != 0)
-        warnings_add(
-            &source->warnings, "doubtful-event", NOTICE, NULL,
-            "%s: the weights assume whole periods. If the driver of %s shortens them as that "
+        ok &= source_warn(
+            source, "doubtful-event",
+            "the weights assume whole periods. If the driver of %s shortens them as that "
             "of VxWorks does, each is about 2048 too high",
-            source->name, run->system ? run->system : "this unknown system");
+            run->system ? run->system : "this unknown system");
     uint64_t absent = run->form == FORM_DUMP ? sb1250_count_drained(run) : 0;
     if (absent > 0)
-        warnings_add(&source->warnings, "partial-capture", NOTICE, NULL,
-                     "%s: the driver took %" PRIu64 " further samples that are not in the dump; "
-                     "a buffer's samples leave it when they are drained",
-                     source->name, absent);
+        ok &= source_warn(source, "partial-capture",
+                          "the driver took %" PRIu64 " further samples that are not in the dump; "
+                          "a buffer's samples leave it when they are drained",
+                          absent);
+    return ok;
 }
 
 enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_error *error)
@@ -243,7 +250,7 @@ enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_er
         for (unsigned i = 0; status == PROFIO_OK && i < SB1250_COUNTERS; i++) {
             struct sb1250_counter *counter = &run->counters[slot][i];
             if (counter->in_use && !counter->event) {
-                struct group group = gather(run, counter);
+                struct group group = gather_group(run, counter);
                 status = define_group(run, &group, error);
             } else if (!counter->in_use &&
                        (counter->found > 0 || (!run->has_slots && counter->dropped > 0))) {
@@ -251,6 +258,5 @@ enum profio_status sb1250_define_events(struct sb1250_run *run, struct profio_er
             }
         }
     }
-    warn_of_gaps(run);
-    return status;
+    return status == PROFIO_OK ? fail_memory_unless(warn_of_gaps(run), error) : status;
 }

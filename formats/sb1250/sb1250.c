@@ -22,7 +22,7 @@ struct sb1250_reader {
     struct detail_list details;
 };
 
-/* The PID_IMAGE message that a shim found more about. */
+/* Identifies the PID_IMAGE message that an IMAG chunk belongs to. */
 struct image_place {
     int64_t buffer, offset, pid;
 };
@@ -32,12 +32,13 @@ struct image_run {
     size_t count;
 };
 
-static enum bid bid(struct bytes bytes, const struct settings *settings)
+static enum confidence probe(struct bytes bytes, const struct settings *settings)
 {
-    enum bid as_dump =
-        settings_allow_form(settings, FORM_DUMP) ? sb1250_bid_dump(bytes, settings) : BID_NONE;
-    enum bid as_stream =
-        settings_allow_form(settings, FORM_STREAM) ? sb1250_bid_stream(bytes, settings) : BID_NONE;
+    struct setting_value form = settings->own[SB1250_SET_FORM];
+    enum confidence as_dump =
+        setting_allows(form, FORM_DUMP) ? sb1250_probe_dump(bytes, settings) : CONFIDENCE_NONE;
+    enum confidence as_stream =
+        setting_allows(form, FORM_STREAM) ? sb1250_probe_stream(bytes, settings) : CONFIDENCE_NONE;
     return MAX_OF(as_dump, as_stream);
 }
 
@@ -45,20 +46,18 @@ static enum profio_status open_bare(struct sb1250_run *run, struct profio_error 
 {
     struct source *source = run->source;
     const struct settings *settings = &source->settings;
-    if (!settings_allow_form(settings, FORM_DUMP) && !settings_allow_form(settings, FORM_STREAM))
-        return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
-                    "the form of an SB1250 capture is dump or stream");
-    bool is_stream = settings->form ? settings->form == FORM_STREAM
-                                    : sb1250_bid_stream(source->bytes, settings) >
-                                          sb1250_bid_dump(source->bytes, settings);
+    uint64_t form = settings->own[SB1250_SET_FORM].number;
+    bool is_stream = form ? form == FORM_STREAM
+                          : sb1250_probe_stream(source->bytes, settings) >
+                                sb1250_probe_dump(source->bytes, settings);
     return is_stream ? sb1250_open_stream(run, error) : sb1250_open_dump(run, error);
 }
 
-static void start_capture(struct sb1250_run *run)
+static bool start_capture(struct sb1250_run *run)
 {
     static const char *const states[] = {NULL, "running", "stopped"};
     struct detail_list details = {0};
-    details_add_text(&details, "form", form_name(run->form));
+    details_add_text(&details, "form", run->form == FORM_DUMP ? "dump" : "stream");
     details_add_text(&details, "layout", run->system);
     details_add_text(&details, "state", states[run->state]);
     if (run->has_slots)
@@ -74,7 +73,7 @@ static void start_capture(struct sb1250_run *run)
                                      .big_endian = run->big_endian,
                                      .addresses_cut = true,
                                      .address_bytes = 4};
-    source_start_capture(run->source, &capture, &details);
+    return container_start_capture(run->source, &capture, &details);
 }
 
 static struct image_place place_of(const struct chunk *image)
@@ -92,8 +91,8 @@ static bool take_images(struct sb1250_reader *reader)
         if (!chunk_is(chunk, "IMAG"))
             continue;
         struct image_place place = place_of(chunk);
-        if (place.pid == PROFIO_UNKNOWN)
-            source_emit_image(reader->run.source, chunk);
+        if (place.pid == PROFIO_UNKNOWN && !container_emit_image(reader->run.source, chunk))
+            return false;
         struct image_run *run = table_get(&reader->images, &place, sizeof place, sizeof *run, NULL);
         if (!run)
             return false;
@@ -103,12 +102,10 @@ static bool take_images(struct sb1250_reader *reader)
     return true;
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct sb1250_reader *reader = *state = calloc(1, sizeof *reader);
-    if (!reader)
-        return fail_memory(error);
+    struct sb1250_reader *reader = state;
     struct sb1250_run *run = &reader->run;
     run->source = source;
     enum profio_status status =
@@ -118,23 +115,24 @@ static enum profio_status open_reader(struct source *source, void **state,
     if (!sb1250_survey(run))
         return fail_memory(error);
     const struct container *container = source->container;
-    if (!run->has_drops && (!container || container->done))
-        source_warn_of_damage(source, "truncated", container ? container->end : source->bytes.size,
-                              0,
-                              "the stream ends with no STOPPED message, so its last samples and "
-                              "the count of drops are missing");
-    start_capture(run);
-    return take_images(reader) ? sb1250_define_events(run, error) : fail_memory(error);
+    if (!run->has_drops && (!container || container->done) &&
+        !source_warn_of_damage(source, "truncated", container ? container->end : source->bytes.size,
+                               0,
+                               "the stream ends with no STOPPED message, so its last samples and "
+                               "the count of drops are missing"))
+        return fail_memory(error);
+    return start_capture(run) && take_images(reader) ? sb1250_define_events(run, error)
+                                                     : fail_memory(error);
 }
 
-static void emit_sample(struct sb1250_reader *reader)
+static bool emit_sample(struct sb1250_reader *reader)
 {
     const struct sb1250_message *context = &reader->context;
     uint32_t word = cursor_u32(&reader->samples);
     unsigned index = word % SB1250_COUNTERS;
     const struct sb1250_counter *counter = &reader->run.counters[context->slot][index];
     if (!counter->event) /* the file has changed since the survey */
-        return;
+        return true;
     reader->pc = word - index;
     reader->details.count = 0;
     details_add_count(&reader->details, "slot", context->slot);
@@ -142,7 +140,7 @@ static void emit_sample(struct sb1250_reader *reader)
 
     /* A system without processes is one image, wherever it lies. */
     bool kernel = reader->pc >= KERNEL_START || !reader->run.has_processes;
-    struct profio_record *record = source_emit(reader->run.source, PROFIO_RECORD_SAMPLE);
+    struct profio_record *record = source_draft(reader->run.source, PROFIO_RECORD_SAMPLE);
     record->event = counter->event;
     record->pid = context->pid == SB1250_NO_PID ? PROFIO_UNKNOWN : context->pid;
     record->cpu = context->cpu;
@@ -152,9 +150,11 @@ static void emit_sample(struct sb1250_reader *reader)
                                                .kernel_depth = kernel,
                                                .kernel = kernel,
                                                .weight = counter->weight};
+    return source_emit(reader->run.source);
 }
 
-/* The IMAG chunks of one message lie together, and serve only that one. Gives their number. */
+/* Finds the IMAG chunks of one message, and returns their number. They lie together, and are used
+ * only once. */
 static size_t find_images(const struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
                           uint32_t pid, const struct chunk **first)
 {
@@ -173,13 +173,13 @@ static size_t find_images(const struct sb1250_reader *reader, const struct sb125
 }
 
 /* The image id, base and size are junk unless a daemon filled them in, and nothing says when. */
-static void emit_program(struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
+static bool emit_program(struct sb1250_reader *reader, const struct sb1250_stretch *stretch,
                          struct sb1250_message *message)
 {
     cursor_take(&message->body, 20);
     const uint8_t *name = cursor_take(&message->body, NAME_SIZE);
     if (message->pid == SB1250_NO_PID || !name) /* the daemon's placeholder */
-        return;
+        return true;
     memcpy(reader->name, name, NAME_SIZE);
     const struct chunk *images = NULL;
     size_t count = find_images(reader, stretch, message->pid, &images), own = 0;
@@ -187,7 +187,7 @@ static void emit_program(struct sb1250_reader *reader, const struct sb1250_stret
         own++;
     struct profio_map program = own < count ? chunk_image(&images[own]) : (struct profio_map){0};
 
-    struct profio_record *record = source_emit(reader->run.source, PROFIO_RECORD_EXEC);
+    struct profio_record *record = source_draft(reader->run.source, PROFIO_RECORD_EXEC);
     record->pid = message->pid;
     record->as.exec = (struct profio_exec){.path = reader->name,
                                            .anchor = program.anchor,
@@ -195,19 +195,18 @@ static void emit_program(struct sb1250_reader *reader, const struct sb1250_stret
                                            .linker_bias = program.address,
                                            .build_id = program.build_id,
                                            .page_size = program.page_size};
-    for (size_t i = 0; i < count; i++)
-        if (i != own)
-            source_emit_image(reader->run.source, &images[i]);
+    bool ok = source_emit(reader->run.source);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = i == own || container_emit_image(reader->run.source, &images[i]);
+    return ok;
 }
 
 static enum profio_status step(void *state, struct profio_error *error)
 {
     struct sb1250_reader *reader = state;
     struct sb1250_run *run = &reader->run;
-    if (cursor_left(&reader->samples) > 0) {
-        emit_sample(reader);
-        return PROFIO_OK;
-    }
+    if (cursor_left(&reader->samples) > 0)
+        return fail_memory_unless(emit_sample(reader), error);
     if (reader->stretch == run->stretches.count)
         return PROFIO_END;
     const struct sb1250_stretch *stretch = &run->stretches.items[reader->stretch];
@@ -225,9 +224,9 @@ static enum profio_status step(void *state, struct profio_error *error)
         reader->context = message;
     else if (message.type == SB1250_EVENTS)
         reader->samples = message.body;
-    else if (message.type == SB1250_PID_IMAGE)
-        emit_program(reader, stretch, &message);
-    source_pass(run->source, &run->source->input, reader->offset, message.size);
+    else if (message.type == SB1250_PID_IMAGE && !emit_program(reader, stretch, &message))
+        return fail_memory(error);
+    source_mark_read(run->source, &run->source->input, reader->offset, message.size);
     reader->offset += message.size;
     return PROFIO_OK;
 }
@@ -236,10 +235,26 @@ static void close_reader(void *state)
 {
     struct sb1250_reader *reader = state;
     free(reader->run.stretches.items);
-    free(reader->run.promised_images.items);
+    free(reader->run.listed_images.items);
     table_free(&reader->images);
-    free(reader);
 }
 
+static const struct setting own_settings[] = {
+    [SB1250_SET_FORM] = {{"form", "dump|stream"}, "dump or stream", .kind = SETTING_CHOICE},
+    [SB1250_SET_STATE] = {{"state", "running|stopped"},
+                          "running or stopped",
+                          .kind = SETTING_CHOICE},
+    [SB1250_SET_REQUEST] = {{"request", "FILE"}, "a file", .kind = SETTING_FILE},
+    {.about.key = NULL}};
+
 const struct format sb1250_format = {
-    "sb1250", "SGRT SREQ SHDR SMSG IMAG", bid, open_reader, step, close_reader, 2, NULL};
+    .about = {"sb1250", "dumps and streams of Broadcom's SB1250 profiler"},
+    .settings = own_settings,
+    .chunk_types = "SGRT SREQ SHDR SMSG IMAG",
+    .probe = probe,
+    .state_size = sizeof(struct sb1250_reader),
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 2,
+};

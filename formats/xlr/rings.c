@@ -24,7 +24,7 @@ struct area {
     unsigned selected;
 };
 
-bool xlr_tag_is_sound(uint32_t tag)
+bool xlr_tag_is_valid(uint32_t tag)
 {
     unsigned category = xlr_category(tag);
     if (category == XLR_COUNTER)
@@ -62,39 +62,42 @@ static size_t score_areas(struct bytes bytes, bool big_endian)
     return count;
 }
 
-/* 0 unless nearly all of the first records are sound. A tag in the wrong byte order can pass for
- * another, so few faults count most, and then the kernel's own categories. */
+/* Scores the bytes as drained samples. Returns 0 unless nearly all of the first records are valid.
+ * A tag in the wrong byte order can pass for another, so the score depends first on having few
+ * faults, and then on the number of samples of the kernel's own categories. */
 static size_t score_drain(struct bytes bytes, bool big_endian)
 {
     size_t count = MIN_OF(bytes.size / XLR_SAMPLE_SIZE, SAMPLES_EXAMINED), own = 0, faults = 0;
-    size_t sound = 0;
+    size_t valid = 0;
     uint32_t previous = 0;
     for (size_t i = 0; i < count; i++) {
         struct xlr_sample sample = xlr_sample_at(bytes.data + i * XLR_SAMPLE_SIZE, big_endian);
         if ((sample.value | sample.timestamp | sample.tag | sample.duration) == 0)
             continue;
-        if (!xlr_tag_is_sound(sample.tag)) {
+        if (!xlr_tag_is_valid(sample.tag)) {
             faults++;
             continue;
         }
-        faults += sound++ > 0 && sample.timestamp - previous > INT32_MAX;
+        faults += valid++ > 0 && sample.timestamp - previous > INT32_MAX;
         previous = sample.timestamp;
         own += xlr_category(sample.tag) <= XLR_CREDITS;
     }
-    return sound > 0 && faults <= sound / 8 ? (SAMPLES_EXAMINED - faults) * FAULT_WEIGHT + own : 0;
+    return valid > 0 && faults <= valid / 8 ? (SAMPLES_EXAMINED - faults) * FAULT_WEIGHT + own : 0;
 }
 
 struct guess {
-    enum form form; /* FORM_UNKNOWN if nothing fits */
+    enum xlr_form form; /* FORM_UNKNOWN if nothing fits */
     bool big_endian, either_order;
     size_t score;
 };
 
-static struct guess guess_order(struct bytes bytes, const struct settings *settings, enum form form)
+static struct guess guess_order(struct bytes bytes, const struct settings *settings,
+                                enum xlr_form form)
 {
     size_t scores[2] = {0};
     for (int big = 0; big < 2; big++)
-        if (settings_allow_form(settings, form) && settings_allow_order(settings, big))
+        if (setting_allows(settings->own[XLR_SET_FORM], form) &&
+            settings_allow_order(settings, big))
             scores[big] = (form == FORM_DRAIN ? score_drain : score_areas)(bytes, big);
     size_t score = MAX_OF(scores[0], scores[1]);
     return (struct guess){score ? form : FORM_UNKNOWN, scores[1] > scores[0],
@@ -108,7 +111,8 @@ static bool has_usual_size(struct bytes bytes)
 
 static struct guess guess_form(struct bytes bytes, const struct settings *settings)
 {
-    bool is_area = settings->form ? settings->form == FORM_AREA : bytes.size <= AREA_SIZE;
+    uint64_t form = settings->own[XLR_SET_FORM].number;
+    bool is_area = form ? form == FORM_AREA : bytes.size <= AREA_SIZE;
     struct guess areas = guess_order(bytes, settings, is_area ? FORM_AREA : FORM_BLOCK);
     struct guess drain = guess_order(bytes, settings, FORM_DRAIN);
     return areas.form && (has_usual_size(bytes) || !drain.form) ? areas : drain;
@@ -119,21 +123,22 @@ static bool starts_with_samples(struct bytes bytes, bool big_endian)
 {
     size_t count = 1;
     while (count < MIN_OF(bytes.size / XLR_SAMPLE_SIZE, (size_t)SAMPLES_TO_NOTICE) &&
-           xlr_tag_is_sound(xlr_sample_at(bytes.data + count * XLR_SAMPLE_SIZE, big_endian).tag))
+           xlr_tag_is_valid(xlr_sample_at(bytes.data + count * XLR_SAMPLE_SIZE, big_endian).tag))
         count++;
     return count == SAMPLES_TO_NOTICE;
 }
 
-enum bid xlr_bid(struct bytes bytes, const struct settings *settings)
+enum confidence xlr_probe(struct bytes bytes, const struct settings *settings)
 {
     struct guess guess = guess_form(bytes, settings);
-    if (guess.form == FORM_DRAIN && (settings->form || guess.score % FAULT_WEIGHT > 0))
-        return BID_LIKELY;
+    if (guess.form == FORM_DRAIN &&
+        (settings->own[XLR_SET_FORM].text || guess.score % FAULT_WEIGHT > 0))
+        return CONFIDENCE_LIKELY;
     if (guess.form == FORM_DRAIN)
-        return starts_with_samples(bytes, guess.big_endian) ? BID_FAINT : BID_NONE;
+        return starts_with_samples(bytes, guess.big_endian) ? CONFIDENCE_FAINT : CONFIDENCE_NONE;
     if (!guess.form)
-        return BID_NONE;
-    return has_usual_size(bytes) ? BID_STRUCTURE : BID_WEAK;
+        return CONFIDENCE_NONE;
+    return has_usual_size(bytes) ? CONFIDENCE_STRUCTURE : CONFIDENCE_WEAK;
 }
 
 static unsigned queued_in(const struct area *area)
@@ -159,7 +164,7 @@ static bool add_ring(struct xlr_core *core, const struct area *area)
     return true;
 }
 
-static void describe_core(struct xlr_rings *rings, struct source *source, unsigned index,
+static bool describe_core(struct xlr_rings *rings, struct source *source, unsigned index,
                           const struct area *area)
 {
     static const char *const keys[XLR_CORES] = {"core0", "core1", "core2", "core3",
@@ -169,8 +174,9 @@ static void describe_core(struct xlr_rings *rings, struct source *source, unsign
         state = arena_format(
             &source->arena, "active,generation=0x%04x,events_selected=%u,queued=%u,overflows=%u",
             area->generation, area->selected, queued_in(area), (unsigned)area->overflows);
-    source->failed |= !state;
+
     details_add_text(&rings->details, rings->form == FORM_AREA ? "core" : keys[index], state);
+    return state != NULL;
 }
 
 static bool take_areas(struct xlr_rings *rings, struct source *source)
@@ -185,32 +191,35 @@ static bool take_areas(struct xlr_rings *rings, struct source *source)
     }
     for (unsigned i = 0; i < count && (i + 1) * (size_t)AREA_SIZE <= bytes.size; i++) {
         struct area area;
-        bool is_sound = read_area(bytes, i, rings->big_endian, &area);
-        describe_core(rings, source, i, is_sound ? &area : NULL);
-        if (!is_sound && (area.magic == READY || area.magic == SAMPLING))
-            source_warn_of_damage(source, "damaged", area.start, AREA_SIZE,
-                                  "core %u has a magic number, but its head or tail is no slot", i);
-        if (is_sound && !add_ring(&rings->cores[i], &area))
+        bool is_valid = read_area(bytes, i, rings->big_endian, &area);
+        if (!describe_core(rings, source, i, is_valid ? &area : NULL))
+            return false;
+        if (!is_valid && (area.magic == READY || area.magic == SAMPLING) &&
+            !source_warn_of_damage(source, "damaged", area.start, AREA_SIZE,
+                                   "core %u has a magic number, but its head or tail is no slot",
+                                   i))
+            return false;
+        if (is_valid && !add_ring(&rings->cores[i], &area))
             return false;
     }
     rings->has_overflows = true;
     if (bytes.size > whole)
-        source_warn_of_damage(source, "damaged", whole, bytes.size - whole,
-                              "there are stray bytes behind the %s", form_name(rings->form));
-    else if (bytes.size < (size_t)count * AREA_SIZE)
-        source_warn_of_damage(source, "truncated", bytes.size - bytes.size % AREA_SIZE,
-                              bytes.size % AREA_SIZE, "the block is cut short of its %d bytes",
-                              BLOCK_SIZE);
-    return true;
+        return source_warn_of_damage(source, "damaged", whole, bytes.size - whole,
+                                     "there are stray bytes behind the %s",
+                                     xlr_form_name(rings->form));
+    return bytes.size >= (size_t)count * AREA_SIZE ||
+           source_warn_of_damage(source, "truncated", bytes.size - bytes.size % AREA_SIZE,
+                                 bytes.size % AREA_SIZE, "the block is cut short of its %d bytes",
+                                 BLOCK_SIZE);
 }
 
 static bool add_samples(struct xlr_core *core, struct source *source, struct bytes samples)
 {
     size_t start = source_offset(source, samples), odd = samples.size % XLR_SAMPLE_SIZE;
     size_t end = start + samples.size - odd;
-    if (odd)
-        source_warn_of_damage(source, "truncated", end, odd, "the last sample is cut");
-    return vector_push(&core->pieces, (struct xlr_piece){start, end, "delivered"});
+    return (!odd ||
+            source_warn_of_damage(source, "truncated", end, odd, "the last sample is cut")) &&
+           vector_push(&core->pieces, (struct xlr_piece){start, end, "delivered"});
 }
 
 static bool take_chunks(struct xlr_rings *rings, struct source *source)
@@ -227,11 +236,12 @@ static bool take_chunks(struct xlr_rings *rings, struct source *source)
         const struct chunk *chunk = &source->container->chunks.items[i];
         if (!chunk_is(chunk, "RING"))
             continue;
-        input_pass(&source->input, chunk->offset, chunk->data.size);
+        input_mark_read(&source->input, chunk->offset, chunk->data.size);
         int64_t cpu = chunk_count(chunk, "cpu");
         if (cpu < 0 || cpu >= XLR_CORES) {
-            source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,
-                                  "a batch of samples names no core from 0 to 7");
+            if (!source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,
+                                       "a batch of samples names no core from 0 to 7"))
+                return false;
             continue;
         }
         struct xlr_core *core = &rings->cores[cpu];
@@ -253,15 +263,15 @@ enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source
         return take_chunks(rings, source) ? PROFIO_OK : fail_memory(error);
 
     const struct settings *settings = &source->settings;
-    if (settings->form && (settings->form < FORM_BLOCK || settings->form > FORM_DRAIN))
-        return fail(error, PROFIO_ERROR_ARGUMENT, source->name,
-                    "the form of an XLR capture is block, area or drain");
+
     struct guess guess = guess_form(source->bytes, settings);
     if (!guess.form)
         return fail_at(error, PROFIO_ERROR_FORMAT, source->name, 0,
                        "not an XLR capture%s: expected a block or an area with a core's magic "
                        "number, or a run of 16-byte samples",
-                       settings->form || settings->byte_order ? " of the kind that was set" : "");
+                       settings->own[XLR_SET_FORM].text || settings->byte_order
+                           ? " of the kind that was set"
+                           : "");
     if (guess.either_order)
         return fail(error, PROFIO_ERROR_FORMAT, source->name,
                     "the bytes do not settle the layout; these fit: --set byte_order=big; "
@@ -269,7 +279,9 @@ enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source
     rings->form = guess.form;
     rings->big_endian = guess.big_endian;
     if (guess.form != FORM_BLOCK)
-        rings->cores[0].cpu = settings->has_cpu ? (int64_t)settings->cpu : PROFIO_UNKNOWN;
+        rings->cores[0].cpu = settings->own[XLR_SET_CPU].text
+                                  ? (int64_t)settings->own[XLR_SET_CPU].number
+                                  : PROFIO_UNKNOWN;
     bool ok = guess.form == FORM_DRAIN ? add_samples(&rings->cores[0], source, source->bytes)
                                        : take_areas(rings, source);
     return ok ? PROFIO_OK : fail_memory(error);

@@ -2,7 +2,7 @@
 #ifndef FORMATS_XLR_RINGS_H
 #define FORMATS_XLR_RINGS_H
 
-#include "formats/format.h"
+#include "formats/container/container.h"
 
 enum {
     XLR_CORES = 8,
@@ -10,6 +10,19 @@ enum {
     XLR_COUNTER = 1, /* the two categories that the kernel makes */
     XLR_CREDITS = 2,
     XLR_SHARED_GROUP = 24 /* the kernel gives credit group 25 this tag too */
+};
+
+enum xlr_setting {
+    XLR_SET_FORM,
+    XLR_SET_CPU
+};
+
+/* In the order of the setting's choices. */
+enum xlr_form {
+    FORM_UNKNOWN,
+    FORM_BLOCK,
+    FORM_AREA,
+    FORM_DRAIN
 };
 
 struct xlr_sample {
@@ -32,7 +45,7 @@ struct xlr_core {
 
 struct xlr_rings {
     bool big_endian;
-    enum form form;
+    enum xlr_form form;
     uint32_t interval; /* 0 if the capture does not say */
     bool has_overflows;
     struct xlr_core cores[XLR_CORES];
@@ -45,19 +58,24 @@ static inline struct xlr_sample xlr_sample_at(const uint8_t *p, bool big_endian)
                                load_u32(p + 8, big_endian), load_u32(p + 12, big_endian)};
 }
 
+static inline const char *xlr_form_name(enum xlr_form form)
+{
+    return form == FORM_BLOCK ? "block" : form == FORM_AREA ? "area" : "drain";
+}
+
 static inline unsigned xlr_category(uint32_t tag)
 {
     return tag >> 24;
 }
 
-static inline bool xlr_are_twins(struct xlr_sample a, struct xlr_sample b)
+static inline bool xlr_are_pair(struct xlr_sample a, struct xlr_sample b)
 {
     return a.tag == b.tag && a.timestamp == b.timestamp;
 }
 
-bool xlr_tag_is_sound(uint32_t tag);
+bool xlr_tag_is_valid(uint32_t tag);
 
-enum bid xlr_bid(struct bytes bytes, const struct settings *settings);
+enum confidence xlr_probe(struct bytes bytes, const struct settings *settings);
 
 /* `rings` starts zeroed, and must be freed either way. */
 enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source,

@@ -84,13 +84,13 @@ static enum profio_status emit_reading(struct xlr_reader *reader, const struct x
     enum profio_status status = *event ? PROFIO_OK : define_event(reader, key, doubt, event, error);
     if (status != PROFIO_OK)
         return status;
-    struct profio_record *record = source_emit(reader->source, PROFIO_RECORD_READING);
+    struct profio_record *record = source_draft(reader->source, PROFIO_RECORD_READING);
     record->event = *event;
     record->cpu = walk->core->cpu;
     record->time_ns = xlr_stamp_to_ns(&reader->timeline, walk->stamp);
     record->details = details_of(&reader->details);
     record->as.reading = reading;
-    return PROFIO_OK;
+    return fail_memory_unless(source_emit(reader->source), error);
 }
 
 static enum profio_status emit_count(struct xlr_reader *reader, const struct xlr_walk *walk,
@@ -100,21 +100,22 @@ static enum profio_status emit_count(struct xlr_reader *reader, const struct xlr
     struct profio_reading reading = reading_of(PROFIO_READING_DELTA, walk->sample.value);
     if (!(tag & ALL_THREADS))
         reading.hw_thread = tag >> THREAD_SHIFT & THREAD_MASK;
-    xlr_time_reading(&reader->timeline, walk, &reading);
+    if (!xlr_time_reading(&reader->timeline, walk, &reading))
+        return fail_memory(error);
     uint32_t key = tag & (0xff000000u | EVENT_MASK << EVENT_SHIFT | ALL_THREADS | MODE_BITS);
     return emit_reading(reader, walk, key, NULL, reading, error);
 }
 
 static bool is_group_25(const struct xlr_reader *reader, const struct xlr_walk *walk)
 {
-    if (xlr_are_twins(walk->previous, walk->sample))
+    if (xlr_are_pair(walk->previous, walk->sample))
         return true;
     struct xlr_walk ahead = *walk;
-    xlr_walk_on(&reader->timeline, &ahead);
-    if (ahead.has_sample && xlr_are_twins(walk->sample, ahead.sample))
+    xlr_walk_next(&reader->timeline, &ahead);
+    if (ahead.has_sample && xlr_are_pair(walk->sample, ahead.sample))
         return false;
-    /* With both selected, the oldest sample of a ring has lost its twin, and the newest lacks it.
-     */
+    /* If both groups are selected, samples come in pairs. The oldest sample of a ring is then the
+     * second of its pair, and the newest the first. */
     uint32_t selected = walk->core->has_credit_mask
                             ? walk->core->credit_mask >> XLR_SHARED_GROUP & 3
                         : reader->timeline.pairs_group_24 ? 3
@@ -159,14 +160,17 @@ static enum profio_status emit_sample(struct xlr_reader *reader, const struct xl
 }
 
 /* A full ring refuses samples of any event. */
-static void emit_overflows(struct xlr_reader *reader)
+static bool emit_overflows(struct xlr_reader *reader)
 {
     for (unsigned i = 0; i < XLR_CORES; i++) {
         const struct xlr_core *core = &reader->rings.cores[i];
-        if (core->overflows > 0)
-            source_emit_lost(reader->source, NULL, (int64_t)MIN_OF(core->overflows, INT64_MAX))
-                ->cpu = core->cpu;
+        struct profio_record *record = source_draft(reader->source, PROFIO_RECORD_LOST);
+        record->cpu = core->cpu;
+        record->as.lost = (int64_t)MIN_OF(core->overflows, INT64_MAX);
+        if (core->overflows > 0 && !source_emit(reader->source))
+            return false;
     }
+    return true;
 }
 
 static enum profio_status step(void *state, struct profio_error *error)
@@ -178,26 +182,23 @@ static enum profio_status step(void *state, struct profio_error *error)
             earliest = walk;
     if (earliest) {
         enum profio_status status = emit_sample(reader, earliest, error);
-        xlr_walk_on(&reader->timeline, earliest);
+        xlr_walk_next(&reader->timeline, earliest);
         return status;
     }
-    emit_overflows(reader);
-    return PROFIO_END;
+    return emit_overflows(reader) ? PROFIO_END : fail_memory(error);
 }
 
-static enum profio_status open_reader(struct source *source, void **state,
+static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    struct xlr_reader *reader = *state = calloc(1, sizeof *reader);
-    if (!reader)
-        return fail_memory(error);
+    struct xlr_reader *reader = state;
     struct xlr_rings *rings = &reader->rings;
     reader->source = source;
-    reader->timeline = (struct xlr_timeline){.source = source, .rings = rings};
+
     enum profio_status status = xlr_find_rings(rings, source, error);
     if (status != PROFIO_OK)
         return status;
-    if (!xlr_timeline_build(&reader->timeline))
+    if (!xlr_timeline_build(&reader->timeline, source, rings))
         return fail_memory(error);
 
     uint64_t overflows = 0;
@@ -205,15 +206,14 @@ static enum profio_status open_reader(struct source *source, void **state,
         reader->walks[core] = xlr_walk_start(&reader->timeline, core);
         overflows += rings->cores[core].overflows;
     }
-    details_add_text(&rings->details, "form", form_name(rings->form));
+    details_add_text(&rings->details, "form", xlr_form_name(rings->form));
     details_add_count(&rings->details, "interval", reader->timeline.interval);
     details_add_count(&rings->details, "clock_hz", reader->timeline.clock_hz);
     if (rings->has_overflows)
         details_add_count(&rings->details, "overflows", overflows);
     struct profio_capture capture = {
         .cpu = "XLR", .architecture = "mips", .big_endian = rings->big_endian, .timed = true};
-    source_start_capture(source, &capture, &rings->details);
-    return PROFIO_OK;
+    return fail_memory_unless(container_start_capture(source, &capture, &rings->details), error);
 }
 
 static void close_reader(void *state)
@@ -222,7 +222,22 @@ static void close_reader(void *state)
     xlr_free_rings(&reader->rings);
     table_free(&reader->timeline.series);
     table_free(&reader->events);
-    free(reader);
 }
 
-const struct format xlr_format = {"xlr", "RING", xlr_bid, open_reader, step, close_reader, 3, NULL};
+static const struct setting own_settings[] = {
+    [XLR_SET_FORM] = {{"form", "block|area|drain"}, "block, area or drain", .kind = SETTING_CHOICE},
+    [XLR_SET_CPU] =
+        {{"cpu", "N"}, "a core's number", .kind = SETTING_NUMBER, .min = 0, .max = INT32_MAX},
+    {.about.key = NULL}};
+
+const struct format xlr_format = {
+    .about = {"xlr", "sample rings of RMI's XLR perfmon"},
+    .settings = own_settings,
+    .chunk_types = "RING",
+    .probe = xlr_probe,
+    .state_size = sizeof(struct xlr_reader),
+    .open = open_reader,
+    .step = step,
+    .close = close_reader,
+    .passes = 3,
+};

@@ -10,7 +10,7 @@ enum {
     MAX_DETAILS = 24
 };
 
-/* Set `count` to 0 to start. It keeps pointers to the strings that it is given. */
+/* A zeroed list is empty. It keeps pointers to the strings that it is given. */
 struct detail_list {
     size_t count;
     struct profio_detail items[MAX_DETAILS];
@@ -29,7 +29,7 @@ static inline struct profio_details details_of(const struct detail_list *list)
 /* Points `details` at a copy in the arena. Names are constants and are not copied. */
 bool details_keep(struct arena *arena, struct profio_details *details);
 
-/* The same for one string, which may be NULL. */
+/* Points `text`, which may be NULL, at a copy in the arena. */
 bool text_keep(struct arena *arena, const char **text);
 
 #endif

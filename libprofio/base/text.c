@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <profio/text.h>
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -36,12 +38,20 @@ static bool needs_escape(uint32_t c, enum escape escape)
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || reorders_text;
 }
 
+size_t profio_printable_length(const char *text)
+{
+    uint32_t c;
+    size_t length = text_decode(text, &c);
+    return needs_escape(c, ESCAPE_CONTROLS) ? 0 : length;
+}
+
 bool text_is_plain(const char *text, size_t length)
 {
     const uint64_t ones = UINT64_MAX / UINT8_MAX;
     uint64_t faults = 0;
     size_t i = 0;
-    /* Eight at a time: a byte outside the range has its top bit set in one of the three. */
+    /* This tests eight bytes at a time. A byte that is not printable sets its top bit in one of the
+     * three terms. */
     for (uint64_t word; length - i >= sizeof word; i += sizeof word) {
         memcpy(&word, text + i, sizeof word);
         faults |= (word | (word + ones) | (word - ones * ' ')) & ones * 0x80;

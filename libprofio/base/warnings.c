@@ -11,10 +11,8 @@ bool warnings_copy(struct warnings *warnings, const struct profio_warning *warni
     struct profio_warning *copy = arena_alloc(&warnings->arena, sizeof *copy);
     if (copy)
         *copy = *warning;
-    if (!copy || !text_keep(&warnings->arena, &copy->message) ||
-        !details_keep(&warnings->arena, &copy->details) || !vector_push(&warnings->list, copy))
-        warnings->failed = true;
-    return !warnings->failed;
+    return copy && text_keep(&warnings->arena, &copy->message) &&
+           details_keep(&warnings->arena, &copy->details) && vector_push(&warnings->list, copy);
 }
 
 bool warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first)

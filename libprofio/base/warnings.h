@@ -13,25 +13,26 @@ enum severity {
 struct warnings {
     VECTOR(const void *) list;
     struct arena arena;
-    bool failed; /* memory ran out and a warning is lost; the owner reports that */
 };
 
 /* Those that add a warning return false when memory runs out. */
 
 /* `code` is a constant. `details` may be NULL. */
-bool warnings_add(struct warnings *warnings, const char *code, enum severity severity,
-                  const struct detail_list *details, const char *format, ...) PRINTF_LIKE(5, 6);
+MUST_CHECK bool warnings_add(struct warnings *warnings, const char *code, enum severity severity,
+                             const struct detail_list *details, const char *format, ...)
+    PRINTF_LIKE(5, 6);
 
 /* Warns that `skipped` bytes at `offset` could not be read. */
-bool warnings_add_damage(struct warnings *warnings, const char *code, const char *file,
-                         uint64_t offset, uint64_t skipped, const char *cause);
+MUST_CHECK bool warnings_add_damage(struct warnings *warnings, const char *code, const char *file,
+                                    uint64_t offset, uint64_t skipped, const char *cause);
 
-bool warnings_copy(struct warnings *warnings, const struct profio_warning *warning);
+MUST_CHECK bool warnings_copy(struct warnings *warnings, const struct profio_warning *warning);
 
 /* Copies those of `source` from the index `first` on. */
-bool warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first);
+MUST_CHECK bool warnings_copy_from(struct warnings *warnings, const struct warnings *source,
+                                   size_t first);
 
-/* NULL past the last. */
+/* Returns NULL past the last. */
 const struct profio_warning *warnings_at(const struct warnings *warnings, size_t index);
 
 void warnings_free(struct warnings *warnings);

@@ -66,15 +66,19 @@ static bool report_image(struct image_source *source, uint32_t id, struct image_
 }
 
 static bool find_symbol(struct image_source *source, uint32_t image, const char *name,
-                        const uint64_t *address, bool *is_found)
+                        const uint64_t *at, bool *is_found)
 {
     struct function_table *functions = &image_reader_file(source, image)->functions;
+    *is_found = false;
+    if (at) {
+        for (size_t i = SORTED_UP_TO(&functions->raw, address, *at);
+             i-- > 0 && functions->raw.items[i].address == *at;)
+            *is_found |= strcmp(functions->raw.items[i].name, name) == 0;
+        return true;
+    }
     if (!functions_index_names(functions))
         return false;
-    const struct raw_symbol *symbol = functions_named(functions, name, strlen(name));
-    while (symbol && address && symbol->address != *address)
-        symbol = symbol->next_same_name;
-    *is_found = symbol != NULL;
+    *is_found = functions_named(functions, name, strlen(name)) != NULL;
     return true;
 }
 

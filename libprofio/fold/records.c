@@ -422,7 +422,7 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
         reader_relax_order(reader);
     if (!builder_has(builder, PROFIO_KEEP_SAMPLES) && !builder->profile->readings.interval_ns &&
         !filter_needs_times(builder->filter))
-        reader_join_repeats(reader);
+        reader_group_samples(reader);
     builder->repeats = reader_repeats(reader);
     const struct profio_record *record;
     enum profio_status status;

@@ -6,7 +6,7 @@
 #include <profio/record.h>
 
 #include "base/bounds.h"
-#include "formats/repeats.h"
+#include "formats/order/repeats.h"
 
 enum {
     MOST_QUEUED = 32

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/decompress.h"
 #include "base/text.h"
-#include "base/unpack.h"
 #include "symbols/elf/elf_file.h"
 
 enum {
@@ -36,8 +36,9 @@ static const char *decompress_zstd(struct dwarf_handle *handle, const struct ima
     struct input input = {0};
     struct profio_error error;
     struct bytes compressed = {cursor.data + cursor.position, cursor_left(&cursor)};
-    if (unpack(compressed, known->name, &input, &error) != PROFIO_OK || input.packing_fault) {
-        const char *cause = input.packing_fault ? input.packing_fault : error.message;
+    if (decompress(compressed, known->name, &input, &error) != PROFIO_OK ||
+        input.decompression_error) {
+        const char *cause = input.decompression_error ? input.decompression_error : error.message;
         cause = arena_copy_text(&handle->decompressed, cause, strlen(cause));
         input_close(&input);
         return cause ? cause : "out of memory";

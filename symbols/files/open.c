@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/decompress.h"
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/unpack.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/files/debug_file.h"
 #include "symbols/listing/listing.h"
@@ -65,9 +65,9 @@ enum profio_status context_check_images(const struct symbol_context *context,
 
 static enum profio_status read_elf(struct image *image, struct profio_error *error)
 {
-    if (image->input.packing_fault)
+    if (image->input.decompression_error)
         return fail_at(error, PROFIO_ERROR_DAMAGED, image->path, image->input.bytes.size, "%s",
-                       image->input.packing_fault);
+                       image->input.decompression_error);
     if (!bytes_hold(image->input.bytes, 0, ELFMAG))
         return fail(error, PROFIO_ERROR_FORMAT, image->path, "expected an ELF file");
     enum profio_status status = elf_file_open(image, error);
@@ -80,7 +80,7 @@ static enum profio_status read_elf_or_listing(struct image *image, bool is_given
                                               struct profio_error *error)
 {
     struct bytes bytes = image->input.bytes;
-    if (image->input.packing_fault || bytes_hold(bytes, 0, ELFMAG))
+    if (image->input.decompression_error || bytes_hold(bytes, 0, ELFMAG))
         return read_elf(image, error);
     /* Only binary files are tested, because a listing could hold a magic word by chance. */
     const char *kind = memchr(bytes.data, 0, MIN_OF(bytes.size, (size_t)USUAL_PAGE))
@@ -142,7 +142,7 @@ enum profio_status image_open_compressed(struct symbol_context *context, const c
 {
     struct image *image = new_image(context, name);
     enum profio_status status =
-        image ? unpack(compressed, name, &image->input, error) : fail_memory(error);
+        image ? decompress(compressed, name, &image->input, error) : fail_memory(error);
     return keep_image(image, status == PROFIO_OK ? read_elf(image, error) : status, result, error);
 }
 

@@ -112,6 +112,7 @@ enum view {
     CALLGRAPH,
     ANNOTATION,
     DIFF,
+    QUERY,
     RECORDS,
     EXPORT
 };
@@ -121,7 +122,7 @@ enum view {
 static const struct result {
     enum view view;
     const char *format; /* NULL: any of text, JSON and CSV */
-    size_t flags;
+    size_t flags;       /* of the profile; an export adds its own */
 } results[] = {
     {REPORT, NULL, PROFIO_NEED_LINES},
     {REPORT, NULL, PROFIO_EXPAND_INLINES},
@@ -129,21 +130,22 @@ static const struct result {
     {COUNTERS, NULL, SERIES},
     {CALLSITES, NULL, PROFIO_READ_LINES | PROFIO_KEEP_CALL_SITES},
     {CALLGRAPH, NULL, PROFIO_MERGE_TASKS},
+    {QUERY, NULL, SERIES | PROFIO_READ_LINES | PROFIO_KEEP_SAMPLES | PROFIO_KEEP_READINGS},
     {ANNOTATION, NULL, PROFIO_MERGE_TASKS},
     {DIFF, NULL, PROFIO_KEEP_CAPTURES},
     {RECORDS, NULL, 0},
-    {EXPORT, "pprof", PROFIO_READ_LINES},
-    {EXPORT, "folded", PROFIO_MERGE_TASKS},
-    {EXPORT, "callgrind", PROFIO_READ_LINES},
+    {EXPORT, "pprof", 0},
+    {EXPORT, "folded", 0},
+    {EXPORT, "callgrind", 0},
     {EXPORT, "gmon", 0},
-    {EXPORT, "speedscope", PROFIO_READ_LINES},
-    {EXPORT, "trace", SERIES | PROFIO_KEEP_SAMPLES},
-    {EXPORT, "ndjson", PROFIO_KEEP_CAPTURES},
-    {EXPORT, "prometheus", SERIES},
+    {EXPORT, "speedscope", 0},
+    {EXPORT, "trace", 0},
+    {EXPORT, "ndjson", 0},
+    {EXPORT, "prometheus", 0},
     {EXPORT, "grafana", 0},
-    {EXPORT, "html", SERIES | PROFIO_READ_LINES | PROFIO_KEEP_CALL_SITES},
+    {EXPORT, "html", 0},
     {EXPORT, "pmcstat-graph", 0},
-    {EXPORT, "pmcstat-chains", PROFIO_KEEP_SAMPLES | PROFIO_READ_LINES},
+    {EXPORT, "pmcstat-chains", 0},
     {EXPORT, "pmcstat-gmon", 0},
     {RECORDS, "pmcstat-log", 0},
 };
@@ -162,6 +164,22 @@ static enum profio_status write_annotation(struct profio_writer *writer,
     if (status == PROFIO_OK)
         status = profio_write_annotation(writer, annotation, error);
     profio_annotation_free(annotation);
+    return status;
+}
+
+static enum profio_status write_query(struct profio_writer *writer, unsigned variant,
+                                      const struct profio_profile *profile,
+                                      struct profio_error *error)
+{
+    struct profio_query query = {.size = sizeof query, .flags = PROFIO_QUERY_INLINES};
+    *(variant % 2 ? &query.focus : &query.ignore) = (const char *[]){"a", NULL};
+    struct profio_profile *narrowed;
+    enum profio_status status = profio_profile_query(profile, &query, &narrowed, error);
+    if (status == PROFIO_OK) {
+        check_ledger(narrowed);
+        status = profio_write_report(writer, narrowed, PROFIO_BY_FUNCTION, error);
+    }
+    profio_profile_free(narrowed);
     return status;
 }
 
@@ -185,6 +203,8 @@ static enum profio_status write_view(struct profio_writer *writer, enum view vie
         return write_annotation(writer, profile, error);
     case DIFF:
         return profio_write_diff(writer, profile, profile, NULL, NULL, error);
+    case QUERY:
+        return write_query(writer, variant, profile, error);
     default:
         return profio_write_export(writer, profile, NULL, error);
     }
@@ -198,6 +218,9 @@ static bool fold(struct profio_reader *reader, const struct profio_image_options
                                              .flags = result->flags,
                                              .interval = result->flags & SERIES ? "auto" : NULL};
     struct profio_error error;
+    demand(result->view != EXPORT ||
+               profio_export_needs(result->format, NULL, &options, NULL) == PROFIO_OK,
+           "the export exists");
     struct profio_profile *profile;
     bool is_taken = succeeds(profio_profile_create(&options, &profile, &error), &error) &&
                     succeeds(profio_profile_add(profile, reader, &error), &error) &&

@@ -1,5 +1,6 @@
 /* A query of a finished profile must give what the command gives when it filters as it reads. */
 #include "tests/support/library.h"
+#include "tests/support/programs.h"
 #include "tests/support/toy.h"
 
 #define SYSTEM CAPTURES "/system.pmclog"
@@ -46,12 +47,10 @@ static void expect_like_command(const struct profio_profile *profile, const char
     sink = library_sink("json");
     expect_events(sink, profio_write_counters(sink.writer, profile, PROFIO_COUNTERS_BY_PLACE, NULL),
                   "counters --interval 0.01", arguments);
-    sink = library_sink("callgrind");
+    sink = library_sink("folded");
     cr_assert_eq(profio_write_export(sink.writer, profile, NULL, NULL), PROFIO_OK);
-    expect_text(sorted(output("grep -v '^c\\?\\(ob\\|f[iln]\\)=' %s",
-                              (library_written(sink), scratch("written")))),
-                sorted(output("profio export --to callgrind %s | grep -v '^c\\?\\(ob\\|f[iln]\\)='",
-                              arguments)));
+    expect_text((const char *)library_written(sink).data,
+                output("profio export --to folded %s", arguments));
 }
 
 static void check_filter(const char *const *paths, const char *root, size_t flags, const char *key,
@@ -95,7 +94,7 @@ Test(query, times_and_modes_are_chosen_from_records)
                  "0.1..0.6,1..1.2");
     check_filter(LIST(SYSTEM), ROOT, SUMS | PROFIO_KEEP_SAMPLES, "mode", "kernel");
     check_filter(LIST(PERF "/threads.data"), PERF "/root", RECORDS, "time", "..20ms");
-    check_filter(LIST(CONTAINER "/xlr.pfc"), ROOT, RECORDS, "time", "..20ms");
+    check_filter(LIST(CONTAINER "/xlr.pfc"), ROOT, RECORDS, "time", "2..5");
     check_filter(LIST(CONTAINER "/bperf.pfc"), ROOT, RECORDS, "time", "..20us");
 }
 
@@ -144,16 +143,23 @@ Test(query, patterns_keep_whole_chains_and_a_query_can_be_queried)
 Test(query, inlined_functions_are_turned_on_and_off)
 {
     need_library("libdw");
+    const char *program = build_layers("app", X86_64, "-g");
+    struct log log = clock_log(10);
+    for (const struct listed_instruction *each = instructions_of(program); each->text; each++)
+        log_sample(&log, 1, USER_MODE, each->address, each->address + 1);
+    const char *path = log_save(&log, "log");
     struct profio_profile *whole = library_fold(
-        LIST(PERF "/threads.data"), (struct profio_image_options){.sysroot = PERF "/root"},
+        LIST(path),
+        (struct profio_image_options){.elf_files = LIST(program), .flags = PROFIO_TRUST_IMAGES},
         (struct profio_profile_options){.flags = SUMS, .interval = "0.01"});
     struct profio_profile *expanded =
                               ask(whole, (struct profio_query){.flags = PROFIO_QUERY_INLINES}),
                           *plain = ask(expanded,
                                        (struct profio_query){.flags = PROFIO_QUERY_NO_INLINES});
-    expect_like_command(expanded, "--inline -r " PERF "/root " PERF "/threads.data");
-    expect_like_command(plain, "-r " PERF "/root " PERF "/threads.data");
-    cr_expect_str_neq(folded(expanded), folded(plain));
+    expect_like_command(expanded, text("--inline --trust-images -e %s %s", program, path));
+    expect_like_command(plain, text("--trust-images -e %s %s", program, path));
+    expect_contains(folded(expanded), ";outer;middle");
+    expect_lacks(folded(plain), "middle");
     profio_profile_free(plain);
     profio_profile_free(expanded);
     profio_profile_free(whole);
@@ -194,7 +200,7 @@ Test(query, what_the_profile_has_not_kept_is_an_error)
     expect_refusal(SYSTEM, (options){0}, (struct profio_query){.flags = 3}, NULL, "conflicting");
     expect_refusal(CONTAINER "/xlr.pfc", (options){.flags = PROFIO_KEEP_SAMPLES}, plain,
                    LIST("time", "0..1"), "with PROFIO_KEEP_READINGS");
-    expect_refusal(BPERF "/bmips3300-btrc.txt", (options){.flags = RECORDS}, plain,
+    expect_refusal(BPERF "/bmips3300-be-single-k2.bin", (options){.flags = RECORDS}, plain,
                    LIST("time", "0..1"), "has no times");
 }
 

@@ -1,4 +1,4 @@
-/* Seeded simulations of the diff's statistics. docs/diff.md has their figures. */
+/* Seeded simulations of the diff's statistics. docs/commands.md has their figures. */
 #include <math.h>
 #include <stdio.h>
 
@@ -156,7 +156,7 @@ Test(comparison, a_change_from_10_to_13_percent_is_found_90_percent_of_the_time)
     }
 }
 
-/* These bound what docs/diff.md admits. */
+/* These bound what docs/commands.md admits. */
 Test(comparison, few_runs_that_differ_have_their_stated_limits)
 {
     static const struct scenario scenarios[] = {

@@ -163,7 +163,8 @@ Test(rows, counters_have_the_figures_of_the_json)
     for (const struct profio_counter *row, *point;
          (row = profio_counters_row(counters, count)) != NULL; count++) {
         json_t *listed = at(only(at(expected, "events"), "name", row->event->name), "rows.0");
-        cr_expect(row->total == number_at(listed, "total") && row->time_ns == PROFIO_UNKNOWN);
+        expect_text(row->is_level ? "-" : text("%" PRIu64, row->total), pick(listed, "total"));
+        cr_expect(row->count == number_at(listed, "count") && row->time_ns == PROFIO_UNKNOWN);
         uint64_t sum = 0;
         for (size_t i = 0; (point = profio_counters_point(counters, count, i)) != NULL; i++) {
             cr_expect_eq((uint64_t)point->time_ns,

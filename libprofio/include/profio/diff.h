@@ -1,4 +1,4 @@
-/* What changed between two profiles, and whether that is more than noise. See docs/diff.md. */
+/* What changed between two profiles, and whether that is more than noise. See docs/commands.md. */
 #ifndef PROFIO_DIFF_H
 #define PROFIO_DIFF_H
 

@@ -18,6 +18,7 @@
 #include <profio/rows.h>
 #include <profio/stacks.h>
 #include <profio/symbolizer.h>
+#include <profio/text.h>
 #include <profio/writer.h>
 
 #endif

@@ -127,7 +127,7 @@ static enum profio_status fill(struct profio_callgraph *callgraph,
          ok && (event = profile_next_sampled(profile, event));)
         ok = add_event(callgraph, &ranking, event);
     ranking_free(&ranking);
-    return ok ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(ok, error);
 }
 
 enum profio_status profio_callgraph_create(const struct profio_profile *profile,

@@ -205,7 +205,7 @@ static enum profio_status fill(struct profio_callsites *callsites,
     for (const struct profile_event *event = NULL;
          ok && (event = profile_next_sampled(profile, event));)
         ok = add_event(callsites, event);
-    return ok ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(ok, error);
 }
 
 enum profio_status profio_callsites_create(const struct profio_profile *profile,

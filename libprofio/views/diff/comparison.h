@@ -1,4 +1,5 @@
-/* Whether the shares of many parts changed by more than noise. docs/diff.md explains the method. */
+/* Whether the shares of many parts changed by more than noise. docs/commands.md explains the
+ * method. */
 #ifndef VIEWS_DIFF_COMPARISON_H
 #define VIEWS_DIFF_COMPARISON_H
 

@@ -169,11 +169,11 @@ static enum profio_status write_calltree(const struct export_job *job, bool is_p
                             .is_pmcstat = is_pmcstat,
                             .costs = calloc(job->profile->events.count + 1, sizeof *tree.costs)};
     enum profio_status status =
-        export_outcome(job, edges_init(&tree.edges, job->profile) && tree.costs);
+        fail_memory_unless(edges_init(&tree.edges, job->profile) && tree.costs, job->error);
     if (status == PROFIO_OK)
         status = export_check_columns(job, tree.edges.sorted.count, "places and calls");
     if (status == PROFIO_OK)
-        status = export_outcome(job, put_header(&tree));
+        status = fail_memory_unless(put_header(&tree), job->error);
     if (status == PROFIO_OK)
         put_edges(&tree);
     edges_free(&tree.edges);

@@ -45,10 +45,10 @@ enum profio_status export_one_event(const struct export_job *job,
          (each = profile_next_sampled(job->profile, each));)
         if (each != *event)
             text_append(others, sizeof others, ", ", "%s", each->event.name);
-    return export_outcome(
-        job, !*others || !*event ||
-                 warnings_add(
-                     &job->writer->warnings, "partial-export", NOTICE, NULL,
+    bool ok =
+        !*others || !*event ||
+        warnings_add(&job->writer->warnings, "partial-export", NOTICE, NULL,
                      "this format holds one event, here %s; --event chooses among the others: %s",
-                     (*event)->event.name, others));
+                     (*event)->event.name, others);
+    return fail_memory_unless(ok, job->error);
 }

@@ -43,10 +43,4 @@ static inline const char *export_unit(const struct export_job *job,
     return job->options.flags & PROFIO_EXPORT_SAMPLES ? "samples" : event->unit;
 }
 
-/* `ok` is false if memory ran out. */
-static inline enum profio_status export_outcome(const struct export_job *job, bool ok)
-{
-    return ok ? PROFIO_OK : fail_memory(job->error);
-}
-
 #endif

@@ -112,7 +112,7 @@ static enum profio_status export_flame(const struct export_job *job, flame_write
               (!event || paths_add_event(&paths, event)) && write(job, &paths, NULL);
     paths_free(&paths);
     ranking_free(&ranking);
-    return export_outcome(job, ok);
+    return fail_memory_unless(ok, job->error);
 }
 
 static void diff_flame(struct profio_writer *writer, const struct profio_diff *diff,

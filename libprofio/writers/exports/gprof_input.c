@@ -167,8 +167,9 @@ enum profio_status gprof_input_init(struct gprof_input *input, const struct expo
         file->is_listing ? profio_profile_capture(job->profile, 0)->big_endian : file->big_endian;
     input->word = file->address_bytes;
     const struct profile_event *arcs = event_of_arcs(input);
-    return export_outcome(job, add_hits(input) && (!arcs || add_arcs(input, arcs)) &&
-                                   warn_of_last_function(input) && warn_of_other_samples(input));
+    return fail_memory_unless(add_hits(input) && (!arcs || add_arcs(input, arcs)) &&
+                                  warn_of_last_function(input) && warn_of_other_samples(input),
+                              job->error);
 }
 
 void gprof_put(const struct gprof_input *input, uint64_t number, unsigned size)

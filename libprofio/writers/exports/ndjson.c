@@ -61,7 +61,7 @@ static enum profio_status export_ndjson(const struct export_job *job)
     for (size_t i = 0; ok && i < parts.count && writer_goes_on(job->writer); i++)
         ok = write_part(job, &parts.items[i]);
     free(parts.items);
-    return export_outcome(job, ok);
+    return fail_memory_unless(ok, job->error);
 }
 
 const struct result_writers ndjson_writers = {.profile = export_ndjson};

@@ -75,7 +75,7 @@ static enum profio_status export_speedscope(const struct export_job *job)
     json_close(&json);
     json_close(&json);
     ranking_free(&ranking);
-    return export_outcome(job, ok);
+    return fail_memory_unless(ok, job->error);
 }
 
 const struct result_writers speedscope_writers = {.profile = export_speedscope};

@@ -165,9 +165,10 @@ static enum profio_status export_html(const struct export_job *job)
     if (status == PROFIO_OK)
         status = profio_callsites_create(job->profile, NULL, &callsites, job->error);
     if (status == PROFIO_OK)
-        status = export_outcome(
-            job, ranking_init(&ranking, job->profile, RANK_EACH) &&
-                     warnings_copy_from(&writer->warnings, &annotation->warnings, 0));
+        status =
+            fail_memory_unless(ranking_init(&ranking, job->profile, RANK_EACH) &&
+                                   warnings_copy_from(&writer->warnings, &annotation->warnings, 0),
+                               job->error);
     if (status == PROFIO_OK) {
         struct html html = {.json = json_start(writer, JSON_IN_SCRIPT), .ranking = &ranking};
         status = write_profile(job, &html, callsites, annotation);

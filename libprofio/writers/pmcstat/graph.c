@@ -149,7 +149,7 @@ static enum profio_status export_graph(const struct export_job *job)
         paths_free(&graph.paths);
     }
     ranking_free(&graph.ranking);
-    return export_outcome(job, ok);
+    return fail_memory_unless(ok, job->error);
 }
 
 const struct result_writers pmcstat_graph_writers = {.profile = export_graph};

@@ -22,12 +22,15 @@ static enum profio_status write_profile(const struct job *job, struct profio_wri
     struct profio_reader_options reading = {.size = sizeof reading, .jobs = 2};
     struct profio_image_options images = {
         .size = sizeof images, .sysroot = job->sysroot, .jobs = 2};
-    struct profio_profile_options options = {.size = sizeof options,
-                                             .images = &images,
-                                             .flags = PROFIO_READ_LINES | PROFIO_KEEP_CALL_SITES};
+    struct profio_profile_options options = {
+        .size = sizeof options, .images = &images, .flags = PROFIO_READ_LINES};
     struct profio_reader *reader = NULL;
     struct profio_profile *profile = NULL;
-    enum profio_status status = profio_profile_create(&options, &profile, NULL);
+    bool is_export = strcmp(job->format, "json") != 0;
+    enum profio_status status =
+        is_export ? profio_export_needs(job->format, NULL, &options, NULL) : PROFIO_OK;
+    if (status == PROFIO_OK)
+        status = profio_profile_create(&options, &profile, NULL);
     if (status == PROFIO_OK)
         status = profio_reader_open(job->capture, &reading, &reader, NULL);
     if (status == PROFIO_OK)
@@ -35,9 +38,8 @@ static enum profio_status write_profile(const struct job *job, struct profio_wri
     if (status == PROFIO_OK)
         status = profio_profile_finish(profile, NULL);
     if (status == PROFIO_OK)
-        status = strcmp(job->format, "json") == 0
-                     ? profio_write_report(writer, profile, PROFIO_BY_FUNCTION, NULL)
-                     : profio_write_export(writer, profile, NULL, NULL);
+        status = is_export ? profio_write_export(writer, profile, NULL, NULL)
+                           : profio_write_report(writer, profile, PROFIO_BY_FUNCTION, NULL);
     profio_reader_close(reader);
     profio_profile_free(profile);
     return status;

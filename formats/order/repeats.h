@@ -1,0 +1,13 @@
+#ifndef FORMATS_ORDER_REPEATS_H
+#define FORMATS_ORDER_REPEATS_H
+
+#include <stdint.h>
+
+/* The totals of the identical samples that one record stands for. Both sums of weights are 0 if
+ * each sample has the weight of that record. */
+struct repeats {
+    uint64_t count, weight;
+    double squared_weights;
+};
+
+#endif
