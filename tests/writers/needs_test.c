@@ -92,3 +92,19 @@ Test(needs, asking_keeps_what_the_caller_chose)
     cr_expect_eq(profio_export_needs("json", NULL, &options, &error), PROFIO_ERROR_ARGUMENT);
     expect_text(error.message, "there is no export named 'json'");
 }
+
+Test(needs, counters_by_task_refuse_merged_tasks)
+{
+    struct profio_profile *profile = library_fold(
+        logs, (struct profio_image_options){.sysroot = ROOT},
+        (struct profio_profile_options){.flags = PROFIO_SUM_READINGS | PROFIO_MERGE_TASKS});
+    struct profio_counters *counters;
+    struct profio_error error;
+    cr_expect_eq(profio_counters_create(profile, PROFIO_COUNTERS_BY_THREAD, &counters, &error),
+                 PROFIO_ERROR_ARGUMENT);
+    expect_contains(error.message, "without PROFIO_MERGE_TASKS");
+    cr_expect_eq(profio_counters_create(profile, PROFIO_COUNTERS_BY_EVENT, &counters, NULL),
+                 PROFIO_OK);
+    profio_counters_free(counters);
+    profio_profile_free(profile);
+}

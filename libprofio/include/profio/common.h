@@ -48,7 +48,7 @@ enum profio_status {
 struct profio_error {
     enum profio_status status;
     int os_errno;       /* 0 unless a system call failed */
-    int64_t offset;     /* bytes into the unpacked file, or PROFIO_UNKNOWN */
+    int64_t offset;     /* bytes into the decompressed file, or PROFIO_UNKNOWN */
     char file[1024];    /* empty when no file is at fault */
     char cause[512];    /* what was expected and what was found */
     char message[1600]; /* "file: offset N: cause" */
