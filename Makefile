@@ -86,8 +86,8 @@ demo: $(BUILD)/profio
 
 # The command and the examples are not shown the private headers.
 FLAGS = $(PRIVATE_FLAGS) -fvisibility=hidden -fPIC
-$(BUILD)/cmd/%.o: FLAGS = $(PUBLIC_FLAGS) -iquote cmd
-$(BUILD)/examples/%.o: FLAGS = $(PUBLIC_FLAGS)
+$(BUILD)/cmd/%: FLAGS = $(PUBLIC_FLAGS) -iquote cmd
+$(BUILD)/examples/%.o $(BUILD)/examples/%.tidy: FLAGS = $(PUBLIC_FLAGS)
 $(BUILD)/shims/%: FLAGS = -std=c11 -idirafter tests/shims/sim/freebsd
 $(BUILD)/tests/shims/sim/%: FLAGS = -std=c11 -Itests/shims/sim/freebsd -DSIM_KERNEL_MEMORY
 

@@ -31,7 +31,7 @@ static enum exit_status annotate(const struct arguments *arguments, struct profi
 static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
 {
     struct profio_profile *profile;
-    enum exit_status status = captures_fold(arguments, PROFIO_MERGE_TASKS, &profile);
+    enum exit_status status = captures_read_profile(arguments, PROFIO_MERGE_TASKS, &profile);
     if (status == EXIT_DONE)
         status = annotate(arguments, profile, writer);
     profio_profile_free(profile);
@@ -46,7 +46,7 @@ const struct command annotate_command = {
                    "hottest (--top). Shares are of the function's own samples; > marks a hot line.",
     .example = "profio annotate -r target-root --function parse --source-dir src run.pmclog",
     .top = 5,
-    .groups = GROUP_FUNCTION | GROUP_SOURCES | GROUP_CODE | GROUP_DOCUMENT | GROUP_FILES |
+    .groups = GROUP_FUNCTION | GROUP_SOURCES | GROUP_ANNOTATE | GROUP_TOP_AND_LABEL | GROUP_IMAGES |
               GROUP_CAPTURE | GROUP_FILTER,
     .ignored_groups = GROUP_INLINE,
     .run = run,

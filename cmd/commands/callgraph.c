@@ -25,8 +25,8 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     struct profio_profile *profile = NULL;
     enum exit_status status = arguments_count(arguments, OPTION_DEPTH, &options.depth);
     if (status == EXIT_DONE)
-        status = captures_fold(arguments, PROFIO_MERGE_TASKS | arguments_inline_flag(arguments),
-                               &profile);
+        status = captures_read_profile(
+            arguments, PROFIO_MERGE_TASKS | arguments_inline_flag(arguments), &profile);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_callgraph(writer, profile, &options, &error), &error);
     profio_profile_free(profile);
@@ -40,7 +40,7 @@ const struct command callgraph_command = {
     .description = "Shows what the outermost functions called, or who called the sampled ones. A\n"
                    "PATTERN is a whole name, or an extended regular expression for a part of one.",
     .example = "profio callgraph -r target-root --callers --focus '^mem' run.pmclog",
-    .groups =
-        GROUP_GRAPH | GROUP_INLINE | GROUP_DOCUMENT | GROUP_FILES | GROUP_CAPTURE | GROUP_FILTER,
+    .groups = GROUP_CALLGRAPH | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE |
+              GROUP_FILTER,
     .run = run,
 };

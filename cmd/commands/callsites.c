@@ -9,10 +9,10 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     struct profio_error error;
     struct profio_profile *profile;
     enum exit_status status =
-        captures_fold(arguments,
-                      PROFIO_MERGE_TASKS | PROFIO_READ_LINES | PROFIO_KEEP_CALL_SITES |
-                          arguments_inline_flag(arguments),
-                      &profile);
+        captures_read_profile(arguments,
+                              PROFIO_MERGE_TASKS | PROFIO_READ_LINES | PROFIO_KEEP_CALL_SITES |
+                                  arguments_inline_flag(arguments),
+                              &profile);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_callsites(writer, profile, &options, &error), &error);
     profio_profile_free(profile);
@@ -28,7 +28,7 @@ const struct command callsites_command = {
         "hottest (--top). A site counts the samples in the callee and all that it called.",
     .example = "profio callsites -r target-root --function memcpy run.pmclog",
     .top = 10,
-    .groups =
-        GROUP_FUNCTION | GROUP_INLINE | GROUP_DOCUMENT | GROUP_FILES | GROUP_CAPTURE | GROUP_FILTER,
+    .groups = GROUP_FUNCTION | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE |
+              GROUP_FILTER,
     .run = run,
 };

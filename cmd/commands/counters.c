@@ -33,7 +33,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     struct profio_error error;
     struct profio_profile *profile;
     enum exit_status status =
-        captures_fold(arguments, PROFIO_SUM_READINGS | PROFIO_SKIP_ADDRESSES, &profile);
+        captures_read_profile(arguments, PROFIO_SUM_READINGS | PROFIO_SKIP_ADDRESSES, &profile);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_counters(writer, profile, by, &error), &error);
     profio_profile_free(profile);
@@ -48,7 +48,7 @@ const struct command counters_command = {
                    "Estimate makes up for the time in which a counter was not counted.",
     .example = "profio counters --by core --interval 0.5 xlr.pfc",
     .groupings = "event, core, thread, process or region",
-    .groups = GROUP_ROWS | GROUP_SERIES | GROUP_DOCUMENT | GROUP_CAPTURE | GROUP_FILTER,
-    .ignored_groups = GROUP_FILES | GROUP_INLINE,
+    .groups = GROUP_BY | GROUP_INTERVAL | GROUP_TOP_AND_LABEL | GROUP_CAPTURE | GROUP_FILTER,
+    .ignored_groups = GROUP_IMAGES | GROUP_INLINE,
     .run = run,
 };

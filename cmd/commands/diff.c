@@ -51,7 +51,7 @@ static enum exit_status fold_before(const struct arguments *arguments, size_t co
     enum exit_status status;
     if (side.values[OPTION_IMAGE] && side.operands) {
         memcpy(side.operands, arguments->operands, count * sizeof *side.operands);
-        status = captures_fold(&side, flags, profile);
+        status = captures_read_profile(&side, flags, profile);
     } else {
         status = say_out_of_memory();
     }
@@ -90,7 +90,7 @@ static enum exit_status fold_sides(const struct arguments *arguments, size_t cou
     side.side = "after";
     side.operands += count;
     size_t hook_flag = flag_to_match_hooks(*before);
-    status = captures_fold(&side, flags | hook_flag, after);
+    status = captures_read_profile(&side, flags | hook_flag, after);
     if (status != EXIT_DONE || hook_flag || !flag_to_match_hooks(*after) ||
         !can_be_read_again(arguments->operands, count))
         return status;
@@ -142,7 +142,7 @@ const struct command diff_command = {
                    "--before option replaces them.",
     .example = "profio diff --before-sysroot old -r new --fail-above 2 a1 a2 a3 --vs b1 b2 b3",
     .kinds = "html, folded or grafana, in place of --format",
-    .groups = GROUP_DIFF | GROUP_KIND | GROUP_INLINE | GROUP_DOCUMENT | GROUP_FILES | GROUP_BEFORE |
-              GROUP_CAPTURE | GROUP_FILTER,
+    .groups = GROUP_DIFF | GROUP_TO | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES |
+              GROUP_BEFORE | GROUP_CAPTURE | GROUP_FILTER,
     .run = run,
 };

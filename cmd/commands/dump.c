@@ -53,6 +53,6 @@ const struct command dump_command = {
     .description = "Lists the records of each capture in time order, with addresses as captured.",
     .example = "profio dump --format json --pid 812 --time 1..1.5 run.pmclog",
     .groups = GROUP_CAPTURE | GROUP_FILTER,
-    .ignored_groups = GROUP_FILES | GROUP_INLINE,
+    .ignored_groups = GROUP_IMAGES | GROUP_INLINE,
     .run = run,
 };

@@ -65,7 +65,7 @@ static enum exit_status write_folder(const struct arguments *arguments, size_t p
         say("--only-image needs a file as -o, and not a folder");
         return EXIT_USAGE;
     }
-    enum exit_status status = captures_fold(arguments, profile_flags, &folder.profile);
+    enum exit_status status = captures_read_profile(arguments, profile_flags, &folder.profile);
     if (status == EXIT_DONE)
         status = gmon_folder_write(&folder);
     if (status == EXIT_DONE && folder.written == 0) {
@@ -90,7 +90,7 @@ static enum exit_status write_file(const struct arguments *arguments,
         status = EXIT_USAGE;
     }
     if (status == EXIT_DONE)
-        status = captures_fold(arguments, profile_flags, &profile);
+        status = captures_read_profile(arguments, profile_flags, &profile);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_export(output.writer, profile, options, &error), &error);
     profio_profile_free(profile);
@@ -134,7 +134,7 @@ const struct command export_command = {
         "and the sources in html (1000). For gmon, -o may be a folder for all images.",
     .example = "profio export --to html -r target-root -o report.html run.pmclog",
     .groupings = GROUPINGS,
-    .groups = GROUP_KIND | GROUP_EXPORT | GROUP_ROWS | GROUP_INLINE | GROUP_SERIES | GROUP_SOURCES |
-              GROUP_DOCUMENT | GROUP_FILES | GROUP_CAPTURE | GROUP_FILTER,
+    .groups = GROUP_TO | GROUP_EXPORT | GROUP_BY | GROUP_INLINE | GROUP_INTERVAL | GROUP_SOURCES |
+              GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE | GROUP_FILTER,
     .run_alone = run,
 };

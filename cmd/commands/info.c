@@ -7,7 +7,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     struct profio_error error;
     struct profio_profile *profile;
     /* Without the flag, a capture of readings alone would be warned of. */
-    enum exit_status status = captures_fold(arguments, PROFIO_SUM_READINGS, &profile);
+    enum exit_status status = captures_read_profile(arguments, PROFIO_SUM_READINGS, &profile);
     if (status == EXIT_DONE)
         status = say_outcome((argument(arguments, OPTION_IMAGES)
                                   ? profio_write_images
@@ -25,6 +25,6 @@ const struct command info_command = {
                    "and each image with where it was found or why not.",
     .example = "profio info -r target-root run.pmclog",
     .ignored_groups = GROUP_INLINE,
-    .groups = GROUP_INVENTORY | GROUP_DOCUMENT | GROUP_FILES | GROUP_CAPTURE | GROUP_FILTER,
+    .groups = GROUP_INFO | GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE | GROUP_FILTER,
     .run = run,
 };

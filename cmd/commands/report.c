@@ -15,8 +15,8 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     const char *format = argument(arguments, OPTION_FORMAT);
     struct arguments own = *arguments;
     if (grouping->by == PROFIO_BY_FUNCTION && (!format || strcmp(format, "text") == 0))
-        own.lined_rows = arguments->top;
-    enum exit_status status = captures_fold(
+        own.functions_with_lines = arguments->top;
+    enum exit_status status = captures_read_profile(
         &own, profio_flat_needs(grouping->by) | groupings_inline_flag(grouping, arguments),
         &profile);
     if (status == EXIT_DONE)
@@ -34,6 +34,6 @@ const struct command report_command = {
     .example = "profio report -r target-root --comm httpd --mode user run.pmclog",
     .groupings = GROUPINGS,
     .groups =
-        GROUP_ROWS | GROUP_INLINE | GROUP_DOCUMENT | GROUP_FILES | GROUP_CAPTURE | GROUP_FILTER,
+        GROUP_BY | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE | GROUP_FILTER,
     .run = run,
 };

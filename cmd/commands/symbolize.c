@@ -132,7 +132,7 @@ static enum exit_status answer_file(struct job *job, const char *path, bool is_l
 static enum exit_status answer_all(struct job *job, const struct arguments *arguments)
 {
     const char **operands = arguments->operands;
-    if (argument(arguments, OPTION_FILTER)) {
+    if (argument(arguments, OPTION_FILTER_LOG)) {
         if (!operands[0] || !operands[1])
             return answer_file(job, operands[0] ? operands[0] : "-", true);
         say("--filter takes one log");
@@ -174,7 +174,7 @@ const struct command symbolize_command = {
                    "arguments or else from standard input. An address is hex, [<c0123456>] or\n"
                    "function+0x1c/0x80. FILE is an ELF file or a listing; -e may be repeated.",
     .example = "profio symbolize -k vmlinux --module-dir lib/modules --filter oops.txt",
-    .groups = GROUP_LOG | GROUP_FILES,
+    .groups = GROUP_SYMBOLIZE | GROUP_IMAGES,
     .ignored_groups = GROUP_INLINE,
     .run = run,
 };

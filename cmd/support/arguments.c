@@ -24,19 +24,19 @@ static const struct option_spec {
     const char *value; /* NULL for a flag */
     const char *help;  /* NULL: the formats, or the command's groupings or kinds */
 } specs[OPTION_COUNT] = {
-    [OPTION_TO] = {"to", 0, GROUP_KIND, "KIND", NULL},
+    [OPTION_TO] = {"to", 0, GROUP_TO, "KIND", NULL},
     [OPTION_SAMPLES] = {"samples", 0, GROUP_EXPORT, NULL, "count samples, and not their weights"},
     [OPTION_ONLY_IMAGE] = {"only-image", 0, GROUP_EXPORT, "NAME",
                            "the image for a gmon file, if not the hottest"},
-    [OPTION_CALLEES] = {"callees", 0, GROUP_GRAPH, NULL,
+    [OPTION_CALLEES] = {"callees", 0, GROUP_CALLGRAPH, NULL,
                         "start from the outermost callers (the default)"},
-    [OPTION_CALLERS] = {"callers", 0, GROUP_GRAPH, NULL, "start from the sampled functions"},
-    [OPTION_THRESHOLD] = {"threshold", 0, GROUP_GRAPH, "PERCENT",
+    [OPTION_CALLERS] = {"callers", 0, GROUP_CALLGRAPH, NULL, "start from the sampled functions"},
+    [OPTION_THRESHOLD] = {"threshold", 0, GROUP_CALLGRAPH, "PERCENT",
                           "hide lighter branches; 0.5 in text, else 0"},
-    [OPTION_DEPTH] = {"depth", 0, GROUP_GRAPH, "N", "show this many levels; 0 shows all"},
-    [OPTION_FOCUS] = {"focus", 0, GROUP_GRAPH, "PATTERN",
+    [OPTION_DEPTH] = {"depth", 0, GROUP_CALLGRAPH, "N", "show this many levels; 0 shows all"},
+    [OPTION_FOCUS] = {"focus", 0, GROUP_CALLGRAPH, "PATTERN",
                       "only chains with such a function, from there on"},
-    [OPTION_IGNORE] = {"ignore", 0, GROUP_GRAPH, "PATTERN",
+    [OPTION_IGNORE] = {"ignore", 0, GROUP_CALLGRAPH, "PATTERN",
                        "leave out chains with such a function"},
     [OPTION_VS] = {"vs", 0, GROUP_DIFF, NULL, "the captures that follow are those after"},
     [OPTION_FAIL_ABOVE] = {"fail-above", 0, GROUP_DIFF, "PERCENT",
@@ -49,8 +49,8 @@ static const struct option_spec {
     [OPTION_BEFORE_ELF] = {"before-elf", 0, GROUP_BEFORE, "FILE", "in place of --elf"},
     [OPTION_BEFORE_IMAGE] = {"before-image", 0, GROUP_BEFORE, "NAME=FILE",
                              "in place of an --image of that NAME"},
-    [OPTION_BY] = {"by", 0, GROUP_ROWS, "KEY", NULL},
-    [OPTION_INTERVAL] = {"interval", 0, GROUP_SERIES, "SECONDS",
+    [OPTION_BY] = {"by", 0, GROUP_BY, "KEY", NULL},
+    [OPTION_INTERVAL] = {"interval", 0, GROUP_INTERVAL, "SECONDS",
                          "also a time series, in steps such as 0.5 or 100ms"},
     [OPTION_INLINE] = {"inline", 0, GROUP_INLINE, NULL, "give inlined functions rows of their own"},
     [OPTION_FUNCTION] = {"function", 0, GROUP_FUNCTION, "NAME",
@@ -59,12 +59,12 @@ static const struct option_spec {
                            "the top folder of sources that have moved"},
     [OPTION_SOURCE_MAP] = {"source-map", 0, GROUP_SOURCES, "OLD=NEW",
                            "sources that were under OLD are under NEW"},
-    [OPTION_NO_FOLD] = {"no-fold", 0, GROUP_CODE, NULL, "also show stretches with no samples"},
-    [OPTION_FILTER] = {"filter", 0, GROUP_LOG, NULL, "repeat an oops or panic log, with its lines"},
-    [OPTION_IMAGES] = {"images", 0, GROUP_INVENTORY, NULL,
-                       "only the images: what was tried and found"},
-    [OPTION_TOP] = {"top", 0, GROUP_DOCUMENT, "N", "show this many; 0 shows all"},
-    [OPTION_LABEL] = {"label", 0, GROUP_DOCUMENT, "KEY=VALUE",
+    [OPTION_NO_FOLD] = {"no-fold", 0, GROUP_ANNOTATE, NULL, "also show stretches with no samples"},
+    [OPTION_FILTER_LOG] = {"filter", 0, GROUP_SYMBOLIZE, NULL,
+                           "repeat an oops or panic log, with its lines"},
+    [OPTION_IMAGES] = {"images", 0, GROUP_INFO, NULL, "only the images: what was tried and found"},
+    [OPTION_TOP] = {"top", 0, GROUP_TOP_AND_LABEL, "N", "show this many; 0 shows all"},
+    [OPTION_LABEL] = {"label", 0, GROUP_TOP_AND_LABEL, "KEY=VALUE",
                       "tag JSON and exports, say with a board or commit"},
     [OPTION_FORMAT] = {"format", 0, GROUP_FORMAT, "FORMAT", "text (the default), json or csv"},
     [OPTION_OUTPUT] = {"output", 'o', GROUP_COMMON, "FILE", "write to FILE, whole or not at all"},
@@ -73,24 +73,25 @@ static const struct option_spec {
     [OPTION_JOBS] = {"jobs", 'j', GROUP_COMMON, "N",
                      "use up to N threads; one for each core if not given, or 0"},
     [OPTION_HELP] = {"help", 'h', GROUP_COMMON, NULL, "show this help"},
-    [OPTION_SYSROOT] = {"sysroot", 'r', GROUP_FILES, "DIR",
+    [OPTION_SYSROOT] = {"sysroot", 'r', GROUP_IMAGES, "DIR",
                         "the target's file tree; / for this machine's"},
-    [OPTION_KERNEL] = {"kernel", 'k', GROUP_FILES, "FILE[@ADDR]",
+    [OPTION_KERNEL] = {"kernel", 'k', GROUP_IMAGES, "FILE[@ADDR]",
                        "ELF, System.map, kallsyms or nm listing"},
-    [OPTION_KALLSYMS] = {"kallsyms", 0, GROUP_FILES, "FILE",
+    [OPTION_KALLSYMS] = {"kallsyms", 0, GROUP_IMAGES, "FILE",
                          "places the kernel and modules; like a second -k"},
-    [OPTION_ELF] = {"elf", 'e', GROUP_FILES, "FILE[@ADDR]",
+    [OPTION_ELF] = {"elf", 'e', GROUP_IMAGES, "FILE[@ADDR]",
                     "an image for addresses that no mapping covers"},
-    [OPTION_IMAGE] = {"image", 0, GROUP_FILES, "NAME=FILE[@ADDR]",
+    [OPTION_IMAGE] = {"image", 0, GROUP_IMAGES, "NAME=FILE[@ADDR]",
                       "the file for an image, by path or base name"},
-    [OPTION_MODULE_DIR] = {"module-dir", 0, GROUP_FILES, "DIR",
+    [OPTION_MODULE_DIR] = {"module-dir", 0, GROUP_IMAGES, "DIR",
                            "a tree to search for kernel modules"},
-    [OPTION_DEBUG_DIR] = {"debug-dir", 0, GROUP_FILES, "DIR",
+    [OPTION_DEBUG_DIR] = {"debug-dir", 0, GROUP_IMAGES, "DIR",
                           "a folder or tree of separate debug files"},
-    [OPTION_TRUST_IMAGES] = {"trust-images", 0, GROUP_FILES, NULL,
+    [OPTION_TRUST_IMAGES] = {"trust-images", 0, GROUP_IMAGES, NULL,
                              "keep the names of a file that looks like another build"},
-    [OPTION_NO_LINES] = {"no-lines", 0, GROUP_FILES, NULL, "read no DWARF"},
-    [OPTION_NO_DEMANGLE] = {"no-demangle", 0, GROUP_FILES, NULL, "keep C++ and Rust names mangled"},
+    [OPTION_NO_LINES] = {"no-lines", 0, GROUP_IMAGES, NULL, "read no DWARF"},
+    [OPTION_NO_DEMANGLE] = {"no-demangle", 0, GROUP_IMAGES, NULL,
+                            "keep C++ and Rust names mangled"},
     [OPTION_FROM] = {"from", 0, GROUP_CAPTURE, "FORMAT", NULL},
     [OPTION_SET] = {"set", 0, GROUP_CAPTURE, "KEY=VALUE", "what the file does not say; see below"},
     [OPTION_EVENT_NAME] = {"event-name", 0, GROUP_CAPTURE, "OLD=NEW", "name an event"},
@@ -109,8 +110,8 @@ static const struct {
     unsigned groups;
     const char *title;
 } sections[] = {
-    {~(unsigned)(GROUP_FILES | GROUP_BEFORE | GROUP_CAPTURE | GROUP_FILTER), "Options"},
-    {GROUP_FILES, "Images (ADDR is the load address in hex; @+N gives a slide)"},
+    {~(unsigned)(GROUP_IMAGES | GROUP_BEFORE | GROUP_CAPTURE | GROUP_FILTER), "Options"},
+    {GROUP_IMAGES, "Images (ADDR is the load address in hex; @+N gives a slide)"},
     {GROUP_BEFORE, "Images of the side before (each FILE may have @ADDR)"},
     {GROUP_CAPTURE, "Captures (gzip, xz and zstd are unpacked, and - is standard input)"},
     {GROUP_FILTER, "Filters (a LIST has commas, and a leading ! negates it)"},
@@ -126,11 +127,11 @@ static void print_option(const struct command *command, const struct option_spec
     int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
     width += printf("--%s %s", spec->name, spec->value ? spec->value : "");
     char names[FORMAT_LIST_SIZE] = "";
-    (spec->group == GROUP_KIND ? format_help_list_exports : format_help_list_readers)(names);
-    const char *help = spec->help                                    ? spec->help
-                       : spec->group == GROUP_ROWS                   ? command->groupings
-                       : spec->group == GROUP_KIND && command->kinds ? command->kinds
-                                                                     : names;
+    (spec->group == GROUP_TO ? format_help_list_exports : format_help_list_readers)(names);
+    const char *help = spec->help                                  ? spec->help
+                       : spec->group == GROUP_BY                   ? command->groupings
+                       : spec->group == GROUP_TO && command->kinds ? command->kinds
+                                                                   : names;
     for (; *help; width = 0) {
         int length = (int)strlen(help);
         while (length > HELP_WIDTH - HELP_COLUMN || (help[length] && help[length] != ' '))

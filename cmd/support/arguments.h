@@ -15,7 +15,7 @@ enum option_id {
     OPTION_SOURCE_DIR,
     OPTION_SOURCE_MAP,
     OPTION_NO_FOLD,
-    OPTION_FILTER,
+    OPTION_FILTER_LOG,
     OPTION_IMAGES,
     OPTION_CALLEES,
     OPTION_CALLERS,
@@ -69,8 +69,8 @@ struct arguments {
     size_t before_vs; /* how many operands stand ahead of --vs */
     const char *side; /* of a diff, for warnings; or NULL */
     size_t reader_flags;
-    size_t lined_rows; /* how many functions need their lines; 0: all */
-    bool is_quiet;     /* print no warnings */
+    size_t functions_with_lines; /* 0: all */
+    bool is_quiet;               /* print no warnings */
 };
 
 /* Creates empty arguments, with room for `room` values of each option. Free them even after a

@@ -54,8 +54,8 @@ static enum exit_status warn(const struct arguments *arguments,
     return status;
 }
 
-enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
-                               struct profio_profile **profile)
+enum exit_status captures_read_profile(const struct arguments *arguments, size_t flags,
+                                       struct profio_profile **profile)
 {
     struct profio_error error;
     struct profio_image_options images = arguments_image_options(arguments);
@@ -64,7 +64,7 @@ enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
                                              .filter = arguments->filter,
                                              .flags = flags,
                                              .interval = argument(arguments, OPTION_INTERVAL),
-                                             .top = arguments->lined_rows};
+                                             .top = arguments->functions_with_lines};
     *profile = NULL;
     progress_enter("opening the images", NULL);
     enum exit_status status = captures_check(arguments);

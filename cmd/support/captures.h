@@ -9,8 +9,8 @@ enum exit_status captures_check(const struct arguments *arguments);
 
 /* Reads them all into a finished profile and prints its warnings, which may refuse it under
  * --strict. Free the profile either way. */
-enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
-                               struct profio_profile **profile);
+enum exit_status captures_read_profile(const struct arguments *arguments, size_t flags,
+                                       struct profio_profile **profile);
 
 /* Warns of each --event-name that none of the profiles, which end with NULL, has used. The function
  * above does that itself, but for a side of a diff. */

@@ -12,27 +12,28 @@ enum exit_status {
     EXIT_REGRESSION = 4
 };
 
-/* A command takes the options of the groups that it lists. */
+/* A command takes the options of the groups that it lists. `specs` in arguments.c gives the options
+ * of each. */
 enum option_group {
     GROUP_COMMON = 1 << 0,
-    GROUP_DOCUMENT = 1 << 1,
-    GROUP_ROWS = 1 << 2,
-    GROUP_FILES = 1 << 3,
+    GROUP_TOP_AND_LABEL = 1 << 1,
+    GROUP_BY = 1 << 2,
+    GROUP_IMAGES = 1 << 3,
     GROUP_INLINE = 1 << 4,
     GROUP_CAPTURE = 1 << 5,
     GROUP_FILTER = 1 << 6,
-    GROUP_SERIES = 1 << 7,
-    GROUP_CODE = 1 << 8,
-    GROUP_LOG = 1 << 9,
-    GROUP_INVENTORY = 1 << 10,
+    GROUP_INTERVAL = 1 << 7,
+    GROUP_ANNOTATE = 1 << 8,
+    GROUP_SYMBOLIZE = 1 << 9,
+    GROUP_INFO = 1 << 10,
     GROUP_FUNCTION = 1 << 11,
     GROUP_SOURCES = 1 << 12,
-    GROUP_GRAPH = 1 << 13,
+    GROUP_CALLGRAPH = 1 << 13,
     GROUP_DIFF = 1 << 14,
     GROUP_BEFORE = 1 << 15,
-    GROUP_KIND = 1 << 16,
+    GROUP_TO = 1 << 16,
     GROUP_EXPORT = 1 << 17,
-    GROUP_FORMAT = 1 << 18 /* for each command that has `run` */
+    GROUP_FORMAT = 1 << 18 /* each command that has `run` gets it, and writes text, JSON and CSV */
 };
 
 struct arguments;

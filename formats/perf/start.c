@@ -7,7 +7,7 @@
 #include "formats/perf/folder.h"
 
 /* Each row matches the start of the machine's name from uname. The first match counts. */
-static const struct machine {
+static const struct uname_prefix {
     const char *start, *architecture;
     unsigned address_bytes;
 } machines[] = {
@@ -21,7 +21,7 @@ static const struct machine {
 static void describe_machine(const struct perf *perf, struct profio_capture *capture)
 {
     const char *name = perf->facts.machine;
-    const struct machine *machine = NULL;
+    const struct uname_prefix *machine = NULL;
     for (size_t i = 0; name && !machine && i < COUNT_OF(machines); i++)
         machine = text_starts_with(name, machines[i].start) ? &machines[i] : NULL;
     capture->architecture = machine ? machine->architecture : NULL;

@@ -10,7 +10,7 @@
 
 struct source_file {
     const char *path;        /* as the debug data spells it */
-    const char *identity;    /* one pointer for all spellings that differ only by ".." */
+    const char *identity;    /* group by this pointer: spellings that differ by ".." share it */
     const uint8_t *checksum; /* the MD5 of what was compiled, or NULL */
 };
 

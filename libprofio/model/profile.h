@@ -196,12 +196,13 @@ const struct profile_event *profile_next_sampled(const struct profio_profile *pr
 const struct profio_event_totals *profile_next_selected(const struct profio_profile *profile,
                                                         const struct profio_event_totals *totals);
 
-/* Fails unless the profile is finished and has the flags in `needs`. PROFIO_MERGE_TASKS and
- * PROFIO_SKIP_ADDRESSES leave things out, so it may have those only if `needs` has them. `user`
- * names what has the needs, for the message. */
+/* The two flags that discard something. In `needs` they allow a profile that has them, and do not
+ * require one. Leave out PROFIO_MERGE_TASKS if you use processes, threads or CPUs. */
+#define ANY_PROFILE (PROFIO_MERGE_TASKS | PROFIO_SKIP_ADDRESSES)
+
+/* Fails unless the profile is finished and suits the flags in `needs`. `user` names the view or
+ * export, for the message. */
 enum profio_status profile_check(const struct profio_profile *profile, size_t needs,
                                  const char *user, struct profio_error *error);
-
-#define ANY_PROFILE (PROFIO_MERGE_TASKS | PROFIO_SKIP_ADDRESSES)
 
 #endif

@@ -12,8 +12,9 @@ extern const struct result_writers text_writers, json_writers, csv_writers, html
     pmcstat_graph_writers, pmcstat_calltree_writers, pmcstat_gmon_writers, pmcstat_samples_writers,
     pmcstat_chains_writers;
 
-/* An export that takes `by` also has the needs of that flat profile, and one that takes an interval
- * needs one. */
+/* The last column has the flags that the profile needs, except that PROFIO_MERGE_TASKS is only
+ * allowed: list it unless the export shows processes, threads or CPUs. An export that takes `by`
+ * also has the needs of that flat profile, and one that takes an interval needs one. */
 static const struct output_format formats[] = {
     {{"text", 0, false}, &text_writers, 0},
     {{"json", 0, false}, &json_writers, 0},
@@ -65,7 +66,7 @@ const struct output_format *output_format_find(const char *name)
 const struct profio_export_format *profio_export_format(size_t index)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i].write->profile && index-- == 0)
+        if (formats[i].write->export_profile && index-- == 0)
             return &formats[i].about;
     return NULL;
 }
@@ -88,7 +89,7 @@ enum profio_status profio_export_needs(const char *name, const struct profio_exp
                                        struct profio_error *error)
 {
     const struct output_format *format = output_format_find(name);
-    if (!format || !format->write->profile)
+    if (!format || !format->write->export_profile)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "there is no export named '%s'", name);
     struct profio_export_options options;
     size_t needs = 0;

@@ -151,12 +151,12 @@ enum profio_status profio_write_export(struct profio_writer *writer,
                                        struct profio_error *error)
 {
     struct export_job job = {.writer = writer, .profile = profile, .error = error};
-    enum profio_status status = result_start(writer, writer->format->write->profile, error);
+    enum profio_status status = result_start(writer, writer->format->write->export_profile, error);
     if (status == PROFIO_OK)
         status = options_read(&job.options, sizeof job.options, options, error);
     if (status == PROFIO_OK)
         status = output_format_check(writer->format, &job);
     if (status == PROFIO_OK)
-        status = writer->format->write->profile(&job);
+        status = writer->format->write->export_profile(&job);
     return status == PROFIO_OK ? result_end(writer, error) : status;
 }

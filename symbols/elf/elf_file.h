@@ -67,7 +67,7 @@ const char *elf_string_at(const struct image *image, size_t table, size_t offset
 
 /* Gives a relocatable file's sections their addresses. False when memory runs out. */
 bool elf_module_lay_out(struct image *image);
-void elf_module_copy_layout(struct image *file, const struct image *model);
+void elf_module_copy_layout(struct image *file, const struct image *stripped);
 
 bool is_linux_module(const struct image *image);
 

@@ -192,7 +192,7 @@ bool finder_find(struct finder *finder, const struct image_request *request,
         is_given = search.ended = (search.found.image = find_unmapped(finder, request)) != NULL;
     ok = ok && (!is_linux || role != ROLE_KERNEL || linux_try_vmlinux(&search, request)) &&
          try_host(&search, request);
-    bool has_wrong_id = search.found.change && search.found.image->build_id;
+    bool has_wrong_id = search.found.change && search.found.image && search.found.image->build_id;
     if (ok && !is_given && request->build_id && !has_wrong_id)
         ok = try_further(finder, &search, request, try_build_id);
     if (ok && !is_given && is_linux)

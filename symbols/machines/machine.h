@@ -42,7 +42,7 @@ enum {
 };
 
 struct relocation_kind {
-    unsigned type, bits;
+    unsigned type, bits; /* ELF's r_type, and the width of the field that it patches */
     enum relocation_operation {
         RELOCATION_SET,
         RELOCATION_ADD,
@@ -54,9 +54,9 @@ struct relocation_kind {
 
 struct machine {
     unsigned number;          /* ELF's e_machine */
-    const char *architecture; /* as struct profio_capture names it */
+    const char *architecture; /* the family, spelled as in struct profio_capture */
 
-    bool is_always_little_endian;
+    bool is_always_little_endian; /* so a capture's byte order is not compared with a file's */
     uint32_t
         little_endian_code_flag;   /* in e_flags; marks little-endian code beside big-endian data */
     bool has_little_endian_code;   /* whatever the byte order of the data is */
@@ -66,7 +66,7 @@ struct machine {
     bool has_mapping_symbols;      /* "$a", "$t", "$x" and "$d" tell code from data */
     bool has_function_descriptors; /* "f" may be data that points to the code, which is ".f" */
     bool has_stubs_in_text;        /* call stubs lie among the functions, perhaps with labels */
-    bool has_movable_kernel;       /* the address that FreeBSD logs for a kernel moves it */
+    bool has_movable_kernel;       /* FreeBSD may relocate its kernel, and logs where to */
     bool modules_start_with_code;  /* Linux's loader puts no stubs ahead of a module's code */
 
     /* How many bytes before the return address the call instruction is. The default is 1. */

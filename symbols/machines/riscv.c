@@ -11,6 +11,7 @@ static struct plt_stub decode_stub(struct stub_site site)
                              USUAL_STUB_SIZE};
 }
 
+/* R_RISCV_32 and _64, _ADD8 to _ADD64, and _SUB8 to _SUB64. */
 static const struct relocation_kind relocations[] = {{1, 32, RELOCATION_SET},
                                                      {2, 64, RELOCATION_SET},
                                                      {33, 8, RELOCATION_ADD},

@@ -24,7 +24,7 @@ static struct profio_profile *fold_copy(void)
 Test(independence, every_export_stays_the_same_once_the_images_are_overwritten)
 {
     struct profio_profile *profile = fold_copy();
-    struct bytes before[32];
+    struct bytes before[32] = {0};
     const struct profio_export_format *format;
     for (size_t i = 0; (format = profio_export_format(i)) != NULL; i++) {
         cr_assert_lt(i, COUNT_OF(before));

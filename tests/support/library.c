@@ -44,3 +44,19 @@ struct bytes library_written(struct sink sink)
     cr_assert_eq(fclose(sink.stream), 0);
     return read_file(scratch("written"));
 }
+
+const char *const *library_exports(bool with_binary)
+{
+    size_t total = 0, count = 0;
+    while (profio_export_format(total))
+        total++;
+    const char **names = allocate((total + 1) * sizeof *names);
+    for (size_t i = 0; i < total; i++) {
+        const struct profio_export_format *format = profio_export_format(i);
+        if (!strstr(format->name, "pmcstat-") && (with_binary || !format->is_binary))
+            names[count++] = format->name;
+    }
+    cr_assert_geq(count, 8);
+    names[count] = NULL;
+    return names;
+}

@@ -15,6 +15,9 @@ struct profio_profile *library_fold(const char *const *paths, struct profio_imag
 /* From keys and values in turn. The caller frees it. */
 struct profio_filter *library_filter(const char *const *pairs);
 
+/* What `export --to` takes, ending with NULL. */
+const char *const *library_exports(bool with_binary);
+
 /* A writer to $T/written. library_written ends it, and gives what it wrote. */
 struct sink {
     FILE *stream;

@@ -21,8 +21,8 @@ static struct profio_profile *fold_toy(void)
 }
 
 /* Follows the links alone, and never the order of the nodes. */
-static const char *outline(const struct profio_tree *tree, uint32_t index,
-                           uint32_t parent) /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static const char *outline(const struct profio_tree *tree, uint32_t index, uint32_t parent)
 {
     if (index == PROFIO_NO_NODE)
         return "";

@@ -1,12 +1,10 @@
 /* The exports by their own bytes. tests/consumers feeds them to the real programs. */
+#include "tests/support/library.h"
 #include "tests/support/toy.h"
 
 #define PROCESS "-r " ROOT " " CAPTURES "/process.pmclog"
 #define TWO_EVENTS "-r " ROOT " " CAPTURES "/two-events-U.pmclog"
 #define FIXTURES "tests/testdata/container/version-1"
-
-static const char *const kinds[] = {"pprof", "folded", "callgrind",  "gmon",    "speedscope",
-                                    "trace", "ndjson", "prometheus", "grafana", "html"};
 
 Test(exports, folded_stacks_go_from_the_root_and_hold_every_sample)
 {
@@ -156,7 +154,8 @@ Test(exports, each_kind_takes_each_format_and_gives_the_same_bytes_twice)
                                            "/bperf.pfc",
                                            BPERF "/bmips3300-btrc.txt",
                                            "--pid 1 " PROCESS};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+    const char *const *kinds = library_exports(true);
+    for (size_t i = 0; kinds[i]; i++) {
         for (size_t j = 0; j < COUNT_OF(captures); j++) {
             struct result result =
                 shell("profio export --to %s -o $T/out %s", kinds[i], captures[j]);

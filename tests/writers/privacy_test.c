@@ -1,4 +1,5 @@
 /* What people pass on holds neither the recorded command line nor the host's name. */
+#include "tests/support/library.h"
 #include "tests/support/perf_builder.h"
 
 static const char *capture_with_secrets(void)
@@ -15,16 +16,14 @@ Test(privacy, no_report_or_export_has_them)
 {
     static const char *const commands[] = {"report", "callsites", "callgraph", "counters",
                                            "diff $T/capture"},
-                             *const formats[] = {"text", "json", "csv"},
-                             *const exports[] = {"html",  "folded", "callgrind",  "speedscope",
-                                                 "trace", "ndjson", "prometheus", "grafana"};
+                             *const formats[] = {"text", "json", "csv"};
     const char *capture = capture_with_secrets();
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         for (size_t j = 0; j < COUNT_OF(formats); j++)
             expect_lacks(output("profio %s --format %s %s 2>&1", commands[i], formats[j], capture),
                          "decoy");
-    for (size_t i = 0; i < COUNT_OF(exports); i++)
-        expect_lacks(output("profio export --to %s %s 2>&1", exports[i], capture), "decoy");
+    for (const char *const *kind = library_exports(false); *kind; kind++)
+        expect_lacks(output("profio export --to %s %s 2>&1", *kind, capture), "decoy");
     expect_lacks(output("profio diff --to html %s %s", capture, capture), "decoy");
     expect_lacks(output("profio export --to pprof %s | gzip -dc | tr -d '\\000'", capture),
                  "decoy");

@@ -24,10 +24,10 @@ struct profio_profile;
 /* Reads the source lines and inlined calls of the sampled addresses, where there are any. */
 #define PROFIO_READ_LINES 8u
 
-/* The same, with a warning for each sampled image that has none. */
+/* Like PROFIO_READ_LINES, and warns of each sampled image that has no lines. */
 #define PROFIO_NEED_LINES 16u
 
-/* The same, and functions that were inlined get rows of their own. */
+/* Like PROFIO_NEED_LINES, and functions that were inlined get rows of their own. */
 #define PROFIO_EXPAND_INLINES 32u
 
 /* Keeps apart the traced calls of one function that were made from different places. */

@@ -1,4 +1,5 @@
-/* Walks the distinct call stacks of an event, with their names. */
+/* Walks the call stacks of an event, with their names. Stacks that differ in an address, thread or
+ * CPU are separate, even if their names and lines are equal. */
 #ifndef PROFIO_STACKS_H
 #define PROFIO_STACKS_H
 
@@ -12,7 +13,9 @@ struct profio_frame {
      * where there is no usable image. Inlined frames share that of the frame around them. */
     uint64_t address;
     bool has_address;
-    const char *file; /* these two are in `function` itself; NULL and PROFIO_UNKNOWN if unknown */
+    /* What `function` itself was running, and not code inlined into it; or NULL and PROFIO_UNKNOWN.
+     */
+    const char *file;
     int64_t line;
     const struct profio_frame *caller; /* or NULL */
 };

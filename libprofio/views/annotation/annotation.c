@@ -118,8 +118,8 @@ static bool add_instruction(void *data, struct profio_instruction instruction,
     struct line_entry *line = source_lines_get(function, where);
     if (!line || !text_keep(receiver->arena, &instruction.text))
         return false;
-    size_t count = function->instructions.count;
-    const struct instruction_entry *last = count ? &function->instructions.items[count - 1] : NULL;
+    const struct instruction_entry *items = function->instructions.items,
+                                   *last = items ? &items[function->instructions.count - 1] : NULL;
     instruction.line = &line->line;
     size_t run = last ? last->run + (last->line != line || is_new_scope) : 0;
     return vector_push(&function->instructions,

@@ -1,5 +1,5 @@
-/* A flat object of named values. Each result is described once as cells, and every output format
- * writes those. */
+/* A flat object of named values. A row's keys are listed once, in tables/describe*.c, for both the
+ * JSON and the CSV writer. */
 #ifndef WRITERS_CORE_CELLS_H
 #define WRITERS_CORE_CELLS_H
 

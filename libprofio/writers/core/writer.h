@@ -58,8 +58,8 @@ struct result_writers {
     void (*callsites)(struct profio_writer *writer, const struct profio_callsites *callsites);
     void (*callgraph)(struct profio_writer *writer, const struct profio_callgraph *callgraph);
     void (*diff)(struct profio_writer *writer, const struct profio_diff *diff);
-    /* An export. It writes nothing if it fails for another cause than memory. */
-    enum profio_status (*profile)(const struct export_job *job);
+    /* Checks for errors before it writes. Only a lack of memory may leave partial output. */
+    enum profio_status (*export_profile)(const struct export_job *job);
     bool repeats_logs; /* it shows the lines of a log among their frames */
 };
 

@@ -193,5 +193,5 @@ static enum profio_status export_calltree(const struct export_job *job)
     return write_calltree(job, true);
 }
 
-const struct result_writers callgrind_writers = {.profile = export_callgrind};
-const struct result_writers pmcstat_calltree_writers = {.profile = export_calltree};
+const struct result_writers callgrind_writers = {.export_profile = export_callgrind};
+const struct result_writers pmcstat_calltree_writers = {.export_profile = export_calltree};

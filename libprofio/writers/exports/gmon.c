@@ -112,4 +112,4 @@ static enum profio_status export_gmon(const struct export_job *job)
     return status;
 }
 
-const struct result_writers gmon_writers = {.profile = export_gmon};
+const struct result_writers gmon_writers = {.export_profile = export_gmon};

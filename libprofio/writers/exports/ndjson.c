@@ -64,4 +64,4 @@ static enum profio_status export_ndjson(const struct export_job *job)
     return fail_memory_unless(ok, job->error);
 }
 
-const struct result_writers ndjson_writers = {.profile = export_ndjson};
+const struct result_writers ndjson_writers = {.export_profile = export_ndjson};

@@ -331,4 +331,4 @@ static enum profio_status export_pprof(const struct export_job *job)
     return PROFIO_OK;
 }
 
-const struct result_writers pprof_writers = {.profile = export_pprof};
+const struct result_writers pprof_writers = {.export_profile = export_pprof};

@@ -310,4 +310,4 @@ static enum profio_status export_prometheus(const struct export_job *job)
     return PROFIO_OK;
 }
 
-const struct result_writers prometheus_writers = {.profile = export_prometheus};
+const struct result_writers prometheus_writers = {.export_profile = export_prometheus};

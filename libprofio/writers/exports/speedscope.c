@@ -78,4 +78,4 @@ static enum profio_status export_speedscope(const struct export_job *job)
     return fail_memory_unless(ok, job->error);
 }
 
-const struct result_writers speedscope_writers = {.profile = export_speedscope};
+const struct result_writers speedscope_writers = {.export_profile = export_speedscope};

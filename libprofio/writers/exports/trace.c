@@ -205,4 +205,4 @@ static enum profio_status export_trace(const struct export_job *job)
     return status;
 }
 
-const struct result_writers trace_writers = {.profile = export_trace};
+const struct result_writers trace_writers = {.export_profile = export_trace};

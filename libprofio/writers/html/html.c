@@ -222,4 +222,4 @@ static void write_diff(struct profio_writer *writer, const struct profio_diff *d
     end_page(&html);
 }
 
-const struct result_writers html_writers = {.diff = write_diff, .profile = export_html};
+const struct result_writers html_writers = {.diff = write_diff, .export_profile = export_html};

@@ -152,4 +152,4 @@ static enum profio_status export_graph(const struct export_job *job)
     return fail_memory_unless(ok, job->error);
 }
 
-const struct result_writers pmcstat_graph_writers = {.profile = export_graph};
+const struct result_writers pmcstat_graph_writers = {.export_profile = export_graph};

@@ -50,5 +50,5 @@ static enum profio_status export_chains(const struct export_job *job)
     return put_each(job, put_chain);
 }
 
-const struct result_writers pmcstat_samples_writers = {.profile = export_samples};
-const struct result_writers pmcstat_chains_writers = {.profile = export_chains};
+const struct result_writers pmcstat_samples_writers = {.export_profile = export_samples};
+const struct result_writers pmcstat_chains_writers = {.export_profile = export_chains};

@@ -53,6 +53,8 @@ void describe_line(struct cells *cells, const struct profio_line *line);
 void describe_instruction(struct cells *cells, const struct profio_function *function,
                           const struct profio_instruction *instruction);
 void describe_record(struct cells *cells, const struct profio_record *record);
+void describe_amount(struct cells *cells, const char *samples, const char *weight,
+                     struct profio_amount amount);
 void describe_callee(struct cells *cells, const struct profio_callee *callee);
 void describe_site(struct cells *cells, const struct profio_site *site);
 void describe_tree(struct cells *cells, const struct profio_tree *tree);

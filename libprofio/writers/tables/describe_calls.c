@@ -18,8 +18,8 @@ static void describe_function(struct cells *cells, const struct profio_function 
     cells_flag(cells, "inlined", function->inlined);
 }
 
-static void describe_amount(struct cells *cells, const char *samples, const char *weight,
-                            struct profio_amount amount)
+void describe_amount(struct cells *cells, const char *samples, const char *weight,
+                     struct profio_amount amount)
 {
     cells_count(cells, samples, amount.samples);
     cells_count(cells, weight, amount.weight);

@@ -38,10 +38,11 @@ void text_write_captures(struct page *page, const struct profio_profile *profile
 /* A heading with the event's samples, and a line with its ledger. */
 void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent);
 
-/* The same after a gap. For an event of readings alone it writes nothing, and returns false. */
+/* Writes a blank line, and then that heading. For an event of readings alone it writes nothing, and
+ * returns false. */
 bool text_start_event(struct page *page, const struct profio_event_totals *totals);
 
-/* Says that --top left out so many, if any. */
+/* Prints "and 4 more rows; --top 0 shows all" for the noun "more row", unless `count` is 0. */
 void text_write_rest(struct page *page, size_t count, const char *noun);
 
 #endif
