@@ -28,6 +28,7 @@ struct decoding {
     const char *name;
     const struct mark *mark; /* NULL until enough bytes have come to tell */
     uint64_t offset;         /* of the next byte in the file */
+    unsigned zeros;          /* a bit for each of the first eight bytes that is zero */
 };
 
 struct profio_decoder {
@@ -49,12 +50,12 @@ static const struct mark *find_mark(struct bytes bytes, bool is_last)
 }
 
 /* Read as UTF-8, such a file would give no error and no result. */
-static bool has_alternate_zeros(struct bytes bytes)
+static bool has_alternate_zeros(struct decoding *decoding, struct bytes next)
 {
-    unsigned zeros = 0;
-    for (size_t i = 0; bytes.size >= 8 && i < 8; i++)
-        zeros = zeros << 1 | (bytes.data[i] == 0);
-    return zeros == 0x55 || zeros == 0xaa;
+    for (size_t i = 0; i < next.size && decoding->offset + i < 8; i++)
+        decoding->zeros |= (unsigned)(next.data[i] == 0) << (decoding->offset + i);
+    return decoding->offset + next.size >= 8 &&
+           (decoding->zeros == 0x55 || decoding->zeros == 0xaa);
 }
 
 static void consume(struct decoding *decoding, struct bytes *rest, size_t size)
@@ -95,14 +96,14 @@ static enum profio_status decode(struct decoding *decoding, struct bytes *rest, 
     if (!decoding->mark) {
         if (rest->size == 0 || !(decoding->mark = find_mark(*rest, is_last)))
             return PROFIO_OK;
-        if (has_alternate_zeros(*rest))
-            return fail(error, PROFIO_ERROR_FORMAT, decoding->name,
-                        "every other byte is zero, as in UTF-16 without a byte order mark; convert "
-                        "it first, with `iconv -f UTF-16LE -t UTF-8` or the same with UTF-16BE");
         consume(decoding, rest, decoding->mark->size);
     }
     if (decoding->mark->encoding)
         return convert(decoding, rest, is_last, arena, text, error);
+    if (has_alternate_zeros(decoding, *rest))
+        return fail(error, PROFIO_ERROR_FORMAT, decoding->name,
+                    "every other byte is zero, as in UTF-16 without a byte order mark; convert "
+                    "it first, with `iconv -f UTF-16LE -t UTF-8` or the same with UTF-16BE");
     *text = (struct text_piece){(const char *)rest->data, rest->size};
     consume(decoding, rest, rest->size);
     return PROFIO_OK;

@@ -58,6 +58,9 @@ static enum profio_status start(struct profio_profile *profile,
     if (!builder || !(profile->shared.image_source = image_reader_create(&builder->images)))
         return fail_memory(error);
     profile->flags = options.flags & ~(size_t)LINE_FLAGS;
+    /* Rates add up over CPUs, and counted times do not. */
+    if (options.flags & PROFIO_SUM_READINGS)
+        profile->flags &= ~(size_t)PROFIO_MERGE_TASKS;
     builder->profile = profile;
     builder->filter = options.filter;
     builder->locations.keeps_sites = options.flags & PROFIO_KEEP_CALL_SITES;
@@ -140,7 +143,7 @@ enum profio_status profio_profile_finish(struct profio_profile *profile, struct 
         return fail_memory(error);
     builder_free(builder);
     profile->builder = NULL;
-    return profile->shared.image_source->check(profile->shared.image_source, NULL, error);
+    return profile->shared.image_source->check(profile->shared.image_source, error);
 }
 
 void profio_profile_free(struct profio_profile *profile)

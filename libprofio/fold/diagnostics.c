@@ -262,11 +262,10 @@ static bool warn_of_event(struct warnings *warnings, const struct profio_event_t
 static bool warn_of_events(const struct builder *builder)
 {
     struct warnings *warnings = &builder->profile->warnings;
-    uint64_t read = 0, filtered = 0, readings = 0;
+    uint64_t read = 0, readings = 0;
     const struct profio_event_totals *totals;
     for (size_t i = 0; (totals = profio_profile_event(builder->profile, i)) != NULL; i++) {
         read += totals->ledger->read;
-        filtered += totals->ledger->filtered;
         readings += totals->readings;
         if (totals->selected && !warn_of_event(warnings, totals))
             return false;
@@ -275,9 +274,7 @@ static bool warn_of_events(const struct builder *builder)
         return warnings_add(
             warnings, "no-addresses", NOTICE, NULL,
             "there are only readings, which hold no addresses; `profio counters` shows them");
-    return read == 0 || filtered < read ||
-           warnings_add(warnings, "all-filtered", NOTICE, NULL,
-                        "the filters leave none of the %" PRIu64 " sample%s", read, plural(read));
+    return profile_warn_if_all_filtered(builder->profile);
 }
 
 bool add_diagnostics(const struct builder *builder)

@@ -41,6 +41,17 @@ static void list_missing(const struct mapped_image *image, struct image_report *
             report->missing[report->missing_count++] = gaps[i];
 }
 
+/* Notes that the newest warnings are about this file. Each is raised only once. */
+static bool assign_warnings(struct image_source *source, const struct image *file)
+{
+    struct image_reader *reader = image_reader_of(source);
+    size_t raised = reader->images.finder.context.warnings.list.count - reader->reported_warnings;
+    while (reader->warned_files.count < raised)
+        if (!vector_push(&reader->warned_files, file))
+            return false;
+    return true;
+}
+
 static bool report_image(struct image_source *source, uint32_t id, struct image_report *report)
 {
     struct images *images = &image_reader_of(source)->images;
@@ -55,14 +66,14 @@ static bool report_image(struct image_source *source, uint32_t id, struct image_
                                     .file = search_of(&image->found)};
     list_missing(image, report);
     if (!file)
-        return true;
+        return assign_warnings(source, image->found.image);
     report->debug_file = search_of(&file->debug->found);
     report->trouble = image->trouble_text;
     report->build_id = file->build_id;
     report->target = file->target;
     report->symbols = image_symbol_source(file);
     report->is_listing = !file->elf;
-    return true;
+    return assign_warnings(source, file);
 }
 
 static bool find_symbol(struct image_source *source, uint32_t image, const char *name,
@@ -93,14 +104,33 @@ static bool read_source(struct image_source *source, const struct source_file *f
     return source_read(&image_reader_of(source)->images.finder.context, file, places, arena, text);
 }
 
-static enum profio_status check(struct image_source *source, struct warnings *warnings,
-                                struct profio_error *error)
+static bool list_code(struct image_source *source, struct code_listing *listing)
+{
+    return image_reader_list_code(source, listing) &&
+           assign_warnings(source,
+                           image_reader_file(source, function_entry(listing->function)->image));
+}
+
+static bool copy_warnings(struct image_source *source, const bool *is_wanted, size_t count,
+                          struct warnings *warnings)
 {
     const struct image_reader *reader = image_reader_of(source);
-    const struct symbol_context *context = &reader->images.finder.context;
-    return !warnings || warnings_copy_from(warnings, &context->warnings, reader->reported_warnings)
-               ? context_check_images(context, error)
-               : fail_memory(error);
+    for (size_t i = 0; i < reader->warned_files.count; i++) {
+        uint32_t id = 0;
+        while (id < count &&
+               !(is_wanted[id] && image_reader_file(source, id) == reader->warned_files.items[i]))
+            id++;
+        if (id < count &&
+            !warnings_copy(warnings, warnings_at(&reader->images.finder.context.warnings,
+                                                 reader->reported_warnings + i)))
+            return false;
+    }
+    return true;
+}
+
+static enum profio_status check(struct image_source *source, struct profio_error *error)
+{
+    return context_check_images(&image_reader_of(source)->images.finder.context, error);
 }
 
 static void close_reader(struct image_source *source)
@@ -110,6 +140,7 @@ static void close_reader(struct image_source *source)
         disassembler_close(*(struct disassembler **)table_at(&reader->disassemblers, i));
     table_free(&reader->disassemblers);
     table_free(&reader->names);
+    free(reader->warned_files.items);
     arena_free(&reader->arena);
     images_free(&reader->images);
     free(reader);
@@ -123,8 +154,9 @@ struct image_source *image_reader_create(struct images **images)
     reader->source = (struct image_source){.report = report_image,
                                            .find_symbol = find_symbol,
                                            .function_name = function_name,
-                                           .list_code = image_reader_list_code,
+                                           .list_code = list_code,
                                            .read_source = read_source,
+                                           .copy_warnings = copy_warnings,
                                            .check = check,
                                            .close = close_reader};
     *images = &reader->images;

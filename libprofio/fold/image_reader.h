@@ -8,9 +8,10 @@
 struct image_reader {
     struct image_source source;
     struct images images;
-    size_t reported_warnings;   /* of the images' own, those that the profile has */
-    struct table disassemblers; /* by file */
-    struct table names;         /* see name_copies.h */
+    size_t reported_warnings;          /* of the images' own, those that the profile has */
+    VECTOR(const void *) warned_files; /* the struct image that each later one is about */
+    struct table disassemblers;        /* by file */
+    struct table names;                /* see name_copies.h */
     struct arena arena;
 };
 

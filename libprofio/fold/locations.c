@@ -415,13 +415,15 @@ bool locations_copy(const struct locations *locations, struct profio_profile *pr
     profile->shared.locations.count = 0;
     for (uint32_t id = 0; id < table_count(&locations->distinct); id++) {
         const struct resolved_address *own = location_at(locations, id);
-        struct location copy = {.address = own->address,
-                                .instruction = own->instruction,
-                                .image = own->image ? table_index(own->image) : NO_ID,
-                                .call_site = own->call_site,
-                                .kind = (uint8_t)own->kind,
-                                .naming = (uint8_t)naming_of(own),
-                                .follows_no_call = own->follows_no_call};
+        struct location copy = {
+            .address = own->address,
+            .instruction = own->instruction,
+            .image = own->image ? table_index(own->image) : NO_ID,
+            .call_site = own->call_site,
+            .without_site = own->call_site == NO_ID ? id : *(const uint32_t *)table_key(own),
+            .kind = (uint8_t)own->kind,
+            .naming = (uint8_t)naming_of(own),
+            .follows_no_call = own->follows_no_call};
         if (!vector_push(&profile->shared.locations, copy))
             return false;
     }

@@ -73,7 +73,7 @@ bool profile_list_functions(struct profio_profile *profile)
     size_t count = profile->shared.functions.count;
     bool *is_used = calloc(count, sizeof *is_used), ok = is_used != NULL;
     for (uint32_t id = 0; ok && id < profile->shared.locations.count; id++)
-        if (!profile->used_locations || profile->used_locations[id])
+        if (profile_uses_location(profile, id))
             for (const struct frame *frame =
                      location_frames(profile, profile_location(profile, id));
                  frame; frame = frame_outer(frame))

@@ -66,6 +66,9 @@ enum profio_status profile_add_reading(struct profio_profile *profile,
  * `naming` of the locations, and may be called again when those change. */
 bool profile_account(struct profio_profile *profile);
 
+/* Call once the ledgers are filled in. */
+bool profile_warn_if_all_filtered(struct profio_profile *profile);
+
 /* Fills in `listed_functions` anew. */
 bool profile_list_functions(struct profio_profile *profile);
 

@@ -41,6 +41,9 @@ static enum profio_status mark_name(const struct profio_profile *profile, const 
     struct image_source *source = profile->shared.image_source;
     char similar[sizeof error->cause / 2] = "";
     size_t suggestions = 0, matches = 0;
+    enum profio_status status = source->check(source, error);
+    if (status != PROFIO_OK)
+        return status;
     for (size_t i = 0; i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
         if (!function->name)
@@ -57,7 +60,7 @@ static enum profio_status mark_name(const struct profio_profile *profile, const 
             text_append(similar, sizeof similar, ", ", "%s", function->name);
     }
     if (matches > 0)
-        return source->check(source, NULL, error);
+        return source->check(source, error);
     return fail(error, PROFIO_ERROR_ABSENT, NULL, "no function named '%s' has samples; %s%s", name,
                 *similar ? "these do: " : "if it was inlined, name the function around it",
                 similar);

@@ -55,8 +55,9 @@ struct location {
     uint32_t function;    /* never an inlined one */
     uint32_t first_frame, last_frame; /* from the innermost inlined call to `function` */
     uint32_t call_site;               /* the location that a traced function returns to, or NO_ID */
-    uint8_t kind, naming;             /* an enum address_kind, and an enum naming */
-    bool follows_no_call; /* a return address that was put on the stack by other means */
+    uint32_t without_site; /* the same location with no `call_site`, which may be this one */
+    uint8_t kind, naming;  /* an enum address_kind, and an enum naming */
+    bool follows_no_call;  /* a return address that was put on the stack by other means */
 };
 
 /* A location has a frame for each call that was inlined there, and one for its function. */

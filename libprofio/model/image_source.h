@@ -67,10 +67,14 @@ struct image_source {
     bool (*read_source)(struct image_source *source, const struct source_file *file,
                         struct source_places places, struct arena *arena, struct source_text *text);
 
-    /* Call after any of the above. Fails if a file has been overwritten, which makes their results
-     * void. Adds the damage that they have met to `warnings`, unless that is NULL. */
-    enum profio_status (*check)(struct image_source *source, struct warnings *warnings,
-                                struct profio_error *error);
+    /* Copies the warnings that the calls above have raised about some images. `is_wanted` has a
+     * flag for each of `count`. */
+    bool (*copy_warnings)(struct image_source *source, const bool *is_wanted, size_t count,
+                          struct warnings *warnings);
+
+    /* Fails if a file has been overwritten. Call it before the others, which could crash on such a
+     * file, and again after them. */
+    enum profio_status (*check)(struct image_source *source, struct profio_error *error);
 
     void (*close)(struct image_source *source);
 

@@ -1,4 +1,7 @@
 /* Accounts for the stacks: in the ledger of their event, and with each image that they touch. */
+#include <inttypes.h>
+
+#include "base/text.h"
 #include "model/building.h"
 
 /* A location's image and naming share one word here, so that all of them stay in the cache. */
@@ -71,4 +74,14 @@ bool profile_account(struct profio_profile *profile)
         account_for_event(profile, profile->events.items[i], words);
     free(words);
     return true;
+}
+
+bool profile_warn_if_all_filtered(struct profio_profile *profile)
+{
+    uint64_t read = 0;
+    for (size_t i = 0; i < profile->events.count; i++)
+        read += profile_event(profile, i)->ledger.read;
+    return read == 0 || profile_next_sampled(profile, NULL) ||
+           warnings_add(&profile->warnings, "all-filtered", NOTICE, NULL,
+                        "the filters leave none of the %" PRIu64 " sample%s", read, plural(read));
 }

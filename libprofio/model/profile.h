@@ -87,6 +87,11 @@ static inline const struct profile_image *profile_image(const struct profio_prof
     return id == NO_ID ? NULL : &profile->images.items[id];
 }
 
+static inline bool profile_uses_location(const struct profio_profile *profile, uint32_t id)
+{
+    return !profile->used_locations || profile->used_locations[id];
+}
+
 /* These follow one id to another. */
 
 static inline const struct profio_thread *context_thread(const struct profio_profile *profile,

@@ -189,6 +189,8 @@ static enum profio_status select_records(const struct selection *selection,
     const struct profio_profile *whole = selection->whole;
     bool keeps_samples = whole->flags & PROFIO_KEEP_SAMPLES;
     bool sums_anew = keeps_samples && !has_summed_readings(whole);
+    if (sums_anew && whole->readings.finds_interval)
+        selection->part->readings.interval_ns = FINEST_INTERVAL_NS;
     if ((!keeps_samples && !copy_stacks(selection)) ||
         (!sums_anew && !(copy_series(selection) && copy_reading_counts(selection))))
         return fail_memory(error);
@@ -239,6 +241,7 @@ static bool start_part(const struct selection *selection, size_t query_flags)
                                     .is_query = true,
                                     .shared = whole->shared,
                                     .readings.interval_ns = whole->readings.interval_ns,
+                                    .readings.finds_interval = whole->readings.finds_interval,
                                     .used_locations = whole->used_locations};
     if (query_flags)
         part->flags &= ~(size_t)PROFIO_EXPAND_INLINES;
@@ -258,10 +261,33 @@ static bool start_part(const struct selection *selection, size_t query_flags)
         if (!vector_push(&part->images, whole->images.items[i]))
             return false;
     /* The patterns may match any function of the whole. */
-    return warnings_copy_from(&part->warnings, &whole->warnings, 0) &&
-           profile_list_functions(part) &&
+    return profile_list_functions(part) &&
            (part->used_locations =
                 arena_alloc(&part->arena, whole->shared.locations.count * sizeof(bool)));
+}
+
+/* Whether it is about samples in an image, of which the part has none. */
+static bool is_obsolete(const struct profio_profile *part, const struct profio_warning *warning)
+{
+    const struct profio_details *details = &warning->details;
+    if (details->count == 0 || strcmp(details->items[0].name, "image") != 0)
+        return false;
+    for (size_t i = 0; i < part->images.count; i++)
+        if (part->images.items[i].samples.anywhere > 0 &&
+            strcmp(part->images.items[i].name, details->items[0].text) == 0)
+            return false;
+    return true;
+}
+
+static bool copy_warnings(const struct selection *selection)
+{
+    const struct profio_warning *warning;
+    for (size_t i = 0; (warning = profio_profile_warning(selection->whole, i)) != NULL; i++)
+        if (!is_obsolete(selection->part, warning) &&
+            !warnings_copy(&selection->part->warnings, warning))
+            return false;
+    return table_count(&selection->whole->stacks) == 0 ||
+           profile_warn_if_all_filtered(selection->part);
 }
 
 static enum profio_status fill_part(struct selection *selection, const struct profio_query *query,
@@ -282,7 +308,9 @@ static enum profio_status fill_part(struct selection *selection, const struct pr
     for (uint32_t id = 0; id < part->shared.locations.count; id++)
         if (part->used_locations[id] && profile_location(part, id)->call_site != NO_ID)
             part->used_locations[profile_location(part, id)->call_site] = true;
-    return profile_account(part) && profile_complete(part) ? PROFIO_OK : fail_memory(error);
+    return profile_account(part) && copy_warnings(selection) && profile_complete(part)
+               ? PROFIO_OK
+               : fail_memory(error);
 }
 
 enum profio_status profio_profile_query(const struct profio_profile *profile,

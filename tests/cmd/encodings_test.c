@@ -61,6 +61,21 @@ Test(encodings, utf16_without_a_mark_is_refused_with_the_remedy)
                    "standard input: every other byte is zero");
 }
 
+Test(encodings, unmarked_utf16_is_refused_in_pieces_of_any_size)
+{
+    static const char wide[8] = "a\0b\0c\0d";
+    for (size_t size = 1; size <= sizeof wide; size *= 2) {
+        struct profio_decoder *decoder;
+        cr_assert_eq(profio_decoder_create("text", &decoder, NULL), PROFIO_OK);
+        enum profio_status status = PROFIO_OK;
+        const char *piece;
+        for (size_t offset = 0, length; status == PROFIO_OK && offset < sizeof wide; offset += size)
+            status = profio_decoder_convert(decoder, wide + offset, size, &piece, &length, NULL);
+        cr_expect_eq(status, PROFIO_ERROR_FORMAT);
+        profio_decoder_free(decoder);
+    }
+}
+
 Test(encodings, a_stream_that_ends_inside_a_character_is_an_error)
 {
     expect_failure(shell("{ %s; printf x; } | profio symbolize -k " MAP, marked("ab", "UTF-16LE")),

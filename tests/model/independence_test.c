@@ -68,3 +68,54 @@ Test(independence, listing_the_images_changes_no_other_result)
     cr_expect(after.size == before.size && memcmp(after.data, before.data, after.size) == 0);
     profio_profile_free(profile);
 }
+
+Test(independence, a_view_that_needs_a_shortened_file_fails_and_the_others_work)
+{
+    struct profio_profile *profile = fold_copy();
+    output(": >$T/root/usr/local/bin/threads");
+    struct profio_callsites_options named = {.size = sizeof named, .functions = LIST("main")};
+    struct profio_callsites *sites;
+    struct profio_annotation *annotation;
+    struct profio_diff *diff;
+    cr_expect_eq(profio_callsites_create(profile, &named, &sites, NULL), PROFIO_ERROR_DAMAGED);
+    cr_expect_eq(profio_annotation_create(profile, NULL, &annotation, NULL), PROFIO_ERROR_DAMAGED);
+    struct sink sink = library_sink("html");
+    cr_expect_eq(profio_write_export(sink.writer, profile, NULL, NULL), PROFIO_ERROR_DAMAGED);
+    library_written(sink);
+    sink = library_sink("json");
+    cr_expect_eq(profio_write_info(sink.writer, profile, NULL), PROFIO_ERROR_DAMAGED);
+    library_written(sink);
+    cr_expect_eq(profio_callsites_create(profile, NULL, &sites, NULL), PROFIO_OK);
+    cr_expect_eq(profio_diff_create(profile, profile, NULL, &diff, NULL), PROFIO_OK);
+    profio_callsites_free(sites);
+    profio_diff_free(diff);
+    profio_profile_free(profile);
+}
+
+static bool warns_of_lines(const struct profio_profile *profile, const char *function)
+{
+    struct profio_annotation_options options = {.size = sizeof options,
+                                                .functions = LIST(function)};
+    struct profio_annotation *annotation;
+    cr_assert_eq(profio_annotation_create(profile, &options, &annotation, NULL), PROFIO_OK);
+    bool warns = false;
+    for (size_t i = 0; profio_annotation_warning(annotation, i); i++)
+        warns |= strcmp(profio_annotation_warning(annotation, i)->code, "no-lines") == 0;
+    profio_annotation_free(annotation);
+    return warns;
+}
+
+Test(independence, an_annotation_warns_only_of_its_own_images)
+{
+    need_library("libdw");
+    output("cp -R " ROOT
+           " $T/root && chmod -R u+w $T/root && objcopy -g $T/root/usr/local/bin/mixer");
+    struct profio_profile *profile = library_fold(
+        LIST(CAPTURES "/process.pmclog"), (struct profio_image_options){.sysroot = scratch("root")},
+        (struct profio_profile_options){0});
+    for (int round = 0; round < 2; round++) {
+        cr_expect_not(warns_of_lines(profile, "leaf"));
+        cr_expect(warns_of_lines(profile, "blend_thread"));
+    }
+    profio_profile_free(profile);
+}

@@ -238,3 +238,43 @@ Test(query, a_diff_compares_two_time_windows_of_one_capture)
     profio_filter_free(first);
     profio_filter_free(second);
 }
+
+static const char *warning_codes(const struct profio_profile *profile)
+{
+    const char *codes = "";
+    for (size_t i = 0; profio_profile_warning(profile, i); i++)
+        codes = text("%s%s ", codes, profio_profile_warning(profile, i)->code);
+    return codes;
+}
+
+Test(query, an_empty_result_says_so_and_misses_no_image)
+{
+    struct profio_profile *whole =
+        library_fold(LIST(PERF "/two.data"), (struct profio_image_options){.sysroot = PERF "/root"},
+                     (struct profio_profile_options){0});
+    expect_contains(warning_codes(whole), "missing-image");
+    struct profio_filter *filter = library_filter(LIST("pid", "99999"));
+    struct profio_profile *part = ask(whole, (struct profio_query){.filter = filter}),
+                          *same = ask(whole, (struct profio_query){0});
+    expect_text(warning_codes(part), "all-filtered ");
+    expect_text(warning_codes(same), warning_codes(whole));
+    profio_profile_free(same);
+    profio_profile_free(part);
+    profio_profile_free(whole);
+    profio_filter_free(filter);
+}
+
+Test(query, an_automatic_interval_suits_the_chosen_time)
+{
+    const char *path = CONTAINER "/bperf.pfc";
+    struct profio_profile *whole = library_fold(
+        LIST(path), in_root, (struct profio_profile_options){.flags = RECORDS, .interval = "auto"});
+    struct profio_filter *filter = library_filter(LIST("time", "1..3"));
+    struct profio_profile *part = ask(whole, (struct profio_query){.filter = filter});
+    struct sink sink = library_sink("json");
+    expect_events(sink, profio_write_counters(sink.writer, part, PROFIO_COUNTERS_BY_PLACE, NULL),
+                  "counters --time 1..3 --interval 0.02", path);
+    profio_profile_free(part);
+    profio_profile_free(whole);
+    profio_filter_free(filter);
+}

@@ -1,6 +1,8 @@
 /* Each export says what it needs of a profile, and refuses one that lacks it. */
 #include "tests/support/library.h"
 
+#define CONTAINER "tests/testdata/container/version-1"
+
 static const char *const logs[] = {CAPTURES "/process.pmclog", CAPTURES "/attach-timed.pmclog",
                                    NULL};
 
@@ -47,7 +49,8 @@ static void check_format(const char *format, size_t by)
         if (is_saving != !(needs.flags & flags[i]))
             continue;
         struct bytes got = export_with(format, other, by);
-        if (flags[i] == PROFIO_INDEX_IMAGES)
+        if (flags[i] == PROFIO_INDEX_IMAGES ||
+            (flags[i] == PROFIO_MERGE_TASKS && needs.flags & PROFIO_SUM_READINGS))
             cr_expect(got.size == right.size && memcmp(got.data, right.data, got.size) == 0, "%s",
                       format);
         else
@@ -93,18 +96,61 @@ Test(needs, asking_keeps_what_the_caller_chose)
     expect_text(error.message, "there is no export named 'json'");
 }
 
-Test(needs, counters_by_task_refuse_merged_tasks)
+Test(needs, merging_tasks_does_not_change_counters)
 {
+    const char *path = CONTAINER "/xlr.pfc";
     struct profio_profile *profile = library_fold(
-        logs, (struct profio_image_options){.sysroot = ROOT},
+        LIST(path), (struct profio_image_options){0},
         (struct profio_profile_options){.flags = PROFIO_SUM_READINGS | PROFIO_MERGE_TASKS});
-    struct profio_counters *counters;
-    struct profio_error error;
-    cr_expect_eq(profio_counters_create(profile, PROFIO_COUNTERS_BY_THREAD, &counters, &error),
-                 PROFIO_ERROR_ARGUMENT);
-    expect_contains(error.message, "without PROFIO_MERGE_TASKS");
-    cr_expect_eq(profio_counters_create(profile, PROFIO_COUNTERS_BY_EVENT, &counters, NULL),
+    struct sink sink = library_sink("csv");
+    cr_assert_eq(profio_write_counters(sink.writer, profile, PROFIO_COUNTERS_BY_EVENT, NULL),
                  PROFIO_OK);
-    profio_counters_free(counters);
+    expect_text((const char *)library_written(sink).data,
+                output("profio counters --by event --format csv %s", path));
+    profio_profile_free(profile);
+}
+
+Test(needs, call_sites_that_are_kept_split_no_rows)
+{
+    for (const char *const *format = LIST("callgrind", "pmcstat-graph"); *format; format++) {
+        const char *written[2];
+        for (size_t keeps = 0; keeps < 2; keeps++) {
+            struct profio_profile_options options = needs_of(*format, 0);
+            options.flags |= keeps ? PROFIO_KEEP_CALL_SITES : 0;
+            struct profio_profile *profile = library_fold(
+                LIST(CONTAINER "/bperf.pfc"), (struct profio_image_options){0}, options);
+            struct sink sink = library_sink(*format);
+            cr_assert_eq(profio_write_export(sink.writer, profile, NULL, NULL), PROFIO_OK);
+            written[keeps] = (const char *)library_written(sink).data;
+            profio_profile_free(profile);
+        }
+        expect_text(written[1], written[0]);
+    }
+}
+
+Test(needs, views_refuse_a_profile_without_addresses_or_without_some_lines)
+{
+    struct profio_image_options images = {.sysroot = ROOT};
+    struct profio_profile *profile = library_fold(
+        logs, images,
+        (struct profio_profile_options){.flags = PROFIO_SKIP_ADDRESSES | PROFIO_KEEP_CAPTURES});
+    struct profio_callgraph *graph;
+    struct profio_callsites *sites;
+    struct profio_annotation *annotation;
+    struct profio_diff *diff;
+    struct profio_error error;
+    cr_expect_eq(profio_callgraph_create(profile, NULL, &graph, NULL), PROFIO_ERROR_ARGUMENT);
+    cr_expect_eq(profio_callsites_create(profile, NULL, &sites, NULL), PROFIO_ERROR_ARGUMENT);
+    cr_expect_eq(profio_annotation_create(profile, NULL, &annotation, NULL), PROFIO_ERROR_ARGUMENT);
+    cr_assert_eq(profio_diff_create(profile, profile, NULL, &diff, &error), PROFIO_ERROR_ARGUMENT);
+    expect_contains(error.message, "without PROFIO_SKIP_ADDRESSES");
+    profio_profile_free(profile);
+
+    profile = library_fold(logs, images,
+                           (struct profio_profile_options){.flags = PROFIO_READ_LINES, .top = 1});
+    struct profio_flat *flat;
+    cr_assert_eq(profio_flat_create(profile, 0, PROFIO_BY_LINE, &flat, &error),
+                 PROFIO_ERROR_ARGUMENT);
+    expect_contains(error.message, "a `top` of 0");
     profio_profile_free(profile);
 }

@@ -12,7 +12,8 @@ struct profio_profile;
 /* A profile keeps only what its flags ask for. profio_export_needs and profio_flat_needs give the
  * flags for an export and for a flat profile. */
 
-/* Folds all processes, threads and CPUs together, which saves memory where no view needs them. */
+/* Folds all processes, threads and CPUs together, which saves memory where no view needs them. It
+ * has no effect beside PROFIO_SUM_READINGS. */
 #define PROFIO_MERGE_TASKS 1u
 
 /* Also adds up readings and exact events, for the counters view. */
@@ -100,7 +101,9 @@ PROFIO_API enum profio_status profio_profile_add(struct profio_profile *profile,
                                                  struct profio_reader *reader,
                                                  struct profio_error *error);
 
-/* Call once, after the last capture and before anything below. The profile never changes again.
+/* Call once, after the last capture and before anything below. The profile never changes again. It
+ * needs the images' files only for annotations, the HTML report, a list of images, functions chosen
+ * by name, and a diff of different builds. Those fail if a file was overwritten.
  */
 PROFIO_API enum profio_status profio_profile_finish(struct profio_profile *profile,
                                                     struct profio_error *error);

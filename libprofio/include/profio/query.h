@@ -22,8 +22,9 @@ struct profio_query {
 };
 
 /* Makes a finished profile of what the query chooses, which every view and writer takes. Its ledger
- * counts the other samples as filtered. `profile` does not change, and must outlive the result,
- * which profio_profile_free ends. Fails if the profile lacks what the query needs. */
+ * counts the other samples as filtered. It has the warnings of `profile`, with their counts, except
+ * those about images in which it has no samples. `profile` does not change, and must outlive the
+ * result, which profio_profile_free ends. Fails if the profile lacks what the query needs. */
 PROFIO_API enum profio_status profio_profile_query(const struct profio_profile *profile,
                                                    const struct profio_query *query,
                                                    struct profio_profile **result,

@@ -5,7 +5,8 @@
 #include <profio/common.h>
 
 /* Converts a stream to UTF-8, piece by piece. A byte order mark at its start selects UTF-16 or
- * UTF-32, and is dropped. Text without a mark stays as it is. */
+ * UTF-32, and is dropped. Text without a mark stays as it is, but fails with PROFIO_ERROR_FORMAT if
+ * every other of its first eight bytes is zero. */
 struct profio_decoder;
 
 /* `name` is for messages. */

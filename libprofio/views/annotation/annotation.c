@@ -141,6 +141,7 @@ static bool list_code(struct profio_annotation *annotation, struct annotated_ent
                                    .warns_of_lines = !annotation->is_for_page,
                                    .add = add_instruction,
                                    .data = &(struct receiver){&annotation->arena, function}};
+    annotation->listed_images[function_entry(listing.function)->image] = true;
     bool ok = images->list_code(images, &listing);
     function->definition = listing.definition;
     function->annotated.file = source_line_path(listing.definition);
@@ -168,6 +169,8 @@ static enum profio_status check_for_addresses(const struct profio_profile *profi
 {
     bool has_traced = false, has_sampled = false;
     for (uint32_t id = 0; id < profile->shared.locations.count; id++) {
+        if (!profile_uses_location(profile, id))
+            continue;
         has_traced |= profile_location(profile, id)->kind == FUNCTION_START;
         has_sampled |= profile_location(profile, id)->kind == INTERRUPTED;
     }
@@ -182,8 +185,10 @@ static enum profio_status add_events(struct profio_annotation *annotation, size_
 {
     const struct profio_profile *profile = annotation->profile;
     uint64_t code_size = 0;
-    bool ok = (annotation->events =
-                   calloc(profile->events.count + 1, sizeof *annotation->events)) != NULL;
+    bool ok =
+        (annotation->events = calloc(profile->events.count + 1, sizeof *annotation->events)) &&
+        (annotation->listed_images =
+             arena_alloc(&annotation->arena, profile->images.count * sizeof(bool)));
     for (const struct profile_event *event = NULL;
          ok && (event = profile_next_sampled(profile, event));)
         ok = for_each_frame(annotation, event, charge_function) &&
@@ -198,8 +203,10 @@ static enum profio_status add_events(struct profio_annotation *annotation, size_
          ok && (event = profile_next_sampled(profile, event));)
         ok = list_event(annotation, event);
     struct image_source *images = profile->shared.image_source;
-    return ok && source_lines_warn_of_missing(annotation)
-               ? images->check(images, &annotation->warnings, error)
+    return ok && source_lines_warn_of_missing(annotation) &&
+                   images->copy_warnings(images, annotation->listed_images, profile->images.count,
+                                         &annotation->warnings)
+               ? images->check(images, error)
                : fail_memory(error);
 }
 
@@ -215,9 +222,11 @@ static enum profio_status fill(struct profio_annotation *annotation,
     if (status == PROFIO_OK)
         status = options_check_folders(options.source_dirs, error);
     if (status == PROFIO_OK)
-        status = profile_check(profile, ANY_PROFILE, "an annotation", error);
+        status = profile_check(profile, PROFIO_MERGE_TASKS, "an annotation", error);
     if (status == PROFIO_OK && !annotation->is_for_page)
         status = check_for_addresses(profile, error);
+    if (status == PROFIO_OK)
+        status = profile->shared.image_source->check(profile->shared.image_source, error);
     if (status == PROFIO_OK)
         status = choose_by_name(profile, options.functions, &annotation->named, error);
     if (status != PROFIO_OK)

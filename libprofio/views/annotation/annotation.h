@@ -45,6 +45,7 @@ struct profio_annotation {
     bool *named;                    /* by function id; NULL if the hottest are wanted */
     struct annotated_event *events; /* by event */
     size_t event_count;
+    bool *listed_images;         /* by id */
     struct source_places places; /* only while it is made */
     struct table sources;        /* by version: see source_lines.c */
     struct warnings warnings;

@@ -102,7 +102,7 @@ static enum profio_status read_options(struct profio_callgraph *callgraph,
     callgraph->depth = options.depth ? options.depth : SIZE_MAX;
     status = options_read_percent(options.threshold, "threshold", &callgraph->threshold, error);
     if (status == PROFIO_OK)
-        status = profile_check(callgraph->profile, ANY_PROFILE, "a call graph", error);
+        status = profile_check(callgraph->profile, PROFIO_MERGE_TASKS, "a call graph", error);
     if (status == PROFIO_OK)
         status = choose_by_pattern(callgraph->profile, options.focus, &callgraph->focused,
                                    &callgraph->warnings, error);

@@ -195,7 +195,7 @@ static enum profio_status fill(struct profio_callsites *callsites,
     struct profio_callsites_options options;
     enum profio_status status = options_read(&options, sizeof options, given, error);
     if (status == PROFIO_OK)
-        status = profile_check(profile, ANY_PROFILE, "a list of call sites", error);
+        status = profile_check(profile, PROFIO_MERGE_TASKS, "a list of call sites", error);
     if (status == PROFIO_OK)
         status = choose_by_name(profile, options.functions, &callsites->named, error);
     if (status != PROFIO_OK)

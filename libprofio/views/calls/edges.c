@@ -56,8 +56,10 @@ static bool list_steps(struct walk *walk, const struct stack *stack)
         for (const struct frame *frame =
                  location_frames(walk->profile, stack_location(walk->profile, stack, i));
              frame; frame = frame_outer(frame))
-            if (!vector_push(&walk->steps, (struct step){ranks[frame->function],
-                                                         stack_key(stack)->locations[i], frame}))
+            if (!vector_push(&walk->steps,
+                             (struct step){ranks[frame->function],
+                                           stack_location(walk->profile, stack, i)->without_site,
+                                           frame}))
                 return false;
     return walk->steps.count > 0 ||
            vector_push(&walk->steps, (struct step){ranks[UNRESOLVED_FUNCTION], NO_ID, NULL});

@@ -320,9 +320,8 @@ static enum profio_status create(const struct profio_profile *profile, enum prof
     *result = NULL;
     if ((unsigned)by > PROFIO_COUNTERS_BY_REGION)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such grouping");
-    bool groups_tasks = by >= PROFIO_COUNTERS_BY_CPU && by <= PROFIO_COUNTERS_BY_PROCESS;
-    size_t needs = PROFIO_SUM_READINGS | (groups_tasks ? PROFIO_SKIP_ADDRESSES : ANY_PROFILE);
-    enum profio_status status = profile_check(profile, needs, "this table of counters", error);
+    enum profio_status status = profile_check(profile, PROFIO_SKIP_ADDRESSES | PROFIO_SUM_READINGS,
+                                              "a table of counters", error);
     if (status != PROFIO_OK)
         return status;
     struct profio_counters *counters = malloc(sizeof *counters);

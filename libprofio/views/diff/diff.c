@@ -330,8 +330,8 @@ static enum profio_status fill(struct profio_diff *diff, const struct profio_dif
     diff->has_gate = options.fail_above != NULL;
     status = options_read_percent(options.fail_above, "limit", &diff->gate, error);
     for (enum side side = BEFORE; status == PROFIO_OK && side < SIDES; side++)
-        status = profile_check(diff->profiles[side], ANY_PROFILE | PROFIO_KEEP_CAPTURES, "a diff",
-                               error);
+        status = profile_check(diff->profiles[side], PROFIO_MERGE_TASKS | PROFIO_KEEP_CAPTURES,
+                               "a diff", error);
     if (status == PROFIO_OK)
         status = matching_init(&diff->matching, diff->profiles, &diff->warnings, error);
     if (status == PROFIO_OK)

@@ -28,7 +28,25 @@ struct matcher {
     VECTOR(void *) only_before; /* the groups that have a file only before */
     struct table merged;        /* a key, to that of a function that it was merged with */
     size_t pairs;               /* that have been compared */
+    bool reads_files;
+    enum profio_status file_status;
+    struct profio_error *error;
 };
+
+static bool check_files(struct matcher *matcher)
+{
+    for (enum side side = BEFORE; matcher->file_status == PROFIO_OK && side < SIDES; side++) {
+        struct image_source *source = matcher->profiles[side]->shared.image_source;
+        matcher->file_status = source->check(source, matcher->error);
+    }
+    return matcher->file_status == PROFIO_OK;
+}
+
+/* Many diffs need no file, and work even if the files have changed. */
+static bool start_reading_files(struct matcher *matcher)
+{
+    return matcher->reads_files || (matcher->reads_files = check_files(matcher));
+}
 
 static bool is_sampled(const struct profile_image *image)
 {
@@ -87,17 +105,18 @@ static bool is_startup_code(const char *name)
            text_ends_with(name, "_tm_clones");
 }
 
-static bool has_symbol(const struct matcher *matcher, const struct group *group, enum side side,
+static bool has_symbol(struct matcher *matcher, const struct group *group, enum side side,
                        const char *name, bool *is_found)
 {
     const struct profio_profile *profile = matcher->profiles[side];
     struct image_source *source = profile->shared.image_source;
-    return source->find_symbol(source, (uint32_t)(group->images[side] - profile->images.items),
+    return start_reading_files(matcher) &&
+           source->find_symbol(source, (uint32_t)(group->images[side] - profile->images.items),
                                name, NULL, is_found);
 }
 
 /* Adds half the share of one side's functions that the other has too. */
-static bool add_similarity(const struct matcher *matcher, const struct group *const pair[SIDES],
+static bool add_similarity(struct matcher *matcher, const struct group *const pair[SIDES],
                            enum side side, double *similarity)
 {
     const struct profio_profile *profile = matcher->profiles[side];
@@ -105,6 +124,8 @@ static bool add_similarity(const struct matcher *matcher, const struct group *co
     struct image_source *source = profile->shared.image_source;
     size_t count = image->file->function_count, probes = MIN_OF(count, MOST_PROBES), tried = 0,
            found = 0;
+    if (!start_reading_files(matcher))
+        return false;
     for (size_t i = 0; i < probes; i++) {
         const char *name = source->function_name(source, (uint32_t)(image - profile->images.items),
                                                  (size_t)((uint64_t)i * count / probes));
@@ -176,7 +197,7 @@ static bool has_fewer_names(const struct group *group, enum side side)
 }
 
 /* Leaves `name` NULL where the other side could not have had it. False when memory runs out. */
-static bool find_common_name(const struct matcher *matcher, const struct group *group,
+static bool find_common_name(struct matcher *matcher, const struct group *group,
                              const struct profio_function *function, enum side side,
                              const char **name)
 {
@@ -350,7 +371,7 @@ enum profio_status matching_init(struct matching *matching,
                                  struct warnings *warnings, struct profio_error *error)
 {
     *matching = (struct matching){0};
-    struct matcher matcher = {.matching = matching, .profiles = profiles};
+    struct matcher matcher = {.matching = matching, .profiles = profiles, .error = error};
     struct table *groups = &matcher.groups;
     bool ok = for_each_image(&matcher, list_paths) && for_each_image(&matcher, join_group);
     for (size_t i = 0; ok && i < table_count(groups); i++)
@@ -367,11 +388,9 @@ enum profio_status matching_init(struct matching *matching,
     table_free(&matcher.merged);
     table_free(&matcher.paths[BEFORE]);
     table_free(&matcher.paths[AFTER]);
-    enum profio_status status = ok ? PROFIO_OK : fail_memory(error);
-    for (enum side side = BEFORE; status == PROFIO_OK && side < SIDES; side++)
-        status = profiles[side]->shared.image_source->check(profiles[side]->shared.image_source,
-                                                            NULL, error);
-    return status;
+    if (ok && matcher.reads_files)
+        check_files(&matcher);
+    return ok || matcher.file_status != PROFIO_OK ? matcher.file_status : fail_memory(error);
 }
 
 void matching_free(struct matching *matching)

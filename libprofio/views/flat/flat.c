@@ -414,6 +414,8 @@ enum profio_status flat_check(const struct profio_profile *profile, enum profio_
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such grouping");
     if (by == PROFIO_BY_LINE && !profile->has_lines)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile has not read its lines");
+    if (by == PROFIO_BY_LINE)
+        return profile_check(profile, ANY_PROFILE | PROFIO_READ_LINES, "a grouping by line", error);
     return profile_check(profile, groups_tasks(by) ? PROFIO_SKIP_ADDRESSES : ANY_PROFILE,
                          "a grouping by process, thread or CPU", error);
 }

@@ -53,11 +53,13 @@ static bool add_processes(struct inventory *inventory, const struct profio_profi
                          (struct inventory_process){thread->pid, thread->comm, 0, 0}))
             return false;
     struct inventory_process *by_thread = inventory->processes.items;
-    for (size_t i = 0; by_thread && i < table_count(&profile->stacks); i++) {
+    if (!by_thread)
+        return true;
+    for (size_t i = 0; i < table_count(&profile->stacks); i++) {
         const struct stack *stack = table_at(&profile->stacks, i);
         by_thread[stack_context(profile, stack)->thread].samples += stack->samples;
     }
-    for (size_t i = 0; by_thread && i < table_count(&profile->readings.counts); i++) {
+    for (size_t i = 0; i < table_count(&profile->readings.counts); i++) {
         const uint64_t *count = table_at(&profile->readings.counts, i);
         const struct reading_origin *origin = table_key(count);
         by_thread[profile_context(profile, origin->context)->thread].readings += *count;
@@ -72,9 +74,11 @@ enum profio_status inventory_init(struct inventory *inventory, const struct prof
 {
     *inventory = (struct inventory){0};
     enum profio_status status = profile_check(profile, ANY_PROFILE, "a list of images", error);
+    struct image_source *source = profile->shared.image_source;
+    if (status == PROFIO_OK)
+        status = source->check(source, error);
     if (status != PROFIO_OK)
         return status;
-    struct image_source *source = profile->shared.image_source;
     for (uint32_t id = 0; id < profile->images.count; id++) {
         struct inventory_image entry = {.image = profile_image(profile, id)};
         if (!source->report(source, id, &entry.report) ||
@@ -82,8 +86,7 @@ enum profio_status inventory_init(struct inventory *inventory, const struct prof
             return fail_memory(error);
     }
     vector_sort(&inventory->images, compare_images);
-    return add_processes(inventory, profile) ? source->check(source, NULL, error)
-                                             : fail_memory(error);
+    return add_processes(inventory, profile) ? source->check(source, error) : fail_memory(error);
 }
 
 void inventory_free(struct inventory *inventory)

@@ -37,6 +37,7 @@ static void put_name(struct calltree *tree, const char *field, enum name_kind ki
     bool added = true;
     const void *known =
         tree->is_pmcstat ? NULL : table_get(&tree->names, key, sizeof key, 0, &added);
+    writer_require(writer, known || tree->is_pmcstat);
     fprintf(writer->stream, "%s=", field);
     if (known)
         fprintf(writer->stream, "(%" PRIu32 ")%s", table_index(known) + 1, added ? " " : "");

@@ -30,10 +30,10 @@ static bool add_stack(const struct graph *graph, struct paths *paths, const stru
     bool ok = depth > 0 || paths_trace(paths, stack);
     for (size_t i = 0; ok && i < depth && (!limit || i < limit); i++) {
         const struct location *location = stack_location(profile, stack, i);
-        ok = vector_push(&paths->chain, location->naming == NAMED
-                                            ? graph->ranking.ranks[location->function]
-                                            : (uint32_t)graph->ranking.functions.count +
-                                                  stack_key(stack)->locations[i]);
+        ok = vector_push(&paths->chain,
+                         location->naming == NAMED
+                             ? graph->ranking.ranks[location->function]
+                             : (uint32_t)graph->ranking.functions.count + location->without_site);
     }
     return ok && paths_add(paths, paths->chain.items, paths->chain.count,
                            (struct profio_amount){stack->samples, stack->samples});
