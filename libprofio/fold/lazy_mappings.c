@@ -22,8 +22,9 @@ struct lazy_mapping {
     struct image_ranges ranges; /* its items are in the pool */
 };
 
-/* Each capture judges this host's files for itself. What belongs to a kernel depends on which that
- * is, and a module's listing also on where it lay. */
+/* What makes two images of one path different. Files on this host are checked anew for each
+ * capture. A kernel's images depend on which kernel ran, and a module's listing also on its load
+ * address. */
 static struct image_variant variant_of(const struct images *images, const struct profio_map *map)
 {
     if (map->anchor == PROFIO_ANCHOR_FUNCTION)
@@ -143,7 +144,8 @@ static bool is_movable_module(const struct image *file, const struct load_record
            text_compare(load->capture->system, "Linux") == 0;
 }
 
-/* `request` is that of the mapping's own image, for which `image` may stand. */
+/* `image` may be an earlier one with the same file. `request` is still that of the mapping's own
+ * image. */
 static bool place_file(struct images *images, struct lazy_mapping *lazy, struct mapped_image *image,
                        const struct image_request *request)
 {
@@ -170,8 +172,8 @@ static bool place_file(struct images *images, struct lazy_mapping *lazy, struct 
     return true;
 }
 
-/* After a fork, parent and child each fill the memory with code of their own, and list that. Sets
- * the image of `part` if the child's list has the address. */
+/* After a fork, parent and child each generate their own code and write their own JIT map. Sets the
+ * image of `part` if the child's map has the address. */
 static bool find_in_own_list(struct images *images, const char *pattern, int64_t pid,
                              uint64_t address, struct mapping *part)
 {
@@ -206,7 +208,8 @@ bool lazy_mapping_resolve(struct images *images, const struct mapping *mapping, 
     struct mapped_image *image = image_or_original(mapping->image);
     if (!lazy->is_resolved && !place_file(images, lazy, image, &mapping->image->request))
         return false;
-    /* Generated code stays its list's even where that has no function. */
+    /* An address in generated code belongs to the JIT map's image, even if that lists no function
+     * there. */
     bool is_inside = address - lazy->load.address < lazy->load.size;
     bool is_whole = is_inside && (!lazy->is_placed || lazy->load.anchor == PROFIO_ANCHOR_JIT);
     *part = (struct mapping){.image = is_whole ? image : NULL, .guessed = !lazy->is_placed};
@@ -228,7 +231,7 @@ bool lazy_mapping_expects_code(const struct mapping *mapping, uint64_t address)
     const struct image *file = image_or_original(mapping->image)->found.image;
     if (!lazy->is_placed || file->pin)
         return false;
-    /* Where a recorder does not know the end of the kernel, it gives that of memory. */
+    /* A recorder that does not know where the kernel ends gives the end of the address space. */
     if (lazy->load.in_kernel)
         return address - lazy->load.address < lazy->load.size && lazy->load.size < LARGEST_KERNEL;
     return lazy->load.anchor == PROFIO_ANCHOR_OFFSET && !image_maps_data(file, &lazy->load);

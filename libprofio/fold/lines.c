@@ -23,8 +23,8 @@ static int compare_weights(const void *left, const void *right)
     return COMPARE(b->self, a->self);
 }
 
-/* Fills `functions` with the functions that the event's samples fell in. `weights` has a 0 for each
- * location, and is left so. */
+/* Fills `functions` with the functions that the event's samples fell in. `weights` is scratch space
+ * with a zero for each location, and is zeroed again on return. */
 static bool weigh_functions(const struct builder *builder, const struct profile_event *event,
                             uint64_t *weights, struct table *functions)
 {
@@ -53,8 +53,8 @@ static bool weigh_functions(const struct builder *builder, const struct profile_
     return ok;
 }
 
-/* Adds those that can be in the event's first rows: ties for the last place all count. Where too
- * few were sampled, any caller can be there, and `takes_all` is set. */
+/* Adds the functions that can be in the event's top rows, with all that tie for the last place. If
+ * fewer were sampled than there are rows, any caller can be listed too, and `takes_all` is set. */
 static bool choose_functions(const struct builder *builder, const struct profile_event *event,
                              uint64_t *weights, struct table *chosen, bool *takes_all)
 {

@@ -72,8 +72,8 @@ static void find_neighbour(const struct space *space, uint64_t pc, struct resolv
     }
 }
 
-/* The files that the user gave serve where the capture maps nothing, and a kallsyms leads on to its
- * modules. False when memory runs out. */
+/* Looks in the files that the user gave, for an address that the capture does not map, and in the
+ * modules that a kallsyms lists. False when memory runs out. */
 static bool find_in_given_files(const struct lookup *lookup, const struct mapping *mapping,
                                 uint64_t pc, struct image_address *target)
 {
@@ -298,7 +298,8 @@ static inline bool resolve_chain(const struct lookup *lookup, const struct profi
 
 static bool assume_kernel(struct locations *locations, struct images *images)
 {
-    /* Even with nothing in it, the kernel's space must not pass for an empty process's. */
+    /* The unmap gives the kernel's space its own version, so that the cache never confuses it with
+     * an empty process. */
     return space_unmap(&images->pool, &locations->kernel, 0, 1) &&
            (locations->assumed_kernel = images_assume_kernel(images, &locations->kernel));
 }

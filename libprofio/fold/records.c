@@ -322,7 +322,7 @@ static bool add_exec(struct builder *builder, struct process *process,
            images_exec(builder->images, &process->space, exec);
 }
 
-/* Entering the task also lists a process that is never sampled. */
+/* Looking up the task also adds it to the profile, even if it is never sampled. */
 static bool add_task_change(struct builder *builder, const struct profio_record *record)
 {
     builder->generation++;

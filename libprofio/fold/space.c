@@ -154,7 +154,8 @@ static bool replace(struct space_pool *pool, struct space *space, uint64_t start
     if (!split(&edit, space->root, start, &space->root, &high) ||
         !split(&edit, high, end, &dropped, &high))
         return false;
-    /* The split has made the right edge of what is left this space's own. */
+    /* The split has copied the nodes on the right edge of the remaining tree, so they can be
+     * changed in place. */
     struct space_node *head = space->root;
     while (head && head->right)
         head = head->right;

@@ -69,7 +69,7 @@ static void note(struct score *score, enum verdict verdict, const struct usage *
     score->failed_frames += verdict == VERDICT_NO ? usage->frames : 0;
 }
 
-/* Frames of an image that is missing say nothing either way. */
+/* Frames in a missing image are no evidence for or against. */
 static void count_usage(const struct builder *builder, const struct stack *stack,
                         struct usage *usages)
 {
@@ -92,7 +92,8 @@ static void count_usage(const struct builder *builder, const struct stack *stack
         usages[frames[1]].calls_own_image = true;
 }
 
-/* Only x86 has instructions of such lengths that few addresses start one. */
+/* Tests that the address starts an instruction. That tells something only on x86, where few
+ * addresses do. */
 static bool test_boundary(struct evidence *evidence, const struct image *file,
                           const struct resolved_address *location, const struct usage *usage)
 {
@@ -145,8 +146,9 @@ static bool test_location(struct evidence *evidence, const struct mapped_image *
            test_boundary(evidence, file, location, usage);
 }
 
-/* In another build most would miss. Then a word that points into the code is junk, as in an
- * interpreter that keeps the addresses of its handlers where the frame pointer leads. */
+/* Whether the sampled addresses all start instructions, which most would not in another build. If
+ * so, a bad return address is junk from the stack, as in an interpreter that keeps the addresses of
+ * its handlers where the frame pointer leads. */
 static bool samples_fit(const struct evidence *evidence)
 {
     const struct score *boundaries = &evidence->scores[TEST_BOUNDARY];

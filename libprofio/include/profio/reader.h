@@ -18,9 +18,9 @@ struct profio_reader_options {
     size_t flags;
     /* How many threads may work on it; 0: only the caller's. No result depends on it. */
     size_t jobs;
-    /* Is told now and then how far the work has come, in the thread that called the library.
-     * `stage` is a constant word such as "unpacking". The numbers are bytes, which may be counted
-     * more than once, and `total` is 0 if it is not known. */
+    /* Is called now and then with the progress, in the thread that called the library. `stage` is a
+     * constant word such as "unpacking". The numbers are bytes, which may be counted more than
+     * once, and `total` is 0 if it is not known. */
     void (*progress)(void *data, const char *stage, uint64_t done, uint64_t total);
     void *progress_data;
 };
@@ -79,7 +79,7 @@ PROFIO_API enum profio_status profio_reader_next(struct profio_reader *reader,
                                                  const struct profio_record **record,
                                                  struct profio_error *error);
 
-/* Damage and doubts met so far; NULL past the last. Valid until the reader is closed. */
+/* The warnings so far; NULL past the last. Valid until the reader is closed. */
 PROFIO_API const struct profio_warning *profio_reader_warning(const struct profio_reader *reader,
                                                               size_t index);
 

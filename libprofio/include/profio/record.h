@@ -116,9 +116,9 @@ struct profio_reading {
     uint64_t value;
     int64_t duration_ns; /* for how long the counter ran */
     int64_t hw_thread;
-    /* A counter that takes turns with others misses part of the time. Then the reading stands for
-     * this longer span, which overlaps no other of its event, CPU and thread. Else both are
-     * PROFIO_UNKNOWN. So is the start of a span that adds up the time of several threads. */
+    /* A multiplexed counter misses part of the time. The reading then stands for this longer span,
+     * which overlaps no other of its event, CPU and thread. Otherwise both are PROFIO_UNKNOWN. The
+     * start is also unknown for a span that adds up the time of several threads. */
     int64_t span_start_ns, span_ns;
     const char *region;           /* the named piece of code that was measured, or NULL */
     uint64_t passes;              /* through the region, which `value` adds up; otherwise 1 */

@@ -18,7 +18,7 @@ struct line_entry {
 struct instruction_entry {
     struct profio_instruction instruction;
     struct line_entry *line;
-    size_t run; /* neighbours of one line and one inlined copy have the same */
+    size_t run; /* equal for consecutive instructions of one line and inlined copy */
     const struct stack *last_stack;
 };
 

@@ -167,7 +167,8 @@ static bool add_event(struct profio_callsites *callsites, const struct profile_e
 {
     struct event_sites *event = &callsites->events[source->event.index];
     event->has_callers = event_has_callers(callsites->profile, source);
-    /* The rest of a counted call's chain says which calls were open, and not which was made. */
+    /* A counted call counts only for its innermost function. The rest of its chain are calls that
+     * were still open. */
     size_t limit = source->event.counts_calls ? 1 : SIZE_MAX;
     for (const struct stack *stack = source->stacks; stack; stack = stack->next)
         if (!charge_stack(&(struct walk){callsites->profile, callsites->named, event, stack},

@@ -19,7 +19,8 @@ struct sorting {
     unsigned rank_bits, ranks_in_number;
 };
 
-/* A rank counts from 1 there, so that a path comes before those that go on from it. */
+/* Ranks count from 1 in the sort key, so that a path sorts before the longer paths that start with
+ * it. */
 static uint64_t pack(const struct sorting *sorting, const struct path *path, size_t depth)
 {
     const uint32_t *ranks = path_ranks(path);

@@ -19,7 +19,7 @@ struct node {
     struct profio_amount total;
 };
 
-/* What becomes of neighbouring frames in one image that have no name. */
+/* How to treat consecutive frames that are in one image and have no name. */
 enum unresolved_frames {
     KEEP_UNRESOLVED,
     JOIN_UNRESOLVED

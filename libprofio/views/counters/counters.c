@@ -131,7 +131,8 @@ static bool add_to_unit(const struct profio_counters *counters, struct table *un
     const struct profio_thread *thread = context_thread(counters->profile, context);
     const struct profio_event *event = row->totals->event;
     int measure = measure_of(event);
-    /* What a process's total holds beyond its threads' deltas differs from event to event. */
+    /* A process's total, less its threads' deltas, covers other threads for each event, so it makes
+     * no ratio. */
     bool is_remainder = counters->by == PROFIO_COUNTERS_BY_THREAD &&
                         thread->pid != PROFIO_UNKNOWN && thread->tid == PROFIO_UNKNOWN;
     if (measure == NO_MEASURE || series->kind != SERIES_DELTAS || is_remainder)

@@ -4,9 +4,9 @@
 
 #include "views/diff/distributions.h"
 
-/* A part is steady if its spread between runs is at most so many times what sampling explains, and
- * so is that of all parts on average. That agreement earns it degrees of freedom, without which a
- * few runs would show far less than one. */
+/* A part is steady if its spread between runs, and the average spread of all parts, are at most
+ * this many times what sampling explains. A steady part gets extra degrees of freedom. Without them
+ * a test of a few runs would detect far less than a test of one. */
 #define STEADY_DISPERSION 3.5
 #define STEADY_FREEDOM 30
 

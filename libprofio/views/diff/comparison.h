@@ -8,8 +8,8 @@
 
 #include "views/core/statistics.h"
 
-/* Of any false alarm in a whole diff. It is half of the 5% that is promised, since the tests are
- * approximate. */
+/* The chance of any false alarm in a whole diff. It is half of the 5% that is promised, since the
+ * tests are approximate. */
 #define FALSE_ALARM_CHANCE 0.025
 
 /* Shares that differ by less are equal. */
@@ -50,8 +50,8 @@ void runs_add(struct runs *runs, struct weight_sums run);
 void run_shares_add(struct run_shares *shares, const struct runs *runs, struct weight_sums part,
                     struct weight_sums run);
 
-/* Fills in the results of `count` pointers to struct contrast, whose parts make up the whole. Equal
- * sides make any of them significant with at most that chance. */
+/* Fills in the results of `count` pointers to struct contrast, whose parts make up the whole. If
+ * the sides are equal, the given chance bounds that of any significant result. */
 void contrasts_judge(const struct runs sides[2], void *const *contrasts, size_t count,
                      double chance);
 

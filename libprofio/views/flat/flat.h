@@ -10,8 +10,9 @@
 enum profio_status flat_check(const struct profio_profile *profile, enum profio_by by,
                               struct profio_error *error);
 
-/* Of one event's stacks from `first` up to `end`. With a ranking, which may be NULL, the functions
- * of one rank make one row, and rows of equal cost go by rank. NULL when memory runs out. */
+/* Makes the flat profile of one event's stacks from `first` up to `end`. With a ranking, which may
+ * be NULL, the functions of one rank make one row, and rows of equal cost are sorted by rank. NULL
+ * when memory runs out. */
 struct profio_flat *flat_of_stacks(const struct profio_profile *profile, enum profio_by by,
                                    const struct ranking *ranking, const struct stack *first,
                                    const struct stack *end);

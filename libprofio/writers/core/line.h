@@ -31,7 +31,8 @@ void line_put_hex(struct profio_writer *writer, const char *before, uint64_t num
 /* Writes what there is. */
 void line_flush(struct profio_writer *writer);
 
-/* The same if there is much, so that a long line needs little memory. False if that failed. */
+/* Writes out the line so far if it is long, so that it needs little memory. False if that failed.
+ */
 static inline bool line_drain(struct profio_writer *writer)
 {
     if (writer->line.count <= MOST_UNWRITTEN)

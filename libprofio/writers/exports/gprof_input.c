@@ -94,7 +94,7 @@ static bool add_arcs(struct gprof_input *input, const struct profile_event *even
     return true;
 }
 
-/* A trace has true counts of its calls, and its other samples say nothing of them. */
+/* A trace counts its calls exactly, so its other samples add no calls. */
 static const struct profile_event *event_of_arcs(const struct gprof_input *input)
 {
     const struct profile_event *event = NULL;

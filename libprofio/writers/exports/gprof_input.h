@@ -1,4 +1,4 @@
-/* What gprof is to know of one image and event, for either of its file formats. */
+/* The samples and calls of one image and event, for both of gprof's file formats. */
 #ifndef WRITERS_EXPORTS_GPROF_INPUT_H
 #define WRITERS_EXPORTS_GPROF_INPUT_H
 

@@ -79,7 +79,8 @@ static void append_label(struct exposition *out, const char *key, const char *va
     append(out, out->text.count ? "," : "{", false);
     append(out, key, false);
     append(out, "=\"", false);
-    /* A name that looks escaped already must not come out like one that had to be. */
+    /* A name that already looks escaped is escaped again, so that two names never come out the
+     * same. */
     for (const char *mark; (mark = strstr(value, "\\x")) != NULL; value = mark + 1) {
         const char *start = arena_copy_text(&out->arena, value, (size_t)(mark - value));
         writer_require(out->job->writer, start != NULL);

@@ -154,7 +154,7 @@ static void put_counters(struct trace *trace, const struct profio_counters *samp
     }
 }
 
-/* The stretches of a trace are in its counters, and only its calls are moments. */
+/* A trace's costs go into counters. Only its calls become instant events. */
 static void put_instant(struct trace *trace, const struct timed_sample *sample)
 {
     const struct profio_profile *profile = trace->profile;

@@ -139,7 +139,7 @@ static void put_lines(struct html *html, const struct annotated_entry *function)
     json_open(json, "lines", '[');
     for (size_t i = 0; i < function->lines.count; i++) {
         const struct line_entry *line = function->lines.items[i];
-        /* Of what was inlined from elsewhere, only the sampled lines are worth their room. */
+        /* For code that was inlined from elsewhere, the page holds only the sampled lines. */
         if (line->line.cost.total_samples == 0 && !(line->source && line->is_in_own_file))
             continue;
         if (line->source)

@@ -50,7 +50,8 @@ static void write_interval(struct profio_writer *writer, const double ends[2])
                 cell_text(&(struct cell){NULL, CELL_REAL, {.reals = {ends[i]}}}, buffer));
 }
 
-/* They join the function's name in its field, so that the columns are the same in every file. */
+/* The names of folded functions go into the function's field, so that every file has the same
+ * columns. */
 static void write_with_other_names(struct profio_writer *writer, const char *name,
                                    const struct cell *others)
 {
@@ -210,7 +211,7 @@ static void write_facts(struct profio_writer *writer, const char *section, size_
     cells->count = 0;
 }
 
-/* Its four tables differ in shape, so each fact gets a line. */
+/* The four tables of `info` have different columns, so each fact gets a line. */
 static void write_info(struct profio_writer *writer, const struct profio_profile *profile,
                        const struct inventory *inventory)
 {

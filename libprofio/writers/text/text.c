@@ -87,7 +87,7 @@ void text_write_captures(struct page *page, const struct profio_profile *profile
             page, INK_PLAIN, 0,
             page_format(page, "and %s",
                         phrase_count(page, count - MOST_CAPTURES_LISTED, "more capture")));
-    /* Standard error does not travel with a report that is saved. */
+    /* The report repeats this warning, since a saved report loses standard error. */
     for (uint32_t id = 0; id < profile->images.count; id++) {
         const struct profile_image *image = profile_image(profile, id);
         if (image->has_doubtful_names && image->samples.anywhere > 0)
