@@ -118,10 +118,13 @@ static bool add_instruction(void *data, struct profio_instruction instruction,
     struct line_entry *line = source_lines_get(function, where);
     if (!line || !text_keep(receiver->arena, &instruction.text))
         return false;
-    const struct instruction_entry *items = function->instructions.items,
-                                   *last = items ? &items[function->instructions.count - 1] : NULL;
     instruction.line = &line->line;
-    size_t run = last ? last->run + (last->line != line || is_new_scope) : 0;
+    size_t run = 0;
+    if (function->instructions.count > 0) {
+        const struct instruction_entry *last =
+            &function->instructions.items[function->instructions.count - 1];
+        run = last->run + (last->line != line || is_new_scope);
+    }
     return vector_push(&function->instructions,
                        (struct instruction_entry){instruction, line, run, NULL});
 }

@@ -159,4 +159,5 @@ static void diff_grafana(struct profio_writer *writer, const struct profio_diff 
 }
 
 const struct result_writers folded_writers = {.diff = diff_folded, .export_profile = export_folded};
-const struct result_writers grafana_writers = {.diff = diff_grafana, .export_profile = export_grafana};
+const struct result_writers grafana_writers = {.diff = diff_grafana,
+                                               .export_profile = export_grafana};
