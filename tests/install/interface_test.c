@@ -81,7 +81,7 @@ Test(interface, structs_constants_and_functions_only_grow)
 
 Test(interface, a_change_of_layout_is_noticed_and_an_addition_is_not)
 {
-    expect_text(broken_by_header("flat.h", "s/hot_samples;/& int added;/"), "");
+    expect_text(broken_by_header("flat.h", "/^struct profio_row {/,/^};/s/^};/int added; };/"), "");
     expect_contains(broken_by_header("flat.h", "s/uint64_t hot_samples;/int added; &/"),
                     "hot_samples");
     expect_contains(broken_by_header("flat.h", "s/int64_t hot_line/int hot_line/"), "hot_line");
