@@ -135,5 +135,5 @@ enum profio_status profio_reader_list_files(const char *path, const char *const 
             ok = (*format)->list_folder(path, found, data);
     }
     arena_free(&arena);
-    return ok ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(ok, error);
 }

@@ -369,7 +369,7 @@ enum profio_status bperf_table_step(struct bperf_table *table, struct profio_err
     if (table->entries.size >= table->trace.layout.size)
         return fail_memory_unless(take_entry(table), error);
     if (table->next < table->end)
-        return take_chunk(table, table->next++) ? PROFIO_OK : fail_memory(error);
+        return fail_memory_unless(take_chunk(table, table->next++), error);
     return end_table(table) ? PROFIO_END : fail_memory(error);
 }
 

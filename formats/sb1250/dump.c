@@ -217,9 +217,9 @@ enum profio_status sb1250_open_dump(struct sb1250_run *run, struct profio_error 
                                     MIN_OF(size, block_size), size - MIN_OF(size, block_size),
                                     "the file has %zu bytes, and the driver's block %zu", size,
                                     block_size);
-    return ok && add_buffer(run, &header, header.older) && add_buffer(run, &header, !header.older)
-               ? PROFIO_OK
-               : fail_memory(error);
+    return fail_memory_unless(ok && add_buffer(run, &header, header.older) &&
+                                  add_buffer(run, &header, !header.older),
+                              error);
 }
 
 bool sb1250_read_linux_header(struct sb1250_run *run, struct bytes bytes)

@@ -175,7 +175,7 @@ enum profio_status sb1250_open_container(struct sb1250_run *run, struct profio_e
                                        "a copy of the driver's header is not sound"))
                 return fail_memory(error);
         } else if (chunk_is(chunk, "SMSG")) {
-            status = add_messages(run, chunk, is_unbroken) ? PROFIO_OK : fail_memory(error);
+            status = fail_memory_unless(add_messages(run, chunk, is_unbroken), error);
             is_unbroken = true;
         }
     }

@@ -260,7 +260,7 @@ enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source
     for (unsigned i = 0; i < XLR_CORES; i++)
         rings->cores[i].cpu = i;
     if (source->container)
-        return take_chunks(rings, source) ? PROFIO_OK : fail_memory(error);
+        return fail_memory_unless(take_chunks(rings, source), error);
 
     const struct settings *settings = &source->settings;
 
@@ -284,7 +284,7 @@ enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source
                                   : PROFIO_UNKNOWN;
     bool ok = guess.form == FORM_DRAIN ? add_samples(&rings->cores[0], source, source->bytes)
                                        : take_areas(rings, source);
-    return ok ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(ok, error);
 }
 
 void xlr_free_rings(struct xlr_rings *rings)

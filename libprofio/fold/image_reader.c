@@ -65,15 +65,15 @@ static bool report_image(struct image_source *source, uint32_t id, struct image_
                                     .status = status_of(image),
                                     .file = search_of(&image->found)};
     list_missing(image, report);
-    if (!file)
-        return assign_warnings(source, image->found.image);
-    report->debug_file = search_of(&file->debug->found);
-    report->trouble = image->trouble_text;
-    report->build_id = file->build_id;
-    report->target = file->target;
-    report->symbols = image_symbol_source(file);
-    report->is_listing = !file->elf;
-    return assign_warnings(source, file);
+    if (file) {
+        report->debug_file = search_of(&file->debug->found);
+        report->trouble = image->trouble_text;
+        report->build_id = file->build_id;
+        report->target = file->target;
+        report->symbols = image_symbol_source(file);
+        report->is_listing = !file->elf;
+    }
+    return assign_warnings(source, image->found.image);
 }
 
 static bool find_symbol(struct image_source *source, uint32_t image, const char *name,

@@ -451,5 +451,5 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
     for (size_t i = 0; (warning = profio_reader_warning(reader, i)) != NULL; i++)
         if (!warnings_copy(&profile->warnings, warning))
             return fail_memory(error);
-    return sample_queue_flush(builder) && end_capture(builder) ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(sample_queue_flush(builder) && end_capture(builder), error);
 }

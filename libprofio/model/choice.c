@@ -41,9 +41,6 @@ static enum profio_status mark_name(const struct profio_profile *profile, const 
     struct image_source *source = profile->shared.image_source;
     char similar[sizeof error->cause / 2] = "";
     size_t suggestions = 0, matches = 0;
-    enum profio_status status = source->check(source, error);
-    if (status != PROFIO_OK)
-        return status;
     for (size_t i = 0; i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
         if (!function->name)
@@ -60,7 +57,7 @@ static enum profio_status mark_name(const struct profio_profile *profile, const 
             text_append(similar, sizeof similar, ", ", "%s", function->name);
     }
     if (matches > 0)
-        return source->check(source, error);
+        return PROFIO_OK;
     return fail(error, PROFIO_ERROR_ABSENT, NULL, "no function named '%s' has samples; %s%s", name,
                 *similar ? "these do: " : "if it was inlined, name the function around it",
                 similar);
@@ -74,16 +71,19 @@ static enum profio_status allocate_flags(const struct profio_profile *profile,
     if (!list || !*list)
         return PROFIO_OK;
     *chosen = calloc(profile->shared.functions.count, sizeof **chosen);
-    return *chosen ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(*chosen, error);
 }
 
 enum profio_status choose_by_name(const struct profio_profile *profile, const char *const *names,
                                   bool **chosen, struct profio_error *error)
 {
     enum profio_status status = allocate_flags(profile, names, chosen, error);
-    for (; status == PROFIO_OK && *chosen && *names; names++)
+    if (!*chosen)
+        return status;
+    struct image_source *source = profile->shared.image_source;
+    for (status = source->check(source, error); status == PROFIO_OK && *names; names++)
         status = mark_name(profile, *names, *chosen, error);
-    return status;
+    return status == PROFIO_OK ? source->check(source, error) : status;
 }
 
 static bool matches(const regex_t *expression, const char *text)

@@ -37,7 +37,7 @@ struct profio_filter {
 enum profio_status profio_filter_create(struct profio_filter **filter, struct profio_error *error)
 {
     *filter = calloc(1, sizeof **filter);
-    return *filter ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(*filter, error);
 }
 
 static bool read_id(const char *text, size_t length, int64_t *id)

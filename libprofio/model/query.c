@@ -208,19 +208,23 @@ static enum profio_status select_records(const struct selection *selection,
     return status;
 }
 
+static bool has_patterns(const struct profio_query *query)
+{
+    return (query->focus && *query->focus) || (query->ignore && *query->ignore);
+}
+
 static enum profio_status check_query(const struct profio_profile *profile,
                                       const struct profio_query *query, struct profio_error *error)
 {
     if (query->flags > PROFIO_QUERY_NO_INLINES)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown or conflicting query flags");
-    bool has_patterns = (query->focus && *query->focus) || (query->ignore && *query->ignore);
     size_t needs = filter_needs_tasks(query->filter) ? PROFIO_SKIP_ADDRESSES : ANY_PROFILE;
-    if (has_patterns)
+    if (has_patterns(query))
         needs &= ~(size_t)PROFIO_SKIP_ADDRESSES;
     if (query->flags & PROFIO_QUERY_INLINES)
         needs |= PROFIO_READ_LINES;
     if (filter_needs_times(query->filter) || filter_needs_modes(query->filter) ||
-        (has_patterns && has_summed_samples(profile)))
+        (has_patterns(query) && has_summed_samples(profile)))
         needs |= PROFIO_KEEP_SAMPLES | (has_summed_readings(profile) ? PROFIO_KEEP_READINGS : 0);
     enum profio_status status = profile_check(profile, needs, "this query", error);
     if (status == PROFIO_OK && query->flags & PROFIO_QUERY_INLINES && !profile->has_lines)
@@ -232,7 +236,7 @@ static enum profio_status check_query(const struct profio_profile *profile,
 }
 
 /* Gives the part all that does not depend on which samples it has. */
-static bool start_part(const struct selection *selection, size_t query_flags)
+static bool start_part(const struct selection *selection, const struct profio_query *query)
 {
     const struct profio_profile *whole = selection->whole;
     struct profio_profile *part = selection->part;
@@ -243,9 +247,9 @@ static bool start_part(const struct selection *selection, size_t query_flags)
                                     .readings.interval_ns = whole->readings.interval_ns,
                                     .readings.finds_interval = whole->readings.finds_interval,
                                     .used_locations = whole->used_locations};
-    if (query_flags)
+    if (query->flags)
         part->flags &= ~(size_t)PROFIO_EXPAND_INLINES;
-    if (query_flags & PROFIO_QUERY_INLINES)
+    if (query->flags & PROFIO_QUERY_INLINES)
         part->flags |= PROFIO_EXPAND_INLINES;
     if (!(whole->flags & PROFIO_KEEP_SAMPLES))
         part->flags &= ~(size_t)PROFIO_KEEP_READINGS;
@@ -261,7 +265,7 @@ static bool start_part(const struct selection *selection, size_t query_flags)
         if (!vector_push(&part->images, whole->images.items[i]))
             return false;
     /* The patterns may match any function of the whole. */
-    return profile_list_functions(part) &&
+    return (!has_patterns(query) || profile_list_functions(part)) &&
            (part->used_locations =
                 arena_alloc(&part->arena, whole->shared.locations.count * sizeof(bool)));
 }
@@ -294,7 +298,7 @@ static enum profio_status fill_part(struct selection *selection, const struct pr
                                     struct profio_error *error)
 {
     struct profio_profile *part = selection->part;
-    if (!part || !start_part(selection, query->flags))
+    if (!part || !start_part(selection, query))
         return fail_memory(error);
     enum profio_status status =
         choose_by_pattern(part, query->focus, &selection->focused, &part->warnings, error);
@@ -308,9 +312,8 @@ static enum profio_status fill_part(struct selection *selection, const struct pr
     for (uint32_t id = 0; id < part->shared.locations.count; id++)
         if (part->used_locations[id] && profile_location(part, id)->call_site != NO_ID)
             part->used_locations[profile_location(part, id)->call_site] = true;
-    return profile_account(part) && copy_warnings(selection) && profile_complete(part)
-               ? PROFIO_OK
-               : fail_memory(error);
+    return fail_memory_unless(
+        profile_account(part) && copy_warnings(selection) && profile_complete(part), error);
 }
 
 enum profio_status profio_profile_query(const struct profio_profile *profile,

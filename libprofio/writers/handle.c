@@ -43,7 +43,7 @@ static enum profio_status set_up(struct profio_writer *writer,
     writer->color = options.flags & PROFIO_WRITE_COLOR;
     writer->is_terminal = options.flags & PROFIO_WRITE_TERMINAL;
     writer->folds = !(options.flags & PROFIO_WRITE_UNFOLDED);
-    return text_keep(&writer->arena, &writer->name) ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(text_keep(&writer->arena, &writer->name), error);
 }
 
 enum profio_status profio_writer_create(FILE *stream, const struct profio_writer_options *options,

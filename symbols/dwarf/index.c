@@ -115,7 +115,7 @@ static bool add_reader(struct dwarf_index *index)
     return true;
 }
 
-/* Sets the question's unit. False when memory runs out. */
+/* Sets the query's unit. False when memory runs out. */
 static bool find_unit(struct dwarf_index *index, struct query *query)
 {
     const struct span *span;

@@ -259,7 +259,7 @@ static enum profio_status read_layout(struct image *image, struct profio_error *
         return status;
     bool ok = (!relocatable || elf_module_lay_out(image)) && list_code(image) &&
               (relocatable || image->pieces.count > 0 || take_pieces_from_code(image));
-    return ok && elf_file_read_build_id(image) ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(ok && elf_file_read_build_id(image), error);
 }
 
 enum profio_status elf_file_open(struct image *image, struct profio_error *error)

@@ -231,7 +231,7 @@ enum profio_status listing_read(struct image *image, bool may_quote, struct prof
         return status;
     listing.survey = survey_of(text);
     if (jit_map_is_file(image->path, listing.survey.jit_entries, listing.survey.symbols))
-        return jit_map_read(image, text) && span_functions(image) ? PROFIO_OK : fail_memory(error);
+        return fail_memory_unless(jit_map_read(image, text) && span_functions(image), error);
     if (!read_lines(&listing, text))
         return fail_memory(error);
     status = check(&listing, may_quote, error);

@@ -39,7 +39,7 @@ static enum profio_status keep_folders(struct finder *finder,
     if (!realpath(context->sysroot, path))
         return fail_errno(error, context->sysroot, "cannot search");
     context->real_sysroot = arena_copy_text(&context->arena, path, (size_t)folder_length(path));
-    return context->real_sysroot ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(context->real_sysroot, error);
 }
 
 /* Cuts "@ADDR" or "@+SLIDE" off `path`, or returns false. A file's own name may have an '@'. */
@@ -164,8 +164,7 @@ static enum profio_status pair_kernel(struct finder *finder, struct image **othe
     struct profio_error refusal;
     if (finder->kallsyms && listing_check_addresses(finder->kallsyms, &refusal) != PROFIO_OK) {
         finder->kernel_fault = refusal.message;
-        return text_keep(&finder->context.arena, &finder->kernel_fault) ? PROFIO_OK
-                                                                        : fail_memory(error);
+        return fail_memory_unless(text_keep(&finder->context.arena, &finder->kernel_fault), error);
     }
     return kernel && listing ? kallsyms_pin_kernel(listing, kernel, error) : PROFIO_OK;
 }
@@ -177,7 +176,7 @@ static enum profio_status open_others(struct finder *finder, const char *const *
     while (arguments && arguments[count])
         count++;
     struct image **files = arena_alloc(&finder->context.arena, (count + 1) * sizeof *files);
-    enum profio_status status = files ? PROFIO_OK : fail_memory(error);
+    enum profio_status status = fail_memory_unless(files, error);
     for (size_t i = 0; status == PROFIO_OK && i < count; i++)
         status = open_argument(&finder->context, arguments[i], NULL, &files[i], error);
     if (status == PROFIO_OK)

@@ -16,7 +16,7 @@ enum profio_status image_set_add(struct image_set *set, struct image *image,
     enum profio_status status = listing_check_addresses(image, error);
     if (status != PROFIO_OK)
         return status;
-    if (!vector_push(&set->list, (struct rooted_pathd_image){.image = image}))
+    if (!vector_push(&set->list, (struct placed_image){.image = image}))
         return fail_memory(error);
     struct image_ranges *ranges = &set->list.items[set->list.count - 1].ranges;
     enum placement placement;
@@ -40,7 +40,7 @@ enum profio_status image_set_add(struct image_set *set, struct image *image,
 struct image_address image_set_find(const struct image_set *set, uint64_t address, bool is_run_time)
 {
     for (size_t i = 0; i < set->list.count; i++) {
-        const struct rooted_pathd_image *placed = &set->list.items[i];
+        const struct placed_image *placed = &set->list.items[i];
         struct image_address where = {placed->image, 0};
         if (!(is_run_time && is_unpinned_module(placed->image)) &&
             image_ranges_find(placed->image, &placed->ranges, address, &where.address))

@@ -4,14 +4,14 @@
 
 #include "symbols/placement/placement.h"
 
-struct rooted_pathd_image {
+struct placed_image {
     struct image *image;
     struct image_ranges ranges;
 };
 
 /* A zeroed set is empty. */
 struct image_set {
-    VECTOR(struct rooted_pathd_image) list;
+    VECTOR(struct placed_image) list;
 };
 
 /* An address within an image. `image` is NULL if no image covers the address. */

@@ -80,5 +80,5 @@ enum profio_status profio_symbolizer_read_log(struct profio_symbolizer *symboliz
     symbolizer->has_looked_ahead = after(line, "Kernel", "Offset:").text == NULL;
     bool ok = (!is_boot || symbolizer_move_kernel(symbolizer, symbolizer->given_slide)) &&
               (!looks_ahead || take_slide(symbolizer, line, rest));
-    return ok ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(ok, error);
 }

@@ -172,9 +172,8 @@ enum profio_status profio_symbolizer_expect(struct profio_symbolizer *symbolizer
         return status;
     struct image_address where = {0};
     bool ok = symbolizer->finder.skips_lines || symbolizer_find(symbolizer, address, false, &where);
-    return ok && (!where.image || image_expect_position(where.image, where.address))
-               ? PROFIO_OK
-               : fail_memory(error);
+    return fail_memory_unless(
+        ok && (!where.image || image_expect_position(where.image, where.address)), error);
 }
 
 enum profio_status profio_symbolizer_lookup(struct profio_symbolizer *symbolizer, uint64_t address,

@@ -50,8 +50,6 @@ static bool charge_instruction(const struct profio_profile *profile, struct anno
     struct instruction_entry *entry = &(*function)->instructions.items[count - 1];
     cost_charge(&entry->instruction.cost, &entry->last_stack, stack, depth == 0);
     cost_charge(&entry->line->line.cost, &entry->line->last_stack, stack, depth == 0);
-    entry->instruction.self_share =
-        share_of(entry->instruction.cost.self, (*function)->annotated.cost.self);
     return true;
 }
 
@@ -153,6 +151,14 @@ static bool list_code(struct profio_annotation *annotation, struct annotated_ent
     return ok;
 }
 
+static void set_instruction_shares(struct annotated_entry *function)
+{
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        struct profio_instruction *instruction = &function->instructions.items[i].instruction;
+        instruction->self_share = share_of(instruction->cost.self, function->annotated.cost.self);
+    }
+}
+
 static bool list_event(struct profio_annotation *annotation, const struct profile_event *source)
 {
     struct annotated_event *event = &annotation->events[source->event.index];
@@ -162,8 +168,10 @@ static bool list_event(struct profio_annotation *annotation, const struct profil
         ok = !function->is_chosen || list_code(annotation, function);
     }
     ok = ok && for_each_frame(annotation, source, charge_instruction);
-    for (size_t i = 0; ok && i < event->functions.count; i++)
+    for (size_t i = 0; ok && i < event->functions.count; i++) {
+        set_instruction_shares(event->functions.items[i]);
         ok = source_lines_finish(annotation, event->functions.items[i]);
+    }
     return ok;
 }
 

@@ -431,7 +431,7 @@ enum profio_status profio_flat_create(const struct profio_profile *profile, size
     if (event >= profile->events.count)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such event");
     *flat = flat_of_stacks(profile, by, NULL, profile_event(profile, event)->stacks, NULL);
-    return *flat ? PROFIO_OK : fail_memory(error);
+    return fail_memory_unless(*flat, error);
 }
 
 const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t index)

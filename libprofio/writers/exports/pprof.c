@@ -252,7 +252,7 @@ static void put_locations(struct pprof *pprof, struct mapping_span *spans)
     const struct profio_profile *profile = pprof->profile;
     for (uint32_t id = 0; id < profile->shared.locations.count; id++) {
         const struct location *location = profile_location(profile, id);
-        if (profile->used_locations && !profile->used_locations[id])
+        if (!profile_uses_location(profile, id))
             continue;
         put_location(pprof, location, location_frames(profile, location), id + 1);
         if (location->image == NO_ID)
