@@ -240,7 +240,7 @@ static enum exit_status analyse(struct pmcstat *job)
     struct profio_profile *profile = NULL;
     enum exit_status status = check_paths(job);
     if (status == EXIT_DONE)
-        status = captures_read_profile(&job->arguments, needs.flags, &profile);
+        status = captures_read_profile(&job->arguments, needs.flags | PROFIO_NO_REPAIR, &profile);
     for (size_t i = 0; status == EXIT_DONE && i < LAYOUT_COUNT; i++)
         if (job->flags[(int)layouts[i].flag])
             status = layouts[i].flag == 'g' ? write_gmon(job, profile)

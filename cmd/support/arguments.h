@@ -50,6 +50,7 @@ enum option_id {
     OPTION_FROM,
     OPTION_SET,
     OPTION_EVENT_NAME,
+    OPTION_NO_REPAIR,
     OPTION_EVENT,
     OPTION_PID,
     OPTION_TID,

@@ -59,12 +59,13 @@ enum exit_status captures_read_profile(const struct arguments *arguments, size_t
 {
     struct profio_error error;
     struct profio_image_options images = arguments_image_options(arguments);
-    struct profio_profile_options options = {.size = sizeof options,
-                                             .images = &images,
-                                             .filter = arguments->filter,
-                                             .flags = flags,
-                                             .interval = argument(arguments, OPTION_INTERVAL),
-                                             .top = arguments->functions_with_lines};
+    struct profio_profile_options options = {
+        .size = sizeof options,
+        .images = &images,
+        .filter = arguments->filter,
+        .flags = flags | (argument(arguments, OPTION_NO_REPAIR) ? PROFIO_NO_REPAIR : 0),
+        .interval = argument(arguments, OPTION_INTERVAL),
+        .top = arguments->functions_with_lines};
     *profile = NULL;
     progress_enter("opening the images", NULL);
     enum exit_status status = captures_check(arguments);

@@ -160,6 +160,7 @@ static bool emit_sample(struct bperf_trace *trace, const struct profio_event *ev
         .kernel_depth = kernel ? depth : 0,
         .kernel = kernel,
         .traced = true,
+        .callers = PROFIO_CALLERS_UNWOUND,
         .weight = weight,
         .hook_weight = hook_weight,
         .call_sites = trace->layout.is_from_shim ? calls->own_sites + top : NULL};

@@ -6,6 +6,7 @@
 
 enum {
     BRANCH_TYPE_OFFSET = 72,
+    MAX_STACK_OFFSET = 108,
     EVENT_NAME_ROOM = 64
 };
 
@@ -44,6 +45,8 @@ static void read_attr(struct perf_event *event, struct bytes attr, bool big_endi
     cursor = cursor_at(attr, BRANCH_TYPE_OFFSET, big_endian);
     event->branch_type = cursor_u64(&cursor);
     event->user_registers = cursor_u64(&cursor);
+    cursor = cursor_at(attr, MAX_STACK_OFFSET, big_endian);
+    event->max_stack = cursor_u16(&cursor);
 
     event->ip_offset = size_of_fields(event, HAS_IDENTIFIER);
     event->tid_offset = event->ip_offset + size_of_fields(event, HAS_IP);
@@ -80,6 +83,7 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
     read_attr(event, attr, perf->big_endian);
     locate_ids(events);
     events->read_counters |= (event->sample_type & HAS_READ) != 0;
+    events->copy_stacks |= (event->sample_type & HAS_STACK_USER) != 0;
     /* An id that is already in use shows a damaged list, which could be as long as the file, so
      * reading stops there. */
     for (bool added = true; added && cursor_left(&ids) >= 8;) {

@@ -11,6 +11,7 @@ struct perf_event {
     /* From its attributes. */
     uint32_t type, flags;
     uint64_t config, period_or_frequency, sample_type, read_format, branch_type, user_registers;
+    uint16_t max_stack;
     /* The offsets of the fields in the body of a sample. `fixed_size` is where those fields end. */
     size_t ip_offset, tid_offset, time_offset, cpu_offset, period_offset, fixed_size;
     size_t trailer_size; /* of the origin that ends the kernel's other records */
@@ -24,7 +25,7 @@ struct perf_event {
     /* From the scan. */
     uint64_t samples, readings;
     uint64_t period; /* of all its samples, or 0 */
-    bool is_multiplexed, is_throttled, has_stack_copies;
+    bool is_multiplexed, is_throttled;
     struct perf_siblings *siblings; /* if it has readings and a kind of core; else NULL */
 
     const struct profio_event *defined; /* NULL if it only tracks tasks and mappings */
@@ -35,6 +36,7 @@ struct perf_events {
     struct table by_id;
     bool read_counters; /* in their samples */
     bool has_off_cpu;
+    bool copy_stacks;
     /* If there are several events, records hold their event's id. `id_offset` counts from the start
      * of a sample's body, and `id_distance` back from the end of any other record. */
     bool has_ids;

@@ -28,6 +28,7 @@ static bool read_command(struct perf *perf, struct cursor *cursor)
         text_append(command, LONGEST_COMMAND, " ", "%s", word);
         if (i > 0 && !has_subcommand && (has_subcommand = word[0] != '-'))
             perf->facts.subcommand = word;
+        perf->facts.has_unwound_chains |= strcmp(word, "--convert-callchain") == 0;
     }
     perf->facts.command = command;
     return command != NULL;

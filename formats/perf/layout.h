@@ -105,6 +105,7 @@ enum {
     ATTR_PRECISE = 3 << 15,
     ATTR_SAMPLE_ID_ALL = 1 << 18,
     ATTR_EXCLUDE_HOST = 1 << 19,
+    ATTR_EXCLUDE_USER_CALLERS = 1 << 22,
     ATTR_WRITE_BACKWARD = 1 << 27
 };
 
@@ -154,7 +155,9 @@ enum {
     FIRST_ATTR_SIZE = 64,
     BUILD_ID_ROOM = 20,
     MAX_CHAIN_WORDS = 1 << 13, /* a record's size has 16 bits */
-    BRANCH_SIZE = 24
+    BRANCH_SIZE = 24,
+    USUAL_MAX_STACK = 127, /* the default of the sysctl kernel.perf_event_max_stack */
+    REGISTERS_OF_32_BITS = 1
 };
 
 /* Of `branch_sample_type`. */

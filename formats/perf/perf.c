@@ -44,6 +44,9 @@ static enum profio_status step(void *state, struct profio_error *error)
     size_t offset;
     /* A sample that reads counters weighs what they gained since the one before. */
     enum merge_order order = perf->events.read_counters ? MERGE_EXACT : perf->source->order;
+    /* Samples with a copy of the stack are all different. */
+    if (order == MERGE_GROUPED && perf->events.copy_stacks)
+        order = MERGE_RELAXED;
     enum profio_status status =
         merge_next(&perf->merge, order, &offset, &perf->source->repeats, error);
     if (status != PROFIO_OK)

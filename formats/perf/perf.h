@@ -18,6 +18,7 @@ struct perf_facts {
     const char *host, *release, *version, *machine, *cpu, *cpuid, *command;
     const char *subcommand; /* of perf, which wrote the file: "record", or "inject" */
     bool is_simpleperf;
+    bool has_unwound_chains;    /* which `perf inject` has made of stack copies */
     uint64_t wall_ns, clock_ns; /* the same moment on the wall clock and on perf's clock, or 0 */
 };
 
@@ -47,6 +48,8 @@ struct perf {
     struct table deferred;  /* a cookie and a thread, to the offset of the user half of a chain */
     struct table values;    /* a counter's id and thread, to what the last sample read of it */
     struct detail_list details;
+    struct profio_user_state user_state;
+    uint64_t registers[64];
     uint64_t pcs[2 * MAX_CHAIN_WORDS + 1];
 };
 

@@ -1,6 +1,7 @@
 #include "formats/perf/sample.h"
 
 #include "formats/perf/perf.h"
+#include "formats/perf/user_state.h"
 
 struct thread_key {
     uint64_t id;
@@ -20,22 +21,6 @@ struct perf_counters perf_read_counters(struct cursor body, uint64_t format)
     counters.count = counters.first && format & READS_ID ? (size_t)count : 0;
     counters.end = body.failed ? SIZE_MAX : body.position;
     return counters;
-}
-
-bool perf_has_stack_copy(struct cursor body, const struct perf_event *event, size_t chain_end)
-{
-    body.position = chain_end;
-    if (event->sample_type & HAS_RAW)
-        cursor_take(&body, cursor_u32(&body));
-    if (event->sample_type & HAS_BRANCH_STACK) {
-        uint64_t count = cursor_u64(&body);
-        cursor_take(&body, event->branch_type & BRANCHES_HAVE_INDEX ? 8 : 0);
-        perf_take_array(&body, count,
-                        BRANCH_SIZE + (event->branch_type & BRANCHES_HAVE_COUNTERS ? 8 : 0));
-    }
-    if (event->sample_type & HAS_REGS_USER && cursor_u64(&body) != 0)
-        perf_take_array(&body, (uint64_t)__builtin_popcountll(event->user_registers), 8);
-    return cursor_u64(&body) != 0;
 }
 
 /* An id that is unknown becomes 0, and the others count from 1. */
@@ -67,6 +52,12 @@ bool perf_summarize_sample(const void *context, size_t offset, struct sample_sum
     summary->fields[2] = pair_of_ids(origin->pid, origin->tid);
     summary->fields[3] = pair_of_ids(origin->cpu, sample.mode);
     summary->chain = (struct bytes){sample.chain, 8 * sample.chain_length};
+    if (UNLIKELY(perf_has_user_fields(event)) && !event->is_off_cpu) {
+        size_t start = sample.end - summary->chain.size - (sample.chain ? 8 : 0);
+        summary->chain =
+            (struct bytes){record.body.data + start,
+                           perf_read_user_fields(record.body, event, sample.end).end - start};
+    }
     return true;
 }
 
@@ -181,8 +172,16 @@ static void drop_zero_callers(struct profio_sample *sample, uint64_t *pcs)
     sample->depth = kept;
 }
 
-static void make_sample(struct perf *perf, const struct perf_sample *sample,
-                        struct profio_sample *made)
+static enum profio_callers callers_of(const struct perf *perf, const struct perf_sample *sample,
+                                      bool in_kernel)
+{
+    if (!sample->chain || (!in_kernel && sample->origin.event->flags & ATTR_EXCLUDE_USER_CALLERS))
+        return PROFIO_CALLERS_NONE;
+    return perf->facts.has_unwound_chains ? PROFIO_CALLERS_UNWOUND : PROFIO_CALLERS_FRAME_POINTERS;
+}
+
+static void make_sample(struct perf *perf, const struct perf_record *record,
+                        const struct perf_sample *sample, struct profio_sample *made)
 {
     enum perf_mode mode = sample->mode;
     if (mode == PERF_MODE_UNKNOWN)
@@ -202,11 +201,19 @@ static void make_sample(struct perf *perf, const struct perf_sample *sample,
                                .kernel_depth = chain.ends[SIDE_KERNEL],
                                .guest_depth = chain.ends[SIDE_GUEST],
                                .kernel = mode != PERF_MODE_USER && mode != PERF_MODE_GUEST_USER};
+    const struct perf_event *event = sample->origin.event;
+    made->callers = callers_of(perf, sample, made->kernel);
+    made->is_at_depth_limit =
+        chain.depth == (event->max_stack ? event->max_stack : USUAL_MAX_STACK);
     if (perf->may_be_powerpc)
         drop_zero_callers(made, chain.pcs);
+    if (UNLIKELY(perf_has_user_fields(event)) && !event->is_off_cpu && made->guest_depth == 0) {
+        struct perf_user_fields fields = perf_read_user_fields(record->body, event, sample->end);
+        perf_add_user_fields(perf, event, &fields, made);
+    }
 }
 
-static bool emit(struct perf *perf, const struct perf_sample *sample,
+static bool emit(struct perf *perf, const struct perf_record *raw, const struct perf_sample *sample,
                  const struct perf_event *event, uint64_t weight)
 {
     if (!event->defined)
@@ -215,14 +222,15 @@ static bool emit(struct perf *perf, const struct perf_sample *sample,
     record->event = event->defined;
     if (sample->is_sum_of_run)
         record->time_ns = PROFIO_UNKNOWN;
-    make_sample(perf, sample, &record->as.sample);
+    make_sample(perf, raw, sample, &record->as.sample);
     record->as.sample.weight = weight;
     return source_emit(perf->source);
 }
 
 /* Each counter's weight is what it gained since its last sample. One that is inherited counts for
  * each thread, and starts again for a new thread with an old id. */
-static bool emit_counters(struct perf *perf, const struct perf_sample *sample)
+static bool emit_counters(struct perf *perf, const struct perf_record *record,
+                          const struct perf_sample *sample)
 {
     const struct perf_origin *origin = &sample->origin;
     for (size_t i = 0; i < sample->counters.count; i++) {
@@ -236,7 +244,7 @@ static bool emit_counters(struct perf *perf, const struct perf_sample *sample)
             continue;
         uint64_t *last = table_get(&perf->values, &key, sizeof key, sizeof *last, NULL);
         if (!last || ((value != *last || event == origin->event) &&
-                      !emit(perf, sample, event, value >= *last ? value - *last : value)))
+                      !emit(perf, record, sample, event, value >= *last ? value - *last : value)))
             return false;
         *last = value;
     }
@@ -250,7 +258,7 @@ bool perf_translate_sample(struct perf *perf, const struct perf_record *record)
     if (!event || !perf_read_sample(perf, record, event, &sample))
         return true;
     if (sample.counters.count > 0)
-        return emit_counters(perf, &sample);
-    return emit(perf, &sample, event,
+        return emit_counters(perf, record, &sample);
+    return emit(perf, record, &sample, event,
                 event->sample_type & HAS_PERIOD || sample.period ? sample.period : 1);
 }

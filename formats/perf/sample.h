@@ -89,10 +89,6 @@ static ALWAYS_INLINE bool perf_read_sample(const struct perf *perf,
     return true;
 }
 
-/* Whether a copy of the user stack follows the call chain, which ends at `chain_end`. simpleperf
- * unwinds as it records, and leaves those fields empty. */
-bool perf_has_stack_copy(struct cursor body, const struct perf_event *event, size_t chain_end);
-
 /* Implements `summarize` of struct merge_callbacks. The context is the struct perf. */
 bool perf_summarize_sample(const void *context, size_t offset, struct sample_summary *summary);
 

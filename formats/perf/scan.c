@@ -153,8 +153,6 @@ static ALWAYS_INLINE bool scan_sample(struct scan *scan, struct perf_record *rec
     event->period = is_same && sample.counters.count == 0 ? sample.period : 0;
     perf->counts.samples++;
     perf->counts.has_idle |= sample.origin.pid == 0;
-    if (UNLIKELY(event->sample_type & HAS_STACK_USER) && !event->has_stack_copies)
-        event->has_stack_copies = perf_has_stack_copy(record->body, event, sample.end);
     note_time(&perf->counts, sample.is_sum_of_run ? 0 : sample.origin.time);
     return schedule(scan, record, sample.origin.time);
 }

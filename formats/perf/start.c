@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/perf/catalog.h"
 #include "formats/perf/folder.h"
+#include "formats/perf/user_state.h"
 
 /* Each row matches the start of the machine's name from uname. The first match counts. */
 static const struct uname_prefix {
@@ -132,18 +133,12 @@ static bool is_tracking_event(const struct perf_event *event)
 static bool warn_of_unused(struct perf *perf, const struct perf_event *event)
 {
     struct source *source = perf->source;
-    bool has_calls =
-        event->sample_type & HAS_BRANCH_STACK && event->branch_type & BRANCHES_ARE_CALL_STACK;
     const struct {
         bool is_there;
         const char *what;
     } parts[] = {
-        {event->has_stack_copies,
-         "copies of the user stack (--call-graph dwarf) are not unwound, so callers in user code "
-         "are missing; record with --call-graph fp"},
-        {has_calls, "the call stacks in its branch records (--call-graph lbr) are not used, so "
-                    "callers in user code are missing; record with --call-graph fp"},
-        {event->sample_type & HAS_BRANCH_STACK && !has_calls, "its branch records are not used"},
+        {event->sample_type & HAS_BRANCH_STACK && !perf_records_calls(event),
+         "its branch records are not used"},
         {event->sample_type & HAS_AUX, "the hardware trace in its samples is not decoded"}};
     bool ok = true;
     for (size_t i = 0; event->samples > 0 && i < COUNT_OF(parts); i++)

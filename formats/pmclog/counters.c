@@ -10,6 +10,7 @@
 #include "formats/pmclog/catalog.h"
 
 enum {
+    FLAG_CALL_CHAIN = 0x80,
     FLAG_USER_STACK = 0x100,
     FLAG_PMU_INDEX = 0x200,
     FLAG_NEEDS_LOG = 0x20000,
@@ -175,6 +176,7 @@ enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_e
     if (counter->event->period != draft.period)
         counter->event->period = 0;
     counter->weight = MAX_OF(draft.period, 1u);
+    counter->records_callers = entry->flags & FLAG_CALL_CHAIN;
     counter->appends_user_stack = entry->flags & FLAG_USER_STACK;
     return PROFIO_OK;
 }

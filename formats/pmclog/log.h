@@ -12,7 +12,7 @@ struct pmclog_counter {
     size_t first_allocation; /* its offset plus 1; 0 if the log has none */
     struct profio_event *event;
     uint64_t weight;
-    bool appends_user_stack;
+    bool records_callers, appends_user_stack;
 };
 
 struct pmclog_log {

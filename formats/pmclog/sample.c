@@ -63,6 +63,9 @@ void pmclog_read_sample(const struct pmclog_log *log, const struct pmclog_entry 
     sample->kernel =
         entry->short_form ? looks_like_kernel(log, pcs[0]) : !(entry->flags & PMCLOG_USER_MODE);
 
+    if (counter->records_callers || entry->depth > 1)
+        sample->callers = PROFIO_CALLERS_FRAME_POINTERS;
+
     bool is_multipart = entry->header.type == PMCLOG_CALLCHAIN && entry->flags & PMCLOG_MULTIPART;
     uint64_t tagged = is_multipart ? pmclog_read_ibs(entry, details) : 0;
     if (tagged && !log->source->is_verbatim) {

@@ -11,6 +11,9 @@ enum {
     MAX_NAME = 8192,        /* bytes of any name or path in a capture */
     MAX_MAPPINGS = 1 << 20, /* of one process at a time */
     MAX_SOURCE_SIZE = 256 << 20,
+    MAX_CFI_PROGRAM = 1 << 20,           /* bytes of call-frame instructions for one function */
+    MAX_ANALYSED_FUNCTION = 1 << 20,     /* bytes of code */
+    MAX_SEARCHED_INSTRUCTIONS = 1 << 14, /* on the way from an address to a return */
     MAX_CODE_SEGMENTS = 256,
     MAX_OVERLAP = 16, /* how often the parts of an ELF file may use its bytes, on average */
     MAX_COMPRESSION_RATIO = 1000, /* decompressed size divided by compressed size */

@@ -123,6 +123,39 @@ static inline uint64_t cursor_word(struct cursor *cursor, unsigned size)
     return size == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
 }
 
+/* Reads an integer of 1, 2, 4 or 8 bytes. */
+static inline uint64_t cursor_number(struct cursor *cursor, unsigned size)
+{
+    return size == 1   ? cursor_u8(cursor)
+           : size == 2 ? cursor_u16(cursor)
+                       : cursor_word(cursor, size);
+}
+
+static inline uint64_t cursor_leb128(struct cursor *cursor, bool is_signed)
+{
+    uint64_t value = 0, byte = 0x80;
+    for (unsigned shift = 0; byte & 0x80; shift = shift < 56 ? shift + 7 : 63) {
+        byte = cursor_u8(cursor);
+        value |= (byte & 0x7f) << shift;
+        if (is_signed && (byte & 0xc0) == 0x40)
+            value |= ~(uint64_t)0x7f << shift;
+    }
+    return value;
+}
+
+/* Reads the length that starts a DWARF table, and limits the cursor to it. Returns the size of
+ * offsets in the table. A length past the end fails the cursor. */
+static inline unsigned cursor_enter_table(struct cursor *cursor)
+{
+    uint64_t length = cursor_u32(cursor);
+    unsigned offset_size = length == UINT32_MAX ? 8 : 4;
+    length = offset_size == 8 ? cursor_u64(cursor) : length;
+    cursor->failed |= length > cursor_left(cursor);
+    if (!cursor->failed)
+        cursor->size = cursor->position + (size_t)length;
+    return offset_size;
+}
+
 /* Reads a NUL-terminated string. Returns NULL if there is no NUL. */
 static inline const char *cursor_string(struct cursor *cursor)
 {

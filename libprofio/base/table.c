@@ -52,19 +52,52 @@ static bool grow(struct table *table)
     return true;
 }
 
-static void *add_entry(struct table *table, const void *key, size_t key_size, size_t value_size)
+/* Writes a key ahead of its header. */
+static void put_key(struct table_header *header, const void *key, size_t key_size)
 {
-    if (key_size > INT32_MAX || table_count(table) >= INT32_MAX)
+    memset((char *)header - 8, 0, 8);
+    memcpy((char *)header - table_key_room(key_size), key, key_size);
+    header->key_size = (uint32_t)key_size;
+}
+
+static void *make_entry(struct table *table, size_t index, const void *key, size_t key_size,
+                        size_t value_size)
+{
+    if (key_size > INT32_MAX || index >= INT32_MAX)
         return NULL;
-    char *entry = arena_take(&table->arena,
-                             table_key_room(key_size) + sizeof(struct table_header) + value_size);
+    size_t room = table->key_slack + table_key_room(key_size);
+    char *entry = arena_take(&table->arena, room + sizeof(struct table_header) + value_size);
     if (!entry)
         return NULL;
-    memset(entry + table_key_room(key_size) - 8, 0, 8 + sizeof(struct table_header) + value_size);
-    memcpy(entry, key, key_size);
-    struct table_header *header = (void *)(entry + table_key_room(key_size));
-    *header = (struct table_header){(uint32_t)table_count(table), (uint32_t)key_size};
-    return vector_push(&table->values, header + 1) ? header + 1 : NULL;
+    struct table_header *header = (void *)(entry + room);
+    header->index = (uint32_t)index;
+    put_key(header, key, key_size);
+    return memset(header + 1, 0, value_size);
+}
+
+static void *add_entry(struct table *table, const void *key, size_t key_size, size_t value_size)
+{
+    void *value = make_entry(table, table_count(table), key, key_size, value_size);
+    return value && vector_push(&table->values, value) ? value : NULL;
+}
+
+void table_seal(struct table *table)
+{
+    pages_free(table->slots, table->slot_count * sizeof *table->slots);
+    table->slots = NULL;
+    table->slot_count = 0;
+}
+
+void *table_replace_key(struct table *table, void *value, const void *key, size_t key_size,
+                        size_t value_size)
+{
+    if (table_key_room(key_size) <= table_key_room(table_key_size(value)) + table->key_slack) {
+        put_key((struct table_header *)value - 1, key, key_size);
+        return value;
+    }
+    void *moved = make_entry(table, table_index(value), key, key_size, value_size);
+    return moved ? table->values.items[table_index(value)] = memcpy(moved, value, value_size)
+                 : NULL;
 }
 
 void *table_find(const struct table *table, const void *key, size_t key_size)

@@ -16,6 +16,8 @@ struct table {
     uint64_t seed;
     VECTOR(void *) values;
     struct arena arena;
+    size_t key_slack; /* a multiple of 8: the bytes by which table_replace_key can grow a key in
+                         place */
 };
 
 /* Returns the value for a key, or NULL. */
@@ -41,6 +43,14 @@ struct table_request {
  * memory overlap. Returns false when memory runs out. */
 bool table_get_many(struct table *table, struct table_request *requests, size_t count,
                     size_t value_size);
+
+/* Ends all lookups and insertions, and frees the memory that those need. */
+void table_seal(struct table *table);
+
+/* Gives an entry of a sealed table another key, once. Entries may then have equal keys. Returns the
+ * value, which has moved if the key grew too much; or NULL when memory runs out. */
+void *table_replace_key(struct table *table, void *value, const void *key, size_t key_size,
+                        size_t value_size);
 
 /* In memory an entry is its key, this header, and then its value. */
 struct table_header {

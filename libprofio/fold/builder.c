@@ -52,7 +52,7 @@ static enum profio_status start(struct profio_profile *profile,
     enum profio_status status = options_read(&options, sizeof options, given, error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags >= (size_t)PROFIO_INDEX_IMAGES << 1)
+    if (options.flags >= (size_t)PROFIO_NO_REPAIR << 1)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown profile flags");
     struct builder *builder = profile->builder = calloc(1, sizeof *builder);
     if (!builder || !(profile->shared.image_source = image_reader_create(&builder->images)))
@@ -63,6 +63,7 @@ static enum profio_status start(struct profio_profile *profile,
         profile->flags &= ~(size_t)PROFIO_MERGE_TASKS;
     builder->profile = profile;
     builder->filter = options.filter;
+    builder->facts.locations = &builder->locations;
     builder->locations.keeps_sites = options.flags & PROFIO_KEEP_CALL_SITES;
     status = set_interval(&profile->readings, options.interval, error);
     if (status != PROFIO_OK || options.flags & PROFIO_SKIP_ADDRESSES)
@@ -100,14 +101,23 @@ static bool count_samples(const struct builder *builder)
            profile_account(builder->profile);
 }
 
+static bool settle_stacks(struct builder *builder)
+{
+    if (!images_copy(builder->images, builder->profile))
+        return false;
+    bool may_be_wrong = may_have_wrong_builds(builder);
+    if (may_be_wrong && !(count_samples(builder) && detect_wrong_builds(builder)))
+        return false;
+    bool has_wrong = may_be_wrong && withdraw_wrong_names(builder);
+    return (may_be_wrong && !has_wrong && !builder->has_chains) ||
+           (check_chains(builder, has_wrong) && count_samples(builder));
+}
+
 static bool name_samples(const struct builder *builder)
 {
     struct profio_profile *profile = builder->profile;
     bool *reads_line = calloc(table_count(&builder->locations.distinct) + 1, sizeof *reads_line);
-    bool ok = reads_line && images_copy(builder->images, profile) && count_samples(builder) &&
-              detect_wrong_builds(builder) &&
-              (!withdraw_wrong_names(builder) || count_samples(builder)) &&
-              (!profile->has_lines || choose_lines(builder, reads_line)) &&
+    bool ok = reads_line && (!profile->has_lines || choose_lines(builder, reads_line)) &&
               add_functions(builder, reads_line) && add_diagnostics(builder) &&
               image_reader_finish(profile);
     free(reads_line);
@@ -118,6 +128,7 @@ static void builder_free(struct builder *builder)
 {
     if (!builder)
         return;
+    facts_free(&builder->facts);
     locations_free(&builder->locations);
     seen_captures_free(&builder->seen);
     table_free(&builder->events);
@@ -139,7 +150,7 @@ enum profio_status profio_profile_finish(struct profio_profile *profile, struct 
         return status;
     for (size_t i = 0; i < table_count(&builder->events); i++)
         finish_event(table_at(&builder->events, i));
-    if (!name_samples(builder) || !profile_complete(profile))
+    if (!settle_stacks(builder) || !name_samples(builder) || !profile_complete(profile))
         return fail_memory(error);
     builder_free(builder);
     profile->builder = NULL;

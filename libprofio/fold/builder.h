@@ -3,7 +3,7 @@
 #ifndef FOLD_BUILDER_H
 #define FOLD_BUILDER_H
 
-#include "fold/locations.h"
+#include "fold/frame_facts.h"
 #include "fold/sample_queue.h"
 #include "fold/seen_captures.h"
 #include "model/building.h"
@@ -34,6 +34,9 @@ struct builder {
     size_t functions_with_lines; /* `top` in the options */
     struct images *images;       /* belongs to the profile's image source */
     struct locations locations;
+    struct fact_list facts;
+    bool has_chains;
+    uint16_t deepest_chains[MAX_EVENTS]; /* by event, as recorded */
     struct seen_captures seen;
     struct table events, event_names; /* the first has struct merged_event */
 
@@ -43,6 +46,7 @@ struct builder {
     struct task_names task_names;
     struct table processes, running_totals;
     uint64_t uncounted_drops;
+    bool is_linux;
     const struct repeats *repeats; /* what the latest sample stands for */
     uint64_t generation;           /* counts the captures, forks, execs and names */
     struct recent_task recent_tasks[RECENT_TASKS];
@@ -57,12 +61,19 @@ static inline bool builder_has(const struct builder *builder, size_t flag)
 /* The steps of profio_profile_finish, in their order. Each is in a file of its own, and returns
  * false when memory runs out. */
 
+/* Whether the next two steps have anything to do. They need the samples counted first. */
+bool may_have_wrong_builds(const struct builder *builder);
+
 /* Marks the images whose code does not match the sampled addresses. */
 bool detect_wrong_builds(const struct builder *builder);
 
 /* Takes back the names that came from such images, unless the user trusts them. Returns whether
  * there were any, and cannot fail. */
 bool withdraw_wrong_names(const struct builder *builder);
+
+/* Checks the call chains against the code, and repairs them unless the profile's flags say not to.
+ * No sample can be added afterwards. */
+bool check_chains(struct builder *builder, bool has_wrong_images);
 
 /* Sets the flag of each location whose source line is to be read. */
 bool choose_lines(const struct builder *builder, bool *reads_line);

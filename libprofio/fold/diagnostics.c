@@ -274,7 +274,8 @@ static bool warn_of_events(const struct builder *builder)
         return warnings_add(
             warnings, "no-addresses", NOTICE, NULL,
             "there are only readings, which hold no addresses; `profio counters` shows them");
-    return profile_warn_if_all_filtered(builder->profile);
+    return profile_warn_if_all_filtered(builder->profile) &&
+           profile_warn_of_chains(builder->profile);
 }
 
 bool add_diagnostics(const struct builder *builder)

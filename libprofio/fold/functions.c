@@ -104,6 +104,10 @@ static bool find_outer_function(struct copier *copier, const struct resolved_add
                                 uint32_t *id)
 {
     const struct function *symbol = location->function;
+    if (location->kind == MISSING_CALLERS) {
+        *id = MISSING_FUNCTION;
+        return true;
+    }
     struct function_key key = {.image = (uintptr_t)location->image,
                                .symbol = symbol ? (uintptr_t)symbol->name : 0,
                                .address = symbol ? symbol->address : 0};
@@ -154,6 +158,8 @@ static bool read_position(const struct resolved_address *location, struct positi
     /* A traced address stands for the whole function, not for what was inlined at its start. */
     if (location->kind == FUNCTION_START)
         *position = (struct position){.line = *definition};
+    if (location->kind == UNKNOWN_SITE)
+        *position = (struct position){0};
     return true;
 }
 
@@ -181,12 +187,25 @@ static bool add_frames(struct copier *copier, const struct resolved_address *res
            add_frame(copier, (struct frame){line, location->function, true});
 }
 
+static bool add_missing_function(struct copier *copier)
+{
+    uint32_t id;
+    bool added;
+    if (!find_function(copier, NULL, (struct function_key){.address = 1}, &id, &added))
+        return false;
+    struct profio_function *function = &entry_at(copier, id)->function;
+    function->name = function->symbol = function->label = MISSING_CALLERS_NAME;
+    function->stands_for_missing = true;
+    return true;
+}
+
 bool add_functions(const struct builder *builder, const bool *reads_line)
 {
     struct copier copier = {.profile = builder->profile};
     struct location nowhere;
-    bool ok = add_frames(&copier, &(struct resolved_address){0}, false,
-                         &nowhere); /* UNRESOLVED_FUNCTION */
+    /* These get the ids UNRESOLVED_FUNCTION and MISSING_FUNCTION. */
+    bool ok = add_frames(&copier, &(struct resolved_address){0}, false, &nowhere) &&
+              add_missing_function(&copier);
     for (uint32_t id = 0; ok && id < builder->profile->shared.locations.count; id++)
         ok = add_frames(&copier, location_at(&builder->locations, id), reads_line[id],
                         &builder->profile->shared.locations.items[id]);

@@ -96,7 +96,8 @@ bool choose_lines(const struct builder *builder, bool *reads_line)
     free(weights);
     for (uint32_t id = 0; ok && id < count; id++) {
         const struct resolved_address *location = location_at(&builder->locations, id);
-        reads_line[id] = is_wanted(location, takes_all ? NULL : &chosen);
+        reads_line[id] = profile_uses_location(builder->profile, id) &&
+                         is_wanted(location, takes_all ? NULL : &chosen);
         ok = !reads_line[id] ||
              image_expect_position(location->image->found.image, location->instruction);
     }

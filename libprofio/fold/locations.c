@@ -185,23 +185,48 @@ static bool name_location(struct images *images, struct resolved_address *locati
 }
 
 /* Returns the location's number plus 1, or 0 when memory runs out. */
-static uint32_t find_location(const struct lookup *lookup, uint64_t pc, enum address_kind kind)
+static uint32_t keep_location(struct locations *locations, struct images *images,
+                              struct resolved_address found)
 {
-    struct resolved_address found = {.kind = kind, .address = pc, .call_site = NO_ID};
-    if (lookup->space && !place(lookup, pc, &found))
-        return 0;
     struct location_key key = {found.address, found.image ? table_index(found.image) + 1 : 0,
-                               found.placed, (uint16_t)kind};
+                               found.placed, (uint16_t)found.kind};
     bool added;
     struct resolved_address *location =
-        table_get(&lookup->locations->distinct, &key, sizeof key, sizeof *location, &added);
+        table_get(&locations->distinct, &key, sizeof key, sizeof *location, &added);
     if (!location)
         return 0;
-    if (added && found.image && found.placed && !name_location(lookup->images, &found))
+    if (added && found.image && found.placed && !name_location(images, &found))
         return 0;
     if (added)
         *location = found;
     return table_index(location) + 1;
+}
+
+/* The same for a run-time address. */
+static uint32_t find_location(const struct lookup *lookup, uint64_t pc, enum address_kind kind)
+{
+    struct resolved_address found = {.kind = kind, .address = pc, .call_site = NO_ID};
+    return !lookup->space || place(lookup, pc, &found)
+               ? keep_location(lookup->locations, lookup->images, found)
+               : 0;
+}
+
+bool locations_add(struct locations *locations, struct images *images, struct mapped_image *image,
+                   uint64_t address, enum address_kind kind, uint32_t *id)
+{
+    *id = keep_location(locations, images,
+                        (struct resolved_address){.image = image,
+                                                  .address = address,
+                                                  .kind = kind,
+                                                  .placed = image != NULL,
+                                                  .call_site = NO_ID}) -
+          1;
+    return *id != NO_ID;
+}
+
+bool locations_find_gap(struct locations *locations, uint32_t *id)
+{
+    return locations_add(locations, NULL, NULL, 0, MISSING_CALLERS, id);
 }
 
 static uint32_t view_of(const struct space *space, enum address_kind kind)
@@ -282,9 +307,11 @@ static inline bool resolve_chain(const struct lookup *lookup, const struct profi
 {
     if (start == end)
         return true;
-    enum address_kind callers = lookup->traced                                  ? FUNCTION_START
-                                : lookup->images->capture->has_callers_in_calls ? INSIDE_CALL
-                                                                                : RETURN_ADDRESS;
+    bool is_in_calls = lookup->images->capture->has_callers_in_calls ||
+                       (sample->callers == PROFIO_CALLERS_BRANCHES && !lookup->in_kernel);
+    enum address_kind callers = lookup->traced ? FUNCTION_START
+                                : is_in_calls  ? INSIDE_CALL
+                                               : RETURN_ADDRESS;
     if (!recall_locations(lookup, sample->pcs + start, 1,
                           lookup->traced ? FUNCTION_START : INTERRUPTED, frames + start) ||
         !recall_locations(lookup, sample->pcs + start + 1, end - start - 1, callers,
@@ -332,13 +359,42 @@ static bool resolve_guest(const struct lookup *lookup, const struct profio_sampl
 }
 
 /* Until an exec is done, the kernel has still been entered from the old program. */
-static const struct space *space_of_caller(const struct process *process,
-                                           const struct profio_sample *sample, size_t split)
+struct process_view process_view_of(struct locations *locations, struct images *images,
+                                    const struct process *process, bool in_kernel, uint64_t pc)
 {
-    bool is_former = sample->kernel && process->former.root && split < sample->depth &&
-                     !space_find(&process->space, sample->pcs[split]) &&
-                     space_find(&process->former, sample->pcs[split]);
-    return is_former ? &process->former : &process->space;
+    bool is_former = in_kernel && process->former.root && !space_find(&process->space, pc) &&
+                     space_find(&process->former, pc);
+    return (struct process_view){locations, images, is_former ? &process->former : &process->space,
+                                 process->pid};
+}
+
+static struct lookup lookup_in(const struct process_view *view, bool traced)
+{
+    return (struct lookup){view->locations, view->images, view->space, false, traced, view->pid};
+}
+
+bool locations_find(const struct process_view *view, uint64_t pc, enum address_kind kind,
+                    uint32_t *id)
+{
+    struct lookup lookup = lookup_in(view, false);
+    return recall_locations(&lookup, &pc, 1, kind, id);
+}
+
+bool locations_find_mapped(const struct process_view *view, uint64_t pc, enum address_kind kind,
+                           uint32_t *id)
+{
+    const struct recent_location *pair =
+        pair_for(view->locations->recent, salt_of(view->space), pc);
+    if (pair->pc != pc || pair->view != view_of(view->space, kind)) {
+        struct lookup lookup = lookup_in(view, false);
+        struct resolved_address found = {.kind = kind};
+        *id = NO_ID;
+        if (!place(&lookup, pc, &found))
+            return false;
+        return !found.image || locations_find(view, pc, kind, id);
+    }
+    *id = location_at(view->locations, pair->number)->image ? pair->number : NO_ID;
+    return true;
 }
 
 /* Turns the kernel's callers into the return addresses that they stand for. */
@@ -361,20 +417,23 @@ static bool share_function(const struct locations *locations, uint32_t first, ui
                                a->function->address == b->function->address);
 }
 
-/* The callers are those of where the interrupt arrived. They are also the sampled instruction's if
- * that is in the same function, or in the one that called it. Otherwise they are unknown. */
-static bool keep_own_callers(const struct lookup *lookup, uint64_t interrupted_pc, uint32_t *frames,
-                             size_t *depth)
+void locations_keep_own_callers(const struct locations *locations, uint32_t interrupted,
+                                uint32_t *frames, size_t *depth)
 {
-    const struct locations *locations = lookup->locations;
-    uint32_t interrupted;
-    if (!recall_locations(lookup, &interrupted_pc, 1, INTERRUPTED, &interrupted))
-        return false;
     if (share_function(locations, frames[0], interrupted))
-        return true;
+        return;
     bool made_call = share_function(locations, frames[0], frames[1]);
     *depth = made_call ? *depth - 1 : 1;
     memmove(frames + 1, frames + 2, (*depth - 1) * sizeof *frames);
+}
+
+static bool keep_own_callers(const struct lookup *lookup, uint64_t interrupted_pc, uint32_t *frames,
+                             size_t *depth)
+{
+    uint32_t interrupted;
+    if (!recall_locations(lookup, &interrupted_pc, 1, INTERRUPTED, &interrupted))
+        return false;
+    locations_keep_own_callers(lookup->locations, interrupted, frames, depth);
     return true;
 }
 
@@ -389,8 +448,10 @@ bool locations_resolve(struct locations *locations, struct images *images,
     size_t split = kernel_depth(locations, sample), guests = MIN_OF(sample->guest_depth, split);
     struct lookup in_guest = {locations, images, NULL, false, false, 0};
     struct lookup in_kernel = {locations, images, &locations->kernel, true, sample->traced, 0};
-    struct lookup in_process = {locations, images,         space_of_caller(process, sample, split),
-                                false,     sample->traced, process->pid};
+    struct process_view view =
+        process_view_of(locations, images, process, sample->kernel && split < sample->depth,
+                        split < sample->depth ? sample->pcs[split] : 0);
+    struct lookup in_process = lookup_in(&view, sample->traced);
     return resolve_guest(&in_guest, sample, guests, frames) &&
            (sample->kernel_caller_shift
                 ? resolve_shifted(&in_kernel, sample, guests, split, frames)

@@ -63,6 +63,40 @@ bool locations_resolve(struct locations *locations, struct images *images,
                        const struct process *process, const struct profio_sample *sample,
                        uint32_t *frames, size_t *depth);
 
+/* For looking up further addresses of a sample's process. */
+struct process_view {
+    struct locations *locations;
+    struct images *images;
+    const struct space *space;
+    int64_t pid;
+};
+
+/* `pc` is where its user code was stopped. */
+struct process_view process_view_of(struct locations *locations, struct images *images,
+                                    const struct process *process, bool in_kernel, uint64_t pc);
+
+/* These give a location's id, and return false when memory runs out. */
+
+bool locations_find(const struct process_view *view, uint64_t pc, enum address_kind kind,
+                    uint32_t *id);
+
+/* Gives NO_ID for an address in no image, so that junk takes no memory. */
+bool locations_find_mapped(const struct process_view *view, uint64_t pc, enum address_kind kind,
+                           uint32_t *id);
+
+/* For an address as the image's file numbers it. */
+bool locations_add(struct locations *locations, struct images *images, struct mapped_image *image,
+                   uint64_t address, enum address_kind kind, uint32_t *id);
+
+/* The one that stands for missing callers. */
+bool locations_find_gap(struct locations *locations, uint32_t *id);
+
+/* The callers in `frames`, of which there must be some, are those of where an interrupt arrived.
+ * They are also the sampled instruction's if that is in the same function, or in the one that
+ * called it. Otherwise they are unknown, and are dropped. */
+void locations_keep_own_callers(const struct locations *locations, uint32_t interrupted,
+                                uint32_t *frames, size_t *depth);
+
 static inline const struct resolved_address *location_at(const struct locations *locations,
                                                          uint32_t number)
 {

@@ -42,6 +42,7 @@ static bool start_capture(struct builder *builder, const struct profio_capture *
         return false;
     *copy = *capture;
     builder->capture = copy;
+    builder->is_linux = text_compare(capture->system, "Linux") == 0;
     builder->capture_events.count = 0;
     images_start_capture(builder->images, copy);
     return text_keep(arena, &copy->path) && text_keep(arena, &copy->version) &&
@@ -160,8 +161,8 @@ static bool count_stack(struct builder *builder, const struct profio_record *rec
 {
     struct queued_sample *queued = sample_queue_next(&builder->queue);
     queued->sample = record->as.sample;
-    queued->sample.depth =
-        builder_has(builder, PROFIO_SKIP_ADDRESSES) ? 0 : record->as.sample.depth;
+    if (builder_has(builder, PROFIO_SKIP_ADDRESSES))
+        queued->sample = (struct profio_sample){.kernel = record->as.sample.kernel};
     queued->sample.hook_weight = hook_weight;
     queued->amount = amount;
     queued->time_ns = record->time_ns;
@@ -193,6 +194,7 @@ static enum profio_status add_sample(struct builder *builder, const struct profi
     if (event->event.period != record->event->period)
         event->event.period = 0;
     event->ledger.read += amount.count;
+    event->has_chains |= sample->callers && !builder_has(builder, PROFIO_SKIP_ADDRESSES);
     const struct recent_task *task = task_of(builder, record);
     if (!task)
         return fail_memory(error);

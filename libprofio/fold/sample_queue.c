@@ -1,4 +1,6 @@
 #include "fold/builder.h"
+#include "fold/chain_marks.h"
+#include "fold/unwinding.h"
 
 static bool count_sample(const struct builder *builder, struct stack *stack,
                          const struct queued_sample *queued)
@@ -18,6 +20,37 @@ static bool count_sample(const struct builder *builder, struct stack *stack,
                                hook_weight);
 }
 
+/* A guest's chain is only counted. */
+static uint8_t marks_of(const struct builder *builder, const struct profio_sample *sample)
+{
+    if (!sample->callers || sample->guest_depth > 0)
+        return 0;
+    return (uint8_t)(sample->callers | (sample->kernel_depth > 0 ? MARK_IN_KERNEL : 0) |
+                     (builder->is_linux ? MARK_LINUX : 0) |
+                     (sample->is_at_depth_limit ? MARK_AT_DEPTH_LIMIT : 0) |
+                     (sample->interrupted_pc ? MARK_SKIDDED : 0));
+}
+
+static bool make_key(struct builder *builder, const struct queued_sample *queued,
+                     struct stack_key *key, size_t *depth)
+{
+    const struct profio_sample *sample = &queued->sample;
+    *key = (struct stack_key){.event = (uint16_t)queued->event,
+                              .marks = marks_of(builder, sample),
+                              .context = queued->context};
+    *depth = 0;
+    if (builder_has(builder, PROFIO_SKIP_ADDRESSES))
+        return true;
+    if (key->marks) {
+        uint16_t *deepest = &builder->deepest_chains[queued->event];
+        *deepest = (uint16_t)MAX_OF(*deepest, sample->depth);
+        builder->has_chains = true;
+    }
+    return locations_resolve(&builder->locations, builder->images, queued->process, sample,
+                             key->locations, depth) &&
+           (!sample->user_state || !key->marks || use_user_state(builder, queued, key, depth));
+}
+
 bool sample_queue_flush(struct builder *builder)
 {
     struct sample_queue *queue = &builder->queue;
@@ -26,19 +59,17 @@ bool sample_queue_flush(struct builder *builder)
     queue->count = queue->used_addresses = 0;
     uint32_t *room = queue->keys;
     for (size_t i = 0; i < count; i++) {
-        const struct queued_sample *queued = &queue->samples[i];
         struct stack_key *key = (struct stack_key *)room;
-        key->event = queued->event;
-        key->context = queued->context;
-        size_t depth = 0;
-        if (!builder_has(builder, PROFIO_SKIP_ADDRESSES) &&
-            !locations_resolve(&builder->locations, builder->images, queued->process,
-                               &queued->sample, key->locations, &depth))
+        size_t depth;
+        if (!make_key(builder, &queue->samples[i], key, &depth))
             return false;
         room = key->locations + depth;
         requests[i].key = key;
         requests[i].key_size = sizeof *key + depth * sizeof *room;
     }
+    /* Most repairs add a frame or two. */
+    if (builder->has_chains && table_count(&builder->profile->stacks) == 0)
+        builder->profile->stacks.key_slack = 2 * sizeof *room;
     bool ok = count == 0 ||
               table_get_many(&builder->profile->stacks, requests, count, sizeof(struct stack));
     for (size_t i = 0; ok && i < count; i++)
@@ -63,6 +94,8 @@ bool sample_queue_add(struct builder *builder)
     sample->pcs = copy_addresses(queue, sample->pcs, sample->depth);
     if (sample->call_sites)
         sample->call_sites = copy_addresses(queue, sample->call_sites, sample->depth);
-    return (queue->count < MOST_QUEUED && queue->used_addresses < MAX_DEPTH / 2) ||
+    /* The user state belongs to the reader, and lasts only until its next record. */
+    return (queue->count < MOST_QUEUED && queue->used_addresses < MAX_DEPTH / 2 &&
+            !sample->user_state) ||
            sample_queue_flush(builder);
 }

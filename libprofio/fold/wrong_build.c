@@ -223,6 +223,16 @@ static struct usage *list_usages(const struct builder *builder)
     return usages;
 }
 
+bool may_have_wrong_builds(const struct builder *builder)
+{
+    for (size_t i = 0; i < table_count(&builder->images->by_name); i++) {
+        const struct mapped_image *image = table_at(&builder->images->by_name, i);
+        if (needs_testing(image) || image->trouble != PLACED)
+            return true;
+    }
+    return false;
+}
+
 bool detect_wrong_builds(const struct builder *builder)
 {
     struct images *images = builder->images;

@@ -4,21 +4,28 @@
 
 #include "model/profile.h"
 
+#define CHAINS_WARNING "incomplete-chains"
+
 /* A function that returns a bool or a pointer gives false or NULL when memory runs out. */
 
 /* Appends a copy of an event, with the next index. */
 struct profile_event *profile_add_event(struct profio_profile *profile,
                                         const struct profile_event *event);
 
+/* Puts a stack at the head of its event's list. */
+static inline void profile_link_stack(struct profio_profile *profile, struct stack *stack)
+{
+    struct profile_event *event = profile->events.items[stack_key(stack)->event];
+    stack->next = event->stacks;
+    event->stacks = stack;
+}
+
 /* Adds samples to a stack of the profile's table. `part` has their figures. */
 static inline bool profile_count_stack(struct profio_profile *profile, struct stack *stack,
                                        const struct stack *part, uint64_t hook_weight)
 {
-    if (stack->samples == 0) {
-        struct profile_event *event = profile->events.items[stack_key(stack)->event];
-        stack->next = event->stacks;
-        event->stacks = stack;
-    }
+    if (stack->samples == 0)
+        profile_link_stack(profile, stack);
     stack->samples += part->samples;
     stack->weight += part->weight;
     stack->squared_weights += part->squared_weights;
@@ -68,6 +75,12 @@ bool profile_account(struct profio_profile *profile);
 
 /* Call once the ledgers are filled in. */
 bool profile_warn_if_all_filtered(struct profio_profile *profile);
+
+/* The same. Warns if many chains lack their outer callers, and says how to record better ones. */
+bool profile_warn_of_chains(struct profio_profile *profile);
+
+/* Fills in an event's `chains` from its `endings`. */
+void event_sum_up_chains(struct profile_event *event);
 
 /* Fills in `listed_functions` anew. */
 bool profile_list_functions(struct profio_profile *profile);

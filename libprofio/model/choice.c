@@ -43,7 +43,7 @@ static enum profio_status mark_name(const struct profio_profile *profile, const 
     size_t suggestions = 0, matches = 0;
     for (size_t i = 0; i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
-        if (!function->name)
+        if (!function->name || function->stands_for_missing)
             continue;
         bool is_match = has_name(function, name);
         if (!is_match && function->has_address &&
@@ -104,6 +104,7 @@ static enum profio_status mark_pattern(const struct profio_profile *profile, con
         /* As an expression, "[unresolved]" would match almost every name. */
         if (strcmp(function->label, pattern) == 0 || text_compare(function->name, pattern) == 0 ||
             (!fault && !text_starts_with(pattern, "[unresolved") &&
+             strcmp(pattern, MISSING_CALLERS_NAME) != 0 && !function->stands_for_missing &&
              (matches(&expression, function->label) || matches(&expression, function->symbol))))
             chosen[function->id] = is_used = true;
     }

@@ -7,9 +7,11 @@
 #include "base/source_file.h"
 
 #define NO_ID UINT32_MAX
+#define MISSING_CALLERS_NAME "[missing callers]"
 
 enum {
-    UNRESOLVED_FUNCTION = 0 /* the id for addresses in no image, and for samples with no address */
+    UNRESOLVED_FUNCTION, /* the id for addresses in no image, and for samples with no address */
+    MISSING_FUNCTION     /* the id of the frame that stands for missing callers */
 };
 
 /* Every struct profio_function is the start of one of these. */
@@ -35,7 +37,9 @@ enum address_kind {
     INTERRUPTED,
     RETURN_ADDRESS,
     FUNCTION_START, /* of a traced function */
-    INSIDE_CALL     /* a return address that the recorder has moved back */
+    INSIDE_CALL,    /* in a call or a tail call, and not behind it */
+    UNKNOWN_SITE,   /* the start of a caller that was put back, and made the call from somewhere */
+    MISSING_CALLERS /* no address: one or more callers that are not known */
 };
 
 /* Whether a location has a function's name, or why not. */
@@ -59,6 +63,12 @@ struct location {
     uint8_t kind, naming;  /* an enum address_kind, and an enum naming */
     bool follows_no_call;  /* a return address that was put on the stack by other means */
 };
+
+/* False if the location stands for a whole function, or for none. */
+static inline bool location_has_address(const struct location *location)
+{
+    return location->kind < UNKNOWN_SITE;
+}
 
 /* A location has a frame for each call that was inlined there, and one for its function. */
 struct frame {

@@ -39,7 +39,8 @@ static void account_for_event(struct profio_profile *profile, struct profile_eve
                               const uint64_t *words)
 {
     struct profio_ledger *ledger = &event->ledger;
-    ledger->attributed = ledger->unresolved = 0;
+    ledger->attributed = ledger->unresolved = event->chains.repaired = 0;
+    memset(event->endings, 0, sizeof event->endings);
     for (const struct stack *stack = event->stacks; stack; stack = stack_next(stack)) {
         const uint32_t *locations = stack_key(stack)->locations;
         size_t depth = stack_depth(stack);
@@ -47,12 +48,15 @@ static void account_for_event(struct profio_profile *profile, struct profile_eve
             ledger->attributed += stack->samples;
         else
             ledger->unresolved += stack->samples;
+        event->endings[stack_key(stack)->ending] += stack->samples;
+        event->chains.repaired += stack_key(stack)->marks & CHAIN_REPAIRED ? stack->samples : 0;
         uint64_t previous = UINT64_MAX;
         for (size_t i = 0; i < depth; previous = words[locations[i++]])
             if (words[locations[i]] != previous)
                 share_frame(profile, stack, words[locations[i]], i == 0);
     }
     ledger->filtered = ledger->read - ledger->attributed - ledger->unresolved;
+    event_sum_up_chains(event);
 }
 
 bool profile_account(struct profio_profile *profile)

@@ -15,6 +15,9 @@ struct profile_event {
     struct profio_event_totals totals;
     struct profio_event event;
     struct profio_ledger ledger;
+    struct profio_chains chains;
+    bool has_chains;
+    uint64_t endings[CHAIN_ENDING_COUNT]; /* in samples */
     const struct stack *stacks;
     uint64_t captures; /* a hash of the ids of those that define it */
 };
@@ -48,7 +51,7 @@ struct profio_profile {
     struct readings readings;
     struct warnings warnings;
 
-    bool *used_locations;                  /* by id, in a query's result; NULL if all are used */
+    bool *used_locations;                  /* by id; NULL if all are used */
     VECTOR(const void *) listed_functions; /* those of the used locations' frames, by rising id */
     const struct image_index *image_index; /* NULL without PROFIO_INDEX_IMAGES */
     struct arena arena;

@@ -270,10 +270,13 @@ static bool start_part(const struct selection *selection, const struct profio_qu
                 arena_alloc(&part->arena, whole->shared.locations.count * sizeof(bool)));
 }
 
-/* Whether it is about samples in an image, of which the part has none. */
+/* Whether it is about samples in an image, of which the part has none, or about the chains of the
+ * whole. */
 static bool is_obsolete(const struct profio_profile *part, const struct profio_warning *warning)
 {
     const struct profio_details *details = &warning->details;
+    if (strcmp(warning->code, CHAINS_WARNING) == 0)
+        return true;
     if (details->count == 0 || strcmp(details->items[0].name, "image") != 0)
         return false;
     for (size_t i = 0; i < part->images.count; i++)
@@ -291,7 +294,8 @@ static bool copy_warnings(const struct selection *selection)
             !warnings_copy(&selection->part->warnings, warning))
             return false;
     return table_count(&selection->whole->stacks) == 0 ||
-           profile_warn_if_all_filtered(selection->part);
+           (profile_warn_if_all_filtered(selection->part) &&
+            profile_warn_of_chains(selection->part));
 }
 
 static enum profio_status fill_part(struct selection *selection, const struct profio_query *query,

@@ -14,9 +14,30 @@ struct context {
     uint32_t capture; /* 0 unless captures are kept apart */
 };
 
-/* The key of a struct stack in the profile's table. All are ids. */
+/* How a call chain ends, and why. */
+enum chain_ending {
+    CHAIN_UNCHECKED,
+    CHAIN_WHOLE,
+    /* The others lack their outer callers. */
+    CHAIN_CUT_AT_DEPTH,
+    CHAIN_CUT_AT_COPY,
+    CHAIN_CUT_AT_BRANCHES,
+    CHAIN_BROKEN_IN_KERNEL,
+    CHAIN_BROKEN_POINTERS,
+    CHAIN_BROKEN_UNWINDING,
+    CHAIN_NEEDS_IMAGE, /* to be unwound further; it counts as unchecked */
+    CHAIN_ENDING_COUNT
+};
+
+enum {
+    CHAIN_REPAIRED = 1 /* of `marks`. The builder has others, until the profile is finished */
+};
+
+/* The key of a struct stack in the profile's table. Repairs can make two keys equal. */
 struct stack_key {
-    uint32_t event, context;
+    uint16_t event;
+    uint8_t ending, marks; /* the first is an enum chain_ending */
+    uint32_t context;
     uint32_t locations[]; /* innermost first */
 };
 

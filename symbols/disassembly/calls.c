@@ -39,15 +39,27 @@ bool image_may_start_function(const struct image *image, uint64_t address)
     return image->machine->may_start_function && image->machine->may_start_function(&site);
 }
 
-static bool holds_restorer(const struct image *image, uint64_t address)
+bool image_holds_code(const struct image *image, uint64_t address, struct bytes wanted)
 {
     const struct image_code *code = image_code_at(image, address);
-    const struct bytes *restorer = image->machine->signal_restorers;
-    for (; code && code->bytes && restorer && restorer->data; restorer++)
-        if (code->size - (address - code->address) >= restorer->size &&
-            memcmp(code->bytes + (address - code->address), restorer->data, restorer->size) == 0)
-            return true;
-    return false;
+    if (!code || !code->bytes || code->size - (address - code->address) < wanted.size)
+        return false;
+    size_t flip = image_code_is_big_endian(image) && wanted.size % 4 == 0 ? 3 : 0;
+    for (size_t i = 0; i < wanted.size; i++)
+        if (code->bytes[address - code->address + (i ^ flip)] != wanted.data[i])
+            return false;
+    return true;
+}
+
+const struct signal_frame *image_restorer_at(const struct image *image, uint64_t address)
+{
+    const struct convention *convention = image->machine->convention;
+    for (const struct signal_frame *frame = convention ? convention->signal_frames : NULL;
+         frame && frame->width; frame++)
+        if (signal_frame_suits(frame, image->address_bytes) &&
+            image_holds_code(image, address, frame->code))
+            return frame;
+    return NULL;
 }
 
 /* The names that glibc, musl, FreeBSD's libc, the vdso and Linux give their trampolines. */
@@ -78,6 +90,13 @@ static bool is_trampoline_name(const char *name)
     return text_is_among(name, names, COUNT_OF(names));
 }
 
+bool image_has_trampoline_at(const struct image *image, uint64_t address)
+{
+    const struct function *function = functions_find(&image->functions, address);
+    return (function && function->address == address && is_trampoline_name(function->name)) ||
+           image_restorer_at(image, address);
+}
+
 /* If a function ends in a call that never returns, its return address is the start of the next
  * function. So an address behind a call counts as a trampoline only if it is a known one. */
 bool image_is_entered_by_return(const struct image *image, uint64_t return_address, bool in_kernel)
@@ -87,9 +106,7 @@ bool image_is_entered_by_return(const struct image *image, uint64_t return_addre
         functions_find(&image->functions, image_call_address(image, return_address));
     if (ahead && address < ahead->end)
         return false;
-    const struct function *own = functions_find(&image->functions, address);
-    if ((own && own->address == address && is_trampoline_name(own->name)) ||
-        holds_restorer(image, address))
-        return true;
-    return (ahead || own) && image_follows_call(image, return_address, in_kernel) == VERDICT_NO;
+    return image_has_trampoline_at(image, address) ||
+           ((ahead || functions_find(&image->functions, address)) &&
+            image_follows_call(image, return_address, in_kernel) == VERDICT_NO);
 }

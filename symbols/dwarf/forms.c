@@ -55,12 +55,10 @@ static uint64_t take_fixed(struct cursor *cursor, int size)
 {
     switch (size) {
     case 1:
-        return cursor_u8(cursor);
     case 2:
-        return cursor_u16(cursor);
     case 4:
     case 8:
-        return cursor_word(cursor, (unsigned)size);
+        return cursor_number(cursor, (unsigned)size);
     default:
         cursor_take(cursor, size == SIZE_VARIES ? UINT64_MAX : (uint64_t)size);
         return 0;
@@ -99,15 +97,4 @@ uint64_t form_take(struct cursor *cursor, uint64_t form, const struct encoding *
     default:
         return take_fixed(cursor, form_size(form, encoding));
     }
-}
-
-unsigned cursor_enter_table(struct cursor *cursor)
-{
-    uint64_t length = cursor_u32(cursor);
-    unsigned offset_size = length == UINT32_MAX ? 8 : 4;
-    length = offset_size == 8 ? cursor_u64(cursor) : length;
-    cursor->failed |= length > cursor_left(cursor);
-    if (!cursor->failed)
-        cursor->size = cursor->position + (size_t)length;
-    return offset_size;
 }

@@ -13,27 +13,11 @@ struct dynamic {
     uint64_t symbols, strings, hash, gnu_hash, mips_count;
 };
 
-/* A cursor on the file's bytes for a loaded address; a failed one if there are none. */
-static struct cursor cursor_for(const struct image *image, uint64_t address)
-{
-    const struct elf_file *elf = image->elf;
-    uint64_t offset = UINT64_MAX;
-    for (size_t i = 0; address && i < elf->segments.count; i++) {
-        const GElf_Phdr *segment = &elf->segments.items[i];
-        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
-            offset = segment->p_offset + (address - segment->p_vaddr);
-    }
-    return cursor_at(image->input.bytes, offset, image->big_endian);
-}
-
 static struct dynamic read_tags(const struct image *image)
 {
-    uint64_t address = 0;
-    for (size_t i = 0; i < image->elf->segments.count; i++)
-        if (image->elf->segments.items[i].p_type == PT_DYNAMIC)
-            address = image->elf->segments.items[i].p_vaddr;
+    const GElf_Phdr *segment = elf_segment_of_type(image, PT_DYNAMIC);
     struct dynamic dynamic = {0};
-    struct cursor cursor = cursor_for(image, address);
+    struct cursor cursor = elf_cursor_at(image, segment ? segment->p_vaddr : 0);
     for (uint64_t tag; (tag = cursor_word(&cursor, image->address_bytes)) != DT_NULL;) {
         uint64_t value = cursor_word(&cursor, image->address_bytes);
         if (tag == DT_SYMTAB)
@@ -53,7 +37,7 @@ static struct dynamic read_tags(const struct image *image)
 /* The last symbol is at the end of the chain that starts latest. */
 static uint64_t count_by_gnu_hash(const struct image *image, uint64_t address)
 {
-    struct cursor cursor = cursor_for(image, address);
+    struct cursor cursor = elf_cursor_at(image, address);
     uint32_t buckets = cursor_u32(&cursor), first = cursor_u32(&cursor);
     uint64_t filter_words = cursor_u32(&cursor), last = 0;
     cursor_take(&cursor, 4 + filter_words * image->address_bytes);
@@ -75,7 +59,7 @@ static uint64_t count_symbols(const struct image *image, const struct dynamic *d
         return dynamic->mips_count;
     if (dynamic->gnu_hash)
         return count_by_gnu_hash(image, dynamic->gnu_hash);
-    struct cursor cursor = cursor_for(image, dynamic->hash);
+    struct cursor cursor = elf_cursor_at(image, dynamic->hash);
     cursor_take(&cursor, 4);
     return cursor_u32(&cursor);
 }
@@ -102,8 +86,8 @@ bool elf_file_read_dynamic(struct image *image,
                                        const char *name))
 {
     struct dynamic dynamic = read_tags(image);
-    struct cursor symbols = cursor_for(image, dynamic.symbols);
-    struct cursor strings = cursor_for(image, dynamic.strings);
+    struct cursor symbols = elf_cursor_at(image, dynamic.symbols);
+    struct cursor strings = elf_cursor_at(image, dynamic.strings);
     for (uint64_t left = count_symbols(image, &dynamic); left > 0; left--) {
         GElf_Sym symbol = read_symbol(&symbols, image->address_bytes);
         struct cursor at_name = strings;

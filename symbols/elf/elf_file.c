@@ -146,6 +146,26 @@ const struct elf_section *elf_section_of_type(const struct image *image, uint32_
     return NULL;
 }
 
+const GElf_Phdr *elf_segment_of_type(const struct image *image, uint32_t type)
+{
+    for (size_t i = 0; i < image->elf->segments.count; i++)
+        if (image->elf->segments.items[i].p_type == type)
+            return &image->elf->segments.items[i];
+    return NULL;
+}
+
+struct cursor elf_cursor_at(const struct image *image, uint64_t address)
+{
+    const struct elf_file *elf = image->elf;
+    uint64_t offset = UINT64_MAX;
+    for (size_t i = 0; address && i < elf->segments.count; i++) {
+        const GElf_Phdr *segment = &elf->segments.items[i];
+        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+            offset = segment->p_offset + (address - segment->p_vaddr);
+    }
+    return cursor_at(image->input.bytes, offset, image->big_endian);
+}
+
 const struct elf_section *elf_debug_section(const struct image *image, const char *name)
 {
     char plain[32], compressed[32];

@@ -55,12 +55,21 @@ bool elf_use_name(struct image *image, const char *name);
 const struct elf_section *elf_section_at(const struct image *image, size_t index);
 const struct elf_section *elf_section_named(const struct image *image, const char *name);
 const struct elf_section *elf_section_of_type(const struct image *image, uint32_t type);
+const GElf_Phdr *elf_segment_of_type(const struct image *image, uint32_t type);
+
+/* A cursor on the file's bytes for a loaded address; a failed one if there are none. */
+struct cursor elf_cursor_at(const struct image *image, uint64_t address);
 
 /* .debug_NAME, or .zdebug_NAME as older tools call a compressed one. */
 const struct elf_section *elf_debug_section(const struct image *image, const char *name);
 
 /* Empty if `section` is NULL, or its bytes are not in the file. */
 struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section);
+
+/* Like elf_section_bytes, for a section that may be compressed. Then `arena` gets the bytes, which
+ * are empty if they are damaged or past the limit. False when memory runs out. */
+bool elf_section_expand(const struct image *image, const struct elf_section *section,
+                        struct arena *arena, struct bytes *bytes);
 
 /* NULL if section number `table` is no sound string table, or `offset` lies outside it. */
 const char *elf_string_at(const struct image *image, size_t table, size_t offset);
@@ -98,6 +107,13 @@ bool elf_file_read_symbols(struct image *image);
  * if the section and a symbol's value are no descriptor. */
 bool elf_follow_descriptor(const struct image *image, const struct elf_section *section,
                            uint64_t value, uint64_t *address);
+
+/* Maps the address of each slot that the run-time linker fills to the name of what it puts there.
+ * The symbols must have been read. False when memory runs out. */
+bool elf_file_name_slots(struct image *image, struct table *slots);
+
+/* Whether the address lies in a PLT. */
+bool elf_is_in_stubs(const struct image *image, uint64_t address);
 
 /* Adds "name@plt" symbols, after the others. False when memory runs out. */
 bool elf_file_name_stubs(struct image *image);

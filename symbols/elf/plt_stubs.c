@@ -8,7 +8,7 @@
 
 struct stubs {
     struct image *image;
-    struct table slots;            /* maps the address of a GOT slot to the name of its function */
+    struct table *slots;
     const struct elf_section *got; /* the base that i386 stubs use, or NULL */
 };
 
@@ -33,7 +33,7 @@ static bool name_plt(const struct stubs *stubs, const struct elf_section *sectio
             stubs->got ? &stubs->got->address : NULL});
         if (image->address_bytes == 4)
             stub.slot = (uint32_t)stub.slot;
-        const char **name = table_find(&stubs->slots, &stub.slot, sizeof stub.slot);
+        const char **name = table_find(stubs->slots, &stub.slot, sizeof stub.slot);
         if (stub.size > 0 && name && !add_stub(image, *name, address, stub.size))
             return false;
         offset += MAX_OF(stub.size, 4u);
@@ -70,7 +70,7 @@ static bool list_slots(struct stubs *stubs, const struct elf_section *section)
         const char *name = name_in_slot(stubs, &list, &relocation), **slot;
         if (!name)
             continue;
-        slot = table_get(&stubs->slots, &relocation.offset, sizeof relocation.offset, sizeof *slot,
+        slot = table_get(stubs->slots, &relocation.offset, sizeof relocation.offset, sizeof *slot,
                          NULL);
         if (!slot)
             return false;
@@ -96,27 +96,54 @@ static bool name_mips_stubs(struct image *image)
     return true;
 }
 
+static bool is_plt(const struct elf_section *section)
+{
+    return text_starts_with(section->name, ".plt") || strcmp(section->name, ".iplt") == 0;
+}
+
 static bool holds_stubs(const struct image *image, const struct elf_section *section)
 {
     return section->header.sh_flags & SHF_EXECINSTR && image->machine->decode_stub &&
-           (image->machine->has_stubs_in_text || text_starts_with(section->name, ".plt") ||
-            strcmp(section->name, ".iplt") == 0);
+           (image->machine->has_stubs_in_text || is_plt(section));
+}
+
+bool elf_is_in_stubs(const struct image *image, uint64_t address)
+{
+    for (size_t i = 0; i < image->elf->sections.count; i++) {
+        const struct elf_section *section = &image->elf->sections.items[i];
+        if (section->loaded && address - section->address < section->header.sh_size &&
+            is_plt(section))
+            return true;
+    }
+    return false;
+}
+
+static struct stubs stubs_of(struct image *image, struct table *slots)
+{
+    const struct elf_section *got = elf_section_named(image, ".got.plt");
+    return (struct stubs){image, slots, got ? got : elf_section_named(image, ".got")};
+}
+
+bool elf_file_name_slots(struct image *image, struct table *slots)
+{
+    struct stubs stubs = stubs_of(image, slots);
+    for (size_t i = 0; i < image->elf->sections.count; i++)
+        if (!list_slots(&stubs, &image->elf->sections.items[i]))
+            return false;
+    return true;
 }
 
 bool elf_file_name_stubs(struct image *image)
 {
     if (image->kind == IMAGE_RELOCATABLE)
         return true;
-    const struct elf_section *sections = image->elf->sections.items,
-                             *got = elf_section_named(image, ".got.plt");
-    got = got ? got : elf_section_named(image, ".got");
-    struct stubs stubs = {.image = image, .got = got};
-    bool ok = name_mips_stubs(image);
+    const struct elf_section *sections = image->elf->sections.items;
+    struct table slots = {0};
+    struct stubs stubs = stubs_of(image, &slots);
+    bool ok = name_mips_stubs(image) && elf_file_name_slots(image, &slots);
     for (size_t i = 0; ok && i < image->elf->sections.count; i++)
-        ok = list_slots(&stubs, &sections[i]);
-    for (size_t i = 0; ok && i < image->elf->sections.count; i++)
-        if (table_count(&stubs.slots) > 0 && holds_stubs(image, &sections[i]))
+        if (table_count(&slots) > 0 && holds_stubs(image, &sections[i]))
             ok = name_plt(&stubs, &sections[i]);
-    table_free(&stubs.slots);
+    table_free(&slots);
     return ok;
 }

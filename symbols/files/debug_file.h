@@ -9,6 +9,7 @@ struct debug_search {
     const char *target_path; /* where the image lay on the target, or NULL */
     bool is_done;
     struct found_image found;
+    struct image *embedded; /* its MiniDebugInfo, once the symbols have been read from that */
 };
 
 /* Whether the file itself has DWARF. */

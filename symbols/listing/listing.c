@@ -254,7 +254,7 @@ bool listing_of_function(struct image *image, uint64_t size)
  * stubs before it. */
 static uint64_t largest_gap_before_code(const struct profio_capture *capture, uint64_t size)
 {
-    const struct machine *machine = machine_named(capture ? capture->architecture : NULL);
+    const struct machine *machine = machine_named(capture ? capture->architecture : NULL, 0);
     return machine->modules_start_with_code ? USUAL_PAGE : MAX_OF(size, (uint64_t)USUAL_PAGE);
 }
 

@@ -27,15 +27,36 @@ static struct plt_stub decode_stub(struct stub_site site)
 
 static const struct relocation_kind relocations[] = {
     {257, 64, RELOCATION_SET}, {258, 32, RELOCATION_SET}, {0}};
-static const struct bytes restorers[] = {{MACHINE_CODE("\x68\x11\x80\xd2\x01\0\0\xd4")}, {0}};
+
+static const struct signal_frame signal_frames[] = {{{MACHINE_CODE("\x68\x11\x80\xd2\x01\0\0\xd4")},
+                                                     8,
+                                                     312,
+                                                     REGISTER_LIST(0, REGISTERS_1_TO_31),
+                                                     568,
+                                                     0},
+                                                    {.width = 0}};
+
+static const struct convention convention = {
+    .decode = aarch64_decode,
+    .stack_pointer = 31,
+    .link = 30,
+    .frame_pointer = 29,
+    .preserved = REGISTER_RANGE(19, 29),
+    .return_word = 1,
+    .signs_return_addresses = true,
+    .dwarf_registers = REGISTER_LIST(0, REGISTERS_1_TO_31),
+    .perf_registers = REGISTER_LIST(0, REGISTERS_1_TO_31, REGISTER_PC),
+    .signal_frames = signal_frames,
+};
 
 const struct machine machine_aarch64 = {
     .number = 183,
     .architecture = "arm",
+    .word_size = 8,
     .has_little_endian_code = true,
     .has_mapping_symbols = true,
     .follows_call = follows_call,
     .decode_stub = decode_stub,
     .relocations = relocations,
-    .signal_restorers = restorers,
+    .convention = &convention,
 };

@@ -23,10 +23,11 @@ const struct machine *machine_numbered(unsigned number)
     return &machine_unknown;
 }
 
-const struct machine *machine_named(const char *architecture)
+const struct machine *machine_named(const char *architecture, unsigned word_size)
 {
     for (size_t i = 0; architecture && i < COUNT_OF(machines); i++)
-        if (text_compare(machines[i]->architecture, architecture) == 0)
+        if (text_compare(machines[i]->architecture, architecture) == 0 &&
+            (!word_size || !machines[i]->word_size || machines[i]->word_size == word_size))
             return machines[i];
     return &machine_unknown;
 }

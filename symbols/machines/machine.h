@@ -7,8 +7,7 @@
 #ifndef SYMBOLS_MACHINES_MACHINE_H
 #define SYMBOLS_MACHINES_MACHINE_H
 
-#include "base/cursor.h"
-#include "base/macros.h"
+#include "symbols/machines/convention.h"
 
 enum verdict {
     VERDICT_UNKNOWN,
@@ -38,7 +37,8 @@ struct plt_stub {
 };
 
 enum {
-    USUAL_STUB_SIZE = 16
+    USUAL_STUB_SIZE = 16,
+    MIPS_FLAG_MICROMIPS = 0x02000000 /* in e_flags; without it, compressed code is MIPS16 */
 };
 
 struct relocation_kind {
@@ -55,6 +55,7 @@ struct relocation_kind {
 struct machine {
     unsigned number;          /* ELF's e_machine */
     const char *architecture; /* the family, spelled as in struct profio_capture */
+    unsigned word_size;       /* of a register; 0 if each file has its own */
 
     bool is_always_little_endian; /* so a capture's byte order is not compared with a file's */
     uint32_t
@@ -80,19 +81,21 @@ struct machine {
 
     struct plt_stub (*decode_stub)(struct stub_site site);
 
-    /* These lists end with an item of zeros. */
-    const struct relocation_kind *relocations; /* those that the DWARF of a module uses */
-    const struct bytes *signal_restorers; /* Linux's calls of sigreturn, as little-endian code */
+    /* Those that the DWARF of a module uses. The list ends with an item of zeros. */
+    const struct relocation_kind *relocations;
+
+    /* Without it, stack copies are not unwound and chains are not repaired. */
+    const struct convention *convention;
 };
 
 extern const struct machine machine_i386, machine_x86_64, machine_arm, machine_aarch64,
     machine_mips, machine_powerpc, machine_powerpc64, machine_riscv, machine_s390, machine_parisc,
     machine_unknown;
 
-/* Both give &machine_unknown if there is no such machine. The second takes NULL too, and gives any
- * one machine of the architecture. */
+/* Both give &machine_unknown if there is no such machine. The second takes NULL too, and for a
+ * `word_size` of 0 gives any one machine of the architecture. */
 const struct machine *machine_numbered(unsigned number);
-const struct machine *machine_named(const char *architecture);
+const struct machine *machine_named(const char *architecture, unsigned word_size);
 
 bool mips_is_release_6(uint32_t elf_flags);
 
@@ -104,15 +107,17 @@ static inline uint32_t word_before(const struct return_site *site, size_t distan
                : 0;
 }
 
+/* The same for 16 bits. */
+static inline uint32_t half_before(const struct return_site *site, size_t distance)
+{
+    return site->before.size >= distance
+               ? load_u16(site->before.data + site->before.size - distance, site->big_endian)
+               : 0;
+}
+
 static inline enum verdict verdict_of(bool yes)
 {
     return yes ? VERDICT_YES : VERDICT_NO;
-}
-
-static inline uint64_t extend_sign(uint64_t value, unsigned bits)
-{
-    uint64_t sign = (uint64_t)1 << (bits - 1);
-    return ((value & (2 * sign - 1)) ^ sign) - sign;
 }
 
 #endif

@@ -27,10 +27,18 @@ static bool is_call(uint32_t word)
            (opcode == 1 && (word >> 16 & 0x1c) == 0x10); /* bal and its conditional forms */
 }
 
+/* jalrc, or jalr or jal and a delay slot. */
+static bool follows_mips16_call(const struct return_site *site)
+{
+    return (half_before(site, 2) & 0xf8ff) == 0xe8c0 || (half_before(site, 4) & 0xf8ff) == 0xe840 ||
+           half_before(site, 6) >> 11 == 3;
+}
+
 static enum verdict follows_call(const struct return_site *site)
 {
     if (site->address & 1)
-        return VERDICT_UNKNOWN;
+        return site->elf_flags & MIPS_FLAG_MICROMIPS ? VERDICT_UNKNOWN
+                                                     : verdict_of(follows_mips16_call(site));
     return verdict_of(site->address % 4 == 0 &&
                       (is_call(word_before(site, 8)) || follows_compact_call(site)));
 }
@@ -47,6 +55,30 @@ static struct plt_stub decode_stub(struct stub_site site)
 static const struct relocation_kind relocations[] = {
     {2, 32, RELOCATION_SET}, {18, 64, RELOCATION_SET}, {0}};
 
+#define SIGNAL_FRAME(call, offset, pc_offset, address_bytes)                                       \
+    {                                                                                              \
+        {MACHINE_CODE(call "\x02\x24\x0c\0\0\0")}, 8, offset,                                      \
+            REGISTER_LIST(NO_REGISTER, REGISTERS_1_TO_31), pc_offset, address_bytes                \
+    }
+
+/* sigreturn and rt_sigreturn of o32, and those of n64 and n32. */
+static const struct signal_frame signal_frames[] = {SIGNAL_FRAME("\x17\x10", 40, 32, 4),
+                                                    SIGNAL_FRAME("\x61\x10", 192, 184, 4),
+                                                    SIGNAL_FRAME("\x5b\x14", 192, 768, 8),
+                                                    SIGNAL_FRAME("\x43\x18", 176, 752, 4),
+                                                    {.width = 0}};
+
+static const struct convention convention = {
+    .decode = mips_decode,
+    .stack_pointer = 29,
+    .link = 31,
+    .frame_pointer = 30,
+    .preserved = REGISTER_RANGE(16, 23) | REGISTER_BIT(30),
+    .dwarf_registers = REGISTER_LIST(0, REGISTERS_1_TO_31),
+    .perf_registers = REGISTER_LIST(REGISTER_PC, REGISTERS_1_TO_31),
+    .signal_frames = signal_frames,
+};
+
 const struct machine machine_mips = {
     .number = 8,
     .architecture = "mips",
@@ -57,4 +89,5 @@ const struct machine machine_mips = {
     .follows_call = follows_call,
     .decode_stub = decode_stub,
     .relocations = relocations,
+    .convention = &convention,
 };

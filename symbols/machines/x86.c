@@ -64,15 +64,54 @@ static const struct relocation_kind relocations_32[] = {{1, 32, RELOCATION_SET},
 static const struct relocation_kind relocations_64[] = {
     {1, 64, RELOCATION_SET}, {10, 32, RELOCATION_SET}, {11, 32, RELOCATION_SET}, {0}};
 
-static const struct bytes restorers_32[] = {
-    {MACHINE_CODE("\xb8\xad\0\0\0\xcd\x80")}, {MACHINE_CODE("\x58\xb8\x77\0\0\0\xcd\x80")}, {0}};
-static const struct bytes restorers_64[] = {{MACHINE_CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")},
-                                            {MACHINE_CODE("\xb8\x0f\0\0\0\x0f\x05")},
+#define SAVED_32 REGISTER_LIST(7, 6, 5, 4, 3, 2, 1, 0, UNUSED_2, REGISTER_PC)
+#define SAVED_64 REGISTER_LIST(8, 9, 10, 11, 12, 13, 14, 15, 7, 6, 5, 3, 2, 0, 1, 4, REGISTER_PC)
+
+static const struct signal_frame signal_frames_32[] = {
+    {{MACHINE_CODE("\xb8\xad\0\0\0\xcd\x80")}, 4, 176, SAVED_32, 0, 0},
+    {{MACHINE_CODE("\x58\xb8\x77\0\0\0\xcd\x80")}, 4, 20, SAVED_32, 0, 0},
+    {.width = 0}};
+static const struct signal_frame signal_frames_64[] = {
+    {{MACHINE_CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")}, 8, 40, SAVED_64, 0, 0},
+    {{MACHINE_CODE("\xb8\x0f\0\0\0\x0f\x05")}, 8, 40, SAVED_64, 0, 0},
+    {.width = 0}};
+
+/* The two instructions that make a frame, if they are together, and the return. */
+static const struct bytes frameless_32[] = {
+    {MACHINE_CODE("\x55\x89\xe5")}, {MACHINE_CODE("\x89\xe5")}, {MACHINE_CODE("\xc3")}, {0}};
+static const struct bytes frameless_64[] = {{MACHINE_CODE("\x55\x48\x89\xe5")},
+                                            {MACHINE_CODE("\x48\x89\xe5")},
+                                            {MACHINE_CODE("\xc3")},
                                             {0}};
+
+#define CONVENTION                                                                                 \
+    .decode = x86_decode, .stack_pointer = 4, .link = X86_LINK, .frame_pointer = 5,                \
+    .return_word = 1, .record_ends_frame = true, .pushes_return_address = true,                    \
+    .has_exact_tables = true,                                                                      \
+    .perf_registers = REGISTER_LIST(0, 3, 1, 2, 6, 7, 5, 4, REGISTER_PC, NO_REGISTER, UNUSED_2,    \
+                                    UNUSED_2, UNUSED_2, 8, 9, 10, 11, 12, 13, 14, 15)
+
+static const struct convention convention_32 = {
+    CONVENTION,
+    .preserved = REGISTER_BIT(3) | REGISTER_RANGE(5, 7),
+    .dwarf_registers = REGISTER_LIST(0, 1, 2, 3, 4, 5, 6, 7, X86_LINK),
+    .signal_frames = signal_frames_32,
+    .known_frameless = frameless_32,
+};
+
+static const struct convention convention_64 = {
+    CONVENTION,
+    .preserved = REGISTER_BIT(3) | REGISTER_BIT(5) | REGISTER_RANGE(12, 15),
+    .dwarf_registers =
+        REGISTER_LIST(0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15, X86_LINK),
+    .signal_frames = signal_frames_64,
+    .known_frameless = frameless_64,
+};
 
 const struct machine machine_i386 = {
     .number = 3,
     .architecture = "x86",
+    .word_size = 4,
     .is_always_little_endian = true,
     .has_unaligned_code = true,
     .modules_start_with_code = true,
@@ -80,12 +119,13 @@ const struct machine machine_i386 = {
     .may_start_function = may_start_function,
     .decode_stub = decode_stub,
     .relocations = relocations_32,
-    .signal_restorers = restorers_32,
+    .convention = &convention_32,
 };
 
 const struct machine machine_x86_64 = {
     .number = 62,
     .architecture = "x86",
+    .word_size = 8,
     .is_always_little_endian = true,
     .has_unaligned_code = true,
     .modules_start_with_code = true,
@@ -93,5 +133,5 @@ const struct machine machine_x86_64 = {
     .may_start_function = may_start_function,
     .decode_stub = decode_stub,
     .relocations = relocations_64,
-    .signal_restorers = restorers_64,
+    .convention = &convention_64,
 };

@@ -52,6 +52,7 @@ static bool read_mini_debug_info(struct image *image)
         image_open_compressed(image->context, ".gnu_debugdata", compressed, &file, &error);
     if (status == PROFIO_OK) {
         debug_file_adopt(image, file);
+        image->debug->embedded = file;
         return add_debug_symbols(image, file);
     }
     image->functions.fault =
@@ -95,10 +96,7 @@ const char *image_symbol_source(const struct image *image)
         return "full";
     if (mini_debug_info(image).size > 0)
         return "mini";
-    for (size_t i = 0; i < image->elf->segments.count; i++)
-        if (image->elf->segments.items[i].p_type == PT_DYNAMIC)
-            return "dynamic";
-    return "none";
+    return elf_segment_of_type(image, PT_DYNAMIC) ? "dynamic" : "none";
 }
 
 bool image_is_stripped(const struct image *image)

@@ -90,7 +90,7 @@ static enum placement bias_of_kernel(const struct image *image, const struct loa
 {
     const char *architecture = load->capture ? load->capture->architecture : NULL;
     architecture = architecture ? architecture : image->architecture;
-    if (machine_named(architecture)->has_movable_kernel) {
+    if (machine_named(architecture, 0)->has_movable_kernel) {
         *bias = page_start(load, load->address) - page_start(load, image->lowest);
         return image->kind == IMAGE_LISTING && *bias != 0 ? PLACE_UNKNOWN : PLACED;
     }
@@ -356,7 +356,7 @@ static unsigned address_bytes_of(const struct image *image, const struct load_re
 
 static bool has_either_order(const char *architecture)
 {
-    return architecture && !machine_named(architecture)->is_always_little_endian;
+    return architecture && !machine_named(architecture, 0)->is_always_little_endian;
 }
 
 bool image_is_foreign(const struct image *image, const struct load_record *load)

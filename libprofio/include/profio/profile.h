@@ -50,6 +50,10 @@ struct profio_profile;
 /* Lists the stacks of each image, which speeds up writing a gmon file for each. */
 #define PROFIO_INDEX_IMAGES 2048u
 
+/* Takes call chains as they were recorded: no frame is put back, dropped or marked as missing. They
+ * are still counted in struct profio_chains, and stack copies are still unwound. */
+#define PROFIO_NO_REPAIR 4096u
+
 struct profio_profile_options {
     size_t size;
     const struct profio_image_options *images;
@@ -72,6 +76,16 @@ struct profio_ledger {
     int64_t lost; /* what the target says it dropped, or PROFIO_UNKNOWN */
 };
 
+/* The state of the call chains, in samples that the filter kept. The first four add up to those. */
+struct profio_chains {
+    uint64_t whole;               /* reach `main`, the start of a thread or the kernel's entry */
+    uint64_t cut;                 /* end at the recorder's depth, or at the end of the stack copy */
+    uint64_t broken;              /* end elsewhere, or at a frame that the code shows to be false */
+    uint64_t unchecked;           /* end where there is no code to judge by */
+    uint64_t repaired;            /* got a frame back */
+    bool totals_are_lower_bounds; /* since many lack their outer callers */
+};
+
 struct profio_event_totals {
     const struct profio_event *event;
     const struct profio_ledger *ledger;
@@ -80,6 +94,7 @@ struct profio_event_totals {
     bool selected;        /* false if the filter leaves the whole event out */
     bool has_noise;       /* false for exact counts, and where each occurrence gave a sample */
     uint64_t hook_weight; /* the measured cost of a trace's hooks, which `weight` leaves out */
+    const struct profio_chains *chains; /* NULL for an event that was recorded without callers */
 };
 
 /* A thread under one name. What is not known, as with PROFIO_MERGE_TASKS, is NULL or

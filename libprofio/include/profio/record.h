@@ -84,6 +84,25 @@ struct profio_event {
  * address that is not the kernel's. */
 #define PROFIO_DEPTH_BY_ADDRESS SIZE_MAX
 
+/* How the recorder found the callers in user code. */
+enum profio_callers {
+    PROFIO_CALLERS_NONE,           /* it was not asked for any, in the kernel either */
+    PROFIO_CALLERS_FRAME_POINTERS, /* so some may be missing or false */
+    PROFIO_CALLERS_UNWOUND,        /* by an unwinder of its own, or by tracing */
+    PROFIO_CALLERS_BRANCHES,  /* from the processor's record of calls, such as Intel's LBR; they
+                                 are the addresses of the call instructions */
+    PROFIO_CALLERS_STACK_COPY /* it did not, and a profile finds them in `user_state` */
+};
+
+/* The registers of user code when a sample was taken, and a copy of the top of its stack. */
+struct profio_user_state {
+    uint64_t register_mask;    /* as Linux's perf_regs.h numbers them for the capture's machine */
+    const uint64_t *registers; /* one for each bit of the mask, from the lowest */
+    unsigned word_size;        /* of the program: 4 or 8 */
+    const uint8_t *stack;      /* from the stack pointer up, in the capture's byte order */
+    size_t stack_size;         /* may be 0 */
+};
+
 /* pcs[0] and the first user address are interrupted instructions; the rest are return addresses. */
 struct profio_sample {
     const uint64_t *pcs; /* innermost first, as captured */
@@ -103,6 +122,9 @@ struct profio_sample {
      * further addresses are the callers of this place, which may be in another function. */
     uint64_t interrupted_pc;
     uint64_t hook_weight; /* how much of `weight` is the cost of a trace's hooks */
+    enum profio_callers callers;
+    bool is_at_depth_limit; /* the chain is known to be as long as the recorder allows */
+    const struct profio_user_state *user_state; /* or NULL */
 };
 
 enum profio_reading_kind {

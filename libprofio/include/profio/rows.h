@@ -19,6 +19,7 @@ struct profio_function {
     size_t other_name_count;
     uint32_t id; /* a small number that is unique within its profile or diff */
     bool has_address, inlined, kernel;
+    bool stands_for_missing; /* it is the frame "[missing callers]", and no function */
 };
 
 /* Some samples, and the sum of their weights. This struct cannot grow. */

@@ -43,7 +43,8 @@ static bool charge_instruction(const struct profio_profile *profile, struct anno
                                const struct stack *stack, size_t depth)
 {
     struct annotated_entry **function = function_at(profile, event, stack, depth);
-    if (!function || !*function || !(*function)->is_chosen)
+    if (!function || !*function || !(*function)->is_chosen ||
+        !location_has_address(stack_location(profile, stack, depth)))
         return function != NULL;
     size_t count = SORTED_UP_TO(&(*function)->instructions, instruction.address,
                                 stack_location(profile, stack, depth)->instruction);

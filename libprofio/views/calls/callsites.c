@@ -75,7 +75,8 @@ static struct site_place place_at(const struct profio_profile *profile, enum pro
                                   uint32_t id)
 {
     const struct location *location = profile_location(profile, id);
-    return (struct site_place){kind, kind == PROFIO_SITE_SAMPLE ? NO_ID : location->function, id,
+    return (struct site_place){kind, kind == PROFIO_SITE_SAMPLE ? NO_ID : location->function,
+                               location_has_address(location) ? id : NO_ID,
                                location_line(profile, location)};
 }
 
@@ -102,11 +103,12 @@ static bool charge_caller(const struct walk *walk, struct callee_entry *callee, 
         return charge_site(
             walk, callee,
             (struct site_place){PROFIO_SITE_CALL, outer ? outer->function : NO_ID, NO_ID, {0}});
-    if (outer) {
+    if (outer && outer->kind != MISSING_CALLERS) {
         bool is_trap = outer->kind == INTERRUPTED || outer->follows_no_call;
         return charge_site(
             walk, callee, place_at(profile, is_trap ? PROFIO_SITE_TRAP : PROFIO_SITE_CALL, ids[1]));
     }
+    callee->has_gap |= depth + 2 < stack_depth(walk->stack);
     amount_charge(&callee->callee.without_caller, &callee->last_without_caller, walk->stack);
     return true;
 }
@@ -116,7 +118,7 @@ static bool charge_frame(const struct walk *walk, size_t depth, const struct fra
                          bool is_innermost)
 {
     uint32_t id = frame ? frame->function : UNRESOLVED_FUNCTION;
-    if (walk->named && !walk->named[id])
+    if (id == MISSING_FUNCTION || (walk->named && !walk->named[id]))
         return true;
     bool added;
     struct callee_entry *entry =

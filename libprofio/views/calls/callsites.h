@@ -16,6 +16,7 @@ struct callee_entry {
     struct profio_callee callee;
     VECTOR(void *) sites; /* of struct site_entry, the heaviest first */
     const struct stack *last_stack, *last_without_caller;
+    bool has_gap; /* some chain goes on behind its missing caller */
 };
 
 struct event_sites {

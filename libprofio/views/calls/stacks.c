@@ -36,10 +36,11 @@ static bool list_frames(struct profio_stacks *stacks, const struct stack *stack)
         const struct location *location = stack_location(profile, stack, i);
         for (const struct frame *frame = location_frames(profile, location); frame;
              frame = frame_outer(frame))
-            if (!vector_push(&stacks->frames, (struct profio_frame){
-                                                  frame_function(profile, frame), location->address,
-                                                  true, source_line_path(frame->line),
-                                                  source_line_number(frame->line), NULL}))
+            if (!vector_push(&stacks->frames,
+                             (struct profio_frame){
+                                 frame_function(profile, frame), location->address,
+                                 location_has_address(location), source_line_path(frame->line),
+                                 source_line_number(frame->line), NULL}))
                 return false;
     }
     for (size_t i = 1; i < stacks->frames.count; i++)

@@ -29,6 +29,13 @@ void diff_join_sides(const struct event_diff *event, struct profile_event *both)
     *both = *event->sides[AFTER];
     both->totals.event = &both->event;
     both->totals.ledger = &both->ledger;
+    both->totals.chains = both->totals.chains || before->totals.chains ? &both->chains : NULL;
+    both->chains.whole += before->chains.whole;
+    both->chains.cut += before->chains.cut;
+    both->chains.broken += before->chains.broken;
+    both->chains.unchecked += before->chains.unchecked;
+    both->chains.repaired += before->chains.repaired;
+    both->chains.totals_are_lower_bounds |= before->chains.totals_are_lower_bounds;
     both->totals.weight += event->event.has_one_unit ? before->totals.weight : 0;
     both->totals.hook_weight += before->totals.hook_weight;
     both->totals.readings += before->totals.readings;
@@ -88,6 +95,8 @@ static void describe_noise(struct event_diff *event)
 
 static bool charge(struct walk *walk, uint32_t function, const struct stack *stack, bool innermost)
 {
+    if (function == MISSING_FUNCTION)
+        return true;
     const struct matching *matching = &walk->diff->matching;
     uint32_t rank = matching->rankings[walk->side].ranks[function];
     struct function_sums *sums =

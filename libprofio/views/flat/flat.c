@@ -33,9 +33,11 @@ struct line_tally {
     uint64_t samples, weight;
 };
 
+#define NO_ROW UINT32_MAX
+
 /* A row that a location counts for. */
 struct link {
-    uint32_t row;  /* its number plus 1; 0 until the location is met */
+    uint32_t row;  /* its number plus 1, or NO_ROW; 0 until the location is met */
     uint32_t next; /* in `further_links`, plus 1; or 0 */
 };
 
@@ -158,8 +160,8 @@ static struct row_tally *address_tally(struct grouping *grouping, const struct l
     struct row_key key = no_key;
     key.image = function->image;
     key.function = function->name ? function : NULL;
-    key.address = location->address;
-    key.has_address = true;
+    key.has_address = location_has_address(location);
+    key.address = key.has_address ? location->address : 0;
     bool added;
     struct row_tally *tally = tally_for_key(grouping, key, &added);
     if (!tally || !function->name || (!added && tally->row.file))
@@ -208,6 +210,10 @@ static bool link_location(struct grouping *grouping, uint32_t number, struct lin
 {
     const struct profio_profile *profile = grouping->profile;
     const struct location *location = profile_location(profile, number);
+    if (location->kind == MISSING_CALLERS) {
+        last->row = NO_ROW;
+        return true;
+    }
     if (grouping->by == PROFIO_BY_ADDRESS)
         return add_link(grouping, &last, address_tally(grouping, location));
     if (grouping->by != PROFIO_BY_LINE) {
@@ -289,6 +295,8 @@ static bool add_frames(struct grouping *grouping, const struct stack *stack)
         struct link *link = link_of(grouping, frames[i]);
         if (!link || (!link->row && !link_location(grouping, frames[i], link)))
             return false;
+        if (link->row == NO_ROW)
+            continue;
         charge(grouping, link->row - 1, stack, i == 0);
         while (link->next) {
             link = &grouping->further_links.items[link->next - 1];

@@ -191,7 +191,7 @@ static void put_location(struct pprof *pprof, const struct location *location,
     size_t opened = protobuf_open(out, LOCATION);
     protobuf_number(out, LOCATION_ID, id);
     protobuf_number(out, LOCATION_MAPPING, location->image == NO_ID ? 0 : location->image + 1);
-    protobuf_number(out, LOCATION_ADDRESS, location->address);
+    protobuf_number(out, LOCATION_ADDRESS, location_has_address(location) ? location->address : 0);
     for (; frame; frame = frame_outer(frame)) {
         size_t line = protobuf_open(out, LOCATION_LINE);
         protobuf_number(out, LINE_FUNCTION, pprof->function_ids[frame->function]);

@@ -36,10 +36,10 @@ static void put_functions(struct html *html)
         json_put_text(json, function->image);
         html_put_file(html, definition.file);
         json_put_count(json, definition.number);
-        json_put_text(json, !function->name     ? "unresolved"
-                            : function->inlined ? "inlined"
-                            : function->kernel  ? "kernel"
-                                                : "user");
+        json_put_text(json, !function->name || function->stands_for_missing ? "unresolved"
+                            : function->inlined                             ? "inlined"
+                            : function->kernel                              ? "kernel"
+                                                                            : "user");
         json_close(json);
     }
     json_close(json);
@@ -113,7 +113,7 @@ static void describe_totals(struct json *json, const struct profio_event_totals 
     describe_event(&json->cells, totals);
     cells_flag(&json->cells, "counts_calls", totals->event->counts_calls);
     cells_flag(&json->cells, "has_noise", totals->has_noise);
-    json_put_ledger(json, totals->ledger);
+    json_put_ledger(json, totals);
 }
 
 static void put_events(struct html *html, const struct profio_callsites *callsites,

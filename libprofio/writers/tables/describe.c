@@ -82,6 +82,15 @@ void describe_ledger(struct cells *cells, const struct profio_ledger *ledger)
     cells_signed(cells, "lost", ledger->lost);
 }
 
+void describe_chains(struct cells *cells, const struct profio_chains *chains)
+{
+    cells_count(cells, "whole", chains->whole);
+    cells_count(cells, "cut", chains->cut);
+    cells_count(cells, "broken", chains->broken);
+    cells_count(cells, "unchecked", chains->unchecked);
+    cells_count(cells, "repaired", chains->repaired);
+}
+
 void describe_other_names(struct cells *cells, const char *key, const char *const *names,
                           size_t count)
 {
@@ -113,7 +122,7 @@ void describe_row_key(struct cells *cells, const struct profio_row *row, enum pr
     }
     if (by == PROFIO_BY_ADDRESS) {
         cells_count(cells, "offset", row->offset);
-        cells_last_if(cells, row->function != NULL);
+        cells_last_if(cells, row->function && row->has_address);
     }
     if (by == PROFIO_BY_IMAGE)
         cells_text(cells, "image", row->image);

@@ -20,6 +20,7 @@ void describe_capture(struct cells *cells, const struct profio_capture *capture)
 void describe_shared_capture(struct cells *cells, const struct profio_capture *capture);
 
 void describe_event(struct cells *cells, const struct profio_event_totals *totals);
+void describe_chains(struct cells *cells, const struct profio_chains *chains);
 void describe_ledger(struct cells *cells, const struct profio_ledger *ledger);
 void describe_row(struct cells *cells, const struct profio_row *row, enum profio_by by,
                   bool has_noise);

@@ -26,7 +26,7 @@ static void open_event(struct json *json, const struct profio_event_totals *tota
 {
     json_open(json, NULL, '{');
     describe_event(&json->cells, totals);
-    json_put_ledger(json, totals->ledger);
+    json_put_ledger(json, totals);
 }
 
 static void put_events(struct json *json, const char *key, const struct profio_profile *profile,
@@ -302,7 +302,7 @@ static void put_event_diff(struct json *json, const struct event_diff *whole)
         json_open(json, side_name(side), '{');
         describe_event(&json->cells, event->totals[side]);
         cells_count(&json->cells, "runs", event->runs[side]);
-        json_put_ledger(json, event->totals[side]->ledger);
+        json_put_ledger(json, event->totals[side]);
         json_close(json);
     }
     json_open(json, "rows", '[');

@@ -19,9 +19,15 @@ void json_put_labels(struct json *json)
     json_close(json);
 }
 
-void json_put_ledger(struct json *json, const struct profio_ledger *ledger)
+void json_put_ledger(struct json *json, const struct profio_event_totals *totals)
 {
-    JSON_OBJECT_OF(json, "ledger", describe_ledger(&json->cells, ledger));
+    const struct profio_chains *chains = totals->chains;
+    JSON_OBJECT_OF(json, "ledger", describe_ledger(&json->cells, totals->ledger));
+    if (chains)
+        JSON_OBJECT_OF(json, "chains", describe_chains(&json->cells, chains));
+    else
+        cells_text(&json->cells, "chains", NULL);
+    cells_flag(&json->cells, "totals_are_lower_bounds", chains && chains->totals_are_lower_bounds);
 }
 
 /* Items of the open array. `side` is NULL but in a diff. */

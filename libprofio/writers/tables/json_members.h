@@ -6,7 +6,7 @@
 #include "writers/tables/describe.h"
 
 void json_put_labels(struct json *json);
-void json_put_ledger(struct json *json, const struct profio_ledger *ledger);
+void json_put_ledger(struct json *json, const struct profio_event_totals *totals);
 void json_put_captures(struct json *json, const struct profio_profile *profile);
 
 /* `further` has a view's own warnings. */

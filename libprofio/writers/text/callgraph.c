@@ -45,11 +45,14 @@ static void add_row(struct tree *tree, const struct profio_node *node)
                       : "");
     page_cell(page, INK_PLAIN,
               page_number(page, totals->event->sampled ? node->total.samples : node->total.weight));
-    page_cell(page, function->name ? INK_PLAIN : INK_DIM,
+    page_cell(page, function->name && !function->stands_for_missing ? INK_PLAIN : INK_DIM,
               page_format(page, "%s%s%s%s", phrase_branch(tree, node),
                           phrase_function(page, function), function->inlined ? " (inlined)" : "",
                           node->hidden.samples ? " ..." : ""));
-    page_cell(page, INK_DIM, !is_new_image ? "" : function->image ? function->image : "[no image]");
+    page_cell(page, INK_DIM,
+              !is_new_image || function->stands_for_missing ? ""
+              : function->image                             ? function->image
+                                                            : "[no image]");
 }
 
 static void write_amount(const struct tree *tree, struct profio_amount amount, const char *fate)
@@ -68,7 +71,9 @@ static void write_tree(struct tree *tree)
     const struct event_tree *event = tree->event;
     struct profio_amount hidden = event->tree.hidden, past_top = {0};
     page_gap(page);
-    page_column(page, "Total", FIT_NUMBER);
+    page_column(page,
+                tree->callgraph->of_callers ? "Total" : phrase_total_title(page, tree->totals),
+                FIT_NUMBER);
     if (!tree->callgraph->of_callers)
         page_column(page, "Self", FIT_NUMBER);
     page_column(page, tree->totals->event->sampled ? "Samples" : "Cost", FIT_OPTIONAL);

@@ -99,8 +99,9 @@ static void write_callee(struct page *page, const struct profio_event_totals *to
     text_write_rest(page, entry->sites.count - count, "more row");
     if (callee->without_caller.samples > 0)
         page_paragraph(page, INK_DIM, 2,
-                       page_format(page, "%s whose chain ends here",
-                                   phrase_amount(page, counted, callee->without_caller)));
+                       page_format(page, "%s whose chain ends here%s",
+                                   phrase_amount(page, counted, callee->without_caller),
+                                   entry->has_gap ? ", or lacks the caller" : ""));
 }
 
 void text_write_callsites(struct profio_writer *writer, const struct profio_callsites *callsites)

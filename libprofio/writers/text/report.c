@@ -52,7 +52,8 @@ static void add_key_cells(struct page *page, const struct profio_row *row, enum 
     if (by == PROFIO_BY_ADDRESS) {
         page_cell(page, INK_PLAIN,
                   row->has_address ? page_format(page, "0x%" PRIx64, row->address) : "-");
-        function = function ? page_format(page, "%s+0x%" PRIx64, function, row->offset) : NULL;
+        if (function && row->has_address)
+            function = page_format(page, "%s+0x%" PRIx64, function, row->offset);
     }
     bool is_line = by == PROFIO_BY_LINE && row->file;
     if (by == PROFIO_BY_LINE)
@@ -132,7 +133,7 @@ static void write_table(struct page *page, const struct event_report *event, enu
     if (event->totals->has_noise)
         page_column(page, "95% interval", FIT_OPTIONAL);
     page_column(page, sampled ? "Samples" : "Own cost", sampled ? FIT_OPTIONAL : FIT_NUMBER);
-    page_column(page, "Total", FIT_NUMBER);
+    page_column(page, phrase_total_title(page, event->totals), FIT_NUMBER);
     if (!sampled)
         page_column(page, "With callees", FIT_OPTIONAL);
     if (event_has_measured_hooks(event->totals->event))

@@ -55,6 +55,22 @@ const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger)
                                                       : page_number(page, (uint64_t)ledger->lost));
 }
 
+const char *phrase_chains(struct page *page, const struct profio_chains *chains)
+{
+    return page_format(page, "chains: %s whole, %s cut, %s broken, %s unchecked; %s repaired%s",
+                       page_number(page, chains->whole), page_number(page, chains->cut),
+                       page_number(page, chains->broken), page_number(page, chains->unchecked),
+                       page_number(page, chains->repaired),
+                       chains->totals_are_lower_bounds ? "; totals are lower bounds" : "");
+}
+
+const char *phrase_total_title(const struct page *page, const struct profio_event_totals *totals)
+{
+    if (!totals->chains || !totals->chains->totals_are_lower_bounds)
+        return "Total";
+    return page_can_draw(page) ? "Total ≥" : "Total >=";
+}
+
 const char *phrase_hooks(struct page *page, const struct profio_event_totals *totals)
 {
     if (!event_has_measured_hooks(totals->event))
@@ -124,6 +140,8 @@ void text_write_event(struct page *page, const struct profio_event_totals *total
     if (ledger->read == 0 && ledger->lost == PROFIO_UNKNOWN)
         return;
     page_paragraph(page, INK_PLAIN, indent + 2, phrase_ledger(page, ledger));
+    if (totals->chains && event->sampled)
+        page_paragraph(page, INK_PLAIN, indent + 2, phrase_chains(page, totals->chains));
     if (event->hooks != PROFIO_HOOKS_NONE)
         page_paragraph(page, INK_PLAIN, indent + 2, phrase_hooks(page, totals));
 }

@@ -30,6 +30,8 @@ const char *phrase_percent(struct page *page, double share);
 const char *phrase_position(struct page *page, const char *path, int64_t line); /* by base name */
 const char *phrase_ratio(struct page *page, size_t ratio, double value);
 const char *phrase_hooks(struct page *page, const struct profio_event_totals *totals);
+const char *phrase_chains(struct page *page, const struct profio_chains *chains);
+const char *phrase_total_title(const struct page *page, const struct profio_event_totals *totals);
 const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger);
 
 /* A line for each of the first few, and for each image that is in doubt. */

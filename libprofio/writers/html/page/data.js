@@ -18,8 +18,11 @@
  *
  * @typedef {{read: number, attributed: number, unresolved: number, filtered: number,
  *   lost: number | null}} Ledger
+ * @typedef {{whole: number, cut: number, broken: number, unchecked: number,
+ *   repaired: number}} Chains
  * @typedef {{name: string, unit: string, sampled: boolean, counts_calls: boolean,
  *   has_noise: boolean, period: number | null, weight: number, readings: number, ledger: Ledger,
+ *   chains: Chains | null, totals_are_lower_bounds: boolean,
  *   runs?: number, hooks?: string, hook_cost?: number | null}} Totals
  *
  * Each path is: how many ids it shares with the one before, how many follow, those ids, and then

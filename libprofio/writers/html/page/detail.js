@@ -199,7 +199,8 @@ function whyNoCode(event, id) {
  */
 export function showDetail(event, id, onChoice) {
   const view = part("detail", HTMLElement);
-  const [, , self = 0, , total = 0] = event.rows.find((row) => row[0] === id + 1) ?? [];
+  const row = event.rows.find((each) => each[0] === id + 1);
+  const [, , self = 0, , total = 0] = row ?? [];
   const [label, image, file, line] = report.functions[id];
   const code = event.code.find((each) => each.id === id);
   const hadFocus = view.contains(document.activeElement);
@@ -211,9 +212,11 @@ export function showDetail(event, id, onChoice) {
     `${percent(shareOf(total, event.weight))} total`,
   ];
   view.replaceChildren(
+    ...(row ? [
     element("div", "", heading, remark(facts.filter(Boolean).join(" \u00b7 "))),
     ...sitesOf(event, id, event.counts_calls ? self : total, onChoice),
     ...(code ? codeOf(code, total) : [remark(whyNoCode(event, id))]),
+    ] : [element("div", "", heading, remark("It stands for callers that are not known."))]),
   );
   heading.tabIndex = -1;
   if (hadFocus) heading.focus();

@@ -53,7 +53,8 @@ const headingOf = (id) => (id < 0 ? "all" : labelOf(id) + (imageOf(id) ? ` (${im
  * @param {import("./data.js").ProfileEvent} event
  * @returns {Models}
  */
-export function profileModels({ paths, rows, weight, unit, sampled, has_noise: hasNoise }) {
+export function profileModels(event) {
+  const { paths, rows, weight, unit, sampled, has_noise: hasNoise } = event;
   const tree = growTree(paths, 1);
   const [weights] = tree.weights;
   const ids = rows.map((row) => row[0] - 1);
@@ -77,7 +78,7 @@ export function profileModels({ paths, rows, weight, unit, sampled, has_noise: h
         countCell,
       ),
     ),
-    numberColumn("Total", (row) => shareOf(rows[row][4], weight), shareCell),
+    numberColumn(event.totals_are_lower_bounds ? "Total \u2265" : "Total", (row) => shareOf(rows[row][4], weight), shareCell),
     ...nameColumns(ids),
   ];
   const kinds = new Set(ids.map((id) => report.functions[id][4]));

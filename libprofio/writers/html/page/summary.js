@@ -39,6 +39,16 @@ function ledgerOf({ ledger, unit, weight, runs, hooks, hook_cost: hookCost }) {
   return [element("dl", "figures", ...figures), element("div", "ledger", ...stripes)];
 }
 
+/** @param {import("./data.js").Totals} totals */
+function chainsOf({ chains, sampled, totals_are_lower_bounds: areLowerBounds }) {
+  if (!chains || !sampled) return "";
+  const states = /** @type {const} */ (["whole", "cut", "broken", "unchecked"]).map(
+    (state) => `${count(chains[state])} ${state}`,
+  );
+  const bounds = areLowerBounds ? "; totals are lower bounds" : "";
+  return element("p", "chains", `Call chains: ${states.join(", ")}; ${count(chains.repaired)} repaired${bounds}`);
+}
+
 /**
  * @param {import("./data.js").Totals | undefined} totals
  * @param {string} [side]
@@ -52,7 +62,7 @@ function sideOf(totals, side) {
     side ? element("h2", "", side === "before" ? "Before" : "After") : "",
     ...captures.slice(0, report.most_captures_listed).map(captureLine),
     rest > 0 ? element("p", "quiet", `and ${counted(rest, "more capture")}`) : "",
-    ...(totals ? ledgerOf(totals) : [element("p", "quiet", "There are no samples.")]),
+    ...(totals ? [...ledgerOf(totals), chainsOf(totals)] : [element("p", "quiet", "There are no samples.")]),
   );
 }
 

@@ -1,0 +1,21 @@
+/* How a chain was recorded. A stack's `marks` hold that until check_chains has used it. */
+#ifndef FOLD_CHAIN_MARKS_H
+#define FOLD_CHAIN_MARKS_H
+
+#include "model/stacks.h"
+
+enum {
+    MARK_CALLERS = 7, /* an enum profio_callers; none for a chain that is only counted */
+    MARK_IN_KERNEL = 8,
+    MARK_LINUX = 16,
+    MARK_AT_DEPTH_LIMIT = 32,
+    /* The frame behind the first of user code is what the link register held. */
+    MARK_HAS_LINK = 64,
+    /* The callers are those of a later instruction than the sampled one. */
+    MARK_SKIDDED = 128
+};
+
+/* The `ending` of an unwound chain whose last frame is false. */
+#define CHAIN_ENDS_IN_JUNK CHAIN_ENDING_COUNT
+
+#endif

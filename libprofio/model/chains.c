@@ -1,0 +1,80 @@
+/* Sums up how the call chains of an event end, and advises on those that end early. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "model/building.h"
+
+enum {
+    MANY_ONE_IN = 20
+};
+
+static const char *const advice[CHAIN_ENDING_COUNT] = {
+    [CHAIN_CUT_AT_DEPTH] =
+        "end at the recorder's depth limit; raise the sysctl "
+        "kernel.perf_event_max_stack, or on FreeBSD the tunable kern.hwpmc.callchaindepth",
+    [CHAIN_CUT_AT_COPY] =
+        "end with the copy of the stack; record a larger one, up to --call-graph dwarf,65528",
+    [CHAIN_CUT_AT_BRANCHES] =
+        "are deeper than the processor's record of calls; record with --call-graph dwarf",
+    [CHAIN_BROKEN_IN_KERNEL] = "break off in the kernel, in code that keeps no frame pointers",
+    [CHAIN_BROKEN_POINTERS] =
+        "break off in code that keeps no frame pointers; record with perf's --call-graph "
+        "dwarf, or build the program and its libraries with -fno-omit-frame-pointer",
+    [CHAIN_BROKEN_UNWINDING] =
+        "break off in code that cannot be unwound; give its debug file with --debug-dir "
+        "DIR, or build it with -fasynchronous-unwind-tables",
+    [CHAIN_NEEDS_IMAGE] =
+        "end in a missing image, without whose code the copy of the stack cannot be unwound; "
+        "give the target's files with -r DIR"};
+
+static uint64_t sum_endings(const struct profile_event *event, enum chain_ending first,
+                            enum chain_ending last)
+{
+    uint64_t sum = 0;
+    for (enum chain_ending ending = first; ending <= last; ending++)
+        sum += event->endings[ending];
+    return sum;
+}
+
+static uint64_t count_incomplete(const struct profile_event *event)
+{
+    return sum_endings(event, CHAIN_CUT_AT_DEPTH, CHAIN_NEEDS_IMAGE);
+}
+
+static uint64_t count_all(const struct profile_event *event)
+{
+    return event->ledger.attributed + event->ledger.unresolved;
+}
+
+void event_sum_up_chains(struct profile_event *event)
+{
+    struct profio_chains *chains = &event->chains;
+    chains->whole = event->endings[CHAIN_WHOLE];
+    chains->cut = sum_endings(event, CHAIN_CUT_AT_DEPTH, CHAIN_CUT_AT_BRANCHES);
+    chains->broken = sum_endings(event, CHAIN_BROKEN_IN_KERNEL, CHAIN_BROKEN_UNWINDING);
+    chains->unchecked = event->endings[CHAIN_UNCHECKED] + event->endings[CHAIN_NEEDS_IMAGE];
+    chains->totals_are_lower_bounds = count_incomplete(event) > count_all(event) / MANY_ONE_IN;
+    event->totals.chains = event->has_chains ? chains : NULL;
+}
+
+bool profile_warn_of_chains(struct profio_profile *profile)
+{
+    const struct profile_event *worst = NULL;
+    for (const struct profile_event *event = NULL; (event = profile_next_sampled(profile, event));)
+        if (event->chains.totals_are_lower_bounds &&
+            (!worst || count_incomplete(event) > count_incomplete(worst)))
+            worst = event;
+    if (!worst)
+        return true;
+    enum chain_ending cause = CHAIN_CUT_AT_DEPTH;
+    for (enum chain_ending ending = cause; ending < CHAIN_ENDING_COUNT; ending++)
+        cause = worst->endings[ending] > worst->endings[cause] ? ending : cause;
+    /* Then the recording is of the wrong kind for the program, and its totals mean nothing. */
+    bool is_useless = worst->endings[CHAIN_BROKEN_POINTERS] > count_all(worst) / 2;
+    return warnings_add(&profile->warnings, CHAINS_WARNING, is_useless ? SEVERE : NOTICE, NULL,
+                        "%" PRIu64 " of %" PRIu64
+                        " call chains of %s lack their outer callers, so totals "
+                        "are lower bounds. %" PRIu64 " %s",
+                        count_incomplete(worst), count_all(worst), worst->event.name,
+                        worst->endings[cause], advice[cause]);
+}

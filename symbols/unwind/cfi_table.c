@@ -1,0 +1,220 @@
+/* Finds the entry of the call-frame information that describes an address. */
+#include "symbols/unwind/cfi.h"
+
+#include "base/binary_search.h"
+#include "symbols/elf/elf_file.h"
+
+enum {
+    SEGMENT_EH_FRAME = 0x6474e550,
+    SEARCH_PAIR_SIZE = 8,
+    LONGEST_AUGMENTATION = 16
+};
+
+/* The encoding of a pointer is a form, and what it counts from. */
+enum {
+    FORM_NATIVE = 0x00,
+    FORM_LEB128 = 0x01,
+    FORM_SIZE = 0x07,
+    FORM_SIGNED = 0x08,
+    FORM = 0x0f,
+    FROM_ITSELF = 0x10,
+    FROM = 0x70,
+    USUAL_SEARCH_ENCODING = 0x3b /* 4 signed bytes, from the start of the header */
+};
+
+/* `address` is that of the cursor's first byte. */
+static uint64_t take_pointer(struct cursor *cursor, unsigned encoding, uint64_t address,
+                             const struct image *image)
+{
+    uint64_t origin = (encoding & FROM) == FROM_ITSELF ? address + cursor->position : 0;
+    unsigned form = encoding & FORM_SIZE;
+    cursor->failed |= form > 4 || (encoding & FROM) > FROM_ITSELF;
+    unsigned size = form == FORM_NATIVE ? image->address_bytes : 1u << (MIN_OF(form, 4u) - 1);
+    uint64_t value = form == FORM_LEB128 ? cursor_leb128(cursor, encoding & FORM_SIGNED)
+                                         : cursor_number(cursor, size);
+    value = origin +
+            (encoding & FORM_SIGNED && form != FORM_LEB128 ? extend_sign(value, 8 * size) : value);
+    return image->address_bytes == 4 ? (uint32_t)value : value;
+}
+
+uint64_t cfi_take_address(const struct cfi_entry *entry, struct cursor *cursor)
+{
+    const struct cfi_table *table = entry->table;
+    return take_pointer(cursor, entry->encoding, table->address, table->image) + table->shift;
+}
+
+/* Limits the cursor to the entry. Returns the offset of its CIE, or UINT64_MAX if it is one. */
+static uint64_t enter_entry(const struct cfi_table *table, struct cursor *cursor)
+{
+    unsigned size = cursor_enter_table(cursor);
+    uint64_t place = cursor->position, id = cursor_word(cursor, table->is_debug_frame ? size : 4);
+    if (table->is_debug_frame)
+        return id == (size == 4 ? UINT32_MAX : UINT64_MAX) ? UINT64_MAX : id;
+    return id == 0 ? UINT64_MAX : place - id;
+}
+
+static void read_augmentation(struct cursor *cursor, const char *letters, struct cfi_entry *entry)
+{
+    uint64_t size = cursor_leb128(cursor, false);
+    struct cursor data = *cursor;
+    cursor_take(cursor, size);
+    for (; *letters; letters++) {
+        if (*letters == 'R')
+            entry->encoding = cursor_u8(&data);
+        else if (*letters == 'L')
+            cursor_u8(&data);
+        else if (*letters == 'P')
+            take_pointer(&data, cursor_u8(&data) & FORM, 0, entry->table->image);
+        else if (*letters == 'S')
+            entry->is_signal_frame = true;
+    }
+    cursor->failed |= data.failed;
+}
+
+/* Returns whether the FDEs that refer to it have data that must be skipped. */
+static bool read_common_part(uint64_t offset, struct cfi_entry *entry)
+{
+    const struct cfi_table *table = entry->table;
+    struct cursor *cursor = &entry->initial;
+    *cursor = cursor_at(table->bytes, offset, table->image->big_endian);
+    bool is_common = enter_entry(table, cursor) == UINT64_MAX;
+    unsigned version = cursor_u8(cursor);
+    struct cursor name = *cursor;
+    name.size = MIN_OF(name.size, name.position + LONGEST_AUGMENTATION);
+    const char *letters = cursor_string(&name);
+    if (!is_common || !letters || (*letters && *letters != 'z') || version == 0 || version > 5) {
+        cursor->failed = true;
+        return false;
+    }
+    cursor_take(cursor, strlen(letters) + 1 + (version >= 4 ? 2 : 0));
+    entry->code_factor = cursor_leb128(cursor, false);
+    entry->data_factor = (int64_t)cursor_leb128(cursor, true);
+    entry->return_column = version == 1 ? cursor_u8(cursor) : cursor_leb128(cursor, false);
+    if (*letters)
+        read_augmentation(cursor, letters + 1, entry);
+    return *letters;
+}
+
+/* False unless a sound FDE lies there. */
+static bool read_entry(const struct cfi_table *table, uint64_t offset, struct cfi_entry *entry)
+{
+    *entry = (struct cfi_entry){.table = table};
+    struct cursor *cursor = &entry->program;
+    *cursor = cursor_at(table->bytes, offset, table->image->big_endian);
+    uint64_t common = enter_entry(table, cursor);
+    if (common == UINT64_MAX || cursor->failed)
+        return false;
+    bool has_data = read_common_part(common, entry);
+    uint64_t start = cfi_take_address(entry, cursor);
+    entry->end = start + take_pointer(cursor, entry->encoding & FORM, 0, table->image);
+    entry->start = image_instruction_address(table->image, start);
+    cursor_take(cursor, has_data ? cursor_leb128(cursor, false) : 0);
+    return !cursor->failed && !entry->initial.failed && entry->start < entry->end;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct cfi_place *a = left, *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->offset, b->offset);
+}
+
+/* The linker leaves the entries of functions that it discarded, mostly with the address 0. */
+static bool make_index(struct cfi_table *table)
+{
+    for (size_t offset = 0; offset < table->bytes.size;) {
+        struct cursor cursor = cursor_at(table->bytes, offset, table->image->big_endian);
+        cursor_enter_table(&cursor);
+        if (cursor.failed)
+            break;
+        struct cfi_entry entry;
+        if (read_entry(table, offset, &entry) && entry.start != table->shift &&
+            image_code_at(table->image, entry.start) &&
+            !vector_push(&table->index, (struct cfi_place){entry.start, offset}))
+            return false;
+        offset = cursor.size;
+    }
+    vector_sort(&table->index, compare_places);
+    return true;
+}
+
+/* The header is also the only way to the table in a file without section headers. */
+static void read_header(struct cfi_table *table, const GElf_Phdr *segment)
+{
+    const struct image *image = table->image;
+    struct cursor header = cursor_at(
+        bytes_part(image->input.bytes, segment->p_offset, segment->p_filesz), 0, image->big_endian);
+    unsigned version = cursor_u8(&header), address_encoding = cursor_u8(&header),
+             count_encoding = cursor_u8(&header), search_encoding = cursor_u8(&header);
+    uint64_t address = take_pointer(&header, address_encoding, segment->p_vaddr, image);
+    if (header.failed || version != 1)
+        return;
+    struct cursor start = elf_cursor_at(image, address);
+    if (!table->bytes.data && !start.failed) {
+        table->address = address;
+        table->bytes = bytes_part(image->input.bytes, start.position, cursor_left(&start));
+    }
+    uint64_t count = take_pointer(&header, count_encoding, 0, image);
+    if (header.failed || search_encoding != USUAL_SEARCH_ENCODING ||
+        count > cursor_left(&header) / SEARCH_PAIR_SIZE)
+        return;
+    table->search_base = segment->p_vaddr;
+    table->search_table =
+        (struct bytes){header.data + header.position, (size_t)count * SEARCH_PAIR_SIZE};
+}
+
+bool cfi_open_eh_frame(struct cfi_table *table, const struct image *image)
+{
+    const struct elf_section *section = elf_section_named(image, ".eh_frame");
+    const GElf_Phdr *header = elf_segment_of_type(image, SEGMENT_EH_FRAME);
+    *table = (struct cfi_table){.image = image,
+                                .bytes = elf_section_bytes(image, section),
+                                .address = section ? section->address : 0};
+    if (header)
+        read_header(table, header);
+    return table->search_table.size > 0 || make_index(table);
+}
+
+bool cfi_open_debug_frame(struct cfi_table *table, const struct image *image,
+                          const struct image *file, struct arena *arena)
+{
+    *table = (struct cfi_table){.image = image, .is_debug_frame = true};
+    if (!file)
+        return true;
+    table->shift = file->elf->shift;
+    return elf_section_expand(file, elf_debug_section(file, "frame"), arena, &table->bytes) &&
+           make_index(table);
+}
+
+struct search {
+    const struct cfi_table *table;
+    uint64_t address;
+};
+
+static uint64_t search_field(const struct cfi_table *table, size_t offset)
+{
+    uint64_t value =
+        table->search_base +
+        extend_sign(load_u32(table->search_table.data + offset, table->image->big_endian), 32);
+    return table->image->address_bytes == 4 ? (uint32_t)value : value;
+}
+
+static bool starts_up_to(const void *context, size_t index)
+{
+    const struct search *search = context;
+    return image_instruction_address(search->table->image,
+                                     search_field(search->table, index * SEARCH_PAIR_SIZE)) <=
+           search->address;
+}
+
+bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
+{
+    size_t pairs = table->search_table.size / SEARCH_PAIR_SIZE;
+    size_t count = pairs ? binary_search(pairs, starts_up_to, &(struct search){table, address})
+                         : SORTED_UP_TO(&table->index, start, address);
+    return count > 0 &&
+           read_entry(table,
+                      pairs ? search_field(table, count * SEARCH_PAIR_SIZE - 4) - table->address
+                            : table->index.items[count - 1].offset,
+                      entry) &&
+           address >= entry->start && address < entry->end;
+}

@@ -1,0 +1,202 @@
+#include "symbols/unwind/exits.h"
+
+#include "base/bounds.h"
+#include "base/text.h"
+#include "symbols/elf/elf_file.h"
+
+enum {
+    NEARBY = 1 << 15
+};
+
+struct listing {
+    struct unwinder *unwinder;
+    struct extent extent;
+    VECTOR(struct exit) exits;
+};
+
+/* These stand for an indirect call, or for one that Linux patches in as it runs. */
+static bool is_thunk(const char *name)
+{
+    static const char *const starts[] = {"__x86_indirect_thunk", "__llvm_retpoline", "__SCT__",
+                                         "__llvm_external_retpoline"};
+    for (size_t i = 0; name[0] == '_' && i < COUNT_OF(starts); i++)
+        if (text_starts_with(name, starts[i]))
+            return true;
+    return false;
+}
+
+/* Elsewhere a slot is a variable, which the program may change. */
+static const char *name_in_slot(struct unwinder *unwinder, uint64_t slot)
+{
+    struct code *code = &unwinder->code;
+    if (!unwinder->has_slots)
+        code_check_memory(code, elf_file_name_slots(code->image, &unwinder->slots));
+    unwinder->has_slots = true;
+    const char **name = table_find(&unwinder->slots, &slot, sizeof slot);
+    const struct elf_section *data = name ? elf_section_named(code->image, ".data") : NULL;
+    return name && !(data && slot - data->address < data->header.sh_size) ? *name : NULL;
+}
+
+static struct callee callee_of(struct unwinder *unwinder, const struct operation *operation)
+{
+    const struct image *image = unwinder->code.image;
+    const char *name = operation->destination == TO_SLOT && image->kind != IMAGE_RELOCATABLE
+                           ? name_in_slot(unwinder, operation->target)
+                           : NULL;
+    if (name || operation->destination != TO_ADDRESS)
+        return (struct callee){name ? CALLEE_IMPORTED : CALLEE_INDIRECT, 0, name};
+    uint64_t plain = code_plain_address(&unwinder->code, operation->target);
+    const struct function *function = functions_find(&image->functions, plain);
+    struct callee callee = {CALLEE_DIRECT, operation->target, function ? function->name : NULL};
+    if (function && text_ends_with(function->name, "@plt"))
+        callee.kind = CALLEE_IMPORTED;
+    else if (function ? is_thunk(function->name)
+                      : !image_code_at(image, plain) || elf_is_in_stubs(image, plain))
+        callee.kind = CALLEE_INDIRECT;
+    return callee;
+}
+
+struct callee unwinder_callee(struct unwinder *unwinder, uint64_t return_address)
+{
+    struct step step;
+    return code_read_call(&unwinder->code, return_address, &step)
+               ? callee_of(unwinder, &step.operation)
+               : (struct callee){0};
+}
+
+/* A jump to an unknown place is no tail call while the function still has a frame. */
+static bool leaves_function(const struct listing *listing, uint64_t address,
+                            const struct operation *jump)
+{
+    if (jump->destination != TO_UNKNOWN)
+        return jump->destination == TO_ADDRESS ? !extent_holds(listing->extent, jump->target)
+                                               : jump->destination != TO_CASE;
+    const struct frame_row *row = unwinder_row(listing->unwinder, address);
+    return !row || row->stack_offset == 0;
+}
+
+static void add_exit(struct listing *listing, uint64_t address, uint64_t return_address,
+                     const struct operation *operation)
+{
+    struct exit exit = {address, return_address, callee_of(listing->unwinder, operation)};
+    code_check_memory(&listing->unwinder->code, vector_push(&listing->exits, exit));
+}
+
+/* Returns the address behind any data that starts there. */
+static uint64_t skip_data(const struct code *code, uint64_t address)
+{
+    uint64_t end, plain = code_plain_address(code, address);
+    if (!code->image->machine->has_mapping_symbols ||
+        image_code_kind(code->image, plain, &end) != CODE_DATA)
+        return address;
+    return MIN_OF(end, UINT64_MAX - 1) + (address - plain);
+}
+
+/* A switch adds an entry of its table to a base, which a tail call never does. */
+static uint64_t track_sums(uint64_t sums, const struct operation *operation)
+{
+    for (size_t i = 0; i < operation->effect_count; i++) {
+        const struct effect *effect = &operation->effects[i];
+        if (effect->kind == EFFECT_ADD && effect->base != REGISTER_ZERO &&
+            effect->offset != REGISTER_ZERO)
+            sums |= REGISTER_BIT(effect->number);
+        else if (effect->kind != EFFECT_STORE)
+            sums &= ~REGISTER_BIT(effect->number);
+    }
+    return operation->flow == FLOW_NEXT ? sums & ~operation->clobbered : 0;
+}
+
+static void list_exits(struct listing *listing, struct exits *exits)
+{
+    struct code *code = &listing->unwinder->code;
+    struct step step;
+    const struct operation *operation = &step.operation;
+    bool runs_on = false;
+    uint64_t sums = 0; /* a mask of the registers whose latest value is a sum of two */
+    for (uint64_t address = listing->extent.start;
+         (address = skip_data(code, address)) < listing->extent.end; address = step.next) {
+        code_read(code, address, &step);
+        if (operation->is_padding)
+            continue;
+        bool is_computed = operation->via < REGISTER_PC && sums >> operation->via & 1;
+        sums = track_sums(sums, operation);
+        exits->returns |= operation->flow == FLOW_RETURN;
+        runs_on = operation->flow == FLOW_NEXT ||
+                  (operation->flow == FLOW_JUMP && operation->is_conditional);
+        if (operation->flow == FLOW_CALL)
+            add_exit(listing, address, step.next, operation);
+        else if (operation->flow == FLOW_JUMP && !is_computed &&
+                 leaves_function(listing, address, operation))
+            add_exit(listing, address, 0, operation);
+    }
+    /* Assembly may run on into the next function. Elsewhere data may follow the code. */
+    if (runs_on && code->image->machine->has_unaligned_code) {
+        uint64_t next = listing->extent.end;
+        for (code_read(code, next, &step); operation->is_padding; code_read(code, next, &step))
+            next = step.next;
+        add_exit(listing, listing->extent.end - 1, 0,
+                 &(struct operation){.destination = TO_ADDRESS, .target = next});
+    }
+}
+
+const struct exits *unwinder_exits(struct unwinder *unwinder, struct extent extent)
+{
+    static const struct exit any[] = {{.return_address = 1}, {.return_address = 0}};
+    static const struct exits unknown = {any, COUNT_OF(any), true};
+    struct code *code = &unwinder->code;
+    if (extent.end - extent.start > MAX_ANALYSED_FUNCTION)
+        return &unknown;
+    bool added;
+    struct exits *exits =
+        table_get(&unwinder->exits, &extent.start, sizeof extent.start, sizeof *exits, &added);
+    if (!code_check_memory(code, exits) || !added)
+        return exits ? exits : &unknown;
+    struct listing listing = {.unwinder = unwinder, .extent = extent};
+    list_exits(&listing, exits);
+    size_t size = listing.exits.count * sizeof *exits->items;
+    void *items = size > 0 ? arena_take(&code->arena, size) : NULL;
+    if (size > 0 && code_check_memory(code, items)) {
+        exits->items = memcpy(items, listing.exits.items, size);
+        exits->count = listing.exits.count;
+    }
+    free(listing.exits.items);
+    return exits;
+}
+
+static bool is_hidden_caller(struct unwinder *unwinder, struct extent caller,
+                             struct extent function, bool counts_calls)
+{
+    const struct exits *exits = unwinder_exits(unwinder, caller);
+    for (size_t i = 0; i < exits->count; i++) {
+        const struct exit *exit = &exits->items[i];
+        if (extent_holds(function, exit->callee.address) &&
+            (!exit->return_address || counts_calls ||
+             unwinder_pointer_use(unwinder, (struct code_place){exit->return_address, false}) !=
+                 POINTER_OWN_FRAME))
+            return true;
+    }
+    return false;
+}
+
+bool unwinder_has_hidden_caller(struct unwinder *unwinder, struct extent function,
+                                bool counts_calls)
+{
+    const struct code *code = &unwinder->code;
+    uint64_t start = code_plain_address(code, function.start);
+    const struct image_code *section = image_code_at(code->image, start);
+    if (!section)
+        return false;
+    uint64_t end = start + MIN_OF(section->address + section->size - start, (uint64_t)NEARBY);
+    for (uint64_t address = start - MIN_OF(start - section->address, (uint64_t)NEARBY);
+         address < end;) {
+        struct extent caller =
+            unwinder_extent(unwinder, code_with_mode(code, address & ~(uint64_t)3));
+        if (caller.end > address && !extent_holds(function, caller.start) &&
+
+            is_hidden_caller(unwinder, caller, function, counts_calls))
+            return true;
+        address = MAX_OF(caller.end, address + 1) + 3;
+        address &= ~(uint64_t)3;
+    }
+    return false;
+}

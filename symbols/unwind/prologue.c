@@ -1,0 +1,296 @@
+#include "symbols/unwind/prologue.h"
+
+#include "base/bounds.h"
+#include "symbols/unwind/path.h"
+
+enum {
+    MOST_ROWS = UINT8_MAX,
+    FURTHEST_PROLOGUE = 1 << 14,
+    MOST_PROLOGUES = 4
+};
+
+struct analysis {
+    struct code *code;
+    struct frame_map *map;
+    struct path_queue queue;
+    /* Paths met with different stack pointers, as after alloca or in a loop that probes the stack.
+     */
+    bool has_conflict;
+    bool ignores_stack_pointer;
+    size_t row_count;
+    struct frame_row rows[MOST_ROWS];
+};
+
+static int32_t offset_in_stack(const struct convention *convention, struct value value)
+{
+    return value.kind == RECIPE_SUM && value.base == convention->stack_pointer ? value.offset
+                                                                               : STACK_UNKNOWN;
+}
+
+static int32_t stack_offset_of(const struct code *code, const struct path *path)
+{
+    return offset_in_stack(code->convention, path->registers[code->convention->stack_pointer]);
+}
+
+/* `at_entry` is the CFA as an offset from the first stack pointer. */
+static struct recipe find_cfa(const struct analysis *analysis, const struct path *path,
+                              int64_t at_entry)
+{
+    const struct convention *convention = analysis->code->convention;
+    unsigned choices[] = {convention->stack_pointer, convention->frame_pointer};
+    for (unsigned i = analysis->ignores_stack_pointer; i < COUNT_OF(choices) + REGISTER_PC; i++) {
+        unsigned number = i < COUNT_OF(choices) ? choices[i] : i - (unsigned)COUNT_OF(choices);
+        int32_t offset = offset_in_stack(convention, path->registers[number]);
+        if (offset != STACK_UNKNOWN && (i == 0 || convention->preserved >> number & 1))
+            return recipe_of(RECIPE_SUM, number, at_entry - offset);
+    }
+    return (struct recipe){0};
+}
+
+static const struct slot *find_saved(const struct convention *convention, const struct path *path,
+                                     unsigned number)
+{
+    for (size_t i = 0; i < path->slot_count; i++)
+        if (value_equals(path->slots[i].value, first_value(number)) &&
+            offset_in_stack(convention, path->slots[i].address) != STACK_UNKNOWN)
+            return &path->slots[i];
+    return NULL;
+}
+
+/* The stack is preferred, as another path to this place may have changed the register. A slot below
+ * the stack pointer is not in a copy of the stack. */
+static struct recipe find_value(const struct code *code, const struct path *path, unsigned number,
+                                int64_t at_entry)
+{
+    const struct slot *slot = find_saved(code->convention, path, number);
+    struct recipe in_slot =
+        slot ? recipe_of(RECIPE_LOADED, BASE_CFA, slot->address.offset - at_entry)
+             : (struct recipe){0};
+    if (slot && slot->address.offset >= stack_offset_of(code, path))
+        return in_slot;
+    if (value_equals(path->registers[number], first_value(number)))
+        return recipe_of(RECIPE_SUM, number, 0);
+    for (unsigned other = 0; !slot && other < REGISTER_PC; other++)
+        if (value_equals(path->registers[other], first_value(number)))
+            return recipe_of(RECIPE_SUM, other, 0);
+    return in_slot;
+}
+
+static const struct frame_rule *make_rule(const struct analysis *analysis, const struct path *path)
+{
+    struct code *code = analysis->code;
+    const struct convention *convention = code->convention;
+    struct frame_rule rule;
+    rule_at_entry(&rule, convention, code->word_size);
+    int64_t at_entry = rule.cfa.offset;
+    rule.cfa = find_cfa(analysis, path, at_entry);
+    rule.return_address = find_value(code, path, convention->link, at_entry);
+    if (rule.cfa.kind == RECIPE_UNKNOWN || rule.return_address.kind == RECIPE_UNKNOWN)
+        return NULL;
+    for (uint64_t mask = convention->preserved; mask; mask &= mask - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(mask);
+        rule_add(&rule, number, find_value(code, path, number, at_entry));
+    }
+    return code_keep_rule(code, &rule);
+}
+
+static enum pointer_use find_use(const struct code *code, const struct path *path)
+{
+    const struct convention *convention = code->convention;
+    struct value pointer = path->registers[convention->frame_pointer];
+    if (convention->return_word == 0 || convention->has_back_chain)
+        return POINTER_UNKNOWN;
+    if (value_equals(pointer, first_value(convention->frame_pointer)))
+        return POINTER_UNTOUCHED;
+    const struct slot *link = find_saved(convention, path, convention->link),
+                      *saved = find_saved(convention, path, convention->frame_pointer);
+    int32_t offset = offset_in_stack(convention, pointer);
+    if (link && offset != STACK_UNKNOWN &&
+        link->address.offset == offset + (int64_t)convention->return_word * code->word_size)
+        return POINTER_OWN_FRAME;
+    return saved ? POINTER_OTHER_DATA : POINTER_UNKNOWN;
+}
+
+/* Returns its number plus 1, or 0 if there are too many. */
+static unsigned find_row(struct analysis *analysis, const struct path *path)
+{
+    struct frame_row row = {make_rule(analysis, path), find_use(analysis->code, path),
+                            stack_offset_of(analysis->code, path)};
+    for (size_t i = analysis->row_count; i > 0; i--) {
+        const struct frame_row *old = &analysis->rows[i - 1];
+        if (old->rule == row.rule && old->use == row.use && old->stack_offset == row.stack_offset)
+            return (unsigned)i;
+    }
+    if (analysis->row_count == MOST_ROWS)
+        return 0;
+    analysis->rows[analysis->row_count++] = row;
+    return (unsigned)analysis->row_count;
+}
+
+static void mark(struct analysis *analysis, struct path *path, uint64_t start, uint64_t end)
+{
+    const struct extent *extent = &analysis->map->extent;
+    if (path->has_changed)
+        path->mark = find_row(analysis, path);
+    path->has_changed = false;
+    if (start < extent->end)
+        memset(analysis->map->row_numbers + (start - extent->start), (int)path->mark,
+               (size_t)(MIN_OF(end, extent->end) - start));
+}
+
+/* Whether the path has come to code that none has reached yet. Behind a call that never returns,
+ * the stack may well differ. */
+static bool is_first(struct analysis *analysis, const struct path *path)
+{
+    const struct frame_map *map = analysis->map;
+    if (!extent_holds(map->extent, path->address))
+        return false;
+    const struct frame_row *row = frame_map_row(map, path->address);
+    int32_t offset = stack_offset_of(analysis->code, path);
+    analysis->has_conflict |=
+        row && row->stack_offset != offset &&
+        (!path->is_behind_call || offset == STACK_UNKNOWN || row->stack_offset == STACK_UNKNOWN);
+    return !row;
+}
+
+static void follow_jump(struct analysis *analysis, const struct path *path, const struct step *step)
+{
+    const struct operation *jump = &step->operation;
+    if (jump->destination != TO_ADDRESS) {
+        if (jump->destination != TO_FUNCTION && jump->destination != TO_SLOT &&
+            (!analysis->map->switch_row || stack_offset_of(analysis->code, path) != 0))
+            analysis->map->switch_row = path->mark;
+        return;
+    }
+    struct path taken = *path;
+    path_leave(&taken, analysis->code, step);
+    if (is_first(analysis, &taken))
+        path_queue_add(&analysis->queue, analysis->code, &taken, false);
+}
+
+static void follow(struct analysis *analysis, struct path *path)
+{
+    struct step step;
+    while (is_first(analysis, path)) {
+        uint64_t start = path->address;
+        path_read(path, analysis->code, &step);
+        const struct operation *operation = &step.operation;
+        mark(analysis, path, start, step.next);
+        if (path->mark == 0 || operation->flow == FLOW_STOP)
+            return;
+        if (operation->flow == FLOW_JUMP && !path->has_skipped)
+            follow_jump(analysis, path, &step);
+        if (operation->flow >= FLOW_JUMP && !operation->is_conditional)
+            return;
+        path_pass(path, analysis->code, &step);
+        if (operation->flow == FLOW_CALL) {
+            /* A return address is looked up in the delay slot, which has run by then. */
+            if (operation->has_delay_slot)
+                mark(analysis, path, start + operation->size, step.next);
+            path_queue_add(&analysis->queue, analysis->code, path, true);
+            return;
+        }
+    }
+}
+
+static void analyse(struct analysis *analysis)
+{
+    const struct convention *convention = analysis->code->convention;
+    struct frame_map *map = analysis->map;
+    memset(map->row_numbers, 0, (size_t)(map->extent.end - map->extent.start));
+    analysis->row_count = map->switch_row = 0;
+    struct path path;
+    path_start(&path, map->extent.start, UINT64_MAX);
+    if (convention->pushes_return_address) {
+        path.slots[path.slot_count++] =
+            (struct slot){first_value(convention->stack_pointer), first_value(convention->link)};
+        path.registers[convention->link] = (struct value){0};
+    }
+    do
+        follow(analysis, &path);
+    while (path_queue_take(&analysis->queue, &path));
+}
+
+void frame_map_make(struct frame_map *map, struct code *code, struct extent extent,
+                    struct arena *arena)
+{
+    *map = (struct frame_map){0};
+    if (extent.end <= extent.start || extent.end - extent.start > MAX_ANALYSED_FUNCTION ||
+        !code_check_memory(
+            code, (map->row_numbers = arena_take(arena, (size_t)(extent.end - extent.start)))))
+        return;
+    struct analysis analysis;
+    memset(&analysis, 0, offsetof(struct analysis, rows));
+    analysis.code = code;
+    analysis.map = map;
+    map->extent = extent;
+    map->rows = analysis.rows;
+    analyse(&analysis);
+    analysis.ignores_stack_pointer = analysis.has_conflict;
+    if (analysis.has_conflict)
+        analyse(&analysis);
+    path_queue_free(&analysis.queue);
+    size_t size = analysis.row_count * sizeof *map->rows;
+    map->rows = arena_take(arena, size);
+    if (code_check_memory(code, map->rows))
+        memcpy(map->rows, analysis.rows, size);
+    else
+        *map = (struct frame_map){0};
+}
+
+const struct frame_row *frame_map_row(const struct frame_map *map, uint64_t address)
+{
+    unsigned number =
+        extent_holds(map->extent, address) ? map->row_numbers[address - map->extent.start] : 0;
+    return number ? &map->rows[number - 1] : NULL;
+}
+
+static bool takes_stack(const struct code *code, const struct operation *operation)
+{
+    unsigned pointer = code->convention->stack_pointer;
+    for (size_t i = 0; operation->flow == FLOW_NEXT && i < operation->effect_count; i++) {
+        const struct effect *effect = &operation->effects[i];
+        if (effect->kind == EFFECT_SET && effect->number == pointer && effect->base == pointer &&
+            effect->offset < 0)
+            return true;
+    }
+    return false;
+}
+
+/* A prologue may take stack in several steps, as ARM's does for variable arguments. */
+static uint64_t first_step_of_prologue(struct code *code, uint64_t start, uint64_t stride)
+{
+    for (struct step step;; start -= stride) {
+        code_read(code, start - stride, &step);
+        if (step.next != start || !takes_stack(code, &step.operation))
+            return start;
+    }
+}
+
+const struct frame_rule *prologue_search(struct code *code, uint64_t address)
+{
+    if (code->image->machine->has_unaligned_code)
+        return NULL;
+    uint64_t mode = address - code_plain_address(code, address);
+    uint64_t stride = mode || code->image->machine == &machine_riscv ? 2 : 4;
+    const struct frame_rule *rule = NULL;
+    struct arena arena = {0};
+    uint64_t start = address / stride * stride + mode;
+    for (size_t tries = 0; !rule && tries < MOST_PROLOGUES && address - start < FURTHEST_PROLOGUE;
+         start -= stride) {
+        struct step step;
+        code_read(code, start, &step);
+        if (!takes_stack(code, &step.operation))
+            continue;
+        tries++;
+        start = first_step_of_prologue(code, start, stride);
+        struct frame_map map;
+        frame_map_make(&map, code, (struct extent){start, address + FURTHEST_PROLOGUE, NULL},
+                       &arena);
+        const struct frame_row *row = frame_map_row(&map, address);
+        rule =
+            row && row->rule && row->rule->return_address.kind == RECIPE_LOADED ? row->rule : NULL;
+    }
+    arena_free(&arena);
+    return rule;
+}

@@ -1,0 +1,331 @@
+#include "symbols/unwind/unwinder.h"
+
+#include "symbols/disassembly/calls.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/files/debug_file.h"
+#include "symbols/unwind/epilogue.h"
+#include "symbols/unwind/exidx.h"
+
+enum {
+    MIPS_FLAG_N32 = 0x20,
+    LONGEST_RESTORER = 12
+};
+
+bool image_can_unwind(const struct image *image)
+{
+    return image->elf && image->machine->convention && image_has_code(image);
+}
+
+struct unwinder *unwinder_open(struct image *image)
+{
+    const struct machine *machine = image->machine;
+    struct unwinder *unwinder = calloc(1, sizeof *unwinder);
+    bool is_n32 = machine == &machine_mips && image->elf_flags & MIPS_FLAG_N32;
+    if (!unwinder)
+        return NULL;
+    unsigned word_size = is_n32 ? 8 : image->address_bytes;
+    unwinder->code =
+        (struct code){.image = image,
+                      .convention = machine->convention,
+                      .word_size = machine->word_size ? machine->word_size : word_size};
+    unwinder->has_own_unwinder =
+        machine->convention->return_word == 0 || elf_section_named(image, ".orc_unwind");
+    return unwinder;
+}
+
+void unwinder_close(struct unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    for (size_t i = 0; i < CFI_TABLE_COUNT; i++)
+        free(unwinder->tables[i].index.items);
+    table_free(&unwinder->maps);
+    table_free(&unwinder->rule_lists);
+    table_free(&unwinder->exits);
+    table_free(&unwinder->slots);
+    table_free(&unwinder->code.rules);
+    arena_free(&unwinder->code.arena);
+    free(unwinder);
+}
+
+static void open_next_table(struct unwinder *unwinder)
+{
+    struct code *code = &unwinder->code;
+    const struct image *image = code->image;
+    const struct image *files[CFI_TABLE_COUNT] = {NULL, image, image->debug->found.image,
+                                                  image->debug->embedded};
+    size_t index = unwinder->table_count++;
+    struct cfi_table *table = &unwinder->tables[index];
+    code_check_memory(code, index == 0
+                                ? cfi_open_eh_frame(table, image)
+                                : cfi_open_debug_frame(table, image, files[index], &code->arena));
+}
+
+/* Looks in the first `count` tables. Those of a module would need their relocations. */
+static bool find_entry(struct unwinder *unwinder, uint64_t address, size_t count,
+                       struct cfi_entry *entry)
+{
+    for (size_t i = 0; i < count && unwinder->code.image->kind != IMAGE_RELOCATABLE; i++) {
+        if (i == unwinder->table_count)
+            open_next_table(unwinder);
+        if (cfi_find(&unwinder->tables[i], code_plain_address(&unwinder->code, address), entry))
+            return true;
+    }
+    return false;
+}
+
+static bool read_tables(struct unwinder *unwinder, uint64_t address, size_t count,
+                        struct frame_rule *rule)
+{
+    struct cfi_entry entry;
+    return find_entry(unwinder, address, count, &entry) &&
+           cfi_rule(&entry, code_plain_address(&unwinder->code, address), rule);
+}
+
+static const struct frame_rule *rule_of_tables(struct unwinder *unwinder, uint64_t address)
+{
+    struct frame_rule rule;
+    return read_tables(unwinder, address, CFI_TABLE_COUNT, &rule)
+               ? code_keep_rule(&unwinder->code, &rule)
+               : NULL;
+}
+
+static const struct frame_rule *rule_of_exidx(struct code *code, uint64_t address)
+{
+    struct frame_rule rule;
+    return exidx_rule(code->image, code_plain_address(code, address), &rule)
+               ? code_keep_rule(code, &rule)
+               : NULL;
+}
+
+/* `reach` is how far into the restorer's code the address may be. */
+static const struct frame_rule *rule_of_restorer(struct code *code, uint64_t address,
+                                                 uint64_t reach)
+{
+    for (uint64_t back = 0; back <= reach; back++) {
+        const struct signal_frame *frame =
+            image_restorer_at(code->image, code_plain_address(code, address) - back);
+        if (!frame || back > frame->code.size)
+            continue;
+        struct frame_rule rule;
+        rule_of_signal_frame(&rule, code->convention, frame, code->word_size,
+                             code->image->big_endian);
+        return code_keep_rule(code, &rule);
+    }
+    return NULL;
+}
+
+uint64_t unwinder_instruction(const struct unwinder *unwinder, struct code_place place)
+{
+    const struct code *code = &unwinder->code;
+    if (place.is_interrupted)
+        return code_with_mode(code, place.address);
+    if (image_has_trampoline_at(code->image, code_plain_address(code, place.address)))
+        return place.address;
+    return place.address - (code->image->machine->has_unaligned_code ? 1 : 2);
+}
+
+struct extent unwinder_extent(struct unwinder *unwinder, uint64_t address)
+{
+    uint64_t plain = code_plain_address(&unwinder->code, address), mode = address - plain;
+    const struct function *function = functions_find(&unwinder->code.image->functions, plain);
+    if (function)
+        return (struct extent){function->address + mode, function->end, function->name};
+    struct cfi_entry entry;
+    return find_entry(unwinder, address, CFI_TABLE_COUNT, &entry)
+               ? (struct extent){entry.start + mode, entry.end, NULL}
+               : (struct extent){0};
+}
+
+size_t split_part_stem(const char *name)
+{
+    static const char *const suffixes[] = {".cold", ".warm", ".__part.", ".eh"};
+    for (const char *dot = name ? strchr(name, '.') : NULL; dot; dot = strchr(dot + 1, '.'))
+        for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+            if (strncmp(dot, suffixes[i], strlen(suffixes[i])) == 0)
+                return (size_t)(dot - name);
+    return 0;
+}
+
+bool unwinder_is_part(struct unwinder *unwinder, struct extent extent)
+{
+    struct frame_rule rule;
+    return split_part_stem(extent.name) ||
+           (read_tables(unwinder, extent.start, MAX_OF(unwinder->table_count, 1u), &rule) &&
+            !rule_is_at_entry(&rule, unwinder->code.convention, unwinder->code.word_size));
+}
+
+bool unwinder_is_blank(struct unwinder *unwinder, struct code_place place)
+{
+    struct extent extent = unwinder_extent(unwinder, unwinder_instruction(unwinder, place));
+    struct step step = {.next = extent.start};
+    do
+        code_read(&unwinder->code, step.next, &step);
+    while (step.operation.is_padding && step.next < extent.end);
+    return step.operation.is_padding;
+}
+
+/* NULL unless the function's start is known. */
+static const struct frame_map *map_at(struct unwinder *unwinder, uint64_t address)
+{
+    struct code *code = &unwinder->code;
+    struct extent extent = unwinder_extent(unwinder, address);
+    if (!extent.end)
+        return NULL;
+    bool added;
+    struct frame_map *map =
+        table_get(&unwinder->maps, &extent.start, sizeof extent.start, sizeof *map, &added);
+    if (code_check_memory(code, map) && added && !unwinder_is_part(unwinder, extent))
+        frame_map_make(map, code, extent, &code->arena);
+    return map;
+}
+
+const struct frame_row *unwinder_row(struct unwinder *unwinder, uint64_t address)
+{
+    const struct frame_map *map = map_at(unwinder, address);
+    return map ? frame_map_row(map, address) : NULL;
+}
+
+static const struct frame_rule *rule_of_prologue(struct unwinder *unwinder, uint64_t address)
+{
+    const struct frame_row *row = unwinder_row(unwinder, address);
+    return row ? row->rule : NULL;
+}
+
+static struct epilogue find_epilogue(struct unwinder *unwinder, struct code_place place,
+                                     uint64_t instruction)
+{
+    return epilogue_search(&unwinder->code, place.is_interrupted ? instruction : place.address,
+                           place.is_interrupted, unwinder_extent(unwinder, instruction));
+}
+
+static bool is_at_return(struct code *code, uint64_t address)
+{
+    struct step step;
+    code_read(code, address, &step);
+    return step.operation.flow == FLOW_RETURN;
+}
+
+/* In a prologue or an epilogue, the tables of many compilers are early, late or silent. The code is
+ * not. */
+static const struct frame_rule *rule_of_interrupted(struct unwinder *unwinder,
+                                                    struct code_place place, uint64_t instruction,
+                                                    const struct frame_rule *table)
+{
+    struct code *code = &unwinder->code;
+    if (table && code->convention->has_exact_tables && !is_at_return(code, instruction))
+        return table;
+    const struct frame_rule *rule = table && code->convention->has_exact_tables
+                                        ? NULL
+                                        : rule_of_prologue(unwinder, instruction);
+    rule = rule || table ? rule : rule_of_restorer(code, instruction, LONGEST_RESTORER);
+    if (rule)
+        return rule;
+    struct epilogue epilogue = find_epilogue(unwinder, place, instruction);
+    return epilogue.is_certain ? epilogue.rule : table;
+}
+
+static void add_rule(const struct frame_rule **list, const struct frame_rule *rule)
+{
+    size_t count = 0;
+    while (count < MOST_RULES && list[count] && list[count] != rule)
+        count++;
+    if (count < MOST_RULES)
+        list[count] = rule;
+}
+
+const struct frame_rule *const *unwinder_other_rules(struct unwinder *unwinder,
+                                                     struct code_place place)
+{
+    static const struct frame_rule *const none = NULL;
+    struct code *code = &unwinder->code;
+    uint64_t key[] = {place.address, place.is_interrupted};
+    bool added;
+    const struct frame_rule **list =
+        table_get(&unwinder->rule_lists, key, sizeof key, (MOST_RULES + 1) * sizeof *list, &added);
+    if (!code_check_memory(code, list) || !added)
+        return list ? list : &none;
+    uint64_t instruction = unwinder_instruction(unwinder, place);
+    struct epilogue epilogue = find_epilogue(unwinder, place, instruction);
+    const struct frame_map *map = map_at(unwinder, instruction);
+    add_rule(list, rule_of_prologue(unwinder, instruction));
+    add_rule(list, epilogue.is_doubtful ? NULL : epilogue.rule);
+    if (map && map->switch_row && !frame_map_row(map, instruction))
+        add_rule(list, map->rows[map->switch_row - 1].rule);
+    add_rule(list, rule_of_tables(unwinder, instruction));
+    add_rule(list, rule_of_exidx(code, instruction));
+    if (!map)
+        add_rule(list, prologue_search(code, instruction));
+    add_rule(list, list[0] ? NULL : epilogue.rule);
+    return list;
+}
+
+const struct frame_rule *unwinder_rule(struct unwinder *unwinder, struct code_place place)
+{
+    struct code *code = &unwinder->code;
+    const struct frame_rule *rule = rule_of_restorer(code, place.address, 0);
+    if (rule)
+        return rule;
+    uint64_t instruction = unwinder_instruction(unwinder, place);
+    rule = rule_of_tables(unwinder, instruction);
+    if (rule && rule->flags & (RULE_OUTERMOST | RULE_INTERRUPTED))
+        return rule;
+    if (place.is_interrupted) {
+        rule = rule_of_interrupted(unwinder, place, instruction, rule);
+    } else {
+        rule = rule ? rule : rule_of_exidx(code, instruction);
+        rule = rule ? rule : rule_of_prologue(unwinder, instruction);
+    }
+    return rule ? rule : *unwinder_other_rules(unwinder, place);
+}
+
+/* Whether the rule reads the return address from where the frame pointer leads. */
+static bool uses_frame_record(const struct code *code, const struct frame_rule *rule)
+{
+    const struct recipe *link = &rule->return_address;
+    return rule->cfa.kind == RECIPE_SUM && rule->cfa.base == code->convention->frame_pointer &&
+           link->kind == RECIPE_LOADED && link->base == BASE_CFA &&
+           (int64_t)rule->cfa.offset + link->offset ==
+               (int64_t)code->convention->return_word * code->word_size;
+}
+
+/* A table shows that a register is saved, but not whether it has been changed since. */
+static enum pointer_use use_by_rule(const struct code *code, const struct frame_rule *rule)
+{
+    if (uses_frame_record(code, rule))
+        return POINTER_OWN_FRAME;
+    bool is_plain =
+        rule->cfa.kind == RECIPE_SUM && !(rule->flags & (RULE_OUTERMOST | RULE_INTERRUPTED));
+    return is_plain && rule->cfa.base == code->convention->stack_pointer &&
+                   (!rule_recipe(rule, code->convention->frame_pointer) ||
+                    rule_is_at_entry(rule, code->convention, code->word_size))
+               ? POINTER_UNTOUCHED
+               : POINTER_UNKNOWN;
+}
+
+enum pointer_use unwinder_pointer_use(struct unwinder *unwinder, struct code_place place)
+{
+    struct code *code = &unwinder->code;
+    const struct convention *convention = code->convention;
+    if (convention->has_back_chain || convention->return_word == 0)
+        return convention->has_back_chain ? POINTER_OWN_FRAME : POINTER_UNKNOWN;
+    uint64_t instruction = unwinder_instruction(unwinder, place);
+    struct frame_rule table;
+    enum pointer_use use = POINTER_UNKNOWN;
+    if ((convention->has_exact_tables || !place.is_interrupted) &&
+        read_tables(unwinder, instruction, 1, &table))
+        use = use_by_rule(code, &table);
+    if (use == POINTER_OWN_FRAME && place.is_interrupted && is_at_return(code, instruction))
+        return POINTER_UNTOUCHED;
+    if (use != POINTER_UNKNOWN)
+        return use;
+    const struct frame_map *map = map_at(unwinder, instruction);
+    const struct frame_row *row = map ? frame_map_row(map, instruction) : NULL;
+    if (row)
+        return row->use;
+    struct epilogue epilogue = find_epilogue(unwinder, place, instruction);
+    use =
+        epilogue.rule && !epilogue.is_doubtful ? use_by_rule(code, epilogue.rule) : POINTER_UNKNOWN;
+    return use == POINTER_UNKNOWN && map && map->switch_row ? map->rows[map->switch_row - 1].use
+                                                            : use;
+}
