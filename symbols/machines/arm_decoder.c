@@ -86,6 +86,7 @@ void arm_load_literal(const struct code_site *site, unsigned number, int64_t dis
 void arm_go_via(struct operation *operation, unsigned number)
 {
     go_via(operation, number == ARM_LINK ? FLOW_RETURN : FLOW_JUMP, number);
+    operation->destination = number == ARM_SCRATCH ? TO_FUNCTION : TO_UNKNOWN;
 }
 
 /* The offset and the change of a load or store with an immediate. */
@@ -152,7 +153,8 @@ static void decode_arithmetic(uint32_t word, struct operation *operation)
         return;
     if (result == ARM_PC) {
         arm_go_via(operation, opcode == MOV && is_plain ? second : NO_REGISTER);
-        operation->destination = opcode == ADD && first == REGISTER_PC ? TO_CASE : TO_UNKNOWN;
+        if (opcode == ADD && first == REGISTER_PC)
+            operation->destination = TO_CASE;
     } else if (is_immediate && (opcode == ADD || opcode == SUB || opcode == MOV)) {
         add_effect(operation, EFFECT_SET, result, opcode == MOV ? REGISTER_ZERO : first,
                    opcode == SUB ? -amount : amount);

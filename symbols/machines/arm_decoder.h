@@ -5,7 +5,8 @@
 #include "symbols/machines/operation.h"
 
 enum {
-    ARM_SP = 13,
+    ARM_SCRATCH = 12, /* for stubs and tail calls */
+    ARM_SP,
     ARM_LINK,
     ARM_PC
 };

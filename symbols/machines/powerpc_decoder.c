@@ -7,8 +7,20 @@ static unsigned base_of(uint32_t word)
     return bits_of(word, 20, 16) ? bits_of(word, 20, 16) : REGISTER_ZERO;
 }
 
-static void decode_branch(uint32_t word, uint64_t address, struct operation *operation)
+/* gcc puts the table of a switch right behind its jump, as offsets from there. */
+static void find_case(const struct code_site *site, struct operation *operation)
 {
+    struct cursor table = site->code;
+    uint64_t offset = extend_sign(cursor_u32(&table), 32);
+    if (offset == 0 || offset % 4 != 0 || offset != extend_sign(offset, 20))
+        return;
+    operation->destination = TO_CASE;
+    operation->target = site->address + 4 + offset;
+}
+
+static void decode_branch(const struct code_site *site, uint32_t word, struct operation *operation)
+{
+    uint64_t address = site->address;
     unsigned opcode = word >> 26, kind = bits_of(word, 10, 1);
     enum flow flow = word & 1 ? FLOW_CALL : FLOW_JUMP;
     uint64_t target = (word & 2 ? 0 : address) + extend_sign(word & ~3u, opcode == 18 ? 26 : 16);
@@ -24,6 +36,8 @@ static void decode_branch(uint32_t word, uint64_t address, struct operation *ope
         operation->flow = flow;
     else if (kind == 18 || kind == 274) /* returns from interrupts */
         operation->flow = FLOW_STOP;
+    if (word == 0x4e800420) /* bctr */
+        find_case(site, operation);
     operation->is_conditional =
         (operation->flow != FLOW_NEXT && opcode != 18) && (bits_of(word, 25, 21) & 0x14) != 0x14;
 }
@@ -69,7 +83,7 @@ void powerpc_decode(struct code_site *site, struct operation *operation)
         add_effect(operation, EFFECT_SET, first, base_of(word),
                    opcode == 15 ? immediate * 0x10000 : immediate);
     } else if (opcode == 16 || opcode == 18 || opcode == 19) {
-        decode_branch(word, site->address, operation);
+        decode_branch(site, word, operation);
     } else if (opcode == 24) {
         add_effect(operation, EFFECT_OR, second, first, word & 0xffff);
     } else if (opcode == 31) {

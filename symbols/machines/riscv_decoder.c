@@ -25,7 +25,7 @@ static uint32_t gather(uint32_t word, unsigned high, const char *places)
 
 static void jump(struct operation *operation, unsigned link)
 {
-    operation->flow = link == REGISTER_ZERO ? FLOW_JUMP : FLOW_CALL;
+    operation->flow = link == LINK || link == OTHER_LINK ? FLOW_CALL : FLOW_JUMP;
     if (link == OTHER_LINK)
         clobber(operation, SP);
 }

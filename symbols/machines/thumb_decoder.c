@@ -19,7 +19,8 @@ static void decode_high(const struct code_site *site, uint32_t half, struct oper
         go_to(operation, FLOW_JUMP, (site->address + 3) & ~(uint64_t)3);
     } else if (kind == 3 || (kind != 1 && result == ARM_PC)) {
         arm_go_via(operation, kind == 0 ? NO_REGISTER : source);
-        operation->destination = kind == 3 ? TO_UNKNOWN : TO_CASE;
+        if (kind != 3)
+            operation->destination = TO_CASE;
     } else if (kind == 0) {
         add_effect(operation, EFFECT_ADD, result, result, arm_register(source));
     } else if (kind == 2) {

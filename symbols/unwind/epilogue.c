@@ -128,7 +128,7 @@ static void follow(struct search *search, struct path *path)
     for (bool is_first = true; search->steps_left > 0; is_first = false) {
         search->steps_left--;
         path_read(path, search->code, &step);
-        if (operation->flow == FLOW_STOP ||
+        if (operation->flow == FLOW_STOP || path->has_strayed ||
             has_run_out(search, path, &step, is_first && path->is_behind_call))
             return;
         if (operation->flow >= FLOW_JUMP && !path->has_skipped)

@@ -89,7 +89,7 @@ static uint64_t skip_data(const struct code *code, uint64_t address)
     if (!code->image->machine->has_mapping_symbols ||
         image_code_kind(code->image, plain, &end) != CODE_DATA)
         return address;
-    return MIN_OF(end, UINT64_MAX - 1) + (address - plain);
+    return align_up(MIN_OF(end, UINT64_MAX - 2), 2) + (address - plain);
 }
 
 /* A switch adds an entry of its table to a base, which a tail call never does. */

@@ -65,9 +65,14 @@ static void store(struct path *path, const struct convention *convention, unsign
 {
     struct value value = value_in(path, number);
     const struct slot *old = path_slot_at(path, address);
+    path->has_strayed |= value.kind == VALUE_STALE_LINK;
     bool is_pointer = value.kind == RECIPE_SUM && value.base == convention->stack_pointer;
+    /* The function at the end of a tail call saves again what was just restored. */
+    bool is_restored = value.kind == RECIPE_LOADED && value.base == address.base &&
+                       (convention->preserved >> number & 1 ||
+                        value_equals(value, path->registers[convention->link]));
     bool is_new =
-        !old && path->slot_count < MOST_SLOTS && is_of_frame(convention, value) &&
+        !old && path->slot_count < MOST_SLOTS && (is_restored || is_of_frame(convention, value)) &&
         (!is_pointer || number == convention->stack_pointer || number == convention->frame_pointer);
     if (address.kind != RECIPE_SUM || is_constant(address) || (!old && !is_new))
         return;

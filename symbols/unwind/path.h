@@ -32,6 +32,8 @@ struct path {
      * condition cannot be followed. */
     bool has_skipped;
     bool is_behind_call; /* which may never return, and it has taken no jump since */
+    bool has_strayed;    /* into another function, which has saved what a call left in the link
+                            register */
     bool is_guess;       /* it has passed a jump whose destination is not known */
     bool has_changed;    /* something that a rule depends on; only its user clears this */
     unsigned mark;       /* for its user */

@@ -6,7 +6,8 @@
 enum {
     MOST_ROWS = UINT8_MAX,
     FURTHEST_PROLOGUE = 1 << 14,
-    MOST_PROLOGUES = 4
+    MOST_PROLOGUES = 4,
+    THUMB_FRAME_POINTER = 7
 };
 
 struct analysis {
@@ -17,7 +18,8 @@ struct analysis {
      */
     bool has_conflict;
     bool ignores_stack_pointer;
-    size_t row_count;
+    /* The function's end is not known, so paths stray into data and other functions. */
+    bool may_stray;
     struct frame_row rows[MOST_ROWS];
 };
 
@@ -116,15 +118,15 @@ static unsigned find_row(struct analysis *analysis, const struct path *path)
 {
     struct frame_row row = {make_rule(analysis, path), find_use(analysis->code, path),
                             stack_offset_of(analysis->code, path)};
-    for (size_t i = analysis->row_count; i > 0; i--) {
+    for (size_t i = analysis->map->row_count; i > 0; i--) {
         const struct frame_row *old = &analysis->rows[i - 1];
         if (old->rule == row.rule && old->use == row.use && old->stack_offset == row.stack_offset)
             return (unsigned)i;
     }
-    if (analysis->row_count == MOST_ROWS)
+    if (analysis->map->row_count == MOST_ROWS)
         return 0;
-    analysis->rows[analysis->row_count++] = row;
-    return (unsigned)analysis->row_count;
+    analysis->rows[analysis->map->row_count++] = row;
+    return (unsigned)analysis->map->row_count;
 }
 
 static void mark(struct analysis *analysis, struct path *path, uint64_t start, uint64_t end)
@@ -138,6 +140,15 @@ static void mark(struct analysis *analysis, struct path *path, uint64_t start, u
                (size_t)(MIN_OF(end, extent->end) - start));
 }
 
+/* Thumb code has its frame pointer in r7. */
+static bool has_frame_register(const struct convention *convention, const struct path *path)
+{
+    return offset_in_stack(convention, path->registers[convention->frame_pointer]) !=
+               STACK_UNKNOWN ||
+           (path->address & 1 &&
+            offset_in_stack(convention, path->registers[THUMB_FRAME_POINTER]) != STACK_UNKNOWN);
+}
+
 /* Whether the path has come to code that none has reached yet. Behind a call that never returns,
  * the stack may well differ. */
 static bool is_first(struct analysis *analysis, const struct path *path)
@@ -147,10 +158,14 @@ static bool is_first(struct analysis *analysis, const struct path *path)
         return false;
     const struct frame_row *row = frame_map_row(map, path->address);
     int32_t offset = stack_offset_of(analysis->code, path);
-    analysis->has_conflict |=
-        row && row->stack_offset != offset &&
-        (!path->is_behind_call || offset == STACK_UNKNOWN || row->stack_offset == STACK_UNKNOWN);
-    return !row;
+    if (!row || row->stack_offset == offset)
+        return !row;
+    bool varies = offset == STACK_UNKNOWN || row->stack_offset == STACK_UNKNOWN;
+    if (analysis->may_stray)
+        analysis->has_conflict |= varies && has_frame_register(analysis->code->convention, path);
+    else
+        analysis->has_conflict |= varies || !path->is_behind_call;
+    return false;
 }
 
 static void follow_jump(struct analysis *analysis, const struct path *path, const struct step *step)
@@ -175,6 +190,8 @@ static void follow(struct analysis *analysis, struct path *path)
         uint64_t start = path->address;
         path_read(path, analysis->code, &step);
         const struct operation *operation = &step.operation;
+        if (path->has_strayed)
+            return;
         mark(analysis, path, start, step.next);
         if (path->mark == 0 || operation->flow == FLOW_STOP)
             return;
@@ -198,7 +215,7 @@ static void analyse(struct analysis *analysis)
     const struct convention *convention = analysis->code->convention;
     struct frame_map *map = analysis->map;
     memset(map->row_numbers, 0, (size_t)(map->extent.end - map->extent.start));
-    analysis->row_count = map->switch_row = 0;
+    map->row_count = map->switch_row = 0;
     struct path path;
     path_start(&path, map->extent.start, UINT64_MAX);
     if (convention->pushes_return_address) {
@@ -211,8 +228,8 @@ static void analyse(struct analysis *analysis)
     while (path_queue_take(&analysis->queue, &path));
 }
 
-void frame_map_make(struct frame_map *map, struct code *code, struct extent extent,
-                    struct arena *arena)
+static void make_map(struct frame_map *map, struct code *code, struct extent extent, bool may_stray,
+                     struct arena *arena)
 {
     *map = (struct frame_map){0};
     if (extent.end <= extent.start || extent.end - extent.start > MAX_ANALYSED_FUNCTION ||
@@ -223,6 +240,7 @@ void frame_map_make(struct frame_map *map, struct code *code, struct extent exte
     memset(&analysis, 0, offsetof(struct analysis, rows));
     analysis.code = code;
     analysis.map = map;
+    analysis.may_stray = may_stray;
     map->extent = extent;
     map->rows = analysis.rows;
     analyse(&analysis);
@@ -230,12 +248,17 @@ void frame_map_make(struct frame_map *map, struct code *code, struct extent exte
     if (analysis.has_conflict)
         analyse(&analysis);
     path_queue_free(&analysis.queue);
-    size_t size = analysis.row_count * sizeof *map->rows;
+    size_t size = map->row_count * sizeof *map->rows;
     map->rows = arena_take(arena, size);
     if (code_check_memory(code, map->rows))
         memcpy(map->rows, analysis.rows, size);
     else
         *map = (struct frame_map){0};
+}
+
+void frame_map_make(struct frame_map *map, struct code *code, struct extent extent)
+{
+    make_map(map, code, extent, false, &code->arena);
 }
 
 const struct frame_row *frame_map_row(const struct frame_map *map, uint64_t address)
@@ -251,7 +274,7 @@ static bool takes_stack(const struct code *code, const struct operation *operati
     for (size_t i = 0; operation->flow == FLOW_NEXT && i < operation->effect_count; i++) {
         const struct effect *effect = &operation->effects[i];
         if (effect->kind == EFFECT_SET && effect->number == pointer && effect->base == pointer &&
-            effect->offset < 0)
+            effect->offset < 0 && effect->offset % code->word_size == 0)
             return true;
     }
     return false;
@@ -265,6 +288,14 @@ static uint64_t first_step_of_prologue(struct code *code, uint64_t start, uint64
         if (step.next != start || !takes_stack(code, &step.operation))
             return start;
     }
+}
+
+static bool saves_return_address(const struct frame_map *map)
+{
+    for (size_t i = 0; i < map->row_count; i++)
+        if (map->rows[i].rule && map->rows[i].rule->return_address.kind == RECIPE_LOADED)
+            return true;
+    return false;
 }
 
 const struct frame_rule *prologue_search(struct code *code, uint64_t address)
@@ -285,11 +316,10 @@ const struct frame_rule *prologue_search(struct code *code, uint64_t address)
         tries++;
         start = first_step_of_prologue(code, start, stride);
         struct frame_map map;
-        frame_map_make(&map, code, (struct extent){start, address + FURTHEST_PROLOGUE, NULL},
-                       &arena);
+        make_map(&map, code, (struct extent){start, address + FURTHEST_PROLOGUE, NULL}, true,
+                 &arena);
         const struct frame_row *row = frame_map_row(&map, address);
-        rule =
-            row && row->rule && row->rule->return_address.kind == RECIPE_LOADED ? row->rule : NULL;
+        rule = row && saves_return_address(&map) ? row->rule : NULL;
     }
     arena_free(&arena);
     return rule;

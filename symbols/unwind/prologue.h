@@ -24,12 +24,12 @@ struct frame_map {
     struct extent extent;
     uint8_t *row_numbers; /* plus 1, for each byte of code; 0 where no path leads */
     struct frame_row *rows;
+    size_t row_count;
     unsigned switch_row; /* the same at a jump that may lead to the rest, or 0 */
 };
 
-/* The map's memory comes from the arena. It is empty if the function is too large. */
-void frame_map_make(struct frame_map *map, struct code *code, struct extent extent,
-                    struct arena *arena);
+/* The map lives as long as `code`. It is empty if the function is too large. */
+void frame_map_make(struct frame_map *map, struct code *code, struct extent extent);
 
 /* NULL if no path leads there. */
 const struct frame_row *frame_map_row(const struct frame_map *map, uint64_t address);

@@ -176,7 +176,7 @@ static const struct frame_map *map_at(struct unwinder *unwinder, uint64_t addres
     struct frame_map *map =
         table_get(&unwinder->maps, &extent.start, sizeof extent.start, sizeof *map, &added);
     if (code_check_memory(code, map) && added && !unwinder_is_part(unwinder, extent))
-        frame_map_make(map, code, extent, &code->arena);
+        frame_map_make(map, code, extent);
     return map;
 }
 
