@@ -23,7 +23,10 @@ struct checker {
     size_t recorded_depth, next; /* the index of the frame to look at */
     struct stack_key *key;       /* the result, with room for MAX_DEPTH + MOST_ADDED frames */
     size_t depth;
-    bool is_changed, has_junk;
+    bool has_junk;
+    /* Where a gap lies that hides `main` or a thread's function, if a walk skipped to what starts
+     * them; else 0. */
+    size_t hidden_root;
 };
 
 static bool has_mark(const struct checker *checker, unsigned mark)
@@ -34,12 +37,6 @@ static bool has_mark(const struct checker *checker, unsigned mark)
 static void add_frame(struct checker *checker, uint32_t id)
 {
     checker->key->locations[checker->depth++] = id;
-}
-
-static void add_gap(struct checker *checker)
-{
-    add_frame(checker, checker->gap);
-    checker->is_changed = true;
 }
 
 /* The frame so many places behind the next one, or NO_ID past the end of its part. */
@@ -53,12 +50,6 @@ static uint32_t peek(const struct checker *checker, size_t distance)
             return id;
     }
     return NO_ID;
-}
-
-static void skip_frame(struct checker *checker)
-{
-    checker->next++;
-    checker->is_changed = true;
 }
 
 static bool calls(struct checker *checker, uint32_t caller, uint32_t callee)
@@ -114,7 +105,7 @@ static bool fill_gap(struct checker *checker, uint32_t callee, uint32_t caller,
         return true;
     if (outer.standing != STANDING_SOUND || outer.calls_indirectly) {
         if (lacks_caller)
-            add_gap(checker);
+            add_frame(checker, checker->gap);
         return true;
     }
     const struct gap *gap = gap_between(&checker->gaps, callee, caller, use);
@@ -122,7 +113,6 @@ static bool fill_gap(struct checker *checker, uint32_t callee, uint32_t caller,
         return gap != NULL;
     for (size_t i = 0; i < gap->count; i++)
         add_frame(checker, gap->frames[i]);
-    checker->is_changed |= gap->count > 0;
     checker->key->marks |= gap->is_repair ? CHAIN_REPAIRED : 0;
     return true;
 }
@@ -163,28 +153,28 @@ static enum pointer_use use_link(struct checker *checker, uint32_t sampled, enum
     bool is_needed = use == POINTER_UNTOUCHED || use == POINTER_OTHER_DATA;
     if (!is_needed || link == peek(checker, 1) || is_stale_link(checker, link, sampled) ||
         (use == POINTER_OTHER_DATA && !link_state_at(checker, sampled).holds_return_address)) {
-        skip_frame(checker);
+        checker->next++;
         return use;
     }
     checker->key->marks |= CHAIN_REPAIRED;
     for (; use == POINTER_OTHER_DATA && checker->recorded_depth > checker->next + 1;
          checker->recorded_depth--)
-        checker->has_junk = checker->is_changed = true;
+        checker->has_junk = true;
     return POINTER_OWN_FRAME;
 }
 
 /* On PowerPC, Linux lists the link register and then the first saved return address, and leaves it
- * to the reader which of them is one. Returns how many frames behind the next are to be left out.
+ * to the reader which of them is one. Returns whether the frame behind the next is to be left out.
  */
-static size_t sort_out_link(struct checker *checker, uint32_t sampled)
+static bool sort_out_link(struct checker *checker, uint32_t sampled)
 {
     struct link_state state = link_state_at(checker, sampled);
     uint32_t link = peek(checker, 0), saved = peek(checker, 1);
     if (link == NO_ID || !state.is_known)
-        return 0;
+        return false;
     if (is_stale_link(checker, link, sampled) || (link == saved && state.has_frame)) {
-        skip_frame(checker);
-        return 0;
+        checker->next++;
+        return false;
     }
     return saved != NO_ID && state.has_frame && state.holds_return_address &&
            (!calls(checker, saved, link) || calls(checker, peek(checker, 2), link));
@@ -199,10 +189,15 @@ static bool is_known_frameless(const struct unwinder *unwinder, uint64_t address
     return false;
 }
 
-/* What the frame pointer is to the first caller, given how the recorder treats a sampled frame.
- * `skipped` gets how many frames behind that caller are none. */
+/* How the second caller follows from the first, where that came from the link register. */
+struct second_step {
+    bool is_stale;        /* the frame behind the first caller is none */
+    enum pointer_use use; /* in place of the first caller's own, unless it is unknown */
+};
+
+/* What the frame pointer is to the first caller, given how the recorder treats a sampled frame. */
 static enum pointer_use start_walk(struct checker *checker, uint32_t sampled, bool in_kernel,
-                                   size_t *skipped)
+                                   struct second_step *second)
 {
     struct unwinder *unwinder = facts_unwinder(checker->facts, sampled);
     enum pointer_use use = facts_pointer_use(checker->facts, sampled);
@@ -220,13 +215,16 @@ static enum pointer_use start_walk(struct checker *checker, uint32_t sampled, bo
                    : use;
     }
     if (convention->has_back_chain)
-        *skipped = sort_out_link(checker, sampled);
+        second->is_stale = sort_out_link(checker, sampled);
     if (!convention->linux_starts_with_link || in_kernel || peek(checker, 0) == NO_ID)
         return use;
-    if (!is_stale_link(checker, peek(checker, 0), sampled))
-        return POINTER_OWN_FRAME;
-    skip_frame(checker);
-    return POINTER_UNTOUCHED;
+    /* The return address of the frame record that the frame pointer leads to is lost. */
+    if (is_stale_link(checker, peek(checker, 0), sampled)) {
+        checker->next++;
+        return use == POINTER_OWN_FRAME ? POINTER_UNTOUCHED : use;
+    }
+    second->use = use == POINTER_OWN_FRAME ? POINTER_UNKNOWN : use;
+    return POINTER_OWN_FRAME;
 }
 
 /* Linux unwinds with ORC tables where it has them, and on MIPS by reading prologues. */
@@ -263,37 +261,51 @@ static inline void copy_plain_calls(struct checker *checker)
     checker->depth += count;
 }
 
+static bool starts_program(struct checker *checker, uint32_t id)
+{
+    const struct function *function = location_at(checker->facts->locations, id)->function;
+    return facts_root(checker->facts, id) && !(function && is_main_function(function->name));
+}
+
 /* Checks a part that was found by walking frame pointers, from behind its sampled frame. False when
  * memory runs out. */
 static bool check_walk(struct checker *checker, bool in_kernel)
 {
-    size_t skipped = 0;
+    struct second_step second = {0};
     uint32_t callee = checker->key->locations[checker->depth - 1], caller;
-    enum pointer_use use = start_walk(checker, callee, in_kernel, &skipped);
-    while ((caller = peek(checker, 0)) != NO_ID && checker->depth < MAX_DEPTH) {
-        bool is_plain =
-            calls(checker, caller, callee) || (in_kernel && is_unwound_kernel(checker, callee));
-        if (!is_plain && !facts_with_keys(checker->facts, callee)->is_interrupted)
-            use = facts_pointer_use(checker->facts, callee);
-        if (!is_plain && is_junk(checker, callee, caller, use, in_kernel))
-            break;
-        if (!is_plain && !fill_gap(checker, callee, caller, use, in_kernel))
-            return false;
+    enum pointer_use use = start_walk(checker, callee, in_kernel, &second);
+    for (bool has_use = true; (caller = peek(checker, 0)) != NO_ID && checker->depth < MAX_DEPTH;) {
+        if (!calls(checker, caller, callee) && !(in_kernel && is_unwound_kernel(checker, callee))) {
+            use = has_use ? use : facts_pointer_use(checker->facts, callee);
+            if (is_junk(checker, callee, caller, use, in_kernel))
+                break;
+            size_t place = checker->depth;
+            if (!fill_gap(checker, callee, caller, use, in_kernel))
+                return false;
+            if (!in_kernel && checker->depth > place &&
+                checker->key->locations[place] == checker->gap && !checker->hidden_root &&
+                starts_program(checker, caller))
+                checker->hidden_root = place;
+        }
         add_frame(checker, caller);
-        checker->next += 1 + skipped;
-        checker->is_changed |= skipped > 0;
-        skipped = 0;
-        copy_plain_calls(checker);
+        checker->next++;
+        if (second.is_stale)
+            checker->next++;
+        use = second.use;
+        has_use = use != POINTER_UNKNOWN;
+        second = (struct second_step){0};
+        if (!has_use)
+            copy_plain_calls(checker);
         callee = checker->key->locations[checker->depth - 1];
     }
-    for (; peek(checker, 0) != NO_ID; skip_frame(checker))
+    for (; peek(checker, 0) != NO_ID; checker->next++)
         checker->has_junk = true;
     return true;
 }
 
 static bool has_root(struct checker *checker, size_t start)
 {
-    for (size_t i = checker->depth; i-- > start;)
+    for (size_t i = checker->hidden_root ? checker->hidden_root : checker->depth; i-- > start;)
         if (facts_root(checker->facts, checker->key->locations[i]))
             return true;
     return false;
@@ -337,7 +349,7 @@ static enum chain_ending ending_of(struct checker *checker, size_t start, bool i
                        !location_at(checker->facts->locations, last)->function
                    ? CHAIN_UNCHECKED
                    : CHAIN_CUT_AT_BRANCHES;
-    if (checker->has_junk)
+    if (checker->has_junk || checker->hidden_root)
         return broken;
     if (!in_kernel && callers == PROFIO_CALLERS_UNWOUND)
         return has_code(checker, last) ? CHAIN_BROKEN_UNWINDING : CHAIN_UNCHECKED;
@@ -356,7 +368,6 @@ static enum chain_ending copy_unwound(struct checker *checker)
 {
     const struct stack_key *recorded = checker->recorded;
     size_t end = checker->recorded_depth - (recorded->ending == CHAIN_ENDS_IN_JUNK);
-    checker->is_changed |= end < checker->recorded_depth;
     for (; checker->next < end; checker->next++) {
         const struct resolved_address *callee =
             checker->has_wrong_images ? location_at(checker->facts->locations,
@@ -367,7 +378,6 @@ static enum chain_ending copy_unwound(struct checker *checker)
         add_frame(checker, recorded->locations[checker->next]);
     }
     bool is_cut_short = checker->next < end;
-    checker->is_changed |= is_cut_short;
     checker->next = checker->recorded_depth;
     return is_cut_short ? CHAIN_NEEDS_IMAGE : CHAIN_UNCHECKED;
 }
@@ -383,7 +393,7 @@ static bool check_chain(struct checker *checker)
          in_kernel &= checker->next == checker->recorded_depth) {
         if (checker->has_junk) {
             ending = CHAIN_BROKEN_IN_KERNEL;
-            add_gap(checker);
+            add_frame(checker, checker->gap);
         }
         checker->has_junk = false;
         start = checker->depth;
@@ -397,11 +407,12 @@ static bool check_chain(struct checker *checker)
             copy_part(checker);
         }
     }
-    bool ends_in_gap = ending != CHAIN_BROKEN_IN_KERNEL || !has_root(checker, start);
+    bool ends_in_gap =
+        !checker->hidden_root && (ending != CHAIN_BROKEN_IN_KERNEL || !has_root(checker, start));
     ending = ending ? ending : ending_of(checker, start, in_kernel);
     checker->key->ending = (uint8_t)ending;
     if (ending > CHAIN_WHOLE && ends_in_gap)
-        add_gap(checker);
+        add_frame(checker, checker->gap);
     return true;
 }
 
@@ -421,20 +432,19 @@ static void restore_recorded(struct checker *checker, size_t depth)
         i += awaits_link && parts == 2;
         awaits_link &= parts != 2;
     }
-    checker->is_changed = true;
 }
 
 static bool check_stack(struct checker *checker, struct stack *stack)
 {
     const struct stack_key *recorded = checker->recorded = stack_key(stack);
     size_t depth = checker->recorded_depth = stack_depth(stack);
-    checker->next = checker->depth = 0;
-    checker->is_changed = checker->has_junk = false;
+    checker->next = checker->depth = checker->hidden_root = 0;
+    checker->has_junk = false;
     *checker->key = (struct stack_key){.event = recorded->event, .context = recorded->context};
     bool is_checked = has_mark(checker, MARK_CALLERS) && depth > 0;
     if (is_checked && !check_chain(checker))
         return false;
-    if (!is_checked || (!checker->repairs && checker->is_changed))
+    if (!is_checked || !checker->repairs)
         restore_recorded(checker, depth);
     struct frame_facts *facts = checker->facts->facts.items;
     for (size_t i = 0; i < checker->depth; i++)

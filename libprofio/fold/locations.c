@@ -111,6 +111,9 @@ static bool place(const struct lookup *lookup, uint64_t pc, struct resolved_addr
     /* A call can be the last instruction of its mapping. */
     bool is_return = found->kind == RETURN_ADDRESS;
     const struct mapping *mapping = space_find(lookup->space, pc - is_return);
+    /* A signal's restorer can be the first. */
+    if (!mapping && is_return && pc % USUAL_PAGE == 0 && (mapping = space_find(lookup->space, pc)))
+        is_return = false;
     const struct mapping *lazy = mapping && mapping->lazy ? mapping : NULL;
     struct mapping part;
     if (lazy) {

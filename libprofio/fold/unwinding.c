@@ -78,7 +78,8 @@ static bool is_generated(const struct mapped_image *image)
 static bool is_unseen_restorer(struct walk *walk, uint32_t id, uint32_t callee)
 {
     const struct mapped_image *image = image_of(walk, id);
-    return facts_standing(walk->facts, id) == STANDING_NO_CODE && image != image_of(walk, callee) &&
+    return facts_standing(walk->facts, id) == STANDING_NO_CODE && image_of(walk, callee) &&
+           image != image_of(walk, callee) &&
            (text_starts_with(image->name, "[vdso") || strcmp(image->name, "[sigpage]") == 0);
 }
 
@@ -135,8 +136,11 @@ static enum step_result leave_unseen_restorer(struct walk *walk, bool *is_last)
     const struct thread_state *thread = &walk->thread;
     const struct convention *convention = thread->convention;
     enum step_result result = STEP_FAILED;
+    const struct image *handler = image_of(walk, walk->frames[walk->depth - 2])->found.image;
     for (const struct signal_frame *frame = convention->signal_frames;
          frame && frame->width && result != STEP_DONE; frame++) {
+        if (!signal_frame_suits(frame, handler ? handler->address_bytes : thread->word_size))
+            continue;
         struct frame_rule rule;
         rule_of_signal_frame(&rule, convention, frame, thread->word_size, thread->big_endian);
         uint64_t saved = 0,
@@ -163,8 +167,9 @@ static enum step_result follow_frame_pointer(struct walk *walk, bool *is_last)
     if (is_generated(image_of(walk, callee)) ||
         (own->standing == STANDING_SOUND &&
          facts_agree(own, facts_with_keys(walk->facts, caller))) ||
-        (walk->thread.convention->has_back_chain && !own->is_interrupted) ||
-        facts_pointer_use(walk->facts, callee) == POINTER_OWN_FRAME)
+        (walk->thread.convention->has_back_chain
+             ? !own->is_interrupted
+             : facts_pointer_use(walk->facts, callee) == POINTER_OWN_FRAME))
         return STEP_DONE;
     walk->frames[walk->depth++] = caller;
     walk->facts->is_out_of_memory |=
@@ -190,7 +195,8 @@ static enum step_result find_caller(struct walk *walk, bool *is_last)
     if (result != STEP_DONE && walk->depth > 1 &&
         is_unseen_restorer(walk, id, walk->frames[walk->depth - 2]))
         result = leave_unseen_restorer(walk, is_last);
-    if (result == STEP_DONE || (first && first->flags & RULE_FROM_TABLE))
+    if (result == STEP_DONE || (first && first->flags & RULE_FROM_TABLE) ||
+        facts_root(walk->facts, id))
         return result == STEP_DONE ? STEP_DONE : STEP_FAILED;
     return follow_frame_pointer(walk, is_last);
 }

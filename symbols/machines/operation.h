@@ -60,6 +60,7 @@ struct operation {
     uint8_t via; /* the register that holds the destination after the effects, or NO_REGISTER */
     uint8_t conditional_count; /* how many of the next instructions it makes conditional */
     bool is_conditional, is_padding;
+    bool is_entry_mark; /* where an indirect call may arrive */
     bool has_delay_slot, skips_slot_unless_taken;
     uint64_t clobbered; /* the registers that get other values, after the effects */
     unsigned effect_count;

@@ -7,10 +7,16 @@ static unsigned base_of(uint32_t word)
     return bits_of(word, 20, 16) ? bits_of(word, 20, 16) : REGISTER_ZERO;
 }
 
-/* gcc puts the table of a switch right behind its jump, as offsets from there. */
-static void find_case(const struct code_site *site, struct operation *operation)
+/* A function that is entered indirectly needs its address in r12. gcc puts the table of a switch
+ * right behind its jump, as offsets from there. */
+static void find_destination(const struct code_site *site, struct operation *operation)
 {
     struct cursor table = site->code;
+    if (table.position >= 8 &&
+        load_u32(table.data + table.position - 8, table.big_endian) == 0x7d8903a6) {
+        operation->destination = TO_FUNCTION; /* behind `mtctr r12` */
+        return;
+    }
     uint64_t offset = extend_sign(cursor_u32(&table), 32);
     if (offset == 0 || offset % 4 != 0 || offset != extend_sign(offset, 20))
         return;
@@ -37,7 +43,7 @@ static void decode_branch(const struct code_site *site, uint32_t word, struct op
     else if (kind == 18 || kind == 274) /* returns from interrupts */
         operation->flow = FLOW_STOP;
     if (word == 0x4e800420) /* bctr */
-        find_case(site, operation);
+        find_destination(site, operation);
     operation->is_conditional =
         (operation->flow != FLOW_NEXT && opcode != 18) && (bits_of(word, 25, 21) & 0x14) != 0x14;
 }

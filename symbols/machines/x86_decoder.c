@@ -286,6 +286,7 @@ void x86_decode(struct code_site *site, struct operation *operation)
                                 : it.map == 0 && ((it.opcode == 0x90 && !it.rex && !it.repeats) ||
                                                   (it.opcode == 0x8d && it.base == it.reg &&
                                                    !it.is_indexed && it.displacement == 0));
+    operation->is_entry_mark = it.map == 1 && it.opcode == 0x1e && it.repeats;
     if (!decode_flow(&it, next, site->word_size, operation) &&
         (it.map != 0 || (!decode_push_or_pop(&it, site->word_size, operation) &&
                          !decode_move(&it, next, operation))))

@@ -237,6 +237,14 @@ static void make_rule(const struct interpreter *interpreter, struct frame_rule *
     for (unsigned number = 0; number < REGISTER_PC; number++)
         if ((row->listed & wanted) >> number & 1)
             rule_add(rule, number, row->registers[number]);
+    /* glibc's lazy binding on AArch64 leaves out of its frame what the PLT has pushed. */
+    const struct recipe *link = &rule->return_address;
+    if (link->kind == RECIPE_LOADED && link->base == BASE_CFA && link->offset >= 0 && !is_signal &&
+        !convention->has_back_chain && !rule_recipe(rule, convention->stack_pointer))
+        rule_add(
+            rule, convention->stack_pointer,
+            recipe_of(RECIPE_SUM, BASE_CFA,
+                      (int64_t)link->offset + interpreter->entry->table->image->address_bytes));
 }
 
 bool cfi_rule(const struct cfi_entry *entry, uint64_t address, struct frame_rule *rule)

@@ -1,8 +1,7 @@
 #include "symbols/unwind/code.h"
 
 enum {
-    WORDS_FOR_MODE = 16,
-    ARM_ALWAYS = 0xe /* the condition of most ARM instructions */
+    WORDS_FOR_MODE = 24
 };
 
 /* Until it is loaded, a module's calls lead nowhere, and so do those of a kernel's indirect
@@ -72,6 +71,37 @@ bool code_read_call(struct code *code, uint64_t return_address, struct step *ste
     return false;
 }
 
+bool code_never_returns(const struct code *code, const struct operation *operation)
+{
+    static const char *const names[] = {"abort",
+                                        "exit",
+                                        "_exit",
+                                        "__stack_chk_fail",
+                                        "__stack_chk_fail_local",
+                                        "__assert_fail",
+                                        "__assert",
+                                        "__cxa_throw",
+                                        "__cxa_rethrow",
+                                        "_Unwind_Resume",
+                                        "longjmp",
+                                        "siglongjmp",
+                                        "__longjmp_chk",
+                                        "pthread_exit"};
+    const struct function *function =
+        operation->flow == FLOW_CALL && operation->destination == TO_ADDRESS
+            ? functions_find(&code->image->functions, code_plain_address(code, operation->target))
+            : NULL;
+    size_t length = function ? strcspn(function->name, "@") : 0;
+    for (size_t i = 0; length > 0 && i < COUNT_OF(names); i++)
+        if (names[i][0] == function->name[0] && strncmp(names[i], function->name, length) == 0 &&
+            !names[i][length])
+            return true;
+    return false;
+}
+
+/* Most ARM instructions have the condition "always", and hardly any "minus" or one about overflow.
+ * Thumb's commonest ones look like the latter, or like none. Floating-point instructions are alike
+ * in both. */
 static bool looks_like_thumb(const struct image *image, uint64_t address)
 {
     const struct image_code *section = image_code_at(image, address);
@@ -81,10 +111,14 @@ static bool looks_like_thumb(const struct image *image, uint64_t address)
     struct cursor words =
         cursor_at((struct bytes){section->bytes, (size_t)section->size},
                   offset - MIN_OF(offset, 2u * WORDS_FOR_MODE), image_code_is_big_endian(image));
-    size_t count = 0, unconditional = 0;
-    for (; count < WORDS_FOR_MODE && cursor_left(&words) >= 4; count++)
-        unconditional += cursor_u32(&words) >> 28 == ARM_ALWAYS;
-    return 8 * unconditional < 3 * count;
+    size_t usual = 0, rare = 0;
+    for (size_t i = 0; i < WORDS_FOR_MODE; i++) {
+        uint32_t top = cursor_u32(&words) >> 24;
+        usual += top >= 0xe0 && top <= 0xeb;
+        rare += top >> 4 == 4 || top >> 5 == 3 || top == 0xbf || top == 0xf0 || top == 0xf1 ||
+                top == 0xf8;
+    }
+    return usual < 4 + 3 * rare;
 }
 
 /* MIPS keeps the mode in the program counter. ARM does not, and perf does not record it. In a

@@ -53,6 +53,9 @@ void code_read(struct code *code, uint64_t address, struct step *step);
 /* Reads the call that a return address follows. False if there is none. */
 bool code_read_call(struct code *code, uint64_t return_address, struct step *step);
 
+/* Whether the operation calls a function that is known never to return. */
+bool code_never_returns(const struct code *code, const struct operation *operation);
+
 /* Adds the mode bit to an address that was sampled, and so may lack it. */
 uint64_t code_with_mode(const struct code *code, uint64_t address);
 

@@ -131,6 +131,14 @@ static void follow(struct search *search, struct path *path)
         if (operation->flow == FLOW_STOP || path->has_strayed ||
             has_run_out(search, path, &step, is_first && path->is_behind_call))
             return;
+        if (!path->has_skipped && starts_conditional_return(search->code->convention, operation)) {
+            struct path taken = *path;
+            struct step certain = step;
+            certain.operation.is_conditional = false;
+            taken.takes_conditions = true;
+            path_pass(&taken, search->code, &certain);
+            path_queue_add(&search->queue, search->code, &taken, false);
+        }
         if (operation->flow >= FLOW_JUMP && !path->has_skipped)
             leave(search, *path, &step);
         if ((operation->flow >= FLOW_JUMP && !operation->is_conditional) ||
@@ -139,7 +147,8 @@ static void follow(struct search *search, struct path *path)
         path_pass(path, search->code, &step);
         path->mark |= operation->flow == FLOW_CALL;
         if (operation->flow != FLOW_NEXT) {
-            add_path(search, &search->queue, path, operation->flow == FLOW_CALL);
+            if (operation->is_conditional || !code_never_returns(search->code, operation))
+                add_path(search, &search->queue, path, operation->flow == FLOW_CALL);
             return;
         }
     }
@@ -158,6 +167,9 @@ struct epilogue epilogue_search(struct code *code, uint64_t address, bool is_int
     if (!is_interrupted) {
         path.registers[convention->link].kind = VALUE_STALE_LINK;
         path.mark = path.is_behind_call = true;
+        struct step call;
+        if (code_read_call(code, address, &call) && code_never_returns(code, &call.operation))
+            return search.result;
     }
     do
         follow(&search, &path);

@@ -45,8 +45,9 @@ static bool is_of_frame(const struct convention *convention, struct value value)
 {
     uint64_t needed = convention->preserved | REGISTER_BIT(convention->link);
     return value.kind == VALUE_STALE_LINK ||
-           (value.kind == RECIPE_SUM && (value.base == convention->stack_pointer ||
-                                         (value.offset == 0 && needed >> value.base & 1)));
+           (value.kind == RECIPE_SUM &&
+            (value.base == convention->stack_pointer || value.base == BASE_REALIGNED ||
+             (value.offset == 0 && needed >> value.base & 1)));
 }
 
 static void set_register(struct path *path, const struct convention *convention, unsigned number,
@@ -55,6 +56,9 @@ static void set_register(struct path *path, const struct convention *convention,
     if (number >= REGISTER_COUNT)
         return;
     struct value *old = &path->registers[number];
+    if (number == convention->stack_pointer && value.kind == RECIPE_UNKNOWN &&
+        old->kind == RECIPE_SUM && old->base == number && convention->pushes_return_address)
+        value = first_value(BASE_REALIGNED);
     path->has_changed |= is_of_frame(convention, *old) || is_of_frame(convention, value);
     *old = value;
 }
@@ -66,7 +70,9 @@ static void store(struct path *path, const struct convention *convention, unsign
     struct value value = value_in(path, number);
     const struct slot *old = path_slot_at(path, address);
     path->has_strayed |= value.kind == VALUE_STALE_LINK;
-    bool is_pointer = value.kind == RECIPE_SUM && value.base == convention->stack_pointer;
+    bool is_pointer = value.kind == RECIPE_SUM &&
+                      (value.base == BASE_REALIGNED ||
+                       (value.base == convention->stack_pointer && value.offset <= 0));
     /* The function at the end of a tail call saves again what was just restored. */
     bool is_restored = value.kind == RECIPE_LOADED && value.base == address.base &&
                        (convention->preserved >> number & 1 ||
@@ -88,7 +94,8 @@ static struct value load(const struct path *path, const struct convention *conve
     if (address.kind != RECIPE_SUM || is_constant(address))
         return (struct value){0};
     const struct slot *slot = path_slot_at(path, address);
-    if (slot || (address.base == convention->stack_pointer && address.offset < 0))
+    if (slot || address.base == BASE_REALIGNED ||
+        (address.base == convention->stack_pointer && address.offset < 0))
         return slot ? slot->value : (struct value){0};
     return (struct value){address.offset, RECIPE_LOADED, address.base};
 }
@@ -132,19 +139,20 @@ static void apply(struct path *path, const struct convention *convention,
     forget(path, convention, operation->clobbered);
 }
 
-/* A conditional change to the stack pointer is part of a conditional return. Any other may happen.
- */
-static void apply_perhaps(struct path *path, const struct convention *convention,
-                          const struct operation *operation)
+static uint64_t written_by(const struct operation *operation)
 {
     uint64_t written = operation->clobbered;
     for (size_t i = 0; i < operation->effect_count; i++)
         if (operation->effects[i].kind != EFFECT_STORE)
             written |= REGISTER_BIT(operation->effects[i].number);
-    if (written >> convention->stack_pointer & 1)
-        path->has_skipped = true;
-    else
-        forget(path, convention, written);
+    return written;
+}
+
+bool starts_conditional_return(const struct convention *convention,
+                               const struct operation *operation)
+{
+    return operation->is_conditional && operation->flow == FLOW_NEXT &&
+           written_by(operation) >> convention->stack_pointer & 1;
 }
 
 void path_read(struct path *path, struct code *code, struct step *step)
@@ -154,7 +162,12 @@ void path_read(struct path *path, struct code *code, struct step *step)
     operation->is_conditional |= path->conditional_count > 0;
     path->conditional_count =
         path->conditional_count > 0 ? path->conditional_count - 1 : operation->conditional_count;
-    path->has_skipped &= operation->is_conditional;
+    if (operation->is_conditional || operation->conditional_count) {
+        operation->is_conditional &= !path->takes_conditions;
+        return;
+    }
+    path->has_changed |= path->has_skipped;
+    path->has_skipped = path->takes_conditions = false;
 }
 
 void path_pass(struct path *path, const struct code *code, const struct step *step)
@@ -165,8 +178,10 @@ void path_pass(struct path *path, const struct code *code, const struct step *st
     path->address = step->next;
     if (calls || (operation->flow == FLOW_NEXT && !operation->is_conditional))
         apply(path, convention, operation);
+    else if (starts_conditional_return(convention, operation))
+        path->has_skipped = path->has_changed = true;
     else if (operation->flow == FLOW_NEXT)
-        apply_perhaps(path, convention, operation);
+        forget(path, convention, written_by(operation));
     if (operation->has_delay_slot && !operation->skips_slot_unless_taken)
         apply(path, convention, &step->slot);
     if (!calls)

@@ -17,7 +17,9 @@ struct value {
 };
 
 enum {
-    VALUE_STALE_LINK = RECIPE_LOADED_EXPRESSION + 1 /* what a call leaves in the link register */
+    VALUE_STALE_LINK = RECIPE_LOADED_EXPRESSION + 1, /* what a call leaves in the link register */
+    /* As a base: the stack pointer just after it was first moved by an unknown amount. */
+    BASE_REALIGNED = REGISTER_PC
 };
 
 /* A word of the stack that the path has written. */
@@ -31,12 +33,13 @@ struct path {
     /* It has just skipped a conditional change to the stack pointer, so a return under that
      * condition cannot be followed. */
     bool has_skipped;
-    bool is_behind_call; /* which may never return, and it has taken no jump since */
-    bool has_strayed;    /* into another function, which has saved what a call left in the link
-                            register */
-    bool is_guess;       /* it has passed a jump whose destination is not known */
-    bool has_changed;    /* something that a rule depends on; only its user clears this */
-    unsigned mark;       /* for its user */
+    bool takes_conditions; /* instead, it follows such a return */
+    bool is_behind_call;   /* which may never return, and it has taken no jump since */
+    bool has_strayed;      /* into another function, which has saved what a call left in the link
+                              register */
+    bool is_guess;         /* it has passed a jump whose destination is not known */
+    bool has_changed;      /* something that a rule depends on; only its user clears this */
+    unsigned mark;         /* for its user */
     struct value registers[REGISTER_COUNT];
     size_t slot_count;
     struct slot slots[MOST_SLOTS];
@@ -65,6 +68,10 @@ void path_start(struct path *path, uint64_t address, uint64_t known);
 
 /* What the path has stored at the address, or NULL. */
 const struct slot *path_slot_at(const struct path *path, struct value address);
+
+/* In ARM code, a conditional change to the stack pointer is part of a conditional return. */
+bool starts_conditional_return(const struct convention *convention,
+                               const struct operation *operation);
 
 /* Reads the step at the path's address, without taking it. */
 void path_read(struct path *path, struct code *code, struct step *step);

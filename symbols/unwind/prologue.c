@@ -6,7 +6,9 @@
 enum {
     MOST_ROWS = UINT8_MAX,
     FURTHEST_PROLOGUE = 1 << 14,
-    MOST_PROLOGUES = 4,
+    MOST_PROLOGUES = 32,
+    LONGEST_PADDING = 11,
+    X86_ALIGNMENT = 16, /* of the stack at a call, and mostly of functions */
     THUMB_FRAME_POINTER = 7
 };
 
@@ -18,6 +20,7 @@ struct analysis {
      */
     bool has_conflict;
     bool ignores_stack_pointer;
+    bool may_return, loses_link;
     /* The function's end is not known, so paths stray into data and other functions. */
     bool may_stray;
     struct frame_row rows[MOST_ROWS];
@@ -34,16 +37,39 @@ static int32_t stack_offset_of(const struct code *code, const struct path *path)
     return offset_in_stack(code->convention, path->registers[code->convention->stack_pointer]);
 }
 
+/* To realign its stack, gcc's x86 code may copy the return address, make a frame there and save the
+ * CFA in that. Gives where such a frame holds a value, if it does. */
+static struct recipe find_realigned(const struct convention *convention, const struct path *path,
+                                    struct value value)
+{
+    struct value pointer = path->registers[convention->frame_pointer];
+    for (size_t i = 0;
+         pointer.kind == RECIPE_SUM && pointer.base == BASE_REALIGNED && i < path->slot_count;
+         i++) {
+        const struct slot *slot = &path->slots[i];
+        if (slot->address.base == BASE_REALIGNED && value_equals(slot->value, value))
+            return recipe_of(RECIPE_LOADED, convention->frame_pointer,
+                             (int64_t)slot->address.offset - pointer.offset);
+    }
+    return (struct recipe){0};
+}
+
 /* `at_entry` is the CFA as an offset from the first stack pointer. */
 static struct recipe find_cfa(const struct analysis *analysis, const struct path *path,
                               int64_t at_entry)
 {
     const struct convention *convention = analysis->code->convention;
+    struct recipe saved = find_realigned(
+        convention, path,
+        (struct value){(int32_t)at_entry, RECIPE_SUM, (uint8_t)convention->stack_pointer});
+    if (saved.kind != RECIPE_UNKNOWN)
+        return saved;
     unsigned choices[] = {convention->stack_pointer, convention->frame_pointer};
     for (unsigned i = analysis->ignores_stack_pointer; i < COUNT_OF(choices) + REGISTER_PC; i++) {
         unsigned number = i < COUNT_OF(choices) ? choices[i] : i - (unsigned)COUNT_OF(choices);
         int32_t offset = offset_in_stack(convention, path->registers[number]);
-        if (offset != STACK_UNKNOWN && (i == 0 || convention->preserved >> number & 1))
+        if (offset != STACK_UNKNOWN &&
+            (i == 0 || convention->preserved >> number & 1 || (at_entry > 0 && offset == at_entry)))
             return recipe_of(RECIPE_SUM, number, at_entry - offset);
     }
     return (struct recipe){0};
@@ -67,8 +93,8 @@ static struct recipe find_value(const struct code *code, const struct path *path
     const struct slot *slot = find_saved(code->convention, path, number);
     struct recipe in_slot =
         slot ? recipe_of(RECIPE_LOADED, BASE_CFA, slot->address.offset - at_entry)
-             : (struct recipe){0};
-    if (slot && slot->address.offset >= stack_offset_of(code, path))
+             : find_realigned(code->convention, path, first_value(number));
+    if (slot ? slot->address.offset >= stack_offset_of(code, path) : in_slot.kind != RECIPE_UNKNOWN)
         return in_slot;
     if (value_equals(path->registers[number], first_value(number)))
         return recipe_of(RECIPE_SUM, number, 0);
@@ -110,6 +136,10 @@ static enum pointer_use find_use(const struct code *code, const struct path *pat
     if (link && offset != STACK_UNKNOWN &&
         link->address.offset == offset + (int64_t)convention->return_word * code->word_size)
         return POINTER_OWN_FRAME;
+    struct recipe realigned =
+        find_realigned(convention, path, first_value(convention->frame_pointer));
+    if (realigned.kind != RECIPE_UNKNOWN && realigned.offset == 0)
+        return POINTER_OWN_FRAME;
     return saved ? POINTER_OTHER_DATA : POINTER_UNKNOWN;
 }
 
@@ -117,10 +147,11 @@ static enum pointer_use find_use(const struct code *code, const struct path *pat
 static unsigned find_row(struct analysis *analysis, const struct path *path)
 {
     struct frame_row row = {make_rule(analysis, path), find_use(analysis->code, path),
-                            stack_offset_of(analysis->code, path)};
+                            stack_offset_of(analysis->code, path), path->has_skipped};
     for (size_t i = analysis->map->row_count; i > 0; i--) {
         const struct frame_row *old = &analysis->rows[i - 1];
-        if (old->rule == row.rule && old->use == row.use && old->stack_offset == row.stack_offset)
+        if (old->rule == row.rule && old->use == row.use && old->stack_offset == row.stack_offset &&
+            old->is_unsure == row.is_unsure)
             return (unsigned)i;
     }
     if (analysis->map->row_count == MOST_ROWS)
@@ -195,6 +226,12 @@ static void follow(struct analysis *analysis, struct path *path)
         mark(analysis, path, start, step.next);
         if (path->mark == 0 || operation->flow == FLOW_STOP)
             return;
+        analysis->may_return |= operation->flow == FLOW_RETURN ||
+                                (operation->flow == FLOW_JUMP &&
+                                 !extent_holds(analysis->map->extent, operation->target));
+        analysis->loses_link |=
+            operation->flow == FLOW_CALL &&
+            !find_saved(analysis->code->convention, path, analysis->code->convention->link);
         if (operation->flow == FLOW_JUMP && !path->has_skipped)
             follow_jump(analysis, path, &step);
         if (operation->flow >= FLOW_JUMP && !operation->is_conditional)
@@ -204,7 +241,8 @@ static void follow(struct analysis *analysis, struct path *path)
             /* A return address is looked up in the delay slot, which has run by then. */
             if (operation->has_delay_slot)
                 mark(analysis, path, start + operation->size, step.next);
-            path_queue_add(&analysis->queue, analysis->code, path, true);
+            if (operation->is_conditional || !code_never_returns(analysis->code, operation))
+                path_queue_add(&analysis->queue, analysis->code, path, true);
             return;
         }
     }
@@ -248,6 +286,9 @@ static void make_map(struct frame_map *map, struct code *code, struct extent ext
     if (analysis.has_conflict)
         analyse(&analysis);
     path_queue_free(&analysis.queue);
+    map->has_lost_caller = analysis.loses_link && !analysis.may_return && !analysis.has_conflict &&
+                           !code->convention->pushes_return_address &&
+                           !code->convention->has_back_chain;
     size_t size = map->row_count * sizeof *map->rows;
     map->rows = arena_take(arena, size);
     if (code_check_memory(code, map->rows))
@@ -298,29 +339,82 @@ static bool saves_return_address(const struct frame_map *map)
     return false;
 }
 
+/* Whether the instruction before the address, whatever its size, is one that ends a function. */
+static bool follows_end(struct code *code, uint64_t address)
+{
+    struct step step;
+    for (uint64_t size = 1; size <= LONGEST_PADDING; size++) {
+        code_read(code, address - size, &step);
+        if (step.next == address &&
+            (step.operation.is_padding ||
+             (step.operation.flow != FLOW_NEXT && !step.operation.is_conditional)))
+            return true;
+    }
+    return false;
+}
+
+/* i386 code calls such a function to learn its own address. */
+static bool is_address_thunk(struct code *code, uint64_t address)
+{
+    struct step step;
+    code_read(code, address, &step);
+    code_read(code, step.next, &step);
+    return step.operation.flow == FLOW_RETURN;
+}
+
+/* An x86 function saves no return address, so any block of code looks like one. The alignment of
+ * the stack at its first call tells them apart. */
+static bool is_aligned_at_call(struct code *code, const struct frame_map *map)
+{
+    struct step step = {.next = map->extent.start};
+    while (step.next < map->extent.end) {
+        const struct frame_row *row = frame_map_row(map, step.next);
+        if (!row) {
+            step.next++;
+            continue;
+        }
+        code_read(code, step.next, &step);
+        if (step.operation.flow == FLOW_CALL && !is_address_thunk(code, step.operation.target))
+            return row->stack_offset == STACK_UNKNOWN ||
+                   (row->stack_offset - (int64_t)code->word_size) % X86_ALIGNMENT == 0;
+    }
+    return false;
+}
+
+/* The rule at `address` if a function starts at `start`; or NULL. */
+static const struct frame_rule *try_start(struct code *code, uint64_t start, uint64_t address)
+{
+    struct arena arena = {0};
+    struct frame_map map;
+    make_map(&map, code, (struct extent){start, address + FURTHEST_PROLOGUE, NULL}, true, &arena);
+    const struct frame_row *row = frame_map_row(&map, address);
+    const struct frame_rule *rule =
+        row && (code->convention->pushes_return_address ? is_aligned_at_call(code, &map)
+                                                        : saves_return_address(&map))
+            ? row->rule
+            : NULL;
+    arena_free(&arena);
+    return rule;
+}
+
 const struct frame_rule *prologue_search(struct code *code, uint64_t address)
 {
-    if (code->image->machine->has_unaligned_code)
-        return NULL;
+    bool is_unaligned = code->image->machine->has_unaligned_code;
     uint64_t mode = address - code_plain_address(code, address);
-    uint64_t stride = mode || code->image->machine == &machine_riscv ? 2 : 4;
+    uint64_t stride = is_unaligned ? 1 : mode || code->image->machine == &machine_riscv ? 2 : 4;
     const struct frame_rule *rule = NULL;
-    struct arena arena = {0};
     uint64_t start = address / stride * stride + mode;
     for (size_t tries = 0; !rule && tries < MOST_PROLOGUES && address - start < FURTHEST_PROLOGUE;
          start -= stride) {
         struct step step;
         code_read(code, start, &step);
-        if (!takes_stack(code, &step.operation))
-            continue;
-        tries++;
-        start = first_step_of_prologue(code, start, stride);
-        struct frame_map map;
-        make_map(&map, code, (struct extent){start, address + FURTHEST_PROLOGUE, NULL}, true,
-                 &arena);
-        const struct frame_row *row = frame_map_row(&map, address);
-        rule = row && saves_return_address(&map) ? row->rule : NULL;
+        bool is_likely = takes_stack(code, &step.operation) || step.operation.is_entry_mark;
+        if (is_unaligned ? (is_likely || start % X86_ALIGNMENT == 0) && follows_end(code, start)
+                         : is_likely) {
+            tries++;
+            start = is_unaligned ? start : first_step_of_prologue(code, start, stride);
+            rule = try_start(code, start, address);
+        }
     }
-    arena_free(&arena);
     return rule;
 }

@@ -16,6 +16,7 @@ struct frame_row {
     const struct frame_rule *rule; /* or NULL */
     enum pointer_use use;
     int32_t stack_offset; /* from the function's entry; or STACK_UNKNOWN */
+    bool is_unsure;       /* it holds only if a conditional return is not under way */
 };
 
 #define STACK_UNKNOWN INT32_MIN
@@ -25,7 +26,8 @@ struct frame_map {
     uint8_t *row_numbers; /* plus 1, for each byte of code; 0 where no path leads */
     struct frame_row *rows;
     size_t row_count;
-    unsigned switch_row; /* the same at a jump that may lead to the rest, or 0 */
+    bool has_lost_caller; /* it never returns, and so has not kept its return address */
+    unsigned switch_row;  /* the same at a jump that may lead to the rest, or 0 */
 };
 
 /* The map lives as long as `code`. It is empty if the function is too large. */

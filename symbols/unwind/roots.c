@@ -3,7 +3,9 @@
 #include "symbols/unwind/exits.h"
 
 enum {
-    LONGEST_ENTRY = 160 /* bytes from the entry point to its call */
+    /* In bytes up to the first call. */
+    LONGEST_ENTRY = 160,
+    LONGEST_THREAD_START = 16
 };
 
 /* A name that ends in '*' stands for all that start so. Go adds ".abi0" to some. */
@@ -21,9 +23,7 @@ static bool is_listed(const char *name, const char *const *list)
 }
 
 /* Of glibc, musl, uClibc, Bionic, FreeBSD and Go. */
-static const char *const near_roots[] = {"main",
-                                         "main.cold",
-                                         "__libc_start_main*",
+static const char *const near_roots[] = {"__libc_start_main*",
                                          "__libc_start_call_main",
                                          "generic_start_main*",
                                          "libc_start_main_stage2",
@@ -38,7 +38,6 @@ static const char *const near_roots[] = {"main",
                                          "_dl_start",
                                          "_dl_init",
                                          "_rtld",
-                                         "runtime.main",
                                          "runtime.mstart0",
                                          "runtime.mstart1",
                                          NULL};
@@ -108,7 +107,13 @@ enum root_kind root_by_name(const char *name, bool is_interrupted, bool in_kerne
         return name && is_listed(name, kernel_roots) ? NEAR_ROOT : NO_ROOT;
     if (is_listed(name, roots) || (!is_interrupted && is_listed(name, thread_makers)))
         return THE_ROOT;
-    return is_listed(name, near_roots) ? NEAR_ROOT : NO_ROOT;
+    return is_main_function(name) || is_listed(name, near_roots) ? NEAR_ROOT : NO_ROOT;
+}
+
+bool is_main_function(const char *name)
+{
+    static const char *const names[] = {"main", "main.cold", "runtime.main", NULL};
+    return is_listed(name, names);
 }
 
 bool is_injected_function(const char *name)
@@ -156,11 +161,23 @@ static bool is_in_entry(struct code *code, uint64_t address)
     return true;
 }
 
+/* glibc's symbol for clone ends ahead of what the new thread runs. */
+static bool follows_thread_maker(const struct image *image, uint64_t address)
+{
+    for (uint64_t back = 2; back <= LONGEST_THREAD_START; back += 2) {
+        const struct function *function = functions_find(&image->functions, address - back);
+        if (function)
+            return is_listed(function->name, thread_makers);
+    }
+    return false;
+}
+
 enum root_kind root_by_code(struct unwinder *unwinder, struct code_place place)
 {
     uint64_t instruction = unwinder_instruction(unwinder, place);
     struct extent extent = unwinder_extent(unwinder, instruction);
-    if (!extent.name && is_in_entry(&unwinder->code, instruction))
+    if (!extent.name && (is_in_entry(&unwinder->code, instruction) ||
+                         (!extent.end && follows_thread_maker(unwinder->code.image, instruction))))
         return THE_ROOT;
     return starts_thread(unwinder, extent) ? NEAR_ROOT : NO_ROOT;
 }

@@ -13,6 +13,8 @@ enum root_kind {
 /* By the function's name, which may be NULL. This needs no code. */
 enum root_kind root_by_name(const char *name, bool is_interrupted, bool in_kernel);
 
+bool is_main_function(const char *name);
+
 /* By the code, which also works in a stripped file. */
 enum root_kind root_by_code(struct unwinder *unwinder, struct code_place place);
 

@@ -98,6 +98,14 @@ static const struct frame_rule *rule_of_exidx(struct code *code, uint64_t addres
                : NULL;
 }
 
+/* A caller's frame pointer may be saved below the stack pointer, where no copy has it. */
+static const struct frame_rule *rule_of_back_chain(struct code *code)
+{
+    struct frame_rule rule;
+    rule_of_frame_pointer(&rule, code->convention, code->word_size);
+    return code_keep_rule(code, &rule);
+}
+
 /* `reach` is how far into the restorer's code the address may be. */
 static const struct frame_rule *rule_of_restorer(struct code *code, uint64_t address,
                                                  uint64_t reach)
@@ -186,9 +194,10 @@ const struct frame_row *unwinder_row(struct unwinder *unwinder, uint64_t address
     return map ? frame_map_row(map, address) : NULL;
 }
 
-static const struct frame_rule *rule_of_prologue(struct unwinder *unwinder, uint64_t address)
+/* `map` may be NULL. */
+static const struct frame_rule *rule_in_map(const struct frame_map *map, uint64_t address)
 {
-    const struct frame_row *row = unwinder_row(unwinder, address);
+    const struct frame_row *row = map && !map->has_lost_caller ? frame_map_row(map, address) : NULL;
     return row ? row->rule : NULL;
 }
 
@@ -215,11 +224,13 @@ static const struct frame_rule *rule_of_interrupted(struct unwinder *unwinder,
     struct code *code = &unwinder->code;
     if (table && code->convention->has_exact_tables && !is_at_return(code, instruction))
         return table;
-    const struct frame_rule *rule = table && code->convention->has_exact_tables
-                                        ? NULL
-                                        : rule_of_prologue(unwinder, instruction);
-    rule = rule || table ? rule : rule_of_restorer(code, instruction, LONGEST_RESTORER);
-    if (rule)
+    const struct frame_rule *rule = rule_of_restorer(code, instruction, LONGEST_RESTORER);
+    const struct frame_map *map = rule || (table && code->convention->has_exact_tables)
+                                      ? NULL
+                                      : map_at(unwinder, instruction);
+    const struct frame_row *row = map ? frame_map_row(map, instruction) : NULL;
+    rule = row && !row->is_unsure ? rule_in_map(map, instruction) : rule;
+    if (rule || (map && map->has_lost_caller))
         return rule;
     struct epilogue epilogue = find_epilogue(unwinder, place, instruction);
     return epilogue.is_certain ? epilogue.rule : table;
@@ -246,9 +257,11 @@ const struct frame_rule *const *unwinder_other_rules(struct unwinder *unwinder,
     if (!code_check_memory(code, list) || !added)
         return list ? list : &none;
     uint64_t instruction = unwinder_instruction(unwinder, place);
-    struct epilogue epilogue = find_epilogue(unwinder, place, instruction);
     const struct frame_map *map = map_at(unwinder, instruction);
-    add_rule(list, rule_of_prologue(unwinder, instruction));
+    if (map && map->has_lost_caller)
+        return list;
+    struct epilogue epilogue = find_epilogue(unwinder, place, instruction);
+    add_rule(list, rule_in_map(map, instruction));
     add_rule(list, epilogue.is_doubtful ? NULL : epilogue.rule);
     if (map && map->switch_row && !frame_map_row(map, instruction))
         add_rule(list, map->rows[map->switch_row - 1].rule);
@@ -257,6 +270,12 @@ const struct frame_rule *const *unwinder_other_rules(struct unwinder *unwinder,
     if (!map)
         add_rule(list, prologue_search(code, instruction));
     add_rule(list, list[0] ? NULL : epilogue.rule);
+    /* Where Thumb and ARM code meet, the mode may have been mistaken. */
+    if (!map && place.is_interrupted && code->image->machine == &machine_arm &&
+        place.address % 4 == 0) {
+        epilogue = epilogue_search(code, instruction ^ 1, true, (struct extent){0});
+        add_rule(list, epilogue.is_certain ? epilogue.rule : NULL);
+    }
     return list;
 }
 
@@ -272,9 +291,12 @@ const struct frame_rule *unwinder_rule(struct unwinder *unwinder, struct code_pl
         return rule;
     if (place.is_interrupted) {
         rule = rule_of_interrupted(unwinder, place, instruction, rule);
+    } else if (code->convention->has_back_chain) {
+        rule = rule && rule->cfa.base == code->convention->stack_pointer ? rule
+                                                                         : rule_of_back_chain(code);
     } else {
         rule = rule ? rule : rule_of_exidx(code, instruction);
-        rule = rule ? rule : rule_of_prologue(unwinder, instruction);
+        rule = rule ? rule : rule_in_map(map_at(unwinder, instruction), instruction);
     }
     return rule ? rule : *unwinder_other_rules(unwinder, place);
 }
