@@ -69,7 +69,7 @@ static const struct option_spec {
     [OPTION_FORMAT] = {"format", 0, GROUP_FORMAT, "FORMAT", "text (the default), json or csv"},
     [OPTION_OUTPUT] = {"output", 'o', GROUP_COMMON, "FILE", "write to FILE, whole or not at all"},
     [OPTION_STRICT] = {"strict", 0, GROUP_COMMON, NULL,
-                       "exit 3 on damage, a missing or wrong image, or mostly broken call chains"},
+                       "exit 3 on damage, or a missing or wrong image"},
     [OPTION_JOBS] = {"jobs", 'j', GROUP_COMMON, "N",
                      "use up to N threads; one for each core if not given, or 0"},
     [OPTION_HELP] = {"help", 'h', GROUP_COMMON, NULL, "show this help"},

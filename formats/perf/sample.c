@@ -175,9 +175,12 @@ static void drop_zero_callers(struct profio_sample *sample, uint64_t *pcs)
 static enum profio_callers callers_of(const struct perf *perf, const struct perf_sample *sample,
                                       bool in_kernel)
 {
-    if (!sample->chain || (!in_kernel && sample->origin.event->flags & ATTR_EXCLUDE_USER_CALLERS))
+    if (sample->chain_length == 0 ||
+        (!in_kernel && sample->origin.event->flags & ATTR_EXCLUDE_USER_CALLERS))
         return PROFIO_CALLERS_NONE;
-    return perf->facts.has_unwound_chains ? PROFIO_CALLERS_UNWOUND : PROFIO_CALLERS_FRAME_POINTERS;
+    return perf->facts.has_unwound_chains || perf->facts.is_simpleperf
+               ? PROFIO_CALLERS_UNWOUND
+               : PROFIO_CALLERS_FRAME_POINTERS;
 }
 
 static void make_sample(struct perf *perf, const struct perf_record *record,

@@ -4,6 +4,8 @@
 #include "fold/chain_marks.h"
 #include "fold/gaps.h"
 #include "symbols/disassembly/calls.h"
+#include "symbols/unwind/exits.h"
+#include "symbols/unwind/imports.h"
 
 enum {
     LOWEST_DEPTH_LIMIT = 8,
@@ -81,7 +83,7 @@ static bool is_junk(struct checker *checker, uint32_t callee, uint32_t caller, e
     if (in_kernel && (has_mark(checker, MARK_LINUX) || standing == STANDING_UNMAPPED ||
                       (!own.is_interrupted && use != POINTER_OWN_FRAME)))
         return false;
-    if (standing == STANDING_FALSE)
+    if (standing == STANDING_FALSE || (standing == STANDING_ENTRY && use != POINTER_OWN_FRAME))
         return own.standing != STANDING_TRAMPOLINE &&
                !(function && is_injected_function(function->name));
     if (use == POINTER_OWN_FRAME || own.standing != STANDING_SOUND ||
@@ -91,6 +93,16 @@ static bool is_junk(struct checker *checker, uint32_t callee, uint32_t caller, e
     if (use == POINTER_OTHER_DATA || (!own.is_interrupted && facts_root(checker->facts, callee)))
         return true;
     return standing == STANDING_UNMAPPED && (has_mark(checker, MARK_LINUX) || !comes_back(checker));
+}
+
+/* Otherwise it is most likely a signal's handler itself. */
+static bool is_called_directly(struct checker *checker, uint32_t id)
+{
+    struct unwinder *unwinder = facts_unwinder(checker->facts, id);
+    struct extent extent =
+        unwinder_extent(unwinder, unwinder_instruction(unwinder, facts_place(checker->facts, id)));
+    return !extent.end || unwinder_may_be_imported(unwinder, extent, NULL) ||
+           unwinder_has_hidden_caller(unwinder, extent, true);
 }
 
 /* A kernel's chain stays as it is unless the whole way is known, or the innermost caller is surely
@@ -104,7 +116,8 @@ static bool fill_gap(struct checker *checker, uint32_t callee, uint32_t caller,
     if (own.standing != STANDING_SOUND || (use == POINTER_OTHER_DATA && in_kernel))
         return true;
     if (outer.standing != STANDING_SOUND || outer.calls_indirectly) {
-        if (lacks_caller)
+        if (lacks_caller &&
+            (outer.standing != STANDING_TRAMPOLINE || is_called_directly(checker, callee)))
             add_frame(checker, checker->gap);
         return true;
     }
@@ -163,21 +176,28 @@ static enum pointer_use use_link(struct checker *checker, uint32_t sampled, enum
     return POINTER_OWN_FRAME;
 }
 
+/* How the second caller follows from the first, where that came from the link register. */
+struct second_step {
+    bool is_stale;        /* the frame behind the first caller is none */
+    enum pointer_use use; /* in place of the first caller's own, unless it is unknown */
+};
+
 /* On PowerPC, Linux lists the link register and then the first saved return address, and leaves it
- * to the reader which of them is one. Returns whether the frame behind the next is to be left out.
- */
-static bool sort_out_link(struct checker *checker, uint32_t sampled)
+ * to the reader which of them is one. */
+static enum pointer_use sort_out_link(struct checker *checker, uint32_t sampled,
+                                      struct second_step *second)
 {
     struct link_state state = link_state_at(checker, sampled);
     uint32_t link = peek(checker, 0), saved = peek(checker, 1);
     if (link == NO_ID || !state.is_known)
-        return false;
+        return POINTER_OWN_FRAME;
     if (is_stale_link(checker, link, sampled) || (link == saved && state.has_frame)) {
         checker->next++;
-        return false;
+        return state.has_frame ? POINTER_OWN_FRAME : POINTER_UNTOUCHED;
     }
-    return saved != NO_ID && state.has_frame && state.holds_return_address &&
-           (!calls(checker, saved, link) || calls(checker, peek(checker, 2), link));
+    second->is_stale = saved != NO_ID && state.has_frame && state.holds_return_address &&
+                       (!calls(checker, saved, link) || calls(checker, peek(checker, 2), link));
+    return POINTER_OWN_FRAME;
 }
 
 static bool is_known_frameless(const struct unwinder *unwinder, uint64_t address)
@@ -188,12 +208,6 @@ static bool is_known_frameless(const struct unwinder *unwinder, uint64_t address
             return true;
     return false;
 }
-
-/* How the second caller follows from the first, where that came from the link register. */
-struct second_step {
-    bool is_stale;        /* the frame behind the first caller is none */
-    enum pointer_use use; /* in place of the first caller's own, unless it is unknown */
-};
 
 /* What the frame pointer is to the first caller, given how the recorder treats a sampled frame. */
 static enum pointer_use start_walk(struct checker *checker, uint32_t sampled, bool in_kernel,
@@ -215,7 +229,7 @@ static enum pointer_use start_walk(struct checker *checker, uint32_t sampled, bo
                    : use;
     }
     if (convention->has_back_chain)
-        second->is_stale = sort_out_link(checker, sampled);
+        return sort_out_link(checker, sampled, second);
     if (!convention->linux_starts_with_link || in_kernel || peek(checker, 0) == NO_ID)
         return use;
     /* The return address of the frame record that the frame pointer leads to is lost. */

@@ -70,22 +70,12 @@ static const char *function_name(const struct resolved_address *location)
     return location->function ? location->function->name : NULL;
 }
 
-/* Go starts its threads just behind the start of a function. A pointer to an ordinary function is
- * junk, but one that never returns may start a context, and one with no name cannot mislead. */
-static bool is_trampoline(struct unwinder *unwinder, const struct resolved_address *location)
+/* Go starts its threads just behind the start of a function. */
+static bool is_trampoline(const struct unwinder *unwinder, const struct resolved_address *location)
 {
-    if (image_has_trampoline_at(unwinder->code.image,
-                                code_plain_address(&unwinder->code, location->address)) ||
-        root_by_name(function_name(location), true, false) == THE_ROOT)
-        return true;
-    struct extent extent = unwinder_extent(unwinder, location->address);
-    if (!extent.end || extent.start != location->address)
-        return false;
-    const struct exits *exits = unwinder_exits(unwinder, extent);
-    for (size_t i = 0; i < exits->count; i++)
-        if (!exits->items[i].return_address && exits->items[i].callee.kind != CALLEE_INDIRECT)
-            return false;
-    return !exits->returns && exits->count > 0;
+    return image_has_trampoline_at(unwinder->code.image,
+                                   code_plain_address(&unwinder->code, location->address)) ||
+           root_by_name(function_name(location), true, false) == THE_ROOT;
 }
 
 static enum standing standing_of(struct fact_list *list, uint32_t id)
@@ -106,6 +96,8 @@ static enum standing standing_of(struct fact_list *list, uint32_t id)
         return STANDING_SOUND;
     if (code && is_trampoline(unwinder, location))
         return STANDING_TRAMPOLINE;
+    if (code && unwinder_extent(unwinder, location->address).start == location->address)
+        return STANDING_ENTRY;
     return verdict == VERDICT_UNKNOWN && code && !location->follows_no_call ? STANDING_UNDECIDED
                                                                             : STANDING_FALSE;
 }
@@ -165,7 +157,7 @@ static enum root_kind root_of(struct fact_list *list, uint32_t id)
     enum root_kind root =
         root_by_name(function_name(location), location->kind == INTERRUPTED, in_kernel);
     struct unwinder *unwinder = root || in_kernel ? NULL : facts_unwinder(list, id);
-    if (unwinder && standing == STANDING_TRAMPOLINE)
+    if (unwinder && standing >= STANDING_TRAMPOLINE)
         return image_restorer_at(unwinder->code.image,
                                  code_plain_address(&unwinder->code, location->address))
                    ? NO_ROOT

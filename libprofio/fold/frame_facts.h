@@ -12,7 +12,10 @@ enum standing {
     STANDING_NO_CODE,    /* so there is nothing to judge it by */
     STANDING_SOUND,      /* an interrupted instruction, or an address behind a call */
     STANDING_UNDECIDED,  /* in code whose calls profio cannot recognise */
-    STANDING_TRAMPOLINE, /* a signal's restorer, or the start of a thread or context */
+    STANDING_TRAMPOLINE, /* a signal's restorer, or the known start of a thread or context */
+    /* The start of another function. It starts a context if it is surely in the place of a return
+     * address, and is otherwise a pointer that lay on the stack. */
+    STANDING_ENTRY,
     STANDING_FALSE
 };
 

@@ -215,6 +215,10 @@ static enum chain_ending unwind(struct walk *walk)
         return is_last ? CHAIN_WHOLE : CHAIN_CUT_AT_COPY;
     uint32_t last = walk->frames[walk->depth - 1];
     const struct mapped_image *image = image_of(walk, last);
+    /* In clone, a thread that has no caller is the new one. */
+    const struct function *function = location_at(&walk->builder->locations, last)->function;
+    if (function && root_by_name(function->name, false, false) == THE_ROOT)
+        return CHAIN_WHOLE;
     if (image && !is_generated(image) && !facts_unwinder(walk->facts, last))
         return CHAIN_NEEDS_IMAGE;
     if (walk->refused == NO_ID)
@@ -277,7 +281,9 @@ bool use_user_state(struct builder *builder, const struct queued_sample *queued,
     walk.depth = *depth;
     const struct thread_state *thread = &walk.thread;
     size_t start = MIN_OF(sample->kernel_depth, *depth);
-    bool is_copy = sample->callers == PROFIO_CALLERS_STACK_COPY;
+    /* During an exec the registers are still those of the old program, whose stack is gone. */
+    bool is_copy = sample->callers == PROFIO_CALLERS_STACK_COPY &&
+                   (start == 0 || sample->user_state->stack_size > 0);
     bool has_registers = read_registers(&walk, sample->user_state), ok = true;
     if (has_registers && is_copy && thread_knows(thread, REGISTER_PC) &&
         thread_knows(thread, thread->convention->stack_pointer)) {

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "fold/chain_marks.h"
 #include "symbols/disassembly/calls.h"
 #include "symbols/disassembly/disassembler.h"
 
@@ -69,6 +70,27 @@ static void note(struct score *score, enum verdict verdict, const struct usage *
     score->failed_frames += verdict == VERDICT_NO ? usage->frames : 0;
 }
 
+/* A link register may hold anything, and so may the first saved return address on PowerPC. */
+static bool is_from_link(const struct builder *builder, const struct stack_key *key, size_t index)
+{
+    const struct resolved_address *location =
+        location_at(&builder->locations, key->locations[index]);
+    if (!(key->marks & MARK_LINUX) ||
+        (key->marks & MARK_CALLERS) != PROFIO_CALLERS_FRAME_POINTERS || !location->placed ||
+        location->kind != RETURN_ADDRESS)
+        return false;
+    const struct convention *convention = location->image->found.image->machine->convention;
+    size_t count = !convention ? 0
+                   : convention->has_back_chain
+                       ? 2
+                       : location->image->role == ROLE_USER &&
+                             (convention->linux_starts_with_link || key->marks & MARK_HAS_LINK);
+    for (size_t back = 1; back <= MIN_OF(count, index); back++)
+        if (location_at(&builder->locations, key->locations[index - back])->kind == INTERRUPTED)
+            return true;
+    return false;
+}
+
 /* Frames in a missing image are no evidence for or against. */
 static void count_usage(const struct builder *builder, const struct stack *stack,
                         struct usage *usages)
@@ -83,6 +105,8 @@ static void count_usage(const struct builder *builder, const struct stack *stack
     }
     for (size_t i = 0; i < depth; i++) {
         struct usage *usage = &usages[frames[i]];
+        if (is_from_link(builder, stack_key(stack), i))
+            continue;
         usage->frames += usage->last_stack == table_index(stack) + 1 ? 0 : stack->samples;
         usage->last_stack = table_index(stack) + 1;
         usage->is_in_real_chain |= i < real && returns >= 2;

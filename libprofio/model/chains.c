@@ -16,9 +16,11 @@ static const char *const advice[CHAIN_ENDING_COUNT] = {
         "end with the copy of the stack; record a larger one, up to --call-graph dwarf,65528",
     [CHAIN_CUT_AT_BRANCHES] =
         "are deeper than the processor's record of calls; record with --call-graph dwarf",
-    [CHAIN_BROKEN_IN_KERNEL] = "break off in the kernel, in code that keeps no frame pointers",
+    [CHAIN_BROKEN_IN_KERNEL] =
+        "break off in the kernel, as they do in code that keeps no frame pointers",
     [CHAIN_BROKEN_POINTERS] =
-        "break off in code that keeps no frame pointers; record with perf's --call-graph "
+        "break off, as they do in code that keeps no frame pointers; record with perf's "
+        "--call-graph "
         "dwarf, or build the program and its libraries with -fno-omit-frame-pointer",
     [CHAIN_BROKEN_UNWINDING] =
         "break off in code that cannot be unwound; give its debug file with --debug-dir "
@@ -69,9 +71,7 @@ bool profile_warn_of_chains(struct profio_profile *profile)
     enum chain_ending cause = CHAIN_CUT_AT_DEPTH;
     for (enum chain_ending ending = cause; ending < CHAIN_ENDING_COUNT; ending++)
         cause = worst->endings[ending] > worst->endings[cause] ? ending : cause;
-    /* Then the recording is of the wrong kind for the program, and its totals mean nothing. */
-    bool is_useless = worst->endings[CHAIN_BROKEN_POINTERS] > count_all(worst) / 2;
-    return warnings_add(&profile->warnings, CHAINS_WARNING, is_useless ? SEVERE : NOTICE, NULL,
+    return warnings_add(&profile->warnings, CHAINS_WARNING, NOTICE, NULL,
                         "%" PRIu64 " of %" PRIu64
                         " call chains of %s lack their outer callers, so totals "
                         "are lower bounds. %" PRIu64 " %s",

@@ -1,7 +1,7 @@
 #include "symbols/unwind/code.h"
 
 enum {
-    WORDS_FOR_MODE = 24
+    WORDS_FOR_MODE = 12 /* on each side */
 };
 
 /* Until it is loaded, a module's calls lead nowhere, and so do those of a kernel's indirect
@@ -99,26 +99,27 @@ bool code_never_returns(const struct code *code, const struct operation *operati
     return false;
 }
 
-/* Most ARM instructions have the condition "always", and hardly any "minus" or one about overflow.
- * Thumb's commonest ones look like the latter, or like none. Floating-point instructions are alike
- * in both. */
+/* Judges by the top byte of the words around, the nearest most. ARM's commonest instructions have
+ * the condition "always". Thumb's would have "minus", one about overflow, or none. */
 static bool looks_like_thumb(const struct image *image, uint64_t address)
 {
     const struct image_code *section = image_code_at(image, address);
-    if (!section || !section->bytes)
-        return false;
-    uint64_t offset = address - section->address;
-    struct cursor words =
-        cursor_at((struct bytes){section->bytes, (size_t)section->size},
-                  offset - MIN_OF(offset, 2u * WORDS_FOR_MODE), image_code_is_big_endian(image));
-    size_t usual = 0, rare = 0;
-    for (size_t i = 0; i < WORDS_FOR_MODE; i++) {
-        uint32_t top = cursor_u32(&words) >> 24;
-        usual += top >= 0xe0 && top <= 0xeb;
-        rare += top >> 4 == 4 || top >> 5 == 3 || top == 0xbf || top == 0xf0 || top == 0xf1 ||
-                top == 0xf8;
+    int score = 0;
+    for (int distance = -WORDS_FOR_MODE; section && section->bytes && distance <= WORDS_FOR_MODE;
+         distance++) {
+        struct cursor word =
+            cursor_at((struct bytes){section->bytes, (size_t)section->size},
+                      address - section->address + (uint64_t)(4 * (int64_t)distance),
+                      image_code_is_big_endian(image));
+        uint32_t top = cursor_u32(&word) >> 24;
+        int weight = 2 * WORDS_FOR_MODE / (1 + abs(distance));
+        if (top >> 2 == 0xe0 >> 2 || top == 0xe5)
+            score -= weight;
+        else if (top >> 4 == 4 || top >> 5 == 3 || top == 0xbf || top >> 1 == 0xf0 >> 1 ||
+                 top == 0xf8)
+            score += 2 * weight;
     }
-    return usual < 4 + 3 * rare;
+    return score > 0;
 }
 
 /* MIPS keeps the mode in the program counter. ARM does not, and perf does not record it. In a

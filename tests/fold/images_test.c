@@ -15,7 +15,7 @@ Test(images, version_10_places_a_pie_and_its_linker)
     struct log log = clock_log(10);
     log_exec(&log, 1, 0x800600000, 0x1021000, "/usr/local/bin/mixer");
     log_sample(&log, 1, USER_MODE, 0x800601244, 0x1022830);
-    expect_text(log_rows(&log, AS_LINKER, "function image address"),
+    expect_text(log_rows(&log, AS_LINKER " --no-repair", "function image address"),
                 "hot /libexec/ld-elf.so.1 0x1240; main /usr/local/bin/mixer 0x1820");
 }
 
@@ -28,7 +28,8 @@ Test(images, older_versions_place_the_linker_by_its_entry_and_never_guess_a_pie)
         expect_text(log_rows(&log, AS_LINKER, "function image"),
                     "cold /libexec/ld-elf.so.1; - /usr/local/bin/mixer");
         expect_text(warnings_of(AS_LINKER), "unplaced-image");
-        expect_text(log_rows(&log, AS_LINKER " --image mixer=" BIN "/mixer@0x1021000", "function"),
+        expect_text(log_rows(&log, AS_LINKER " --no-repair --image mixer=" BIN "/mixer@0x1021000",
+                             "function"),
                     "cold; main; -");
     }
 }

@@ -38,8 +38,8 @@ static bool take_row(json_t *event, json_t *line)
 static void check_rows(const char *name, const char *root, bool only_workloads)
 {
     json_t *lines = expected_rows(name);
-    json_t *events =
-        at(document("profio report -r '%s' " CAPTURES "/%s.pmclog", root, name), "events");
+    json_t *events = at(
+        document("profio report --no-repair -r '%s' " CAPTURES "/%s.pmclog", root, name), "events");
     for (size_t i = 0; i < json_array_size(lines); i++) {
         json_t *line = json_array_get(lines, i);
         if (!only_workloads || is_workload(field(line, 1)))

@@ -121,6 +121,14 @@ Test(evidence, so_do_those_past_a_kernels_or_a_modules)
     }
 }
 
+/* All warnings but the one that the log's short chains bring. */
+static const char *doubts_on(const struct log *log, const char *options)
+{
+    return output(
+        "profio report --no-lines %s '%s' 2>&1 >/dev/null | sed '/lack their outer callers/d'",
+        options, log_save(log, "log"));
+}
+
 /* As in an interpreter that keeps the addresses of its handlers where the frame pointer leads. */
 Test(evidence, junk_callers_raise_no_doubt_where_every_sample_starts_an_instruction)
 {
@@ -131,8 +139,7 @@ Test(evidence, junk_callers_raise_no_doubt_where_every_sample_starts_an_instruct
          instruction->address < address_of(path, "outer") + 48; instruction++)
         log_sample(&log, 1, USER_MODE, instruction->address,
                    address_of(path, "hidden") + 1 + instruction->address % 4);
-    expect_text(shell("profio report --no-lines -e '%s' '%s'", path, log_save(&log, "log")).err,
-                "");
+    expect_text(doubts_on(&log, text("-e '%s'", path)), "");
 }
 
 Test(evidence, a_saved_report_carries_the_doubt)
@@ -169,9 +176,7 @@ static const char *doubts_on_calls(const char *path, const char *const *mnemonic
         }
     }
     cr_expect_geq(calls, 5, "%s", mnemonics[0]);
-    return shell("profio report --no-lines -%c '%s' '%s'", mode == USER_MODE ? 'e' : 'k', path,
-                 log_save(&log, "log"))
-        .err;
+    return doubts_on(&log, text("-%c '%s'", mode == USER_MODE ? 'e' : 'k', path));
 }
 
 Test(evidence, calls_are_recognised_on_each_machine)
@@ -187,6 +192,7 @@ Test(evidence, calls_are_recognised_on_each_machine)
                  {"aarch64-linux-gnu", {"bl\t", "blr\t"}, 1, 0},
                  {"armv7-linux-gnueabihf", {"bl\t", "blx\t"}, 1, 0},
                  {"thumbv7-linux-gnueabihf -mthumb", {"bl\t", "blx\t"}, 1, 1},
+                 {"riscv64-linux-gnu -mno-relax", {"jalr\t"}, 1, 0},
                  {"powerpc-linux-gnu", {"bl ", "bctrl"}, 1, 0}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *path = build_layers("program", cases[i].target, "");
@@ -214,7 +220,7 @@ Test(evidence, junk_frames_raise_no_doubt)
         for (int j = 0; j < 5; j++)
             log_sample(&log, 1, USER_MODE, 0x201220);
     }
-    expect_text(shell("profio report --no-lines -r " ROOT " '%s'", log_save(&log, "log")).err, "");
+    expect_text(doubts_on(&log, "-r " ROOT), "");
 }
 
 Test(evidence, a_kernel_that_was_moved_or_rebuilt_is_warned_of)

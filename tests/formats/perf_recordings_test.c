@@ -272,14 +272,15 @@ Test(perf_recordings, stat_files_are_readings)
                 "23392717 27786704 27787265");
 }
 
-Test(perf_recordings, stack_copies_are_said_to_be_unused)
+/* The target's C library is not among the fixtures, so each stack ends there. */
+Test(perf_recordings, stack_copies_are_unwound_as_far_as_the_images_are_there)
 {
     json_t *report = document("profio report --format json -r " PERF "/root " PERF "/dwarf.data");
-    expect_contains(pick(only(at(report, "warnings"), "code", "unused-data"), "message"),
-                    "--call-graph dwarf");
-    cr_expect_gt(number_at(only(at(report, "events.0.rows"), "symbol", "_ZN4work4spinIlEEvT_"),
-                           "self_samples"),
-                 0);
+    expect_contains(pick(only(at(report, "warnings"), "code", "incomplete-chains"), "message"),
+                    "end in a missing image");
+    expect_contains(
+        output("profio export --to folded --no-demangle -r " PERF "/root " PERF "/dwarf.data"),
+        "\nmain;_ZN4work7descendEi;_ZN4work7descendEi;_ZN4work4spinIlEEvT_ ");
 }
 
 Test(perf_recordings, every_command_and_export_names_the_hottest_function)

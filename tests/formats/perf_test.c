@@ -184,7 +184,7 @@ Test(perf, what_is_not_used_is_skipped_and_told)
 {
     struct recording *recording = recording_new();
     recording->attrs[0].fields |= 1 << 11;
-    recording->attrs[0].branches = 1 << 11;
+    recording->attrs[0].branches = 1 << 3;
     record_words(recording, 5, 0, WORDS(1, 100, 100));
     record_words(recording, 6, 0, WORDS(1, 100, 100));
     record_words(recording, 40, 0, WORDS(1, 2));
@@ -198,7 +198,7 @@ Test(perf, what_is_not_used_is_skipped_and_told)
     expect_text(warnings_of(info), "unknown-records; unused-data; unused-data; throttled");
     expect_contains(pick(at(info, "warnings"), "message"),
                     "skipped 2 records of unknown type, such as 40");
-    expect_contains(pick(at(info, "warnings"), "message"), "--call-graph lbr");
+    expect_contains(pick(at(info, "warnings"), "message"), "its branch records are not used");
     expect_contains(pick(at(info, "warnings"), "message"), "80 bytes of hardware trace");
     expect_text(chain_at(dump_of(recording, "sample"), 0), "0x10");
     expect_text(pick(dump_of(recording, "marker"), "name event"),

@@ -183,7 +183,7 @@ Test(pmclog_addresses, an_ibs_sample_belongs_to_the_tagged_instruction)
         log_ibs(&log, KERNEL_MODE, part, k.start, true, CHAIN(0));
         log_ibs(&log, KERNEL_MODE, part, k.rarely, false, chain);
         log_ibs(&log, KERNEL_MODE, part, 0, true, chain);
-        expect_text(stacks_of(&log, "--strict"),
+        expect_text(stacks_of(&log, "--strict --no-repair"),
                     "rarely 3\nset_up;outer 1\nset_up;outer;hidden 3\nstart 1\n");
     }
 }
@@ -196,7 +196,8 @@ Test(pmclog_addresses, an_ibs_sample_has_the_mode_of_the_tagged_instruction)
     log_ibs(&log, KERNEL_MODE, IBS_OP, u.start, true, CHAIN(k.start, k.into_outer));
     log_ibs(&log, KERNEL_MODE, IBS_OP, u.hidden, true,
             CHAIN(k.outer, k.into_set_up, u.hidden + 1, u.into_outer));
-    expect_text(stacks_of(&log, "--strict -r \"$T\""), "outer;hidden 1\nrarely 1\nstart 1\n");
+    expect_text(stacks_of(&log, "--strict --no-repair -r \"$T\""),
+                "outer;hidden 1\nrarely 1\nstart 1\n");
     expect_text(pick(where(records("profio dump \"$T/log\""), "type", "sample"),
                      "mode pcs.0 ibs_interrupt"),
                 text("kernel %s %s; user %s %s; user %s %s", hex(k.rarely), hex(u.rarely),

@@ -24,7 +24,7 @@ static const char *record_side(const char *side, const char *folding)
     for (int i = 0; i < 1000; i++)
         record_sample(recording, IN_USER, i < 600 ? crunch : copy, WORDS(TO_USER, caller));
     output("mv %s $T/%s.data", recording_save(recording), side);
-    return text("-r $T/%s $T/%s.data", side, side);
+    return text("--no-repair -r $T/%s $T/%s.data", side, side);
 }
 
 Test(identical_code, a_row_lists_the_other_names_but_no_other_spelling_of_its_own)
