@@ -62,6 +62,7 @@ enum {
     MISC_COMM_EXEC = 1 << 13,
     MISC_FORK_LISTED = 1 << 13,
     MISC_MMAP_BUILD_ID = 1 << 14,
+    MISC_EXACT_IP = 1 << 14,
     MISC_BUILD_ID_SIZE = 1 << 15,
     MISC_LOST_TO_FILTER = 1 << 15
 };

@@ -83,6 +83,7 @@ struct chain {
     uint64_t *pcs;
     size_t depth, ends[SIDE_USER]; /* of the parts before the present one */
     enum side side;
+    uint64_t interrupted_pc; /* if that is not the sampled address; or 0 */
     bool may_repeat; /* it holds only the sampled address, and is still on that one's side */
 };
 
@@ -101,6 +102,8 @@ static void add_address(struct chain *chain, uint64_t pc)
     if (!chain->may_repeat ||
         (pc != chain->sample->ip && !(chain->sample->origin.event->flags & ATTR_PRECISE)))
         chain->pcs[chain->depth++] = pc;
+    else if (pc != chain->sample->ip)
+        chain->interrupted_pc = pc;
     chain->may_repeat = false;
 }
 
@@ -203,6 +206,7 @@ static void make_sample(struct perf *perf, const struct perf_record *record,
                                .depth = chain.depth,
                                .kernel_depth = chain.ends[SIDE_KERNEL],
                                .guest_depth = chain.ends[SIDE_GUEST],
+                               .interrupted_pc = chain.interrupted_pc,
                                .kernel = mode != PERF_MODE_USER && mode != PERF_MODE_GUEST_USER};
     const struct perf_event *event = sample->origin.event;
     made->callers = callers_of(perf, sample, made->kernel);
@@ -213,6 +217,7 @@ static void make_sample(struct perf *perf, const struct perf_record *record,
     if (UNLIKELY(perf_has_user_fields(event)) && !event->is_off_cpu && made->guest_depth == 0) {
         struct perf_user_fields fields = perf_read_user_fields(record->body, event, sample->end);
         perf_add_user_fields(perf, event, &fields, made);
+        perf->user_state.is_past_instruction = record->misc & MISC_EXACT_IP && !made->kernel;
     }
 }
 

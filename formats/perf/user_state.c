@@ -50,6 +50,7 @@ static void add_calls(struct perf *perf, struct bytes calls, struct profio_sampl
 {
     sample->callers = PROFIO_CALLERS_BRANCHES;
     sample->is_at_depth_limit = false;
+    sample->interrupted_pc = sample->kernel ? sample->interrupted_pc : 0;
     sample->depth = MIN_OF(sample->depth, sample->kernel_depth + 1);
     for (size_t offset = 0; offset < calls.size; offset += BRANCH_SIZE) {
         uint64_t from = load_u64(calls.data + offset, perf->big_endian),
@@ -79,7 +80,7 @@ void perf_add_user_fields(struct perf *perf, const struct perf_event *event,
     for (size_t i = 0; i < (size_t)__builtin_popcountll(event->user_registers); i++)
         perf->registers[i] = load_u64(fields->registers + 8 * i, perf->big_endian);
     perf->user_state =
-        (struct profio_user_state){event->user_registers, perf->registers, fields->word_size,
-                                   fields->stack.data, fields->stack.size};
+        (struct profio_user_state){event->user_registers, perf->registers,    fields->word_size,
+                                   fields->stack.data,    fields->stack.size, false};
     sample->user_state = &perf->user_state;
 }

@@ -110,7 +110,7 @@ static bool settle_stacks(struct builder *builder)
         return false;
     bool has_wrong = may_be_wrong && withdraw_wrong_names(builder);
     return (may_be_wrong && !has_wrong && !builder->has_chains) ||
-           (check_chains(builder, has_wrong) && count_samples(builder));
+           (check_chains(builder, may_be_wrong) && count_samples(builder));
 }
 
 static bool name_samples(const struct builder *builder)

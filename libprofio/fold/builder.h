@@ -73,7 +73,7 @@ bool withdraw_wrong_names(const struct builder *builder);
 
 /* Checks the call chains against the code, and repairs them unless the profile's flags say not to.
  * No sample can be added afterwards. */
-bool check_chains(struct builder *builder, bool has_wrong_images);
+bool check_chains(struct builder *builder, bool may_have_wrong_images);
 
 /* Sets the flag of each location whose source line is to be read. */
 bool choose_lines(const struct builder *builder, bool *reads_line);

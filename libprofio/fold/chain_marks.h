@@ -11,7 +11,8 @@ enum {
     MARK_AT_DEPTH_LIMIT = 32,
     /* The frame behind the first of user code is what the link register held. */
     MARK_HAS_LINK = 64,
-    /* The callers are those of a later instruction than the sampled one. */
+    /* The chain belongs to the second frame, where the interrupt arrived. The first is the
+     * instruction that the processor had sampled a little earlier. */
     MARK_SKIDDED = 128
 };
 

@@ -65,6 +65,25 @@ struct code_place facts_place(const struct fact_list *list, uint32_t id)
     return (struct code_place){location->address, location->kind == INTERRUPTED};
 }
 
+struct extent facts_extent(struct fact_list *list, uint32_t id)
+{
+    struct unwinder *unwinder = facts_unwinder(list, id);
+    return unwinder
+               ? unwinder_extent(unwinder, unwinder_instruction(unwinder, facts_place(list, id)))
+               : (struct extent){0};
+}
+
+/* Code that has neither names nor tables counts as one function, as it does in views. */
+bool facts_share_function(struct fact_list *list, uint32_t first, uint32_t second)
+{
+    const struct resolved_address *a = location_at(list->locations, first),
+                                  *b = location_at(list->locations, second);
+    if (a->image != b->image || (a->function && b->function))
+        return a->image == b->image && a->function->address == b->function->address;
+    struct extent own = facts_extent(list, first), other = facts_extent(list, second);
+    return !a->function && !b->function && own.start == other.start;
+}
+
 static const char *function_name(const struct resolved_address *location)
 {
     return location->function ? location->function->name : NULL;

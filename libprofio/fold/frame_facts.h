@@ -52,6 +52,12 @@ struct unwinder *facts_unwinder(struct fact_list *list, uint32_t id);
 
 struct code_place facts_place(const struct fact_list *list, uint32_t id);
 
+/* Zeros if it is not known. */
+struct extent facts_extent(struct fact_list *list, uint32_t id);
+
+/* Whether both lie in one function. */
+bool facts_share_function(struct fact_list *list, uint32_t first, uint32_t second);
+
 /* Part of facts_standing. */
 enum standing facts_read_standing(struct fact_list *list, uint32_t id);
 

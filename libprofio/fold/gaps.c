@@ -178,7 +178,7 @@ static bool is_safe_guess(const struct route_search *search, const struct route 
     return !unwinder_may_be_imported(
                goal->unwinder, goal->extent,
                last->function.image == goal->image ? NULL : last->function.unwinder) &&
-           !unwinder_has_hidden_caller(goal->unwinder, goal->extent, false);
+           !unwinder_has_hidden_caller(goal->unwinder, goal->extent);
 }
 
 /* Gives the functions that are known to lie on the way. Returns whether they are all. */
@@ -256,32 +256,33 @@ static enum reach reach_other_library(const struct route_search *search, const c
 
 static struct function_at function_of(struct fact_list *facts, uint32_t id)
 {
-    struct unwinder *unwinder = facts_unwinder(facts, id);
-    struct function_at function = {location_at(facts->locations, id)->image, unwinder, {0}};
-    if (unwinder)
-        function.extent =
-            unwinder_extent(unwinder, unwinder_instruction(unwinder, facts_place(facts, id)));
-    return function;
+    return (struct function_at){location_at(facts->locations, id)->image, facts_unwinder(facts, id),
+                                facts_extent(facts, id)};
 }
 
-static bool is_part_of(struct function_at part, struct function_at whole)
+/* The route starts in a function that was interrupted after the goal had returned. */
+static bool fill_from(struct route_search *search, struct function_at first, struct gap *gap)
 {
-    size_t stem = split_part_stem(part.extent.name);
-    return stem > 0 && part.image == whole.image && whole.extent.name &&
-           strncmp(whole.extent.name, part.extent.name, stem) == 0 && !whole.extent.name[stem];
+    struct route route;
+    search->present.hops[0].function = first;
+    if (first.extent.end && search->goal.extent.end)
+        visit(search, first, false);
+    gap->is_open = !choose_route(search, &route);
+    return gap->is_open || add_frames(search, &route, gap);
 }
 
 static bool fill_gap(struct route_search *search, uint32_t caller, struct gap *gap)
 {
     struct fact_list *facts = search->list->facts;
-    struct function_at from = {location_at(facts->locations, caller)->image,
-                               facts_unwinder(facts, caller),
-                               {0}},
-                       first;
+    struct function_at from = function_of(facts, caller), first;
     struct route route = {0};
-    if (!from.unwinder)
+    gap->is_open = !from.unwinder || !search->goal.unwinder;
+    if (gap->is_open)
         return true;
-    struct callee callee = unwinder_callee(from.unwinder, facts_place(facts, caller).address);
+    struct code_place place = facts_place(facts, caller);
+    if (place.is_interrupted)
+        return fill_from(search, from, gap);
+    struct callee callee = unwinder_callee(from.unwinder, place.address);
     enum reach reach =
         search->goal.extent.end ? reach_of(search, from, callee, &first) : MAY_REACH_GOAL;
     /* What an indirect function chooses is not always known. */
@@ -290,7 +291,8 @@ static bool fill_gap(struct route_search *search, uint32_t caller, struct gap *g
                     ? MAY_REACH_GOAL
                     : reach_other_library(search, callee.name, &first);
     if (reach == REACHES_GOAL || (reach == MAY_REACH_GOAL && search->use != POINTER_UNTOUCHED) ||
-        (reach == REACHES_OTHER && is_part_of(search->goal, first)))
+        (reach == REACHES_OTHER && first.image == search->goal.image &&
+         extent_is_part_of(search->goal.extent, first.extent)))
         return true;
     gap->is_open = true;
     if (reach == REACHES_OTHER) {

@@ -25,7 +25,10 @@ struct gap_list {
 
 /* `caller` is a return address behind a direct call. With POINTER_UNTOUCHED one of the calls on the
  * way made no frame, and with POINTER_OWN_FRAME all were tail calls. It may add locations, and move
- * the facts. NULL when memory runs out. */
+ * the facts. NULL when memory runs out.
+ *
+ * If `caller` is an interrupted instruction instead, its own function is the last frame, and a gap
+ * that is open has no frames. */
 const struct gap *gap_between(struct gap_list *list, uint32_t callee, uint32_t caller,
                               enum pointer_use use);
 

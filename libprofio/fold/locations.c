@@ -412,32 +412,11 @@ static bool resolve_shifted(const struct lookup *lookup, const struct profio_sam
     return true;
 }
 
-static bool share_function(const struct locations *locations, uint32_t first, uint32_t second)
+static bool add_interrupted(const struct lookup *lookup, uint64_t pc, uint32_t *frames,
+                            size_t *depth)
 {
-    const struct resolved_address *a = location_at(locations, first),
-                                  *b = location_at(locations, second);
-    return first == second || (a->image == b->image && a->function && b->function &&
-                               a->function->address == b->function->address);
-}
-
-void locations_keep_own_callers(const struct locations *locations, uint32_t interrupted,
-                                uint32_t *frames, size_t *depth)
-{
-    if (share_function(locations, frames[0], interrupted))
-        return;
-    bool made_call = share_function(locations, frames[0], frames[1]);
-    *depth = made_call ? *depth - 1 : 1;
-    memmove(frames + 1, frames + 2, (*depth - 1) * sizeof *frames);
-}
-
-static bool keep_own_callers(const struct lookup *lookup, uint64_t interrupted_pc, uint32_t *frames,
-                             size_t *depth)
-{
-    uint32_t interrupted;
-    if (!recall_locations(lookup, &interrupted_pc, 1, INTERRUPTED, &interrupted))
-        return false;
-    locations_keep_own_callers(lookup->locations, interrupted, frames, depth);
-    return true;
+    memmove(frames + 2, frames + 1, ((*depth)++ - 1) * sizeof *frames);
+    return recall_locations(lookup, &pc, 1, INTERRUPTED, frames + 1);
 }
 
 bool locations_resolve(struct locations *locations, struct images *images,
@@ -460,9 +439,9 @@ bool locations_resolve(struct locations *locations, struct images *images,
                 ? resolve_shifted(&in_kernel, sample, guests, split, frames)
                 : resolve_chain(&in_kernel, sample, guests, split, frames)) &&
            resolve_chain(&in_process, sample, split, sample->depth, frames) &&
-           (!sample->interrupted_pc || sample->depth < 2 ||
-            keep_own_callers(split > 0 ? &in_kernel : &in_process, sample->interrupted_pc, frames,
-                             depth));
+           (!sample->interrupted_pc || sample->depth < 2 || guests > 0 ||
+            add_interrupted(split > 0 ? &in_kernel : &in_process, sample->interrupted_pc, frames,
+                            depth));
 }
 
 static enum naming naming_of(const struct resolved_address *location)

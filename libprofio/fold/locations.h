@@ -57,8 +57,9 @@ bool locations_start_capture(struct locations *locations);
 void locations_fetch(const struct locations *locations, const struct process *process,
                      const struct profio_sample *sample);
 
-/* Fills `frames` with a location id for each address, and sets `depth` to how many of them are
- * the sample's own. False when memory runs out. */
+/* Fills `frames` with a location id for each address, and sets `depth`. If the callers are those of
+ * an interrupt that arrived elsewhere, that place is added behind the first. False when memory runs
+ * out. */
 bool locations_resolve(struct locations *locations, struct images *images,
                        const struct process *process, const struct profio_sample *sample,
                        uint32_t *frames, size_t *depth);
@@ -90,12 +91,6 @@ bool locations_add(struct locations *locations, struct images *images, struct ma
 
 /* The one that stands for missing callers. */
 bool locations_find_gap(struct locations *locations, uint32_t *id);
-
-/* The callers in `frames`, of which there must be some, are those of where an interrupt arrived.
- * They are also the sampled instruction's if that is in the same function, or in the one that
- * called it. Otherwise they are unknown, and are dropped. */
-void locations_keep_own_callers(const struct locations *locations, uint32_t interrupted,
-                                uint32_t *frames, size_t *depth);
 
 static inline const struct resolved_address *location_at(const struct locations *locations,
                                                          uint32_t number)

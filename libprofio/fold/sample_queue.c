@@ -27,8 +27,21 @@ static uint8_t marks_of(const struct builder *builder, const struct profio_sampl
         return 0;
     return (uint8_t)(sample->callers | (sample->kernel_depth > 0 ? MARK_IN_KERNEL : 0) |
                      (builder->is_linux ? MARK_LINUX : 0) |
-                     (sample->is_at_depth_limit ? MARK_AT_DEPTH_LIMIT : 0) |
-                     (sample->interrupted_pc ? MARK_SKIDDED : 0));
+                     (sample->is_at_depth_limit ? MARK_AT_DEPTH_LIMIT : 0));
+}
+
+/* Mostly the interrupt arrives where the frame is still the same, and that place is of no use. */
+static bool note_skid(struct fact_list *facts, struct stack_key *key, size_t *depth)
+{
+    uint32_t *frames = key->locations;
+    if (!facts_grow(facts))
+        return false;
+    if (facts_share_function(facts, frames[0], frames[1]) &&
+        facts_pointer_use(facts, frames[0]) == facts_pointer_use(facts, frames[1]))
+        memmove(frames + 1, frames + 2, (--*depth - 1) * sizeof *frames);
+    else
+        key->marks |= MARK_SKIDDED;
+    return true;
 }
 
 static bool make_key(struct builder *builder, const struct queued_sample *queued,
@@ -46,9 +59,12 @@ static bool make_key(struct builder *builder, const struct queued_sample *queued
         *deepest = (uint16_t)MAX_OF(*deepest, sample->depth);
         builder->has_chains = true;
     }
-    return locations_resolve(&builder->locations, builder->images, queued->process, sample,
-                             key->locations, depth) &&
-           (!sample->user_state || !key->marks || use_user_state(builder, queued, key, depth));
+    if (!locations_resolve(&builder->locations, builder->images, queued->process, sample,
+                           key->locations, depth))
+        return false;
+    if (UNLIKELY(*depth > sample->depth) && !note_skid(&builder->facts, key, depth))
+        return false;
+    return !sample->user_state || !key->marks || use_user_state(builder, queued, key, depth);
 }
 
 bool sample_queue_flush(struct builder *builder)

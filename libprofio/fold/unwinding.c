@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "fold/builder.h"
 #include "fold/chain_marks.h"
+#include "symbols/unwind/exits.h"
 
 enum {
-    LARGEST_SIGNAL_FRAME = 1 << 20
+    LARGEST_SIGNAL_FRAME = 1 << 20,
+    MOST_SITES = 64
 };
 
 struct walk {
@@ -233,29 +235,97 @@ static enum chain_ending unwind(struct walk *walk)
     return CHAIN_BROKEN_UNWINDING;
 }
 
-/* A precise event's sample is of an earlier instruction than its registers. */
+/* Whether the stack above a call site holds the return address of a direct call of its function. */
+static bool is_confirmed(struct walk *walk, uint32_t site)
+{
+    const struct frame_rule *rule = facts_rule(walk->facts, site);
+    struct caller caller;
+    if (!rule || rule->flags & RULE_OUTERMOST ||
+        rule_find_caller(rule, &walk->thread, &caller) != STEP_DONE)
+        return false;
+    uint32_t outer = locate(walk, &caller.return_address, RETURN_ADDRESS);
+    if (outer == NO_ID || facts_standing(walk->facts, outer) != STANDING_SOUND)
+        return false;
+    return facts_agree(facts_with_keys(walk->facts, site), facts_with_keys(walk->facts, outer)) ||
+           (facts_root(walk->facts, site) && facts_root(walk->facts, outer));
+}
+
+/* A return has taken its address off the stack. The caller is known again if the stack confirms the
+ * call sites of just one function. Adds one of those, and returns their number; or 0. */
+static size_t undo_return(struct walk *walk, uint32_t sampled)
+{
+    struct unwinder *unwinder = facts_unwinder(walk->facts, sampled);
+    const struct exits *entrances =
+        unwinder_entrances(unwinder, facts_extent(walk->facts, sampled));
+    uint64_t bias = walk->thread.values[REGISTER_PC] - facts_place(walk->facts, sampled).address;
+    size_t count = 0;
+    for (size_t i = 0; i < entrances->count && entrances->count <= MOST_SITES; i++) {
+        uint64_t address = entrances->items[i].return_address + bias;
+        uint32_t site =
+            entrances->items[i].return_address ? locate(walk, &address, RETURN_ADDRESS) : NO_ID;
+        if (site == NO_ID || !is_confirmed(walk, site))
+            continue;
+        if (count++ > 0 && !facts_share_function(walk->facts, site, walk->frames[walk->depth]))
+            return 0;
+        walk->frames[walk->depth] = site;
+    }
+    walk->depth += count > 0;
+    return count;
+}
+
+static void forget_site(struct walk *walk, uint32_t *frame)
+{
+    struct builder *builder = walk->builder;
+    walk->facts->is_out_of_memory |= !locations_add(
+        &builder->locations, builder->images, location_at(&builder->locations, *frame)->image,
+        facts_extent(walk->facts, *frame).start, UNKNOWN_SITE, frame);
+}
+
+/* Unwinds from registers that x86's PEBS has taken just after the sampled instruction. */
+static enum chain_ending unwind_past_instruction(struct walk *walk)
+{
+    struct thread_state *thread = &walk->thread;
+    uint32_t sampled = walk->frames[0];
+    struct step step;
+    code_read(&facts_unwinder(walk->facts, sampled)->code,
+              facts_place(walk->facts, sampled).address, &step);
+    size_t sites = step.operation.flow == FLOW_RETURN ? undo_return(walk, sampled) : 1;
+    if (sites == 0)
+        return CHAIN_BROKEN_BY_SKID;
+    if (step.operation.flow == FLOW_CALL)
+        walk->lowest = thread->values[thread->convention->stack_pointer] += thread->word_size;
+    if (step.operation.flow == FLOW_NEXT) {
+        thread->values[REGISTER_PC] += step.operation.size;
+        uint32_t next = locate(walk, &thread->values[REGISTER_PC], INTERRUPTED);
+        walk->frames[0] = next == NO_ID ? sampled : next;
+    }
+    enum chain_ending ending = unwind(walk);
+    walk->frames[0] = sampled;
+    if (sites > 1)
+        forget_site(walk, &walk->frames[1]);
+    return ending;
+}
+
+/* `start` is where the user part starts. A sample may be of an earlier instruction than its
+ * registers. */
 static bool add_unwound_frames(struct walk *walk, const struct profio_sample *sample, size_t start,
                                struct stack_key *key)
 {
     struct thread_state *thread = &walk->thread;
-    uint32_t sampled = walk->frames[0];
-    bool is_user_sample = start == 0 && walk->depth > 0;
+    if (start == 0) {
+        start = sample->depth > 0 && sample->pcs[0] != thread->values[REGISTER_PC];
+        key->marks = (uint8_t)((key->marks & ~MARK_SKIDDED) | (start ? MARK_SKIDDED : 0));
+    }
     walk->depth = start + 1;
     walk->lowest = thread->stack_address = thread->values[thread->convention->stack_pointer];
     if (!locations_find(&walk->view, thread->values[REGISTER_PC], INTERRUPTED,
                         &walk->frames[start]) ||
         !facts_grow(walk->facts))
         return false;
-    key->ending = (uint8_t)unwind(walk);
-    if (!is_user_sample || sampled == walk->frames[0] ||
-        sample->pcs[0] == thread->values[REGISTER_PC])
-        return true;
-    uint32_t interrupted = walk->frames[0];
-    walk->frames[0] = sampled;
-    if (walk->depth > 1)
-        locations_keep_own_callers(&walk->builder->locations, interrupted, walk->frames,
-                                   &walk->depth);
-    key->ending = walk->depth > 1 ? key->ending : CHAIN_BROKEN_UNWINDING;
+    bool is_past = start == 0 && sample->user_state->is_past_instruction &&
+                   thread->convention->pushes_return_address &&
+                   facts_unwinder(walk->facts, walk->frames[0]);
+    key->ending = (uint8_t)(is_past ? unwind_past_instruction(walk) : unwind(walk));
     return true;
 }
 
@@ -280,7 +350,9 @@ bool use_user_state(struct builder *builder, const struct queued_sample *queued,
     walk.frames = key->locations;
     walk.depth = *depth;
     const struct thread_state *thread = &walk.thread;
-    size_t start = MIN_OF(sample->kernel_depth, *depth);
+    size_t recorded_start = MIN_OF(sample->kernel_depth, sample->depth),
+           skid = *depth - sample->depth;
+    size_t start = recorded_start > 0 ? recorded_start + skid : 0;
     /* During an exec the registers are still those of the old program, whose stack is gone. */
     bool is_copy = sample->callers == PROFIO_CALLERS_STACK_COPY &&
                    (start == 0 || sample->user_state->stack_size > 0);
@@ -291,11 +363,11 @@ bool use_user_state(struct builder *builder, const struct queued_sample *queued,
                                     sample->kernel, thread->values[REGISTER_PC]);
         ok = add_unwound_frames(&walk, sample, start, key);
     } else if (has_registers && sample->callers == PROFIO_CALLERS_FRAME_POINTERS &&
-               start < *depth && thread_knows(thread, thread->convention->link) &&
+               recorded_start < sample->depth && thread_knows(thread, thread->convention->link) &&
                !thread->convention->has_back_chain) {
         walk.view = process_view_of(&builder->locations, builder->images, queued->process,
-                                    sample->kernel, sample->pcs[start]);
-        add_link(&walk, start, key);
+                                    sample->kernel, sample->pcs[recorded_start]);
+        add_link(&walk, recorded_start + skid, key);
     }
     *depth = walk.depth;
     return ok && !builder->facts.is_out_of_memory;

@@ -22,6 +22,8 @@ static const char *const advice[CHAIN_ENDING_COUNT] = {
         "break off, as they do in code that keeps no frame pointers; record with perf's "
         "--call-graph "
         "dwarf, or build the program and its libraries with -fno-omit-frame-pointer",
+    [CHAIN_BROKEN_BY_SKID] = "were taken only after the sampled instruction of a precise event; "
+                             "record an event that is not precise, such as cycles with no :P",
     [CHAIN_BROKEN_UNWINDING] =
         "break off in code that cannot be unwound; give its debug file with --debug-dir "
         "DIR, or build it with -fasynchronous-unwind-tables",

@@ -24,6 +24,7 @@ enum chain_ending {
     CHAIN_CUT_AT_BRANCHES,
     CHAIN_BROKEN_IN_KERNEL,
     CHAIN_BROKEN_POINTERS,
+    CHAIN_BROKEN_BY_SKID,
     CHAIN_BROKEN_UNWINDING,
     CHAIN_NEEDS_IMAGE, /* to be unwound further; it counts as unchecked */
     CHAIN_ENDING_COUNT

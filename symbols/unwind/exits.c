@@ -139,6 +139,18 @@ static void list_exits(struct listing *listing, struct exits *exits)
     }
 }
 
+static void keep_exits(const struct listing *listing, struct exits *exits)
+{
+    struct code *code = &listing->unwinder->code;
+    size_t size = listing->exits.count * sizeof *exits->items;
+    void *items = size > 0 ? arena_take(&code->arena, size) : NULL;
+    if (size > 0 && code_check_memory(code, items)) {
+        exits->items = memcpy(items, listing->exits.items, size);
+        exits->count = listing->exits.count;
+    }
+    free(listing->exits.items);
+}
+
 const struct exits *unwinder_exits(struct unwinder *unwinder, struct extent extent)
 {
     static const struct exit any[] = {{.return_address = 1}, {.return_address = 0}};
@@ -153,50 +165,52 @@ const struct exits *unwinder_exits(struct unwinder *unwinder, struct extent exte
         return exits ? exits : &unknown;
     struct listing listing = {.unwinder = unwinder, .extent = extent};
     list_exits(&listing, exits);
-    size_t size = listing.exits.count * sizeof *exits->items;
-    void *items = size > 0 ? arena_take(&code->arena, size) : NULL;
-    if (size > 0 && code_check_memory(code, items)) {
-        exits->items = memcpy(items, listing.exits.items, size);
-        exits->count = listing.exits.count;
-    }
-    free(listing.exits.items);
+    keep_exits(&listing, exits);
     return exits;
 }
 
-static bool is_hidden_caller(struct unwinder *unwinder, struct extent caller,
-                             struct extent function, bool counts_calls)
+static void list_entrances(struct listing *listing, struct extent caller)
 {
-    const struct exits *exits = unwinder_exits(unwinder, caller);
-    for (size_t i = 0; i < exits->count; i++) {
-        const struct exit *exit = &exits->items[i];
-        if (extent_holds(function, exit->callee.address) &&
-            (!exit->return_address || counts_calls ||
-             unwinder_pointer_use(unwinder, (struct code_place){exit->return_address, false}) !=
-                 POINTER_OWN_FRAME))
-            return true;
-    }
-    return false;
+    const struct exits *exits = unwinder_exits(listing->unwinder, caller);
+    for (size_t i = 0; i < exits->count; i++)
+        if (extent_holds(listing->extent, exits->items[i].callee.address))
+            code_check_memory(&listing->unwinder->code,
+                              vector_push(&listing->exits, exits->items[i]));
 }
 
-bool unwinder_has_hidden_caller(struct unwinder *unwinder, struct extent function,
-                                bool counts_calls)
+const struct exits *unwinder_entrances(struct unwinder *unwinder, struct extent function)
 {
-    const struct code *code = &unwinder->code;
+    static const struct exits none;
+    struct code *code = &unwinder->code;
     uint64_t start = code_plain_address(code, function.start);
     const struct image_code *section = image_code_at(code->image, start);
-    if (!section)
-        return false;
+    bool added;
+    struct exits *entrances =
+        table_get(&unwinder->entrances, &start, sizeof start, sizeof *entrances, &added);
+    if (!code_check_memory(code, entrances) || !added || !section)
+        return entrances ? entrances : &none;
+    struct listing listing = {.unwinder = unwinder, .extent = function};
     uint64_t end = start + MIN_OF(section->address + section->size - start, (uint64_t)NEARBY);
     for (uint64_t address = start - MIN_OF(start - section->address, (uint64_t)NEARBY);
          address < end;) {
-        struct extent caller =
-            unwinder_extent(unwinder, code_with_mode(code, address & ~(uint64_t)3));
-        if (caller.end > address && !extent_holds(function, caller.start) &&
+        struct extent caller = unwinder_extent(unwinder, code_with_mode(code, address));
+        if (caller.end > address && !extent_is_part_of(caller, function))
+            list_entrances(&listing, caller);
+        address = align_up(MAX_OF(caller.end, address + 1),
+                           code->image->machine->has_unaligned_code ? 1 : 2);
+    }
+    keep_exits(&listing, entrances);
+    return entrances;
+}
 
-            is_hidden_caller(unwinder, caller, function, counts_calls))
+bool unwinder_has_hidden_caller(struct unwinder *unwinder, struct extent function)
+{
+    const struct exits *entrances = unwinder_entrances(unwinder, function);
+    for (size_t i = 0; i < entrances->count; i++) {
+        uint64_t site = entrances->items[i].return_address;
+        if (!site ||
+            unwinder_pointer_use(unwinder, (struct code_place){site, false}) != POINTER_OWN_FRAME)
             return true;
-        address = MAX_OF(caller.end, address + 1) + 3;
-        address &= ~(uint64_t)3;
     }
     return false;
 }

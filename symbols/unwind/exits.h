@@ -31,9 +31,10 @@ struct callee unwinder_callee(struct unwinder *unwinder, uint64_t return_address
 /* Never NULL. A function that is too large seems to make one indirect call and one such jump. */
 const struct exits *unwinder_exits(struct unwinder *unwinder, struct extent extent);
 
-/* Whether code nearby may reach the function with no frame of its own in between: by a jump, by a
- * call from a function that keeps no frame pointer, or with `counts_calls` by any call. */
-bool unwinder_has_hidden_caller(struct unwinder *unwinder, struct extent function,
-                                bool counts_calls);
+/* The direct calls and jumps that lead to the function from code nearby. Never NULL. */
+const struct exits *unwinder_entrances(struct unwinder *unwinder, struct extent function);
+
+/* Whether one of those is a jump, or a call from a function that has no frame there. */
+bool unwinder_has_hidden_caller(struct unwinder *unwinder, struct extent function);
 
 #endif

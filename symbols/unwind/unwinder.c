@@ -42,6 +42,7 @@ void unwinder_close(struct unwinder *unwinder)
     table_free(&unwinder->maps);
     table_free(&unwinder->rule_lists);
     table_free(&unwinder->exits);
+    table_free(&unwinder->entrances);
     table_free(&unwinder->slots);
     table_free(&unwinder->code.rules);
     arena_free(&unwinder->code.arena);
@@ -145,7 +146,8 @@ struct extent unwinder_extent(struct unwinder *unwinder, uint64_t address)
                : (struct extent){0};
 }
 
-size_t split_part_stem(const char *name)
+/* The length of the whole function's name if `name` is that of a part, and otherwise 0. */
+static size_t split_part_stem(const char *name)
 {
     static const char *const suffixes[] = {".cold", ".warm", ".__part.", ".eh"};
     for (const char *dot = name ? strchr(name, '.') : NULL; dot; dot = strchr(dot + 1, '.'))
@@ -153,6 +155,12 @@ size_t split_part_stem(const char *name)
             if (strncmp(dot, suffixes[i], strlen(suffixes[i])) == 0)
                 return (size_t)(dot - name);
     return 0;
+}
+
+bool extent_is_part_of(struct extent part, struct extent whole)
+{
+    size_t stem = split_part_stem(part.name);
+    return stem > 0 && whole.name && strncmp(whole.name, part.name, stem) == 0 && !whole.name[stem];
 }
 
 bool unwinder_is_part(struct unwinder *unwinder, struct extent extent)

@@ -15,7 +15,7 @@ struct unwinder {
     struct cfi_table tables[CFI_TABLE_COUNT]; /* opened in turn, as the earlier lack an address */
     size_t table_count;
     struct table maps, rule_lists;
-    struct table exits, slots; /* exits.c fills these in */
+    struct table exits, entrances, slots; /* exits.c fills these in */
     bool has_slots;
     /* It is part of a Linux kernel that unwinds by ORC tables, or on MIPS and ARM by other means
      * than frame records. */
@@ -60,9 +60,9 @@ bool unwinder_is_part(struct unwinder *unwinder, struct extent extent);
 /* Whether the function at the place is nothing but padding, so that its code was taken out. */
 bool unwinder_is_blank(struct unwinder *unwinder, struct code_place place);
 
-/* The length of the function's name, if `name` is that of a part which the compiler or BOLT split
- * off from it, such as "f.cold". Otherwise 0. */
-size_t split_part_stem(const char *name);
+/* Whether the names show that the compiler or BOLT has split `part` off from `whole`, as with
+ * "f.cold". */
+bool extent_is_part_of(struct extent part, struct extent whole);
 
 void unwinder_close(struct unwinder *unwinder);
 

@@ -101,6 +101,9 @@ struct profio_user_state {
     unsigned word_size;        /* of the program: 4 or 8 */
     const uint8_t *stack;      /* from the stack pointer up, in the capture's byte order */
     size_t stack_size;         /* may be 0 */
+    /* A precise event has the address of the sampled instruction in place of the program counter,
+     * and the other registers as that instruction left them. */
+    bool is_past_instruction;
 };
 
 /* pcs[0] and the first user address are interrupted instructions; the rest are return addresses. */
