@@ -14,6 +14,7 @@ enum {
     MAX_CFI_PROGRAM = 1 << 20,           /* bytes of call-frame instructions for one function */
     MAX_ANALYSED_FUNCTION = 1 << 20,     /* bytes of code */
     MAX_SEARCHED_INSTRUCTIONS = 1 << 14, /* on the way from an address to a return */
+    MAX_SYMBOLS_COMPARED = 1 << 14,      /* in one search of a hash table of dynamic symbols */
     MAX_CODE_SEGMENTS = 256,
     MAX_OVERLAP = 16, /* how often the parts of an ELF file may use its bytes, on average */
     MAX_COMPRESSION_RATIO = 1000, /* decompressed size divided by compressed size */

@@ -37,11 +37,7 @@ static bool is_at_depth_limit(struct checker *checker, uint32_t last)
 
 static bool has_code(struct checker *checker, uint32_t id)
 {
-    struct unwinder *unwinder = facts_unwinder(checker->facts, id);
-    if (facts_standing(checker->facts, id) != STANDING_SOUND || !unwinder)
-        return false;
-    struct code_place place = facts_place(checker->facts, id);
-    return !place.is_interrupted || !unwinder_is_blank(unwinder, place);
+    return facts_standing(checker->facts, id) == STANDING_SOUND;
 }
 
 /* `start` is where the last part of the chain starts. */
@@ -69,7 +65,7 @@ static enum chain_ending ending_of(struct checker *checker, size_t start, bool i
         return CHAIN_CUT_AT_DEPTH;
     /* A kernel has more entries than can be known by name, and those are not ordinary functions. */
     return has_code(checker, last) &&
-                   (!in_kernel || facts_with_keys(checker->facts, last)->is_interrupted ||
+                   (!in_kernel || checker->facts->facts.items[last].is_interrupted ||
                     facts_pointer_use(checker->facts, last) == POINTER_OWN_FRAME)
                ? broken
                : CHAIN_UNCHECKED;
@@ -201,46 +197,71 @@ static bool check_stack(struct checker *checker, struct stack *stack)
         restore_recorded(checker);
     if (has_mark(checker, MARK_SKIDDED) && !start_at_sampled(checker))
         return false;
-    struct frame_facts *facts = checker->facts->facts.items;
-    for (size_t i = 0; i < checker->depth; i++)
-        facts[checker->key->locations[i]].is_used = true;
-    stack =
+    const struct stack *placed =
         table_replace_key(&checker->profile->stacks, stack, checker->key,
                           sizeof *checker->key + checker->depth * sizeof(uint32_t), sizeof *stack);
-    if (stack)
-        profile_link_stack(checker->profile, stack);
-    return stack != NULL;
+    checker->has_moved_stacks |= placed != stack;
+    return placed != NULL;
 }
 
-/* What only junk or an unused link register led to must not show anywhere. */
-static bool list_used_locations(const struct checker *checker)
+/* Most chains stay as they are, and what is known from earlier ones shows that. Sets the ending of
+ * such a chain, and returns whether it is one. */
+static inline bool settle_plain(struct checker *checker, struct stack *stack)
 {
-    struct profio_profile *profile = checker->profile;
-    const struct fact_list *facts = checker->facts;
-    bool *used = profile->used_locations = arena_alloc(&profile->arena, facts->facts.count + 1);
-    for (uint32_t id = 0; used && id < facts->facts.count; id++) {
-        uint32_t site = location_at(facts->locations, id)->call_site;
-        used[id] |= facts->facts.items[id].is_used;
-        if (site != NO_ID)
-            used[site] = used[*(const uint32_t *)table_key(location_at(facts->locations, id))] =
-                true;
+    struct stack_key *key = stack_key_to_change(stack);
+    size_t depth = stack_depth(stack);
+    unsigned callers = key->marks & MARK_CALLERS;
+    if (depth == 0 ||
+        (callers != PROFIO_CALLERS_FRAME_POINTERS && callers != PROFIO_CALLERS_UNWOUND) ||
+        key->marks & (MARK_HAS_LINK | MARK_SKIDDED))
+        return false;
+    const struct frame_facts *facts = checker->facts->facts.items,
+                             *callee = &facts[key->locations[0]];
+    /* Each frame sets the bit of its `root`, for the last part. */
+    unsigned roots = 1u << callee->root;
+    for (size_t i = 1; i < depth; i++) {
+        const struct frame_facts *caller = &facts[key->locations[i]];
+        if (!facts_are_plain_call(callee, caller)) {
+            if (!caller->is_interrupted)
+                return false;
+            roots = 0;
+        }
+        roots |= 1u << caller->root;
+        callee = caller;
     }
-    return used != NULL;
+    bool is_whole = roots >> (NEAR_ROOT + 1);
+    bool is_unchecked = roots == 1u << (NO_ROOT + 1) && callee->standing == STANDING_NO_CODE &&
+                        !(key->marks & MARK_AT_DEPTH_LIMIT) &&
+                        depth != checker->deepest[key->event];
+    if (callee->has_link_step || (!is_whole && !is_unchecked))
+        return false;
+    key->ending = is_whole ? CHAIN_WHOLE : CHAIN_UNCHECKED;
+    key->marks = 0;
+    return true;
+}
+
+static void link_stacks_anew(struct profio_profile *profile)
+{
+    for (size_t i = 0; i < profile->events.count; i++)
+        ((struct profile_event *)profile->events.items[i])->stacks = NULL;
+    for (size_t i = 0; i < table_count(&profile->stacks); i++)
+        profile_link_stack(profile, table_at(&profile->stacks, i));
 }
 
 static bool check_stacks(struct checker *checker)
 {
     struct profio_profile *profile = checker->profile;
     table_seal(&profile->stacks);
-    for (size_t i = 0; i < profile->events.count; i++)
-        ((struct profile_event *)profile->events.items[i])->stacks = NULL;
     for (size_t i = 0; i < table_count(&profile->stacks); i++) {
         struct stack *stack = table_at(&profile->stacks, i);
         fetch_near(stack, FETCH_AHEAD);
-        if (!check_stack(checker, stack))
+        fetch_near(stack, FETCH_AHEAD + CACHE_LINE);
+        if (!settle_plain(checker, stack) && !check_stack(checker, stack))
             return false;
     }
-    return facts_have_memory(checker->facts) && list_used_locations(checker);
+    if (checker->has_moved_stacks)
+        link_stacks_anew(profile);
+    return facts_have_memory(checker->facts);
 }
 
 bool check_chains(struct builder *builder, bool may_have_wrong_images)

@@ -17,7 +17,8 @@ struct checker {
     struct fact_list *facts;
     struct gap_list gaps;
     bool repairs, may_have_wrong_images;
-    uint32_t gap;            /* the location for missing callers */
+    uint32_t gap; /* the location for missing callers */
+    bool has_moved_stacks;
     const uint16_t *deepest; /* by event */
 
     /* The chain that is being checked. */
@@ -46,7 +47,7 @@ static inline uint32_t peek(const struct checker *checker, size_t distance)
 {
     for (size_t i = checker->next; i < checker->recorded_depth; i++) {
         uint32_t id = checker->recorded->locations[i];
-        if (facts_with_keys(checker->facts, id)->is_interrupted)
+        if (checker->facts->facts.items[id].is_interrupted)
             break;
         if (i == checker->next + distance)
             return id;

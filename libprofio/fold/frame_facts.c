@@ -15,9 +15,18 @@ static const struct frame_rule no_rule, outermost_rule = {.flags = RULE_OUTERMOS
 
 bool facts_grow(struct fact_list *list)
 {
-    while (list->facts.count < table_count(&list->locations->distinct))
-        if (!vector_push(&list->facts, (struct frame_facts){0}))
+    while (list->facts.count < table_count(&list->locations->distinct)) {
+        const struct resolved_address *location =
+            location_at(list->locations, (uint32_t)list->facts.count);
+        const struct convention *convention =
+            location->placed ? location->image->found.image->machine->convention : NULL;
+        struct frame_facts facts = {
+            .is_interrupted = location->kind == INTERRUPTED,
+            .has_link_step =
+                convention && (convention->has_back_chain || convention->linux_starts_with_link)};
+        if (!vector_push(&list->facts, facts))
             return false;
+    }
     return true;
 }
 
@@ -48,7 +57,8 @@ struct unwinder *facts_image_unwinder(struct fact_list *list, const struct mappe
         list->is_out_of_memory = !vector_push(&list->unwinders, NULL);
     if (!list->is_out_of_memory && !list->unwinders.items[index])
         list->is_out_of_memory = !(list->unwinders.items[index] = unwinder_open(file));
-    return list->is_out_of_memory ? NULL : list->unwinders.items[index];
+    struct unwinder *unwinder = list->is_out_of_memory ? NULL : list->unwinders.items[index];
+    return unwinder && !unwinder->is_blank ? unwinder : NULL;
 }
 
 struct unwinder *facts_unwinder(struct fact_list *list, uint32_t id)
@@ -136,15 +146,13 @@ static uint32_t key_of(const struct resolved_address *location, uint64_t address
                   1);
 }
 
-const struct frame_facts *facts_with_keys(struct fact_list *list, uint32_t id)
+const struct frame_facts *facts_read_keys(struct fact_list *list, uint32_t id)
 {
     struct frame_facts *facts = &list->facts.items[id];
-    if (facts->has_keys)
-        return facts;
     const struct resolved_address *location = location_at(list->locations, id);
     enum standing standing = facts_standing(list, id);
     facts->has_keys = true;
-    facts->is_interrupted = location->kind == INTERRUPTED;
+
     facts->function = standing <= STANDING_NO_CODE ? KEY_NO_CODE : KEY_NO_FUNCTION;
     facts->inverted_callee =
         ~(uint32_t)(standing <= STANDING_NO_CODE && !facts->is_interrupted ? KEY_NO_CODE

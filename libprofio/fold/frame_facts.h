@@ -25,7 +25,8 @@ struct frame_facts {
     uint32_t function, inverted_callee;
     uint8_t standing;  /* an enum standing */
     uint8_t root, use; /* an enum root_kind and an enum pointer_use, each plus 1 */
-    bool has_keys : 1, calls_indirectly : 1, is_interrupted : 1, is_used : 1;
+    bool has_keys : 1, calls_indirectly : 1, is_interrupted : 1;
+    bool has_link_step : 1; /* a recorder treats the link register of this machine in its own way */
 };
 
 /* A zeroed list is empty. Running out of memory makes a fact unknown, and facts_have_memory false.
@@ -67,14 +68,28 @@ static inline enum standing facts_standing(struct fact_list *list, uint32_t id)
     return standing ? standing : facts_read_standing(list, id);
 }
 
-/* Fills in the keys, `calls_indirectly` and `is_interrupted`. */
-const struct frame_facts *facts_with_keys(struct fact_list *list, uint32_t id);
+/* Part of facts_with_keys. */
+const struct frame_facts *facts_read_keys(struct fact_list *list, uint32_t id);
+
+/* Fills in the keys and the flags. */
+static inline const struct frame_facts *facts_with_keys(struct fact_list *list, uint32_t id)
+{
+    return list->facts.items[id].has_keys ? &list->facts.items[id] : facts_read_keys(list, id);
+}
 
 /* Whether the caller's call leads straight to the callee's function, or neither has code. It is
  * false until both have their keys. */
 static inline bool facts_agree(const struct frame_facts *callee, const struct frame_facts *caller)
 {
     return caller->inverted_callee == ~callee->function;
+}
+
+/* Whether what is known so far shows that a walk has found the callee's own return address. */
+static inline bool facts_are_plain_call(const struct frame_facts *callee,
+                                        const struct frame_facts *caller)
+{
+    return facts_agree(callee, caller) ||
+           (caller->calls_indirectly && callee->use == POINTER_OWN_FRAME + 1);
 }
 
 enum root_kind facts_root(struct fact_list *list, uint32_t id);

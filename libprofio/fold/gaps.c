@@ -4,7 +4,8 @@
 #include "symbols/unwind/imports.h"
 
 enum {
-    MOST_VISITS = 512
+    MOST_VISITS = 512,
+    LARGEST_WRAPPER = 256 /* in bytes */
 };
 
 struct function_at {
@@ -22,11 +23,11 @@ struct route {
     } hops[LONGEST_ROUTE];
 };
 
-/* The routes of one kind. `best` is the shortest, and `shared` how many functions all start with.
+/* The routes of one kind. `best` is the shortest.
  */
 struct routes {
-    size_t count, shared;
-    bool are_alike;
+    size_t count;
+    bool are_alike; /* they pass the same functions */
     struct route best;
 };
 
@@ -37,6 +38,7 @@ struct route_search {
     size_t visits;
     struct route present;
     struct routes direct, indirect;
+    bool only_wrappers; /* are looked into, as the first function calls the goal itself */
     bool is_incomplete; /* some route could not be followed */
 };
 
@@ -94,15 +96,15 @@ static void note_route(struct routes *routes, const struct route *route)
 {
     struct route *best = &routes->best;
     if (routes->count++ == 0) {
-        *routes = (struct routes){1, route->length, true, *route};
+        *routes = (struct routes){1, true, *route};
         return;
     }
     size_t shared = 0;
-    while (shared < MIN_OF(routes->shared, route->length) &&
+    while (shared < MIN_OF(best->length, route->length) &&
            is_same(route->hops[shared].function, best->hops[shared].function))
         shared++;
     routes->are_alike &= shared == route->length && shared == best->length;
-    routes->shared = shared;
+
     struct route other = *route;
     if (route->length < best->length) {
         other = *best;
@@ -154,7 +156,8 @@ static void visit(struct route_search *search, struct function_at function, bool
         bool may_end = calls || has_called || search->use != POINTER_UNTOUCHED;
         struct function_at next;
         enum reach reach = reach_of(search, function, hop->exit->callee, &next);
-        if (reach == REACHES_OTHER && !is_on_route(route, next))
+        if (reach == REACHES_OTHER && !is_on_route(route, next) &&
+            (!search->only_wrappers || next.extent.end - next.extent.start <= LARGEST_WRAPPER))
             visit(search, next, calls || has_called);
         else if (reach >= REACHES_GOAL && may_end && has_frame_at_call(route))
             note_route(reach == REACHES_GOAL ? &search->direct : &search->indirect, route);
@@ -163,15 +166,28 @@ static void visit(struct route_search *search, struct function_at function, bool
     route->length--;
 }
 
+/* Where the first function leads to the goal itself, further routes can only make the site unsure.
+ */
+static void search_routes(struct route_search *search, struct function_at first)
+{
+    const struct exits *exits = unwinder_exits(first.unwinder, first.extent);
+    for (size_t i = 0; first.image == search->goal.image && i < exits->count; i++)
+        search->only_wrappers |=
+            extent_holds(search->goal.extent, exits->items[i].callee.address) &&
+            (exits->items[i].return_address != 0) == (search->use != POINTER_OWN_FRAME);
+    search->present.hops[0].function = first;
+    visit(search, first, false);
+}
+
 /* An indirect call may as well lead to something that then goes on to the goal with no frame. */
 static bool is_safe_guess(const struct route_search *search, const struct route *route)
 {
     const struct hop *last = &route->hops[route->length - 1];
     const struct function_at *goal = &search->goal;
-    if (root_by_code(last->function.unwinder,
-                     (struct code_place){
-                         last->exit ? last->exit->address : last->function.extent.start, true}) ||
-        root_by_name(last->function.extent.name, false, false) == THE_ROOT)
+    uint64_t site = last->exit ? last->exit->return_address : 0;
+    if ((site && root_by_code(last->function.unwinder, (struct code_place){site, false})) ||
+        (last->function.unwinder->is_c_library &&
+         root_by_name(last->function.extent.name, false, false)))
         return false;
     if (last->exit && last->exit->callee.kind == CALLEE_IMPORTED)
         return true;
@@ -185,7 +201,8 @@ static bool is_safe_guess(const struct route_search *search, const struct route 
 static bool choose_route(struct route_search *search, struct route *route)
 {
     struct routes *direct = &search->direct, *indirect = &search->indirect;
-    bool is_unique = !search->is_incomplete && (direct->count == 0) != (indirect->count == 0);
+    bool is_unique = !search->is_incomplete && !search->only_wrappers &&
+                     (direct->count == 0) != (indirect->count == 0);
     if (direct->count > 0 && (direct->best.length == 1 || (is_unique && direct->are_alike))) {
         *route = direct->best;
         if (indirect->count > 0 && indirect->best.length == 1)
@@ -264,9 +281,8 @@ static struct function_at function_of(struct fact_list *facts, uint32_t id)
 static bool fill_from(struct route_search *search, struct function_at first, struct gap *gap)
 {
     struct route route;
-    search->present.hops[0].function = first;
     if (first.extent.end && search->goal.extent.end)
-        visit(search, first, false);
+        search_routes(search, first);
     gap->is_open = !choose_route(search, &route);
     return gap->is_open || add_frames(search, &route, gap);
 }
@@ -296,8 +312,7 @@ static bool fill_gap(struct route_search *search, uint32_t caller, struct gap *g
         return true;
     gap->is_open = true;
     if (reach == REACHES_OTHER) {
-        search->present.hops[0].function = first;
-        visit(search, first, false);
+        search_routes(search, first);
         gap->is_open = !choose_route(search, &route);
     }
     /* Another definition may have been bound, or the recorder may have walked in another way. */

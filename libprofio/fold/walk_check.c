@@ -16,12 +16,22 @@ static bool calls(struct checker *checker, uint32_t caller, uint32_t callee)
 static bool comes_back(struct checker *checker)
 {
     for (size_t i = checker->next; i < checker->recorded_depth; i++) {
-        const struct frame_facts *facts =
-            facts_with_keys(checker->facts, checker->recorded->locations[i]);
-        if (facts->standing != STANDING_UNMAPPED)
-            return facts->standing == STANDING_SOUND && !facts->is_interrupted;
+        uint32_t id = checker->recorded->locations[i];
+        enum standing standing = facts_standing(checker->facts, id);
+        if (standing != STANDING_UNMAPPED)
+            return standing == STANDING_SOUND && !checker->facts->facts.items[id].is_interrupted;
     }
     return false;
+}
+
+/* Linux reports all code that a process maps, so an address elsewhere is mostly junk. That is the
+ * end of most chains through code with no frame pointers, and is quick to see. */
+static bool is_plainly_junk(struct checker *checker, uint32_t callee, uint32_t caller,
+                            bool in_kernel)
+{
+    return !in_kernel && has_mark(checker, MARK_LINUX) &&
+           facts_standing(checker->facts, caller) == STANDING_UNMAPPED &&
+           facts_standing(checker->facts, callee) == STANDING_SOUND && !comes_back(checker);
 }
 
 /* A kernel's chain also holds interrupted instructions, behind the code that takes a trap. Linux
@@ -160,9 +170,23 @@ static bool is_known_frameless(const struct unwinder *unwinder, uint64_t address
     return false;
 }
 
-/* What the frame pointer is to the first caller, given how the recorder treats a sampled frame. */
-static enum pointer_use start_walk(struct checker *checker, uint32_t sampled, bool in_kernel,
-                                   struct second_step *second)
+/* What the frame pointer is to the caller of a frame, given how the recorder treats a sampled one.
+ */
+static enum pointer_use use_at(struct checker *checker, uint32_t id)
+{
+    enum pointer_use use = facts_pointer_use(checker->facts, id);
+    return use == POINTER_UNTOUCHED && !has_mark(checker, MARK_LINUX) &&
+                   checker->facts->facts.items[id].is_interrupted &&
+                   is_known_frameless(facts_unwinder(checker->facts, id),
+                                      facts_place(checker->facts, id).address)
+               ? POINTER_OWN_FRAME
+               : use;
+}
+
+/* Deals with a link register in the chain, or its absence. Returns what the frame pointer is to the
+ * first caller. */
+static enum pointer_use take_link_step(struct checker *checker, uint32_t sampled, bool in_kernel,
+                                       struct second_step *second)
 {
     struct unwinder *unwinder = facts_unwinder(checker->facts, sampled);
     enum pointer_use use = facts_pointer_use(checker->facts, sampled);
@@ -170,18 +194,11 @@ static enum pointer_use start_walk(struct checker *checker, uint32_t sampled, bo
         return use_link(checker, sampled, use);
     if (!unwinder)
         return POINTER_UNKNOWN;
-    const struct convention *convention = unwinder->code.convention;
-    if (!has_mark(checker, MARK_LINUX)) {
-        if (convention->has_back_chain)
-            return link_state_at(checker, sampled).has_frame ? POINTER_UNKNOWN : POINTER_UNTOUCHED;
-        return use == POINTER_UNTOUCHED &&
-                       is_known_frameless(unwinder, facts_place(checker->facts, sampled).address)
-                   ? POINTER_OWN_FRAME
-                   : use;
-    }
-    if (convention->has_back_chain)
+    if (unwinder->code.convention->has_back_chain && has_mark(checker, MARK_LINUX))
         return sort_out_link(checker, sampled, second);
-    if (!convention->linux_starts_with_link || in_kernel || peek(checker, 0) == NO_ID)
+    if (unwinder->code.convention->has_back_chain)
+        return link_state_at(checker, sampled).has_frame ? POINTER_UNKNOWN : POINTER_UNTOUCHED;
+    if (!has_mark(checker, MARK_LINUX) || in_kernel || peek(checker, 0) == NO_ID)
         return use;
     /* The return address of the frame record that the frame pointer leads to is lost. */
     if (is_stale_link(checker, peek(checker, 0), sampled)) {
@@ -209,8 +226,7 @@ static inline void copy_plain_calls(struct checker *checker)
                                     MAX_DEPTH - MIN_OF(checker->depth, (size_t)MAX_DEPTH));
     for (const struct frame_facts *callee = &facts[to[-1]]; count < most; count++) {
         const struct frame_facts *caller = &facts[from[count]];
-        if (!facts_agree(callee, caller) &&
-            !(caller->calls_indirectly && callee->use == POINTER_OWN_FRAME + 1))
+        if (!facts_are_plain_call(callee, caller))
             break;
         to[count] = from[count];
         callee = caller;
@@ -229,10 +245,15 @@ bool check_walk(struct checker *checker, bool in_kernel)
 {
     struct second_step second = {0};
     uint32_t callee = checker->key->locations[checker->depth - 1], caller;
-    enum pointer_use use = start_walk(checker, callee, in_kernel, &second);
-    for (bool has_use = true; (caller = peek(checker, 0)) != NO_ID && checker->depth < MAX_DEPTH;) {
+    bool has_use = checker->facts->facts.items[callee].has_link_step ||
+                   (!in_kernel && has_mark(checker, MARK_HAS_LINK));
+    enum pointer_use use =
+        has_use ? take_link_step(checker, callee, in_kernel, &second) : POINTER_UNKNOWN;
+    while ((caller = peek(checker, 0)) != NO_ID && checker->depth < MAX_DEPTH) {
+        if (is_plainly_junk(checker, callee, caller, in_kernel))
+            break;
         if (!calls(checker, caller, callee) && !(in_kernel && is_unwound_kernel(checker, callee))) {
-            use = has_use ? use : facts_pointer_use(checker->facts, callee);
+            use = has_use ? use : use_at(checker, callee);
             if (is_junk(checker, callee, caller, use, in_kernel))
                 break;
             size_t place = checker->depth;

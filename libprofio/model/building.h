@@ -12,6 +12,12 @@
 struct profile_event *profile_add_event(struct profio_profile *profile,
                                         const struct profile_event *event);
 
+/* Only once the table of stacks is sealed. */
+static inline struct stack_key *stack_key_to_change(struct stack *stack)
+{
+    return (void *)((char *)stack - ((const char *)stack - (const char *)stack_key(stack)));
+}
+
 /* Puts a stack at the head of its event's list. */
 static inline void profile_link_stack(struct profio_profile *profile, struct stack *stack)
 {
@@ -69,8 +75,8 @@ enum profio_status profile_add_reading(struct profio_profile *profile,
                                        const struct timed_reading *timed,
                                        struct profio_error *error);
 
-/* Fills in the ledgers and the images' shares from the stacks. It needs only the `image` and the
- * `naming` of the locations, and may be called again when those change. */
+/* Fills in the ledgers, the images' shares and the used locations from the stacks. It needs only
+ * the `image` and the `naming` of the locations, and may be called again when those change. */
 bool profile_account(struct profio_profile *profile);
 
 /* Call once the ledgers are filled in. */

@@ -4,10 +4,13 @@
 #include "base/text.h"
 #include "model/building.h"
 
-/* A location's image and naming share one word here, so that all of them stay in the cache. */
+/* A location's image, its naming and whether it is used share one word here, so that all of them
+ * stay in the cache. */
 enum {
     NAMING_BITS = 3,
-    NAMING_MASK = (1 << NAMING_BITS) - 1
+    NAMING_MASK = (1 << NAMING_BITS) - 1,
+    USED = 1 << NAMING_BITS,
+    IMAGE_SHIFT = NAMING_BITS + 1
 };
 
 static void share_stack(struct image_share *share, const struct stack *stack, bool innermost)
@@ -25,7 +28,7 @@ static void share_frame(struct profio_profile *profile, const struct stack *stac
     enum naming naming = (enum naming)(word & NAMING_MASK);
     if (naming == NO_IMAGE)
         return;
-    struct profile_image *image = &profile->images.items[word >> NAMING_BITS];
+    struct profile_image *image = &profile->images.items[word >> IMAGE_SHIFT];
     share_stack(&image->samples, stack, innermost);
     if (naming == NO_SYMBOL || naming == SEVERAL_SYMBOLS)
         share_stack(&image->unnamed, stack, innermost);
@@ -36,7 +39,7 @@ static void share_frame(struct profio_profile *profile, const struct stack *stac
 }
 
 static void account_for_event(struct profio_profile *profile, struct profile_event *event,
-                              const uint64_t *words)
+                              uint64_t *words)
 {
     struct profio_ledger *ledger = &event->ledger;
     ledger->attributed = ledger->unresolved = event->chains.repaired = 0;
@@ -51,12 +54,31 @@ static void account_for_event(struct profio_profile *profile, struct profile_eve
         event->endings[stack_key(stack)->ending] += stack->samples;
         event->chains.repaired += stack_key(stack)->marks & CHAIN_REPAIRED ? stack->samples : 0;
         uint64_t previous = UINT64_MAX;
-        for (size_t i = 0; i < depth; previous = words[locations[i++]])
-            if (words[locations[i]] != previous)
-                share_frame(profile, stack, words[locations[i]], i == 0);
+        for (size_t i = 0; i < depth; i++) {
+            uint64_t word = words[locations[i]] |= USED;
+            if (word != previous)
+                share_frame(profile, stack, word, i == 0);
+            previous = word;
+        }
     }
     ledger->filtered = ledger->read - ledger->attributed - ledger->unresolved;
     event_sum_up_chains(event);
+}
+
+/* What only a dropped frame or a filtered sample led to must not show anywhere. */
+static bool list_used_locations(struct profio_profile *profile, const uint64_t *words)
+{
+    size_t count = profile->shared.locations.count;
+    bool *used = profile->used_locations = arena_alloc(&profile->arena, count + 1);
+    for (uint32_t id = 0; used && id < count; id++) {
+        const struct location *location = profile_location(profile, id);
+        if (!(words[id] & USED))
+            continue;
+        used[id] = used[location->without_site] = true;
+        if (location->call_site != NO_ID)
+            used[location->call_site] = true;
+    }
+    return used != NULL;
 }
 
 bool profile_account(struct profio_profile *profile)
@@ -67,7 +89,7 @@ bool profile_account(struct profio_profile *profile)
         return false;
     for (uint32_t id = 0; id < count; id++) {
         const struct location *location = profile_location(profile, id);
-        words[id] = (uint64_t)location->image << NAMING_BITS | location->naming;
+        words[id] = (uint64_t)location->image << IMAGE_SHIFT | location->naming;
     }
     for (size_t i = 0; i < profile->images.count; i++) {
         struct profile_image *image = &profile->images.items[i];
@@ -76,8 +98,9 @@ bool profile_account(struct profio_profile *profile)
     }
     for (size_t i = 0; i < profile->events.count; i++)
         account_for_event(profile, profile->events.items[i], words);
+    bool ok = list_used_locations(profile, words);
     free(words);
-    return true;
+    return ok;
 }
 
 bool profile_warn_if_all_filtered(struct profio_profile *profile)

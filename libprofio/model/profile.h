@@ -51,7 +51,7 @@ struct profio_profile {
     struct readings readings;
     struct warnings warnings;
 
-    bool *used_locations;                  /* by id; NULL if all are used */
+    bool *used_locations;                  /* by id: whether a stack has it */
     VECTOR(const void *) listed_functions; /* those of the used locations' frames, by rising id */
     const struct image_index *image_index; /* NULL without PROFIO_INDEX_IMAGES */
     struct arena arena;
@@ -92,7 +92,7 @@ static inline const struct profile_image *profile_image(const struct profio_prof
 
 static inline bool profile_uses_location(const struct profio_profile *profile, uint32_t id)
 {
-    return !profile->used_locations || profile->used_locations[id];
+    return profile->used_locations[id];
 }
 
 /* These follow one id to another. */

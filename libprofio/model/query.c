@@ -60,8 +60,7 @@ static const struct stack *count_stack(struct profio_profile *part, const struct
     struct profile_event *event = part->events.items[stack_key(stack)->event];
     event->totals.weight += figures->weight;
     event->totals.hook_weight += hook_weight;
-    for (size_t i = 0; i < stack_depth(stack); i++)
-        part->used_locations[stack_key(stack)->locations[i]] = true;
+
     struct stack *copy =
         table_get(&part->stacks, stack_key(stack), table_key_size(stack), sizeof *copy, NULL);
     return copy && profile_count_stack(part, copy, figures, hook_weight) ? copy : NULL;
@@ -265,9 +264,7 @@ static bool start_part(const struct selection *selection, const struct profio_qu
         if (!vector_push(&part->images, whole->images.items[i]))
             return false;
     /* The patterns may match any function of the whole. */
-    return (!has_patterns(query) || profile_list_functions(part)) &&
-           (part->used_locations =
-                arena_alloc(&part->arena, whole->shared.locations.count * sizeof(bool)));
+    return !has_patterns(query) || profile_list_functions(part);
 }
 
 /* Whether it is about samples in an image, of which the part has none, or about the chains of the
@@ -313,9 +310,7 @@ static enum profio_status fill_part(struct selection *selection, const struct pr
         status = select_records(selection, error);
     if (status != PROFIO_OK)
         return status;
-    for (uint32_t id = 0; id < part->shared.locations.count; id++)
-        if (part->used_locations[id] && profile_location(part, id)->call_site != NO_ID)
-            part->used_locations[profile_location(part, id)->call_site] = true;
+
     return fail_memory_unless(
         profile_account(part) && copy_warnings(selection) && profile_complete(part), error);
 }

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "base/bounds.h"
+
 enum {
     TAG_GNU_HASH = 0x6ffffef5,
     TAG_MIPS_SYMBOL_COUNT = 0x70000011
@@ -81,6 +83,94 @@ static GElf_Sym read_symbol(struct cursor *cursor, unsigned address_bytes)
     return symbol;
 }
 
+/* The name of a symbol, or NULL if it is damaged. */
+static const char *name_at(struct cursor strings, uint64_t offset)
+{
+    cursor_take(&strings, offset);
+    return cursor_string(&strings);
+}
+
+struct symbol_search {
+    const struct image *image;
+    struct cursor symbols, strings;
+    const char *name;
+    size_t length;
+    struct elf_symbols *found;
+};
+
+static void try_symbol(const struct symbol_search *search, uint64_t index)
+{
+    unsigned address_bytes = search->image->address_bytes;
+    struct cursor cursor = search->symbols, name = search->strings;
+    cursor_take(&cursor, index * (address_bytes == 8 ? 24 : 16));
+    GElf_Sym symbol = read_symbol(&cursor, address_bytes);
+    cursor_take(&name, symbol.st_name);
+    const uint8_t *text = cursor_take(&name, search->length + 1);
+    struct elf_symbols *found = search->found;
+    if (!cursor.failed && text && !text[search->length] &&
+        memcmp(text, search->name, search->length) == 0 && found->count < COUNT_OF(found->items))
+        found->items[found->count++] = symbol;
+}
+
+/* The symbols ahead of the first that is hashed are the undefined ones. */
+static void search_gnu_hash(const struct symbol_search *search, struct cursor table,
+                            bool wants_undefined)
+{
+    uint32_t hash = 5381, buckets = cursor_u32(&table), first = cursor_u32(&table);
+    for (size_t i = 0; i < search->length; i++)
+        hash = hash * 33 + (uint8_t)search->name[i];
+    for (uint32_t i = 1; wants_undefined && i < MIN_OF(first, (uint32_t)MAX_SYMBOLS_COMPARED); i++)
+        try_symbol(search, i);
+    cursor_take(&table, 4 + (uint64_t)cursor_u32(&table) * search->image->address_bytes);
+    struct cursor bucket = table;
+    cursor_take(&bucket, buckets ? 4 * (uint64_t)(hash % buckets) : UINT64_MAX);
+    uint32_t index = cursor_u32(&bucket), entry = 0;
+    cursor_take(&table,
+                index >= first && index > 0 ? 4 * ((uint64_t)buckets + index - first) : UINT64_MAX);
+    for (size_t steps = 0; !(entry & 1) && !table.failed && steps < MAX_SYMBOLS_COMPARED;
+         steps++, index++)
+        if (((entry = cursor_u32(&table)) | 1) == (hash | 1))
+            try_symbol(search, index);
+}
+
+static void search_hash(const struct symbol_search *search, struct cursor table)
+{
+    uint32_t hash = 0, buckets = cursor_u32(&table);
+    for (size_t i = 0; i < search->length; i++) {
+        hash = (hash << 4) + (uint8_t)search->name[i];
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    cursor_u32(&table);
+    uint64_t place = buckets ? hash % buckets : 0;
+    for (size_t steps = 0; steps < MAX_SYMBOLS_COMPARED; steps++) {
+        struct cursor link = table;
+        cursor_take(&link, 4 * place);
+        uint32_t index = cursor_u32(&link);
+        if (index == 0)
+            return;
+        try_symbol(search, index);
+        place = (uint64_t)buckets + index;
+    }
+}
+
+struct elf_symbols elf_find_dynamic(const struct image *image, const char *name, size_t length,
+                                    bool wants_undefined)
+{
+    struct elf_symbols found = {0};
+    struct dynamic dynamic = read_tags(image);
+    struct symbol_search search = {image,
+                                   elf_cursor_at(image, dynamic.symbols),
+                                   elf_cursor_at(image, dynamic.strings),
+                                   name,
+                                   length,
+                                   &found};
+    if (dynamic.gnu_hash)
+        search_gnu_hash(&search, elf_cursor_at(image, dynamic.gnu_hash), wants_undefined);
+    else
+        search_hash(&search, elf_cursor_at(image, dynamic.hash));
+    return found;
+}
+
 bool elf_file_read_dynamic(struct image *image,
                            bool (*add)(struct image *image, const GElf_Sym *symbol,
                                        const char *name))
@@ -90,16 +180,14 @@ bool elf_file_read_dynamic(struct image *image,
     struct cursor strings = elf_cursor_at(image, dynamic.strings);
     for (uint64_t left = count_symbols(image, &dynamic); left > 0; left--) {
         GElf_Sym symbol = read_symbol(&symbols, image->address_bytes);
-        struct cursor at_name = strings;
-        cursor_take(&at_name, symbol.st_name);
-        const uint8_t *name = cursor_take(&at_name, 0);
-        if (symbols.failed || !name || !memchr(name, 0, cursor_left(&at_name))) {
+        const char *name = name_at(strings, symbol.st_name);
+        if (symbols.failed || !name) {
             image->functions.fault = "its dynamic symbols are damaged";
             break;
         }
-        if (!elf_use_name(image, (const char *)name))
+        if (!elf_use_name(image, name))
             break;
-        if (*name && !add(image, &symbol, (const char *)name))
+        if (*name && !add(image, &symbol, name))
             return false;
     }
     return true;

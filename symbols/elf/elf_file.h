@@ -6,6 +6,10 @@
 
 #include "symbols/image/image.h"
 
+enum {
+    TYPE_INDIRECT_FUNCTION = 10 /* of a symbol: GNU's ifunc */
+};
+
 struct elf_section {
     Elf_Scn *handle;
     GElf_Shdr header;
@@ -123,6 +127,17 @@ bool elf_file_name_stubs(struct image *image);
 bool elf_file_read_dynamic(struct image *image,
                            bool (*add)(struct image *image, const GElf_Sym *symbol,
                                        const char *name));
+
+/* The first few versions of one name. */
+struct elf_symbols {
+    size_t count;
+    GElf_Sym items[4];
+};
+
+/* Looks a name up as the run-time linker does. Undefined symbols may be left out unless they are
+ * wanted. */
+struct elf_symbols elf_find_dynamic(const struct image *image, const char *name, size_t length,
+                                    bool wants_undefined);
 
 void elf_file_close(struct elf_file *elf);
 

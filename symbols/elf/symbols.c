@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 enum {
-    TYPE_INDIRECT_FUNCTION = 10,
     MIPS_OTHER_COMPRESSED = 0x80 /* in st_other, for both MIPS16 and microMIPS */
 };
 

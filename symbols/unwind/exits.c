@@ -178,6 +178,22 @@ static void list_entrances(struct listing *listing, struct extent caller)
                               vector_push(&listing->exits, exits->items[i]));
 }
 
+/* x86 code is slow to decode, but the distance to a target ends each branch, as a byte or a word.
+ * Returns the first address below `end` that may be in such a branch. */
+static uint64_t skip_unrelated(const struct code *code, const struct image_code *section,
+                               uint64_t address, uint64_t end, uint64_t target)
+{
+    if (!code->image->machine->has_unaligned_code || !section->bytes)
+        return address;
+    for (; address + 4 <= end; address++) {
+        uint32_t word = load_u32(section->bytes + (address - section->address), false);
+        if (word == (uint32_t)(target - address - 4) ||
+            extend_sign(word, 8) == target - address - 1)
+            return address;
+    }
+    return end;
+}
+
 const struct exits *unwinder_entrances(struct unwinder *unwinder, struct extent function)
 {
     static const struct exits none;
@@ -192,7 +208,7 @@ const struct exits *unwinder_entrances(struct unwinder *unwinder, struct extent 
     struct listing listing = {.unwinder = unwinder, .extent = function};
     uint64_t end = start + MIN_OF(section->address + section->size - start, (uint64_t)NEARBY);
     for (uint64_t address = start - MIN_OF(start - section->address, (uint64_t)NEARBY);
-         address < end;) {
+         (address = skip_unrelated(code, section, address, end, start)) < end;) {
         struct extent caller = unwinder_extent(unwinder, code_with_mode(code, address));
         if (caller.end > address && !extent_is_part_of(caller, function))
             list_entrances(&listing, caller);

@@ -1,8 +1,5 @@
 #include "symbols/unwind/imports.h"
 
-#include <stdio.h>
-
-#include "base/bounds.h"
 #include "base/text.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/unwind/path.h"
@@ -11,18 +8,35 @@ enum {
     LONGEST_RESOLVER = 1 << 12
 };
 
-static const struct raw_symbol *symbols_named(struct unwinder *unwinder, const char *name)
+/* A static program has no dynamic symbols, and its PLT serves only indirect functions. */
+static struct elf_symbols symbols_named(const struct image *image, const char *name)
 {
-    struct function_table *functions = &unwinder->code.image->functions;
-    return code_check_memory(&unwinder->code, functions_index_names(functions))
-               ? functions_named(functions, name, strcspn(name, "@"))
-               : NULL;
+    size_t length = strcspn(name, "@");
+    struct elf_symbols found = elf_find_dynamic(image, name, length, false);
+    const struct table *resolvers = &image->elf->indirect;
+    for (size_t i = 0; found.count == 0 && i < table_count(resolvers); i++) {
+        const char *const *own = table_at(resolvers, i);
+        if (strncmp(*own, name, length) == 0 && !(*own)[length])
+            found.items[found.count++] = (GElf_Sym){.st_value = *(const uint64_t *)table_key(own),
+                                                    .st_info = TYPE_INDIRECT_FUNCTION,
+                                                    .st_shndx = SHN_ABS};
+    }
+    return found;
 }
 
-static bool is_resolver(const struct unwinder *unwinder, const struct raw_symbol *symbol)
+static bool is_resolver(const GElf_Sym *symbol)
 {
-    return table_find(&unwinder->code.image->elf->indirect, &symbol->address,
-                      sizeof symbol->address);
+    return GELF_ST_TYPE(symbol->st_info) == TYPE_INDIRECT_FUNCTION;
+}
+
+static uint64_t code_address_of(const struct image *image, const GElf_Sym *symbol)
+{
+    const struct elf_section *section =
+        image->machine->has_function_descriptors ? elf_section_at(image, symbol->st_shndx) : NULL;
+    uint64_t address;
+    return section && elf_follow_descriptor(image, section, symbol->st_value, &address)
+               ? address
+               : symbol->st_value;
 }
 
 /* A resolver puts the address of each of its choices into a register. Where it computes them from
@@ -31,7 +45,7 @@ static struct export follow_resolver(struct unwinder *unwinder, uint64_t resolve
                                      struct extent goal)
 {
     struct code *code = &unwinder->code;
-    struct extent extent = unwinder_extent(unwinder, code_with_mode(code, resolver));
+    struct extent extent = unwinder_extent(unwinder, resolver);
     struct export export = {EXPORT_PERHAPS_GOAL, 0};
     struct path path;
     path_start(&path, extent.start, 0);
@@ -55,32 +69,39 @@ static struct export follow_resolver(struct unwinder *unwinder, uint64_t resolve
 
 struct export unwinder_export(struct unwinder *unwinder, const char *name, struct extent goal)
 {
+    const struct image *image = unwinder->code.image;
+    struct elf_symbols symbols = symbols_named(image, name);
     struct export best = {EXPORT_NONE, 0};
-    for (const struct raw_symbol *symbol = symbols_named(unwinder, name);
-         symbol && best.kind != EXPORT_GOAL; symbol = symbol->next_same_name) {
-        uint64_t address = code_with_mode(&unwinder->code, symbol->address);
+    for (size_t i = 0; i < symbols.count && best.kind != EXPORT_GOAL; i++) {
+        const GElf_Sym *symbol = &symbols.items[i];
+        uint64_t address = code_address_of(image, symbol);
         struct export export = {extent_holds(goal, address) ? EXPORT_GOAL : EXPORT_FUNCTION,
                                 address};
-        if (export.kind != EXPORT_GOAL && is_resolver(unwinder, symbol))
-            export = goal.end ? follow_resolver(unwinder, symbol->address, goal) : best;
-        else if (symbol->kind == SYMBOL_BOUNDARY ||
-                 (export.kind != EXPORT_GOAL && symbol->binding == BINDING_LOCAL))
-            continue;
-        best = export.kind == EXPORT_NONE ? best : export;
+        if (export.kind != EXPORT_GOAL && is_resolver(symbol))
+            export = goal.end ? follow_resolver(unwinder, address, goal) : best;
+        best = export.kind == EXPORT_NONE || symbol->st_shndx == SHN_UNDEF ? best : export;
     }
     return best;
 }
 
 bool unwinder_has_resolver(struct unwinder *unwinder, const char *name)
 {
-    for (const struct raw_symbol *symbol = symbols_named(unwinder, name); symbol;
-         symbol = symbol->next_same_name)
-        if (is_resolver(unwinder, symbol))
+    struct elf_symbols symbols = symbols_named(unwinder->code.image, name);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (is_resolver(&symbols.items[i]))
             return true;
     return false;
 }
 
-/* What a C library's indirect functions choose has no name, or a reserved one. */
+/* glibc has an interpreter too. */
+static bool is_program(const struct unwinder *unwinder)
+{
+    const struct image *image = unwinder->code.image;
+    return image->kind == IMAGE_FIXED || (image->interpreter && !unwinder->is_c_library);
+}
+
+/* What a C library's indirect functions choose has no name, or a reserved one. A program that does
+ * not import a library's function has found it through dlsym. */
 bool unwinder_may_be_imported(struct unwinder *unwinder, struct extent function,
                               struct unwinder *importer)
 {
@@ -88,19 +109,10 @@ bool unwinder_may_be_imported(struct unwinder *unwinder, struct extent function,
     if (table_count(&image->elf->indirect) > 0 &&
         (!function.name || text_starts_with(function.name, "__")))
         return true;
-    if (!function.name)
+    size_t length = function.name ? strcspn(function.name, "@") : 0;
+    if (length == 0 || is_program(unwinder) ||
+        elf_find_dynamic(image, function.name, length, false).count == 0)
         return false;
-    char stub[MAX_NAME];
-    snprintf(stub, sizeof stub, "%s@plt", function.name);
-    struct function_table *own = &unwinder->code.image->functions,
-                          *other = importer ? &importer->code.image->functions : own;
-    if (!code_check_memory(&unwinder->code,
-                           functions_index_names(own) && functions_index_names(other)))
-        return true;
-    /* A library that calls back into the program may be called there in turn. */
-    bool is_foreign_library = importer && !importer->code.image->interpreter;
-    const struct raw_symbol *symbol = functions_named(own, function.name, strlen(function.name));
-    return functions_named(own, stub, strlen(stub)) || functions_named(other, stub, strlen(stub)) ||
-           (image->kind == IMAGE_MOVABLE && symbol && symbol->binding != BINDING_LOCAL &&
-            (is_foreign_library ? !image->interpreter : table_count(&image->elf->indirect) > 0));
+    return !importer || !is_program(importer) ||
+           elf_find_dynamic(importer->code.image, function.name, length, true).count > 0;
 }

@@ -127,15 +127,6 @@ bool is_injected_function(const char *name)
  * functions there that call _setjmp and never return. */
 static bool starts_thread(struct unwinder *unwinder, struct extent extent)
 {
-    const struct function_table *functions = &unwinder->code.image->functions;
-    if (extent.name || !extent.end)
-        return false;
-    for (size_t i = 0; !unwinder->has_setjmp && i < functions->raw.count; i++)
-        if (strcmp(functions->raw.items[i].name, "_setjmp") == 0)
-            unwinder->has_setjmp = VERDICT_YES;
-    unwinder->has_setjmp = verdict_of(unwinder->has_setjmp == VERDICT_YES);
-    if (unwinder->has_setjmp == VERDICT_NO)
-        return false;
     const struct exits *exits = unwinder_exits(unwinder, extent);
     for (size_t i = 0; !exits->returns && i < exits->count; i++) {
         const char *name = exits->items[i].callee.name;
@@ -175,10 +166,19 @@ static bool follows_thread_maker(const struct image *image, uint64_t address)
 
 enum root_kind root_by_code(struct unwinder *unwinder, struct code_place place)
 {
+    struct code *code = &unwinder->code;
+    if (!unwinder->is_c_library &&
+        place.address - code_plain_address(code, code->image->entry) >= LONGEST_ENTRY)
+        return NO_ROOT;
     uint64_t instruction = unwinder_instruction(unwinder, place);
     struct extent extent = unwinder_extent(unwinder, instruction);
-    if (!extent.name && (is_in_entry(&unwinder->code, instruction) ||
-                         (!extent.end && follows_thread_maker(unwinder->code.image, instruction))))
+    if (extent.name)
+        return NO_ROOT;
+    if (is_in_entry(code, instruction) ||
+        (!extent.end && follows_thread_maker(code->image, instruction)))
         return THE_ROOT;
-    return starts_thread(unwinder, extent) ? NEAR_ROOT : NO_ROOT;
+    return unwinder->is_c_library && extent.end && !place.is_interrupted &&
+                   starts_thread(unwinder, extent)
+               ? NEAR_ROOT
+               : NO_ROOT;
 }

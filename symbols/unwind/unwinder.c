@@ -16,6 +16,22 @@ bool image_can_unwind(const struct image *image)
     return image->elf && image->machine->convention && image_has_code(image);
 }
 
+static bool is_blank(struct code *code)
+{
+    const struct image_code *section = &code->image->code.items[code->image->code.count - 1];
+    struct step step = {.next = section->address};
+    do
+        code_read(code, step.next, &step);
+    while (step.operation.is_padding);
+    return step.next - section->address > section->size;
+}
+
+static bool defines(const struct image *image, const char *name)
+{
+    struct elf_symbols symbols = elf_find_dynamic(image, name, strlen(name), false);
+    return symbols.count > 0 && symbols.items[0].st_shndx != SHN_UNDEF;
+}
+
 struct unwinder *unwinder_open(struct image *image)
 {
     const struct machine *machine = image->machine;
@@ -30,6 +46,8 @@ struct unwinder *unwinder_open(struct image *image)
                       .word_size = machine->word_size ? machine->word_size : word_size};
     unwinder->has_own_unwinder =
         machine->convention->return_word == 0 || elf_section_named(image, ".orc_unwind");
+    unwinder->is_c_library = defines(image, "_setjmp");
+    unwinder->is_blank = is_blank(&unwinder->code);
     return unwinder;
 }
 
@@ -169,16 +187,6 @@ bool unwinder_is_part(struct unwinder *unwinder, struct extent extent)
     return split_part_stem(extent.name) ||
            (read_tables(unwinder, extent.start, MAX_OF(unwinder->table_count, 1u), &rule) &&
             !rule_is_at_entry(&rule, unwinder->code.convention, unwinder->code.word_size));
-}
-
-bool unwinder_is_blank(struct unwinder *unwinder, struct code_place place)
-{
-    struct extent extent = unwinder_extent(unwinder, unwinder_instruction(unwinder, place));
-    struct step step = {.next = extent.start};
-    do
-        code_read(&unwinder->code, step.next, &step);
-    while (step.operation.is_padding && step.next < extent.end);
-    return step.operation.is_padding;
 }
 
 /* NULL unless the function's start is known. */

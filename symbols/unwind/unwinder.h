@@ -20,7 +20,8 @@ struct unwinder {
     /* It is part of a Linux kernel that unwinds by ORC tables, or on MIPS and ARM by other means
      * than frame records. */
     bool has_own_unwinder;
-    enum verdict has_setjmp; /* roots.c finds that out */
+    bool is_c_library;
+    bool is_blank; /* its code is nothing but padding, so the real one was taken out */
 };
 
 /* An instruction at which a function was stopped. */
@@ -56,9 +57,6 @@ enum pointer_use unwinder_pointer_use(struct unwinder *unwinder, struct code_pla
 /* Whether the extent is a part that was split off from a function, or a label in assembly. Those
  * start with a frame in place. */
 bool unwinder_is_part(struct unwinder *unwinder, struct extent extent);
-
-/* Whether the function at the place is nothing but padding, so that its code was taken out. */
-bool unwinder_is_blank(struct unwinder *unwinder, struct code_place place);
 
 /* Whether the names show that the compiler or BOLT has split `part` off from `whole`, as with
  * "f.cold". */
