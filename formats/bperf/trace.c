@@ -154,16 +154,17 @@ static bool emit_sample(struct bperf_trace *trace, const struct profio_event *ev
     bool kernel =
         !trace->is_user && depth > 0 && calls->functions[top] >> (8 * trace->layout.word - 1);
     trace->has_cut_chains |= depth < calls->depth;
-    draft(trace, PROFIO_RECORD_SAMPLE, event, thread)->as.sample = (struct profio_sample){
-        .pcs = calls->functions + top,
-        .depth = depth,
-        .kernel_depth = kernel ? depth : 0,
-        .kernel = kernel,
-        .traced = true,
-        .callers = PROFIO_CALLERS_UNWOUND,
-        .weight = weight,
-        .hook_weight = hook_weight,
-        .call_sites = trace->layout.is_from_shim ? calls->own_sites + top : NULL};
+    struct profio_sample *sample = &draft(trace, PROFIO_RECORD_SAMPLE, event, thread)->as.sample;
+    *sample = blank_sample;
+    sample->pcs = calls->functions + top;
+    sample->depth = depth;
+    sample->kernel_depth = kernel ? depth : 0;
+    sample->kernel = kernel;
+    sample->traced = true;
+    sample->callers = PROFIO_CALLERS_UNWOUND;
+    sample->weight = weight;
+    sample->hook_weight = hook_weight;
+    sample->call_sites = trace->layout.is_from_shim ? calls->own_sites + top : NULL;
     return source_emit(trace->source);
 }
 

@@ -7,6 +7,8 @@
 #include "formats/core/format.h"
 #include "formats/core/measures.h"
 
+const struct profio_sample blank_sample;
+
 enum {
     MAX_DAMAGE_WARNINGS = 20
 };

@@ -68,6 +68,9 @@ static inline struct profio_record *source_draft(struct source *source,
     return record;
 }
 
+/* A reader starts each sample as a copy of this, as gcc is slow to clear a struct of its size. */
+extern const struct profio_sample blank_sample;
+
 /* Only source_emit and source_init call this. */
 bool source_grow_queue(struct source *source);
 

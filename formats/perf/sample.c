@@ -201,13 +201,13 @@ static void make_sample(struct perf *perf, const struct perf_record *record,
         chain.pcs[chain.depth++] = sample->ip;
     add_callers(perf, &chain);
     enter_side(&chain, SIDE_USER);
-    *made =
-        (struct profio_sample){.pcs = chain.pcs,
-                               .depth = chain.depth,
-                               .kernel_depth = chain.ends[SIDE_KERNEL],
-                               .guest_depth = chain.ends[SIDE_GUEST],
-                               .interrupted_pc = chain.interrupted_pc,
-                               .kernel = mode != PERF_MODE_USER && mode != PERF_MODE_GUEST_USER};
+    *made = blank_sample;
+    made->pcs = chain.pcs;
+    made->depth = chain.depth;
+    made->kernel_depth = chain.ends[SIDE_KERNEL];
+    made->guest_depth = chain.ends[SIDE_GUEST];
+    made->interrupted_pc = chain.interrupted_pc;
+    made->kernel = mode != PERF_MODE_USER && mode != PERF_MODE_GUEST_USER;
     const struct perf_event *event = sample->origin.event;
     made->callers = callers_of(perf, sample, made->kernel);
     made->is_at_depth_limit =

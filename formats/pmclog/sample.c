@@ -59,7 +59,10 @@ void pmclog_read_sample(const struct pmclog_log *log, const struct pmclog_entry 
                         struct detail_list *details, struct profio_sample *sample)
 {
     pmclog_read_chain(&log->layout, entry, pcs);
-    *sample = (struct profio_sample){.pcs = pcs, .depth = entry->depth, .weight = counter->weight};
+    *sample = blank_sample;
+    sample->pcs = pcs;
+    sample->depth = entry->depth;
+    sample->weight = counter->weight;
     sample->kernel =
         entry->short_form ? looks_like_kernel(log, pcs[0]) : !(entry->flags & PMCLOG_USER_MODE);
 

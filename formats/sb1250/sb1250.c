@@ -145,11 +145,12 @@ static bool emit_sample(struct sb1250_reader *reader)
     record->pid = context->pid == SB1250_NO_PID ? PROFIO_UNKNOWN : context->pid;
     record->cpu = context->cpu;
     record->details = details_of(&reader->details);
-    record->as.sample = (struct profio_sample){.pcs = &reader->pc,
-                                               .depth = 1,
-                                               .kernel_depth = kernel,
-                                               .kernel = kernel,
-                                               .weight = counter->weight};
+    struct profio_sample *sample = &record->as.sample;
+    *sample = blank_sample;
+    sample->pcs = &reader->pc;
+    sample->depth = 1;
+    sample->kernel_depth = sample->kernel = kernel;
+    sample->weight = counter->weight;
     return source_emit(reader->run.source);
 }
 

@@ -101,16 +101,21 @@ static bool count_samples(const struct builder *builder)
            profile_account(builder->profile);
 }
 
+/* Such an image looks wrong only if it was sampled, which takes a count to know. */
+static bool has_mismatched_image(const struct images *images)
+{
+    for (size_t i = 0; i < table_count(&images->by_name); i++)
+        if (((const struct mapped_image *)table_at(&images->by_name, i))->trouble == PLACE_MISMATCH)
+            return true;
+    return false;
+}
+
 static bool settle_stacks(struct builder *builder)
 {
-    if (!images_copy(builder->images, builder->profile))
-        return false;
-    bool may_be_wrong = may_have_wrong_builds(builder);
-    if (may_be_wrong && !(count_samples(builder) && detect_wrong_builds(builder)))
-        return false;
-    bool has_wrong = may_be_wrong && withdraw_wrong_names(builder);
-    return (may_be_wrong && !has_wrong && !builder->has_chains) ||
-           (check_chains(builder, may_be_wrong) && count_samples(builder));
+    return images_copy(builder->images, builder->profile) &&
+           (!has_mismatched_image(builder->images) || count_samples(builder)) &&
+           detect_wrong_builds(builder) && check_chains(builder, withdraw_wrong_names(builder)) &&
+           count_samples(builder);
 }
 
 static bool name_samples(const struct builder *builder)

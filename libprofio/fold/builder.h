@@ -61,19 +61,16 @@ static inline bool builder_has(const struct builder *builder, size_t flag)
 /* The steps of profio_profile_finish, in their order. Each is in a file of its own, and returns
  * false when memory runs out. */
 
-/* Whether the next two steps have anything to do. They need the samples counted first. */
-bool may_have_wrong_builds(const struct builder *builder);
-
 /* Marks the images whose code does not match the sampled addresses. */
 bool detect_wrong_builds(const struct builder *builder);
 
 /* Takes back the names that came from such images, unless the user trusts them. Returns whether
- * there were any, and cannot fail. */
+ * any image looks wrong, and cannot fail. */
 bool withdraw_wrong_names(const struct builder *builder);
 
 /* Checks the call chains against the code, and repairs them unless the profile's flags say not to.
  * No sample can be added afterwards. */
-bool check_chains(struct builder *builder, bool may_have_wrong_images);
+bool check_chains(struct builder *builder, bool has_wrong_images);
 
 /* Sets the flag of each location whose source line is to be read. */
 bool choose_lines(const struct builder *builder, bool *reads_line);

@@ -78,10 +78,9 @@ static enum chain_ending copy_unwound(struct checker *checker)
     size_t end = checker->recorded_depth - (recorded->ending == CHAIN_ENDS_IN_JUNK);
     for (; checker->next < end; checker->next++) {
         const struct resolved_address *callee =
-            checker->may_have_wrong_images
-                ? location_at(checker->facts->locations,
-                              checker->key->locations[checker->depth - 1])
-                : NULL;
+            checker->has_wrong_images ? location_at(checker->facts->locations,
+                                                    checker->key->locations[checker->depth - 1])
+                                      : NULL;
         if (callee && callee->image && !callee->placed && image_looks_wrong(callee->image))
             break;
         add_frame(checker, recorded->locations[checker->next]);
@@ -264,7 +263,7 @@ static bool check_stacks(struct checker *checker)
     return facts_have_memory(checker->facts);
 }
 
-bool check_chains(struct builder *builder, bool may_have_wrong_images)
+bool check_chains(struct builder *builder, bool has_wrong_images)
 {
     if (!builder->has_chains)
         return true;
@@ -273,10 +272,10 @@ bool check_chains(struct builder *builder, bool may_have_wrong_images)
         .facts = &builder->facts,
         .gaps = {&builder->facts, builder->images, {0}},
         .repairs = !builder_has(builder, PROFIO_NO_REPAIR),
-        .may_have_wrong_images = may_have_wrong_images,
+        .has_wrong_images = has_wrong_images,
         .deepest = builder->deepest_chains,
         .key = malloc(sizeof *checker.key + 2 * sizeof(uint32_t) * (MAX_DEPTH + MOST_ADDED))};
-    if (may_have_wrong_images)
+    if (has_wrong_images)
         facts_forget(checker.facts);
     bool ok = checker.key && locations_find_gap(&builder->locations, &checker.gap) &&
               facts_grow(checker.facts) && check_stacks(&checker);

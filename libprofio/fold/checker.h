@@ -16,7 +16,7 @@ struct checker {
     struct profio_profile *profile;
     struct fact_list *facts;
     struct gap_list gaps;
-    bool repairs, may_have_wrong_images;
+    bool repairs, has_wrong_images;
     uint32_t gap; /* the location for missing callers */
     bool has_moved_stacks;
     const uint16_t *deepest; /* by event */

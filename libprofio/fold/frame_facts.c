@@ -18,12 +18,8 @@ bool facts_grow(struct fact_list *list)
     while (list->facts.count < table_count(&list->locations->distinct)) {
         const struct resolved_address *location =
             location_at(list->locations, (uint32_t)list->facts.count);
-        const struct convention *convention =
-            location->placed ? location->image->found.image->machine->convention : NULL;
-        struct frame_facts facts = {
-            .is_interrupted = location->kind == INTERRUPTED,
-            .has_link_step =
-                convention && (convention->has_back_chain || convention->linux_starts_with_link)};
+        struct frame_facts facts = {.is_interrupted = location->kind == INTERRUPTED,
+                                    .has_link_step = location_has_link_step(location)};
         if (!vector_push(&list->facts, facts))
             return false;
     }

@@ -26,7 +26,7 @@ struct frame_facts {
     uint8_t standing;  /* an enum standing */
     uint8_t root, use; /* an enum root_kind and an enum pointer_use, each plus 1 */
     bool has_keys : 1, calls_indirectly : 1, is_interrupted : 1;
-    bool has_link_step : 1; /* a recorder treats the link register of this machine in its own way */
+    bool has_link_step : 1; /* as location_has_link_step says */
 };
 
 /* A zeroed list is empty. Running out of memory makes a fact unknown, and facts_have_memory false.

@@ -444,6 +444,13 @@ bool locations_resolve(struct locations *locations, struct images *images,
                             depth));
 }
 
+bool location_has_link_step(const struct resolved_address *location)
+{
+    const struct convention *convention =
+        location->placed ? location->image->found.image->machine->convention : NULL;
+    return convention && (convention->has_back_chain || convention->linux_starts_with_link);
+}
+
 static enum naming naming_of(const struct resolved_address *location)
 {
     if (!location->image)

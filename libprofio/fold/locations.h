@@ -98,6 +98,9 @@ static inline const struct resolved_address *location_at(const struct locations 
     return table_at(&locations->distinct, number);
 }
 
+/* Whether a recorder treats the link register of its machine in a way of its own. */
+bool location_has_link_step(const struct resolved_address *location);
+
 /* Gives the profile a location for each of these, as yet without its function and frames. It may be
  * called again. False when memory runs out. */
 bool locations_copy(const struct locations *locations, struct profio_profile *profile);

@@ -47,16 +47,21 @@ struct score {
 
 struct evidence {
     struct score scores[TEST_COUNT];
-    uint64_t distant; /* a sampled address that may be the image's, far from its code; or 0 */
+    uint64_t samples;  /* with any frame in the image */
+    size_t last_stack; /* its number plus 1 */
+    uint64_t distant;  /* a sampled address that may be the image's, far from its code; or 0 */
     struct disassembler *disassembler;
     uint64_t decoded;
 };
 
 /* Of one location. */
 struct usage {
-    uint64_t frames;   /* once in a chain */
-    size_t last_stack; /* its number plus 1 */
+    uint64_t frames;           /* once in a chain */
+    size_t last_stack;         /* its number plus 1 */
+    struct evidence *evidence; /* of its image, or NULL */
     bool is_in_code, is_in_real_chain;
+    bool ends_real_part; /* of a chain */
+    bool is_placed_return, may_be_link;
     bool calls_own_image; /* it is the caller of a sample in its own image */
 };
 
@@ -97,22 +102,23 @@ static void count_usage(const struct builder *builder, const struct stack *stack
 {
     const uint32_t *frames = stack_key(stack)->locations;
     size_t depth = stack_depth(stack), real = 0, returns = 0;
-    for (; real < depth; real++) {
-        const struct resolved_address *location = location_at(&builder->locations, frames[real]);
-        if (!usages[frames[real]].is_in_code && (location->placed || !location->image))
-            break;
-        returns += location->placed && location->kind == RETURN_ADDRESS;
-    }
+    size_t number = table_index(stack) + 1;
+    bool has_link = stack_key(stack)->marks & MARK_HAS_LINK;
+    for (; real < depth && !usages[frames[real]].ends_real_part; real++)
+        returns += usages[frames[real]].is_placed_return;
     for (size_t i = 0; i < depth; i++) {
         struct usage *usage = &usages[frames[i]];
-        if (is_from_link(builder, stack_key(stack), i))
+        if (usage->evidence && usage->evidence->last_stack != number) {
+            usage->evidence->samples += stack->samples;
+            usage->evidence->last_stack = number;
+        }
+        if ((has_link || usage->may_be_link) && is_from_link(builder, stack_key(stack), i))
             continue;
-        usage->frames += usage->last_stack == table_index(stack) + 1 ? 0 : stack->samples;
-        usage->last_stack = table_index(stack) + 1;
+        usage->frames += usage->last_stack == number ? 0 : stack->samples;
+        usage->last_stack = number;
         usage->is_in_real_chain |= i < real && returns >= 2;
     }
-    if (depth > 1 && location_at(&builder->locations, frames[0])->image ==
-                         location_at(&builder->locations, frames[1])->image)
+    if (depth > 1 && usages[frames[0]].evidence == usages[frames[1]].evidence)
         usages[frames[1]].calls_own_image = true;
 }
 
@@ -191,11 +197,10 @@ static bool is_suspect(const struct evidence *evidence, enum test test,
     if (test == TEST_ANY_RETURN)
         return evidence->scores[TEST_RETURN].tested == 0 && !samples_fit(evidence) &&
                score->failed_frames * LENIENT_ONE_IN >=
-                   MAX_OF(image->counted->samples.anywhere, score->tested_frames);
-    return image->role == ROLE_USER
-               ? score->failed * PROGRAM_ONE_IN >= score->tested &&
-                     score->failed_frames * TELLING_ONE_IN >= image->counted->samples.anywhere
-               : score->failed_frames * LENIENT_ONE_IN >= score->tested_frames;
+                   MAX_OF(evidence->samples, score->tested_frames);
+    return image->role == ROLE_USER ? score->failed * PROGRAM_ONE_IN >= score->tested &&
+                                          score->failed_frames * TELLING_ONE_IN >= evidence->samples
+                                    : score->failed_frames * LENIENT_ONE_IN >= score->tested_frames;
 }
 
 static bool judge(const struct evidence *evidence, struct images *images,
@@ -217,7 +222,7 @@ static bool judge(const struct evidence *evidence, struct images *images,
         return images_note_trouble(images, image, PLACE_DOUBTFUL,
                                    "%s looks like another build than the %s that ran: %s", path,
                                    image->name, findings);
-    return !evidence->distant || image->counted->samples.anywhere > 0 ||
+    return !evidence->distant || evidence->samples > 0 ||
            images_note_trouble(images, image, PLACE_DOUBTFUL,
                                "%s looks like another build than the %s that ran: it holds none of "
                                "the sampled addresses, such as 0x%" PRIx64,
@@ -232,7 +237,7 @@ static bool needs_testing(const struct mapped_image *image)
 }
 
 /* NULL when memory runs out. */
-static struct usage *list_usages(const struct builder *builder)
+static struct usage *list_usages(const struct builder *builder, struct evidence *all)
 {
     size_t count = table_count(&builder->locations.distinct);
     struct usage *usages = calloc(count + 1, sizeof *usages);
@@ -241,20 +246,14 @@ static struct usage *list_usages(const struct builder *builder)
         usages[i].is_in_code = location->placed &&
                                (location->function ||
                                 image_code_at(location->image->found.image, location->instruction));
+        usages[i].evidence = location->image ? &all[table_index(location->image)] : NULL;
+        usages[i].ends_real_part = !usages[i].is_in_code && (location->placed || !location->image);
+        usages[i].is_placed_return = location->placed && location->kind == RETURN_ADDRESS;
+        usages[i].may_be_link = location_has_link_step(location);
     }
     for (size_t i = 0; usages && i < table_count(&builder->profile->stacks); i++)
         count_usage(builder, table_at(&builder->profile->stacks, i), usages);
     return usages;
-}
-
-bool may_have_wrong_builds(const struct builder *builder)
-{
-    for (size_t i = 0; i < table_count(&builder->images->by_name); i++) {
-        const struct mapped_image *image = table_at(&builder->images->by_name, i);
-        if (needs_testing(image) || image->trouble != PLACED)
-            return true;
-    }
-    return false;
 }
 
 bool detect_wrong_builds(const struct builder *builder)
@@ -268,8 +267,8 @@ bool detect_wrong_builds(const struct builder *builder)
     if (!is_needed)
         return true;
     struct evidence *all = calloc(count + 1, sizeof *all);
-    struct usage *usages = list_usages(builder);
-    bool ok = all && usages;
+    struct usage *usages = all ? list_usages(builder, all) : NULL;
+    bool ok = usages;
     for (uint32_t i = 0; ok && i < table_count(&locations->distinct); i++) {
         const struct resolved_address *location = location_at(locations, i);
         const struct mapped_image *image = location->placed ? location->image : location->neighbour;
@@ -297,7 +296,7 @@ bool withdraw_wrong_names(const struct builder *builder)
     for (size_t i = 0; i < table_count(&builder->images->by_name); i++)
         has_wrong |= image_looks_wrong(table_at(&builder->images->by_name, i));
     if (!has_wrong || builder->images->finder.trusts_images)
-        return false;
+        return has_wrong;
     for (size_t i = 0; i < table_count(&builder->locations.distinct); i++) {
         struct resolved_address *location = table_at(&builder->locations.distinct, i);
         if (location->image && image_looks_wrong(location->image))
