@@ -4,7 +4,7 @@
 #include "symbols/disassembly/calls.h"
 #include "symbols/unwind/exits.h"
 
-/* The keys of real functions are odd. */
+/* These are even, as facts_is_function_key expects. */
 enum {
     KEY_NO_CODE = 2,
     KEY_NO_FUNCTION = 4,
@@ -93,6 +93,12 @@ bool facts_share_function(struct fact_list *list, uint32_t first, uint32_t secon
 static const char *function_name(const struct resolved_address *location)
 {
     return location->function ? location->function->name : NULL;
+}
+
+bool facts_is_injected(const struct fact_list *list, uint32_t id)
+{
+    const char *name = function_name(location_at(list->locations, id));
+    return name && is_injected_function(name);
 }
 
 /* Go starts its threads just behind the start of a function. */

@@ -59,6 +59,9 @@ struct extent facts_extent(struct fact_list *list, uint32_t id);
 /* Whether both lie in one function. */
 bool facts_share_function(struct fact_list *list, uint32_t first, uint32_t second);
 
+/* Whether a run-time system enters its function with no call, so that any address may follow. */
+bool facts_is_injected(const struct fact_list *list, uint32_t id);
+
 /* Part of facts_standing. */
 enum standing facts_read_standing(struct fact_list *list, uint32_t id);
 
@@ -66,6 +69,12 @@ static inline enum standing facts_standing(struct fact_list *list, uint32_t id)
 {
     enum standing standing = (enum standing)list->facts.items[id].standing;
     return standing ? standing : facts_read_standing(list, id);
+}
+
+/* Other keys stand for no function, or no code. */
+static inline bool facts_is_function_key(uint32_t key)
+{
+    return key & 1;
 }
 
 /* Part of facts_with_keys. */

@@ -326,7 +326,10 @@ static bool fill_gap(struct route_search *search, uint32_t caller, struct gap *g
 const struct gap *gap_between(struct gap_list *list, uint32_t callee, uint32_t caller,
                               enum pointer_use use)
 {
-    uint32_t key[] = {caller, facts_with_keys(list->facts, callee)->function, use};
+    /* All direct calls of one function lead the same way. */
+    uint32_t called = ~facts_with_keys(list->facts, caller)->inverted_callee;
+    uint32_t key[] = {facts_is_function_key(called) ? called : caller << 1,
+                      facts_with_keys(list->facts, callee)->function, use};
     bool added;
     struct gap *gap = table_get(&list->gaps, key, sizeof key, sizeof *gap, &added);
     if (!gap || !added)

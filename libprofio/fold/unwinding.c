@@ -91,9 +91,8 @@ static bool is_acceptable(struct walk *walk, const struct frame_rule *rule, uint
     if (standing == STANDING_SOUND || standing == STANDING_TRAMPOLINE)
         return true;
     uint32_t callee = walk->frames[walk->depth - 1];
-    const struct function *function = location_at(&walk->builder->locations, callee)->function;
     if (standing == STANDING_FALSE)
-        return rule->flags & RULE_FROM_TABLE && function && is_injected_function(function->name);
+        return rule->flags & RULE_FROM_TABLE && facts_is_injected(walk->facts, callee);
     return rule->flags & RULE_FROM_TABLE || is_generated(image_of(walk, id)) ||
            is_unseen_restorer(walk, id, callee);
 }

@@ -41,13 +41,11 @@ static bool is_junk(struct checker *checker, uint32_t callee, uint32_t caller, e
 {
     struct frame_facts own = *facts_with_keys(checker->facts, callee);
     enum standing standing = facts_standing(checker->facts, caller);
-    const struct function *function = location_at(checker->facts->locations, callee)->function;
     if (in_kernel && (has_mark(checker, MARK_LINUX) || standing == STANDING_UNMAPPED ||
                       (!own.is_interrupted && use != POINTER_OWN_FRAME)))
         return false;
     if (standing == STANDING_FALSE || (standing == STANDING_ENTRY && use != POINTER_OWN_FRAME))
-        return own.standing != STANDING_TRAMPOLINE &&
-               !(function && is_injected_function(function->name));
+        return own.standing != STANDING_TRAMPOLINE && !facts_is_injected(checker->facts, callee);
     if (use == POINTER_OWN_FRAME || own.standing != STANDING_SOUND ||
         standing == STANDING_TRAMPOLINE)
         return false;

@@ -341,6 +341,20 @@ static enum pointer_use use_by_rule(const struct code *code, const struct frame_
                : POINTER_UNKNOWN;
 }
 
+/* Many samples fall just behind the first push of a function, which this tells without following
+ * the whole function. */
+static bool follows_first_push(struct unwinder *unwinder, uint64_t instruction)
+{
+    struct code *code = &unwinder->code;
+    if (unwinder_extent(unwinder, instruction).start != instruction - 1)
+        return false;
+    struct step step;
+    code_read(code, instruction - 1, &step);
+    const struct operation *push = &step.operation;
+    return step.next == instruction && push->effect_count == 2 &&
+           push->effects[1].kind == EFFECT_STORE;
+}
+
 enum pointer_use unwinder_pointer_use(struct unwinder *unwinder, struct code_place place)
 {
     struct code *code = &unwinder->code;
@@ -357,6 +371,8 @@ enum pointer_use unwinder_pointer_use(struct unwinder *unwinder, struct code_pla
         return POINTER_UNTOUCHED;
     if (use != POINTER_UNKNOWN)
         return use;
+    if (place.is_interrupted && follows_first_push(unwinder, instruction))
+        return POINTER_UNTOUCHED;
     const struct frame_map *map = map_at(unwinder, instruction);
     const struct frame_row *row = map ? frame_map_row(map, instruction) : NULL;
     if (row)
