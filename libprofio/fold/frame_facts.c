@@ -8,7 +8,8 @@
 enum {
     KEY_NO_CODE = 2,
     KEY_NO_FUNCTION = 4,
-    KEY_NO_CALLEE = 6
+    KEY_NO_CALLEE = 6,
+    KEY_HIDES_RECURSION = 8 /* changes a key, so that no call agrees with it */
 };
 
 static const struct frame_rule no_rule, outermost_rule = {.flags = RULE_OUTERMOST};
@@ -148,6 +149,19 @@ static uint32_t key_of(const struct resolved_address *location, uint64_t address
                   1);
 }
 
+/* If a function that calls itself has no frame, a walk finds a call of it that is not the latest.
+ */
+static bool hides_recursion(struct fact_list *list, uint32_t id)
+{
+    const struct function *function = location_at(list->locations, id)->function;
+    struct unwinder *unwinder = facts_unwinder(list, id);
+    struct extent extent = function && !unwinder->code.image->machine->has_mode_bit
+                               ? (struct extent){function->address, function->end, function->name}
+                               : facts_extent(list, id);
+    return extent.end && unwinder_calls_itself(unwinder, extent) &&
+           facts_pointer_use(list, id) == POINTER_UNTOUCHED;
+}
+
 const struct frame_facts *facts_read_keys(struct fact_list *list, uint32_t id)
 {
     struct frame_facts *facts = &list->facts.items[id];
@@ -166,8 +180,10 @@ const struct frame_facts *facts_read_keys(struct fact_list *list, uint32_t id)
                                         : unwinder_extent(unwinder, location->instruction).start;
     if (start)
         facts->function = key_of(location, start);
-    if (facts->is_interrupted)
+    if (facts->is_interrupted) {
+        facts->function ^= hides_recursion(list, id) ? KEY_HIDES_RECURSION : 0;
         return facts;
+    }
     struct callee callee = unwinder_callee(unwinder, location->address);
     facts->calls_indirectly = callee.kind == CALLEE_INDIRECT;
     if (callee.address)

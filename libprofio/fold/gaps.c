@@ -287,6 +287,16 @@ static bool fill_from(struct route_search *search, struct function_at first, str
     return gap->is_open || add_frames(search, &route, gap);
 }
 
+/* The call leads to the goal, but the goal had no frame. So it had called itself, if it can. */
+static bool fill_recursion(struct route_search *search, struct gap *gap)
+{
+    if (!unwinder_calls_itself(search->goal.unwinder, search->goal.extent))
+        return true;
+    search_routes(search, search->goal);
+    return search->direct.count == 0 || search->direct.best.length > 1 ||
+           add_frames(search, &search->direct.best, gap);
+}
+
 static bool fill_gap(struct route_search *search, uint32_t caller, struct gap *gap)
 {
     struct fact_list *facts = search->list->facts;
@@ -306,6 +316,8 @@ static bool fill_gap(struct route_search *search, uint32_t caller, struct gap *g
         reach = unwinder_has_resolver(search->goal.unwinder, callee.name)
                     ? MAY_REACH_GOAL
                     : reach_other_library(search, callee.name, &first);
+    if (reach == REACHES_GOAL && search->use == POINTER_UNTOUCHED)
+        return fill_recursion(search, gap);
     if (reach == REACHES_GOAL || (reach == MAY_REACH_GOAL && search->use != POINTER_UNTOUCHED) ||
         (reach == REACHES_OTHER && first.image == search->goal.image &&
          extent_is_part_of(search->goal.extent, first.extent)))

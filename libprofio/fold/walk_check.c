@@ -111,9 +111,9 @@ static struct link_state link_state_at(struct checker *checker, uint32_t id)
 /* After a call, the link register leads back into the function itself. */
 static bool is_stale_link(struct checker *checker, uint32_t link, uint32_t sampled)
 {
-    struct frame_facts facts = *facts_with_keys(checker->facts, link);
-    return facts.standing == STANDING_FALSE || facts.standing == STANDING_UNMAPPED ||
-           (facts.function == facts_with_keys(checker->facts, sampled)->function &&
+    enum standing standing = facts_standing(checker->facts, link);
+    return standing == STANDING_FALSE || standing == STANDING_UNMAPPED ||
+           (facts_share_function(checker->facts, link, sampled) &&
             !link_state_at(checker, sampled).holds_return_address);
 }
 

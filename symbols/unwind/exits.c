@@ -5,7 +5,9 @@
 #include "symbols/elf/elf_file.h"
 
 enum {
-    NEARBY = 1 << 15
+    NEARBY = 1 << 15,
+    X86_CALL = 0xe8,
+    X86_CALL_SIZE = 5
 };
 
 struct listing {
@@ -192,6 +194,40 @@ static uint64_t skip_unrelated(const struct code *code, const struct image_code 
             return address;
     }
     return end;
+}
+
+/* On x86 the bytes of such a call show without decoding. */
+static bool may_call_itself(const struct code *code, struct extent function)
+{
+    if (!code->image->machine->has_unaligned_code)
+        return true;
+    const struct image_code *section = image_code_at(code->image, function.start);
+    if (!section || !section->bytes)
+        return false;
+    const uint8_t *start = section->bytes + (function.start - section->address),
+                  *end = section->bytes + MIN_OF(function.end - section->address, section->size);
+    for (const uint8_t *call = start;
+         end - call >= X86_CALL_SIZE &&
+         (call = memchr(call, X86_CALL, (size_t)(end - call - (X86_CALL_SIZE - 1)))) != NULL;
+         call++)
+        if (load_u32(call + 1, false) == (uint32_t)(start - call - X86_CALL_SIZE))
+            return true;
+    return false;
+}
+
+bool unwinder_calls_itself(struct unwinder *unwinder, struct extent function)
+{
+    bool added, *answer = table_get(&unwinder->recursions, &function.start, sizeof function.start,
+                                    sizeof *answer, &added);
+    if (!code_check_memory(&unwinder->code, answer))
+        return false;
+    if (added && may_call_itself(&unwinder->code, function)) {
+        const struct exits *exits = unwinder_exits(unwinder, function);
+        for (size_t i = 0; i < exits->count; i++)
+            *answer |=
+                exits->items[i].return_address && exits->items[i].callee.address == function.start;
+    }
+    return *answer;
 }
 
 const struct exits *unwinder_entrances(struct unwinder *unwinder, struct extent function)

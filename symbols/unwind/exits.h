@@ -31,6 +31,9 @@ struct callee unwinder_callee(struct unwinder *unwinder, uint64_t return_address
 /* Never NULL. A function that is too large seems to make one indirect call and one such jump. */
 const struct exits *unwinder_exits(struct unwinder *unwinder, struct extent extent);
 
+/* Whether the function has a direct call of itself. It is much quicker than unwinder_exits. */
+bool unwinder_calls_itself(struct unwinder *unwinder, struct extent function);
+
 /* The direct calls and jumps that lead to the function from code nearby. Never NULL. */
 const struct exits *unwinder_entrances(struct unwinder *unwinder, struct extent function);
 

@@ -61,6 +61,7 @@ void unwinder_close(struct unwinder *unwinder)
     table_free(&unwinder->rule_lists);
     table_free(&unwinder->exits);
     table_free(&unwinder->entrances);
+    table_free(&unwinder->recursions);
     table_free(&unwinder->slots);
     table_free(&unwinder->code.rules);
     arena_free(&unwinder->code.arena);

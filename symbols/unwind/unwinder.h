@@ -15,7 +15,7 @@ struct unwinder {
     struct cfi_table tables[CFI_TABLE_COUNT]; /* opened in turn, as the earlier lack an address */
     size_t table_count;
     struct table maps, rule_lists;
-    struct table exits, entrances, slots; /* exits.c fills these in */
+    struct table exits, entrances, recursions, slots; /* exits.c fills these in */
     bool has_slots;
     /* It is part of a Linux kernel that unwinds by ORC tables, or on MIPS and ARM by other means
      * than frame records. */

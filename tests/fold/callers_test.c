@@ -2,10 +2,6 @@
 #include "tests/support/perf_builder.h"
 #include "tests/support/programs.h"
 
-#define FUNCTION(name, code)                                                                       \
-    "__asm__(\".text\\n.type " name ", %function\\n" name ": " code "\\n.size " name ", . - " name \
-    "\");\n"
-
 #define X86_HANDLER FUNCTION("handler", "push %rbp; mov %rsp, %rbp; nop; pop %rbp; ret")
 
 /* A capture of one sample behind the prologue of `handler`, which will return to the start of

@@ -114,7 +114,7 @@ void record_sample(struct recording *recording, uint16_t mode, uint64_t ip, cons
         add_words(data, chain, length);
     }
     for (size_t i = 0; i < recording->tail_words; i++)
-        blob_add(data, 0, 8);
+        blob_add(data, recording->tail ? recording->tail[i] : 0, 8);
     close_in(data, start);
 }
 
@@ -210,7 +210,7 @@ static void add_attr(struct blob *file, const struct recording *recording, size_
     blob_add_words(file, attr->type, (uint32_t)recording->attr_size);
     add_words(file,
               WORDS(attr->config, attr->period, attr->fields, attr->read_format, flags, 0, 0, 0));
-    blob_add(file, attr->branches, 8);
+    add_words(file, WORDS(attr->branches, attr->user_registers));
     while (file->size < start + recording->attr_size)
         blob_add(file, 0, 8);
     file->size = start + recording->attr_size;

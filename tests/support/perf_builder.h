@@ -17,6 +17,7 @@ enum {
     S_PERIOD = 0x100,
     S_STREAM = 0x200,
     S_RAW = 0x400,
+    S_BRANCHES = 0x800,
     S_USER_REGISTERS = 0x1000,
     S_USER_STACK = 0x2000,
     S_IDENTIFIER = 0x10000,
@@ -31,7 +32,7 @@ enum {
 /* Event n has the id 100 + n. */
 struct attr {
     uint32_t type;
-    uint64_t config, period, fields, read_format, branches;
+    uint64_t config, period, fields, read_format, branches, user_registers;
     uint64_t flags; /* numbered from the first bit field; sample_id_all is added */
     const char *name;
 };
@@ -50,6 +51,7 @@ struct recording {
     uint32_t device[2];
     uint64_t inode, generation;
     const uint64_t *read; /* `read_words` for S_READ */
+    const uint64_t *tail; /* `tail_words` behind the chain; NULL for zeros */
     size_t read_words, tail_words;
 };
 

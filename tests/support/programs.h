@@ -16,6 +16,11 @@ const char *build_layers(const char *name, const char *target, const char *flags
 const char *build_source(const char *name, const char *target, const char *flags,
                          const char *source);
 
+/* A function in assembly, for build_source. */
+#define FUNCTION(name, code)                                                                       \
+    "__asm__(\".text\\n.type " name ", %function\\n" name ": " code "\\n.size " name ", . - " name \
+    "\");\n"
+
 /* layers.c, with this host's compiler and linker. */
 const char *build_layers_here(const char *name, const char *flags);
 

@@ -45,7 +45,7 @@ static const struct {
 } machine = {MACHINE};
 
 volatile int recorder_is_done;
-static int output, probe[2], samples_left, is_busy;
+static int output, probe[2], samples_left;
 static size_t copy_size, used;
 static volatile uintptr_t restorer;
 static uint64_t words[8400];
@@ -152,11 +152,16 @@ static void walk(const uint64_t *registers)
 #endif
 }
 
+/* It fires once, so that the program gets on between samples however slow the machine is. */
+static void start_timer(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 211}}, NULL);
+}
+
 static void take_sample(int number, siginfo_t *info, void *context)
 {
     uint64_t registers[MOST_REGISTERS] = {0};
-    if (recorder_is_done || __atomic_exchange_n(&is_busy, 1, __ATOMIC_ACQUIRE))
-        return;
+    
     read_registers(&((ucontext_t *)context)->uc_mcontext, registers);
     put(registers[machine.pc]);
     put_pair(7, 7);
@@ -179,7 +184,7 @@ static void take_sample(int number, siginfo_t *info, void *context)
     }
     end_record(9);
     recorder_is_done = --samples_left <= 0;
-    __atomic_store_n(&is_busy, 0, __ATOMIC_RELEASE);
+    if (!recorder_is_done) start_timer();
 }
 
 static void map(uintptr_t address, uint64_t size, uint64_t offset, const char *path)
@@ -248,5 +253,5 @@ __attribute__((constructor)) static void start_recording(void)
     if (restorer)
         map(restorer, 4, 0, "[vdso]");
     sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 311}, {0, 311}}, NULL);
+    start_timer();
 }
