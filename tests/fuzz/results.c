@@ -86,6 +86,10 @@ static void check_ledger(const struct profio_profile *profile)
         const struct profio_ledger *ledger = totals->ledger;
         demand(ledger->read == ledger->attributed + ledger->unresolved + ledger->filtered,
                "the ledger balances");
+        const struct profio_chains *chains = totals->chains;
+        demand(!chains || chains->whole + chains->cut + chains->broken + chains->unchecked ==
+                              ledger->attributed + ledger->unresolved,
+               "the chains add up to the kept samples");
         struct profio_flat *flat;
         demand(profio_flat_create(profile, i, PROFIO_BY_FUNCTION, &flat, NULL) == PROFIO_OK,
                "each event has a flat profile");

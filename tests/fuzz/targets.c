@@ -6,6 +6,7 @@
 
 #include "base/input.h"
 #include "tests/fuzz/results.h"
+#include "tests/fuzz/sampling.h"
 
 #define DATA "tests/testdata/"
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -186,6 +187,17 @@ static bool run_elf(struct bytes input, const char *folder)
         IMAGES(.sysroot = folder, .elf_files = LIST(path + strlen("tree="))), choice);
 }
 
+/* The tables and the code of an image.  */
+static bool run_unwind(struct bytes input, const char *folder)
+{
+    char path[PATH_MAX];
+    unsigned choice = choice_of(input);
+    return fuzz_capture(
+        fuzz_sample_image(input, choice), READING(.format = "perf"),
+        IMAGES(.sysroot = folder, .named_files = LIST(save(input, folder, "image=", path))),
+        choice / 2);
+}
+
 const struct fuzz_target fuzz_targets[] = {
     {"pmclog", run_pmclog, "freebsd/*.pmclog"},
     {"perf", run_perf, "perf/[agpstz]*.data perf/dwarf.data"},
@@ -198,5 +210,6 @@ const struct fuzz_target fuzz_targets[] = {
     {"listing", run_listing, "symbols/System.map container/*/*.nm perf/root/tmp/*"},
     {"pasted", run_pasted, "symbols/expected.tsv"},
     {"elf", run_elf, "symbols/*.elf freebsd/root/*/modules/* freebsd/root/usr/local/[bl]*/*"},
+    {"unwind", run_unwind, "unwind/*"},
     {NULL, NULL, NULL},
 };
