@@ -178,13 +178,17 @@ $(KERNEL):
 	scripts/debian-kernel $@
 
 # CASES='pmclog symbolize' runs some of them, and BENCH_FLAGS='--repeats 1 --scale 0.1' is quicker.
-# If the kernel cannot be fetched, the cases that need it are skipped.
+# If the kernel or samply cannot be fetched, what needs it is skipped.
 bench: $(BUILD)/profio
 	@scripts/packages check bench
 ifneq ($(filter symbolize address kernel jobs,$(or $(CASES),kernel)),)
 	-@test -e $(KERNEL) || scripts/debian-kernel $(KERNEL)
 endif
-	@python3 -B -m bench --profio $< --folder $(BUILD)/bench --kernel $(KERNEL) $(BENCH_FLAGS) $(CASES)
+ifneq ($(filter unwind,$(or $(CASES),unwind)),)
+	-@test -e $(TOOLS)/bin/samply || scripts/fetch-tools samply $(TOOLS)
+endif
+	@PATH="$(abspath $(TOOLS))/bin:$$PATH" python3 -B -m bench --profio $< --folder $(BUILD)/bench \
+		--kernel $(KERNEL) $(BENCH_FLAGS) $(CASES)
 
 # A part adds its files to SOURCES, HEADERS and SCRIPTS, which `lint` and `format` then cover.
 include $(wildcard mk/*.mk)

@@ -10,13 +10,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.cases import jobs, kernel, perf, pmclog, shapes
+from bench.cases import jobs, kernel, perf, pmclog, shapes, stacks
 from bench.harness import Harness, Skip, need
 from bench.measure import Failure
 
 CASES = {
     "report": perf.run_report,
     "folded": perf.run_folded,
+    "unwind": stacks.run_unwind,
+    "chains": stacks.run_chains,
     "pmclog": pmclog.run,
     "symbolize": kernel.run_symbolize,
     "address": kernel.run_address,

@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.measure import Figures
 
 MB = 1_000_000
-PEERS = ("perf", "llvm-symbolizer", "addr2line", "cksum")
+PEERS = ("perf", "samply", "llvm-symbolizer", "addr2line", "cksum")
 
 
 def duration(seconds: float) -> str:

@@ -14,10 +14,14 @@ OWN = re.compile(r"f\d+|main")
 PRINTED_PERCENT = 0.00501  # perf gives totals only as percentages with two decimals.
 
 
-def recording(harness: Harness) -> Input:
+def need_recorder() -> None:
     need("perf")
     if not deep.can_record():
         raise Skip("perf may not record here; see kernel.perf_event_paranoid")
+
+
+def recording(harness: Harness) -> Input:
+    need_recorder()
     return harness.kept("deep-calls.data", deep.write, harness.scaled(5_000_000))
 
 
@@ -71,7 +75,7 @@ def run_report(harness: Harness) -> None:
         perf(f"report --stdio {totals} -g none", capture)
         for totals in ("--children", "--no-children")
     ]
-    harness.results.agreed(check_report(report, peers[0]))
+    harness.results.agreed(check_report(report.plus("--no-repair"), peers[0]))
     ours, *theirs = harness.race(f"perf.data, {capture.size}", report, *peers)
     for peer, limit in zip(theirs, (30, 3)):
         harness.results.at_least(
@@ -82,6 +86,6 @@ def run_report(harness: Harness) -> None:
 def run_folded(harness: Harness) -> None:
     capture = recording(harness)
     export, script = harness.profio("export --to folded", capture.path), perf("script", capture)
-    harness.results.agreed(check_folded(export, script))
+    harness.results.agreed(check_folded(export.plus("--no-repair"), script))
     ours, theirs = harness.race(f"perf.data, {capture.size}", export, script)
     harness.results.at_least("Speed-up over `perf script`", theirs.seconds / ours.seconds, 15)

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 SCRIPT = Path(__file__).parents[1] / "deep_calls.py"
+# -N keeps the program out of the user's ~/.debug.
+RECORD = ("perf", "record", "-q", "-N", "-e", "cpu-clock")
 
 
 def can_record() -> bool:
@@ -14,15 +16,20 @@ def can_record() -> bool:
     return subprocess.run(trial, capture_output=True, check=False).returncode == 0
 
 
-def write(path: Path, iterations: int) -> None:
+def record(path: Path, iterations: int, flags: str, options: str) -> None:
     """The program and its source go beside the recording."""
     program, source = path.with_suffix(""), path.with_suffix(".c")
     with source.open("w") as stream:
         subprocess.run([sys.executable, SCRIPT], stdout=stream, check=True)
     compiler = shlex.split(os.environ.get("CC", "cc"))
-    subprocess.run(
-        [*compiler, "-O1", "-g", "-fno-omit-frame-pointer", source, "-o", program], check=True
-    )
-    # -N keeps the program out of the user's ~/.debug.
-    record = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "25000", "-g"]
-    subprocess.run([*record, "-o", path, "--", program, str(iterations)], check=True)
+    subprocess.run([*compiler, *flags.split(), source, "-o", program], check=True)
+    words = [*RECORD, *options.split(), "-o", path, "--", program, str(iterations)]
+    subprocess.run(words, check=True)
+
+
+def write(path: Path, iterations: int) -> None:
+    record(path, iterations, "-O1 -g -fno-omit-frame-pointer", "-F 25000 -g")
+
+
+def write_copies(path: Path, iterations: int) -> None:
+    record(path, iterations, "-O2 -g", "-F 5000 --call-graph dwarf")

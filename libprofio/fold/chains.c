@@ -2,6 +2,7 @@
  * the search for wrong builds, which needs the chains as they were recorded. */
 #include "fold/builder.h"
 #include "fold/checker.h"
+#include "symbols/unwind/exits.h"
 
 enum {
     LOWEST_DEPTH_LIMIT = 8
@@ -40,6 +41,27 @@ static bool has_code(struct checker *checker, uint32_t id)
     return facts_standing(checker->facts, id) == STANDING_SOUND;
 }
 
+/* A stripped static program does not show which of its functions start it and its threads. Those
+ * never return. */
+static bool may_be_unnamed_root(struct checker *checker, uint32_t id)
+{
+    struct unwinder *unwinder = facts_unwinder(checker->facts, id);
+    if (!unwinder || !unwinder->is_static || checker->facts->facts.items[id].is_interrupted)
+        return false;
+    struct extent extent = facts_extent(checker->facts, id);
+    return !extent.name && (!extent.end || !unwinder_exits(unwinder, extent)->returns);
+}
+
+static enum chain_ending ending_of_copy(struct checker *checker, uint32_t last)
+{
+    enum chain_ending ending = (enum chain_ending)checker->recorded->ending;
+    if (checker->has_junk || checker->recorded->ending == CHAIN_ENDS_IN_JUNK)
+        ending = CHAIN_BROKEN_UNWINDING;
+    const struct unwinder *unwinder = facts_unwinder(checker->facts, last);
+    return ending == CHAIN_BROKEN_UNWINDING && unwinder && unwinder->is_go ? CHAIN_BROKEN_IN_GO
+                                                                           : ending;
+}
+
 /* `start` is where the last part of the chain starts. */
 static enum chain_ending ending_of(struct checker *checker, size_t start, bool in_kernel)
 {
@@ -49,33 +71,44 @@ static enum chain_ending ending_of(struct checker *checker, size_t start, bool i
     if (has_root(checker, start))
         return CHAIN_WHOLE;
     if (!in_kernel && callers == PROFIO_CALLERS_STACK_COPY)
-        return checker->recorded->ending == CHAIN_ENDS_IN_JUNK
-                   ? CHAIN_BROKEN_UNWINDING
-                   : (enum chain_ending)checker->recorded->ending;
+        return ending_of_copy(checker, last);
     if (!in_kernel && callers == PROFIO_CALLERS_BRANCHES)
         return facts_standing(checker->facts, last) == STANDING_UNMAPPED ||
                        !location_at(checker->facts->locations, last)->function
                    ? CHAIN_UNCHECKED
                    : CHAIN_CUT_AT_BRANCHES;
+    bool may_be_root = !in_kernel && may_be_unnamed_root(checker, last);
     if (checker->has_junk || checker->hidden_root)
-        return broken;
+        return may_be_root && !checker->hidden_root ? CHAIN_UNCHECKED : broken;
     if (!in_kernel && callers == PROFIO_CALLERS_UNWOUND)
         return has_code(checker, last) ? CHAIN_BROKEN_UNWINDING : CHAIN_UNCHECKED;
     if (is_at_depth_limit(checker, last))
-        return CHAIN_CUT_AT_DEPTH;
+        return has_mark(checker, MARK_LINUX) ? CHAIN_CUT_AT_DEPTH : CHAIN_CUT_AT_HWPMC_DEPTH;
     /* A kernel has more entries than can be known by name, and those are not ordinary functions. */
-    return has_code(checker, last) &&
+    return has_code(checker, last) && !may_be_root &&
                    (!in_kernel || checker->facts->facts.items[last].is_interrupted ||
                     facts_pointer_use(checker->facts, last) == POINTER_OWN_FRAME)
                ? broken
                : CHAIN_UNCHECKED;
 }
 
-/* Copies a part that profio has unwound. What the tables of another build led to is dropped. */
-static enum chain_ending copy_unwound(struct checker *checker)
+/* Where code changes stacks, its table may lead to what an earlier call left on the new one. */
+static bool is_stale(struct checker *checker, uint32_t callee, uint32_t caller)
+{
+    struct frame_facts own = *facts_with_keys(checker->facts, callee),
+                       outer = *facts_with_keys(checker->facts, caller);
+    return !facts_agree(&own, &outer) && !outer.calls_indirectly && !outer.is_interrupted &&
+           own.standing == STANDING_SOUND && outer.standing == STANDING_SOUND &&
+           gap_is_impassable(&checker->gaps, callee, caller) &&
+           !facts_is_injected(checker->facts, callee);
+}
+
+/* Copies a part that profio has unwound. What the tables of another build led to is dropped, and
+ * then the result is false. */
+static bool copy_unwound(struct checker *checker)
 {
     const struct stack_key *recorded = checker->recorded;
-    size_t end = checker->recorded_depth - (recorded->ending == CHAIN_ENDS_IN_JUNK);
+    size_t end = checker->real_depth;
     for (; checker->next < end; checker->next++) {
         const struct resolved_address *callee =
             checker->has_wrong_images ? location_at(checker->facts->locations,
@@ -83,11 +116,23 @@ static enum chain_ending copy_unwound(struct checker *checker)
                                       : NULL;
         if (callee && callee->image && !callee->placed && image_looks_wrong(callee->image))
             break;
+        if ((checker->has_junk = is_stale(checker, checker->key->locations[checker->depth - 1],
+                                          recorded->locations[checker->next])))
+            break;
         add_frame(checker, recorded->locations[checker->next]);
     }
-    bool is_cut_short = checker->next < end;
+    bool is_cut_short = checker->next < end && !checker->has_junk;
+    checker->real_depth = checker->next;
     checker->next = checker->recorded_depth;
-    return is_cut_short ? CHAIN_NEEDS_IMAGE : CHAIN_UNCHECKED;
+    return !is_cut_short;
+}
+
+static bool has_gap(const struct checker *checker)
+{
+    for (size_t i = 0; i < checker->depth; i++)
+        if (checker->key->locations[i] == checker->gap)
+            return true;
+    return false;
 }
 
 /* Fills in the checker's key. False when memory runs out. */
@@ -110,7 +155,7 @@ static bool check_chain(struct checker *checker)
             if (!check_walk(checker, in_kernel))
                 return false;
         } else if (callers == PROFIO_CALLERS_STACK_COPY) {
-            ending = MAX_OF(ending, copy_unwound(checker));
+            ending = copy_unwound(checker) ? ending : CHAIN_NEEDS_IMAGE;
         } else {
             copy_part(checker);
         }
@@ -121,6 +166,9 @@ static bool check_chain(struct checker *checker)
     checker->key->ending = (uint8_t)ending;
     if (ending > CHAIN_WHOLE && ends_in_gap)
         add_frame(checker, checker->gap);
+    if (ending <= CHAIN_WHOLE && has_gap(checker))
+        checker->key->marks |=
+            callers == PROFIO_CALLERS_STACK_COPY ? CHAIN_SKIPS_IN_COPY : CHAIN_SKIPS_IN_WALK;
     return true;
 }
 
@@ -129,11 +177,10 @@ static void restore_recorded(struct checker *checker)
 {
     const struct stack_key *recorded = checker->recorded;
     bool awaits_link = has_mark(checker, MARK_HAS_LINK);
-    size_t parts = has_mark(checker, MARK_IN_KERNEL) ? 0 : 1,
-           end = checker->recorded_depth - (recorded->ending == CHAIN_ENDS_IN_JUNK);
+    size_t parts = has_mark(checker, MARK_IN_KERNEL) ? 0 : 1;
     checker->depth = 0;
-    checker->key->marks = 0;
-    for (size_t i = has_mark(checker, MARK_SKIDDED); i < end; i++) {
+    checker->key->marks &= (uint8_t)~CHAIN_REPAIRED;
+    for (size_t i = has_mark(checker, MARK_SKIDDED); i < checker->real_depth; i++) {
         add_frame(checker, recorded->locations[i]);
         parts +=
             location_at(checker->facts->locations, recorded->locations[i])->kind == INTERRUPTED;
@@ -185,6 +232,7 @@ static bool check_stack(struct checker *checker, struct stack *stack)
 {
     const struct stack_key *recorded = checker->recorded = stack_key(stack);
     checker->recorded_depth = stack_depth(stack);
+    checker->real_depth = checker->recorded_depth - (recorded->ending == CHAIN_ENDS_IN_JUNK);
     checker->next = has_mark(checker, MARK_SKIDDED);
     checker->depth = checker->hidden_root = 0;
     checker->has_junk = false;

@@ -8,7 +8,6 @@
 #include "fold/gaps.h"
 
 enum {
-
     MOST_ADDED = LONGEST_ROUTE + 3 /* frames that one step of the check can add */
 };
 
@@ -24,6 +23,7 @@ struct checker {
     /* The chain that is being checked. */
     const struct stack_key *recorded;
     size_t recorded_depth, next; /* the index of the frame to look at */
+    size_t real_depth;           /* without the false frames of profio's own unwinding */
     struct stack_key *key;       /* the result, with room for MAX_DEPTH + MOST_ADDED frames */
     size_t depth;
     bool has_junk;

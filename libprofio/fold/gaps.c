@@ -1,9 +1,11 @@
 #include "fold/gaps.h"
 
+#include "base/hash.h"
 #include "symbols/unwind/exits.h"
 #include "symbols/unwind/imports.h"
 
 enum {
+    ASKS_IF_POSSIBLE = POINTER_OTHER_DATA + 1,
     MOST_VISITS = 512,
     LARGEST_WRAPPER = 256 /* in bytes */
 };
@@ -23,11 +25,12 @@ struct route {
     } hops[LONGEST_ROUTE];
 };
 
-/* The routes of one kind. `best` is the shortest.
- */
+/* The routes of one kind. `best` is the shortest. */
 struct routes {
     size_t count;
-    bool are_alike; /* they pass the same functions */
+    bool are_alike;        /* they pass the same functions */
+    bool leave_same_stack; /* so they differ at most in functions that left by a tail call */
+    uint64_t stack;        /* a hash of the functions that the first one leaves there */
     struct route best;
 };
 
@@ -38,8 +41,10 @@ struct route_search {
     size_t visits;
     struct route present;
     struct routes direct, indirect;
-    bool only_wrappers; /* are looked into, as the first function calls the goal itself */
-    bool is_incomplete; /* some route could not be followed */
+    bool only_wrappers;  /* are looked into, as the first function calls the goal itself */
+    bool is_incomplete;  /* some route could not be followed */
+    bool has_blind_jump; /* an indirect one that is no route's end, and so may lead to any caller */
+    bool has_loose_end;  /* some route led out of sight */
 };
 
 enum reach {
@@ -95,10 +100,15 @@ static enum reach reach_of(const struct route_search *search, struct function_at
 static void note_route(struct routes *routes, const struct route *route)
 {
     struct route *best = &routes->best;
+    uint64_t stack = 0;
+    for (size_t i = 0; i < route->length; i++)
+        if (route->hops[i].exit->return_address)
+            stack = hash_mix(stack + route->hops[i].function.extent.start + 1, HASH_FACTOR);
     if (routes->count++ == 0) {
-        *routes = (struct routes){1, true, *route};
+        *routes = (struct routes){1, true, true, stack, *route};
         return;
     }
+    routes->leave_same_stack &= stack == routes->stack;
     size_t shared = 0;
     while (shared < MIN_OF(best->length, route->length) &&
            is_same(route->hops[shared].function, best->hops[shared].function))
@@ -137,37 +147,41 @@ static bool has_frame_at_call(const struct route *route)
     return true;
 }
 
-/* A route is tail calls, and at most one call among them. */
+/* A route is tail calls and calls, of which only the first is made from a frame. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than LONGEST_ROUTE */
 static void visit(struct route_search *search, struct function_at function, bool has_called)
 {
     struct route *route = &search->present;
     if (route->length == LONGEST_ROUTE || search->visits++ >= MOST_VISITS) {
         search->is_incomplete |= search->visits > MOST_VISITS;
+        search->has_loose_end = true;
         return;
     }
     const struct exits *exits = unwinder_exits(function.unwinder, function.extent);
+    search->has_loose_end |= exits->may_run_on;
     struct hop *hop = &route->hops[route->length++];
     for (size_t i = 0; i < exits->count; i++) {
         *hop = (struct hop){function, &exits->items[i]};
         bool calls = hop->exit->return_address != 0;
-        if (calls && (has_called || search->use == POINTER_OWN_FRAME))
+        if (calls && (has_called ? !exits->calls_with_no_frame : search->use == POINTER_OWN_FRAME))
             continue;
         bool may_end = calls || has_called || search->use != POINTER_UNTOUCHED;
         struct function_at next;
         enum reach reach = reach_of(search, function, hop->exit->callee, &next);
         if (reach == REACHES_OTHER && !is_on_route(route, next) &&
-            (!search->only_wrappers || next.extent.end - next.extent.start <= LARGEST_WRAPPER))
+            (!search->only_wrappers || !(calls || has_called) ||
+             next.extent.end - next.extent.start <= LARGEST_WRAPPER))
             visit(search, next, calls || has_called);
         else if (reach >= REACHES_GOAL && may_end && has_frame_at_call(route))
             note_route(reach == REACHES_GOAL ? &search->direct : &search->indirect, route);
-        search->is_incomplete |= reach == MAY_REACH_GOAL && !may_end;
+        search->has_blind_jump |= reach == MAY_REACH_GOAL && !may_end;
+        search->has_loose_end |= reach == REACHES_NOTHING;
     }
     route->length--;
 }
 
-/* Where the first function leads to the goal itself, further routes can only make the site unsure.
- */
+/* Where the first function leads to the goal itself, another route is likely only through something
+ * small. */
 static void search_routes(struct route_search *search, struct function_at first)
 {
     const struct exits *exits = unwinder_exits(first.unwinder, first.extent);
@@ -201,9 +215,10 @@ static bool is_safe_guess(const struct route_search *search, const struct route 
 static bool choose_route(struct route_search *search, struct route *route)
 {
     struct routes *direct = &search->direct, *indirect = &search->indirect;
-    bool is_unique = !search->is_incomplete && !search->only_wrappers &&
+    bool is_unique = !search->is_incomplete && !search->has_blind_jump && !search->only_wrappers &&
                      (direct->count == 0) != (indirect->count == 0);
-    if (direct->count > 0 && (direct->best.length == 1 || (is_unique && direct->are_alike))) {
+    bool is_plain = direct->best.length == 1 && direct->leave_same_stack && !search->has_blind_jump;
+    if (direct->count > 0 && (is_plain || (is_unique && direct->are_alike))) {
         *route = direct->best;
         if (indirect->count > 0 && indirect->best.length == 1)
             route->hops[0].exit = NULL;
@@ -294,7 +309,7 @@ static bool fill_recursion(struct route_search *search, struct gap *gap)
         return true;
     search_routes(search, search->goal);
     return search->direct.count == 0 || search->direct.best.length > 1 ||
-           add_frames(search, &search->direct.best, gap);
+           !search->direct.leave_same_stack || add_frames(search, &search->direct.best, gap);
 }
 
 static bool fill_gap(struct route_search *search, uint32_t caller, struct gap *gap)
@@ -335,18 +350,53 @@ static bool fill_gap(struct route_search *search, uint32_t caller, struct gap *g
     return add_frames(search, &route, gap);
 }
 
-const struct gap *gap_between(struct gap_list *list, uint32_t callee, uint32_t caller,
-                              enum pointer_use use)
+/* A direct call to a function that cannot go on to the goal by tail calls, as far as can be seen.
+ */
+static bool leads_elsewhere(struct route_search *search, uint32_t caller)
+{
+    struct function_at from = function_of(search->list->facts, caller), first;
+    struct callee callee =
+        unwinder_callee(from.unwinder, facts_place(search->list->facts, caller).address);
+    if (callee.kind != CALLEE_DIRECT || !search->goal.extent.end ||
+        reach_of(search, from, callee, &first) != REACHES_OTHER ||
+        unwinder_is_part(search->goal.unwinder, search->goal.extent))
+        return false;
+    visit(search, first, false);
+    return search->direct.count + search->indirect.count == 0 && !search->has_loose_end;
+}
+
+/* `question` is an enum pointer_use or ASKS_IF_POSSIBLE. NULL when memory runs out. */
+static struct gap *recall_gap(struct gap_list *list, uint32_t callee, uint32_t caller,
+                              unsigned question, bool *is_new)
 {
     /* All direct calls of one function lead the same way. */
     uint32_t called = ~facts_with_keys(list->facts, caller)->inverted_callee;
     uint32_t key[] = {facts_is_function_key(called) ? called : caller << 1,
-                      facts_with_keys(list->facts, callee)->function, use};
-    bool added;
-    struct gap *gap = table_get(&list->gaps, key, sizeof key, sizeof *gap, &added);
-    if (!gap || !added)
+                      facts_with_keys(list->facts, callee)->function, question};
+    return table_get(&list->gaps, key, sizeof key, sizeof(struct gap), is_new);
+}
+
+const struct gap *gap_between(struct gap_list *list, uint32_t callee, uint32_t caller,
+                              enum pointer_use use)
+{
+    bool is_new;
+    struct gap *gap = recall_gap(list, callee, caller, use, &is_new);
+    if (!gap || !is_new)
         return gap;
     struct route_search search = {
         .list = list, .goal = function_of(list->facts, callee), .use = use};
     return fill_gap(&search, caller, gap) && facts_grow(list->facts) ? gap : NULL;
+}
+
+bool gap_is_impassable(struct gap_list *list, uint32_t callee, uint32_t caller)
+{
+    bool is_new;
+    struct gap *gap = recall_gap(list, callee, caller, ASKS_IF_POSSIBLE, &is_new);
+    list->facts->is_out_of_memory |= !gap;
+    if (gap && is_new) {
+        struct route_search search = {
+            .list = list, .goal = function_of(list->facts, callee), .use = POINTER_OWN_FRAME};
+        gap->is_open = leads_elsewhere(&search, caller);
+    }
+    return gap && gap->is_open;
 }

@@ -32,4 +32,8 @@ struct gap_list {
 const struct gap *gap_between(struct gap_list *list, uint32_t callee, uint32_t caller,
                               enum pointer_use use);
 
+/* Whether the code proves that the call ahead of `caller` cannot have led to `callee`. Both must be
+ * sound. */
+bool gap_is_impassable(struct gap_list *list, uint32_t callee, uint32_t caller);
+
 #endif

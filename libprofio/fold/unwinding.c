@@ -212,9 +212,9 @@ static enum chain_ending unwind(struct walk *walk)
         walk->refused = NO_ID;
         result = find_caller(walk, &is_last);
     }
+    uint32_t last = walk->frames[walk->depth - 1];
     if (is_last || result == STEP_PAST_COPY)
         return is_last ? CHAIN_WHOLE : CHAIN_CUT_AT_COPY;
-    uint32_t last = walk->frames[walk->depth - 1];
     const struct mapped_image *image = image_of(walk, last);
     /* In clone, a thread that has no caller is the new one. */
     const struct function *function = location_at(&walk->builder->locations, last)->function;
@@ -222,6 +222,9 @@ static enum chain_ending unwind(struct walk *walk)
         return CHAIN_WHOLE;
     if (image && !is_generated(image) && !facts_unwinder(walk->facts, last))
         return CHAIN_NEEDS_IMAGE;
+    if (walk->depth > 1 && walk->facts->facts.items[last].is_interrupted &&
+        walk->lowest - walk->thread.stack_address > LARGEST_SIGNAL_FRAME)
+        return CHAIN_CUT_AT_OTHER_STACK;
     if (walk->refused == NO_ID)
         return walk->thread.stack.size == 0 ? CHAIN_CUT_AT_COPY : CHAIN_BROKEN_UNWINDING;
     if (facts_standing(walk->facts, walk->refused) == STANDING_NO_CODE)

@@ -34,6 +34,16 @@ static bool is_plainly_junk(struct checker *checker, uint32_t callee, uint32_t c
            facts_standing(checker->facts, callee) == STANDING_SOUND && !comes_back(checker);
 }
 
+/* A context inherits the frame pointer of the code that made it. A stripped C library does not name
+ * its start. */
+static bool starts_context(struct checker *checker, uint32_t id)
+{
+    enum standing standing = facts_standing(checker->facts, id);
+    return standing == STANDING_ENTRY
+               ? facts_unwinder(checker->facts, id)->is_c_library && facts_root(checker->facts, id)
+               : standing == STANDING_TRAMPOLINE && facts_root(checker->facts, id) == THE_ROOT;
+}
+
 /* A kernel's chain also holds interrupted instructions, behind the code that takes a trap. Linux
  * checks its own frames, and patches its calls as it runs. */
 static bool is_junk(struct checker *checker, uint32_t callee, uint32_t caller, enum pointer_use use,
@@ -44,6 +54,8 @@ static bool is_junk(struct checker *checker, uint32_t callee, uint32_t caller, e
     if (in_kernel && (has_mark(checker, MARK_LINUX) || standing == STANDING_UNMAPPED ||
                       (!own.is_interrupted && use != POINTER_OWN_FRAME)))
         return false;
+    if (!in_kernel && starts_context(checker, callee))
+        return true;
     if (standing == STANDING_FALSE || (standing == STANDING_ENTRY && use != POINTER_OWN_FRAME))
         return own.standing != STANDING_TRAMPOLINE && !facts_is_injected(checker->facts, callee);
     if (use == POINTER_OWN_FRAME || own.standing != STANDING_SOUND ||
@@ -233,10 +245,13 @@ static inline void copy_plain_calls(struct checker *checker)
     checker->depth += count;
 }
 
+/* A walk that skips to such a function has mostly met no frame at all. Go always keeps them. */
 static bool starts_program(struct checker *checker, uint32_t id)
 {
     const struct function *function = location_at(checker->facts->locations, id)->function;
-    return facts_root(checker->facts, id) && !(function && is_main_function(function->name));
+    const struct unwinder *unwinder = facts_unwinder(checker->facts, id);
+    return facts_root(checker->facts, id) && !(function && is_main_function(function->name)) &&
+           !(unwinder && unwinder->is_go);
 }
 
 bool check_walk(struct checker *checker, bool in_kernel)

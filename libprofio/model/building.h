@@ -82,7 +82,7 @@ bool profile_account(struct profio_profile *profile);
 /* Call once the ledgers are filled in. */
 bool profile_warn_if_all_filtered(struct profio_profile *profile);
 
-/* The same. Warns if many chains lack their outer callers, and says how to record better ones. */
+/* The same. Warns if many chains lack callers, and says how to record better ones. */
 bool profile_warn_of_chains(struct profio_profile *profile);
 
 /* Fills in an event's `chains` from its `endings`. */

@@ -38,6 +38,16 @@ static void share_frame(struct profio_profile *profile, const struct stack *stac
         share_stack(&image->blocked, stack, innermost);
 }
 
+static void count_chain(struct profile_event *event, const struct stack *stack)
+{
+    const struct stack_key *key = stack_key(stack);
+    event->endings[key->ending] += stack->samples;
+    event->chains.repaired += key->marks & CHAIN_REPAIRED ? stack->samples : 0;
+    if (key->marks & (CHAIN_SKIPS_IN_WALK | CHAIN_SKIPS_IN_COPY))
+        event->endings[key->marks & CHAIN_SKIPS_IN_WALK ? CHAIN_GAP_IN_WALK : CHAIN_GAP_IN_COPY] +=
+            stack->samples;
+}
+
 static void account_for_event(struct profio_profile *profile, struct profile_event *event,
                               uint64_t *words)
 {
@@ -51,8 +61,7 @@ static void account_for_event(struct profio_profile *profile, struct profile_eve
             ledger->attributed += stack->samples;
         else
             ledger->unresolved += stack->samples;
-        event->endings[stack_key(stack)->ending] += stack->samples;
-        event->chains.repaired += stack_key(stack)->marks & CHAIN_REPAIRED ? stack->samples : 0;
+        count_chain(event, stack);
         uint64_t previous = UINT64_MAX;
         for (size_t i = 0; i < depth; i++) {
             uint64_t word = words[locations[i]] |= USED;

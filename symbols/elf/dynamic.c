@@ -13,6 +13,7 @@ enum {
 
 struct dynamic {
     uint64_t symbols, strings, hash, gnu_hash, mips_count;
+    bool needs_libraries;
 };
 
 static struct dynamic read_tags(const struct image *image)
@@ -22,6 +23,7 @@ static struct dynamic read_tags(const struct image *image)
     struct cursor cursor = elf_cursor_at(image, segment ? segment->p_vaddr : 0);
     for (uint64_t tag; (tag = cursor_word(&cursor, image->address_bytes)) != DT_NULL;) {
         uint64_t value = cursor_word(&cursor, image->address_bytes);
+        dynamic.needs_libraries |= tag == DT_NEEDED;
         if (tag == DT_SYMTAB)
             dynamic.symbols = value;
         else if (tag == DT_STRTAB)
@@ -34,6 +36,11 @@ static struct dynamic read_tags(const struct image *image)
             dynamic.mips_count = value;
     }
     return dynamic;
+}
+
+bool elf_needs_libraries(const struct image *image)
+{
+    return read_tags(image).needs_libraries;
 }
 
 /* The last symbol is at the end of the chain that starts latest. */

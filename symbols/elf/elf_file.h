@@ -139,6 +139,8 @@ struct elf_symbols {
 struct elf_symbols elf_find_dynamic(const struct image *image, const char *name, size_t length,
                                     bool wants_undefined);
 
+bool elf_needs_libraries(const struct image *image);
+
 void elf_file_close(struct elf_file *elf);
 
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)

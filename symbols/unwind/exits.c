@@ -108,12 +108,20 @@ static uint64_t track_sums(uint64_t sums, const struct operation *operation)
     return operation->flow == FLOW_NEXT ? sums & ~operation->clobbered : 0;
 }
 
+static bool stores(const struct operation *operation, unsigned number)
+{
+    for (size_t i = 0; i < operation->effect_count; i++)
+        if (operation->effects[i].kind == EFFECT_STORE && operation->effects[i].number == number)
+            return true;
+    return false;
+}
+
 static void list_exits(struct listing *listing, struct exits *exits)
 {
     struct code *code = &listing->unwinder->code;
     struct step step;
     const struct operation *operation = &step.operation;
-    bool runs_on = false;
+    bool runs_on = false, saves_pointer = false;
     uint64_t sums = 0; /* a mask of the registers whose latest value is a sum of two */
     for (uint64_t address = listing->extent.start;
          (address = skip_data(code, address)) < listing->extent.end; address = step.next) {
@@ -123,6 +131,7 @@ static void list_exits(struct listing *listing, struct exits *exits)
         bool is_computed = operation->via < REGISTER_PC && sums >> operation->via & 1;
         sums = track_sums(sums, operation);
         exits->returns |= operation->flow == FLOW_RETURN;
+        saves_pointer |= stores(operation, code->convention->frame_pointer);
         runs_on = operation->flow == FLOW_NEXT ||
                   (operation->flow == FLOW_JUMP && operation->is_conditional);
         if (operation->flow == FLOW_CALL)
@@ -131,7 +140,10 @@ static void list_exits(struct listing *listing, struct exits *exits)
                  leaves_function(listing, address, operation))
             add_exit(listing, address, 0, operation);
     }
+    exits->calls_with_no_frame =
+        !saves_pointer && code->convention->return_word != 0 && !code->convention->has_back_chain;
     /* Assembly may run on into the next function. Elsewhere data may follow the code. */
+    exits->may_run_on = runs_on && !code->image->machine->has_unaligned_code;
     if (runs_on && code->image->machine->has_unaligned_code) {
         uint64_t next = listing->extent.end;
         for (code_read(code, next, &step); operation->is_padding; code_read(code, next, &step))
@@ -156,7 +168,7 @@ static void keep_exits(const struct listing *listing, struct exits *exits)
 const struct exits *unwinder_exits(struct unwinder *unwinder, struct extent extent)
 {
     static const struct exit any[] = {{.return_address = 1}, {.return_address = 0}};
-    static const struct exits unknown = {any, COUNT_OF(any), true};
+    static const struct exits unknown = {.items = any, .count = COUNT_OF(any), .returns = true};
     struct code *code = &unwinder->code;
     if (extent.end - extent.start > MAX_ANALYSED_FUNCTION)
         return &unknown;

@@ -23,6 +23,9 @@ struct exits {
     const struct exit *items;
     size_t count;
     bool returns;
+    bool may_run_on;          /* into the next function, which is then no exit of the list */
+    bool calls_with_no_frame; /* and with its caller's frame pointer, so that a walk skips the
+                                 caller */
 };
 
 /* What the call before a return address calls. */

@@ -12,7 +12,7 @@ enum {
 static bool is_listed(const char *name, const char *const *list)
 {
     for (; *list; list++) {
-        if (**list != *name)
+        if ((*list)[0] != name[0] || (*list)[1] != name[1])
             continue;
         size_t length = strcspn(*list, "*");
         if (strncmp(name, *list, length) == 0 &&

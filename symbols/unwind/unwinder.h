@@ -20,8 +20,9 @@ struct unwinder {
     /* It is part of a Linux kernel that unwinds by ORC tables, or on MIPS and ARM by other means
      * than frame records. */
     bool has_own_unwinder;
-    bool is_c_library;
-    bool is_blank; /* its code is nothing but padding, so the real one was taken out */
+    bool is_c_library, is_go;
+    bool is_static; /* so the code that starts the program and its threads is its own */
+    bool is_blank;  /* its code is nothing but padding, so the real one was taken out */
 };
 
 /* An instruction at which a function was stopped. */

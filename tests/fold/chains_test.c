@@ -21,9 +21,9 @@ struct scene {
     struct recording *recording;
 };
 
-static struct scene start_scene(void)
+static struct scene scene_of(const char *functions)
 {
-    struct scene scene = {build_source("app", X86_64, "-static -Wl,-e,main", source),
+    struct scene scene = {build_source("app", X86_64, "-static -Wl,-e,main", functions),
                           recording_new()};
     record_load(scene.recording, scene.app, "/app", 0, 0);
     return scene;
@@ -64,7 +64,7 @@ static const char *sites_of(const char *function)
 
 Test(chains, a_function_with_no_frame_gets_its_caller_and_its_call_site_back)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<worker>"));
     expect_text(stacks(scene, ""), "main;worker;leaf 1\n");
     expect_text(ledger(""), "1 0 0 0 1");
@@ -79,7 +79,7 @@ Test(chains, a_function_with_no_frame_gets_its_caller_and_its_call_site_back)
 
 Test(chains, a_call_site_stays_unknown_where_two_fit)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<twice>"));
     expect_text(stacks(scene, ""), "main;twice;leaf 1\n");
     expect_text(sites_of("leaf"), "twice -");
@@ -87,7 +87,7 @@ Test(chains, a_call_site_stays_unknown_where_two_fit)
 
 Test(chains, a_prologue_and_a_return_have_no_frame_either)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     uint64_t outer = behind(scene, "main", "<recurse>");
     SAMPLE(scene, at_text(scene, "recurse", "push"), outer);
     SAMPLE(scene, at_text(scene, "recurse", "mov"), outer);
@@ -98,7 +98,7 @@ Test(chains, a_prologue_and_a_return_have_no_frame_either)
 
 Test(chains, a_function_that_left_by_a_tail_call_is_put_back_with_what_it_led_to)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     SAMPLE(scene, at_text(scene, "worker", "nop"), behind(scene, "main", "<wrapper>"));
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<wrapper>"));
     expect_text(sorted(stacks(scene, "")), "main;wrapper;worker 1\nmain;wrapper;worker;leaf 1\n");
@@ -106,7 +106,7 @@ Test(chains, a_function_that_left_by_a_tail_call_is_put_back_with_what_it_led_to
 
 Test(chains, a_restored_frame_is_joined_only_to_what_it_can_call)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     uint64_t leaf = address_of(scene.app, "lonely_leaf");
     SAMPLE(scene, leaf, behind(scene, "main", "<dispatch>"));
     SAMPLE(scene, leaf, behind(scene, "main", "<twice>"));
@@ -116,7 +116,7 @@ Test(chains, a_restored_frame_is_joined_only_to_what_it_can_call)
 
 Test(chains, a_caller_behind_an_indirect_call_is_not_guessed_from_other_samples)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     uint64_t leaf = address_of(scene.app, "leaf");
     SAMPLE(scene, leaf, behind(scene, "main", "<worker>"));
     SAMPLE(scene, leaf, behind(scene, "main", "*%rbx"));
@@ -125,7 +125,7 @@ Test(chains, a_caller_behind_an_indirect_call_is_not_guessed_from_other_samples)
 
 Test(chains, what_follows_a_reused_frame_pointer_or_no_call_is_never_named)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     uint64_t outer = behind(scene, "main", "<worker>");
     SAMPLE(scene, at_text(scene, "reuses_pointer", "nop"), outer);
     SAMPLE(scene, at_text(scene, "worker", "nop"), at_text(scene, "dispatch", "mov"), outer);
@@ -139,7 +139,7 @@ Test(chains, what_follows_a_reused_frame_pointer_or_no_call_is_never_named)
 
 Test(chains, many_broken_chains_make_totals_lower_bounds_and_name_the_remedy)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     SAMPLE(scene, at_text(scene, "reuses_pointer", "nop"), 0x1234);
     SAMPLE(scene, at_text(scene, "worker", "nop"), behind(scene, "main", "<worker>"));
     struct result result =
@@ -148,7 +148,7 @@ Test(chains, many_broken_chains_make_totals_lower_bounds_and_name_the_remedy)
     expect_contains(result.out, "chains: 1 whole, 0 cut, 1 broken, 0 unchecked; 0 repaired; totals "
                                 "are lower bounds\n");
     expect_contains(result.out, "Total >=");
-    expect_contains(result.err, "1 of 2 call chains of cycles lack their outer callers");
+    expect_contains(result.err, "1 of 2 call chains of cycles lack callers");
     expect_contains(result.err, "--call-graph dwarf");
     expect_text(
         pick(at(document("profio report -r $T $T/capture"), "events.0"), "totals_are_lower_bounds"),
@@ -157,7 +157,7 @@ Test(chains, many_broken_chains_make_totals_lower_bounds_and_name_the_remedy)
 
 Test(chains, a_chain_at_the_depth_limit_is_cut)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     uint64_t chain[128] = {TO_USER, at_text(scene, "recurse", "nop")};
     for (size_t i = 2; i < COUNT_OF(chain); i++)
         chain[i] = behind(scene, "recurse", "call");
@@ -169,7 +169,7 @@ Test(chains, a_chain_at_the_depth_limit_is_cut)
 
 Test(chains, the_ledger_counts_only_kept_samples)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     SAMPLE(scene, at_text(scene, "reuses_pointer", "nop"), 0x1234);
     scene.recording->cpu = 1;
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<worker>"));
@@ -180,7 +180,7 @@ Test(chains, the_ledger_counts_only_kept_samples)
 
 Test(chains, with_no_code_to_judge_by_a_chain_stays_as_recorded)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<worker>"));
     recording_save(scene.recording);
     output("llvm-nm -nS $T/app >$T/app.nm && rm $T/app");
@@ -190,7 +190,7 @@ Test(chains, with_no_code_to_judge_by_a_chain_stays_as_recorded)
 
 Test(chains, an_event_without_callers_has_no_ledger_and_no_missing_callers)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     scene.recording->attrs[0].fields &= ~(uint64_t)S_CHAIN;
     record_hit(scene.recording, IN_USER, address_of(scene.app, "leaf"));
     expect_text(stacks(scene, ""), "leaf 1\n");
@@ -258,7 +258,7 @@ Test(chains, a_kernel_that_unwinds_itself_is_not_repaired)
 /* hwpmc takes the caller from the top of the stack at `push %rbp`, `mov %rsp, %rbp` and `ret`. */
 Test(chains, a_pmclog_is_repaired_except_where_hwpmc_saw_that_there_was_no_frame)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     struct log log = clock_log(10);
     uint64_t outer = behind(scene, "main", "<recurse>");
     log_exec(&log, 7, 0, 0, "/app");
@@ -274,7 +274,7 @@ Test(chains, a_pmclog_is_repaired_except_where_hwpmc_saw_that_there_was_no_frame
 
 Test(chains, a_record_of_calls_replaces_the_walk)
 {
-    struct scene scene = start_scene();
+    struct scene scene = scene_of(source);
     struct recording *recording = scene.recording;
     recording->attrs[0].fields |= S_BRANCHES;
     recording->attrs[0].branches = 1 << 11 | 1; /* a call stack, of user code */
@@ -288,4 +288,55 @@ Test(chains, a_record_of_calls_replaces_the_walk)
     expect_text(stacks(scene, ""), "main;worker;leaf 1\n");
     expect_text(ledger(""), "1 0 0 0 0");
     expect_text(sites_of("leaf"), "worker 5");
+}
+
+Test(chains, a_call_in_the_code_is_not_chosen_where_a_longer_way_fits_too)
+{
+    struct scene scene = scene_of(
+        FUNCTION("leaf", "nop; ret") FRAMED("worker", "call leaf") FUNCTION(
+            "wrapper", "jz 1f; jmp worker; 1: push %rbp; mov %rsp, %rbp; call leaf; pop %rbp; ret")
+            FUNCTION("frameless", "push %rax; call leaf; pop %rax; ret")
+                FRAMED("both", "call leaf; call frameless") FRAMED("only", "call frameless")
+                    FRAMED("main", "call wrapper; call both; call only"));
+    uint64_t leaf = address_of(scene.app, "leaf");
+    SAMPLE(scene, leaf, behind(scene, "main", "<wrapper>"));
+    SAMPLE(scene, leaf, behind(scene, "main", "<both>"));
+    SAMPLE(scene, leaf, behind(scene, "main", "<only>"));
+    expect_text(sorted(stacks(scene, "")), "main;both;[missing callers];leaf 1\n"
+                                           "main;only;frameless;leaf 1\n"
+                                           "main;wrapper;[missing callers];leaf 1\n");
+}
+
+Test(chains, gaps_inside_whole_chains_make_totals_lower_bounds_too)
+{
+    struct scene scene = scene_of(source);
+    SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "*%rbx"));
+    struct result result = shell("profio report -r $T %s", recording_save(scene.recording));
+    expect_contains(result.out,
+                    "1 whole, 0 cut, 0 broken, 0 unchecked; 0 repaired; totals are lower bounds");
+    expect_contains(result.err, "1 skip a caller");
+}
+
+Test(chains, a_context_does_not_go_on_into_the_code_that_made_it)
+{
+    struct scene scene = scene_of(FRAMED("fiber", "nop") FUNCTION("__start_context", "nop; ret")
+                                      FRAMED("main", "call *%rax"));
+    SAMPLE(scene, at_text(scene, "fiber", "nop"), address_of(scene.app, "__start_context"),
+           behind(scene, "main", "call"));
+    expect_text(stacks(scene, ""), "__start_context;fiber 1\n");
+    expect_text(ledger(""), "1 0 0 0 0");
+}
+
+Test(chains, a_stripped_static_program_does_not_show_where_chains_should_end)
+{
+    struct scene scene =
+        scene_of(FUNCTION("main", ".globl main; .cfi_startproc; ud2; .cfi_endproc")
+                     FUNCTION("worker", ".cfi_startproc; push %rbp; mov %rsp, %rbp; .cfi_def_cfa "
+                                        "%rbp, 16; nop; pop %rbp; ret; .cfi_endproc")
+                         FUNCTION("starter", ".cfi_startproc; call *%rax; ud2; .cfi_endproc"));
+    SAMPLE(scene, at_text(scene, "worker", "nop"), behind(scene, "starter", "call"), 1);
+    recording_save(scene.recording);
+    expect_text(ledger(""), "0 0 1 0 0");
+    output("strip $T/app");
+    expect_text(ledger(""), "0 0 0 1 0");
 }

@@ -177,3 +177,30 @@ Test(stack_copy, a_precise_sample_has_the_stack_that_its_instruction_left)
     record_hit(scene.recording, IN_USER | EXACT_IP, leave);
     expect_text(stacks(scene, ""), "main;one 1\nmain;one;leaf 2\n");
 }
+
+Test(stack_copy, a_return_address_of_a_call_that_leads_elsewhere_is_stale)
+{
+    struct scene scene =
+        scene_of(OPAQUE("switcher", "nop") FUNCTION("jumper", "jmp switcher")
+                     FUNCTION("bystander", "ret") OPAQUE("main", "call bystander; call jumper"),
+                 "");
+    uint64_t pc = at_text(scene, "switcher", "nop");
+    add_sample(scene, pc, WORDS(1, behind(scene, "main", "<bystander>"), 1, 0));
+    add_sample(scene, pc, WORDS(1, behind(scene, "main", "<jumper>"), 1, 0));
+    expect_text(stacks(scene, ""), "[missing callers];switcher 1\nmain;switcher 1\n");
+    expect_text(stacks(scene, "--no-repair"), "main;switcher 1\nswitcher 1\n");
+    expect_text(ledger(), "1 0 1 0");
+}
+
+/* Linux's ucontext has the stack pointer and then the program counter 160 bytes in. */
+Test(stack_copy, a_handler_on_its_own_stack_leaves_the_chain_cut)
+{
+    struct scene scene = scene_of(WITH_TABLES FUNCTION("restorer", "mov $15, %rax; syscall"), "");
+    uint64_t stack[40] = {1, address_of(scene.app, "restorer")};
+    stack[22] = STACK / 2;
+    stack[23] = at_text(scene, "one", "call");
+    add_sample(scene, at_text(scene, "leaf", "nop"), stack, COUNT_OF(stack));
+    expect_text(stacks(scene, ""), "[missing callers];one;restorer;leaf 1\n");
+    expect_text(ledger(), "0 1 0 0");
+    expect_contains(shell("profio report -r $T $T/capture").err, "another stack");
+}

@@ -124,9 +124,8 @@ Test(evidence, so_do_those_past_a_kernels_or_a_modules)
 /* All warnings but the one that the log's short chains bring. */
 static const char *doubts_on(const struct log *log, const char *options)
 {
-    return output(
-        "profio report --no-lines %s '%s' 2>&1 >/dev/null | sed '/lack their outer callers/d'",
-        options, log_save(log, "log"));
+    return output("profio report --no-lines %s '%s' 2>&1 >/dev/null | sed '/lack callers/d'",
+                  options, log_save(log, "log"));
 }
 
 /* As in an interpreter that keeps the addresses of its handlers where the frame pointer leads. */

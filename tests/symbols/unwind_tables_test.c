@@ -149,11 +149,12 @@ Test(unwind_tables, mips_agrees_with_readelf)
     struct subject subject;
     const char *path = build_sample(MIPS, "");
     open_subject(&subject, path, true);
-    json_t *rows =
-        table(output("readelf -wF %s | awk 'BEGIN { print 0 } / (CIE|FDE)/ { on = /FDE/ } "
-                     "on && $2 ~ /^r[0-9]+[+]/ { print \"0x\" $1 \"\\t\" $2 \" \" "
-                     "(NF > 2 ? $NF : \"u\") }'",
-                     path));
+    json_t *rows = table(
+        output("readelf -wF %s | awk 'BEGIN { print 0 } / (CIE|FDE)/ { on = /FDE/; end = "
+               "substr($NF, 14) } "
+               "on && $1 \"\" != end && $2 ~ /^r[0-9]+[+]/ { print \"0x\" $1 \"\\t\" $2 \" \" "
+               "(NF > 2 ? $NF : \"u\") }'",
+               path));
     cr_assert_gt(json_array_size(rows), 100);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);

@@ -83,7 +83,7 @@ struct profio_chains {
     uint64_t broken;              /* end elsewhere, or at a frame that the code shows to be false */
     uint64_t unchecked;           /* end where there is no code to judge by */
     uint64_t repaired;            /* got a frame back */
-    bool totals_are_lower_bounds; /* since many lack their outer callers */
+    bool totals_are_lower_bounds; /* since many lack callers */
 };
 
 struct profio_event_totals {
