@@ -89,7 +89,8 @@ class Harness:
         return figures
 
     def check(self, what: str, command: Command, capture: Input) -> None:
-        verdict = agree.with_truth(agree.document(command), capture.truths)
+        """The generators know the chains only as they wrote them."""
+        verdict = agree.with_truth(agree.document(command.plus("--no-repair")), capture.truths)
         self.results.agreed(f"{what}: {verdict}")
 
     def against_cksum(self, what: str, command: Command, capture: Input) -> list[Figures]:

@@ -210,11 +210,11 @@ static enum root_kind root_of(struct fact_list *list, uint32_t id)
     return unwinder ? root_by_code(unwinder, facts_place(list, id)) : root;
 }
 
-enum root_kind facts_root(struct fact_list *list, uint32_t id)
+enum root_kind facts_read_root(struct fact_list *list, uint32_t id)
 {
-    if (!list->facts.items[id].root)
-        list->facts.items[id].root = (uint8_t)(root_of(list, id) + 1);
-    return (enum root_kind)(list->facts.items[id].root - 1);
+    enum root_kind root = root_of(list, id);
+    list->facts.items[id].root = (uint8_t)(root + 1);
+    return root;
 }
 
 enum pointer_use facts_pointer_use(struct fact_list *list, uint32_t id)

@@ -101,7 +101,15 @@ static inline bool facts_are_plain_call(const struct frame_facts *callee,
            (caller->calls_indirectly && callee->use == POINTER_OWN_FRAME + 1);
 }
 
-enum root_kind facts_root(struct fact_list *list, uint32_t id);
+/* Part of facts_root. */
+enum root_kind facts_read_root(struct fact_list *list, uint32_t id);
+
+static inline enum root_kind facts_root(struct fact_list *list, uint32_t id)
+{
+    unsigned root = list->facts.items[id].root;
+    return root ? (enum root_kind)(root - 1) : facts_read_root(list, id);
+}
+
 enum pointer_use facts_pointer_use(struct fact_list *list, uint32_t id);
 
 /* The rule that unwinds it, or NULL. */
