@@ -120,19 +120,13 @@ static bool copy_unwound(struct checker *checker)
                                           recorded->locations[checker->next])))
             break;
         add_frame(checker, recorded->locations[checker->next]);
+        if (recorded->locations[checker->next] == checker->gap)
+            checker->key->marks |= CHAIN_SKIPS_IN_COPY;
     }
     bool is_cut_short = checker->next < end && !checker->has_junk;
     checker->real_depth = checker->next;
     checker->next = checker->recorded_depth;
     return !is_cut_short;
-}
-
-static bool has_gap(const struct checker *checker)
-{
-    for (size_t i = 0; i < checker->depth; i++)
-        if (checker->key->locations[i] == checker->gap)
-            return true;
-    return false;
 }
 
 /* Fills in the checker's key. False when memory runs out. */
@@ -166,9 +160,7 @@ static bool check_chain(struct checker *checker)
     checker->key->ending = (uint8_t)ending;
     if (ending > CHAIN_WHOLE && ends_in_gap)
         add_frame(checker, checker->gap);
-    if (ending <= CHAIN_WHOLE && has_gap(checker))
-        checker->key->marks |=
-            callers == PROFIO_CALLERS_STACK_COPY ? CHAIN_SKIPS_IN_COPY : CHAIN_SKIPS_IN_WALK;
+
     return true;
 }
 

@@ -254,6 +254,15 @@ static bool starts_program(struct checker *checker, uint32_t id)
            !(unwinder && unwinder->is_go);
 }
 
+/* Behind a function with its own frame only tail calls are missing, which no stack holds. */
+static void note_gap(struct checker *checker, size_t place, uint32_t caller, enum pointer_use use,
+                     bool in_kernel)
+{
+    checker->key->marks |= use == POINTER_OWN_FRAME ? 0 : CHAIN_SKIPS_IN_WALK;
+    if (!in_kernel && !checker->hidden_root && starts_program(checker, caller))
+        checker->hidden_root = place;
+}
+
 bool check_walk(struct checker *checker, bool in_kernel)
 {
     struct second_step second = {0};
@@ -272,10 +281,8 @@ bool check_walk(struct checker *checker, bool in_kernel)
             size_t place = checker->depth;
             if (!fill_gap(checker, callee, caller, use, in_kernel))
                 return false;
-            if (!in_kernel && checker->depth > place &&
-                checker->key->locations[place] == checker->gap && !checker->hidden_root &&
-                starts_program(checker, caller))
-                checker->hidden_root = place;
+            if (checker->depth > place && checker->key->locations[place] == checker->gap)
+                note_gap(checker, place, caller, use, in_kernel);
         }
         add_frame(checker, caller);
         checker->next++;

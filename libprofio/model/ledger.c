@@ -43,7 +43,7 @@ static void count_chain(struct profile_event *event, const struct stack *stack)
     const struct stack_key *key = stack_key(stack);
     event->endings[key->ending] += stack->samples;
     event->chains.repaired += key->marks & CHAIN_REPAIRED ? stack->samples : 0;
-    if (key->marks & (CHAIN_SKIPS_IN_WALK | CHAIN_SKIPS_IN_COPY))
+    if (key->ending <= CHAIN_WHOLE && key->marks & (CHAIN_SKIPS_IN_WALK | CHAIN_SKIPS_IN_COPY))
         event->endings[key->marks & CHAIN_SKIPS_IN_WALK ? CHAIN_GAP_IN_WALK : CHAIN_GAP_IN_COPY] +=
             stack->samples;
 }

@@ -326,14 +326,14 @@ enum profio_status profio_profile_query(const struct profio_profile *profile,
         status = check_query(profile, &query, error);
     if (status != PROFIO_OK)
         return status;
-    struct selection selection = {
-        .whole = profile, .part = malloc(sizeof **result), .filter = query.filter};
+    struct profio_profile *part = malloc(sizeof *part);
+    struct selection selection = {.whole = profile, .part = part, .filter = query.filter};
     status = fill_part(&selection, &query, error);
     free(selection.focused);
     free(selection.ignored);
     if (status == PROFIO_OK)
-        *result = selection.part;
+        *result = part;
     else
-        profile_free(selection.part);
+        profile_free(part);
     return status;
 }

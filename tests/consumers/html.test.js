@@ -56,6 +56,19 @@ test("the summary has the ledger, the labels and the warnings", () =>
     assert.match(await page.innerText("#summary"), /board: apu[^]*missing \/boot\/kernel\/kernel/);
   }));
 
+test("the summary accounts for the chains, and marks totals that are lower bounds", () =>
+  withReport(
+    ["export", "-r", "tests/testdata/perf/root", "tests/testdata/perf/dwarf.data"],
+    async (page) => {
+      assert.match(
+        await page.textContent(".chains"),
+        /^Call chains: \d+ whole, \d+ cut, 0 broken, 16 unchecked; 0 repaired; totals are lower bounds$/,
+      );
+      assert.match(await page.textContent("#functions thead"), /Total \u2265/);
+      assert.equal(await frame(page, "[missing callers]").count(), 1);
+    },
+  ));
+
 test("a click zooms, and shows that function's call sites and source", () =>
   withReport(["export", ...PROCESS], async (page) => {
     const whole = await widthOf(frame(page, "all"));

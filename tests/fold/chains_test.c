@@ -1,8 +1,7 @@
 /* The rules by which a recorded chain is checked and repaired. Each chain is what a walk along the
  * frame pointers yields at that instruction. */
 #include "tests/support/log_builder.h"
-#include "tests/support/perf_builder.h"
-#include "tests/support/programs.h"
+#include "tests/support/scene.h"
 
 #define FRAMED(name, code) FUNCTION(name, "push %rbp; mov %rsp, %rbp; " code "; pop %rbp; ret")
 
@@ -16,44 +15,8 @@ static const char *const source = FUNCTION("leaf", "nop; nop; ret") FUNCTION("lo
                     "call worker; call wrapper; call twice; call dispatch; call reuses_pointer; "
                     "call recurse; call *%rbx");
 
-struct scene {
-    const char *app;
-    struct recording *recording;
-};
-
-static struct scene scene_of(const char *functions)
-{
-    struct scene scene = {build_source("app", X86_64, "-static -Wl,-e,main", functions),
-                          recording_new()};
-    record_load(scene.recording, scene.app, "/app", 0, 0);
-    return scene;
-}
-
-static uint64_t at_text(struct scene scene, const char *function, const char *part)
-{
-    return instruction_with(scene.app, function, part)->address;
-}
-
-/* The return address of a call. */
-static uint64_t behind(struct scene scene, const char *function, const char *part)
-{
-    return instruction_with(scene.app, function, part)[1].address;
-}
-
 #define SAMPLE(scene, pc, ...)                                                                     \
     record_sample((scene).recording, IN_USER, pc, WORDS(TO_USER, pc, __VA_ARGS__))
-
-static const char *stacks(struct scene scene, const char *options)
-{
-    return output("profio export --to folded --samples %s -r $T %s", options,
-                  recording_save(scene.recording));
-}
-
-static const char *ledger(const char *options)
-{
-    return pick(at(document("profio report %s -r $T $T/capture", options), "events.0.chains"),
-                "whole cut broken unchecked repaired");
-}
 
 static const char *sites_of(const char *function)
 {
@@ -64,13 +27,13 @@ static const char *sites_of(const char *function)
 
 Test(chains, a_function_with_no_frame_gets_its_caller_and_its_call_site_back)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<worker>"));
     expect_text(stacks(scene, ""), "main;worker;leaf 1\n");
-    expect_text(ledger(""), "1 0 0 0 1");
+    expect_text(chain_ledger(""), "1 0 0 0 1");
     expect_text(sites_of("leaf"), "worker 10");
     expect_text(stacks(scene, "--no-repair"), "main;leaf 1\n");
-    expect_text(ledger("--no-repair"), "1 0 0 0 0");
+    expect_text(chain_ledger("--no-repair"), "1 0 0 0 0");
     cr_expect_eq(
         json_array_size(
             at(only(records("profio dump --format json $T/capture"), "type", "sample"), "pcs")),
@@ -79,7 +42,7 @@ Test(chains, a_function_with_no_frame_gets_its_caller_and_its_call_site_back)
 
 Test(chains, a_call_site_stays_unknown_where_two_fit)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<twice>"));
     expect_text(stacks(scene, ""), "main;twice;leaf 1\n");
     expect_text(sites_of("leaf"), "twice -");
@@ -87,59 +50,59 @@ Test(chains, a_call_site_stays_unknown_where_two_fit)
 
 Test(chains, a_prologue_and_a_return_have_no_frame_either)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     uint64_t outer = behind(scene, "main", "<recurse>");
     SAMPLE(scene, at_text(scene, "recurse", "push"), outer);
     SAMPLE(scene, at_text(scene, "recurse", "mov"), outer);
     SAMPLE(scene, at_text(scene, "recurse", "ret"), outer);
     SAMPLE(scene, at_text(scene, "recurse", "nop"), outer);
-    expect_text(sorted(stacks(scene, "")), "main;recurse 1\nmain;recurse;recurse 3\n");
+    expect_text(stacks(scene, ""), "main;recurse 1\nmain;recurse;recurse 3\n");
 }
 
 Test(chains, a_function_that_left_by_a_tail_call_is_put_back_with_what_it_led_to)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     SAMPLE(scene, at_text(scene, "worker", "nop"), behind(scene, "main", "<wrapper>"));
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<wrapper>"));
-    expect_text(sorted(stacks(scene, "")), "main;wrapper;worker 1\nmain;wrapper;worker;leaf 1\n");
+    expect_text(stacks(scene, ""), "main;wrapper;worker 1\nmain;wrapper;worker;leaf 1\n");
 }
 
 Test(chains, a_restored_frame_is_joined_only_to_what_it_can_call)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     uint64_t leaf = address_of(scene.app, "lonely_leaf");
     SAMPLE(scene, leaf, behind(scene, "main", "<dispatch>"));
     SAMPLE(scene, leaf, behind(scene, "main", "<twice>"));
-    expect_text(sorted(stacks(scene, "")),
+    expect_text(stacks(scene, ""),
                 "main;dispatch;lonely_leaf 1\nmain;twice;[missing callers];lonely_leaf 1\n");
 }
 
 Test(chains, a_caller_behind_an_indirect_call_is_not_guessed_from_other_samples)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     uint64_t leaf = address_of(scene.app, "leaf");
     SAMPLE(scene, leaf, behind(scene, "main", "<worker>"));
     SAMPLE(scene, leaf, behind(scene, "main", "*%rbx"));
-    expect_text(sorted(stacks(scene, "")), "main;[missing callers];leaf 1\nmain;worker;leaf 1\n");
+    expect_text(stacks(scene, ""), "main;[missing callers];leaf 1\nmain;worker;leaf 1\n");
 }
 
 Test(chains, what_follows_a_reused_frame_pointer_or_no_call_is_never_named)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     uint64_t outer = behind(scene, "main", "<worker>");
     SAMPLE(scene, at_text(scene, "reuses_pointer", "nop"), outer);
     SAMPLE(scene, at_text(scene, "worker", "nop"), at_text(scene, "dispatch", "mov"), outer);
     SAMPLE(scene, at_text(scene, "worker", "nop"), 0x1234, 0x5678);
     for (int i = 0; i < 60; i++)
         SAMPLE(scene, at_text(scene, "twice", "pop"), behind(scene, "main", "<twice>"));
-    expect_text(sorted(stacks(scene, "")),
+    expect_text(stacks(scene, ""),
                 "[missing callers];reuses_pointer 1\n[missing callers];worker 2\nmain;twice 60\n");
-    expect_text(ledger(""), "60 0 3 0 0");
+    expect_text(chain_ledger(""), "60 0 3 0 0");
 }
 
 Test(chains, many_broken_chains_make_totals_lower_bounds_and_name_the_remedy)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     SAMPLE(scene, at_text(scene, "reuses_pointer", "nop"), 0x1234);
     SAMPLE(scene, at_text(scene, "worker", "nop"), behind(scene, "main", "<worker>"));
     struct result result =
@@ -157,40 +120,40 @@ Test(chains, many_broken_chains_make_totals_lower_bounds_and_name_the_remedy)
 
 Test(chains, a_chain_at_the_depth_limit_is_cut)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     uint64_t chain[128] = {TO_USER, at_text(scene, "recurse", "nop")};
     for (size_t i = 2; i < COUNT_OF(chain); i++)
         chain[i] = behind(scene, "recurse", "call");
     record_sample(scene.recording, IN_USER, chain[1], chain, COUNT_OF(chain));
     cr_expect(strstr(stacks(scene, ""), "[missing callers];recurse;") != NULL);
-    expect_text(ledger(""), "0 1 0 0 0");
+    expect_text(chain_ledger(""), "0 1 0 0 0");
     expect_contains(shell("profio report -r $T $T/capture").err, "kernel.perf_event_max_stack");
 }
 
 Test(chains, the_ledger_counts_only_kept_samples)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     SAMPLE(scene, at_text(scene, "reuses_pointer", "nop"), 0x1234);
     scene.recording->cpu = 1;
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<worker>"));
     recording_save(scene.recording);
-    expect_text(ledger("--cpu 1"), "1 0 0 0 1");
-    expect_text(ledger("--cpu 0"), "0 0 1 0 0");
+    expect_text(chain_ledger("--cpu 1"), "1 0 0 0 1");
+    expect_text(chain_ledger("--cpu 0"), "0 0 1 0 0");
 }
 
 Test(chains, with_no_code_to_judge_by_a_chain_stays_as_recorded)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "<worker>"));
     recording_save(scene.recording);
     output("llvm-nm -nS $T/app >$T/app.nm && rm $T/app");
-    expect_text(ledger(""), "0 0 0 1 0");
+    expect_text(chain_ledger(""), "0 0 0 1 0");
     expect_text(stacks(scene, "--image app=$T/app.nm"), "main;leaf 1\n");
 }
 
 Test(chains, an_event_without_callers_has_no_ledger_and_no_missing_callers)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     scene.recording->attrs[0].fields &= ~(uint64_t)S_CHAIN;
     record_hit(scene.recording, IN_USER, address_of(scene.app, "leaf"));
     expect_text(stacks(scene, ""), "leaf 1\n");
@@ -232,8 +195,8 @@ Test(chains, a_link_register_is_used_only_while_it_holds_the_return_address)
     recording->tail_words = 2;
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "blr"));
     SAMPLE(scene, at_text(scene, "worker", "nop"), behind(scene, "main", "blr"));
-    expect_text(sorted(stacks(scene, "")), "main;worker 1\nmain;worker;leaf 1\n");
-    expect_text(sorted(stacks(scene, "--no-repair")), "main;leaf 1\nmain;worker 1\n");
+    expect_text(stacks(scene, ""), "main;worker 1\nmain;worker;leaf 1\n");
+    expect_text(stacks(scene, "--no-repair"), "main;leaf 1\nmain;worker 1\n");
 }
 
 /* An ORC unwinder finds the caller of a function that has no frame. */
@@ -258,7 +221,7 @@ Test(chains, a_kernel_that_unwinds_itself_is_not_repaired)
 /* hwpmc takes the caller from the top of the stack at `push %rbp`, `mov %rsp, %rbp` and `ret`. */
 Test(chains, a_pmclog_is_repaired_except_where_hwpmc_saw_that_there_was_no_frame)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     struct log log = clock_log(10);
     uint64_t outer = behind(scene, "main", "<recurse>");
     log_exec(&log, 7, 0, 0, "/app");
@@ -274,7 +237,7 @@ Test(chains, a_pmclog_is_repaired_except_where_hwpmc_saw_that_there_was_no_frame
 
 Test(chains, a_record_of_calls_replaces_the_walk)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     struct recording *recording = scene.recording;
     recording->attrs[0].fields |= S_BRANCHES;
     recording->attrs[0].branches = 1 << 11 | 1; /* a call stack, of user code */
@@ -286,7 +249,7 @@ Test(chains, a_record_of_calls_replaces_the_walk)
     recording->tail_words = 7;
     SAMPLE(scene, leaf, 0x1234);
     expect_text(stacks(scene, ""), "main;worker;leaf 1\n");
-    expect_text(ledger(""), "1 0 0 0 0");
+    expect_text(chain_ledger(""), "1 0 0 0 0");
     expect_text(sites_of("leaf"), "worker 5");
 }
 
@@ -297,34 +260,44 @@ Test(chains, a_call_in_the_code_is_not_chosen_where_a_longer_way_fits_too)
             "wrapper", "jz 1f; jmp worker; 1: push %rbp; mov %rsp, %rbp; call leaf; pop %rbp; ret")
             FUNCTION("frameless", "push %rax; call leaf; pop %rax; ret")
                 FRAMED("both", "call leaf; call frameless") FRAMED("only", "call frameless")
-                    FRAMED("main", "call wrapper; call both; call only"));
+                    FRAMED("main", "call wrapper; call both; call only"),
+        "");
     uint64_t leaf = address_of(scene.app, "leaf");
     SAMPLE(scene, leaf, behind(scene, "main", "<wrapper>"));
     SAMPLE(scene, leaf, behind(scene, "main", "<both>"));
     SAMPLE(scene, leaf, behind(scene, "main", "<only>"));
-    expect_text(sorted(stacks(scene, "")), "main;both;[missing callers];leaf 1\n"
-                                           "main;only;frameless;leaf 1\n"
-                                           "main;wrapper;[missing callers];leaf 1\n");
+    expect_text(stacks(scene, ""), "main;both;[missing callers];leaf 1\n"
+                                   "main;only;frameless;leaf 1\n"
+                                   "main;wrapper;[missing callers];leaf 1\n");
 }
 
 Test(chains, gaps_inside_whole_chains_make_totals_lower_bounds_too)
 {
-    struct scene scene = scene_of(source);
+    struct scene scene = scene_of(source, "");
     SAMPLE(scene, address_of(scene.app, "leaf"), behind(scene, "main", "*%rbx"));
     struct result result = shell("profio report -r $T %s", recording_save(scene.recording));
     expect_contains(result.out,
                     "1 whole, 0 cut, 0 broken, 0 unchecked; 0 repaired; totals are lower bounds");
     expect_contains(result.err, "1 skip a caller");
+
+    scene = scene_of(FRAMED("worker", "nop")
+                         FUNCTION("jumper", "test %edi, %edi; jz worker2; jmp *%rax")
+                             FUNCTION("worker2", "jmp worker") FRAMED("main", "call jumper"),
+                     "");
+    SAMPLE(scene, at_text(scene, "worker", "nop"), behind(scene, "main", "call"));
+    expect_text(stacks(scene, ""), "main;jumper;[missing callers];worker 1\n");
+    expect_lacks(output("profio report -r $T $T/capture"), "lower bounds");
 }
 
 Test(chains, a_context_does_not_go_on_into_the_code_that_made_it)
 {
     struct scene scene = scene_of(FRAMED("fiber", "nop") FUNCTION("__start_context", "nop; ret")
-                                      FRAMED("main", "call *%rax"));
+                                      FRAMED("main", "call *%rax"),
+                                  "");
     SAMPLE(scene, at_text(scene, "fiber", "nop"), address_of(scene.app, "__start_context"),
            behind(scene, "main", "call"));
     expect_text(stacks(scene, ""), "__start_context;fiber 1\n");
-    expect_text(ledger(""), "1 0 0 0 0");
+    expect_text(chain_ledger(""), "1 0 0 0 0");
 }
 
 Test(chains, a_stripped_static_program_does_not_show_where_chains_should_end)
@@ -333,10 +306,11 @@ Test(chains, a_stripped_static_program_does_not_show_where_chains_should_end)
         scene_of(FUNCTION("main", ".globl main; .cfi_startproc; ud2; .cfi_endproc")
                      FUNCTION("worker", ".cfi_startproc; push %rbp; mov %rsp, %rbp; .cfi_def_cfa "
                                         "%rbp, 16; nop; pop %rbp; ret; .cfi_endproc")
-                         FUNCTION("starter", ".cfi_startproc; call *%rax; ud2; .cfi_endproc"));
+                         FUNCTION("starter", ".cfi_startproc; call *%rax; ud2; .cfi_endproc"),
+                 "");
     SAMPLE(scene, at_text(scene, "worker", "nop"), behind(scene, "starter", "call"), 1);
     recording_save(scene.recording);
-    expect_text(ledger(""), "0 0 1 0 0");
+    expect_text(chain_ledger(""), "0 0 1 0 0");
     output("strip $T/app");
-    expect_text(ledger(""), "0 0 0 1 0");
+    expect_text(chain_ledger(""), "0 0 0 1 0");
 }

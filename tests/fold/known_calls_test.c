@@ -2,9 +2,7 @@
  * recorder.c, not from Linux. */
 #include "tests/support/programs.h"
 
-enum {
-    SAMPLES = 800
-};
+#define SAMPLES ((uint64_t)800)
 
 #define TABLES "-O2 -g -fasynchronous-unwind-tables"
 #define NO_TABLES "-O2 -fno-asynchronous-unwind-tables -fno-unwind-tables"
@@ -46,7 +44,7 @@ static const char *record(const struct machine *machine, const char *compiler, c
     output("%s %s $T/calls.o $T/recorder.o -pthread -o $T/app", gcc, machine->flags);
     /* Without single steps, an emulator takes signals only between blocks. */
     output("QEMU_SINGLESTEP=1 QEMU_ONE_INSN_PER_TB=1 RECORDING=$T/capture SAMPLES=%d %s %s $T/app",
-           SAMPLES, environment,
+           (int)SAMPLES, environment,
            machine->emulator ? text("%s -L /usr/%s", machine->emulator, machine->target) : "");
     return text("--image app=$T/app %s $T/capture",
                 machine->emulator ? text("-r /usr/%s", machine->target)
@@ -62,7 +60,8 @@ struct truth {
 static struct truth read_truth(void)
 {
     struct truth truth = {parsed("{}"), parsed("{}")};
-    char *lines = text("%s", (const char *)read_file(PROGRAMS "/calls.txt").data), *rest, *words;
+    char *lines = text("%s", (const char *)read_file("tests/testdata/unwind/calls.txt").data),
+         *rest, *words;
     for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         const char *caller = strtok_r(line, " ", &words);
         if (!json_object_get(truth.callees, caller))

@@ -1,6 +1,5 @@
 /* Unwinds stack copies that are laid out by hand, for x86-64. */
-#include "tests/support/perf_builder.h"
-#include "tests/support/programs.h"
+#include "tests/support/scene.h"
 
 enum {
     STACK = 0x7ffe0000,
@@ -17,29 +16,12 @@ enum {
     OPAQUE("leaf", "nop")                                                                          \
     OPAQUE("one", "call leaf") OPAQUE("other", "call leaf") OPAQUE("main", "call one; call other")
 
-struct scene {
-    const char *app;
-    struct recording *recording;
-};
-
-static struct scene scene_of(const char *source, const char *flags)
+static struct scene copying_scene(const char *source, const char *flags)
 {
-    struct scene scene = {build_source("app", X86_64, text("-static -Wl,-e,0 %s", flags), source),
-                          recording_new()};
+    struct scene scene = scene_of(source, flags);
     scene.recording->attrs[0].fields |= S_USER_REGISTERS | S_USER_STACK;
     scene.recording->attrs[0].user_registers = 7 << 6; /* bp, sp and ip */
-    record_load(scene.recording, scene.app, "/app", 0, 0);
     return scene;
-}
-
-static uint64_t at_text(struct scene scene, const char *function, const char *part)
-{
-    return instruction_with(scene.app, function, part)->address;
-}
-
-static uint64_t behind(struct scene scene, const char *function, const char *part)
-{
-    return instruction_with(scene.app, function, part)[1].address;
 }
 
 /* For the samples that follow. */
@@ -70,33 +52,21 @@ static void add_both_ways(struct scene scene)
 
 #define BOTH_WAYS "main;one;leaf 1\nmain;other;leaf 1\n"
 
-static const char *stacks(struct scene scene, const char *options)
-{
-    return sorted(output("profio export --to folded --samples %s -r $T %s", options,
-                         recording_save(scene.recording)));
-}
-
-static const char *ledger(void)
-{
-    return pick(at(document("profio report -r $T $T/capture"), "events.0.chains"),
-                "whole cut broken unchecked");
-}
-
 Test(stack_copy, samples_at_one_address_keep_their_own_callers)
 {
-    struct scene scene = scene_of(WITH_TABLES, "");
+    struct scene scene = copying_scene(WITH_TABLES, "");
     add_both_ways(scene);
     expect_text(stacks(scene, "--jobs 1"), BOTH_WAYS);
     expect_text(stacks(scene, "--jobs 2"), BOTH_WAYS);
     expect_text(stacks(scene, "--no-repair"), BOTH_WAYS);
-    expect_text(ledger(), "2 0 0 0");
+    expect_text(chain_ledger(""), "2 0 0 0 0");
 }
 
 Test(stack_copy, tables_are_found_in_a_compressed_debug_file_and_in_minidebuginfo)
 {
     need_program("objcopy");
     struct scene scene =
-        scene_of("__asm__(\".cfi_sections .debug_frame\");" WITH_TABLES, "-Wl,--build-id");
+        copying_scene("__asm__(\".cfi_sections .debug_frame\");" WITH_TABLES, "-Wl,--build-id");
     add_both_ways(scene);
     output("cd $T && objcopy --only-keep-debug app plain && objcopy --strip-debug app && "
            "cp app bare");
@@ -114,42 +84,42 @@ Test(stack_copy, tables_are_found_in_a_compressed_debug_file_and_in_minidebuginf
 
 Test(stack_copy, a_chain_that_outgrows_the_copy_is_cut)
 {
-    struct scene scene = scene_of(WITH_TABLES, "");
+    struct scene scene = copying_scene(WITH_TABLES, "");
     add_sample(scene, at_text(scene, "leaf", "nop"), WORDS(1, behind(scene, "one", "call"), 1));
     expect_text(stacks(scene, ""), "[missing callers];one;leaf 1\n");
-    expect_text(ledger(), "0 1 0 0");
+    expect_text(chain_ledger(""), "0 1 0 0 0");
     expect_contains(shell("profio report -r $T $T/capture").err, "--call-graph dwarf,65528");
 }
 
 Test(stack_copy, a_missing_image_ends_the_chain_and_is_asked_for)
 {
-    struct scene scene = scene_of(WITH_TABLES, "");
+    struct scene scene = copying_scene(WITH_TABLES, "");
     record_map(scene.recording, IN_USER, 0x70000000, 0x1000, 0, "/lib/libgone.so");
     add_sample(scene, at_text(scene, "leaf", "nop"),
                WORDS(1, 0x70000100, 1, behind(scene, "main", "<one>")));
     expect_text(stacks(scene, ""), "[missing callers];[unresolved in libgone.so];leaf 1\n");
-    expect_text(ledger(), "0 0 0 1");
+    expect_text(chain_ledger(""), "0 0 0 1 0");
     expect_contains(shell("profio report -r $T $T/capture").err, "end in a missing image");
 }
 
 Test(stack_copy, without_tables_a_return_address_must_follow_a_call)
 {
-    struct scene scene =
-        scene_of(PLAIN("leaf", "nop") PLAIN("bystander", "nop; nop; nop; nop; nop; nop; nop; cld")
-                     PLAIN("main", "call leaf"),
-                 "");
+    struct scene scene = copying_scene(
+        PLAIN("leaf", "nop") PLAIN("bystander", "nop; nop; nop; nop; nop; nop; nop; cld")
+            PLAIN("main", "call leaf"),
+        "");
     uint64_t pc = at_text(scene, "leaf", "nop");
     for (int i = 0; i < 60; i++)
         add_sample(scene, pc, WORDS(1, behind(scene, "main", "call"), 1, 0));
     add_sample(scene, pc,
                WORDS(1, at_text(scene, "bystander", "cld"), 1, behind(scene, "main", "call")));
     expect_text(stacks(scene, ""), "[missing callers];leaf 1\nmain;leaf 60\n");
-    expect_text(ledger(), "60 0 1 0");
+    expect_text(chain_ledger(""), "60 0 1 0 0");
 }
 
 Test(stack_copy, the_kernels_chain_goes_on_top)
 {
-    struct scene scene = scene_of(WITH_TABLES, "");
+    struct scene scene = copying_scene(WITH_TABLES, "");
     const char *map = "ffffffff81000000 T _stext\nffffffff81000100 T do_syscall_64\n"
                       "ffffffff81000200 T copy_page\nffffffff81000300 T _etext\n";
     write_file("System.map", map, strlen(map));
@@ -158,14 +128,14 @@ Test(stack_copy, the_kernels_chain_goes_on_top)
     record_sample(scene.recording, IN_KERNEL, 0xffffffff81000210,
                   WORDS(TO_KERNEL, 0xffffffff81000210, 0xffffffff81000110));
     expect_text(stacks(scene, "-k $T/System.map"), "main;one;leaf;do_syscall_64;copy_page 1\n");
-    expect_text(ledger(), "1 0 0 0");
+    expect_text(chain_ledger(""), "1 0 0 0 0");
 }
 
 /* PEBS gives the address of the sampled instruction, and the registers from just after it. */
 Test(stack_copy, a_precise_sample_has_the_stack_that_its_instruction_left)
 {
     struct scene scene =
-        scene_of(PLAIN("leaf", "nop") PLAIN("one", "call leaf") PLAIN("main", "call one"), "");
+        copying_scene(PLAIN("leaf", "nop") PLAIN("one", "call leaf") PLAIN("main", "call one"), "");
     uint64_t inner = behind(scene, "one", "call"), outer = behind(scene, "main", "call");
     uint64_t push = at_text(scene, "leaf", "push"), call = at_text(scene, "one", "call"),
              leave = at_text(scene, "leaf", "ret");
@@ -180,27 +150,28 @@ Test(stack_copy, a_precise_sample_has_the_stack_that_its_instruction_left)
 
 Test(stack_copy, a_return_address_of_a_call_that_leads_elsewhere_is_stale)
 {
-    struct scene scene =
-        scene_of(OPAQUE("switcher", "nop") FUNCTION("jumper", "jmp switcher")
-                     FUNCTION("bystander", "ret") OPAQUE("main", "call bystander; call jumper"),
-                 "");
+    struct scene scene = copying_scene(OPAQUE("switcher", "nop") FUNCTION("jumper", "jmp switcher")
+                                           FUNCTION("bystander", "ret")
+                                               OPAQUE("main", "call bystander; call jumper"),
+                                       "");
     uint64_t pc = at_text(scene, "switcher", "nop");
     add_sample(scene, pc, WORDS(1, behind(scene, "main", "<bystander>"), 1, 0));
     add_sample(scene, pc, WORDS(1, behind(scene, "main", "<jumper>"), 1, 0));
     expect_text(stacks(scene, ""), "[missing callers];switcher 1\nmain;switcher 1\n");
     expect_text(stacks(scene, "--no-repair"), "main;switcher 1\nswitcher 1\n");
-    expect_text(ledger(), "1 0 1 0");
+    expect_text(chain_ledger(""), "1 0 1 0 0");
 }
 
 /* Linux's ucontext has the stack pointer and then the program counter 160 bytes in. */
 Test(stack_copy, a_handler_on_its_own_stack_leaves_the_chain_cut)
 {
-    struct scene scene = scene_of(WITH_TABLES FUNCTION("restorer", "mov $15, %rax; syscall"), "");
+    struct scene scene =
+        copying_scene(WITH_TABLES FUNCTION("restorer", "mov $15, %rax; syscall"), "");
     uint64_t stack[40] = {1, address_of(scene.app, "restorer")};
     stack[22] = STACK / 2;
     stack[23] = at_text(scene, "one", "call");
     add_sample(scene, at_text(scene, "leaf", "nop"), stack, COUNT_OF(stack));
     expect_text(stacks(scene, ""), "[missing callers];one;restorer;leaf 1\n");
-    expect_text(ledger(), "0 1 0 0");
+    expect_text(chain_ledger(""), "0 1 0 0 0");
     expect_contains(shell("profio report -r $T $T/capture").err, "another stack");
 }

@@ -210,6 +210,6 @@ const struct fuzz_target fuzz_targets[] = {
     {"listing", run_listing, "symbols/System.map container/*/*.nm perf/root/tmp/*"},
     {"pasted", run_pasted, "symbols/expected.tsv"},
     {"elf", run_elf, "symbols/*.elf freebsd/root/*/modules/* freebsd/root/usr/local/[bl]*/*"},
-    {"unwind", run_unwind, "unwind/*"},
+    {"unwind", run_unwind, "unwind/*.so"},
     {NULL, NULL, NULL},
 };

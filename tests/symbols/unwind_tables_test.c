@@ -128,7 +128,7 @@ static void compare_with_libdw(const char *path, bool is_debug_frame, unsigned s
 Test(unwind_tables, the_c_libraries_agree_with_libdw)
 {
     static const char *const libraries[] = {
-        "/lib/" X86_64 "/libc.so.6", "/usr/i686-linux-gnu/lib/libc.so.6",
+        "/lib/x86_64-linux-gnu/libc.so.6", "/usr/i686-linux-gnu/lib/libc.so.6",
         "/usr/aarch64-linux-gnu/lib/libc.so.6", "/usr/riscv64-linux-gnu/lib/libc.so.6",
         "/usr/powerpc64le-linux-gnu/lib/libc.so.6"};
     for (size_t i = 0; i < COUNT_OF(libraries); i++)

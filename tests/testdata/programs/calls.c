@@ -1,5 +1,5 @@
-/* A workload whose calls are known: calls.txt lists them. Its functions are short, so that many
- * samples fall in prologues and epilogues. */
+/* A workload whose calls are known: ../unwind/calls.txt lists them. Its functions are short, so
+ * that many samples fall in prologues and epilogues. */
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
@@ -20,16 +20,45 @@ static volatile unsigned sink;
 static volatile long rounds = -1;
 static char text[200] = "a text that is long enough for the C library to spend some time on it";
 
-#define WORK(count) for (unsigned step = 0; step < (count); step++) sink += step
+#define WORK(count)                                                                                \
+    for (unsigned step = 0; step < (count); step++)                                                \
+    sink += step
 
-KEPT unsigned leaf(unsigned n) { WORK(n); return n; }
-KEPT unsigned other_leaf(unsigned n) { WORK(n + 1); return n; }
-KEPT unsigned pointed_leaf(unsigned n) { WORK(n + 2); return n; }
-KEPT unsigned worker(unsigned n) { return leaf(n) + 1; }
-KEPT unsigned wrapper(unsigned n) { return worker(n + 1); }
-KEPT unsigned leaf_wrapper(unsigned n) { return other_leaf(n + 1); }
-KEPT unsigned through_wrapper(unsigned n) { return leaf_wrapper(n) + 2; }
-KEPT unsigned twice(unsigned n) { return leaf(n) * leaf(n + 1); }
+KEPT unsigned leaf(unsigned n)
+{
+    WORK(n);
+    return n;
+}
+KEPT unsigned other_leaf(unsigned n)
+{
+    WORK(n + 1);
+    return n;
+}
+KEPT unsigned pointed_leaf(unsigned n)
+{
+    WORK(n + 2);
+    return n;
+}
+KEPT unsigned worker(unsigned n)
+{
+    return leaf(n) + 1;
+}
+KEPT unsigned wrapper(unsigned n)
+{
+    return worker(n + 1);
+}
+KEPT unsigned leaf_wrapper(unsigned n)
+{
+    return other_leaf(n + 1);
+}
+KEPT unsigned through_wrapper(unsigned n)
+{
+    return leaf_wrapper(n) + 2;
+}
+KEPT unsigned twice(unsigned n)
+{
+    return leaf(n) * leaf(n + 1);
+}
 
 /* It needs a frame on one path only. */
 KEPT unsigned shrunk(unsigned n)
@@ -54,7 +83,10 @@ KEPT unsigned fill(char *bytes, unsigned size)
     return sink += (unsigned)bytes[size / 2];
 }
 
-KEPT unsigned dynamic_frame(unsigned n) { return fill(alloca(n), n) + 1; }
+KEPT unsigned dynamic_frame(unsigned n)
+{
+    return fill(alloca(n), n) + 1;
+}
 
 KEPT unsigned large_frame(unsigned n)
 {
@@ -88,23 +120,43 @@ KEPT double floating(double x)
 KEPT unsigned choose(unsigned n)
 {
     switch (n % 8) {
-    case 0: return leaf(4) + 3;
-    case 1: return other_leaf(2) * 5;
-    case 2: sink = 7; return 9;
-    case 3: return worker(1) ^ n;
-    case 4: WORK(5); return 1;
-    case 5: return twice(1) - n;
-    case 6: sink ^= n; return 4;
-    default: return 0;
+    case 0:
+        return leaf(4) + 3;
+    case 1:
+        return other_leaf(2) * 5;
+    case 2:
+        sink = 7;
+        return 9;
+    case 3:
+        return worker(1) ^ n;
+    case 4:
+        WORK(5);
+        return 1;
+    case 5:
+        return twice(1) - n;
+    case 6:
+        sink ^= n;
+        return 4;
+    default:
+        return 0;
     }
 }
 
-KEPT unsigned pointed(unsigned n) { return leaf(n) + 4; }
-KEPT unsigned pointed_wrapper(unsigned n) { return other_leaf(n + 2); }
+KEPT unsigned pointed(unsigned n)
+{
+    return leaf(n) + 4;
+}
+KEPT unsigned pointed_wrapper(unsigned n)
+{
+    return other_leaf(n + 2);
+}
 
 static unsigned (*volatile pointers[])(unsigned) = {pointed_leaf, pointed, pointed_wrapper};
 
-KEPT unsigned dispatch(unsigned n) { return pointers[n % 3](3) + 1; }
+KEPT unsigned dispatch(unsigned n)
+{
+    return pointers[n % 3](3) + 1;
+}
 
 KEPT int compare(const void *a, const void *b)
 {
@@ -119,16 +171,19 @@ KEPT unsigned use_library(unsigned n)
     return (unsigned)strlen(text + n % 8) + (unsigned)bytes[0];
 }
 
-KEPT void handler(int number) { sink = worker((unsigned)number * 40); }
+KEPT void handler(int number)
+{
+    sink = worker((unsigned)number * 40);
+}
 
 KEPT void round_of_calls(unsigned n)
 {
     sink += wrapper(4) + through_wrapper(3) + twice(2) + shrunk(n) + recurse(n % 5);
     sink += dynamic_frame(16 + n % 32) + large_frame(8) + aligned_frame(8);
     sink += variadic(2, 1u, 2u) + (unsigned)floating(n) + choose(n) + dispatch(n) + use_library(n);
-    #ifndef NO_SIGNALS
+#ifndef NO_SIGNALS
     if (n % 64 == 0)
- raise(SIGUSR1);
+        raise(SIGUSR1);
 #endif
 
     sink++;
@@ -145,14 +200,15 @@ KEPT void *in_thread(void *count)
 #if !defined __clang__ || !defined __arm__
 __attribute__((noreturn))
 #endif
-KEPT void never_returns(void)
+KEPT void
+never_returns(void)
 {
     for (unsigned n = 0; !recorder_is_done && rounds-- != 0; n++)
         round_of_calls(n);
 #if defined __clang__ && defined __arm__
     if (rounds != 1)
 #endif
-    exit(0);
+        exit(0);
 }
 
 int main(int argc, char **argv)

@@ -53,13 +53,15 @@ static uint64_t words[8400];
 static void read_registers(const mcontext_t *context, uint64_t *registers)
 {
 #if defined __x86_64__
-    static const int order[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP};
+    static const int order[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI,
+                                REG_RDI, REG_RBP, REG_RSP, REG_RIP};
     for (int i = 0; i < 9; i++)
         registers[i] = context->gregs[order[i]];
     for (int i = 0; i < 8; i++)
         registers[16 + i] = context->gregs[REG_R8 + i];
 #elif defined __i386__
-    static const int order[] = {REG_EAX, REG_EBX, REG_ECX, REG_EDX, REG_ESI, REG_EDI, REG_EBP, REG_ESP, REG_EIP};
+    static const int order[] = {REG_EAX, REG_EBX, REG_ECX, REG_EDX, REG_ESI,
+                                REG_EDI, REG_EBP, REG_ESP, REG_EIP};
     for (int i = 0; i < 9; i++)
         registers[i] = (uint32_t)context->gregs[order[i]];
 #elif defined __aarch64__
@@ -147,7 +149,8 @@ static void walk(const uint64_t *registers)
         pointer = frame[0];
     }
 #else
-    for (size_t size = 2 * sizeof pointer; used - start < DEEPEST && copy_in(frame, pointer, size) == size; pointer = frame[0])
+    for (size_t size = 2 * sizeof pointer;
+         used - start < DEEPEST && copy_in(frame, pointer, size) == size; pointer = frame[0])
         put(frame[1]);
 #endif
 }
@@ -161,7 +164,7 @@ static void start_timer(void)
 static void take_sample(int number, siginfo_t *info, void *context)
 {
     uint64_t registers[MOST_REGISTERS] = {0};
-    
+
     read_registers(&((ucontext_t *)context)->uc_mcontext, registers);
     put(registers[machine.pc]);
     put_pair(7, 7);
@@ -184,7 +187,8 @@ static void take_sample(int number, siginfo_t *info, void *context)
     }
     end_record(9);
     recorder_is_done = --samples_left <= 0;
-    if (!recorder_is_done) start_timer();
+    if (!recorder_is_done)
+        start_timer();
 }
 
 static void map(uintptr_t address, uint64_t size, uint64_t offset, const char *path)
@@ -252,6 +256,8 @@ __attribute__((constructor)) static void start_recording(void)
     dl_iterate_phdr(map_object, NULL);
     if (restorer)
         map(restorer, 4, 0, "[vdso]");
-    sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
+    sigaction(SIGALRM,
+              &(struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
+              NULL);
     start_timer();
 }

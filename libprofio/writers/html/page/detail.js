@@ -212,11 +212,13 @@ export function showDetail(event, id, onChoice) {
     `${percent(shareOf(total, event.weight))} total`,
   ];
   view.replaceChildren(
-    ...(row ? [
-    element("div", "", heading, remark(facts.filter(Boolean).join(" \u00b7 "))),
-    ...sitesOf(event, id, event.counts_calls ? self : total, onChoice),
-    ...(code ? codeOf(code, total) : [remark(whyNoCode(event, id))]),
-    ] : [element("div", "", heading, remark("It stands for callers that are not known."))]),
+    ...(row
+      ? [
+          element("div", "", heading, remark(facts.filter(Boolean).join(" \u00b7 "))),
+          ...sitesOf(event, id, event.counts_calls ? self : total, onChoice),
+          ...(code ? codeOf(code, total) : [remark(whyNoCode(event, id))]),
+        ]
+      : [element("div", "", heading, remark("It stands for callers that are not known."))]),
   );
   heading.tabIndex = -1;
   if (hadFocus) heading.focus();

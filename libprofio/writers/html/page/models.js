@@ -78,7 +78,11 @@ export function profileModels(event) {
         countCell,
       ),
     ),
-    numberColumn(event.totals_are_lower_bounds ? "Total \u2265" : "Total", (row) => shareOf(rows[row][4], weight), shareCell),
+    numberColumn(
+      event.totals_are_lower_bounds ? "Total \u2265" : "Total",
+      (row) => shareOf(rows[row][4], weight),
+      shareCell,
+    ),
     ...nameColumns(ids),
   ];
   const kinds = new Set(ids.map((id) => report.functions[id][4]));

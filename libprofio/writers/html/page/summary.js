@@ -46,7 +46,11 @@ function chainsOf({ chains, sampled, totals_are_lower_bounds: areLowerBounds }) 
     (state) => `${count(chains[state])} ${state}`,
   );
   const bounds = areLowerBounds ? "; totals are lower bounds" : "";
-  return element("p", "chains", `Call chains: ${states.join(", ")}; ${count(chains.repaired)} repaired${bounds}`);
+  return element(
+    "p",
+    "chains",
+    `Call chains: ${states.join(", ")}; ${count(chains.repaired)} repaired${bounds}`,
+  );
 }
 
 /**
@@ -62,7 +66,9 @@ function sideOf(totals, side) {
     side ? element("h2", "", side === "before" ? "Before" : "After") : "",
     ...captures.slice(0, report.most_captures_listed).map(captureLine),
     rest > 0 ? element("p", "quiet", `and ${counted(rest, "more capture")}`) : "",
-    ...(totals ? [...ledgerOf(totals), chainsOf(totals)] : [element("p", "quiet", "There are no samples.")]),
+    ...(totals
+      ? [...ledgerOf(totals), chainsOf(totals)]
+      : [element("p", "quiet", "There are no samples.")]),
   );
 }
 
