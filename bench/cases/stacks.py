@@ -7,7 +7,7 @@ import statistics
 from bench.cases import perf
 from bench.harness import Harness, Input
 from bench.inputs import deep
-from bench.measure import Command, Failure, output_of
+from bench.measure import Command, Failure, Word, output_of
 
 ITERATIONS = 3_500_000
 
@@ -23,7 +23,7 @@ def run_unwind(harness: Harness) -> None:
     commands = [export, perf.perf("script --no-inline", capture)]
     harness.results.agreed(perf.check_folded(*commands))
     if shutil.which("samply"):
-        saved = ["-o", harness.folder / "samply.json", capture.path]
+        saved: list[Word] = ["-o", harness.folder / "samply.json", capture.path]
         commands.append(Command("samply import", ["samply", "import", "--save-only", *saved]))
     else:
         harness.results.skipped("samply is missing")
@@ -43,7 +43,7 @@ def run_unwind(harness: Harness) -> None:
 def share_of_check(harness: Harness, report: Command) -> float:
     """No option turns the check off, so perf measures it inside a report."""
     own = harness.folder / "profio.data"
-    options = ["-F", "5000", "--call-graph", "dwarf,16384", "-o", own]
+    options: list[Word] = ["-F", "5000", "--call-graph", "dwarf,16384", "-o", own]
     output_of(Command("perf record", [*deep.RECORD, *options, "--", *report.words]))
     script = output_of(Command("perf script", ["perf", "script", "--no-inline", "-i", own]))
     samples = script.decode().strip().split("\n\n")

@@ -23,8 +23,7 @@ def record(path: Path, iterations: int, flags: str, options: str) -> None:
         subprocess.run([sys.executable, SCRIPT], stdout=stream, check=True)
     compiler = shlex.split(os.environ.get("CC", "cc"))
     subprocess.run([*compiler, *flags.split(), source, "-o", program], check=True)
-    words = [*RECORD, *options.split(), "-o", path, "--", program, str(iterations)]
-    subprocess.run(words, check=True)
+    subprocess.run([*RECORD, *options.split(), "-o", path, program, str(iterations)], check=True)
 
 
 def write(path: Path, iterations: int) -> None:
