@@ -31,6 +31,7 @@ static void close_subject(struct subject *subject)
 {
     free(subject->table.index.items);
     unwinder_close(subject->unwinder);
+    image_close(subject->image);
     context_close(&subject->context);
 }
 
