@@ -31,7 +31,8 @@ static void close_subject(struct subject *subject)
 {
     free(subject->table.index.items);
     unwinder_close(subject->unwinder);
-    image_close(subject->image);
+    for (size_t i = 0; i < subject->context.images.count; i++)
+        image_close(subject->context.images.items[i]);
     context_close(&subject->context);
 }
 
