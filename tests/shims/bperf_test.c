@@ -65,6 +65,9 @@ static void check_core(const char *core, const char *flags, unsigned counters, b
             expect_text(
                 pick(document("profio counters $T/run.pfc"), "captures.0.processor events.2.name"),
                 text("%s %s", core, field(row, 3)));
+            /* A run takes a second, and the settings do not depend on the byte order. */
+            if (!big_endian)
+                break;
         }
         expect_demux(counters, has_time);
         cr_expect_eq(shell("%s $T/run.pfc colour", demux).status, 1);

@@ -1,6 +1,7 @@
 #include "tests/support/programs.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -40,10 +41,28 @@ static size_t count_lines(const char *lines)
     return count;
 }
 
+struct listing {
+    struct stat file;
+    const char *lines;
+};
+
+/* A copy of what `tool` prints for a file. LLVM starts slowly, so it runs once for each file. */
+static char *list_with(const char *tool, const char *flags, const char *path, struct listing *last)
+{
+    struct stat file = {0};
+    cr_assert_eq(stat(path, &file), 0, "no file %s", path);
+    if (file.st_ino != last->file.st_ino || file.st_dev != last->file.st_dev ||
+        memcmp(&file.st_ctim, &last->file.st_ctim, sizeof file.st_ctim) != 0) {
+        need_program(tool);
+        *last = (struct listing){file, output("%s %s '%s'", tool, flags, path)};
+    }
+    return text("%s", last->lines);
+}
+
 const struct listed_symbol *symbols_of(const char *path)
 {
-    need_program("llvm-nm");
-    char *lines = text("%s", output("llvm-nm -nS --defined-only \"%s\"", path)), *rest, *end;
+    static struct listing last;
+    char *lines = list_with("llvm-nm", "-nS --defined-only", path, &last), *rest, *end;
     struct listed_symbol *symbols = allocate((count_lines(lines) + 1) * sizeof *symbols),
                          *next = symbols;
     for (char *line = strtok_r(lines, "\n", &rest); line;
@@ -67,10 +86,9 @@ uint64_t address_of(const char *path, const char *function)
 
 const struct listed_instruction *instructions_of(const char *path)
 {
-    need_program("llvm-objdump");
-    char *lines =
-             text("%s", output("llvm-objdump -dz --no-show-raw-insn --print-imm-hex \"%s\"", path)),
-         *rest, *end;
+    static struct listing last;
+    char *lines = list_with("llvm-objdump", "-dz --no-show-raw-insn --print-imm-hex", path, &last);
+    char *rest, *end;
     struct listed_instruction *list = allocate((count_lines(lines) + 1) * sizeof *list),
                               *next = list;
     for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
