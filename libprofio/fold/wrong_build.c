@@ -60,9 +60,15 @@ struct usage {
     size_t last_stack;         /* its number plus 1 */
     struct evidence *evidence; /* of its image, or NULL */
     bool is_in_code, is_in_real_chain;
-    bool ends_real_part; /* of a chain */
-    bool is_placed_return, may_be_link;
+    bool may_be_link;
     bool calls_own_image; /* it is the caller of a sample in its own image */
+};
+
+/* What every frame of every stack is asked. A byte for each location stays in the cache. */
+enum {
+    IS_PLACED_RETURN = 1,
+    ENDS_REAL_PART = 2, /* of a chain */
+    IS_TESTED = 4       /* so its usage is counted */
 };
 
 static void note(struct score *score, enum verdict verdict, const struct usage *usage)
@@ -98,15 +104,17 @@ static bool is_from_link(const struct builder *builder, const struct stack_key *
 
 /* Frames in a missing image are no evidence for or against. */
 static void count_usage(const struct builder *builder, const struct stack *stack,
-                        struct usage *usages)
+                        const uint8_t *traits, struct usage *usages)
 {
     const uint32_t *frames = stack_key(stack)->locations;
     size_t depth = stack_depth(stack), real = 0, returns = 0;
     size_t number = table_index(stack) + 1;
     bool has_link = stack_key(stack)->marks & MARK_HAS_LINK;
-    for (; real < depth && !usages[frames[real]].ends_real_part; real++)
-        returns += usages[frames[real]].is_placed_return;
+    for (; real < depth && !(traits[frames[real]] & ENDS_REAL_PART); real++)
+        returns += traits[frames[real]] & IS_PLACED_RETURN;
     for (size_t i = 0; i < depth; i++) {
+        if (!(traits[frames[i]] & IS_TESTED))
+            continue;
         struct usage *usage = &usages[frames[i]];
         if (usage->evidence && usage->evidence->last_stack != number) {
             usage->evidence->samples += stack->samples;
@@ -118,7 +126,8 @@ static void count_usage(const struct builder *builder, const struct stack *stack
         usage->last_stack = number;
         usage->is_in_real_chain |= i < real && returns >= 2;
     }
-    if (depth > 1 && usages[frames[0]].evidence == usages[frames[1]].evidence)
+    if (depth > 1 && traits[frames[1]] & IS_TESTED &&
+        usages[frames[0]].evidence == usages[frames[1]].evidence)
         usages[frames[1]].calls_own_image = true;
 }
 
@@ -236,23 +245,37 @@ static bool needs_testing(const struct mapped_image *image)
            (!image->build_id || !file->build_id || image->found.is_unconfirmed);
 }
 
+static uint8_t traits_of(const struct resolved_address *location, bool is_in_code)
+{
+    bool is_tested = (location->image && needs_testing(location->image)) ||
+                     (location->neighbour && needs_testing(location->neighbour));
+    return (uint8_t)((location->placed && location->kind == RETURN_ADDRESS ? IS_PLACED_RETURN : 0) |
+                     (!is_in_code && (location->placed || !location->image) ? ENDS_REAL_PART : 0) |
+                     (is_tested ? IS_TESTED : 0));
+}
+
 /* NULL when memory runs out. */
 static struct usage *list_usages(const struct builder *builder, struct evidence *all)
 {
     size_t count = table_count(&builder->locations.distinct);
-    struct usage *usages = calloc(count + 1, sizeof *usages);
+    uint8_t *traits = calloc(count + 1, sizeof *traits);
+    struct usage *usages = traits ? calloc(count + 1, sizeof *usages) : NULL;
     for (uint32_t i = 0; usages && i < count; i++) {
         const struct resolved_address *location = location_at(&builder->locations, i);
         usages[i].is_in_code = location->placed &&
                                (location->function ||
                                 image_code_at(location->image->found.image, location->instruction));
         usages[i].evidence = location->image ? &all[table_index(location->image)] : NULL;
-        usages[i].ends_real_part = !usages[i].is_in_code && (location->placed || !location->image);
-        usages[i].is_placed_return = location->placed && location->kind == RETURN_ADDRESS;
         usages[i].may_be_link = location_has_link_step(location);
+        traits[i] = traits_of(location, usages[i].is_in_code);
     }
-    for (size_t i = 0; usages && i < table_count(&builder->profile->stacks); i++)
-        count_usage(builder, table_at(&builder->profile->stacks, i), usages);
+    for (size_t i = 0; usages && i < table_count(&builder->profile->stacks); i++) {
+        const struct stack *stack = table_at(&builder->profile->stacks, i);
+        fetch_near(stack, FETCH_AHEAD);
+        fetch_near(stack, FETCH_AHEAD + CACHE_LINE);
+        count_usage(builder, stack, traits, usages);
+    }
+    free(traits);
     return usages;
 }
 
