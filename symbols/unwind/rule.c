@@ -125,10 +125,12 @@ static enum step_result find_cfa(const struct frame_rule *rule, const struct thr
 enum step_result rule_find_caller(const struct frame_rule *rule, const struct thread_state *thread,
                                   struct caller *caller)
 {
-    enum step_result result = find_cfa(rule, thread, &caller->cfa);
-    return result == STEP_DONE
-               ? evaluate(&rule->return_address, thread, &caller->cfa, &caller->return_address)
-               : result;
+    uint64_t cfa;
+    enum step_result result = find_cfa(rule, thread, &cfa);
+    if (result != STEP_DONE)
+        return result;
+    caller->cfa = cfa;
+    return evaluate(&rule->return_address, thread, &cfa, &caller->return_address);
 }
 
 /* Tables often still list a register that an epilogue has restored, and whose slot is then below
