@@ -292,9 +292,7 @@ static bool check_stacks(struct checker *checker)
     struct profio_profile *profile = checker->profile;
     table_seal(&profile->stacks);
     for (size_t i = 0; i < table_count(&profile->stacks); i++) {
-        struct stack *stack = table_at(&profile->stacks, i);
-        fetch_near(stack, FETCH_AHEAD);
-        fetch_near(stack, FETCH_AHEAD + CACHE_LINE);
+        struct stack *stack = stack_in_turn(&profile->stacks, i);
         if (!settle_plain(checker, stack) && !check_stack(checker, stack))
             return false;
     }

@@ -269,12 +269,8 @@ static struct usage *list_usages(const struct builder *builder, struct evidence 
         usages[i].may_be_link = location_has_link_step(location);
         traits[i] = traits_of(location, usages[i].is_in_code);
     }
-    for (size_t i = 0; usages && i < table_count(&builder->profile->stacks); i++) {
-        const struct stack *stack = table_at(&builder->profile->stacks, i);
-        fetch_near(stack, FETCH_AHEAD);
-        fetch_near(stack, FETCH_AHEAD + CACHE_LINE);
-        count_usage(builder, stack, traits, usages);
-    }
+    for (size_t i = 0; usages && i < table_count(&builder->profile->stacks); i++)
+        count_usage(builder, stack_in_turn(&builder->profile->stacks, i), traits, usages);
     free(traits);
     return usages;
 }

@@ -88,6 +88,15 @@ static inline size_t stack_depth(const struct stack *stack)
     return (table_key_size(stack) - sizeof(struct stack_key)) / sizeof(uint32_t);
 }
 
+/* For a walk through the table by rising index. It prefetches the stacks that follow. */
+static inline struct stack *stack_in_turn(const struct table *stacks, size_t index)
+{
+    struct stack *stack = table_at(stacks, index);
+    fetch_near(stack, FETCH_AHEAD);
+    fetch_near(stack, FETCH_AHEAD + CACHE_LINE);
+    return stack;
+}
+
 /* Gives `stack->next`, and prefetches the stacks that follow, which mostly lie just below. */
 static inline const struct stack *stack_next(const struct stack *stack)
 {

@@ -1,5 +1,6 @@
 /* The rules that profio reads from tables or finds in code, against other readers of the tables. */
 #include "symbols/files/open.h"
+#include "symbols/locate/finder.h"
 #include "symbols/names/load.h"
 #include "symbols/unwind/epilogue.h"
 #include "symbols/unwind/exidx.h"
@@ -7,7 +8,7 @@
 #include "tests/support/programs.h"
 
 struct subject {
-    struct symbol_context context;
+    struct finder finder;
     struct image *image;
     struct unwinder *unwinder;
     struct cfi_table table;
@@ -18,8 +19,9 @@ static void open_subject(struct subject *subject, const char *path, bool is_debu
     static const char *no_folders[] = {NULL};
     if (shell("test -f %s", path).status != 0)
         skip(text("there is no %s", path));
-    *subject = (struct subject){.context = {.debug_dirs = no_folders}};
-    cr_assert_eq(image_open(&subject->context, path, true, &subject->image, NULL), PROFIO_OK);
+    *subject = (struct subject){.finder.context = {.debug_dirs = no_folders}};
+    cr_assert_eq(image_open(&subject->finder.context, path, true, &subject->image, NULL),
+                 PROFIO_OK);
     cr_assert(image_load_symbols(subject->image));
     cr_assert_not_null(subject->unwinder = unwinder_open(subject->image));
     cr_assert(is_debug_frame ? cfi_open_debug_frame(&subject->table, subject->image, subject->image,
@@ -31,9 +33,7 @@ static void close_subject(struct subject *subject)
 {
     free(subject->table.index.items);
     unwinder_close(subject->unwinder);
-    for (size_t i = 0; i < subject->context.images.count; i++)
-        image_close(subject->context.images.items[i]);
-    context_close(&subject->context);
+    finder_close(&subject->finder);
 }
 
 static bool rule_in_table(const struct subject *subject, uint64_t address, struct frame_rule *rule)
