@@ -10,10 +10,19 @@
 #include "support/output.h"
 #include "support/progress.h"
 
-static const struct command *const commands[] = {
-    &report_command,   &callsites_command, &callgraph_command, &annotate_command,
-    &counters_command, &diff_command,      &export_command,    &info_command,
-    &dump_command,     &symbolize_command, &pmcstat_command,   NULL};
+static const struct command *const commands[] = {&report_command,
+                                                 &callsites_command,
+                                                 &callgraph_command,
+                                                 &annotate_command,
+                                                 &counters_command,
+                                                 &diff_command,
+                                                 &trend_command,
+                                                 &export_command,
+                                                 &info_command,
+                                                 &dump_command,
+                                                 &symbolize_command,
+                                                 &pmcstat_command,
+                                                 NULL};
 
 static void print_help(FILE *stream)
 {
@@ -52,7 +61,7 @@ static bool check_format(const struct command *command, const char *kind, const 
 {
     if (kind && format)
         say("give --to or --format, not both");
-    else if (kind && !is_among(kind, (const char *[]){"html", "folded", "grafana", NULL}))
+    else if (kind && !is_among(kind, command->kind_names))
         say("cannot write --to %s; expected %s", kind, command->kinds);
     else if (format && !is_among(format, (const char *[]){"text", "json", "csv",
                                                           command->kinds ? "html" : NULL, NULL}))

@@ -38,9 +38,23 @@ static const struct option_spec {
                       "only chains with such a function, from there on"},
     [OPTION_IGNORE] = {"ignore", 0, GROUP_CALLGRAPH, "PATTERN",
                        "leave out chains with such a function"},
-    [OPTION_VS] = {"vs", 0, GROUP_DIFF, NULL, "the captures that follow are those after"},
-    [OPTION_FAIL_ABOVE] = {"fail-above", 0, GROUP_DIFF, "PERCENT",
-                           "exit 4 if a share grew significantly, and by more than so many points"},
+    [OPTION_VS] = {"vs", 0, GROUP_COMPARE, NULL, "the captures that follow are of the next build"},
+    [OPTION_FAIL_ABOVE] =
+        {"fail-above", 0, GROUP_DIFF, "PERCENT",
+         "exit 4 if a cost grew significantly, and by more than so much of the total before"},
+    [OPTION_RUNS] = {"runs", 0, GROUP_TREND, "N|folder",
+                     "a build has N captures, or those of one folder"},
+    [OPTION_NAMES] = {"names", 0, GROUP_TREND, "LIST", "a name for each build, such as its commit"},
+    [OPTION_DATES] =
+        {"dates", 0, GROUP_TREND, "LIST",
+         "a date for each build: ISO 8601, seconds since 1970, or - for its capture's"},
+    [OPTION_PER] = {"per", 0, GROUP_COMPARE, "run|second",
+                    "what costs are measured over; by default a second if the captures watched "
+                    "the system or a running process"},
+    [OPTION_WORK] = {"work", 0, GROUP_COMPARE, "LIST",
+                     "the work that each run did, in the order of the captures; costs are then per "
+                     "unit of it"},
+    [OPTION_WORK_UNIT] = {"work-unit", 0, GROUP_COMPARE, "NAME", "that unit, such as packet"},
     [OPTION_BEFORE_SYSROOT] = {"before-sysroot", 0, GROUP_BEFORE, "DIR", "in place of --sysroot"},
     [OPTION_BEFORE_KERNEL] = {"before-kernel", 0, GROUP_BEFORE, "FILE",
                               "in place of --kernel and --kallsyms"},
@@ -105,6 +119,11 @@ static const struct option_spec {
     [OPTION_MODE] = {"mode", 0, GROUP_FILTER, "kernel|user", "only samples taken in this mode"},
     [OPTION_TIME] = {"time", 0, GROUP_FILTER, "A..B",
                      "only from A up to B, as in 1..2.5 or 500ms..2s; may be repeated"},
+    [OPTION_BEFORE_PID] = {"before-pid", 0, GROUP_BEFORE_FILTER, "LIST", "in place of --pid"},
+    [OPTION_BEFORE_TID] = {"before-tid", 0, GROUP_BEFORE_FILTER, "LIST", "in place of --tid"},
+    [OPTION_BEFORE_COMM] = {"before-comm", 0, GROUP_BEFORE_FILTER, "LIST", "in place of --comm"},
+    [OPTION_BEFORE_CPU] = {"before-cpu", 0, GROUP_BEFORE_FILTER, "LIST", "in place of --cpu"},
+    [OPTION_BEFORE_TIME] = {"before-time", 0, GROUP_BEFORE_FILTER, "A..B", "in place of --time"},
 };
 
 /* In the order of the help. */
@@ -112,11 +131,13 @@ static const struct {
     unsigned groups;
     const char *title;
 } sections[] = {
-    {~(unsigned)(GROUP_IMAGES | GROUP_BEFORE | GROUP_CAPTURE | GROUP_FILTER), "Options"},
+    {~(unsigned)(GROUP_IMAGES | GROUP_BEFORE | GROUP_CAPTURE | GROUP_FILTER | GROUP_BEFORE_FILTER),
+     "Options"},
     {GROUP_IMAGES, "Images (ADDR is the load address in hex; @+N gives a slide)"},
     {GROUP_BEFORE, "Images of the side before (each FILE may have @ADDR)"},
     {GROUP_CAPTURE, "Captures (gzip, xz and zstd are unpacked, and - is standard input)"},
     {GROUP_FILTER, "Filters (a LIST has commas, and a leading ! negates it)"},
+    {GROUP_BEFORE_FILTER, "Filters of the side before (with these, one capture can be both sides)"},
 };
 
 static bool takes(const struct command *command, enum option_id id)
@@ -273,27 +294,44 @@ enum exit_status arguments_add_filter(struct arguments *arguments, enum option_i
     return say_outcome(status, &error);
 }
 
+enum exit_status arguments_make_filter(struct arguments *arguments)
+{
+    enum exit_status status = EXIT_DONE;
+    arguments->filter = NULL;
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        for (const char **value = arguments->values[id];
+             status == EXIT_DONE && specs[id].group == GROUP_FILTER && *value; value++)
+            status = arguments_add_filter(arguments, id, *value);
+    return status;
+}
+
+size_t list_length(const char *const *list)
+{
+    size_t length = 0;
+    while (list[length])
+        length++;
+    return length;
+}
+
 enum exit_status arguments_start(struct arguments *arguments, size_t room)
 {
     *arguments = (struct arguments){.operands = calloc(room + 1, sizeof(const char *)),
+                                    .before_vs = calloc(room + 1, sizeof(size_t)),
                                     .jobs = cores_count()};
-    bool ok = arguments->operands != NULL;
+    bool ok = arguments->operands && arguments->before_vs;
     for (enum option_id id = 0; ok && id < OPTION_COUNT; id++)
         ok = (arguments->values[id] = calloc(room + 1, sizeof(const char *))) != NULL;
     return ok ? EXIT_DONE : say_out_of_memory();
 }
 
-static enum exit_status add_option(struct arguments *arguments, enum option_id id, size_t *counts)
+static void add_option(struct arguments *arguments, enum option_id id, size_t *counts,
+                       size_t operands)
 {
     id = id == OPTION_KALLSYMS ? OPTION_KERNEL : id;
-    if (id == OPTION_VS && counts[id] > 0) {
-        say("--vs may be given only once");
-        return EXIT_USAGE;
-    }
-    if (optarg || counts[id] == 0)
+    if (id == OPTION_VS)
+        arguments->before_vs[counts[id]] = operands;
+    if (optarg || counts[id] == 0 || id == OPTION_VS)
         arguments->values[id][counts[id]++] = optarg ? optarg : "";
-    return specs[id].group == GROUP_FILTER ? arguments_add_filter(arguments, id, optarg)
-                                           : EXIT_DONE;
 }
 
 enum exit_status arguments_parse(struct arguments *arguments, const struct command *command,
@@ -310,13 +348,13 @@ enum exit_status arguments_parse(struct arguments *arguments, const struct comma
         if (code == OPERAND_CODE)
             arguments->operands[operands++] = optarg;
         else if ((status = check_option(command, code, argv)) == EXIT_DONE)
-            status = add_option(arguments, id_of(code), counts);
-        if (counts[OPTION_VS] == 0)
-            arguments->before_vs = operands;
+            add_option(arguments, id_of(code), counts, operands);
     }
     while (status == EXIT_DONE && optind < argc) /* after "--" */
         arguments->operands[operands++] = argv[optind++];
     size_t jobs = 0;
+    if (status == EXIT_DONE)
+        status = arguments_make_filter(arguments);
     if (status == EXIT_DONE)
         status = arguments_count(arguments, OPTION_JOBS, &jobs);
     arguments->jobs = jobs ? jobs : arguments->jobs;
@@ -328,5 +366,6 @@ void arguments_free(struct arguments *arguments)
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         free(arguments->values[id]);
     free(arguments->operands);
+    free(arguments->before_vs);
     profio_filter_free(arguments->filter);
 }

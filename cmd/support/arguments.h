@@ -25,6 +25,12 @@ enum option_id {
     OPTION_IGNORE,
     OPTION_VS,
     OPTION_FAIL_ABOVE,
+    OPTION_RUNS,
+    OPTION_NAMES,
+    OPTION_DATES,
+    OPTION_PER,
+    OPTION_WORK,
+    OPTION_WORK_UNIT,
     OPTION_TOP,
     OPTION_LABEL,
     OPTION_FORMAT,
@@ -58,6 +64,11 @@ enum option_id {
     OPTION_CPU,
     OPTION_MODE,
     OPTION_TIME,
+    OPTION_BEFORE_PID,
+    OPTION_BEFORE_TID,
+    OPTION_BEFORE_COMM,
+    OPTION_BEFORE_CPU,
+    OPTION_BEFORE_TIME,
     OPTION_COUNT
 };
 
@@ -67,8 +78,8 @@ struct arguments {
     const char **operands;        /* ends with NULL */
     struct profio_filter *filter; /* NULL if no filter was given */
     size_t top, jobs;
-    size_t before_vs; /* how many operands stand ahead of --vs */
-    const char *side; /* of a diff, for warnings; or NULL */
+    size_t *before_vs; /* for each --vs, how many operands stand ahead of it */
+    const char *side;  /* of a diff or a trend, for warnings; or NULL */
     size_t reader_flags;
     size_t functions_with_lines; /* 0: all */
     bool is_quiet;               /* print no warnings */
@@ -80,6 +91,12 @@ enum exit_status arguments_start(struct arguments *arguments, size_t room);
 
 enum exit_status arguments_add_filter(struct arguments *arguments, enum option_id id,
                                       const char *value);
+
+/* Sets `filter` anew from the values of the filter options, and does not free the old one. */
+enum exit_status arguments_make_filter(struct arguments *arguments);
+
+/* The length of a list that ends with NULL. */
+size_t list_length(const char *const *list);
 
 /* `argv[0]` is the subcommand. Reports its own failures. Free the arguments either way. */
 enum exit_status arguments_parse(struct arguments *arguments, const struct command *command,

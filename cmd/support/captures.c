@@ -39,8 +39,8 @@ void captures_check_event_names(const struct arguments *arguments,
             say("warning: --event-name %s matches no event", *pair);
 }
 
-static enum exit_status warn(const struct arguments *arguments,
-                             const struct profio_profile *profile)
+enum exit_status captures_warn(const struct arguments *arguments,
+                               const struct profio_profile *profile)
 {
     enum exit_status status = EXIT_DONE;
     struct warning_printer printer;
@@ -54,8 +54,8 @@ static enum exit_status warn(const struct arguments *arguments,
     return status;
 }
 
-enum exit_status captures_read_profile(const struct arguments *arguments, size_t flags,
-                                       struct profio_profile **profile)
+enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
+                               struct profio_profile **profile)
 {
     struct profio_error error;
     struct profio_image_options images = arguments_image_options(arguments);
@@ -85,5 +85,12 @@ enum exit_status captures_read_profile(const struct arguments *arguments, size_t
     if (status == EXIT_DONE)
         status = say_outcome(profio_profile_finish(*profile, &error), &error);
     progress_enter("making the result", NULL);
-    return status == EXIT_DONE ? warn(arguments, *profile) : status;
+    return status;
+}
+
+enum exit_status captures_read_profile(const struct arguments *arguments, size_t flags,
+                                       struct profio_profile **profile)
+{
+    enum exit_status status = captures_fold(arguments, flags, profile);
+    return status == EXIT_DONE ? captures_warn(arguments, *profile) : status;
 }

@@ -12,8 +12,14 @@ enum exit_status captures_check(const struct arguments *arguments);
 enum exit_status captures_read_profile(const struct arguments *arguments, size_t flags,
                                        struct profio_profile **profile);
 
-/* Warns of each --event-name that none of the profiles, which end with NULL, has used. The function
- * above does that itself, but for a side of a diff. */
+/* Its two steps. */
+enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
+                               struct profio_profile **profile);
+enum exit_status captures_warn(const struct arguments *arguments,
+                               const struct profio_profile *profile);
+
+/* Warns of each --event-name that none of the profiles, which end with NULL, has used. The
+ * functions above do that themselves, but for one of several builds. */
 void captures_check_event_names(const struct arguments *arguments,
                                 const struct profio_profile *const *profiles);
 

@@ -33,16 +33,20 @@ enum option_group {
     GROUP_BEFORE = 1 << 15,
     GROUP_TO = 1 << 16,
     GROUP_EXPORT = 1 << 17,
-    GROUP_FORMAT = 1 << 18 /* each command that has `run` gets it, and writes text, JSON and CSV */
+    GROUP_COMPARE = 1 << 18,
+    GROUP_TREND = 1 << 19,
+    GROUP_BEFORE_FILTER = 1 << 20,
+    GROUP_FORMAT = 1 << 21 /* each command that has `run` gets it, and writes text, JSON and CSV */
 };
 
 struct arguments;
 
 struct command {
     const char *name, *operands, *summary, *description, *example;
-    const char *groupings; /* the values of --by */
-    const char *kinds;     /* those of --to; NULL for all exports */
-    size_t top;            /* the default of --top, if it is not the usual one */
+    const char *groupings;         /* the values of --by */
+    const char *kinds;             /* those of --to; NULL for all exports */
+    const char *const *kind_names; /* the same as a list */
+    size_t top;                    /* the default of --top, if it is not the usual one */
     unsigned groups;
     unsigned ignored_groups; /* accepted, so that one set of options serves every command */
     /* A command has one of these, and reports its own failures. The first writes its result with

@@ -50,11 +50,19 @@ static void note_value(const char *value, bool is_pair)
     inputs_note(NULL, path);
 }
 
-void inputs_note_arguments(const struct arguments *arguments)
+void inputs_note_images(const struct arguments *arguments)
 {
     static const enum option_id with_files[] = {OPTION_KERNEL,        OPTION_ELF,
                                                 OPTION_BEFORE_KERNEL, OPTION_BEFORE_ELF,
                                                 OPTION_IMAGE,         OPTION_BEFORE_IMAGE};
+    for (size_t i = 0; i < sizeof with_files / sizeof with_files[0]; i++)
+        for (const char **value = arguments->values[with_files[i]]; *value; value++)
+            note_value(*value,
+                       with_files[i] == OPTION_IMAGE || with_files[i] == OPTION_BEFORE_IMAGE);
+}
+
+void inputs_note_arguments(const struct arguments *arguments)
+{
     struct stat file;
     if (fstat(STDIN_FILENO, &file) == 0)
         add("/dev/stdin", &file);
@@ -62,10 +70,7 @@ void inputs_note_arguments(const struct arguments *arguments)
         if (profio_reader_list_files(*operand, arguments->values[OPTION_SET], inputs_note, NULL,
                                      NULL) != PROFIO_OK)
             exit_out_of_memory();
-    for (size_t i = 0; i < sizeof with_files / sizeof with_files[0]; i++)
-        for (const char **value = arguments->values[with_files[i]]; *value; value++)
-            note_value(*value,
-                       with_files[i] == OPTION_IMAGE || with_files[i] == OPTION_BEFORE_IMAGE);
+    inputs_note_images(arguments);
 }
 
 bool inputs_include(const struct stat *file)

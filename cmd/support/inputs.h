@@ -9,6 +9,9 @@
 /* Notes the files that the command line names. */
 void inputs_note_arguments(const struct arguments *arguments);
 
+/* The same for the files of the image options alone. */
+void inputs_note_images(const struct arguments *arguments);
+
 /* Notes a file that the library found. It can serve as `opened` in the image options. */
 void inputs_note(void *unused, const char *path);
 

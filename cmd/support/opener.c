@@ -16,7 +16,7 @@ static bool is_standard_input(const char *operand)
     return strcmp(operand, "-") == 0;
 }
 
-static const char *name_of(const char *operand)
+const char *opener_name_of(const char *operand)
 {
     static const char standard_input[] = "standard input";
     return is_standard_input(operand) ? standard_input : operand;
@@ -26,7 +26,7 @@ static void *open_capture(void *context)
 {
     struct opening *opening = context;
     const struct arguments *arguments = opening->arguments;
-    const char *name = name_of(opening->operand);
+    const char *name = opener_name_of(opening->operand);
     struct profio_reader_options options = {.size = sizeof options,
                                             .format = argument(arguments, OPTION_FROM),
                                             .settings = arguments->values[OPTION_SET],
@@ -74,7 +74,7 @@ enum exit_status opener_next(struct opener *opener, struct profio_reader **reade
 {
     look_ahead(opener);
     struct opening *opening = &opener->openings[opener->given++ % MAX_OPEN];
-    progress_enter("reading", name_of(opening->operand));
+    progress_enter("reading", opener_name_of(opening->operand));
     if (opening->has_thread)
         pthread_join(opening->thread, NULL);
     else

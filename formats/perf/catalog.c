@@ -172,7 +172,14 @@ struct profio_event perf_describe_event(const struct perf_event *event, struct a
                                  .measure = generic ? generic->measure : NULL,
                                  .measure_scale = 1,
                                  .conditions = conditions_of(event),
-                                 .samples_all = is_sampled && samples_all(event)};
+                                 .samples_all = is_sampled && samples_all(event),
+                                 .weights_include_lost = event->sample_type & HAS_READ};
+    /* The kernel throttles a clock on an idle CPU, whose tick has stopped. Other events are
+     * throttled while they are busy, and then fall short of their frequency. */
+    if (is_clock(event) && strcmp(draft.unit, "ns") == 0)
+        draft.busy_rate = NS_PER_SECOND;
+    else if (event->flags & ATTR_FREQUENCY && !event->is_throttled && event->type == TYPE_HARDWARE)
+        draft.frequency_hz = event->period_or_frequency;
     if (draft.name && !generic && (event->type == TYPE_RAW || names_core_pmu(event)))
         measure_by_bare_name(&draft);
     if (!draft.name)

@@ -103,6 +103,7 @@ enum {
     ATTR_EXCLUDE_USER = 1 << 4,
     ATTR_EXCLUDE_KERNEL = 1 << 5,
     ATTR_FREQUENCY = 1 << 10,
+    ATTR_ENABLE_ON_EXEC = 1 << 12,
     ATTR_PRECISE = 3 << 15,
     ATTR_SAMPLE_ID_ALL = 1 << 18,
     ATTR_EXCLUDE_HOST = 1 << 19,

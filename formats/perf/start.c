@@ -83,6 +83,16 @@ static void set_wall_times(const struct perf *perf, struct profio_capture *captu
     }
 }
 
+/* Intel's processors state it in their name, as in "Xeon(R) CPU E5-2650 v4 @ 2.20GHz". */
+static uint64_t nominal_hz(const char *cpu)
+{
+    const char *at = cpu && text_ends_with(cpu, "GHz") ? strstr(cpu, "@ ") : NULL;
+    int64_t billionths = 0;
+    return at && text_to_ns(at + 2, strlen(at + 2) - strlen("GHz"), &billionths)
+               ? (uint64_t)billionths
+               : 0;
+}
+
 static bool start_capture(struct perf *perf)
 {
     const struct perf_facts *facts = &perf->facts;
@@ -94,7 +104,8 @@ static bool start_capture(struct perf *perf)
                                    .system = "Linux",
                                    .release = facts->release,
                                    .host = facts->host,
-
+                                   .nominal_hz = nominal_hz(facts->cpu),
+                                   .cpu_count = perf->stat.cpus.count,
                                    .is_rewritten = is_rewritten(perf),
                                    .has_callers_in_calls = facts->is_simpleperf};
     if (!perf_find_kallsyms(perf->source, &draft.kallsyms))
@@ -153,10 +164,25 @@ static bool warn_of_unused(struct perf *perf, const struct perf_event *event)
     return ok;
 }
 
+/* perf has the kernel enable the counters of a command that it starts when that executes. Its map
+ * of threads, which versions before 4.15 lack, has the id -1 for the whole system. */
+static enum profio_scope find_scope(const struct perf *perf)
+{
+    const struct perf_event *first = perf->events.list.items[0];
+    for (size_t i = 0; i < perf->events.list.count; i++)
+        if (((const struct perf_event *)perf->events.list.items[i])->flags & ATTR_ENABLE_ON_EXEC)
+            return PROFIO_SCOPE_COMMAND;
+    struct cursor threads = perf->stat.threads;
+    bool is_system = threads.size > 0 ? cursor_u64(&threads) >= UINT32_MAX
+                                      : perf->counts.has_idle || first->sample_type & HAS_CPU;
+    return is_system ? PROFIO_SCOPE_SYSTEM : PROFIO_SCOPE_PROCESS;
+}
+
 /* The kernel's own count of drops is for a buffer, which all events share. */
 static enum profio_status define_events(struct perf *perf, struct profio_error *error)
 {
     size_t count = 0;
+    enum profio_scope scope = find_scope(perf);
     bool is_hybrid = perf_has_several_core_kinds(&perf->events);
     for (size_t i = 0; i < perf->events.list.count; i++)
         count += !is_tracking_event(perf->events.list.items[i]);
@@ -170,6 +196,7 @@ static enum profio_status define_events(struct perf *perf, struct profio_error *
         draft.counts_lost =
             draft.sampled && !(event->flags & ATTR_WRITE_BACKWARD) &&
             (count == 1 || perf->counts.has_final_losses || !perf->counts.has_overflowed);
+        draft.scope = scope;
         draft.samples_all &= perf->source->damage.reported == 0;
         draft.core_kind = is_hybrid ? perf_core_kind(event) : 0;
         enum profio_status status =

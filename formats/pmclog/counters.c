@@ -20,7 +20,8 @@ enum {
     EVENT_TSC = 0x1000,
     EVENT_ARMV7_CYCLES = 0x140ff, /* ARMv8 has another event of the same name */
     MODE_COUNTING = 1,
-    MODE_PER_PROCESS = 2
+    MODE_PER_PROCESS = 2,
+    LOWEST_USUAL_HZ = 100 /* kern.hz is 1000, and 100 in a virtual machine */
 };
 
 struct pmcid {
@@ -144,6 +145,14 @@ static enum profio_status choose_event(struct pmclog_log *log, uint32_t pmcid,
     return fail_memory(error);
 }
 
+static enum profio_scope scope_of(const struct pmclog_log *log, unsigned mode)
+{
+    if (!(mode & MODE_PER_PROCESS))
+        return PROFIO_SCOPE_SYSTEM;
+    return log->has_attachment && !log->starts_command ? PROFIO_SCOPE_PROCESS
+                                                       : PROFIO_SCOPE_COMMAND;
+}
+
 enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_entry *entry,
                                    struct pmclog_counter **result, bool *defined,
                                    struct profio_error *error)
@@ -163,6 +172,10 @@ enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_e
         measure_by_name(&draft, "cycles");
     draft.period = draft.sampled ? entry->value : 0;
     draft.unit = draft.sampled && draft.period == 0 ? "samples" : "events";
+    draft.scope = scope_of(log, kind.mode);
+    if (draft.period &&
+        (strcmp(kind.name, "CLOCK.HARD") == 0 || strcmp(kind.name, "CLOCK.STAT") == 0))
+        draft.busy_rate = LOWEST_USUAL_HZ;
     details_add_hex(&details, "number", entry->event);
     details_add_text(&details, "scope", kind.mode & MODE_PER_PROCESS ? "process" : "system");
     draft.details = details_of(&details);

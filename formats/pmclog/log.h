@@ -35,6 +35,8 @@ struct pmclog_log {
     struct table kinds;    /* what was allocated, to the first event of that kind */
     struct table owners;   /* event and CPU, to the pmcid that counts it there */
     struct table loads;    /* pid to its latest exec and mapping, where clock_hz is 0 */
+    bool has_attachment;   /* of a counter to a process */
+    bool starts_command;   /* such a process executes a program */
     uint64_t late_records; /* records that the file has after a newer exec or mapping */
     bool kernel_seen;
     bool kernel_assumed; /* it was sampled before any record mapped it */

@@ -10,6 +10,11 @@ struct scan {
     struct pmclog_log *log;
     struct bytes bytes;
     size_t unknown_records, first_unknown;
+    struct table processes; /* pid to struct process_start */
+};
+
+struct process_start {
+    bool is_attached, executes;
 };
 
 /* Skips what stands at `offset` in place of a record, up to where reading can resume. Returns false
@@ -92,6 +97,20 @@ static bool note_allocation(struct pmclog_log *log, size_t offset, uint32_t pmci
     return counter != NULL;
 }
 
+/* pmcstat starts a command by attaching to a child of its own, which then executes it. The file may
+ * have the two records in either order. */
+static bool note_start(struct scan *scan, const struct pmclog_entry *entry)
+{
+    struct process_start *start =
+        table_get(&scan->processes, &entry->pid, sizeof entry->pid, sizeof *start, NULL);
+    if (!start)
+        return false;
+    *(entry->header.type == PMCLOG_PMCATTACH ? &start->is_attached : &start->executes) = true;
+    scan->log->has_attachment |= start->is_attached;
+    scan->log->starts_command |= start->is_attached && start->executes;
+    return true;
+}
+
 static uint64_t process_changed_by(const struct pmclog_entry *entry)
 {
     switch (entry->header.type) {
@@ -127,6 +146,8 @@ static bool note_record(struct scan *scan, size_t offset, const struct pmclog_en
         return merge_add_sample(&log->merge, offset, entry->header.length, time);
     if ((type == PMCLOG_PMCALLOCATE || type == PMCLOG_PMCALLOCATEDYN) &&
         !note_allocation(log, offset, entry->pmcid))
+        return false;
+    if ((type == PMCLOG_PMCATTACH || type == PMCLOG_PROCEXEC) && !note_start(scan, entry))
         return false;
     return type == PMCLOG_INITIALIZE ||
            merge_add_change(&log->merge, offset, time, process_changed_by(entry));
@@ -192,6 +213,7 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
         offset += entry.header.length;
     }
     pmclog_chains_free(&chains);
+    table_free(&scan.processes);
     if (!ok || !warn_of_unknown(&scan))
         return fail_memory(error);
     log->end = offset;

@@ -465,6 +465,8 @@ bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_storage 
         .big_endian = log->layout.big_endian,
         .timed = log->layout.family == FAMILY_A || log->clock_hz != 0,
         .address_bytes = log->layout.address_bytes,
+        /* Only x86 stamps its records with a counter that runs at the processor's rate. */
+        .nominal_hz = pmclog_cpu_is_x86(log->cpu_type) ? log->clock_hz : 0,
     };
     struct profio_capture *started = source_start_capture(log->source, &capture, details);
     if (started)

@@ -146,7 +146,9 @@ static enum profio_status define_group(struct sb1250_run *run, const struct grou
                                  .unit = "events",
                                  .sampled = true,
                                  .unnamed = !known,
-                                 .counts_lost = run->has_drops};
+                                 .counts_lost = run->has_drops,
+                                 .scope = PROFIO_SCOPE_SYSTEM,
+                                 .weights_include_lost = true};
     uint64_t dropped = 0, total = 0, requested = group->first->period;
     for (unsigned slot = 0; slot < SB1250_SLOTS; slot++) {
         const struct sb1250_counter *counter = group->members[slot];
@@ -196,8 +198,11 @@ static enum profio_status define_unknown(struct sb1250_run *run, unsigned slot, 
                           ? "the request must be that of another run"
                           : "the capture is damaged"))
         return fail_memory(error);
-    struct profio_event draft = {
-        .name = label, .unit = "samples", .sampled = true, .counts_lost = run->has_drops};
+    struct profio_event draft = {.name = label,
+                                 .unit = "samples",
+                                 .sampled = true,
+                                 .counts_lost = run->has_drops,
+                                 .scope = PROFIO_SCOPE_SYSTEM};
     counter->weight = 1;
     enum profio_status status =
         source_emit_event(run->source, &draft, NULL, &counter->event, error);

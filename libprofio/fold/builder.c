@@ -65,6 +65,8 @@ static enum profio_status start(struct profio_profile *profile,
     builder->filter = options.filter;
     builder->facts.locations = &builder->locations;
     builder->locations.keeps_sites = options.flags & PROFIO_KEEP_CALL_SITES;
+    if (!filter_narrow_window(options.filter, &(struct time_window){0}, &profile->window))
+        return fail_memory(error);
     status = set_interval(&profile->readings, options.interval, error);
     if (status != PROFIO_OK || options.flags & PROFIO_SKIP_ADDRESSES)
         return status;

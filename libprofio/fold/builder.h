@@ -19,6 +19,11 @@ struct merged_event {
     bool has_uncounted_losses; /* some capture does not say what it lost */
 };
 
+struct capture_event {
+    struct profile_event *event;
+    struct event_run *run;
+};
+
 /* Caches what is known of a task, since most samples are of one that had another shortly before. */
 struct recent_task {
     int64_t pid, tid, cpu;
@@ -42,7 +47,7 @@ struct builder {
 
     /* Of the capture that is being read. */
     struct profio_capture *capture;
-    VECTOR(void *) capture_events; /* of struct profile_event, by the reader's index */
+    VECTOR(struct capture_event) capture_events; /* by the reader's index */
     struct task_names task_names;
     struct table processes, running_totals;
     uint64_t uncounted_drops;

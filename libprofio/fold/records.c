@@ -13,9 +13,22 @@
 #include "formats/reader.h"
 #include "model/filter.h"
 
+/* What the capture lost of no one event is taken to be of all its events alike. */
+static void share_out_losses(const struct builder *builder)
+{
+    const struct capture_event *events = builder->capture_events.items;
+    double read = 0;
+    for (size_t i = 0; i < builder->capture_events.count; i++)
+        read += (double)events[i].run->read;
+    for (size_t i = 0; read > 0 && i < builder->capture_events.count; i++)
+        events[i].run->lost += (double)builder->capture->lost * (double)events[i].run->read / read;
+}
+
 static bool end_capture(struct builder *builder)
 {
     const struct profio_capture *capture = builder->capture;
+    if (capture && capture->lost > 0)
+        share_out_losses(builder);
     struct warnings *warnings = &builder->profile->warnings;
     uint64_t drops = builder->uncounted_drops;
     builder->uncounted_drops = 0;
@@ -68,6 +81,28 @@ static struct profile_event *add_event(struct builder *builder, const struct pro
     return profile_add_event(builder->profile, &added);
 }
 
+static struct run_key run_key_of(const struct builder *builder, const struct profile_event *event)
+{
+    return (struct run_key){(uint32_t)builder->profile->shared.captures.count - 1,
+                            (uint32_t)event->event.index};
+}
+
+/* NULL when memory runs out. */
+static struct event_run *start_run(struct builder *builder, const struct profile_event *event,
+                                   const struct profio_event *defined)
+{
+    struct run_key key = run_key_of(builder, event);
+    struct event_run *run =
+        table_get(&builder->profile->shared.runs, &key, sizeof key, sizeof *run, NULL);
+    if (run)
+        *run = (struct event_run){.first_sample_ns = INT64_MAX,
+                                  .scope = defined->scope,
+                                  .busy_rate = defined->busy_rate,
+                                  .frequency_hz = defined->frequency_hz,
+                                  .weights_include_lost = defined->weights_include_lost};
+    return run;
+}
+
 static bool define_event(struct builder *builder, const struct profio_event *defined)
 {
     enum profio_hooks hooks = builder_has(builder, PROFIO_KEEP_HOOK_COST) && defined->hooks
@@ -88,13 +123,19 @@ static bool define_event(struct builder *builder, const struct profio_event *def
     event->event.counts_lost |= defined->counts_lost;
     event->event.hooks = event->event.hooks == hooks ? hooks : PROFIO_HOOKS_MIXED;
     event->event.samples_all &= defined->samples_all;
-    return vector_push(&builder->capture_events, event);
+    struct event_run *run = start_run(builder, event, defined);
+    return run && vector_push(&builder->capture_events, (struct capture_event){event, run});
+}
+
+static struct event_run *run_of(const struct builder *builder, const struct profio_record *record)
+{
+    return builder->capture_events.items[record->event->index].run;
 }
 
 static struct profile_event *event_of(const struct builder *builder,
                                       const struct profio_record *record)
 {
-    return builder->capture_events.items[record->event->index];
+    return builder->capture_events.items[record->event->index].event;
 }
 
 /* Made on first use. NULL when memory runs out. */
@@ -183,6 +224,20 @@ static struct repeats amount_of(const struct profio_sample *sample, struct repea
     return repeats;
 }
 
+static bool leave_out(struct builder *builder, const struct profio_record *record,
+                      const struct recent_task *task, struct repeats amount)
+{
+    if (!builder_has(builder, PROFIO_KEEP_CAPTURES) ||
+        !filter_keeps_time(builder->filter, record->time_ns))
+        return true;
+    double weight = (double)amount.weight;
+    return profile_add_filtered_load(
+        builder->profile,
+        (struct load_key){run_key_of(builder, event_of(builder, record)), record->cpu, record->tid},
+        (struct load){(double)amount.count, weight,
+                      task_is_idle(builder->capture, record->pid, task->comm) ? weight : 0});
+}
+
 static enum profio_status add_sample(struct builder *builder, const struct profio_record *record,
                                      struct profio_error *error)
 {
@@ -194,12 +249,15 @@ static enum profio_status add_sample(struct builder *builder, const struct profi
     if (event->event.period != record->event->period)
         event->event.period = 0;
     event->ledger.read += amount.count;
+    struct event_run *run = run_of(builder, record);
+    run->read += amount.count;
+    run->first_sample_ns = MIN_OF(run->first_sample_ns, record->time_ns);
     event->has_chains |= sample->callers && !builder_has(builder, PROFIO_SKIP_ADDRESSES);
     const struct recent_task *task = task_of(builder, record);
     if (!task)
         return fail_memory(error);
     if (!is_kept(builder, record, task))
-        return PROFIO_OK;
+        return fail_memory_unless(leave_out(builder, record, task, amount), error);
     if (sample->depth > MAX_DEPTH)
         return fail(error, PROFIO_ERROR_LIMIT, builder->capture->path,
                     "a call chain of %zu addresses; the limit is %d", sample->depth, MAX_DEPTH);
@@ -263,7 +321,10 @@ static void add_lost(struct builder *builder, const struct profio_record *record
     int64_t *lost =
         record->event ? &event_of(builder, record)->ledger.lost : &builder->capture->lost;
     *lost = MAX_OF(*lost, 0);
-    *lost += MIN_OF(record->as.lost, INT64_MAX - *lost);
+    int64_t added = MIN_OF(record->as.lost, INT64_MAX - *lost);
+    *lost += added;
+    if (record->event)
+        run_of(builder, record)->lost += (double)added;
 }
 
 static enum profio_status check_capture(const struct builder *builder, struct profio_error *error)

@@ -68,6 +68,18 @@ enum profio_status profile_add_reading(struct profio_profile *profile,
                        error);
 }
 
+bool profile_add_filtered_load(struct profio_profile *profile, struct load_key key,
+                               struct load load)
+{
+    if (!(profile->flags & PROFIO_KEEP_CAPTURES) ||
+        (profile_run(profile, key.run)->scope == PROFIO_SCOPE_COMMAND && !profile->window.is_set))
+        return true;
+    struct load *sum = table_get(&profile->filtered_loads, &key, sizeof key, sizeof *sum, NULL);
+    if (sum)
+        load_add(sum, load);
+    return sum != NULL;
+}
+
 bool profile_list_functions(struct profio_profile *profile)
 {
     size_t count = profile->shared.functions.count;
@@ -100,6 +112,7 @@ static void free_shared(struct shared_tables *shared)
     if (shared->image_source)
         shared->image_source->close(shared->image_source);
     free(shared->captures.items);
+    table_free(&shared->runs);
     table_free(&shared->threads);
     table_free(&shared->contexts);
     free(shared->functions.items);
@@ -121,6 +134,8 @@ void profile_free(struct profio_profile *profile)
     free(profile->stack_hooks.list.items);
     free(profile->sample_hooks.list.items);
     readings_free(&profile->readings);
+    free(profile->window.ranges.items);
+    table_free(&profile->filtered_loads);
     warnings_free(&profile->warnings);
     free(profile->listed_functions.items);
     arena_free(&profile->arena);

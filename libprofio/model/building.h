@@ -75,6 +75,10 @@ enum profio_status profile_add_reading(struct profio_profile *profile,
                                        const struct timed_reading *timed,
                                        struct profio_error *error);
 
+/* Counts samples that lie within the window and were filtered, if the profile keeps such loads. */
+bool profile_add_filtered_load(struct profio_profile *profile, struct load_key key,
+                               struct load load);
+
 /* Fills in the ledgers, the images' shares and the used locations from the stacks. It needs only
  * the `image` and the `naming` of the locations, and may be called again when those change. */
 bool profile_account(struct profio_profile *profile);

@@ -194,6 +194,52 @@ bool filter_keeps_event(const struct profio_filter *filter, const char *name)
     return !filter || allows(&filter->choices[KEY_EVENT], name, strlen(name));
 }
 
+bool filter_keeps_time(const struct profio_filter *filter, int64_t time_ns)
+{
+    return !filter_needs_times(filter) || allows_number(&filter->times, time_ns);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    return COMPARE(((const struct time_range *)left)->start,
+                   ((const struct time_range *)right)->start);
+}
+
+static void join_overlaps(struct time_window *window)
+{
+    vector_sort(&window->ranges, compare_starts);
+    struct time_range *ranges = window->ranges.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < window->ranges.count; i++) {
+        if (kept > 0 && ranges[i].start <= ranges[kept - 1].end)
+            ranges[kept - 1].end = MAX_OF(ranges[kept - 1].end, ranges[i].end);
+        else
+            ranges[kept++] = ranges[i];
+    }
+    window->ranges.count = kept;
+}
+
+bool filter_narrow_window(const struct profio_filter *filter, const struct time_window *outer,
+                          struct time_window *window)
+{
+    static const struct range all_kept = {0, INT64_MAX - 1, false};
+    bool has_times = filter_needs_times(filter);
+    window->is_set = has_times || outer->is_set;
+    for (size_t i = 0; window->is_set && i < (has_times ? filter->times.ranges.count : 1); i++) {
+        struct range own = has_times ? filter->times.ranges.items[i] : all_kept;
+        for (size_t j = 0; j < (outer->is_set ? outer->ranges.count : 1); j++) {
+            struct time_range both =
+                outer->is_set ? outer->ranges.items[j] : (struct time_range){0, INT64_MAX};
+            both =
+                (struct time_range){MAX_OF(both.start, own.first), MIN_OF(both.end, own.last + 1)};
+            if (both.start < both.end && !vector_push(&window->ranges, both))
+                return false;
+        }
+    }
+    join_overlaps(window);
+    return true;
+}
+
 bool filter_keeps(const struct profio_filter *filter, const struct profio_record *record,
                   const char *comm)
 {
@@ -204,7 +250,7 @@ bool filter_keeps(const struct profio_filter *filter, const struct profio_record
     if (filter_needs_modes(filter) && measures &&
         !(is_sample && (record->as.sample.kernel ? filter->keeps_kernel : filter->keeps_user)))
         return false;
-    if (filter->times.only_listed && !allows_number(&filter->times, record->time_ns))
+    if (!filter_keeps_time(filter, record->time_ns))
         return false;
     bool has_process = measures || record->pid != PROFIO_UNKNOWN;
     return allows_id(&filter->choices[KEY_PID], record->pid, measures) &&

@@ -4,7 +4,14 @@
 
 #include <profio/profile.h>
 
+#include "model/runs.h"
+
 bool filter_keeps_event(const struct profio_filter *filter, const char *name);
+bool filter_keeps_time(const struct profio_filter *filter, int64_t time_ns);
+
+/* Fills an empty window with the times of `outer` that it keeps. False when memory runs out. */
+bool filter_narrow_window(const struct profio_filter *filter, const struct time_window *outer,
+                          struct time_window *window);
 
 /* Applies every key but "event". A sample or reading that lacks what a key asks for is left out;
  * other records are tested only by what they have. */

@@ -57,7 +57,8 @@ struct image_source {
     bool (*find_symbol)(struct image_source *source, uint32_t image, const char *name,
                         const uint64_t *address, bool *is_found);
 
-    /* `index` lies below the file's `function_count`. The name lasts until the next `check`. */
+    /* `index` lies below the file's `function_count`. The name lasts until the next `check`. It is
+     * NULL if it is unknown. */
     const char *(*function_name)(struct image_source *source, uint32_t image, size_t index);
 
     bool (*list_code)(struct image_source *source, struct code_listing *listing);
@@ -79,6 +80,9 @@ struct image_source {
     void (*close)(struct image_source *source);
 
     bool has_sysroot; /* sources are looked for in the target's file tree */
+    /* It has no files, and knows only the profile's own functions. `check` then fails, but
+     * `find_symbol` and `function_name` may be called. */
+    bool is_closed;
 };
 
 #endif

@@ -9,6 +9,7 @@
 #include "model/image_source.h"
 #include "model/images.h"
 #include "model/readings.h"
+#include "model/runs.h"
 #include "model/stacks.h"
 
 struct profile_event {
@@ -25,6 +26,7 @@ struct profile_event {
 /* The tables that a query's result shares with the profile that it was made from. */
 struct shared_tables {
     VECTOR(void *) captures; /* of struct profio_capture */
+    struct table runs;       /* struct run_key, to struct event_run */
     struct table threads;    /* whose keys are struct profio_thread */
     struct table contexts;   /* whose keys are struct context */
     VECTOR(struct function_entry) functions;
@@ -49,6 +51,10 @@ struct profio_profile {
     VECTOR(struct timed_sample) samples; /* in the order of the captures, and then of time */
     struct hook_weights stack_hooks, sample_hooks;
     struct readings readings;
+    struct time_window window;
+    /* With PROFIO_KEEP_CAPTURES: the samples within the window that the filters left out, as struct
+     * load. The whole run of a command needs none. */
+    struct table filtered_loads;
     struct warnings warnings;
 
     bool *used_locations;                  /* by id: whether a stack has it */
@@ -81,6 +87,13 @@ static inline const struct context *profile_context(const struct profio_profile 
                                                     uint32_t id)
 {
     return table_key(table_at(&profile->shared.contexts, id));
+}
+
+/* NULL if the capture lacks the event. */
+static inline const struct event_run *profile_run(const struct profio_profile *profile,
+                                                  struct run_key key)
+{
+    return table_find(&profile->shared.runs, &key, sizeof key);
 }
 
 /* NULL for NO_ID. */
@@ -192,6 +205,15 @@ static inline const struct stack *sample_stack(const struct profio_profile *prof
 /* The first stack of its event that is of another capture, if those are kept apart; or NULL. */
 const struct stack *stack_past_capture(const struct profio_profile *profile,
                                        const struct stack *stack);
+
+/* How many seconds of the profile's window a run watched, or 0 if that is unknown. */
+double profile_watched_seconds(const struct profio_profile *profile, struct run_key key);
+
+/* Whether the window ends before a capture does. */
+bool profile_ends_early(const struct profio_profile *profile, uint32_t capture);
+
+/* By how much a run's weights fall short for the samples that were lost. It is at least 1. */
+double profile_loss_factor(const struct profio_profile *profile, struct run_key key);
 
 /* Whether any of its chains says more than where the sample fell. */
 bool event_has_callers(const struct profio_profile *profile, const struct profile_event *event);

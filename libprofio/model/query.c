@@ -66,6 +66,34 @@ static const struct stack *count_stack(struct profio_profile *part, const struct
     return copy && profile_count_stack(part, copy, figures, hook_weight) ? copy : NULL;
 }
 
+/* For samples of a stack that lie within the part's window, and that it leaves out. */
+static bool leave_out(struct profio_profile *part, const struct stack *stack,
+                      struct profio_amount amount)
+{
+    const struct context *context = stack_context(part, stack);
+    const struct profio_thread *thread = context_thread(part, context);
+    bool is_idle =
+        task_is_idle(profio_profile_capture(part, context->capture), thread->pid, thread->comm);
+    double weight = (double)amount.weight;
+    return profile_add_filtered_load(
+        part,
+        (struct load_key){{context->capture, stack_key(stack)->event}, context->cpu, thread->tid},
+        (struct load){(double)amount.samples, weight, is_idle ? weight : 0});
+}
+
+/* They have no times, so a narrower window cannot have them. */
+static bool copy_filtered_loads(const struct selection *selection)
+{
+    const struct table *loads = &selection->whole->filtered_loads;
+    for (size_t i = 0; !filter_needs_times(selection->filter) && i < table_count(loads); i++) {
+        const struct load *load = table_at(loads, i);
+        if (!profile_add_filtered_load(selection->part, *(const struct load_key *)table_key(load),
+                                       *load))
+            return false;
+    }
+    return true;
+}
+
 static bool copy_series(const struct selection *selection)
 {
     const struct readings *from = &selection->whole->readings;
@@ -121,9 +149,11 @@ static bool copy_stacks(const struct selection *selection)
     const struct profio_profile *whole = selection->whole;
     for (size_t i = 0; i < table_count(&whole->stacks); i++) {
         const struct stack *stack = table_at(&whole->stacks, i);
-        if (keeps_task(selection, stack_key(stack)->event, stack_key(stack)->context) &&
-            passes_patterns(selection, stack) &&
-            !count_stack(selection->part, stack, stack, hook_weight_at(&whole->stack_hooks, i)))
+        bool is_kept = keeps_task(selection, stack_key(stack)->event, stack_key(stack)->context) &&
+                       passes_patterns(selection, stack);
+        if (is_kept ? !count_stack(selection->part, stack, stack,
+                                   hook_weight_at(&whole->stack_hooks, i))
+                    : !leave_out(selection->part, stack, stack_amount(stack)))
             return false;
     }
     return true;
@@ -141,7 +171,10 @@ static enum profio_status replay_sample(const struct selection *selection, size_
         .kind = PROFIO_RECORD_SAMPLE, .time_ns = sample.time_ns, .as.sample.kernel = sample.kernel};
     if (!passes_filter(selection, key->event, key->context, record) ||
         !passes_patterns(selection, stack))
-        return PROFIO_OK;
+        return fail_memory_unless(
+            !filter_keeps_time(selection->filter, sample.time_ns) ||
+                leave_out(part, stack, (struct profio_amount){1, sample.weight}),
+            error);
     uint64_t hook_weight = hook_weight_at(&selection->whole->sample_hooks, id);
     double recorded = (double)(sample.weight + hook_weight);
     const struct stack *copy = count_stack(
@@ -263,6 +296,9 @@ static bool start_part(const struct selection *selection, const struct profio_qu
     for (size_t i = 0; i < whole->images.count; i++)
         if (!vector_push(&part->images, whole->images.items[i]))
             return false;
+    if (!filter_narrow_window(selection->filter, &whole->window, &part->window) ||
+        !copy_filtered_loads(selection))
+        return false;
     /* The patterns may match any function of the whole. */
     return !has_patterns(query) || profile_list_functions(part);
 }

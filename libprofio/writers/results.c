@@ -5,6 +5,7 @@
 #include "views/diff/diff.h"
 #include "views/flat/report.h"
 #include "views/inventory/inventory.h"
+#include "views/trend/trend.h"
 #include "writers/handle.h"
 
 static bool adopt_warnings(struct profio_writer *writer, const struct warnings *warnings)
@@ -135,14 +136,25 @@ enum profio_status profio_write_diff(struct profio_writer *writer,
     if (status == PROFIO_OK)
         status = profio_diff_create(before, after, options, &diff, error);
     if (status == PROFIO_OK) {
-        if (adopt_warnings(writer, &diff->warnings))
+        if (adopt_warnings(writer, &diff->builds.warnings))
             writer->format->write->diff(writer, diff);
         status = result_end(writer, error);
     }
     if (regressions)
-        *regressions = diff ? diff->regressions : 0;
+        *regressions = diff ? diff->gate.regressions : 0;
     profio_diff_free(diff);
     return status;
+}
+
+enum profio_status profio_write_trend(struct profio_writer *writer,
+                                      const struct profio_trend *trend, struct profio_error *error)
+{
+    enum profio_status status = result_start(writer, writer->format->write->trend, error);
+    if (status != PROFIO_OK)
+        return status;
+    if (adopt_warnings(writer, &trend->builds.warnings))
+        writer->format->write->trend(writer, trend);
+    return result_end(writer, error);
 }
 
 enum profio_status profio_write_export(struct profio_writer *writer,

@@ -196,15 +196,17 @@ test("it follows a dark scheme, and can be switched", () =>
     { colorScheme: "dark" },
   ));
 
-test("a diff colours what changed by more than noise", () => {
-  const run = (name, counts) =>
-    toyCapture(
-      name,
-      ["slower", "faster", "steady", "main"],
-      counts.flatMap((count, index) => Array(count).fill([index, 3])),
-    );
-  const [before, later] = [run("before", [100, 600, 300]), run("after", [400, 295, 305])];
-  return withReport(["diff", ...before, later.at(-1)], async (page) => {
+const run = (name, counts) =>
+  toyCapture(
+    name,
+    ["slower", "faster", "steady", "main"],
+    counts.flatMap((count, index) => Array(count).fill([index, 3])),
+  );
+
+// The share of "steady" grows from 30% to 38%, and its cost does not.
+test("a diff colours the costs that changed by more than noise", () => {
+  const [before, later] = [run("before", [100, 600, 300]), run("after", [300, 200, 305])];
+  return withReport(["diff", "--per", "run", ...before, later.at(-1)], async (page) => {
     for (const [name, tint] of [
       ["slower", "grew"],
       ["faster", "shrank"],
@@ -213,15 +215,35 @@ test("a diff colours what changed by more than noise", () => {
       assert.equal(await frame(page, name).getAttribute("data-tint"), tint);
     assert.deepEqual((await cellsOf(page, "#functions tbody tr"))[1].slice(0, 3), [
       "10.00%",
-      "40.00%",
-      "+30.00",
+      "37.27%",
+      "+20.00%",
     ]);
     await page.selectOption("#width", "before");
     assert.ok(
       Math.abs((await widthOf(frame(page, "slower"))) / (await widthOf(frame(page, "all"))) - 0.1) <
         0.002,
     );
-    assert.match(await page.innerText("#summary"), /only sampling noise/);
+    assert.match(
+      await page.innerText("#summary"),
+      /from 1,000 to 805 samples per run[^]*only sampling noise/,
+    );
+  });
+});
+
+test("a trend charts each cost, and marks the build at which it changed", () => {
+  const builds = [100, 104, 98, 300, 303, 296].map((count, index) =>
+    run(`b${index}`, [count, 600, 300]),
+  );
+  const options = ["--per", "run", "--names", "a,b,c,<d>,e,f", ...builds[0].slice(0, -1)];
+  return withReport(["trend", ...options, ...builds.map((build) => build.at(-1))], async (page) => {
+    const slower = page.locator("figure", { hasText: "slower" });
+    assert.equal(await page.locator("#trend figure").count(), 4);
+    assert.equal(await slower.locator("circle").count(), 6);
+    assert.equal(await slower.locator(".change").getAttribute("x1"), "50%");
+    assert.match(await slower.innerText(), /\+197\.68% at <d>/);
+    await page.fill("#search", "steady");
+    assert.deepEqual(await page.locator("#trend h3").allTextContents(), ["Total", "steady"]);
+    assert.equal(await page.locator("figure", { hasText: "steady" }).locator(".change").count(), 0);
   });
 });
 

@@ -45,6 +45,9 @@ test("every document and line fits its schema", () => {
     for (const line of linesOf(profio("export", "--to", "ndjson", capture))) check("ndjson", line);
     for (const line of linesOf(profio("dump", "--format", "json", capture))) check("dump", line);
   }
+  const two = [PROCESS, `${CAPTURES}/system.pmclog`];
+  check("diff", JSON.parse(profio("diff", "--format", "json", "--work", "1,2", two.flat())));
+  check("trend", JSON.parse(profio("trend", "--format", "json", two.flat(), PROCESS.at(-1))));
   for (const by of ["line", "address", "image", "process", "thread", "cpu"])
     check("report", report("--by", by, PROCESS));
   check("annotate", JSON.parse(profio("annotate", "--format", "json", PROCESS)));

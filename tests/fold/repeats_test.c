@@ -41,7 +41,7 @@ Test(repeats, another_capture_of_the_same_size_counts)
 
 Test(repeats, repeating_the_runs_of_a_diff_does_not_turn_noise_into_a_regression)
 {
-    json_t *event = at(document("cd $T; profio diff -k k --fail-above 1 "
+    json_t *event = at(document("cd $T; profio diff -k k --per run --fail-above 1 "
                                 "a a a --vs b b b"),
                        "events.0");
     expect_text(pick(event, "before.runs after.runs rows.0.significant"), "1 1 false");

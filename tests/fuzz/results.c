@@ -116,6 +116,7 @@ enum view {
     CALLGRAPH,
     ANNOTATION,
     DIFF,
+    TREND,
     QUERY,
     RECORDS,
     EXPORT
@@ -137,6 +138,7 @@ static const struct result {
     {QUERY, NULL, SERIES | PROFIO_READ_LINES | PROFIO_KEEP_SAMPLES | PROFIO_KEEP_READINGS},
     {ANNOTATION, NULL, PROFIO_MERGE_TASKS},
     {DIFF, NULL, PROFIO_KEEP_CAPTURES},
+    {TREND, NULL, PROFIO_KEEP_CAPTURES},
     {RECORDS, NULL, 0},
     {EXPORT, "pprof", 0},
     {EXPORT, "folded", 0},
@@ -187,6 +189,35 @@ static enum profio_status write_query(struct profio_writer *writer, unsigned var
     return status;
 }
 
+/* Unequal work makes the sides differ. */
+static enum profio_status write_diff(struct profio_writer *writer, unsigned variant,
+                                     const struct profio_profile *profile,
+                                     struct profio_error *error)
+{
+    struct profio_diff_options options = {.size = sizeof options,
+                                          .fail_above = variant & 1 ? "2" : NULL,
+                                          .work = variant & 2 ? (double[]){3, 1} : NULL,
+                                          .work_count = 2};
+    return profio_write_diff(writer, profile, profile, &options, NULL, error);
+}
+
+static enum profio_status write_trend(struct profio_writer *writer, unsigned variant,
+                                      const struct profio_profile *profile,
+                                      struct profio_error *error)
+{
+    struct profio_trend_options options = {.size = sizeof options,
+                                           .work = variant & 2 ? (double[]){3, 3, 1, 1} : NULL,
+                                           .work_count = 4};
+    struct profio_trend *trend;
+    enum profio_status status = profio_trend_create(
+        (const struct profio_profile *[]){profile, profile, profile, profile, NULL}, &options,
+        &trend, error);
+    if (status == PROFIO_OK)
+        status = profio_write_trend(writer, trend, error);
+    profio_trend_free(trend);
+    return status;
+}
+
 static enum profio_status write_view(struct profio_writer *writer, enum view view, unsigned variant,
                                      struct profio_profile *profile, struct profio_error *error)
 {
@@ -206,7 +237,9 @@ static enum profio_status write_view(struct profio_writer *writer, enum view vie
     case ANNOTATION:
         return write_annotation(writer, profile, error);
     case DIFF:
-        return profio_write_diff(writer, profile, profile, NULL, NULL, error);
+        return write_diff(writer, variant, profile, error);
+    case TREND:
+        return write_trend(writer, variant, profile, error);
     case QUERY:
         return write_query(writer, variant, profile, error);
     default:

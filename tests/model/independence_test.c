@@ -92,6 +92,21 @@ Test(independence, a_view_that_needs_a_shortened_file_fails_and_the_others_work)
     profio_profile_free(profile);
 }
 
+Test(independence, closing_the_images_changes_only_what_needs_them)
+{
+    struct profio_profile *profile = fold_copy();
+    struct bytes before = exported(profile, "pprof");
+    cr_assert_eq(profio_profile_close_images(profile, NULL), PROFIO_OK);
+    struct bytes after = exported(profile, "pprof");
+    cr_expect(after.size == before.size && memcmp(after.data, before.data, after.size) == 0);
+    struct profio_annotation *annotation;
+    struct profio_error error;
+    cr_expect_eq(profio_annotation_create(profile, NULL, &annotation, &error),
+                 PROFIO_ERROR_ARGUMENT);
+    expect_contains(error.message, "images have been closed");
+    profio_profile_free(profile);
+}
+
 static bool warns_of_lines(const struct profio_profile *profile, const char *function)
 {
     struct profio_annotation_options options = {.size = sizeof options,

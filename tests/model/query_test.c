@@ -227,7 +227,7 @@ Test(query, a_diff_compares_two_time_windows_of_one_capture)
     for (size_t i = 0; (row = profio_diff_row(event, i)) != NULL; i++)
         rows = text("%s%s %s %s %d>%d; ", rows, row->function->name, row->presence, row->verdict,
                     (int)row->costs[0].self_samples, (int)row->costs[1].self_samples);
-    expect_text(rows, "late new grew 0>200; early gone shrank 300>0; ");
+    expect_text(rows, "early gone shrank 300>0; late new grew 0>200; ");
     expect_text(event->noise, "sampling");
     cr_expect_null(profio_diff_event(diff, 1));
     cr_expect_null(profio_diff_warning(diff, 0));

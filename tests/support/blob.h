@@ -5,7 +5,7 @@
 #include "tests/support/support.h"
 
 enum {
-    BLOB_ROOM = 1 << 18
+    BLOB_ROOM = 1 << 20
 };
 
 /* Writes go to `size`, which may be set to move about. */

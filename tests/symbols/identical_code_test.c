@@ -63,7 +63,7 @@ Test(identical_code, a_diff_takes_them_as_one_on_both_sides)
 {
     record_side("folded", "all");
     record_side("apart", "none");
-    json_t *diff = document("profio diff --fail-above 1 --before-sysroot $T/apart "
+    json_t *diff = document("profio diff --per run --fail-above 1 --before-sysroot $T/apart "
                             "-r $T/folded $T/apart.data $T/folded.data");
     expect_text(
         pick(only(at(diff, "events.0.rows"), "before_samples", "600"), "after_samples significant"),

@@ -1,169 +1,227 @@
-/* Seeded simulations of the diff's statistics. docs/commands.md has their figures. */
-#include <math.h>
+/* Seeded simulations of the diff's statistics. docs/gate.md has their figures. */
 #include <stdio.h>
 
-#include "tests/support/support.h"
-#include "views/diff/comparison.h"
+#include "tests/support/simulation.h"
 #include "views/diff/distributions.h"
+#include "views/diff/verdicts.h"
 
 enum {
-    MOST_FUNCTIONS = 1000
+    MOST_FUNCTIONS = 1000,
+    MOST_RUNS = 20
 };
 
+/* Zero means 50 functions, 10,000 samples a run, and a first function of 10%. */
 struct scenario {
     const char *name;
-    size_t functions; /* the first has 10%, and the others fall off as 1/rank */
-    unsigned runs[2], samples[2];
-    double after;      /* the first's share after */
-    double jitter;     /* from run to run, relative to a share */
-    size_t jittery;    /* how many of the functions have it */
+    size_t runs[2];
+    double drift;     /* of all functions alike, from run to run */
+    double growth;    /* of the first function after, relative to itself */
+    double slowdown;  /* the same of all functions */
+    double jitter;    /* of single functions, from run to run */
+    size_t jittery;   /* how many of the functions have that */
+    size_t functions; /* those after the first fall off as 1/rank */
+    double first;
+    double samples[2];
     bool weights_vary; /* as when a sampler holds a frequency */
 };
 
 struct rates {
-    double any, first, covered; /* flagged; the first flagged; its interval holds the truth */
+    double fails;         /* a gate with a limit of 0 */
+    double flags;         /* any function is said to have changed */
+    double total, first;  /* are said to have grown */
+    double others;        /* a function other than the first is said to have grown */
+    double share_covered; /* the interval of the first's share holds the truth */
 };
 
-static double uniform(uint64_t *seed)
-{
-    return (draw(seed, 1u << 30) + 0.5) / (1u << 30);
-}
+static struct own_cost costs[MOST_FUNCTIONS];
 
-static double normal(uint64_t *seed)
+static struct weight_sums simulate_run(const struct scenario *scenario, size_t run, uint64_t *seed,
+                                       struct arena *arena)
 {
-    double radius = sqrt(-2 * log(uniform(seed)));
-    return radius * cos(6.283185307179586 * uniform(seed));
-}
-
-/* Exact where the count is small, and from the normal curve where that fits. */
-static unsigned binomial(uint64_t *seed, unsigned trials, double chance)
-{
-    double mean = trials * chance, spread = sqrt(mean * (1 - chance));
-    if (chance >= 1)
-        return trials;
-    if (spread > 5)
-        return (unsigned)fmin(fmax(round(mean + spread * normal(seed)), 0), trials);
-    unsigned count = 0;
-    double used = 0;
-    while ((used += ceil(log(uniform(seed)) / log1p(-chance))) <= trials)
-        count++;
-    return count;
-}
-
-static void simulate_run(const struct scenario *scenario, int side, uint64_t *seed,
-                         struct runs *runs, struct contrast *contrasts)
-{
-    static double shares[MOST_FUNCTIONS];
-    static struct weight_sums parts[MOST_FUNCTIONS];
-    double first = side ? scenario->after : 0.1, harmonic = 0, left = 0;
+    int side = run >= scenario->runs[0];
+    double harmonic = 0, samples = scenario->samples[side];
+    double level = exp(scenario->drift * draw_normal(seed)) * (1 + side * scenario->slowdown);
     for (size_t i = 1; i < scenario->functions; i++)
         harmonic += 1 / (double)i;
+    struct weight_sums total = {0};
     for (size_t i = 0; i < scenario->functions; i++) {
-        shares[i] = i ? (1 - first) / harmonic / (double)i : first;
-        left += shares[i] *= i < scenario->jittery ? exp(scenario->jitter * normal(seed)) : 1;
+        double mean = samples * level *
+                      (i ? (1 - scenario->first) / harmonic / (double)i
+                         : scenario->first * (1 + side * scenario->growth));
+        mean *= i < scenario->jittery ? exp(scenario->jitter * draw_normal(seed)) : 1;
+        double light = draw_poisson(seed, mean * (scenario->weights_vary ? 0.9 : 1)),
+               heavy = scenario->weights_vary ? draw_poisson(seed, mean * 0.1) : 0;
+        struct weight_sums part = weight_sums_scale(
+            (struct weight_sums){light + heavy * 20, light + heavy * 400}, 1 / samples);
+        weight_sums_add(&total, part);
+        if (part.weights > 0 && !sparse_add(&costs[i].series, arena, run, part))
+            abort();
     }
-    struct weight_sums run = {0};
-    unsigned samples = scenario->samples[side];
-    for (size_t i = 0; i < scenario->functions; i++) {
-        unsigned count = binomial(seed, samples, shares[i] / left);
-        double heavy = scenario->weights_vary ? binomial(seed, count, 0.1) : 0;
-        samples -= count;
-        left -= shares[i];
-        parts[i] = (struct weight_sums){count + heavy * 19, count + heavy * 399};
-        weight_sums_add(&run, parts[i]);
-    }
-    runs_add(runs, run);
-    for (size_t i = 0; i < scenario->functions; i++)
-        run_shares_add(&contrasts[i].sides[side], runs, parts[i], run);
+    return total;
 }
 
-static struct rates simulate(const struct scenario *scenario, int trials)
+static void simulate_diff(const struct scenario *scenario, uint64_t *seed, struct rates *counts)
 {
-    static struct contrast contrasts[MOST_FUNCTIONS];
     static void *seen[MOST_FUNCTIONS];
-    uint64_t seed = 1;
-    struct rates rates = {0};
-    for (int trial = 0; trial < trials; trial++) {
-        struct runs sides[2] = {{.sampled = true}, {.sampled = true}};
-        memset(contrasts, 0, scenario->functions * sizeof *contrasts);
-        for (int side = 0; side < 2; side++)
-            for (unsigned run = 0; run < scenario->runs[side]; run++)
-                simulate_run(scenario, side, &seed, &sides[side], contrasts);
-        size_t count = 0;
-        for (size_t i = 0; i < scenario->functions; i++)
-            if (contrasts[i].sides[0].sums.weights + contrasts[i].sides[1].sums.weights > 0)
-                seen[count++] = &contrasts[i];
-        contrasts_judge(sides, seen, count, FALSE_ALARM_CHANCE);
-        bool any = false;
-        for (size_t i = 0; i < scenario->functions; i++)
-            any |= contrasts[i].significant;
-        double truth = scenario->after - 0.1;
-        rates.any += any / (double)trials;
-        rates.first += contrasts[0].significant / (double)trials;
-        rates.covered += (contrasts[0].interval[0] <= truth && truth <= contrasts[0].interval[1]) /
-                         (double)trials;
+    struct arena arena = {0};
+    struct weight_sums total[MOST_RUNS], part[MOST_RUNS];
+    size_t runs = scenario->runs[0] + scenario->runs[1], count = 0;
+    memset(costs, 0, scenario->functions * sizeof *costs);
+    for (size_t run = 0; run < runs; run++)
+        total[run] = simulate_run(scenario, run, seed, &arena);
+    for (size_t i = 0; i < scenario->functions; i++)
+        if (costs[i].series.latest)
+            seen[count++] = &costs[i];
+    struct judge judge;
+    if (!judge_init(&judge, experiment_start(scenario->runs, (bool[]){true, true}), COST_DRIFTS,
+                    total, &arena))
+        abort();
+    judge_own_costs(&judge, seen, count, FUNCTIONS_CHANCE);
+    bool has_flag = false, other_grew = false,
+         total_grew = judge_total(&judge, TOTAL_CHANCE).direction > 0;
+    for (size_t i = 0; i < scenario->functions; i++) {
+        has_flag |= costs[i].change.direction != 0;
+        other_grew |= i > 0 && costs[i].change.direction > 0;
     }
-    if (getenv("PROFIO_SHOW_RATES"))
-        printf("%-44s any %5.1f%%, first %5.1f%%, covered %5.1f%%\n", scenario->name,
-               rates.any * 100, rates.first * 100, rates.covered * 100);
+    struct contrast share =
+        contrast_shares(&judge.experiment, sparse_expand(costs[0].series, part, runs), total);
+    double first = scenario->first,
+           truth = first * (1 + scenario->growth) / (1 + first * scenario->growth) - first;
+    counts->fails += total_grew || other_grew || costs[0].change.direction > 0;
+    counts->flags += has_flag;
+    counts->total += total_grew;
+    counts->first += costs[0].change.direction > 0;
+    counts->others += other_grew;
+    counts->share_covered += share.interval[0] <= truth && truth <= share.interval[1];
+    arena_free(&arena);
+}
+
+static struct rates simulate(struct scenario scenario)
+{
+    skip_if_sanitized();
+    scenario.functions = scenario.functions ? scenario.functions : 50;
+    scenario.first = scenario.first > 0 ? scenario.first : 0.1;
+    for (int side = 0; side < 2; side++)
+        scenario.samples[side] = scenario.samples[side] > 0 ? scenario.samples[side] : 10000;
+    bool shows = getenv("PROFIO_SHOW_RATES") != NULL;
+    double trials = (shows ? 10000 : 500) / (scenario.functions > 100 ? 5.0 : 1.0);
+    uint64_t seed = 1;
+    struct rates sums = {0};
+    for (int trial = 0; trial < trials; trial++)
+        simulate_diff(&scenario, &seed, &sums);
+    struct rates rates = {sums.fails / trials, sums.flags / trials,  sums.total / trials,
+                          sums.first / trials, sums.others / trials, sums.share_covered / trials};
+    if (shows)
+        printf(
+            "%2zu against %2zu, drift %.0f%%, %-32s fails %5.1f%%, flags %5.1f%%, total %5.1f%%, "
+            "first %5.1f%%, others %4.1f%%\n",
+            scenario.runs[0], scenario.runs[1], scenario.drift * 100, scenario.name,
+            rates.fails * 100, rates.flags * 100, rates.total * 100, rates.first * 100,
+            rates.others * 100);
     return rates;
 }
 
-Test(comparison, at_most_5_percent_of_equal_profiles_flag_anything)
+static void expect_few_false_alarms(struct scenario scenario)
+{
+    struct rates rates = simulate(scenario);
+    const char *name = text("%s, %zu against %zu, drift %g", scenario.name, scenario.runs[0],
+                            scenario.runs[1], scenario.drift);
+    cr_expect_leq(rates.fails, 0.05, "%s: %.3f", name, rates.fails);
+    cr_expect_leq(rates.flags, 0.05, "%s: %.3f", name, rates.flags);
+    if (scenario.jitter == 0 || scenario.runs[0] + scenario.runs[1] > 4)
+        cr_expect_geq(rates.share_covered, 0.9, "%s: %.3f", name, rates.share_covered);
+}
+
+Test(comparison, drift_gives_at_most_5_percent_false_alarms_with_any_number_of_runs)
+{
+    static const size_t runs[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {3, 1},  {3, 2},
+                                     {3, 3}, {5, 1}, {4, 4}, {5, 5}, {10, 10}};
+    for (size_t i = 0; i < COUNT_OF(runs); i++)
+        for (int percent = 2; percent <= 5; percent += 3)
+            expect_few_false_alarms(
+                (struct scenario){"equal", {runs[i][0], runs[i][1]}, .drift = percent / 100.0});
+}
+
+Test(comparison, nor_do_uneven_samples_or_functions_that_vary_on_their_own)
 {
     static const struct scenario scenarios[] = {
-        {"2 functions", 2, {1, 1}, {10000, 10000}, 0.1, 0, 0, false},
-        {"50 functions", 50, {1, 1}, {10000, 10000}, 0.1, 0, 0, false},
-        {"1000 functions", 1000, {1, 1}, {10000, 10000}, 0.1, 0, 0, false},
-        {"100 against 100,000 samples", 300, {1, 1}, {100, 100000}, 0.1, 0, 0, false},
-        {"weights of 1 and 20", 50, {1, 1}, {10000, 3000}, 0.1, 0, 0, true},
-        {"3 steady runs", 50, {3, 3}, {10000, 10000}, 0.1, 0, 0, false},
-        {"2 runs, all 5% apart", 50, {2, 2}, {10000, 10000}, 0.1, 0.05, 50, false},
-        {"3 runs, all 20% apart", 50, {3, 3}, {10000, 10000}, 0.1, 0.2, 50, false},
-        {"5 runs, all 20% apart", 50, {5, 5}, {10000, 2000}, 0.1, 0.2, 50, false},
-        {"3 runs against 1, all 20% apart", 50, {3, 1}, {10000, 10000}, 0.1, 0.2, 50, false},
-        {"2 runs, one function 15% apart", 50, {2, 2}, {10000, 10000}, 0.1, 0.15, 1, false},
-        {"2 runs, one function 30% apart", 50, {2, 2}, {10000, 10000}, 0.1, 0.3, 1, false},
-        {"3 runs, one function 10% apart", 50, {3, 3}, {10000, 10000}, 0.1, 0.1, 1, false},
-        {"2 runs, all 10% apart", 5, {2, 2}, {10000, 10000}, 0.1, 0.1, 5, false},
-        {"2 steady runs against 1", 50, {2, 1}, {10000, 10000}, 0.1, 0, 0, false},
-    };
-    for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
-        struct rates rates = simulate(&scenarios[i], 1000);
-        cr_expect_leq(rates.any, 0.05, "%s: %.3f", scenarios[i].name, rates.any);
-        cr_expect_geq(rates.covered, 0.9, "%s: %.3f", scenarios[i].name, rates.covered);
+        {"2 functions", {1, 1}, 0.05, .functions = 2},
+        {"1000 functions", {1, 1}, 0.05, .functions = 1000},
+        {"100 against 100,000 samples", {1, 1}, 0.05, .functions = 300, .samples = {100, 100000}},
+        {"a million samples", {3, 3}, 0.05, .samples = {1e6, 1e6}},
+        {"weights of 1 and 20", {1, 1}, 0.05, .samples = {10000, 3000}, .weights_vary = true},
+        {"one varies by 30%", {2, 1}, 0.03, .jitter = 0.3, .jittery = 1},
+        {"one varies by 15%", {2, 1}, 0.03, .jitter = 0.15, .jittery = 1},
+        {"each varies by 5%", {2, 1}, 0.03, .jitter = 0.05, .jittery = 50},
+        {"each varies by 20%", {2, 1}, 0.03, .jitter = 0.2, .jittery = 50},
+        {"one varies by 15%", {2, 2}, 0.03, .jitter = 0.15, .jittery = 1},
+        {"one varies by 30%", {2, 2}, 0.03, .jitter = 0.3, .jittery = 1},
+        {"each varies by 5%", {2, 2}, 0.03, .jitter = 0.05, .jittery = 50},
+        {"each of 5 varies by 10%", {2, 2}, 0.03, .jitter = 0.1, .jittery = 5, .functions = 5},
+        {"one varies by 15%", {3, 1}, 0.03, .jitter = 0.15, .jittery = 1},
+        {"one varies by 10%", {3, 3}, 0.03, .jitter = 0.1, .jittery = 1},
+        {"each varies by 20%", {3, 3}, 0.03, .jitter = 0.2, .jittery = 50},
+        {"each varies by 20%", {5, 5}, 0.03, .jitter = 0.2, .jittery = 50}};
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
+        expect_few_false_alarms(scenarios[i]);
+}
+
+Test(comparison, a_function_that_gets_faster_makes_no_other_grow)
+{
+    static const size_t runs[] = {1, 2, 5}, functions[] = {2, 13};
+    for (size_t i = 0; i < COUNT_OF(runs) * COUNT_OF(functions); i++) {
+        struct rates rates =
+            simulate((struct scenario){i % 2 ? "60% shrinks by 30%" : "the same, 2 functions",
+                                       {runs[i / 2], runs[i / 2]},
+                                       0.05,
+                                       .growth = -0.3,
+                                       .functions = functions[i % 2],
+                                       .first = 0.6});
+        cr_expect_leq(rates.fails, 0.05, "%zu: %.3f", i, rates.fails);
     }
 }
 
-Test(comparison, a_change_from_10_to_13_percent_is_found_90_percent_of_the_time)
+Test(comparison, five_runs_find_a_total_that_grew_by_10_percent)
+{
+    cr_expect_geq(
+        simulate((struct scenario){"all grow by 10%", {5, 5}, 0.03, .slowdown = 0.1}).total, 0.9);
+    cr_expect_geq(
+        simulate(
+            (struct scenario){
+                "the same, 2000 samples", {5, 5}, 0.03, .slowdown = 0.1, .samples = {2000, 2000}})
+            .total,
+        0.9);
+}
+
+Test(comparison, drift_does_not_hide_a_function_that_grew_from_10_to_13_percent)
 {
     static const struct scenario scenarios[] = {
-        {"10% to 13%, 50 functions", 50, {1, 1}, {10000, 10000}, 0.13, 0, 0, false},
-        {"10% to 13%, 1000 functions", 1000, {1, 1}, {10000, 10000}, 0.13, 0, 0, false},
-
-        {"10% to 13%, 2 steady runs against 1", 50, {2, 1}, {10000, 10000}, 0.13, 0, 0, false},
-        {"10% to 13%, 2 steady runs", 50, {2, 2}, {10000, 10000}, 0.13, 0, 0, false},
-        {"10% to 13%, 2 runs of 5000 samples", 50, {2, 2}, {5000, 5000}, 0.13, 0, 0, false},
-        {"10% to 13%, 3 runs of 3333 samples", 50, {3, 3}, {3333, 3333}, 0.13, 0, 0, false},
-        {"10% to 13%, 3 steady runs", 50, {3, 3}, {10000, 10000}, 0.13, 0, 0, false},
-        {"10% to 13%, 5 runs of 2000 samples", 50, {5, 5}, {2000, 2000}, 0.13, 0, 0, false},
-        {"10% to 13%, 5 runs 5% apart", 50, {5, 5}, {10000, 10000}, 0.13, 0.05, 50, false},
-    };
+        {"10% grows by 30%", {1, 1}, 0.03, .growth = 0.3},
+        {"10% grows by 30%", {3, 3}, 0.05, .growth = 0.3},
+        {"10% grows by 30%", {5, 5}, 0.05, .growth = 0.3},
+        {"the same, 2000 samples", {5, 5}, 0.05, .growth = 0.3, .samples = {2000, 2000}},
+        {"the same, each varies by 5%", {5, 5}, 0.05, 0.3, .jitter = 0.05, .jittery = 50}};
     for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
-        struct rates rates = simulate(&scenarios[i], 1000);
-        cr_expect_geq(rates.first, 0.9, "%s: %.3f", scenarios[i].name, rates.first);
-        cr_expect_geq(rates.covered, 0.93, "%s: %.3f", scenarios[i].name, rates.covered);
+        struct rates rates = simulate(scenarios[i]);
+        cr_expect_geq(rates.first, 0.9, "%zu: %.3f", i, rates.first);
+        cr_expect_leq(rates.others, 0.05, "%zu: %.3f", i, rates.others);
+        cr_expect_geq(rates.share_covered, 0.93, "%zu: %.3f", i, rates.share_covered);
     }
 }
 
-/* These bound what docs/commands.md admits. */
-Test(comparison, few_runs_that_differ_have_their_stated_limits)
+/* These bound what docs/gate.md admits. */
+Test(comparison, few_runs_find_less)
 {
-    static const struct scenario scenarios[] = {
-        {"2 against 1, one function 30% apart", 50, {2, 1}, {10000, 10000}, 0.1, 0.3, 1, false},
-        {"10% to 13%, 3 runs 5% apart", 50, {3, 3}, {10000, 10000}, 0.13, 0.05, 50, false}};
-    cr_expect_leq(simulate(&scenarios[0], 1000).any, 0.15);
-    cr_expect_geq(simulate(&scenarios[1], 1000).first, 0.5);
+    cr_expect_geq(
+        simulate((struct scenario){"10% grows by 30%", {2, 1}, 0.03, .growth = 0.3}).first, 0.25);
+    cr_expect_geq(
+        simulate((struct scenario){"10% grows by 30%", {2, 2}, 0.05, .growth = 0.3}).first, 0.85);
+    cr_expect_geq(simulate((struct scenario){"10% doubles", {2, 1}, 0.03, .growth = 1}).first, 0.7);
+    cr_expect_geq(
+        simulate((struct scenario){"all grow by 10%", {3, 3}, 0.03, .slowdown = 0.1}).total, 0.65);
+    cr_expect_geq(
+        simulate((struct scenario){"all grow by 5%", {10, 10}, 0.03, .slowdown = 0.05}).total,
+        0.85);
 }
 
 /* The t values are those of the usual tables; the binomial tails were summed exactly. */
@@ -184,17 +242,12 @@ Test(comparison, the_distributions_have_their_known_values)
 Test(comparison, one_run_a_side_gives_newcombes_interval)
 {
     const double cases[][6] = {{48, 80, 56, 70, 0.0524, 0.3339}, {0, 29, 5, 56, -0.0381, 0.1926}};
+    struct experiment experiment = experiment_start((size_t[]){1, 1}, (bool[]){true, true});
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct runs sides[2] = {{.sampled = true}, {.sampled = true}};
-        struct contrast contrast = {.delta = 0};
-        for (size_t side = 0; side < 2; side++) {
-            double part = cases[i][2 * side], whole = cases[i][2 * side + 1];
-            struct weight_sums run = {whole, whole};
-            runs_add(&sides[side], run);
-            run_shares_add(&contrast.sides[side], &sides[side], (struct weight_sums){part, part},
-                           run);
-        }
-        contrasts_judge(sides, (void *[]){&contrast}, 1, FALSE_ALARM_CHANCE);
+        const double *counts = cases[i];
+        struct contrast contrast = contrast_shares(
+            &experiment, (struct weight_sums[]){{counts[0], counts[0]}, {counts[2], counts[2]}},
+            (struct weight_sums[]){{counts[1], counts[1]}, {counts[3], counts[3]}});
         cr_expect_float_eq(contrast.interval[0], cases[i][4], 0.00005);
         cr_expect_float_eq(contrast.interval[1], cases[i][5], 0.00005);
     }

@@ -9,9 +9,8 @@ static const char *kernel(void)
 /* The counts are those of the four functions. */
 static void save_run(const char *name, uint64_t period, const unsigned counts[4])
 {
-    struct log log = {.major = 10, .address_bytes = 8, .cpu_type = CPU_GENERIC};
-    log_start(&log);
-    log_allocate(&log, log_pmcid(&log, 0, 0, 15, 0), 0x20000, 0x180, period, "CLOCK.HARD");
+    struct log log = log_without_events(10);
+    log_allocate(&log, log_pmcid(&log, 0xfff, 2, 15, 0), 0x20000, 0x180, period, "CLOCK.HARD");
     for (unsigned i = 0; i < 4; i++)
         toy_samples(&log, counts[i], TOY(i));
     log_save(&log, name);
@@ -42,7 +41,7 @@ Test(diff, a_row_has_shares_an_interval_the_absolute_change_and_a_verdict)
     RUN("b", 1300, 2990, 5709, 1);
     json_t *event = diff_of("a b"), *rows = at(event, "rows");
     expect_text(pick(rows, "function significant presence before_samples after_samples"),
-                "parse true - 1000 1300; idle true - 6000 5709; copy false - 3000 2990; extra "
+                "parse true - 1000 1300; idle false - 6000 5709; copy false - 3000 2990; extra "
                 "false new 0 1");
     /* 0.03 and 1.96 standard errors of sqrt((0.1 * 0.9 + 0.13 * 0.87) / 10000) */
     cr_expect_float_eq(json_number_value(at(rows, "0.delta_ci95.0")), 0.02117, 0.00005);
@@ -52,7 +51,7 @@ Test(diff, a_row_has_shares_an_interval_the_absolute_change_and_a_verdict)
     expect_text(pick(event, "noise"), "sampling");
     const char *page = gate("50", "a b").out;
     expect_contains(page, "only sampling noise is covered");
-    expect_contains(page, "10.00%  13.00%   +3.00  +2.1 to +3.9   +300000        grew  parse");
+    expect_contains(page, "10.00%  13.00%    +3.00%  +2.1 to +3.9          grew  parse");
     expect_contains(gate("50", "--format csv a b").out,
                     "delta_share,delta_ci95_low,delta_ci95_high,significant");
 }
@@ -96,7 +95,7 @@ Test(diff, several_runs_use_their_spread)
     expect_text(pick(row, "significant"), "false");
     struct result result = gate("2", "a1 a2 a3 --vs b1 b2 b3");
     cr_expect_eq(result.status, 0);
-    expect_contains(result.err, "but the runs differ too much to be sure");
+    expect_contains(result.err, "but that is within the noise; about");
     cr_expect_eq(gate("2", "a3 a3 --vs b3").status, 4);
     /* Student's interval: 0.03 + 2.776 * 0.04 * sqrt(2 / 3) */
     cr_expect_float_eq(json_number_value(at(row, "delta_ci95.1")), 0.1207, 0.0005);
@@ -151,17 +150,18 @@ Test(diff, a_program_matches_under_another_path_or_name)
                 "outer 50");
 }
 
-Test(diff, an_image_that_one_side_cannot_name_is_no_regression)
+Test(diff, an_image_that_one_side_cannot_name_is_compared_as_a_whole)
 {
-    struct result result = shell("profio diff --fail-above 1 --before-sysroot $T -r " ROOT
-                                 " " CAPTURES "/process.pmclog " CAPTURES "/process.pmclog");
+    struct result result = shell("profio diff --before-sysroot $T -r " ROOT " " CAPTURES
+                                 "/process.pmclog " CAPTURES "/process.pmclog");
     cr_expect_eq(result.status, 0);
     expect_contains(result.err, "before: missing /usr/local/bin/tree");
     expect_contains(result.err,
                     "/usr/local/bin/tree has no names before, so it is compared as a whole");
+    expect_contains(result.out, "0 of 10 functions changed");
 }
 
-Test(diff, nor_is_a_library_that_one_side_has_stripped)
+Test(diff, a_library_that_one_side_has_stripped_is_no_regression)
 {
     need_program("llvm-strip");
     struct result result = shell("llvm-strip -o $T/lib " ROOT
@@ -204,6 +204,13 @@ Test(diff, folded_stacks_are_scaled_and_grafana_gets_both_sides)
     expect_text(
         pick(parsed(gate("100", "--to grafana a b").out), "level label value valueRight selfRight"),
         "0 total 40000 80000 0; 1 copy 30000 0 0; 1 idle 0 20000 20000; 1 parse 10000 60000 60000");
+}
+
+Test(diff, a_flame_graph_keeps_the_frame_for_missing_callers)
+{
+    expect_contains(
+        output("profio diff --to folded -r " PERF "/root " PERF "/dwarf.data " PERF "/dwarf.data"),
+        "[missing callers];");
 }
 
 /* The whole command, on logs of 10,000 samples that are drawn one by one. */

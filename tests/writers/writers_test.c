@@ -142,14 +142,15 @@ Test(text_output, no_format_passes_on_a_control_character_in_a_name)
     const char *exports = "";
     for (const char *const *kind = library_exports(false); *kind; kind++)
         exports = text("%s %s", exports, *kind);
-    const char *all = output(
-        "set -e; cd \"$T\"; exec 2>&1; for f in text json csv; do "
-        "for c in info report 'report --by thread' callgraph callsites annotate 'diff log'; do "
-        "profio $c --format $f -k k log; done; profio dump --format $f log; done; "
-        "for f in %s; do "
-        "profio export --to $f -k k log; done; "
-        "for f in '' -G- -F- -m- -a- '-g -M-'; do profio pmcstat -R log -k k $f; done",
-        exports);
+    const char *all =
+        output("set -e; cd \"$T\"; exec 2>&1; for f in text json csv; do "
+               "for c in info report 'report --by thread' callgraph callsites annotate 'diff log' "
+               "'trend log'; do "
+               "profio $c --format $f -k k log; done; profio dump --format $f log; done; "
+               "for f in %s; do "
+               "profio export --to $f -k k log; done; "
+               "for f in '' -G- -F- -m- -a- '-g -M-'; do profio pmcstat -R log -k k $f; done",
+               exports);
     expect_contains(all, "hidden\\x1b\\x07\\x09\\x0d\\x7f\\xc2\\x9bprogram");
     expect_contains(all, "hidden\\u001B\\u0007\\t\\r\\u007f\\u009Bprogram");
     expect_contains(all, " hidden_______event/2");

@@ -42,7 +42,8 @@ enum profio_status {
     PROFIO_ERROR_UNSUPPORTED, /* a known kind of file, in a version that cannot be read */
     PROFIO_ERROR_DAMAGED,     /* too damaged to yield anything */
     PROFIO_ERROR_LIMIT,       /* the file goes past a documented limit */
-    PROFIO_ERROR_ABSENT       /* the captures do not hold what was asked for */
+    PROFIO_ERROR_ABSENT,      /* the captures do not hold what was asked for */
+    PROFIO_ERROR_SATURATED    /* a gate was not told how to compare CPUs that were always busy */
 };
 
 struct profio_error {

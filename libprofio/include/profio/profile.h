@@ -123,6 +123,12 @@ PROFIO_API enum profio_status profio_profile_add(struct profio_profile *profile,
 PROFIO_API enum profio_status profio_profile_finish(struct profio_profile *profile,
                                                     struct profio_error *error);
 
+/* Frees the memory that the images' files take, for a program that holds many profiles. Call it
+ * before any query of the profile is made. What needs those files then fails, except that a diff or
+ * a trend goes by the functions that were sampled. */
+PROFIO_API enum profio_status profio_profile_close_images(struct profio_profile *profile,
+                                                          struct profio_error *error);
+
 /* These return NULL past the last. Results live as long as the profile. */
 PROFIO_API const struct profio_capture *profio_profile_capture(const struct profio_profile *profile,
                                                                size_t index);

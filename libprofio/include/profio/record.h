@@ -44,6 +44,15 @@ struct profio_capture {
     int64_t not_before_ns; /* a time ahead of its first record, since 1970; or PROFIO_UNKNOWN */
     /* The recorder has moved each caller back from the return address into the call. */
     bool has_callers_in_calls;
+    uint64_t nominal_hz; /* the rate of the processor's clock, without turbo; 0 if unknown */
+    size_t cpu_count;    /* on which the recorder watched; 0 if unknown */
+};
+
+/* What a recorder watched. */
+enum profio_scope {
+    PROFIO_SCOPE_COMMAND, /* a command that it started; or the capture does not show */
+    PROFIO_SCOPE_PROCESS, /* processes that were already running */
+    PROFIO_SCOPE_SYSTEM   /* all that ran on some or all CPUs */
 };
 
 /* A trace's hooks take time and move the counters themselves. */
@@ -78,6 +87,11 @@ struct profio_event {
      * Only events of one kind make a ratio. */
     uint32_t core_kind;
     enum profio_hooks hooks;
+    /* In a profile, the rest are those of the first capture that has the event. */
+    enum profio_scope scope;
+    uint64_t busy_rate;        /* of a clock: the least weight that a busy CPU gives in a second */
+    uint64_t frequency_hz;     /* the samples a second that a varying period aims at, or 0 */
+    bool weights_include_lost; /* they make up for the samples that were dropped */
 };
 
 /* For kernel_depth: the chain starts in the kernel and leaves it, with no marker, at the first

@@ -48,4 +48,10 @@ static inline double share_of(uint64_t part, uint64_t whole)
     return whole ? (double)part / (double)whole : 0;
 }
 
+/* How many decimals show a cost well. */
+static inline int decimals_for(double cost)
+{
+    return cost >= 1000 || cost == 0 ? 0 : cost >= 10 ? 1 : cost >= 0.1 ? 3 : 6;
+}
+
 #endif

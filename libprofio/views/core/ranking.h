@@ -7,7 +7,7 @@
 /* Which functions get one rank. */
 enum rank_by {
     RANK_EACH,
-    RANK_BY_LABEL_AND_IMAGE,
+    RANK_BY_LABEL_AND_IMAGE, /* as image_lasting_name gives that */
     RANK_BY_LABEL
 };
 
@@ -16,6 +16,10 @@ struct ranking {
     uint32_t *ranks;                /* by the id of a function in the profile */
     VECTOR(const void *) functions; /* by rank: one struct profio_function for all that have it */
 };
+
+/* What stays the same when each build lies in another folder: the path of an image in one of the
+ * system's own folders, and the base name of any other. `path` may be NULL. */
+const char *image_lasting_name(const char *path);
 
 /* False when memory runs out. Free the ranking either way. */
 bool ranking_init(struct ranking *ranking, const struct profio_profile *profile, enum rank_by by);

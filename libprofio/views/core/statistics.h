@@ -14,6 +14,21 @@ static inline void weight_sums_add(struct weight_sums *sums, struct weight_sums 
     sums->squares += part.squares;
 }
 
+/* What rounding leaves of a sum that is removed whole becomes 0. */
+static inline void weight_sums_remove(struct weight_sums *sums, struct weight_sums part)
+{
+    const double rounding = 1e-9;
+    if (part.weights >= sums->weights * (1 - rounding) || part.squares >= sums->squares)
+        *sums = (struct weight_sums){0};
+    else
+        weight_sums_add(sums, (struct weight_sums){-part.weights, -part.squares});
+}
+
+static inline struct weight_sums weight_sums_scale(struct weight_sums sums, double factor)
+{
+    return (struct weight_sums){sums.weights * factor, sums.squares * factor * factor};
+}
+
 /* How many equal samples would give the share of `part` the same variance. `whole` has weight. */
 double effective_samples(struct weight_sums part, struct weight_sums whole);
 

@@ -1,5 +1,7 @@
-/* Whether the shares of many parts changed by more than noise. docs/commands.md explains the
- * method. */
+/* Tests of whether a share or a cost differs between two sides by more than noise. docs/diff.md
+ * explains the methods.
+ *
+ * A series is an array with an item for each run, those before first. */
 #ifndef VIEWS_DIFF_COMPARISON_H
 #define VIEWS_DIFF_COMPARISON_H
 
@@ -8,51 +10,61 @@
 
 #include "views/core/statistics.h"
 
-/* The chance of any false alarm in a whole diff. It is half of the 5% that is promised, since the
- * tests are approximate. */
-#define FALSE_ALARM_CHANCE 0.025
-
 /* Shares that differ by less are equal. */
 #define SHARE_ROUNDING 1e-12
 
-/* The runs of one side. */
-struct runs {
-    bool sampled;
-    size_t count;
-    struct weight_sums sums;
-    double squared_totals;       /* of each run's weight */
-    double sizes, squared_sizes; /* a run's size is what it is worth in equal samples */
+/* A part is steady if its spread between runs, and the average spread of all parts, are at most
+ * this many times what sampling explains. A steady part gets extra degrees of freedom. Without them
+ * a test of a few runs would detect far less than a test of one. */
+#define STEADY_DISPERSION 3.5
+#define STEADY_FREEDOM 30
+
+/* Few runs may agree by chance, and make an unsteady part look steady. So with up to FEW_RUNS in
+ * all, a change must also reach this p-value by the runs' spread alone. */
+#define FEW_RUNS_CHANCE 0.035
+#define FEW_RUNS 4
+
+struct experiment {
+    size_t runs[2];
+    bool sampled[2];
+    double freedom; /* of the spread between runs; INFINITY with one run a side */
+    double t_95, steady_t_95;
+    double dispersion; /* the sum of share_dispersion over the parts; the caller adds it up */
 };
 
-static inline struct runs runs_start(bool sampled)
+struct experiment experiment_start(const size_t runs[2], const bool sampled[2]);
+
+static inline size_t experiment_size(const struct experiment *experiment)
 {
-    return (struct runs){.sampled = sampled};
+    return experiment->runs[0] + experiment->runs[1];
 }
 
-/* One part of those. */
-struct run_shares {
-    struct weight_sums sums;
-    double first, second; /* the sums of size * share and of size * share^2 */
-};
+static inline bool experiment_has_spread(const struct experiment *experiment)
+{
+    return experiment_size(experiment) > 2;
+}
 
 struct contrast {
-    struct run_shares sides[2]; /* before and after */
-
-    double shares[2], delta, interval[2];
+    double values[2]; /* before and after */
+    double delta, interval[2];
+    double error, sampling_error; /* standard errors of `delta`; the first includes the second */
     double p_value;
-    bool significant;
-    bool
-        is_inconclusive; /* more than sampling noise, but the runs are too few or differ too much */
+    double sampling_p_value; /* as if runs differed only by sampling */
 };
 
-/* A run must have some weight. A part that it lacks need not be added. */
-void runs_add(struct runs *runs, struct weight_sums run);
-void run_shares_add(struct run_shares *shares, const struct runs *runs, struct weight_sums part,
-                    struct weight_sums run);
+/* The mean of a series on one side. */
+double series_mean(const struct experiment *experiment, const struct weight_sums *series, int side);
 
-/* Fills in the results of `count` pointers to struct contrast, whose parts make up the whole. If
- * the sides are equal, the given chance bounds that of any significant result. */
-void contrasts_judge(const struct runs sides[2], void *const *contrasts, size_t count,
-                     double chance);
+/* How many times the spread of a part's share exceeds what sampling explains, times that share. */
+double share_dispersion(const struct experiment *experiment, const struct weight_sums *part,
+                        const struct weight_sums *whole);
+
+/* `whole` includes `part`. Runs in which it has no weight are left out. */
+struct contrast contrast_shares(const struct experiment *experiment, const struct weight_sums *part,
+                                const struct weight_sums *whole);
+
+/* Compares the means of `part`. `whole` only shows how much a sample weighs. */
+struct contrast contrast_costs(const struct experiment *experiment, const struct weight_sums *part,
+                               const struct weight_sums *whole);
 
 #endif

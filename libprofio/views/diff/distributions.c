@@ -11,6 +11,7 @@ enum {
 #define HALF_LOG_TWO_PI 0.9189385332046728
 #define TINY 1e-300
 #define PRECISION 1e-13
+#define AMPLE_FREEDOM 1e4
 #define LARGEST_T_95 16.0
 
 /* By Stirling's series, since libm's lgamma writes to a global. */
@@ -65,6 +66,12 @@ double student_tails(double t, double freedom)
 {
     return isinf(freedom) ? erfc(fabs(t) / sqrt(2))
                           : beta(freedom / 2, 0.5, freedom / (freedom + t * t));
+}
+
+double fisher_tail(double f, double freedom, double other_freedom)
+{
+    other_freedom = fmin(other_freedom, AMPLE_FREEDOM);
+    return beta(other_freedom / 2, freedom / 2, other_freedom / (other_freedom + freedom * f));
 }
 
 double student_95(double freedom)

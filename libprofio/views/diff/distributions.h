@@ -8,6 +8,9 @@ double binomial_tail(double successes, double failures, double chance);
 /* The chance that Student's t lies further than `t` from 0. `freedom` may be INFINITY. */
 double student_tails(double t, double freedom);
 
+/* The chance that Fisher's F exceeds `f`. The second freedom may be INFINITY. */
+double fisher_tail(double f, double freedom, double other_freedom);
+
 /* The t for which that chance is 5%. */
 double student_95(double freedom);
 

@@ -16,28 +16,42 @@ enum {
 
 /* The images that count as one. */
 struct group {
-    const struct profile_image *images[SIDES]; /* the most sampled, or NULL */
-    struct group *merged_into;                 /* into which it was merged, or NULL */
+    struct group *merged_into;            /* or NULL */
+    size_t first, last;                   /* the builds from and up to which it has images */
+    bool has_names, has_unstripped_names; /* in any build */
+    bool *lacks_names;                    /* by build */
+    const struct profile_image *images[]; /* by build: the most sampled, or NULL */
+};
+
+struct path_count {
+    size_t builds, last_build; /* that have sampled it; the second counts from 1 */
 };
 
 struct matcher {
     struct matching *matching;
-    const struct profio_profile *const *profiles;
+    enum uneven_names uneven;
     struct table groups;
-    struct table paths[SIDES];  /* of the sampled images */
-    VECTOR(void *) only_before; /* the groups that have a file only before */
-    struct table merged;        /* a key, to that of a function that it was merged with */
-    size_t pairs;               /* that have been compared */
+    struct table paths;   /* of the sampled images, to struct path_count */
+    VECTOR(void *) ended; /* the groups that the last build lacks */
+    struct table merged;  /* a key, to that of a function that it was merged with */
+    size_t pairs;         /* that have been compared */
     bool reads_files;
+    struct warnings *warnings;
     enum profio_status file_status;
     struct profio_error *error;
 };
 
+static const struct profio_profile *profile_of(const struct matcher *matcher, size_t build)
+{
+    return matcher->matching->builds[build].profile;
+}
+
 static bool check_files(struct matcher *matcher)
 {
-    for (enum side side = BEFORE; matcher->file_status == PROFIO_OK && side < SIDES; side++) {
-        struct image_source *source = matcher->profiles[side]->shared.image_source;
-        matcher->file_status = source->check(source, matcher->error);
+    for (size_t i = 0; matcher->file_status == PROFIO_OK && i < matcher->matching->count; i++) {
+        struct image_source *source = profile_of(matcher, i)->shared.image_source;
+        matcher->file_status =
+            source->is_closed ? PROFIO_OK : source->check(source, matcher->error);
     }
     return matcher->file_status == PROFIO_OK;
 }
@@ -53,45 +67,55 @@ static bool is_sampled(const struct profile_image *image)
     return image && image->samples.anywhere > 0;
 }
 
-/* By its path where both sides have that, and otherwise by its name without a library's version. */
-static struct group *group_of(struct matcher *matcher, const struct profile_image *image,
-                              enum side side)
+/* By its path where all builds have that, and otherwise by its name without a library's version.
+ */
+static struct group *group_of(struct matcher *matcher, const struct profile_image *image)
 {
     const char *name = image->is_kernel ? "\nkernel" : image->name;
-    size_t length = strlen(name);
-    if (!table_find(&matcher->paths[!side], name, length)) {
+    size_t length = strlen(name), count = matcher->matching->count;
+    const struct path_count *path = table_find(&matcher->paths, name, length);
+    if (!path || path->builds < count) {
         name = text_base_name(name);
         const char *version = strstr(name, ".so.");
         length = version ? (size_t)(version - name) + strlen(".so") : strlen(name);
     }
-    struct group *group = table_get(&matcher->groups, name, length, sizeof *group, NULL);
-    return group && group->merged_into ? group->merged_into : group;
+    struct group *group = table_get(&matcher->groups, name, length,
+                                    sizeof *group + count * sizeof(const void *), NULL);
+    while (group && group->merged_into)
+        group = group->merged_into;
+    return group;
 }
 
-static bool list_paths(struct matcher *matcher, const struct profile_image *image, enum side side)
+static bool count_path(struct matcher *matcher, const struct profile_image *image, size_t build)
 {
-    return table_intern(&matcher->paths[side], image->name) != NULL;
+    struct path_count *path =
+        table_get(&matcher->paths, image->name, strlen(image->name), sizeof *path, NULL);
+    if (path && path->last_build != build + 1)
+        *path = (struct path_count){path->builds + 1, build + 1};
+    return path != NULL;
 }
 
-static bool join_group(struct matcher *matcher, const struct profile_image *image, enum side side)
+static bool join_group(struct matcher *matcher, const struct profile_image *image, size_t build)
 {
-    struct group *group = group_of(matcher, image, side);
+    struct group *group = group_of(matcher, image);
     if (!group)
         return false;
-    if (!group->images[side] ||
-        image_share_compare(&image->samples, &group->images[side]->samples) < 0)
-        group->images[side] = image;
+    group->first = group->images[group->first] ? group->first : build;
+    group->last = build;
+    if (!group->images[build] ||
+        image_share_compare(&image->samples, &group->images[build]->samples) < 0)
+        group->images[build] = image;
     return true;
 }
 
 static bool for_each_image(struct matcher *matcher,
-                           bool (*visit)(struct matcher *, const struct profile_image *, enum side))
+                           bool (*visit)(struct matcher *, const struct profile_image *, size_t))
 {
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const struct profio_profile *profile = matcher->profiles[side];
+    for (size_t build = 0; build < matcher->matching->count; build++) {
+        const struct profio_profile *profile = profile_of(matcher, build);
         for (uint32_t id = 0; id < profile->images.count; id++)
             if (is_sampled(profile_image(profile, id)) &&
-                !visit(matcher, profile_image(profile, id), side))
+                !visit(matcher, profile_image(profile, id), build))
                 return false;
     }
     return true;
@@ -105,34 +129,45 @@ static bool is_startup_code(const char *name)
            text_ends_with(name, "_tm_clones");
 }
 
-static bool has_symbol(struct matcher *matcher, const struct group *group, enum side side,
-                       const char *name, bool *is_found)
+/* An image of one build. */
+struct build_image {
+    const struct profile_image *image;
+    size_t build;
+};
+
+static struct build_image image_in(const struct group *group, size_t build)
 {
-    const struct profio_profile *profile = matcher->profiles[side];
-    struct image_source *source = profile->shared.image_source;
-    return start_reading_files(matcher) &&
-           source->find_symbol(source, (uint32_t)(group->images[side] - profile->images.items),
-                               name, NULL, is_found);
+    return (struct build_image){group->images[build], build};
 }
 
-/* Adds half the share of one side's functions that the other has too. */
-static bool add_similarity(struct matcher *matcher, const struct group *const pair[SIDES],
-                           enum side side, double *similarity)
+static bool has_symbol(struct matcher *matcher, struct build_image in, const char *name,
+                       bool *is_found)
 {
-    const struct profio_profile *profile = matcher->profiles[side];
-    const struct profile_image *image = pair[side]->images[side];
+    const struct profio_profile *profile = profile_of(matcher, in.build);
     struct image_source *source = profile->shared.image_source;
-    size_t count = image->file->function_count, probes = MIN_OF(count, MOST_PROBES), tried = 0,
+    return start_reading_files(matcher) &&
+           source->find_symbol(source, (uint32_t)(in.image - profile->images.items), name, NULL,
+                               is_found);
+}
+
+/* Adds half the share of one image's functions that the other has too. */
+static bool add_similarity(struct matcher *matcher, struct build_image own,
+                           struct build_image other, double *similarity)
+{
+    const struct profio_profile *profile = profile_of(matcher, own.build);
+    struct image_source *source = profile->shared.image_source;
+    size_t count = own.image->file->function_count, probes = MIN_OF(count, MOST_PROBES), tried = 0,
            found = 0;
     if (!start_reading_files(matcher))
         return false;
     for (size_t i = 0; i < probes; i++) {
-        const char *name = source->function_name(source, (uint32_t)(image - profile->images.items),
-                                                 (size_t)((uint64_t)i * count / probes));
+        const char *name =
+            source->function_name(source, (uint32_t)(own.image - profile->images.items),
+                                  (size_t)((uint64_t)i * count / probes));
         bool is_found;
-        if (is_startup_code(name))
+        if (!name || is_startup_code(name))
             continue;
-        if (!has_symbol(matcher, pair[!side], !side, name, &is_found))
+        if (!has_symbol(matcher, other, name, &is_found))
             return false;
         tried++;
         found += is_found;
@@ -141,38 +176,54 @@ static bool add_similarity(struct matcher *matcher, const struct group *const pa
     return true;
 }
 
-/* Whether only this side has the group, and has a file for it. */
-static bool is_unpaired(const struct group *group, enum side side)
+static bool merge_groups(struct matcher *matcher, struct group *earlier, struct group *later)
 {
-    return !group->merged_into && !group->images[!side] && group->images[side] &&
-           group->images[side]->file;
+    const struct build *builds = matcher->matching->builds;
+    const char *name = later->images[later->first]->name, *where = builds[later->first].where;
+    earlier->merged_into = later;
+    later->first = earlier->first;
+    for (size_t build = earlier->first; build <= earlier->last; build++)
+        later->images[build] = earlier->images[build];
+    return warnings_add(matcher->warnings, "paired-images", NOTICE, NULL,
+                        "%s %s is compared with %s %s, since they have many functions in common",
+                        earlier->images[earlier->last]->name, builds[earlier->last].where, name,
+                        where);
+}
+
+/* The group's latest image that has its symbols, or else its latest. */
+static struct build_image image_to_compare(const struct group *group)
+{
+    for (size_t build = group->last + 1; build-- > group->first;) {
+        const struct profile_image *image = group->images[build];
+        if (image && image->file && !image->file->is_stripped)
+            return image_in(group, build);
+    }
+    return image_in(group, group->last);
 }
 
 /* A program that was renamed, such as app-old and app-new, shares many names with its other build.
  */
 static bool pair_renamed(struct matcher *matcher, struct group *group)
 {
+    struct build_image later = image_in(group, group->first);
     struct group *best = NULL;
     double closest = LEAST_SIMILARITY;
-    for (size_t i = 0;
-         is_unpaired(group, AFTER) && i < matcher->only_before.count && matcher->pairs < MOST_PAIRS;
+    for (size_t i = 0; group->first > 0 && later.image->file && i < matcher->ended.count &&
+                       matcher->pairs < MOST_PAIRS;
          i++) {
-        const struct group *pair[SIDES] = {matcher->only_before.items[i], group};
+        struct group *ended = matcher->ended.items[i];
+        struct build_image earlier = image_to_compare(ended);
         double similarity = 0;
-        if (!is_unpaired(pair[BEFORE], BEFORE))
+        if (ended->merged_into || ended->last >= group->first || !earlier.image->file)
             continue;
         matcher->pairs++;
-        if (!add_similarity(matcher, pair, BEFORE, &similarity) ||
-            !add_similarity(matcher, pair, AFTER, &similarity))
+        if (!add_similarity(matcher, earlier, later, &similarity) ||
+            !add_similarity(matcher, later, earlier, &similarity))
             return false;
-        best = similarity > closest ? matcher->only_before.items[i] : best;
+        best = similarity > closest ? ended : best;
         closest = MAX_OF(closest, similarity);
     }
-    if (best) {
-        best->merged_into = group;
-        group->images[BEFORE] = best->images[BEFORE];
-    }
-    return true;
+    return !best || merge_groups(matcher, best, group);
 }
 
 static bool has_names(const struct profile_image *image)
@@ -181,30 +232,47 @@ static bool has_names(const struct profile_image *image)
            image->blocked.anywhere < image->samples.anywhere;
 }
 
-/* Its functions would all seem new or gone. */
-static bool has_names_on_one_side(const struct group *group)
+/* Finds the builds in which the group's functions would seem new or gone: those without names, and
+ * those whose file alone is stripped, and has samples that it cannot name. */
+static bool find_uneven_names(struct matcher *matcher, struct group *group)
 {
-    return group->images[BEFORE] && group->images[AFTER] &&
-           has_names(group->images[BEFORE]) != has_names(group->images[AFTER]);
+    struct matching *matching = matcher->matching;
+    for (size_t i = 0; i < matching->count; i++) {
+        bool is_named = group->images[i] && has_names(group->images[i]);
+        group->has_names |= is_named;
+        group->has_unstripped_names |= is_named && !group->images[i]->file->is_stripped;
+    }
+    bool ok = (group->lacks_names = arena_alloc(&matching->matches.arena, matching->count)) != NULL;
+    for (size_t i = 0; ok && group->has_names && i < matching->count; i++) {
+        const struct profile_image *image = group->images[i];
+        if (!image || (has_names(image) && !(group->has_unstripped_names &&
+                                             image->file->is_stripped && image->unnamed.anywhere)))
+            continue;
+        group->lacks_names[i] = true;
+        ok = warnings_add(
+            matcher->warnings, "unnamed-side", NOTICE, NULL, "%s %s %s, so %s", image->name,
+            has_names(image) ? "is stripped" : "has no names", matching->builds[i].where,
+            matcher->uneven == KEEP_UNEVEN_NAMES ? "its functions' costs are unknown there"
+            : has_names(image)                   ? "the functions that it lacks are compared as one"
+                                                 : "it is compared as a whole");
+    }
+    return ok;
 }
 
-/* Whether that side's file alone is stripped, and has samples that it cannot name. */
-static bool has_fewer_names(const struct group *group, enum side side)
-{
-    return group->images[BEFORE] && group->images[AFTER] && has_names(group->images[BEFORE]) &&
-           has_names(group->images[AFTER]) && group->images[side]->unnamed.anywhere > 0 &&
-           group->images[side]->file->is_stripped && !group->images[!side]->file->is_stripped;
-}
-
-/* Leaves `name` NULL where the other side could not have had it. False when memory runs out. */
+/* Leaves `name` NULL where another build could not have had it. False when memory runs out. */
 static bool find_common_name(struct matcher *matcher, const struct group *group,
-                             const struct profio_function *function, enum side side,
+                             const struct profio_function *function, size_t build,
                              const char **name)
 {
-    bool is_known = group && function->name && !has_names_on_one_side(group);
-    if (is_known && has_fewer_names(group, !side) &&
-        !has_symbol(matcher, group, !side, function->symbol, &is_known))
-        return false;
+    bool is_known = group && function->name;
+    for (size_t i = 0; is_known && matcher->uneven == JOIN_UNEVEN_NAMES && i <= group->last; i++) {
+        if (!group->lacks_names[i])
+            continue;
+        is_known = has_names(group->images[i]);
+        if (is_known && i != build &&
+            !has_symbol(matcher, image_in(group, i), function->symbol, &is_known))
+            return false;
+    }
     *name = is_known ? function->name : NULL;
     return true;
 }
@@ -219,7 +287,7 @@ static const char *key_for(struct matcher *matcher, const struct group *group,
                         group ? (size_t)table_index(group) + 1 : 0, (int)length, name ? name : "");
 }
 
-/* The key that stands for all that were merged with this one on either side. */
+/* The key that stands for all that were merged with this one in any build. */
 static const char *leading_key(const struct matcher *matcher, const char *key)
 {
     const char *const *leader;
@@ -230,10 +298,10 @@ static const char *leading_key(const struct matcher *matcher, const char *key)
 
 /* A build whose linker merged two functions cannot tell them apart, so neither can the diff. */
 static bool join_merged(struct matcher *matcher, const struct profio_function *function,
-                        enum side side)
+                        size_t build)
 {
-    const struct profile_image *image = function_image(matcher->profiles[side], function);
-    const struct group *group = group_of(matcher, image, side);
+    const struct profile_image *image = function_image(profile_of(matcher, build), function);
+    const struct group *group = group_of(matcher, image);
     const char *leader =
         group ? leading_key(matcher, key_for(matcher, group, image, function->name)) : NULL;
     for (size_t i = 0; leader && i < function->other_name_count; i++) {
@@ -250,19 +318,19 @@ static bool join_merged(struct matcher *matcher, const struct profio_function *f
     return leader != NULL;
 }
 
-static bool join_all_merged(struct matcher *matcher, enum side side)
+static bool join_all_merged(struct matcher *matcher, size_t build)
 {
-    const struct profio_profile *profile = matcher->profiles[side];
+    const struct profio_profile *profile = profile_of(matcher, build);
     for (size_t i = 0; i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
         if (function->other_name_count > 0 && is_sampled(function_image(profile, function)) &&
-            !join_merged(matcher, function, side))
+            !join_merged(matcher, function, build))
             return false;
     }
     return true;
 }
 
-/* The row names all that one side has merged into it. */
+/* The row names all that one build has merged into it. */
 static bool label_match(struct matcher *matcher, struct profio_function *match,
                         const struct profio_function *function)
 {
@@ -277,26 +345,31 @@ static bool label_match(struct matcher *matcher, struct profio_function *match,
 }
 
 static struct match *match_for(struct matcher *matcher, const struct profio_function *function,
-                               enum side side)
+                               size_t build)
 {
     struct table *matches = &matcher->matching->matches;
-    const struct profile_image *image = function_image(matcher->profiles[side], function);
-    struct group *group = is_sampled(image) ? group_of(matcher, image, side) : NULL;
+    const struct profile_image *image = function_image(profile_of(matcher, build), function);
+    struct group *group = is_sampled(image) ? group_of(matcher, image) : NULL;
     const char *name;
-    if ((is_sampled(image) && !group) || !find_common_name(matcher, group, function, side, &name))
+    if ((is_sampled(image) && !group) || !find_common_name(matcher, group, function, build, &name))
         return NULL;
-    const char *key = leading_key(matcher, key_for(matcher, group, image, name));
+    const char *key = function->stands_for_missing
+                          ? function->label
+                          : leading_key(matcher, key_for(matcher, group, image, name));
     bool added;
     struct match *match = key ? table_get(matches, key, strlen(key), sizeof *match, &added) : NULL;
     if (!match || !added)
         return match;
-    match->entry = *function_entry(
-        name ? function : profile_function(matcher->profiles[side], UNRESOLVED_FUNCTION));
+    match->entry =
+        *function_entry(name || function->stands_for_missing
+                            ? function
+                            : profile_function(profile_of(matcher, build), UNRESOLVED_FUNCTION));
     if (!group)
         return match;
     struct profio_function *shown = &match->entry.function;
-    match->before_image = group->images[BEFORE] ? group->images[BEFORE]->name : NULL;
-    shown->image = group->images[AFTER] ? group->images[AFTER]->name : match->before_image;
+    match->first_image = group->images[0] ? group->images[0]->name : NULL;
+    match->lacks_names = group->lacks_names;
+    shown->image = group->images[group->last]->name;
     shown->kernel = function->kernel;
     shown->other_name_count = 0;
     shown->name = name ? strchr(key, ' ') + 1 : NULL;
@@ -305,14 +378,14 @@ static struct match *match_for(struct matcher *matcher, const struct profio_func
 }
 
 /* Until the matches are sorted, a function's rank is the index of its match. */
-static bool match_side(struct matcher *matcher, enum side side)
+static bool match_build(struct matcher *matcher, size_t build)
 {
-    const struct profio_profile *profile = matcher->profiles[side];
-    uint32_t *ranks = matcher->matching->rankings[side].ranks =
+    const struct profio_profile *profile = profile_of(matcher, build);
+    uint32_t *ranks = matcher->matching->builds[build].ranking.ranks =
         calloc(profile->shared.functions.count, sizeof *ranks);
     for (size_t i = 0; ranks && i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
-        struct match *match = match_for(matcher, function, side);
+        struct match *match = match_for(matcher, function, build);
         if (!match || !label_match(matcher, &match->entry.function, function))
             return false;
         ranks[function->id] = table_index(match);
@@ -325,69 +398,61 @@ static int compare_matches(const void *left, const void *right)
     return function_compare(*(void *const *)left, *(void *const *)right);
 }
 
-static bool rank_matches(const struct matcher *matcher)
+static bool rank_matches(const struct matching *matching)
 {
-    struct ranking *rankings = matcher->matching->rankings;
-    const struct table *matches = &matcher->matching->matches;
+    struct ranking *first = &matching->builds[0].ranking;
+    const struct table *matches = &matching->matches;
     for (size_t i = 0; i < table_count(matches); i++)
-        if (!vector_push(&rankings[AFTER].functions, table_at(matches, i)))
+        if (!vector_push(&first->functions, table_at(matches, i)))
             return false;
-    vector_sort(&rankings[AFTER].functions, compare_matches);
-    rankings[BEFORE].functions = rankings[AFTER].functions;
+    vector_sort(&first->functions, compare_matches);
     for (uint32_t rank = 0; rank < table_count(matches); rank++)
-        ((struct profio_function *)table_at(matches,
-                                            table_index(ranking_at(&rankings[AFTER], rank))))
-            ->id = rank;
-    for (enum side side = BEFORE; side < SIDES; side++)
-        for (size_t id = 0; id < matcher->profiles[side]->shared.functions.count; id++)
-            rankings[side].ranks[id] =
-                ((const struct profio_function *)table_at(matches, rankings[side].ranks[id]))->id;
+        ((struct profio_function *)table_at(matches, table_index(ranking_at(first, rank))))->id =
+            rank;
+    for (size_t i = 0; i < matching->count; i++) {
+        struct ranking *ranking = &matching->builds[i].ranking;
+        ranking->functions = first->functions;
+        for (size_t id = 0; id < matching->builds[i].profile->shared.functions.count; id++)
+            ranking->ranks[id] =
+                ((const struct profio_function *)table_at(matches, ranking->ranks[id]))->id;
+    }
     return true;
 }
 
-static bool warn_of_group(const struct group *group, struct warnings *warnings)
+static bool group_images(struct matcher *matcher)
 {
-    bool ok = !group->merged_into ||
-              warnings_add(
-                  warnings, "paired-images", NOTICE, NULL,
-                  "%s before is compared with %s after, since they have many functions in common",
-                  group->images[BEFORE]->name, group->merged_into->images[AFTER]->name);
-    for (enum side side = BEFORE; ok && side < SIDES; side++) {
-        if (has_names_on_one_side(group) && !has_names(group->images[side]))
-            ok = warnings_add(warnings, "unnamed-side", NOTICE, NULL,
-                              "%s has no names %s, so it is compared as a whole",
-                              group->images[side]->name, side_name(side));
-        else if (has_fewer_names(group, side))
-            ok = warnings_add(
-                warnings, "unnamed-side", NOTICE, NULL,
-                "%s is stripped %s, so the functions that it lacks are compared as one",
-                group->images[side]->name, side_name(side));
+    const struct table *groups = &matcher->groups;
+    bool ok = for_each_image(matcher, count_path) && for_each_image(matcher, join_group);
+    for (size_t i = 0; ok && i < table_count(groups); i++) {
+        struct group *group = table_at(groups, i);
+        ok = group->last + 1 == matcher->matching->count || vector_push(&matcher->ended, group);
+    }
+    for (size_t i = 0; ok && i < table_count(groups); i++)
+        ok = pair_renamed(matcher, table_at(groups, i));
+    for (size_t i = 0; ok && i < table_count(groups); i++) {
+        struct group *group = table_at(groups, i);
+        ok = group->merged_into || find_uneven_names(matcher, group);
     }
     return ok;
 }
 
-enum profio_status matching_init(struct matching *matching,
-                                 const struct profio_profile *const profiles[SIDES],
-                                 struct warnings *warnings, struct profio_error *error)
+enum profio_status matching_init(struct matching *matching, struct build *builds, size_t count,
+                                 enum uneven_names uneven, struct warnings *warnings,
+                                 struct profio_error *error)
 {
-    *matching = (struct matching){0};
-    struct matcher matcher = {.matching = matching, .profiles = profiles, .error = error};
-    struct table *groups = &matcher.groups;
-    bool ok = for_each_image(&matcher, list_paths) && for_each_image(&matcher, join_group);
-    for (size_t i = 0; ok && i < table_count(groups); i++)
-        ok = !is_unpaired(table_at(groups, i), BEFORE) ||
-             vector_push(&matcher.only_before, table_at(groups, i));
-    for (size_t i = 0; ok && i < table_count(groups); i++)
-        ok = pair_renamed(&matcher, table_at(groups, i));
-    ok = ok && join_all_merged(&matcher, AFTER) && join_all_merged(&matcher, BEFORE) &&
-         match_side(&matcher, AFTER) && match_side(&matcher, BEFORE) && rank_matches(&matcher);
-    for (size_t i = 0; ok && i < table_count(groups); i++)
-        ok = warn_of_group(table_at(groups, i), warnings);
-    free(matcher.only_before.items);
-    table_free(groups);
+    *matching = (struct matching){.builds = builds, .count = count};
+    struct matcher matcher = {
+        .matching = matching, .uneven = uneven, .warnings = warnings, .error = error};
+    bool ok = group_images(&matcher);
+    for (size_t build = count; ok && build-- > 0;)
+        ok = join_all_merged(&matcher, build);
+    for (size_t build = count; ok && build-- > 0;)
+        ok = match_build(&matcher, build);
+    ok = ok && rank_matches(matching);
+    free(matcher.ended.items);
+    table_free(&matcher.groups);
     table_free(&matcher.merged);
-    table_free(&matcher.paths[BEFORE]);
-    table_free(&matcher.paths[AFTER]);
+    table_free(&matcher.paths);
     if (ok && matcher.reads_files)
         check_files(&matcher);
     return ok || matcher.file_status != PROFIO_OK ? matcher.file_status : fail_memory(error);
@@ -395,7 +460,9 @@ enum profio_status matching_init(struct matching *matching,
 
 void matching_free(struct matching *matching)
 {
-    free(matching->rankings[BEFORE].ranks);
-    ranking_free(&matching->rankings[AFTER]);
+    for (size_t i = 1; i < matching->count; i++)
+        free(matching->builds[i].ranking.ranks);
+    if (matching->count > 0)
+        ranking_free(&matching->builds[0].ranking);
     table_free(&matching->matches);
 }

@@ -3,8 +3,8 @@
 #define WRITERS_CORE_WRITER_H
 
 #include <profio/calls.h>
-#include <profio/diff.h>
 #include <profio/export.h>
+#include <profio/trend.h>
 
 #include <errno.h>
 
@@ -58,6 +58,7 @@ struct result_writers {
     void (*callsites)(struct profio_writer *writer, const struct profio_callsites *callsites);
     void (*callgraph)(struct profio_writer *writer, const struct profio_callgraph *callgraph);
     void (*diff)(struct profio_writer *writer, const struct profio_diff *diff);
+    void (*trend)(struct profio_writer *writer, const struct profio_trend *trend);
     /* Checks for errors before it writes. Only a lack of memory may leave partial output. */
     enum profio_status (*export_profile)(const struct export_job *job);
     bool repeats_logs; /* it shows the lines of a log among their frames */

@@ -182,7 +182,7 @@ static void add_function(struct exposition *out, const struct profile_event *eve
                          const struct profio_function *function, const struct profio_row *row)
 {
     label(out, &event->event, "function", function ? function->label : "[other]");
-    cells_text(&out->labels, "image", row->image);
+    cells_text(&out->labels, "image", image_lasting_name(row->image));
     add_count(out, SELF_SAMPLES, row->self_samples);
     add_count(out, SELF_WEIGHT, row->self);
     add_real(out, SELF_RATIO, share_of(row->self, event->totals.weight));

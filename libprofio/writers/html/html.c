@@ -184,11 +184,12 @@ static void put_event_diff(struct html *html, const struct profio_diff *diff,
 {
     struct json *json = &html->json;
     json_open(json, NULL, '{');
-    cells_text(&json->cells, "note", event->event.note);
+    json_put_verdict(json, &event->event);
     json_open(json, "sides", '[');
     for (enum side side = BEFORE; side < SIDES; side++) {
         json_open(json, NULL, '{');
-        cells_count(&json->cells, "runs", event->runs[side].count);
+        describe_diff_side(&json->cells, &event->event, side);
+        cells_real(&json->cells, "weight_to_cost", event->event.weight_to_cost[side]);
         describe_totals(json, &event->sides[side]->totals);
         json_close(json);
     }
@@ -200,7 +201,6 @@ static void put_event_diff(struct html *html, const struct profio_diff *diff,
         const struct profio_diff_row *row = &event->rows.items[i];
         json_open(json, NULL, '{');
         cells_count(&json->cells, "id", row->function->id);
-        cells_text(&json->cells, "verdict", row->verdict);
         describe_diff_row(&json->cells, &event->event, row);
         json_close(json);
     }
@@ -211,7 +211,7 @@ static void put_event_diff(struct html *html, const struct profio_diff *diff,
 static void write_diff(struct profio_writer *writer, const struct profio_diff *diff)
 {
     struct html html = {.json = json_start(writer, JSON_IN_SCRIPT),
-                        .ranking = &diff->matching.rankings[AFTER]};
+                        .ranking = &diff->sides[AFTER].ranking};
     start_page(&html, "diff");
     json_put_diff_captures(&html.json, diff);
     json_put_diff_warnings(&html.json, diff);
@@ -222,4 +222,14 @@ static void write_diff(struct profio_writer *writer, const struct profio_diff *d
     end_page(&html);
 }
 
-const struct result_writers html_writers = {.diff = write_diff, .export_profile = export_html};
+static void write_trend(struct profio_writer *writer, const struct profio_trend *trend)
+{
+    struct html html = {.json = json_start(writer, JSON_IN_SCRIPT),
+                        .ranking = &(struct ranking){0}};
+    start_page(&html, "trend");
+    json_put_trend(&html.json, trend, writer->top);
+    end_page(&html);
+}
+
+const struct result_writers html_writers = {
+    .diff = write_diff, .trend = write_trend, .export_profile = export_html};

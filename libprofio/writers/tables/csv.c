@@ -373,6 +373,43 @@ static void write_diff(struct profio_writer *writer, const struct profio_diff *d
     }
 }
 
+static void write_trend_row(struct profio_writer *writer, const struct profio_trend *trend,
+                            const struct profio_trend_event *event,
+                            const struct profio_trend_row *row)
+{
+    const struct profio_trend_change *next = row->changes;
+    const struct profio_build *build;
+    for (size_t i = 0; (build = profio_trend_build(trend, i)) != NULL; i++) {
+        const struct profio_trend_change *change = next && next->build == i ? next : NULL;
+        next = change ? change->next : next;
+        struct cells cells;
+        start_line(&cells,
+                   &(struct profio_event){.name = event->event->name, .unit = event->measure.unit});
+        describe_per(&cells, &event->measure);
+        cells_text(&cells, "kind", row->function ? "function" : "total");
+        describe_function_name(&cells,
+                               row->function ? row->function : &(struct profio_function){0});
+        cells_text(&cells, "image", row->function ? row->function->image : NULL);
+        cells_count(&cells, "build", i);
+        describe_build(&cells, build, "build_name");
+        describe_trend_point(&cells, &row->points[i], change);
+        if (!row->function && i == 0 && event == profio_trend_event(trend, 0))
+            write_header(writer, &cells);
+        write_line(writer, &cells);
+    }
+}
+
+static void write_trend(struct profio_writer *writer, const struct profio_trend *trend)
+{
+    const struct profio_trend_event *event;
+    const struct profio_trend_row *row;
+    for (size_t i = 0; (event = profio_trend_event(trend, i)) != NULL; i++) {
+        write_trend_row(writer, trend, event, &event->total);
+        for (size_t j = 0; (row = profio_trend_row(event, j)) != NULL; j++)
+            write_trend_row(writer, trend, event, row);
+    }
+}
+
 const struct result_writers csv_writers = {.report = write_report,
                                            .counters = write_counters,
                                            .info = write_info,
@@ -381,4 +418,5 @@ const struct result_writers csv_writers = {.report = write_report,
                                            .annotation = write_annotation,
                                            .callsites = write_callsites,
                                            .callgraph = write_callgraph,
-                                           .diff = write_diff};
+                                           .diff = write_diff,
+                                           .trend = write_trend};

@@ -4,7 +4,7 @@
 #define WRITERS_TABLES_DESCRIBE_H
 
 #include <profio/calls.h>
-#include <profio/diff.h>
+#include <profio/trend.h>
 
 #include "views/flat/report.h"
 #include "views/inventory/inventory.h"
@@ -61,7 +61,18 @@ void describe_site(struct cells *cells, const struct profio_site *site);
 void describe_tree(struct cells *cells, const struct profio_tree *tree);
 void describe_node(struct cells *cells, const struct profio_node *node, size_t index,
                    uint64_t event_weight);
+void describe_measure(struct cells *cells, const struct profio_measure *measure);
+void describe_diff_event(struct cells *cells, const struct profio_diff_event *event);
+void describe_diff_side(struct cells *cells, const struct profio_diff_event *event, size_t side);
+void describe_diff_total(struct cells *cells, const struct profio_diff_event *event);
 void describe_diff_row(struct cells *cells, const struct profio_diff_event *event,
                        const struct profio_diff_row *row);
+void describe_per(struct cells *cells, const struct profio_measure *measure);
+void describe_build(struct cells *cells, const struct profio_build *build, const char *name_key);
+void describe_trend_change(struct cells *cells, const struct profio_trend_change *change);
+
+/* For CSV: a cost in one build, and its change there, which may be NULL. */
+void describe_trend_point(struct cells *cells, const struct profio_trend_point *point,
+                          const struct profio_trend_change *change);
 
 #endif

@@ -1,6 +1,5 @@
-/* The keys of call sites, call graphs and diffs. */
+/* The keys of call sites and call graphs. */
 #include "views/core/cost.h"
-#include "views/diff/matching.h"
 #include "writers/tables/describe.h"
 
 static void describe_start(struct cells *cells, const char *name,
@@ -76,26 +75,4 @@ void describe_node(struct cells *cells, const struct profio_node *node, size_t i
     describe_amount(cells, "self_samples", "self", node->self);
     describe_amount(cells, "hidden_samples", "hidden", node->hidden);
     cells_real(cells, "total_share", share_of(node->total.weight, event_weight));
-}
-
-void describe_diff_row(struct cells *cells, const struct profio_diff_event *event,
-                       const struct profio_diff_row *row)
-{
-    describe_function_name(cells, row->function);
-    cells_text(cells, "image", row->function->image);
-    cells_real(cells, "before_share", row->shares[BEFORE]);
-    cells_real(cells, "after_share", row->shares[AFTER]);
-    cells_real(cells, "delta_share", row->delta_share);
-    cells_interval(cells, "delta_ci95", row->delta_ci95);
-    cells_flag(cells, "significant", row->significant);
-    cells_real(cells, "p_value", row->p_value);
-    cells_text(cells, "presence", row->presence);
-    cells_flag(cells, "regression", row->regression);
-    cells_count(cells, "before_samples", row->costs[BEFORE].self_samples);
-    cells_count(cells, "after_samples", row->costs[AFTER].self_samples);
-    cells_real(cells, "before_weight", row->weights[BEFORE]);
-    cells_real(cells, "after_weight", row->weights[AFTER]);
-    cells_real(cells, "delta_weight", row->weights[AFTER] - row->weights[BEFORE]);
-    cells_last_if(cells, event->has_one_unit);
-    cells_text(cells, "before_image", row->before_image);
 }

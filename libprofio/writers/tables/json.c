@@ -296,12 +296,11 @@ static void put_event_diff(struct json *json, const struct event_diff *whole)
     struct profile_event both;
     diff_join_sides(whole, &both);
     open_event(json, &both.totals);
-    cells_text(&json->cells, "noise", event->noise);
-    cells_text(&json->cells, "note", event->note);
+    json_put_verdict(json, event);
     for (enum side side = BEFORE; side < SIDES; side++) {
         json_open(json, side_name(side), '{');
         describe_event(&json->cells, event->totals[side]);
-        cells_count(&json->cells, "runs", event->runs[side]);
+        describe_diff_side(&json->cells, event, side);
         json_put_ledger(json, event->totals[side]);
         json_close(json);
     }
@@ -326,6 +325,16 @@ static void write_diff(struct profio_writer *writer, const struct profio_diff *d
     json_close(&json);
 }
 
+static void write_trend(struct profio_writer *writer, const struct profio_trend *trend)
+{
+    struct json json = json_start(writer, JSON_LINES);
+    json_open(&json, NULL, '{');
+    cells_text(&json.cells, "schema", "profio.trend/1");
+    json_put_labels(&json);
+    json_put_trend(&json, trend, SIZE_MAX);
+    json_close(&json);
+}
+
 const struct result_writers json_writers = {.report = write_report,
                                             .counters = write_counters,
                                             .info = write_info,
@@ -334,4 +343,5 @@ const struct result_writers json_writers = {.report = write_report,
                                             .annotation = write_annotation,
                                             .callsites = write_callsites,
                                             .callgraph = write_callgraph,
-                                            .diff = write_diff};
+                                            .diff = write_diff,
+                                            .trend = write_trend};

@@ -16,4 +16,10 @@ void json_put_warnings(struct json *json, const struct profio_profile *profile,
 void json_put_diff_captures(struct json *json, const struct profio_diff *diff);
 void json_put_diff_warnings(struct json *json, const struct profio_diff *diff);
 
+/* How an event of a diff was judged, and what became of its total. */
+void json_put_verdict(struct json *json, const struct profio_diff_event *event);
+
+/* Its builds, events and warnings. Each event has its `top` hottest rows and those that changed. */
+void json_put_trend(struct json *json, const struct profio_trend *trend, size_t top);
+
 #endif

@@ -4,7 +4,6 @@
 #include "writers/text/text.h"
 
 enum {
-    BARS = 8,
     NARROWEST_CHART = 10,
     WIDEST_CHART = 60,
     BESIDE_A_CHART = 55 /* columns */
@@ -195,9 +194,6 @@ static double height_of(const struct sheet *sheet, const struct counter_row *row
 
 static void add_chart(struct sheet *sheet, const struct counter_row *row)
 {
-    static const char *const blocks[BARS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    static const char *const plain[BARS] = {"_", ".", "-", "=", "+", "*", "#", "@"};
-    const char *const *bars = page_can_draw(&sheet->page) ? blocks : plain;
     size_t room = sheet->page.writer->width, intervals = sheet->counters->intervals;
     room = MIN_OF(MAX_OF(room, BESIDE_A_CHART + NARROWEST_CHART) - BESIDE_A_CHART, WIDEST_CHART);
     size_t per_bar = (intervals + room - 1) / room;
@@ -213,10 +209,11 @@ static void add_chart(struct sheet *sheet, const struct counter_row *row)
         peak = MAX_OF(peak, *height);
     }
     char chart[4 * WIDEST_CHART] = "";
-    for (size_t i = 0; i * per_bar < intervals; i++) {
-        size_t bar = heights[i] > 0 ? (size_t)(heights[i] / peak * (BARS - 1) + 0.5) : 0;
-        text_append(chart, sizeof chart, "", "%s", heights[i] < 0 ? " " : bars[bar]);
-    }
+    for (size_t i = 0; i * per_bar < intervals; i++)
+        text_append(chart, sizeof chart, "", "%s",
+                    heights[i] < 0
+                        ? " "
+                        : page_bar(page_can_draw(&sheet->page), peak > 0 ? heights[i] / peak : 0));
     start_row(sheet, row);
     page_cell(&sheet->page, INK_WARM, chart);
     page_cell(&sheet->page, INK_PLAIN, phrase_amount(&sheet->page, peak));

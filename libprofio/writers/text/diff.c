@@ -1,84 +1,118 @@
 #include "views/diff/diff.h"
+
 #include "writers/text/text.h"
+
+static enum ink ink_of(const struct profio_change *change)
+{
+    return !change->direction ? INK_DIM : change->direction > 0 ? INK_HOT : INK_GOOD;
+}
+
+static const char *phrase_change(struct page *page, const struct profio_change *change)
+{
+    return page_format(page, "%+.2f%%", change->change * 100);
+}
+
+static const char *phrase_interval(struct page *page, const struct profio_change *change)
+{
+    return change->ci95[0] == change->ci95[1]
+               ? "exact"
+               : page_format(page, "%+.1f to %+.1f", change->ci95[0] * 100, change->ci95[1] * 100);
+}
+
+static const char *phrase_verdict(struct page *page, const struct profio_diff_event *event,
+                                  const struct profio_diff_row *row)
+{
+    return page_format(
+        page, "%s%s%s%s", row->presence ? row->presence : "", row->presence ? ", " : "",
+        row->significant && event->measure.per == PROFIO_PER_SHARE ? "share " : "", row->verdict);
+}
 
 static void add_row(struct page *page, const struct profio_diff_event *event,
                     const struct profio_diff_row *row)
 {
-    enum ink ink = !row->significant ? INK_DIM : row->delta_share > 0 ? INK_HOT : INK_GOOD;
     page_cell(page, INK_PLAIN, phrase_percent(page, row->shares[BEFORE]));
     page_cell(page, INK_PLAIN, phrase_percent(page, row->shares[AFTER]));
-    page_cell(page, ink, page_format(page, "%+.2f", row->delta_share * 100));
-    page_cell(page, INK_DIM,
-              row->delta_ci95[0] == row->delta_ci95[1]
-                  ? "exact"
-                  : page_format(page, "%+.1f to %+.1f", row->delta_ci95[0] * 100,
-                                row->delta_ci95[1] * 100));
-    page_cell(page, INK_PLAIN,
-              event->has_one_unit
-                  ? page_format(page, "%+.0f", row->weights[AFTER] - row->weights[BEFORE])
-                  : "-");
-    page_cell(page, ink,
-              row->presence ? page_format(page, "%s, %s", row->presence, row->verdict)
-                            : row->verdict);
+    page_cell(page, ink_of(&row->self), phrase_change(page, &row->self));
+    if (event->has_callers)
+        page_cell(page, ink_of(&row->total), phrase_change(page, &row->total));
+    page_cell(page, INK_DIM, phrase_interval(page, row_change(row)));
+    page_cell(page, ink_of(row_change(row)), phrase_verdict(page, event, row));
     page_cell(page, row->function->name ? INK_PLAIN : INK_DIM,
-              phrase_function(page, row->function));
+              page_format(page, "%s%s", phrase_function(page, row->function),
+                          row->explains_total ? " and callees" : ""));
     page_cell(page, INK_PLAIN, row->function->image ? row->function->image : "[no image]");
 }
 
 static void write_rows(struct page *page, const struct event_diff *event)
 {
-    size_t count = MIN_OF(event->rows.count, page->writer->top), significant = 0;
+    bool is_share = event->event.measure.per == PROFIO_PER_SHARE;
+    size_t count = 0, significant = 0;
     page_gap(page);
     page_column(page, "Before", FIT_NUMBER);
     page_column(page, "After", FIT_NUMBER);
-    page_column(page, "Points", FIT_NUMBER);
+    page_column(page, is_share ? "Own share" : "Own cost", FIT_NUMBER);
+    if (event->event.has_callers)
+        page_column(page, "With callees", FIT_NUMBER);
     page_column(page, "95% interval", FIT_OPTIONAL);
-    page_column(page, "Absolute", FIT_OPTIONAL);
     page_column(page, "Verdict", FIT_NUMBER);
     page_column(page, "Function", FIT_NAME);
     page_column(page, "Image", FIT_PATH);
-    for (size_t i = 0; i < event->rows.count; i++) {
-        const struct profio_diff_row *row = &event->rows.items[i];
+    for (; count < event->rows.count && !row_is_explained(&event->rows.items[count]); count++) {
+        const struct profio_diff_row *row = &event->rows.items[count];
         significant += row->significant;
-        if (i < count)
+        if (count < page->writer->top)
             add_row(page, &event->event, row);
     }
     page_end_table(page);
-    text_write_rest(page, event->rows.count - count, "more row");
+    text_write_rest(page, count - MIN_OF(count, page->writer->top), "more row");
     page_paragraph(page, INK_BOLD, 2,
                    page_format(page,
                                "%zu of %s changed by more than noise, allowing for so many tests.",
-                               significant, phrase_count(page, event->rows.count, "function")));
+                               significant, phrase_count(page, count, "function")));
+    if (!is_share)
+        page_paragraph(page, INK_DIM, 2,
+                       "Before and After are shares. Costs change in percent of the total before.");
 }
 
-static const char *phrase_side(struct page *page, const struct event_diff *event, enum side side)
+static const char *phrase_side(struct page *page, const struct profio_diff_event *event,
+                               enum side side)
 {
-    const struct profile_event *source = event->sides[side];
-    const struct profio_ledger *ledger = &source->ledger;
+    const struct profio_ledger *ledger = event->totals[side]->ledger;
+    double idle = event->idle_shares[side];
     return page_format(
-        page, "%s: %s in %s; %s", side_name(side), phrase_count(page, ledger->read, "sample"),
-        phrase_count(page, event->runs[side].count, "run"), phrase_ledger(page, ledger));
+        page, "%s: %s in %s; %s%s", side_name(side), phrase_count(page, ledger->read, "sample"),
+        phrase_count(page, event->runs[side], "run"), phrase_ledger(page, ledger),
+        idle > 0 ? page_format(page, "; %.1f%% idle, which is no cost", idle * 100) : "");
 }
 
-static void write_event(struct page *page, const struct event_diff *event)
+static const char *phrase_heading(struct page *page, const struct profio_diff_event *event)
 {
-    const struct profile_event *before = event->sides[BEFORE], *after = event->sides[AFTER];
-    double from = event->event.weights[BEFORE];
-    double to = event->event.weights[AFTER];
+    const char *name = event->totals[AFTER]->event->name;
+    const struct profio_change *total = &event->total;
+    if (event->measure.per == PROFIO_PER_SHARE)
+        return page_format(page, "%s: by share", name);
     const char *heading =
-        event->event.has_one_unit
-            ? page_format(page, "%s: from %.0f to %.0f %s a run", after->event.name, from, to,
-                          after->event.unit)
-            : page_format(page, "%s: from %.0f %s to %.0f %s a run", after->event.name, from,
-                          before->event.unit, to, after->event.unit);
-    if (event->event.has_one_unit && from > 0)
-        heading = page_format(page, "%s (%+.1f%%)", heading, (to / from - 1) * 100);
+        page_format(page, "%s: from %s to %s %s", name, phrase_cost(page, total->costs[BEFORE]),
+                    phrase_cost(page, total->costs[AFTER]), phrase_measure(page, &event->measure));
+    if (event->runs[BEFORE] == 0 || event->runs[AFTER] == 0)
+        return heading;
+    if (total->costs[BEFORE] == 0)
+        return page_format(page, "%s: %s", heading, total->verdict);
+    return page_format(page, "%s (%+.1f%%, %s): %s", heading, total->change * 100,
+                       phrase_interval(page, total), total->verdict);
+}
+
+static void write_event(struct page *page, const struct event_diff *whole)
+{
+    const struct profio_diff_event *event = &whole->event;
     page_gap(page);
-    page_paragraph(page, INK_BOLD, 0, heading);
+    page_paragraph(page, INK_BOLD, 0, phrase_heading(page, event));
     for (enum side side = BEFORE; side < SIDES; side++)
         page_paragraph(page, INK_PLAIN, 2, phrase_side(page, event, side));
-    page_paragraph(page, INK_PLAIN, 2, event->event.note);
-    write_rows(page, event);
+    if (event->measure.note)
+        page_paragraph(page, INK_WARM, 2, event->measure.note);
+    page_paragraph(page, INK_PLAIN, 2, event->note);
+    write_rows(page, whole);
 }
 
 void text_write_diff(struct profio_writer *writer, const struct profio_diff *diff)
@@ -86,7 +120,7 @@ void text_write_diff(struct profio_writer *writer, const struct profio_diff *dif
     struct page page = page_start(writer);
     for (enum side side = BEFORE; side < SIDES; side++) {
         page_paragraph(&page, INK_BOLD, 0, side == BEFORE ? "Before" : "After");
-        text_write_captures(&page, diff->profiles[side]);
+        text_write_captures(&page, diff->sides[side].profile);
     }
     bool has_rows = false;
     for (size_t i = 0; i < diff->events.count; i++) {

@@ -49,9 +49,23 @@ const char *page_cut(struct page *page, const char *name)
     return name[strnlen(name, (size_t)most)] ? page_format(page, "%.*s", most, name) : name;
 }
 
+bool locale_has_blocks(void)
+{
+    return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
 bool page_can_draw(const struct page *page)
 {
-    return page->writer->is_terminal && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    return page->writer->is_terminal && locale_has_blocks();
+}
+
+const char *page_bar(bool as_block, double height)
+{
+    static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const plain[] = {"_", ".", "-", "=", "+", "*", "#", "@"};
+    size_t last = COUNT_OF(blocks) - 1,
+           bar = height > 0 ? (size_t)(height * (double)last + 0.5) : 0;
+    return (as_block ? blocks : plain)[MIN_OF(bar, last)];
 }
 
 /* Steps over one character of escaped text and returns the columns that it takes. */

@@ -58,6 +58,12 @@ const char *page_cut(struct page *page, const char *name);
 /* Whether it may use characters beyond ASCII for bars and lines. */
 bool page_can_draw(const struct page *page);
 
+/* The same for any stream, also a file or a pipe. */
+bool locale_has_blocks(void);
+
+/* One character of a chart, for a height from 0 to 1. */
+const char *page_bar(bool as_block, double height);
+
 void page_paragraph(struct page *page, enum ink ink, size_t indent, const char *text);
 void page_gap(struct page *page);
 

@@ -46,6 +46,16 @@ const char *phrase_ratio(struct page *page, size_t ratio, double value)
     return ratio_is_share(ratio) ? phrase_percent(page, value) : page_format(page, "%.3f", value);
 }
 
+const char *phrase_cost(struct page *page, double cost)
+{
+    return page_format(page, "%.*f", decimals_for(cost), cost);
+}
+
+const char *phrase_measure(struct page *page, const struct profio_measure *measure)
+{
+    return page_format(page, "%s per %s", measure->unit, measure->per_name);
+}
+
 const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger)
 {
     return page_format(page, "%s attributed, %s unresolved, %s filtered; lost: %s",
@@ -207,4 +217,5 @@ const struct result_writers text_writers = {.report = text_write_report,
                                             .callsites = text_write_callsites,
                                             .callgraph = text_write_callgraph,
                                             .diff = text_write_diff,
+                                            .trend = text_write_trend,
                                             .repeats_logs = true};

@@ -17,6 +17,7 @@ void text_write_symbol(struct profio_writer *writer, const struct profio_symbol 
 void text_write_callsites(struct profio_writer *writer, const struct profio_callsites *callsites);
 void text_write_callgraph(struct profio_writer *writer, const struct profio_callgraph *callgraph);
 void text_write_diff(struct profio_writer *writer, const struct profio_diff *diff);
+void text_write_trend(struct profio_writer *writer, const struct profio_trend *trend);
 
 /* Phrases that the parts share. They live as long as the page. */
 const char *phrase_count(struct page *page, uint64_t count, const char *noun);
@@ -32,6 +33,8 @@ const char *phrase_ratio(struct page *page, size_t ratio, double value);
 const char *phrase_hooks(struct page *page, const struct profio_event_totals *totals);
 const char *phrase_chains(struct page *page, const struct profio_chains *chains);
 const char *phrase_total_title(const struct page *page, const struct profio_event_totals *totals);
+const char *phrase_cost(struct page *page, double cost);
+const char *phrase_measure(struct page *page, const struct profio_measure *measure); /* of costs */
 const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger);
 
 /* A line for each of the first few, and for each image that is in doubt. */

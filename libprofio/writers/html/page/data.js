@@ -23,18 +23,32 @@
  * @typedef {{name: string, unit: string, sampled: boolean, counts_calls: boolean,
  *   has_noise: boolean, period: number | null, weight: number, readings: number, ledger: Ledger,
  *   chains: Chains | null, totals_are_lower_bounds: boolean,
- *   runs?: number, hooks?: string, hook_cost?: number | null}} Totals
+ *   runs?: number, idle_share?: number, hooks?: string, hook_cost?: number | null}} Totals
  *
  * Each path is: how many ids it shares with the one before, how many follow, those ids, and then
  * the samples and the weight of each side.
  * @typedef {Totals & {paths: number[], rows: FlatRow[], has_callers: boolean, callees: Callee[],
  *   has_all_code: boolean, code: Code[]}} ProfileEvent
  *
- * @typedef {{id: number, before_share: number, after_share: number, delta_share: number,
- *   delta_ci95: [number, number], significant: boolean, verdict: string,
- *   presence: string | null, before_samples: number, after_samples: number,
- *   delta_weight: number | null}} DiffRow
- * @typedef {{note: string, sides: [Totals, Totals], paths: number[], rows: DiffRow[]}} DiffEvent
+ * @typedef {{per: "run" | "second" | "work" | "share", work_unit: string | null,
+ *   cost_note: string | null}} Measure
+ * @typedef {{before_cost: number, after_cost: number, change: number,
+ *   change_ci95: [number, number], verdict: string}} CostChange
+ * @typedef {CostChange & {id: number, before_share: number, after_share: number,
+ *   self_verdict: string, total_change: number | null, total_verdict: string | null,
+ *   explains_total: boolean, presence: string | null}} DiffRow
+ * @typedef {Totals & {weight_to_cost: number}} DiffSide
+ * @typedef {Measure & {note: string, has_callers: boolean, total: CostChange,
+ *   sides: [DiffSide, DiffSide], paths: number[], rows: DiffRow[]}} DiffEvent
+ *
+ * @typedef {{name: string, date: string | null, date_source: string | null, runs: number}} Build
+ * @typedef {{build: number, earliest: number, latest: number, verdict: string,
+ *   before_cost: number, after_cost: number, change: number}} TrendChange
+ * The total's row has no function.
+ * @typedef {{function?: string | null, image?: string | null, costs: (number | null)[],
+ *   lowest: (number | null)[], highest: (number | null)[], changes: TrendChange[]}} TrendRow
+ * @typedef {Measure & {name: string, unit: string | null, total: TrendRow,
+ *   rows: TrendRow[]}} TrendEvent
  *
  * @typedef {{cpu: number | null, hw_thread: number | null, pid: number | null,
  *   comm: string | null, region: string | null}} Place
@@ -46,17 +60,18 @@
  *
  * @typedef {{side?: string, path: string, format: string, version: string | null,
  *   processor: string | null, start_time: string | null, duration_ns: number | null}} Capture
- * @typedef {{version: string, labels: Record<string, string>, captures: Capture[],
+ * @typedef {{version: string, labels: Record<string, string>,
  *   most_captures_listed: number, widest_gap: number, hot_share: number,
- *   warnings: {side?: string, message: string}[], warnings_left_out: number,
+ *   warnings: {side?: string, build?: string, message: string}[], warnings_left_out: number,
  *   functions: FunctionRow[], files: string[],
  *   texts: [file: number, line: number, text: string][]}} Common
- * @typedef {Common & {kind: "profile", events: ProfileEvent[], interval_ns: number,
+ * @typedef {Common & {kind: "profile", captures: Capture[], events: ProfileEvent[], interval_ns: number,
  *   activity: Series[], series: Series[], places: Series[], ratios: Ratio[]}} Profile
- * @typedef {Common & {kind: "diff", events: DiffEvent[]}} Diff
+ * @typedef {Common & {kind: "diff", captures: Capture[], events: DiffEvent[]}} Diff
+ * @typedef {Common & {kind: "trend", builds: Build[], events: TrendEvent[]}} Trend
  */
 
-/** @type {Profile | Diff} */
+/** @type {Profile | Diff | Trend} */
 export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 /** @param {number} id */
@@ -64,6 +79,10 @@ export const labelOf = (id) => report.functions[id][0];
 
 /** @param {number} id */
 export const imageOf = (id) => report.functions[id][1] ?? "";
+
+/** @param {string} [side] */
+export const capturesOf = (side) =>
+  report.kind === "trend" ? [] : report.captures.filter((capture) => capture.side === side);
 
 /** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);

@@ -108,8 +108,11 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 /** @param {number} share */
 export const percent = (share) => `${(share * 100).toFixed(2)}%`;
 
-/** @param {number} delta a difference of shares */
-export const points = (delta) => (delta > 0 ? "+" : "") + (delta * 100).toFixed(2);
+/** @param {number} change a difference, as a part of some whole */
+export const signed = (change) => (change > 0 ? "+" : "") + percent(change);
+
+/** @param {number} cost */
+export const amount = (cost) => (cost >= 1000 ? count(cost) : String(+cost.toPrecision(4)));
 
 /** @param {number} ns */
 export const duration = (ns) =>

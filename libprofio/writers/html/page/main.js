@@ -1,14 +1,13 @@
 // Starts the page, and keeps its parts in step.
 import { showCounters } from "./charts.js";
-import { baseName, report } from "./data.js";
+import { baseName, capturesOf, report } from "./data.js";
 import { showDetail } from "./detail.js";
 import { fragmentOf, legendOf, part } from "./dom.js";
 import { Flame } from "./flame.js";
 import { diffModels, profileModels } from "./models.js";
 import { showSummary } from "./summary.js";
 import { FunctionTable } from "./table.js";
-
-const VERDICT_NOTE = "An interval is its row's own, and a verdict allows for testing all rows.";
+import { showTrend } from "./trend.js";
 
 const eventChoice = part("event", HTMLSelectElement);
 const searchBox = part("search", HTMLInputElement);
@@ -48,16 +47,18 @@ function search() {
       ? Uint8Array.from(report.functions, ([label]) => Number(test(label)))
       : null;
   searchBox.setAttribute("aria-invalid", String(!test));
+  if (report.kind === "trend")
+    return showTrend(report, report.events[Number(eventChoice.value)], test);
   flame.search(matches);
   table.search(matches);
 }
 
 function showEvent() {
+  if (report.kind === "trend") return search();
   const event = report.events[Number(eventChoice.value)];
-  const isDiff = "sides" in event;
-  const models = isDiff ? diffModels(event) : profileModels(event);
+  const models = "sides" in event ? diffModels(event) : profileModels(event);
   const { ids } = models.table;
-  showSummary(isDiff ? event.sides : [event], isDiff ? `${event.note} ${VERDICT_NOTE}` : "");
+  showSummary(event);
   part("legend", HTMLElement).replaceChildren(...legendOf(models.legend));
   part("flame-card", HTMLElement).hidden = part("columns", HTMLElement).hidden = ids.length === 0;
   flame.load(models.flame);
@@ -66,9 +67,12 @@ function showEvent() {
   if (ids.length) choose(ids.includes(chosen) ? chosen : ids[0]);
 }
 
-/** Offers the events that have samples, and starts with the first that measures a cost. */
-function listEvents() {
-  const offered = report.events
+/**
+ * Offers the events that have samples, and starts with the first that measures a cost.
+ * @param {(import("./data.js").ProfileEvent | import("./data.js").DiffEvent)[]} events
+ */
+function listEvents(events) {
+  const offered = events
     .map((event, index) => ({ index, sides: "sides" in event ? event.sides : [event] }))
     .filter(({ sides }) => sides.some(({ ledger }) => ledger.read > 0));
   eventChoice.append(
@@ -91,15 +95,26 @@ function switchTheme() {
 
 /** @param {string} [side] */
 function titleOf(side) {
-  const names = report.captures
-    .filter((capture) => capture.side === side)
-    .map(({ path }) => baseName(path));
+  const names = capturesOf(side).map(({ path }) => baseName(path));
   return names.length > 1 ? `${names[0]} and ${names.length - 1} more` : (names[0] ?? "");
+}
+
+/** @param {import("./data.js").Trend} trend */
+function startTrend({ events }) {
+  eventChoice.append(fragmentOf(events.map(({ name }, index) => new Option(name, String(index)))));
+  part("flame-card", HTMLElement).hidden = part("columns", HTMLElement).hidden = true;
+  part("trend", HTMLElement).hidden = false;
+  showSummary();
+  search();
 }
 
 function start() {
   const title =
-    report.kind === "diff" ? `${titleOf("before")} \u2192 ${titleOf("after")}` : titleOf();
+    report.kind === "trend"
+      ? `${report.builds[0].name} \u2192 ${report.builds.at(-1)?.name}`
+      : report.kind === "diff"
+        ? `${titleOf("before")} \u2192 ${titleOf("after")}`
+        : titleOf();
   document.title = `${title} \u00b7 profio`;
   part("title", HTMLElement).textContent = title;
   part("footer", HTMLElement).textContent = `Made by profio ${report.version}.`;
@@ -107,7 +122,7 @@ function start() {
   part("width", HTMLElement).addEventListener("change", () => flame.draw());
   part("width-label", HTMLElement).hidden = report.kind !== "diff";
   part("detail", HTMLElement).hidden = part("counters", HTMLElement).hidden =
-    report.kind === "diff";
+    report.kind !== "profile";
   eventChoice.addEventListener("change", showEvent);
   searchBox.addEventListener("input", search);
   addEventListener("keydown", (event) => {
@@ -117,8 +132,9 @@ function start() {
     event.preventDefault();
   });
   if (report.kind === "profile") showCounters(report);
-  if (listEvents()) return showEvent();
-  showSummary([], "");
+  if (report.kind === "trend") return startTrend(report);
+  if (listEvents(report.events)) return showEvent();
+  showSummary();
   for (const id of ["event-label", "search", "flame-card", "columns"])
     part(id, HTMLElement).hidden = true;
 }

@@ -1,8 +1,8 @@
 // What the flame graph and the table show of one event, in a profile or in a diff.
 import { imageOf, labelOf, report } from "./data.js";
-import { barCell, cell, count, counted, part, percent, points, shareOf } from "./dom.js";
+import { barCell, cell, count, counted, part, percent, shareOf, signed } from "./dom.js";
 import { nameColumns } from "./table.js";
-import { growTree, sumUpwards } from "./tree.js";
+import { growTree } from "./tree.js";
 
 /**
  * @typedef {import("./table.js").Column} Column
@@ -105,36 +105,37 @@ export function profileModels(event) {
 }
 
 /**
- * @param {import("./data.js").DiffRow[]} rows
+ * @param {import("./data.js").DiffEvent} event
  * @returns {import("./table.js").TableModel}
  */
-function diffTable(rows) {
+function diffTable({ rows, per, has_callers: hasCallers }) {
   const ids = rows.map((row) => row.id);
   /** @param {number} row */
-  const verdictAt = (row) => [rows[row].presence, rows[row].verdict].filter(Boolean).join(", ");
+  const verdictAt = (row) =>
+    [rows[row].presence, rows[row].verdict].filter(Boolean).join(", ") +
+    (rows[row].explains_total ? " with callees" : "");
+  const withCallees = numberColumn(
+    "With callees",
+    (row) => rows[row].total_change ?? 0,
+    (change, row) => cell(`number ${rows[row].total_verdict}`, signed(change)),
+  );
   /** @type {Column[]} */
   const columns = [
-    numberColumn("Before", (row) => rows[row].before_share, shareCell),
-    numberColumn("After", (row) => rows[row].after_share, shareCell),
+    optional(numberColumn("Share before", (row) => rows[row].before_share, shareCell)),
+    optional(numberColumn("Share after", (row) => rows[row].after_share, shareCell)),
     numberColumn(
-      "Points",
-      (row) => rows[row].delta_share,
-      (delta, row) => cell(`number ${rows[row].verdict}`, points(delta)),
+      per === "share" ? "Own share" : "Own cost",
+      (row) => rows[row].change,
+      (change, row) => cell(`number ${rows[row].self_verdict}`, signed(change)),
     ),
-    numberColumn(
-      "95% interval",
-      (row) => rows[row].delta_ci95[0],
-      (_, row) => cell("number quiet", rows[row].delta_ci95.map(points).join(" to ")),
+    optional(
+      numberColumn(
+        "95% interval",
+        (row) => rows[row].change_ci95[0],
+        (_, row) => cell("number quiet", rows[row].change_ci95.map(signed).join(" to ")),
+      ),
     ),
-    numberColumn(
-      "Absolute",
-      (row) => rows[row].delta_weight ?? 0,
-      (delta, row) =>
-        cell(
-          "number",
-          rows[row].delta_weight === null ? "" : (delta > 0 ? "+" : "") + count(delta),
-        ),
-    ),
+    ...(hasCallers ? [optional(withCallees)] : []),
     {
       title: "Verdict",
       className: "number",
@@ -143,50 +144,72 @@ function diffTable(rows) {
     },
     ...nameColumns(ids),
   ];
-  const isKey = new Set(["Points", "Verdict", "Function", "Image"]);
-  return {
-    ids,
-    columns: columns.map((each) => (isKey.has(each.title) ? each : optional(each))),
-    sortedBy: -1,
-  };
+  return { ids, columns, sortedBy: -1 };
+}
+
+/** @param {string | null | undefined} verdict */
+const directionOf = (verdict) => (verdict === "grew" ? 1 : verdict === "shrank" ? -1 : 0);
+
+/**
+ * How much of each frame's change of cost is more than noise: all of it if its function changed
+ * that way with its callees, and else what changed so in the frame itself and under it.
+ * @param {import("./tree.js").Tree} tree
+ * @param {Float64Array} changes of each frame
+ * @param {import("./data.js").DiffRow[]} rows
+ */
+function signalOf({ ids, parents }, changes, rows) {
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  const [own, signal] = [changes.slice(), new Float64Array(changes.length)];
+  for (let node = changes.length - 1; node > 0; node--) {
+    const row = byId.get(ids[node]);
+    if (directionOf(row?.total_verdict) * changes[node] > 0) signal[node] = changes[node];
+    else if (directionOf(row?.self_verdict) * own[node] > 0) signal[node] += own[node];
+    own[parents[node]] -= changes[node];
+    signal[parents[node]] += signal[node];
+  }
+  return signal;
 }
 
 /**
- * A frame is coloured by the change of those functions in and under it that changed significantly.
+ * Frames are as wide as their share, and coloured by their cost.
  * @param {import("./data.js").DiffEvent} event
  * @returns {Models}
  */
-export function diffModels({ paths, rows }) {
-  const tree = growTree(paths, 2);
+export function diffModels(event) {
+  const tree = growTree(event.paths, 2);
   const [before, after] = tree.weights.map((weights) =>
     weights.map((weight) => shareOf(weight, weights[0])),
   );
-  const significant = new Set(rows.filter((row) => row.significant).map((row) => row.id));
-  const signal = after.map((share, node) => share - before[node]);
-  for (let node = 1; node < signal.length; node++)
-    signal[tree.parents[node]] -= after[node] - before[node];
-  tree.ids.forEach((id, node) => (signal[node] = significant.has(id) ? signal[node] : 0));
-  sumUpwards(signal, tree.parents);
+  const costs = tree.weights.map((weights, side) =>
+    weights.map((weight) => weight * event.sides[side].weight_to_cost),
+  );
+  const changes = costs[1].map((cost, node) => cost - costs[0][node]);
+  const signal = signalOf(tree, changes, event.rows);
   const mix = part("width", HTMLSelectElement);
+  /** @param {number} node */
+  const costOf = (node) =>
+    event.per === "share" || signal[node] === 0
+      ? ""
+      : `, cost ${signed(shareOf(signal[node], event.total.before_cost))} of the total`;
   return {
     flame: {
       tree,
       widthOf: (node) => before[node] * (1 - Number(mix.value)) + after[node] * Number(mix.value),
       paintOf(node) {
         const change = node
-          ? shareOf(Math.abs(signal[node]), Math.max(before[node], after[node]))
+          ? shareOf(Math.abs(signal[node]), Math.max(costs[0][node], costs[1][node]))
           : 0;
         return change < 0.01
           ? ["unresolved", 0.7]
           : [signal[node] > 0 ? "grew" : "shrank", 0.35 + 0.65 * Math.min(1, Math.sqrt(change))];
       },
       describe: (node) =>
-        `${percent(before[node])} \u2192 ${percent(after[node])} (${points(after[node] - before[node])} points): ${headingOf(tree.ids[node])}`,
+        `${percent(before[node])} \u2192 ${percent(after[node])}${costOf(node)}: ${headingOf(tree.ids[node])}`,
     },
-    table: diffTable(rows),
+    table: diffTable(event),
     legend: [
-      ["grew", "grew"],
-      ["shrank", "shrank"],
+      ["grew", event.per === "share" ? "share grew" : "cost grew"],
+      ["shrank", event.per === "share" ? "share shrank" : "cost shrank"],
       ["unresolved", "within noise"],
     ],
   };

@@ -1,6 +1,20 @@
 // The captures, the ledger and the warnings.
-import { report } from "./data.js";
-import { count, counted, duration, element, fragmentOf, part } from "./dom.js";
+import { capturesOf, report } from "./data.js";
+import {
+  amount,
+  count,
+  counted,
+  duration,
+  element,
+  fragmentOf,
+  part,
+  percent,
+  signed,
+} from "./dom.js";
+import { buildsOf } from "./trend.js";
+
+const VERDICT_NOTE =
+  "Costs change in percent of the total before. An interval is its row's own, and a verdict allows for drift and for testing all rows.";
 
 /** @param {import("./data.js").Capture} capture */
 function captureLine({ path, format, version, processor, start_time: start, duration_ns: ns }) {
@@ -19,7 +33,7 @@ function captureLine({ path, format, version, processor, start_time: start, dura
 }
 
 /** @param {import("./data.js").Totals} totals */
-function ledgerOf({ ledger, unit, weight, runs, hooks, hook_cost: hookCost }) {
+function ledgerOf({ ledger, unit, weight, runs, idle_share: idle, hooks, hook_cost: hookCost }) {
   const figures = [
     ["Samples read", count(ledger.read)],
     ["Attributed", count(ledger.attributed)],
@@ -29,6 +43,7 @@ function ledgerOf({ ledger, unit, weight, runs, hooks, hook_cost: hookCost }) {
     ...(weight === ledger.read - ledger.filtered ? [] : [[`Weight in ${unit}`, count(weight)]]),
     ...(hooks === "included" ? [["Hooks' own cost", "included"]] : []),
     ...(typeof hookCost === "number" ? [[`Hooks' own cost, ${hooks}`, count(hookCost)]] : []),
+    ...(idle ? [["Idle", percent(idle)]] : []),
     ...(runs === undefined ? [] : [["Runs", count(runs)]]),
   ].map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value)));
   const stripes = /** @type {const} */ (["attributed", "unresolved", "filtered"]).map((state) => {
@@ -58,7 +73,7 @@ function chainsOf({ chains, sampled, totals_are_lower_bounds: areLowerBounds }) 
  * @param {string} [side]
  */
 function sideOf(totals, side) {
-  const captures = report.captures.filter((capture) => capture.side === side);
+  const captures = capturesOf(side);
   const rest = captures.length - report.most_captures_listed;
   return element(
     "div",
@@ -73,8 +88,8 @@ function sideOf(totals, side) {
 }
 
 function warningsOf() {
-  const items = report.warnings.map(({ side, message }) =>
-    element("li", "", side ? `${side}: ${message}` : message),
+  const items = report.warnings.map(({ side, build, message }) =>
+    element("li", "", [side ?? build, message].filter(Boolean).join(": ")),
   );
   const rest = report.warnings_left_out;
   const more = `and ${count(rest)} more like these; the JSON of \`profio report\` has them all`;
@@ -88,21 +103,44 @@ function warningsOf() {
   return list;
 }
 
+/** @param {import("./data.js").DiffEvent} event */
+function headlineOf({ sides, total, per, work_unit: workUnit, cost_note: costNote, note }) {
+  const change = `${signed(total.change)}, ${total.change_ci95.map(signed).join(" to ")}`;
+  const headline =
+    per === "share"
+      ? [`${sides[1].name}: by share`]
+      : [
+          `${sides[1].name}: from ${amount(total.before_cost)} to ${amount(total.after_cost)} ` +
+            `${sides[1].unit} per ${workUnit ?? per} (${change}): `,
+          element("span", total.verdict, total.verdict),
+        ];
+  return [
+    element("h2", "headline", ...headline),
+    element("p", "", [costNote, note, VERDICT_NOTE].filter(Boolean).join(" ")),
+  ];
+}
+
+/** @param {import("./data.js").ProfileEvent | import("./data.js").DiffEvent} [event] */
+function figuresOf(event) {
+  if (report.kind === "trend") return [buildsOf(report)];
+  if (report.kind === "profile") return [sideOf(event && "sides" in event ? undefined : event)];
+  const diff = event && "sides" in event ? event : undefined;
+  return [
+    ...(diff ? headlineOf(diff) : []),
+    element("div", "sides", sideOf(diff?.sides[0], "before"), sideOf(diff?.sides[1], "after")),
+  ];
+}
+
 /**
- * @param {import("./data.js").Totals[]} sides none if there are no samples
- * @param {string} note
+ * @param {import("./data.js").ProfileEvent | import("./data.js").DiffEvent} [event] none if there
+ *   are no samples, or in a trend
  */
-export function showSummary(sides, note) {
+export function showSummary(event) {
   const tags = Object.entries(report.labels).map(([key, value]) =>
     element("span", "tag", `${key}: ${value}`),
   );
-  const columns =
-    report.kind === "diff"
-      ? element("div", "sides", sideOf(sides[0], "before"), sideOf(sides[1], "after"))
-      : sideOf(sides[0]);
   part("summary", HTMLElement).replaceChildren(
-    columns,
-    ...(note ? [element("p", "", note)] : []),
+    ...figuresOf(event),
     ...(tags.length ? [element("p", "", ...tags)] : []),
     ...(report.warnings.length ? [warningsOf()] : []),
   );

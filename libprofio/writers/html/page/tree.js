@@ -15,7 +15,7 @@
  * @param {Float64Array} values of each node alone, and then with its descendants
  * @param {Int32Array} parents
  */
-export function sumUpwards(values, parents) {
+function sumUpwards(values, parents) {
   for (let node = values.length - 1; node > 0; node--) values[parents[node]] += values[node];
 }
 

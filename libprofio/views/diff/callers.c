@@ -1,0 +1,449 @@
+/* Judges the cost of each function with its callees, and finds the deepest one that explains a
+ * change. */
+#include <math.h>
+
+#include "views/diff/trial.h"
+
+#define SECOND_LOOK_CHANCE 0.01
+
+enum {
+    LEAST_SAMPLES_OF_A_LEAF = 20
+};
+
+/* Samples by where they fell: in one function, or in any of those that have only a few. A chain is
+ * open if it may lack callers. */
+struct leaf {
+    struct sparse_series open, closed;
+    bool is_steady;
+};
+
+struct leaf_link {
+    const struct leaf *leaf;
+    const struct leaf_link *next;
+};
+
+/* Some of the samples under a function, which are being judged. */
+struct probe {
+    struct split_series seen, closed;
+    const struct leaf_link *leaves; /* in which those fell */
+    struct change change;
+    bool is_unsure;
+};
+
+struct walk {
+    struct trial *trial;
+    struct paths paths[SIDES];
+    size_t visits;
+    struct table leaves; /* a rank or a kind of rare function, to struct leaf */
+    struct table links;  /* the pairs of a function's rank and a leaf's index */
+    double limit;        /* while explanations are sought */
+
+    /* Of the present stack. */
+    size_t run;
+    const struct stack *stack;
+    VECTOR(void *) functions; /* the distinct ones, innermost first */
+    struct function_diff *innermost, *outermost;
+    bool has_gap, is_idle;
+    struct weight_sums cost;
+};
+
+typedef bool stack_visitor(struct walk *walk);
+
+static bool trace_stack(struct walk *walk, struct paths *paths)
+{
+    if (!paths_trace(paths, walk->stack))
+        return false;
+    walk->visits++;
+    walk->functions.count = 0;
+    walk->has_gap = false;
+    struct function_diff *callee = NULL;
+    for (size_t i = 0; i < paths->chain.count; i++) {
+        struct function_diff *function =
+            event_costs_function(&walk->trial->costs, paths->chain.items[i]);
+        if (!function)
+            return false;
+        walk->innermost = i == 0 ? function : walk->innermost;
+        if (function->costs.match->entry.function.stands_for_missing) {
+            walk->has_gap = true;
+            continue;
+        }
+        if (callee && callee != function)
+            callee->has_caller = true;
+        callee = function;
+        if (function->last_visit != walk->visits && !vector_push(&walk->functions, function))
+            return false;
+        function->last_visit = walk->visits;
+    }
+    walk->outermost = callee;
+    return true;
+}
+
+static bool walk_stacks(struct walk *walk, stack_visitor *visit)
+{
+    const struct event_costs *costs = &walk->trial->costs;
+    for (walk->run = 0; walk->run < costs->runs.count; walk->run++) {
+        const struct run *run = &costs->runs.items[walk->run];
+        for (walk->stack = run->first; walk->stack != run->end;
+             walk->stack = stack_next(walk->stack)) {
+            walk->is_idle = run_is_idle_at(costs, run, walk->stack);
+            walk->cost = run_cost_of(run, walk->stack);
+            if (!trace_stack(walk, &walk->paths[run->build]) || !visit(walk))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_cost(struct walk *walk, struct sparse_series *series)
+{
+    return sparse_add(series, &walk->trial->costs.arena, walk->run, walk->cost);
+}
+
+static bool add_split_cost(struct walk *walk, struct split_series *series)
+{
+    return add_cost(walk, &series->all) &&
+           (walk->innermost->costs.own.is_steady || add_cost(walk, &series->unsteady));
+}
+
+static bool add_to_totals(struct walk *walk)
+{
+    size_t side = walk->trial->costs.runs.items[walk->run].build;
+    bool counts_cost = !walk->is_idle && walk->trial->event->event.has_callers;
+    for (size_t i = 0; i < walk->functions.count; i++) {
+        struct function_diff *function = walk->functions.items[i];
+        const struct stack *last = NULL;
+        cost_charge(&function->sums[side], &last, walk->stack, function == walk->innermost);
+        if (counts_cost && !add_split_cost(walk, &function->total))
+            return false;
+    }
+    return true;
+}
+
+static bool has_callees(const struct function_diff *function)
+{
+    return function->total.all.latest &&
+           (function->sums[BEFORE].total_samples > function->sums[BEFORE].self_samples ||
+            function->sums[AFTER].total_samples > function->sums[AFTER].self_samples);
+}
+
+/* Room for a series and for its unsteady part. */
+struct split_room {
+    struct weight_sums *all, *unsteady;
+};
+
+static void expand_split(const struct trial *trial, struct split_series series,
+                         struct split_room room)
+{
+    sparse_expand(series.all, room.all, trial->costs.runs.count);
+    sparse_expand(series.unsteady, room.unsteady, trial->costs.runs.count);
+}
+
+static double mean_cost(const struct trial *trial, struct sparse_series series)
+{
+    double sum = 0;
+    for (const struct series_cell *cell = series.latest; cell; cell = cell->earlier)
+        sum += cell->sums.weights;
+    return sum / (double)trial->costs.runs.count;
+}
+
+static void judge_seen_totals(struct trial *trial, struct split_room room, double chance)
+{
+    size_t tests = 0;
+    double sum = 0;
+    for (size_t i = 0; i < trial->costs.functions.count; i++) {
+        const struct function_diff *function = trial_function(trial, i);
+        tests += has_callees(function);
+        sum += has_callees(function) ? mean_cost(trial, function->total.all) : 0;
+    }
+    for (size_t i = 0; i < trial->costs.functions.count; i++) {
+        struct function_diff *function = trial_function(trial, i);
+        function->total_change = function->costs.own.change;
+        if (!has_callees(function))
+            continue;
+        expand_split(trial, function->total, room);
+        function->total_change = judge_part(
+            &trial->judge, room.all, room.unsteady,
+            chance_for(chance, tests, sum > 0 ? mean_cost(trial, function->total.all) / sum : 0));
+    }
+}
+
+/* A chain with no code to judge it by is open if it ends in a function that has callers elsewhere.
+ */
+static bool is_open(const struct walk *walk)
+{
+    const struct stack_key *key = stack_key(walk->stack);
+    return walk->has_gap || key->ending > CHAIN_WHOLE ||
+           key->marks & (CHAIN_SKIPS_IN_WALK | CHAIN_SKIPS_IN_COPY) ||
+           (key->ending == CHAIN_UNCHECKED && walk->outermost && walk->outermost->has_caller);
+}
+
+/* Rare functions count as one, since each may be sampled on one side alone. NULL when memory runs
+ * out. */
+static struct leaf *leaf_of(struct walk *walk)
+{
+    const struct function_diff *function = walk->innermost;
+    const struct profio_function *shown = &function->costs.match->entry.function;
+    bool is_steady = function->costs.own.is_steady,
+         is_rare = function->sums[BEFORE].self_samples + function->sums[AFTER].self_samples <
+                   LEAST_SAMPLES_OF_A_LEAF;
+    uint32_t key[] = {is_rare ? NO_ID : shown->id, shown->kernel, is_steady};
+    struct leaf *leaf = table_get(&walk->leaves, key, sizeof key, sizeof *leaf, NULL);
+    if (leaf)
+        leaf->is_steady = is_steady;
+    return leaf;
+}
+
+static bool add_to_leaf(struct walk *walk, struct leaf **leaf)
+{
+    *leaf = leaf_of(walk);
+    return *leaf && add_cost(walk, is_open(walk) ? &(*leaf)->open : &(*leaf)->closed);
+}
+
+static bool add_to_probe(struct walk *walk, struct function_diff *function, const struct leaf *leaf)
+{
+    struct probe *probe = function->probe;
+    uint32_t key[] = {function->costs.match->entry.function.id, table_index(leaf)};
+    bool is_new;
+    struct leaf_link *link = table_get(&walk->links, key, sizeof key, sizeof *link, &is_new);
+    if (link && is_new) {
+        *link = (struct leaf_link){leaf, probe->leaves};
+        probe->leaves = link;
+    }
+    return link && add_split_cost(walk, &probe->seen) &&
+           (is_open(walk) || add_split_cost(walk, &probe->closed));
+}
+
+static bool probe_all(struct walk *walk)
+{
+    struct leaf *leaf;
+    if (walk->is_idle)
+        return true;
+    bool ok = add_to_leaf(walk, &leaf);
+    for (size_t i = 0; ok && i < walk->functions.count; i++) {
+        struct function_diff *function = walk->functions.items[i];
+        ok = !function->probe || add_to_probe(walk, function, leaf);
+    }
+    return ok;
+}
+
+/* Gives the stack to the innermost function that changed by more than the limit, in each direction.
+ */
+static bool probe_innermost(struct walk *walk)
+{
+    struct leaf *leaf;
+    if (walk->is_idle)
+        return true;
+    bool ok = add_to_leaf(walk, &leaf);
+    const struct change *own = &walk->innermost->costs.own.change;
+    for (int direction = -1; direction <= 1; direction += 2) {
+        bool is_taken =
+            own->direction == direction && change_exceeds(walk->trial, own, direction, walk->limit);
+        for (size_t i = 0; ok && !is_taken && i < walk->functions.count; i++) {
+            struct function_diff *function = walk->functions.items[i];
+            is_taken = function->probe && function->total_change.direction == direction;
+            ok = !is_taken || add_to_probe(walk, function, leaf);
+        }
+    }
+    return ok;
+}
+
+/* On a side that lacks the function, any chain may hold its inlined code. */
+static void spread_leaf(const struct trial *trial, const struct function_diff *function,
+                        const struct leaf *leaf, struct weight_sums *runs)
+{
+    sparse_spread(leaf->open, runs);
+    for (const struct series_cell *cell = leaf->closed.latest; cell; cell = cell->earlier)
+        if (function->sums[trial->costs.runs.items[cell->run].build].total_samples == 0)
+            weight_sums_add(&runs[cell->run], cell->sums);
+}
+
+/* The samples that were seen under a function are a lower bound of its cost. The upper bound adds
+ * the open chains that fell where those did. A change counts only if both bounds show it, so chains
+ * that break on one side make none. */
+static void judge_probe(const struct trial *trial, const struct function_diff *function,
+                        struct split_room room)
+{
+    struct probe *probe = function->probe;
+    double chance = function->total_change.chance;
+    expand_split(trial, probe->seen, room);
+    struct change *lower = &probe->change;
+    *lower = judge_part(&trial->judge, room.all, room.unsteady, chance);
+    expand_split(trial, probe->closed, room);
+    for (const struct leaf_link *link = probe->leaves; link; link = link->next) {
+        spread_leaf(trial, function, link->leaf, room.all);
+        if (!link->leaf->is_steady)
+            spread_leaf(trial, function, link->leaf, room.unsteady);
+    }
+    struct change upper = judge_part(&trial->judge, room.all, room.unsteady, chance);
+    probe->is_unsure = lower->direction && upper.direction != lower->direction;
+    lower->direction = probe->is_unsure ? 0 : lower->direction;
+    lower->p_value = upper.amount * lower->amount < 0 ? 1 : fmax(lower->p_value, upper.p_value);
+    lower->amount = upper.amount * lower->amount <= 0          ? 0
+                    : fabs(upper.amount) < fabs(lower->amount) ? upper.amount
+                                                               : lower->amount;
+}
+
+typedef bool probe_chooser(const struct walk *walk, const struct function_diff *function);
+
+/* Gives the chosen functions a probe, and the others none. */
+static bool run_probes(struct walk *walk, probe_chooser *is_chosen, stack_visitor *visit,
+                       struct split_room room)
+{
+    struct trial *trial = walk->trial;
+    bool has_any = false;
+    for (size_t i = 0; i < trial->costs.functions.count; i++) {
+        struct function_diff *function = trial_function(trial, i);
+        function->probe = NULL;
+        if (!has_callees(function) || !is_chosen(walk, function))
+            continue;
+        has_any = true;
+        if (!(function->probe = arena_alloc(&trial->costs.arena, sizeof *function->probe)))
+            return false;
+    }
+    table_clear(&walk->leaves);
+    table_clear(&walk->links);
+    if (has_any && !walk_stacks(walk, visit))
+        return false;
+    for (size_t i = 0; i < trial->costs.functions.count; i++)
+        if (trial_function(trial, i)->probe)
+            judge_probe(trial, trial_function(trial, i), room);
+    return true;
+}
+
+static bool may_have_changed(const struct walk *walk, const struct function_diff *function)
+{
+    const struct gate *gate = &walk->trial->diff->gate;
+    return function->total_change.direction ||
+           function->total_change.p_value <= SECOND_LOOK_CHANCE ||
+           (gate->is_set && change_exceeds(walk->trial, &function->total_change, 1, gate->limit));
+}
+
+static bool allow_for_open_chains(struct walk *walk, struct split_room room)
+{
+    if (!run_probes(walk, may_have_changed, probe_all, room))
+        return false;
+    for (size_t i = 0; i < walk->trial->costs.functions.count; i++) {
+        struct function_diff *function = trial_function(walk->trial, i);
+        if (function->probe) {
+            function->total_change = function->probe->change;
+            function->has_unsure_total = function->probe->is_unsure;
+        }
+    }
+    return true;
+}
+
+static void look_again(struct change *change, double known)
+{
+    if (change->direction || known == 0 || change->amount / known < 0.5 ||
+        change->p_value > SECOND_LOOK_CHANCE)
+        return;
+    change->direction = known > 0 ? 1 : -1;
+    change->chance = SECOND_LOOK_CHANCE;
+}
+
+/* Once a total is known to have changed, few functions can hold most of that change, and a test of
+ * those need not allow for all the others. Otherwise a caller would be named in their place. */
+static void take_second_look(struct trial *trial)
+{
+    double known = trial->total.direction ? trial->total.amount : 0;
+    for (size_t i = 0; i < trial->costs.functions.count; i++) {
+        const struct change *total = &trial_function(trial, i)->total_change;
+        known = total->direction && fabs(total->amount) > fabs(known) ? total->amount : known;
+    }
+    for (size_t i = 0; i < trial->costs.functions.count; i++) {
+        struct function_diff *function = trial_function(trial, i);
+        look_again(&function->costs.own.change, known);
+        look_again(&function->total_change, known);
+        function->has_unsure_total &= !function->total_change.direction;
+    }
+}
+
+static bool is_past(const struct walk *walk, const struct change *change, int direction)
+{
+    return direction && change->direction == direction &&
+           change_exceeds(walk->trial, change, direction, walk->limit);
+}
+
+static bool total_is_past_limit(const struct walk *walk, const struct function_diff *function)
+{
+    return is_past(walk, &function->total_change, function->total_change.direction);
+}
+
+static void mark_explanation(struct function_diff *function, bool is_for_gate)
+{
+    function->explains_total = true;
+    function->explains_regression |= is_for_gate && function->total_change.direction > 0;
+}
+
+/* Functions that call each other can split a change so that none has enough of it. The one with the
+ * most then explains it. */
+static void mark_explanations(const struct walk *walk, int direction, bool is_for_gate)
+{
+    struct function_diff *largest = NULL;
+    bool is_explained = false;
+    for (size_t i = 0; i < walk->trial->costs.functions.count; i++) {
+        struct function_diff *function = trial_function(walk->trial, i);
+        is_explained |= is_past(walk, &function->costs.own.change, direction);
+        if (!function->probe || function->total_change.direction != direction)
+            continue;
+        const struct change *left = &function->probe->change;
+        if (!largest || (left->amount - largest->probe->change.amount) * direction > 0)
+            largest = function;
+        if (is_past(walk, left, direction) &&
+            2 * fabs(left->amount) > fabs(function->total_change.amount)) {
+            is_explained = true;
+            mark_explanation(function, is_for_gate);
+        }
+    }
+    if (largest && !is_explained)
+        mark_explanation(largest, is_for_gate);
+}
+
+/* A function explains a change if most of that, and more than the limit, is left without the chains
+ * that pass through a deeper function which is past the limit. */
+static bool explain(struct walk *walk, double limit, bool is_for_gate, struct split_room room)
+{
+    walk->limit = limit;
+    if (!run_probes(walk, total_is_past_limit, probe_innermost, room))
+        return false;
+    mark_explanations(walk, 1, is_for_gate);
+    mark_explanations(walk, -1, is_for_gate);
+    return true;
+}
+
+static bool judge_with_callers(struct walk *walk, double chance)
+{
+    struct trial *trial = walk->trial;
+    const struct gate *gate = &trial->diff->gate;
+    size_t runs = trial->costs.runs.count;
+    struct weight_sums *sums = arena_alloc(&trial->costs.arena, 2 * runs * sizeof *sums);
+    if (!sums)
+        return false;
+    struct split_room room = {sums, sums + runs};
+    judge_seen_totals(trial, room, chance);
+    if (!allow_for_open_chains(walk, room))
+        return false;
+    take_second_look(trial);
+    return (!gate->is_set || explain(walk, gate->limit, true, room)) &&
+           ((gate->is_set && gate->limit <= USUAL_LIMIT) ||
+            explain(walk, USUAL_LIMIT, false, room));
+}
+
+bool judge_totals(struct trial *trial, double chance)
+{
+    struct walk walk = {.trial = trial};
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct build *build = &trial->diff->sides[side];
+        walk.paths[side] = paths_start(build->profile, &build->ranking, KEEP_UNRESOLVED);
+    }
+    bool ok = walk_stacks(&walk, add_to_totals) &&
+              (!trial->event->event.has_callers || judge_with_callers(&walk, chance));
+    if (!trial->event->event.has_callers)
+        take_second_look(trial);
+    paths_free(&walk.paths[BEFORE]);
+    paths_free(&walk.paths[AFTER]);
+    table_free(&walk.leaves);
+    table_free(&walk.links);
+    free(walk.functions.items);
+    return ok;
+}
