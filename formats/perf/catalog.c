@@ -143,7 +143,8 @@ bool perf_is_tool_time(const struct perf_event *event)
 
 static const char *unit_of(const struct perf_event *event, bool is_sampled)
 {
-    if (is_sampled && !(event->sample_type & (HAS_PERIOD | HAS_READ)) && event->period == 0)
+    bool has_period = event->samples > 0 ? event->period > 0 : !(event->flags & ATTR_FREQUENCY);
+    if (is_sampled && !(event->sample_type & (HAS_PERIOD | HAS_READ)) && !has_period)
         return "samples";
     bool is_scaled = event->scale != 0 && event->scale != 1;
     bool counts_time = is_clock(event) || event->is_off_cpu || perf_is_tool_time(event) ||

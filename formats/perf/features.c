@@ -22,13 +22,16 @@ static bool read_command(struct perf *perf, struct cursor *cursor)
 {
     char *command = arena_alloc(&perf->source->arena, LONGEST_COMMAND);
 
-    bool has_subcommand = false;
+    bool has_subcommand = false, follows_sleep = false;
     for (uint32_t i = 0, count = cursor_u32(cursor); command && i < count && !cursor->failed; i++) {
         const char *word = take_string(cursor);
         text_append(command, LONGEST_COMMAND, " ", "%s", word);
         if (i > 0 && !has_subcommand && (has_subcommand = word[0] != '-'))
             perf->facts.subcommand = word;
         perf->facts.has_unwound_chains |= strcmp(word, "--convert-callchain") == 0;
+        if (!follows_sleep || !text_to_duration(word, strlen(word), &perf->facts.sleep_ns))
+            perf->facts.sleep_ns = 0;
+        follows_sleep = strcmp(text_base_name(word), "sleep") == 0;
     }
     perf->facts.command = command;
     return command != NULL;

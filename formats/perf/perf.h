@@ -17,6 +17,7 @@
 struct perf_facts {
     const char *host, *release, *version, *machine, *cpu, *cpuid, *command;
     const char *subcommand; /* of perf, which wrote the file: "record", or "inject" */
+    int64_t sleep_ns;       /* if the command ends with `sleep SECONDS`; else 0 */
     bool is_simpleperf;
     bool has_unwound_chains;    /* which `perf inject` has made of stack copies */
     uint64_t wall_ns, clock_ns; /* the same moment on the wall clock and on perf's clock, or 0 */

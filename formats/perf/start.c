@@ -7,6 +7,10 @@
 #include "formats/perf/folder.h"
 #include "formats/perf/user_state.h"
 
+enum {
+    LONGEST_PLAN_IN_SPANS = 10
+};
+
 /* Each row matches the start of the machine's name from uname. The first match counts. */
 static const struct uname_prefix {
     const char *start, *architecture;
@@ -93,6 +97,19 @@ static uint64_t nominal_hz(const char *cpu)
                : 0;
 }
 
+/* A very long sleep is meant to be interrupted. The times of an original file show whether it was.
+ * In a copy, the records must span a fair part of it. */
+static int64_t planned_ns(const struct perf *perf)
+{
+    const struct input *input = &perf->source->input;
+    int64_t planned = perf->facts.sleep_ns;
+    uint64_t span = perf->counts.last_time - perf->counts.first_time;
+    if (has_own_times(input) && !is_rewritten(perf) &&
+        input->written_ns - input->created_ns > FILE_TIME_TICK_NS)
+        return input->written_ns - input->created_ns >= planned - FILE_TIME_TICK_NS ? planned : 0;
+    return span >= (uint64_t)planned / LONGEST_PLAN_IN_SPANS ? planned : 0;
+}
+
 static bool start_capture(struct perf *perf)
 {
     const struct perf_facts *facts = &perf->facts;
@@ -106,6 +123,7 @@ static bool start_capture(struct perf *perf)
                                    .host = facts->host,
                                    .nominal_hz = nominal_hz(facts->cpu),
                                    .cpu_count = perf->stat.cpus.count,
+                                   .planned_ns = planned_ns(perf),
                                    .is_rewritten = is_rewritten(perf),
                                    .has_callers_in_calls = facts->is_simpleperf};
     if (!perf_find_kallsyms(perf->source, &draft.kallsyms))

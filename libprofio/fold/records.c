@@ -14,21 +14,24 @@
 #include "model/filter.h"
 
 /* What the capture lost of no one event is taken to be of all its events alike. */
-static void share_out_losses(const struct builder *builder)
+static void end_runs(const struct builder *builder)
 {
     const struct capture_event *events = builder->capture_events.items;
-    double read = 0;
+    double read = 0, lost = (double)MAX_OF(builder->capture->lost, 0);
     for (size_t i = 0; i < builder->capture_events.count; i++)
         read += (double)events[i].run->read;
-    for (size_t i = 0; read > 0 && i < builder->capture_events.count; i++)
-        events[i].run->lost += (double)builder->capture->lost * (double)events[i].run->read / read;
+    for (size_t i = 0; read > 0 && i < builder->capture_events.count; i++) {
+        struct event_run *run = events[i].run;
+        run->lost += lost * (double)run->read / read;
+        run->is_quiet = run->read == 0 && run->lost == 0;
+    }
 }
 
 static bool end_capture(struct builder *builder)
 {
     const struct profio_capture *capture = builder->capture;
-    if (capture && capture->lost > 0)
-        share_out_losses(builder);
+    if (capture)
+        end_runs(builder);
     struct warnings *warnings = &builder->profile->warnings;
     uint64_t drops = builder->uncounted_drops;
     builder->uncounted_drops = 0;

@@ -22,13 +22,24 @@ static int64_t window_overlap(const struct time_window *window, struct time_rang
     return sum;
 }
 
-/* pmcstat may start its system-wide counters seconds after it starts its log. */
+bool windows_are_equal(const struct time_window *a, const struct time_window *b)
+{
+    return a->is_set == b->is_set && a->ranges.count == b->ranges.count &&
+           (a->ranges.count == 0 || memcmp(a->ranges.items, b->ranges.items,
+                                           a->ranges.count * sizeof *a->ranges.items) == 0);
+}
+
+/* pmcstat may start its system-wide counters seconds after it starts its log. A process leaves no
+ * records while it is idle, so its capture may span less than the recorder watched. */
 double profile_watched_seconds(const struct profio_profile *profile, struct run_key key)
 {
     const struct event_run *run = profile_run(profile, key);
-    struct time_range watched = {run->scope == PROFIO_SCOPE_SYSTEM ? MAX_OF(run->first_sample_ns, 0)
-                                                                   : 0,
-                                 profio_profile_capture(profile, key.capture)->duration_ns};
+    const struct profio_capture *capture = profio_profile_capture(profile, key.capture);
+    struct time_range watched = {0, capture->duration_ns};
+    if (run->scope == PROFIO_SCOPE_SYSTEM && run->read > 0)
+        watched.start = MAX_OF(run->first_sample_ns, 0);
+    if (run->scope == PROFIO_SCOPE_PROCESS)
+        watched.end = MAX_OF(watched.end, capture->planned_ns);
     return (double)window_overlap(&profile->window, watched) / NS_PER_SECOND;
 }
 

@@ -8,8 +8,9 @@
 
 /* What one capture recorded of one event. Its counts ignore the filter. */
 struct event_run {
-    uint64_t read;           /* in samples */
-    double lost;             /* the same, with its part of what the capture lost of no one event */
+    uint64_t read; /* in samples */
+    double lost;   /* the same, with its part of what the capture lost of no one event */
+    bool is_quiet; /* it has no samples, lost none, and other events of the capture have some */
     int64_t first_sample_ns; /* INT64_MAX if it has none */
     /* As in the capture's own struct profio_event. */
     enum profio_scope scope;
@@ -50,6 +51,8 @@ struct time_window {
     bool is_set;
     VECTOR(struct time_range) ranges; /* sorted, and apart */
 };
+
+bool windows_are_equal(const struct time_window *a, const struct time_window *b);
 
 /* Whether it is the task that the kernel runs when there is nothing to do. `comm` may be NULL. */
 bool task_is_idle(const struct profio_capture *capture, int64_t pid, const char *comm);

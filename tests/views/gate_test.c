@@ -6,6 +6,8 @@
 #include "tests/support/runs.h"
 #include "tests/support/toy.h"
 
+#define NOWHERE 0x1000 /* a user address in no image */
+
 TestSuite(gate, .init = runs_write_kernel);
 
 static struct result gate(const char *operands)
@@ -179,6 +181,88 @@ Test(gate, a_caller_that_uses_a_shared_function_more_is_named_for_it)
     expect_text(rows_with(gate("a b"), "regression", "true"), "wrapper");
 }
 
+/* Three runs of the usual workload, with 400 more samples in each of two chains. */
+static void save_with_chains(const char *name, const int *first, const int *second)
+{
+    for (int i = 0; i < 3; i++) {
+        struct recording *run = run_start(A_COMMAND);
+        run_add_workload(run, USUAL_WORKLOAD, 1 + i / 100.0);
+        run_repeat(run, 400, first);
+        run_repeat(run, 400, second);
+        run_save(run, 0, text("%s%d", name, i));
+    }
+}
+
+#define CHAIN(...) ((const int[]){__VA_ARGS__, NO_MORE})
+
+Test(gate, a_tail_call_that_becomes_a_call_is_no_regression)
+{
+    save_with_chains("jumps", CHAIN(WRAPPER, MAIN), CHAIN(COPY, MAIN));
+    save_with_chains("calls", CHAIN(WRAPPER, MAIN), CHAIN(COPY, WRAPPER, MAIN));
+    struct result result = gate("jumps? --vs calls?");
+    cr_expect_eq(result.status, 0);
+    expect_text(rows_with(result, "verdict", "grew"), "");
+}
+
+Test(gate, cost_that_moves_by_a_new_name_or_by_inlining_is_no_regression)
+{
+    save_with_chains("old", CHAIN(WRAPPER, MAIN), CHAIN(COPY, WRAPPER, MAIN));
+    save_with_chains("renamed", CHAIN(WRAPPER, MAIN), CHAIN(FORWARD, WRAPPER, MAIN));
+    save_with_chains("inlined", CHAIN(WRAPPER, MAIN), CHAIN(WRAPPER, MAIN));
+    static const char *const moves[] = {"old? --vs renamed?", "old? --vs inlined?",
+                                        "inlined? --vs old?"};
+    for (size_t i = 0; i < COUNT_OF(moves); i++) {
+        struct result result = gate(moves[i]);
+        cr_expect_eq(result.status, 0, "%s", moves[i]);
+        expect_text(warnings_of(parsed(result.out)), "moved-cost");
+    }
+    /* A function that is gone elsewhere excuses no other. */
+    save_with_chains("traded", CHAIN(WRAPPER, MAIN), CHAIN(EMIT, MAIN));
+    expect_text(rows_with(gate("old? --vs traded?"), "regression", "true"), "emit");
+}
+
+/* The workload, and a second event that falls `count` times on `address`. */
+static void save_with_faults(const char *name, uint64_t hot_address, unsigned count,
+                             uint64_t address)
+{
+    struct recording *run = run_start(A_COMMAND);
+    run->attrs[run->attr_count] = run->attrs[0];
+    run->attrs[run->attr_count].config = 2;
+    run->attrs[run->attr_count].period = 1;
+    run->attrs[run->attr_count++].name = "page-faults";
+    for (int i = 0; i < 200; i++)
+        record_hit(run, hot_address == NOWHERE ? IN_USER : IN_KERNEL, hot_address);
+    run->event = run->period = 1;
+    for (unsigned i = 0; i < count; i++)
+        record_hit(run, address == NOWHERE ? IN_USER : IN_KERNEL, address);
+    run_save(run, 0, name);
+}
+
+Test(gate, the_event_that_measures_time_decides_whether_it_can_see)
+{
+    save_with_faults("blind", NOWHERE, 900, TOY(COPY));
+    expect_failure(gate("blind blind"), 1, "100% of the samples of cpu-clock before have no names");
+    save_with_faults("named", TOY(DECODE), 900, NOWHERE);
+    cr_expect_eq(gate("named named").status, 0);
+}
+
+Test(gate, an_event_that_never_fired_cost_nothing)
+{
+    for (unsigned i = 0; i < 3; i++) {
+        save_with_faults(text("a%u", i), TOY(DECODE), 0, TOY(COPY));
+        save_with_faults(text("b%u", i), TOY(DECODE), 500 + i, TOY(COPY));
+    }
+    struct result result = gate("a? --vs b?");
+    cr_expect_eq(result.status, 4);
+    json_t *event = only(at(parsed(result.out), "events"), "name", "page-faults");
+    expect_text(pick(event, "total.verdict total.change rows.0.change_ci95.0"), "grew - -");
+    cr_expect_eq(real_at(event, "total.after_cost"), 501);
+    expect_lacks(output("cd $T; profio diff -k k --event page-faults a? --vs b?"), "+0.00%");
+    expect_lacks(output("cd $T; profio diff -k k --format csv a? --vs b?"), "nan");
+    expect_lacks(output("cd $T; profio trend -k k --runs 3 a? b?"), "+0.0%");
+    cr_expect_eq(gate("b? --vs a?").status, 0);
+}
+
 Test(gate, lost_samples_count_as_cost)
 {
     runs_save("a", 3, USUAL_WORKLOAD, 1);
@@ -220,9 +304,10 @@ Test(gate, a_program_without_names_does_not_pass)
     save_program_run("a", program, 10);
     save_program_run("b", program, 11);
     static const char *const cases[][2] = {
-        {"-r stripped", "98% of the samples before have no names in /app, as it is stripped"},
+        {"-r stripped",
+         "98% of the samples of CLOCK.HARD before have no names in /app, as it is stripped"},
         {"--strict -r stripped", "as it is stripped"},
-        {"--before-sysroot . -r stripped", "samples after have no names"},
+        {"--before-sysroot . -r stripped", "CLOCK.HARD after have no names"},
         {"--before-sysroot missing -r .", "as its file is missing"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_failure(gate(text("%s a b", cases[i][0])), 1, cases[i][1]);

@@ -129,6 +129,30 @@ Test(measure, a_running_process_is_saturated_by_a_thread_or_by_whole_cpus)
     }
 }
 
+/* perf writes nothing while the process is idle, so the capture ends with its last work. */
+static void save_burst(const char *name, double seconds, const char *sleep)
+{
+    struct recording *run = run_start(A_PROCESS);
+    run->command =
+        (const char *const[]){"perf", "record", "-p", "7", sleep ? "sleep" : NULL, sleep, NULL};
+    run_add_workload(run, USUAL_WORKLOAD, 0.25);
+    run_save(run, seconds, name);
+}
+
+Test(measure, a_process_that_falls_idle_was_watched_until_the_sleep_ended)
+{
+    save_burst("a", 4, "5");
+    save_burst("b", 2, "5");
+    json_t *diff = document("cd $T; profio diff -k k - b <a");
+    expect_costs(at(diff, "events.0"), 0.5e9 / 5, 0.5e9 / 5);
+    expect_lacks(warnings_of(diff), "doubtful-event");
+    save_burst("interrupted", 2, "1d");
+    expect_costs(event_of("interrupted interrupted"), 0.5e9 / 2, 0.5e9 / 2);
+    save_burst("a", 4, NULL);
+    save_burst("b", 2, NULL);
+    expect_contains(gate("a b").err, "span from 2.000 to 4.000 s");
+}
+
 /* A halted CPU counts no cycles, so only its clock rate shows that it was idle. */
 Test(measure, cycles_are_held_against_the_clock_from_the_first_sample_on)
 {
@@ -218,6 +242,7 @@ Test(measure, one_capture_gives_two_windows_or_two_threads)
     expect_costs(event, 0.5e9, 1.3e9);
     /* A window that only skips the start still ends with the run. */
     expect_text(pick(event_of("--time 1.. a a"), "per"), "run");
+    expect_text(pick(event_of("--before-time 0.. --time 1.. a"), "per"), "second");
     expect_failure(gate("--before-tid 7 --before-sysroot . a"), 2, "one set of images");
     expect_failure(gate("--before-time soon a"), 2, "time filter 'soon'");
 }

@@ -15,6 +15,7 @@ struct scenario {
     const char *name;
     double growth, slowdown; /* of the first function, and of all */
     size_t from, to;         /* the builds that have those; 0 for no end */
+    size_t every;            /* if set, they come and go after so many builds */
     size_t builds, runs;
     double samples, first;
     double drift, build_drift; /* of all functions, for each run and for each build */
@@ -33,7 +34,9 @@ static struct tracked_cost costs[FUNCTIONS];
 static void simulate_build(const struct scenario *scenario, size_t build, uint64_t *seed,
                            struct weight_sums *total, struct arena *arena)
 {
-    bool is_changed = build >= scenario->from && (!scenario->to || build < scenario->to);
+    bool is_changed = scenario->every
+                          ? build / scenario->every % 2
+                          : build >= scenario->from && (!scenario->to || build < scenario->to);
     double harmonic = 0, means[FUNCTIONS],
            level = exp(scenario->build_drift * draw_normal(seed)) *
                    (1 + is_changed * scenario->slowdown);
@@ -144,6 +147,20 @@ Test(trend_changes, a_change_in_one_of_twelve_builds_is_found_at_that_build)
         cr_expect_geq(rates.exact, 0.8, "%zu: %.3f", i, rates.exact);
         if (scenarios[i].growth != 0)
             cr_expect_leq(rates.others, 0.05, "%zu: %.3f", i, rates.others);
+    }
+}
+
+Test(trend_changes, many_large_changes_do_not_pass_for_noise)
+{
+    static const struct scenario scenarios[] = {
+        {"all double and halve every 3", .slowdown = 1, .from = 3, .every = 3, .drift = 0.03},
+        {"all double and halve every 4", .slowdown = 1, .from = 4, .every = 4, .builds = 24,
+         .samples = 300, .drift = 0.03},
+        {"10% doubles and halves every 5", .growth = 1, .from = 5, .every = 5, .builds = 40,
+         .drift = 0.03}};
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
+        double rate = simulate(scenarios[i]).found;
+        cr_expect_geq(rate, 0.9, "%zu: %.3f", i, rate);
     }
 }
 

@@ -42,7 +42,7 @@ struct profio_measure {
 /* In each pair of this header, the side before comes first. */
 struct profio_change {
     double costs[2];        /* of the average run */
-    double change, ci95[2]; /* their difference, as a part of the event's total before */
+    double change, ci95[2]; /* their difference over the event's total before; NaN if that is 0 */
     double p_value;
     /* "grew" or "shrank" if it is significant, and else "inconclusive", "noise" or "same". */
     const char *verdict;
@@ -73,16 +73,18 @@ struct profio_diff_row {
     const char *before_image;               /* `function` has the image after; or NULL */
     struct profio_cost costs[2];            /* all samples and weights */
     /* Of its own weight, as a flat profile has them. */
-    double shares[2], delta_share, delta_ci95[2], share_p_value;
-    double weights[2];                /* its own, in the average run */
-    struct profio_change self, total; /* `total` includes its callees */
-    /* Its total changed, and no function under it explains that. */
-    bool explains_total;
+    double shares[2], delta_share, delta_ci95[2];
+    double p_value;    /* of the verdict */
+    double weights[2]; /* its own, in the average run */
     /* That of `total` if it explains that, "idle" for the idle loop, and else that of `self`. */
     const char *verdict;
     const char *presence; /* "new" if it is in no chain before, "gone" if in none after; or NULL */
     bool significant;     /* `verdict` is "grew" or "shrank" */
     bool regression;
+    /* Its total changed, and no function under it explains that. */
+    bool explains_total;
+    struct profio_change self, total; /* `total` includes its callees */
+    double share_p_value;
 };
 
 /* Each capture is one run, so a profile of several needs PROFIO_KEEP_CAPTURES. Both profiles must

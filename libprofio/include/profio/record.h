@@ -46,6 +46,7 @@ struct profio_capture {
     bool has_callers_in_calls;
     uint64_t nominal_hz; /* the rate of the processor's clock, without turbo; 0 if unknown */
     size_t cpu_count;    /* on which the recorder watched; 0 if unknown */
+    int64_t planned_ns;  /* for how long it was told to watch, if it did not stop early; else 0 */
 };
 
 /* What a recorder watched. */

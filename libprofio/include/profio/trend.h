@@ -39,7 +39,7 @@ struct profio_trend_change {
     size_t build;            /* the first with the new cost */
     size_t earliest, latest; /* that could be the first instead */
     double costs[2]; /* the averages of the builds since the last change, and up to the next */
-    double change;   /* their difference, as a part of the total before */
+    double change;   /* their difference over the total before; NaN if that is 0 */
     const struct profio_trend_change *next; /* of the same row; or NULL */
 };
 

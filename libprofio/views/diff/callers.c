@@ -7,7 +7,8 @@
 #define SECOND_LOOK_CHANCE 0.01
 
 enum {
-    LEAST_SAMPLES_OF_A_LEAF = 20
+    LEAST_SAMPLES_OF_A_LEAF = 20,
+    LONGEST_DETOUR = 3 /* functions */
 };
 
 /* Samples by where they fell: in one function, or in any of those that have only a few. A chain is
@@ -26,24 +27,34 @@ struct leaf_link {
 struct probe {
     struct split_series seen, closed;
     const struct leaf_link *leaves; /* in which those fell */
+    size_t last_visit;
     struct change change;
     bool is_unsure;
+};
+
+/* Some chains have a function between a caller and a callee. Where another has that call without
+ * it, the function may have been inlined, or have left by a tail call. */
+struct detour {
+    struct function_diff *function;
+    const struct detour *next; /* of the same call */
 };
 
 struct walk {
     struct trial *trial;
     struct paths paths[SIDES];
     size_t visits;
-    struct table leaves; /* a rank or a kind of rare function, to struct leaf */
-    struct table links;  /* the pairs of a function's rank and a leaf's index */
-    double limit;        /* while explanations are sought */
+    struct table leaves;  /* a rank or a kind of rare function, to struct leaf */
+    struct table links;   /* the pairs of a function's rank and a leaf's index */
+    struct table calls;   /* the ranks of a callee and a caller, to their first struct detour */
+    struct table detours; /* those two ranks and a function's, to struct detour */
+    double limit;         /* while explanations are sought */
 
     /* Of the present stack. */
     size_t run;
     const struct stack *stack;
     VECTOR(void *) functions; /* the distinct ones, innermost first */
     struct function_diff *innermost, *outermost;
-    bool has_gap, is_idle;
+    bool has_gap, lacks_first_caller, is_idle;
     struct weight_sums cost;
 };
 
@@ -55,7 +66,7 @@ static bool trace_stack(struct walk *walk, struct paths *paths)
         return false;
     walk->visits++;
     walk->functions.count = 0;
-    walk->has_gap = false;
+    walk->has_gap = walk->lacks_first_caller = false;
     struct function_diff *callee = NULL;
     for (size_t i = 0; i < paths->chain.count; i++) {
         struct function_diff *function =
@@ -65,6 +76,7 @@ static bool trace_stack(struct walk *walk, struct paths *paths)
         walk->innermost = i == 0 ? function : walk->innermost;
         if (function->costs.match->entry.function.stands_for_missing) {
             walk->has_gap = true;
+            walk->lacks_first_caller |= walk->functions.count <= 1;
             continue;
         }
         if (callee && callee != function)
@@ -105,8 +117,21 @@ static bool add_split_cost(struct walk *walk, struct split_series *series)
            (walk->innermost->costs.own.is_steady || add_cost(walk, &series->unsteady));
 }
 
+static void note_one_sided(struct walk *walk)
+{
+    struct function_diff *function = walk->innermost;
+    const struct change *own = &function->costs.own.change;
+    if (!own->direction || (own->cost.values[BEFORE] > 0 && own->cost.values[AFTER] > 0))
+        return;
+    if (walk->functions.count < 2 || walk->lacks_first_caller)
+        function->has_unknown_caller = true;
+    else
+        ((struct function_diff *)walk->functions.items[1])->calls_one_sided = true;
+}
+
 static bool add_to_totals(struct walk *walk)
 {
+    note_one_sided(walk);
     size_t side = walk->trial->costs.runs.items[walk->run].build;
     bool counts_cost = !walk->is_idle && walk->trial->event->event.has_callers;
     for (size_t i = 0; i < walk->functions.count; i++) {
@@ -199,18 +224,69 @@ static bool add_to_leaf(struct walk *walk, struct leaf **leaf)
     return *leaf && add_cost(walk, is_open(walk) ? &(*leaf)->open : &(*leaf)->closed);
 }
 
-static bool add_to_probe(struct walk *walk, struct function_diff *function, const struct leaf *leaf)
+static uint32_t rank_at(const struct walk *walk, size_t depth)
 {
-    struct probe *probe = function->probe;
-    uint32_t key[] = {function->costs.match->entry.function.id, table_index(leaf)};
+    return ((const struct function_diff *)walk->functions.items[depth])
+        ->costs.match->entry.function.id;
+}
+
+static bool add_detours(struct walk *walk, size_t depth)
+{
+    for (size_t callee = depth - MIN_OF(depth, (size_t)LONGEST_DETOUR); callee < depth; callee++) {
+        for (size_t caller = depth + 1;
+             caller < MIN_OF(walk->functions.count, callee + LONGEST_DETOUR + 2); caller++) {
+            uint32_t key[] = {rank_at(walk, callee), rank_at(walk, caller), rank_at(walk, depth)};
+            bool is_new;
+            struct detour *detour =
+                table_get(&walk->detours, key, sizeof key, sizeof *detour, &is_new);
+            if (detour && !is_new)
+                continue;
+            const struct detour **first =
+                detour ? table_get(&walk->calls, key, 2 * sizeof *key, sizeof(const void *), NULL)
+                       : NULL;
+            if (!first)
+                return false;
+            *detour = (struct detour){walk->functions.items[depth], *first};
+            *first = detour;
+        }
+    }
+    return true;
+}
+
+/* For the function at that depth of the present stack. */
+static bool add_to_probe(struct walk *walk, size_t depth, const struct leaf *leaf)
+{
+    struct probe *probe = ((struct function_diff *)walk->functions.items[depth])->probe;
+    uint32_t key[] = {rank_at(walk, depth), table_index(leaf)};
     bool is_new;
     struct leaf_link *link = table_get(&walk->links, key, sizeof key, sizeof *link, &is_new);
     if (link && is_new) {
         *link = (struct leaf_link){leaf, probe->leaves};
         probe->leaves = link;
     }
-    return link && add_split_cost(walk, &probe->seen) &&
+    return link && add_detours(walk, depth) && add_split_cost(walk, &probe->seen) &&
            (is_open(walk) || add_split_cost(walk, &probe->closed));
+}
+
+/* Adds a closed chain to the upper bound of each function that it may have left out. */
+static bool probe_shortcuts(struct walk *walk)
+{
+    size_t side = walk->trial->costs.runs.items[walk->run].build;
+    for (size_t i = 1; !walk->is_idle && i < walk->functions.count && !is_open(walk); i++) {
+        uint32_t key[] = {rank_at(walk, i - 1), rank_at(walk, i)};
+        const struct detour *const *first = table_find(&walk->calls, key, sizeof key);
+        for (const struct detour *detour = first ? *first : NULL; detour; detour = detour->next) {
+            const struct function_diff *function = detour->function;
+            if (function->last_visit == walk->visits ||
+                function->probe->last_visit == walk->visits ||
+                function->sums[side].total_samples == 0)
+                continue;
+            function->probe->last_visit = walk->visits;
+            if (!add_split_cost(walk, &function->probe->closed))
+                return false;
+        }
+    }
+    return true;
 }
 
 static bool probe_all(struct walk *walk)
@@ -221,7 +297,7 @@ static bool probe_all(struct walk *walk)
     bool ok = add_to_leaf(walk, &leaf);
     for (size_t i = 0; ok && i < walk->functions.count; i++) {
         struct function_diff *function = walk->functions.items[i];
-        ok = !function->probe || add_to_probe(walk, function, leaf);
+        ok = !function->probe || add_to_probe(walk, i, leaf);
     }
     return ok;
 }
@@ -241,7 +317,7 @@ static bool probe_innermost(struct walk *walk)
         for (size_t i = 0; ok && !is_taken && i < walk->functions.count; i++) {
             struct function_diff *function = walk->functions.items[i];
             is_taken = function->probe && function->total_change.direction == direction;
-            ok = !is_taken || add_to_probe(walk, function, leaf);
+            ok = !is_taken || add_to_probe(walk, i, leaf);
         }
     }
     return ok;
@@ -258,8 +334,8 @@ static void spread_leaf(const struct trial *trial, const struct function_diff *f
 }
 
 /* The samples that were seen under a function are a lower bound of its cost. The upper bound adds
- * the open chains that fell where those did. A change counts only if both bounds show it, so chains
- * that break on one side make none. */
+ * the open chains that fell where those did, and the chains that take a shortcut past it. A change
+ * counts only if both bounds show it, so chains that break on one side make none. */
 static void judge_probe(const struct trial *trial, const struct function_diff *function,
                         struct split_room room)
 {
@@ -302,7 +378,9 @@ static bool run_probes(struct walk *walk, probe_chooser *is_chosen, stack_visito
     }
     table_clear(&walk->leaves);
     table_clear(&walk->links);
-    if (has_any && !walk_stacks(walk, visit))
+    table_clear(&walk->calls);
+    table_clear(&walk->detours);
+    if (has_any && !(walk_stacks(walk, visit) && walk_stacks(walk, probe_shortcuts)))
         return false;
     for (size_t i = 0; i < trial->costs.functions.count; i++)
         if (trial_function(trial, i)->probe)
@@ -444,6 +522,8 @@ bool judge_totals(struct trial *trial, double chance)
     paths_free(&walk.paths[AFTER]);
     table_free(&walk.leaves);
     table_free(&walk.links);
+    table_free(&walk.calls);
+    table_free(&walk.detours);
     free(walk.functions.items);
     return ok;
 }

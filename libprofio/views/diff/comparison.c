@@ -226,14 +226,14 @@ struct contrast contrast_costs(const struct experiment *experiment, const struct
     double steps[2], deviations = 0, sampling_variance = 0, inverse_runs = 0;
     for (int side = 0; side < 2; side++) {
         double runs = fmax((double)experiment->runs[side], 1);
-        struct weight_sums sum = side_sum(experiment, part, side);
+        struct weight_sums sum = side_sum(experiment, part, side),
+                           all = side_sum(experiment, whole, side);
+        all = all.weights > 0 ? all : side_sum(experiment, whole, !side);
         double mean = contrast.values[side] = sum.weights / runs;
         for (size_t run = 0; run < experiment->runs[side]; run++)
             deviations += pow(side_of(experiment, part, side)[run].weights - mean, 2);
         steps[side] = experiment->sampled[side]
-                          ? fmax(weight_of_a_sample(sum),
-                                 weight_of_a_sample(side_sum(experiment, whole, side))) /
-                                runs
+                          ? fmax(weight_of_a_sample(sum), weight_of_a_sample(all)) / runs
                           : 0;
         sampling_variance += steps[side] * fmax(mean, steps[side]);
         inverse_runs += 1 / runs;

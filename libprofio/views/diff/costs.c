@@ -1,8 +1,12 @@
 #include "views/diff/costs.h"
 
+#include <math.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "views/diff/saturation.h"
+
+#define NOTABLE_LENGTH_RATIO 1.2
 
 static const struct profio_profile *profile_of(const struct event_costs *costs,
                                                const struct run *run)
@@ -22,6 +26,21 @@ static int compare_runs(const void *left, const void *right)
                                 : COMPARE(a->key.capture, b->key.capture);
 }
 
+/* The event never fired there, though the capture has samples of others. */
+static bool is_quiet_run(const struct profio_profile *profile, struct run_key key)
+{
+    const struct event_run *run = profile_run(profile, key);
+    return run && run->is_quiet && profile_event(profile, key.event)->event.sampled;
+}
+
+bool event_has_runs(const struct profio_profile *profile, const struct profile_event *event)
+{
+    bool has_runs = event->totals.weight > 0;
+    for (uint32_t capture = 0; !has_runs && capture < profile->shared.captures.count; capture++)
+        has_runs = is_quiet_run(profile, (struct run_key){capture, (uint32_t)event->event.index});
+    return has_runs;
+}
+
 static bool list_runs(struct event_costs *costs, size_t build)
 {
     const struct profio_profile *profile = build_at(costs->builds, build)->profile;
@@ -38,6 +57,11 @@ static bool list_runs(struct event_costs *costs, size_t build)
         if (run.weight > 0 && !vector_push(&costs->runs, run))
             return false;
     }
+    for (uint32_t capture = 0; event && capture < profile->shared.captures.count; capture++) {
+        struct run run = {.build = build, .key = {capture, (uint32_t)event->event.index}};
+        if (is_quiet_run(profile, run.key) && !vector_push(&costs->runs, run))
+            return false;
+    }
     costs->first_runs[build + 1] = costs->runs.count;
     size_t runs = event_costs_runs(costs, build), captures = profile->shared.captures.count;
     return runs == 0 || runs == captures ||
@@ -50,7 +74,7 @@ static bool list_runs(struct event_costs *costs, size_t build)
 /* What the runs have in common. */
 struct survey {
     size_t watching; /* how many watched the system or a running process */
-    bool has_window; /* one was cut short by a filter */
+    bool has_window; /* a filter cuts one short, or keeps other times of another */
     bool has_several_units, has_several_conditions;
     const struct run *untimed; /* one whose length is unknown, or NULL */
 };
@@ -64,7 +88,9 @@ static struct survey survey_runs(const struct event_costs *costs)
         const struct profio_event *event = event_of(costs, run),
                                   *first = event_of(costs, costs->runs.items);
         survey.watching += profile_run(profile, run->key)->scope != PROFIO_SCOPE_COMMAND;
-        survey.has_window |= profile_ends_early(profile, run->key.capture);
+        survey.has_window |=
+            profile_ends_early(profile, run->key.capture) ||
+            !windows_are_equal(&profile->window, &profile_of(costs, costs->runs.items)->window);
         survey.has_several_units |= strcmp(event->unit, first->unit) != 0;
         survey.has_several_conditions |= text_compare(event->conditions, first->conditions) != 0;
         if (profile_watched_seconds(profile, run->key) == 0)
@@ -106,6 +132,29 @@ static bool warn_of_differences(const struct event_costs *costs, const struct su
                          costs->name));
 }
 
+/* perf records no end, so its capture of a process that falls idle seems shorter than it was. */
+static bool warn_of_lengths(const struct event_costs *costs)
+{
+    double shortest = INFINITY, longest = 0;
+    for (size_t i = 0; costs->measure.per == PROFIO_PER_SECOND && i < costs->runs.count; i++) {
+        const struct run *run = &costs->runs.items[i];
+        const struct profio_profile *profile = profile_of(costs, run);
+        const struct profio_capture *capture = profio_profile_capture(profile, run->key.capture);
+        if (profile_run(profile, run->key)->scope != PROFIO_SCOPE_PROCESS || capture->planned_ns ||
+            profile->window.is_set || text_compare(capture->system, "Linux") != 0)
+            continue;
+        shortest = fmin(shortest, profile_watched_seconds(profile, run->key));
+        longest = fmax(longest, profile_watched_seconds(profile, run->key));
+    }
+    return longest <= shortest * NOTABLE_LENGTH_RATIO ||
+           warnings_add(
+               &costs->builds->warnings, "doubtful-event", NOTICE, NULL,
+               "the runs of %s span from %.3f to %.3f s. If they were equally long and the "
+               "process fell idle, its cost per second is too high; end perf's command with "
+               "`-- sleep SECONDS`, which states the length",
+               costs->name, shortest, longest);
+}
+
 static enum profio_status choose_measure(struct event_costs *costs, struct profio_error *error)
 {
     struct builds *builds = costs->builds;
@@ -134,7 +183,7 @@ static enum profio_status choose_measure(struct event_costs *costs, struct profi
                   : event && event->counts_calls && measure->per != PROFIO_PER_SECOND
                       ? COST_IS_FIXED
                       : COST_DRIFTS;
-    return fail_memory_unless(warn_of_differences(costs, &survey), error);
+    return fail_memory_unless(warn_of_differences(costs, &survey) && warn_of_lengths(costs), error);
 }
 
 static double scale_of(const struct event_costs *costs, const struct run *run)
@@ -147,7 +196,8 @@ static double scale_of(const struct event_costs *costs, const struct run *run)
     case PROFIO_PER_WORK:
         return factor / costs->builds->work[run->build][run->key.capture];
     case PROFIO_PER_SHARE:
-        return 1 / (run->weight > run->idle_weight ? run->weight - run->idle_weight : run->weight);
+        return 1 /
+               (run->weight > run->idle_weight ? run->weight - run->idle_weight : run->weight + 1);
     default:
         return factor;
     }

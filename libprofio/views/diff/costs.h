@@ -6,7 +6,7 @@
 #include "views/diff/builds.h"
 #include "views/diff/verdicts.h"
 
-/* A capture that has samples of the event. */
+/* A capture that has samples of the event, or shows that it never fired. */
 struct run {
     size_t build;
     struct run_key key;
@@ -34,6 +34,8 @@ struct event_costs {
     size_t function_size;
     struct arena arena;
 };
+
+bool event_has_runs(const struct profio_profile *profile, const struct profile_event *event);
 
 /* Only one may exist at a time. `function_size` leaves the caller room behind each function's
  * costs. The measure's strings belong to the builds. Free the costs either way. */

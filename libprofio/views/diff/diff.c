@@ -12,11 +12,16 @@ static bool add_event(struct profio_diff *diff, const struct profile_event *befo
     struct warnings *warnings = &diff->builds.warnings;
     if (before->event.hooks != after->event.hooks || before->event.hooks == PROFIO_HOOKS_MIXED)
         return warn_of_mixed_hooks(warnings, after->event.name);
-    return vector_push(&diff->events, (struct event_diff){.sides = {before, after}}) &&
-           ((before->totals.weight == 0) == (after->totals.weight == 0) ||
+    bool has_before = event_has_runs(diff->sides[BEFORE].profile, before),
+         has_after = event_has_runs(diff->sides[AFTER].profile, after),
+         has_weight = before->totals.weight > 0 || after->totals.weight > 0;
+    struct event_diff event = {.sides = {before, after},
+                               .is_judged = has_before && has_after && has_weight};
+    return vector_push(&diff->events, event) &&
+           (event.is_judged || !has_weight ||
             warnings_add(warnings, "unmatched-event", NOTICE, NULL,
                          "%s has no samples %s, so no change can be judged", after->event.name,
-                         before->totals.weight ? "after" : "before"));
+                         has_before ? "after" : "before"));
 }
 
 static void list_events(const struct profio_profile *profile, char *list, size_t size)
@@ -65,14 +70,14 @@ static enum profio_status judge(struct profio_diff *diff, struct profio_error *e
 {
     size_t judged = 0;
     for (size_t i = 0; i < diff->events.count; i++)
-        judged += event_has_both_sides(&diff->events.items[i]);
+        judged += diff->events.items[i].is_judged;
     if (judged == 0 && diff->gate.is_set)
         return fail(error, PROFIO_ERROR_ABSENT, NULL,
                     "no event has samples on both sides, so there is nothing to pass or fail");
     enum profio_status status = PROFIO_OK;
     for (size_t i = 0; status == PROFIO_OK && i < diff->events.count; i++)
         status = trial_run(diff, &diff->events.items[i], MAX_OF(judged, 1u), error);
-    return status == PROFIO_OK && diff->gate.is_set ? gate_check_sight(diff, error) : status;
+    return status == PROFIO_OK && diff->gate.is_set ? sight_check(diff, error) : status;
 }
 
 static enum profio_status fill(struct profio_diff *diff, const struct profio_diff_options *given,

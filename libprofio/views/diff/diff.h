@@ -8,21 +8,29 @@
 struct event_diff {
     struct profio_diff_event event;
     const struct profile_event *sides[SIDES];
+    bool is_judged; /* both sides have runs, and one has samples */
     VECTOR(struct profio_diff_row) rows;
 };
 
-/* Samples that are not idle, by the image in which they fell. */
-struct image_samples {
-    uint64_t all, unnamed;
+/* An image whose lack of names keeps the gate from seeing a side. */
+struct blind_spot {
+    const char *event;                 /* NULL if there is no such image */
+    const struct profile_image *image; /* NULL for the samples in no image */
+    double share;                      /* of the event's samples, that it cannot name */
+};
+
+/* What the events that have been judged show of that. */
+struct sight {
+    struct blind_spot blind_spots[SIDES];
+    const char *saturated_events[SIDES]; /* the name of one whose side is saturated, or NULL */
+    bool counts_runs, has_time;          /* some event's costs are per run; are time or cycles */
 };
 
 struct gate {
     bool is_set;
     double limit; /* a part of the total before */
     size_t regressions;
-    bool counts_runs;                    /* some event's costs are per run */
-    struct image_samples *images[SIDES]; /* by id, and then one for those in no image */
-    const char *saturated_events[SIDES]; /* the name of one whose side is saturated, or NULL */
+    struct sight sight;
 };
 
 struct profio_diff {

@@ -33,7 +33,17 @@ static enum role role_of_name(const char *name)
         "softirq",      "interrupt",   "sysvec_",      "do_IRQ",  "do_irq",
         "handle_irq",   "irq_handler", "irq_exit",     "el1_irq", "__irq_svc",
         "irq_dispatch", "irq_event",   "lapic_handle", "intr_"};
-    static const char *const idle_parts[] = {"idle", "halt", "mwait", "_wait_irqoff", "snooze"};
+    static const char *const idle_parts[] = {"idle",
+                                             "halt",
+                                             "mwait",
+                                             "_wait_irqoff",
+                                             "snooze",
+                                             "cstate",
+                                             "hypercall_sched_op",
+                                             "local_irq_enable",
+                                             "cpu_suspend",
+                                             "cede_processor",
+                                             "enabled_wait"};
     return text_is_among(name, loops, COUNT_OF(loops))                      ? ROLE_IDLE_LOOP
            : has_any_part(name, interrupt_parts, COUNT_OF(interrupt_parts)) ? ROLE_INTERRUPT
            : has_any_part(name, idle_parts, COUNT_OF(idle_parts))           ? ROLE_IDLE_BY_NAME

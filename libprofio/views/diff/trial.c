@@ -10,7 +10,7 @@
 static void describe_noise(struct profio_diff_event *event, bool is_sampled)
 {
     size_t before = event->runs[BEFORE], after = event->runs[AFTER];
-    bool has_runs = before > 1 || after > 1;
+    bool has_runs = before > 0 && after > 0 && before + after > 2;
     event->noise = has_runs ? "runs" : is_sampled ? "sampling" : "none";
     if (!has_runs && is_sampled)
         event->note =
@@ -49,7 +49,7 @@ static bool start(struct trial *trial)
     struct profio_diff_event *event = &trial->event->event;
     const struct profile_event *const *sides = trial->event->sides;
     bool sampled[SIDES];
-    event->has_callers = event_has_both_sides(trial->event);
+    event->has_callers = trial->event->is_judged;
     for (enum side side = BEFORE; side < SIDES; side++) {
         describe_side(trial, side);
         sampled[side] = sides[side]->event.sampled;
@@ -88,7 +88,7 @@ static struct profio_change describe_change(const struct trial *trial, const str
 {
     const struct contrast *cost = &change->cost;
     const struct gate *gate = &trial->diff->gate;
-    double whole = trial->baseline > 0 ? trial->baseline : INFINITY;
+    double whole = trial->baseline > 0 ? trial->baseline : NAN;
     /* It is more than sampling noise, and nothing shows that it is drift. */
     bool is_unexplained = cost->sampling_p_value <= change->chance &&
                           (!experiment_has_spread(&trial->judge.experiment) ||
@@ -149,7 +149,7 @@ static void describe_shares(const struct trial *trial, const struct share_test *
         row->shares[side] = share_of(function->sums[side].self, event->totals[side]->weight);
         row->delta_ci95[side] = share.interval[side];
         row->weights[side] = share_of(function->sums[side].self, event->runs[side]);
-        if (event_has_both_sides(trial->event) && function->sums[side].total_samples == 0)
+        if (trial->event->is_judged && function->sums[side].total_samples == 0)
             row->presence = side == BEFORE ? "new" : "gone";
     }
 }
@@ -167,6 +167,7 @@ static struct profio_diff_row row_of(const struct trial *trial, const struct sha
     describe_shares(trial, test, function, &row);
     if (function->has_unsure_total)
         row.total.verdict = "inconclusive";
+    row.p_value = row_change(&row)->p_value;
     row.significant = row_change(&row)->direction != 0;
     row.verdict = row_is_explained(&row) ? "explained"
                   : costs->idle.latest && !costs->own.series.latest && !row.significant
@@ -175,12 +176,17 @@ static struct profio_diff_row row_of(const struct trial *trial, const struct sha
     return row;
 }
 
+static double size_of_change(const struct profio_diff_row *row)
+{
+    return fabs(row_change(row)->costs[AFTER] - row_change(row)->costs[BEFORE]);
+}
+
 static int compare_rows(const void *left, const void *right)
 {
     const struct profio_diff_row *a = left, *b = right;
     int order = COMPARE(b->significant, a->significant);
     order = order ? order : COMPARE(row_is_explained(a), row_is_explained(b));
-    order = order ? order : COMPARE(fabs(row_change(b)->change), fabs(row_change(a)->change));
+    order = order ? order : COMPARE(size_of_change(b), size_of_change(a));
     order = order ? order : COMPARE(b->shares[AFTER], a->shares[AFTER]);
     return order ? order : COMPARE(a->function->id, b->function->id);
 }
@@ -211,8 +217,8 @@ static bool judge_event(struct trial *trial, size_t events)
     judge_event_total(trial, TOTAL_CHANCE / (double)events);
     event->total = describe_change(trial, &trial->total);
     return judge_totals(trial, totals_chance) &&
-           (!trial->diff->gate.is_set || !event_has_both_sides(trial->event) ||
-            gate_judge(trial)) &&
+           (!trial->diff->gate.is_set || !trial->event->is_judged ||
+            (gate_judge(trial) && sight_add_event(trial))) &&
            add_rows(trial);
 }
 

@@ -20,6 +20,9 @@ struct function_diff {
     struct change total_change;
     bool has_unsure_total; /* chains that lack callers could have made that change */
     bool explains_total, explains_regression;
+    bool calls_one_sided;    /* it calls a function whose significant cost is on one side alone */
+    bool has_unknown_caller; /* it is such a function, and a chain does not show its caller */
+    const struct function_diff *donor; /* whose cost it seems to have taken over; or NULL */
     bool regression;
 
     /* For callers.c. */
@@ -49,9 +52,13 @@ static inline bool change_exceeds(const struct trial *trial, const struct change
     return change->amount * direction > (limit + SHARE_ROUNDING) * trial->baseline;
 }
 
-static inline bool event_has_both_sides(const struct event_diff *event)
+/* Whether only one side has it in any chain, or has any cost of its own in it. */
+static inline bool is_one_sided(const struct function_diff *function)
 {
-    return event->sides[BEFORE]->totals.weight > 0 && event->sides[AFTER]->totals.weight > 0;
+    const double *own = function->costs.own.change.cost.values;
+    return (own[BEFORE] == 0) != (own[AFTER] == 0) ||
+           (function->sums[BEFORE].total_samples == 0) !=
+               (function->sums[AFTER].total_samples == 0);
 }
 
 /* Fills in an event that has its `sides`. It is one of `events` that share the false alarms. */
@@ -65,10 +72,15 @@ enum profio_status trial_run(struct profio_diff *diff, struct event_diff *event,
  * callers, it judges their totals, which share `chance`, and finds those that explain a change. */
 bool judge_totals(struct trial *trial, double chance);
 
+/* moves.c: sets `donor`. The gate calls it. */
+bool find_moves(struct trial *trial);
+
 /* gate.c: marks the regressions, and warns of them and of what is inconclusive. */
 bool gate_judge(struct trial *trial);
 
-/* gate.c: call after the last event. Fails if the gate could not have seen a regression. */
-enum profio_status gate_check_sight(const struct profio_diff *diff, struct profio_error *error);
+/* sight.c: call the first for each event of a gate, and the second after the last. That fails if
+ * the gate could not have seen a regression. */
+bool sight_add_event(struct trial *trial);
+enum profio_status sight_check(const struct profio_diff *diff, struct profio_error *error);
 
 #endif

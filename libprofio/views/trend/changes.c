@@ -188,7 +188,7 @@ static bool list_changes(struct search *search, bool as_share, double chance)
             search->builds[range[0] - 1] + 1,
             search->builds[range[1]],
             {levels[0].own, levels[1].own},
-            levels[0].total > 0 ? (levels[1].own - levels[0].own) / levels[0].total : 0,
+            levels[0].total > 0 ? (levels[1].own - levels[0].own) / levels[0].total : NAN,
             NULL};
         if (is_real(search, as_share, levels, chance) && !is_listed(search, &change) &&
             !vector_push(&search->changes, change))

@@ -1,6 +1,7 @@
 #include "views/trend/levels.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "views/diff/comparison.h"
@@ -8,15 +9,17 @@
 
 /* Twice the log of 20: a place whose squares are worse by less is not ruled out. */
 #define DOUBT 6.0
+#define MEDIAN_SQUARE 0.4549 /* of a standard normal variable */
 #define ROUNDING 1e-20
 
 enum {
     /* From so many builds on, their own scatter is the noise. It includes how the days and the
      * machines differ on which they were recorded, which the runs of one build do not show. */
     MANY_BUILDS = 6,
-    /* Changes hide each other, so the search goes on for so many after the last that it accepted.
-     */
-    LOOKAHEAD = 3
+    /* Changes hide each other, so the search goes on for so many after the last that it accepted,
+     * and while the builds scatter far more than neighbours do. */
+    LOOKAHEAD = 3,
+    UNEXPLAINED_SCATTER = 2
 };
 
 struct sums {
@@ -31,8 +34,10 @@ struct move {
 
 bool levels_init(struct levels *levels, size_t count, struct arena *arena)
 {
-    *levels = (struct levels){arena_alloc(arena, count + 1), arena_alloc(arena, count + 1), 0, 0};
-    return levels->places && levels->draft;
+    *levels = (struct levels){.places = arena_alloc(arena, count + 1),
+                              .draft = arena_alloc(arena, count + 1),
+                              .gaps = arena_alloc(arena, count * sizeof *levels->gaps)};
+    return levels->places && levels->draft && levels->gaps;
 }
 
 static void sums_add(struct sums *sums, struct observation observation)
@@ -191,29 +196,79 @@ static double test_moves(const struct observations *series, double gain, size_t 
            test_gain(gain, moves, (struct noise){noise->variance, noise->freedom + STEADY_FREEDOM});
 }
 
+static int compare_reals(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+/* The variance that the gaps between neighbours show. A few changes of level do not raise it. */
+static double local_variance(const struct levels *levels, const struct observations *series)
+{
+    const struct observation *items = series->items;
+    size_t count = series->count - 1;
+    for (size_t i = 0; i < count; i++)
+        levels->gaps[i] = pow(items[i + 1].value - items[i].value, 2) /
+                          (1 / items[i].weight + 1 / items[i + 1].weight);
+    qsort(levels->gaps, count, sizeof *levels->gaps, compare_reals);
+    return fmax(levels->gaps[(count - 1) / 2] / MEDIAN_SQUARE, series->is_sampled);
+}
+
+/* Fills the draft with the places less one move. Returns its squares. */
+static double undo_move(struct levels *levels, const struct observations *series, size_t at)
+{
+    memcpy(levels->draft, levels->places, series->count);
+    levels->draft[at] = GOES_ON;
+    move_steps(series, levels->draft);
+    return squares_of(series, levels->draft);
+}
+
+/* Moves that were accepted together need not all be needed. Returns how many are left. */
+static size_t prune(struct levels *levels, const struct observations *series, size_t moves,
+                    double chance)
+{
+    for (size_t at = series->count; moves > 1 && at-- > 1;) {
+        if (levels->places[at] == GOES_ON)
+            continue;
+        double squares = squares_of(series, levels->places);
+        struct noise noise = noise_of(series, squares, moves);
+        if (test_moves(series, undo_move(levels, series, at) - squares, 1, &noise) <= chance)
+            continue;
+        memcpy(levels->places, levels->draft, series->count);
+        moves--;
+    }
+    return moves;
+}
+
 bool levels_find(struct levels *levels, const struct observations *series, double chance)
 {
     size_t count = series->count, accepted = 0, most = count >= MANY_BUILDS ? count / 2 : count - 1;
     memset(levels->draft, GOES_ON, count);
     memset(levels->places, GOES_ON, count);
-    double squares = squares_of(series, levels->draft);
-    struct noise noise = noise_of(series, squares, 0);
-    for (size_t moves = 1;
-         moves <= MIN_OF(most, accepted + LOOKAHEAD) && add_move(series, levels->draft); moves++) {
+    double squares = squares_of(series, levels->draft),
+           enough = UNEXPLAINED_SCATTER * local_variance(levels, series);
+    bool has_scatter = false, has_batch = false;
+    for (size_t moves = 1; moves <= most && (moves <= accepted + LOOKAHEAD || has_scatter) &&
+                           add_move(series, levels->draft);
+         moves++) {
         double left = squares_of(series, levels->draft);
-        struct noise shown = noise_of(series, left, moves), taken = shown;
+        struct noise taken = noise_of(series, left, moves);
+        has_scatter = taken.variance > enough;
         /* The chance is spread over the numbers of moves, and most of it goes to one. */
         size_t further = moves - accepted;
         if (test_moves(series, squares - left, further, &taken) >
             chance / (further > 1 ? 10 : 1.25))
             continue;
         memcpy(levels->places, levels->draft, count);
+        has_batch |= further > 1;
         accepted = moves;
         squares = left;
-        noise = shown;
         levels->variance = taken.variance;
     }
-    levels->dispersion = (double)count + series->run_freedom > FEW_RUNS ? noise.variance : 0;
+    accepted = has_batch ? prune(levels, series, accepted, chance) : accepted;
+    levels->dispersion =
+        (double)count + series->run_freedom > FEW_RUNS
+            ? noise_of(series, squares_of(series, levels->places), accepted).variance
+            : 0;
     return accepted > 0;
 }
 

@@ -30,6 +30,7 @@ enum place_in_level {
 
 struct levels {
     unsigned char *places, *draft; /* by observation: an enum place_in_level */
+    double *gaps;                  /* room for a number for each */
     double variance;               /* of an observation of weight 1, as the search took it */
     double dispersion; /* the same, as the series alone shows it; 0 if it is too short */
 };

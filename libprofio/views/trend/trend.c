@@ -188,22 +188,25 @@ static bool fill_event(struct event_trend *event, struct event_costs *costs, dou
 struct event_use {
     const struct profile_event *latest;
     size_t builds;
-    bool has_mixed_hooks;
+    bool has_weight, has_mixed_hooks;
 };
 
 static bool count_events(const struct profio_trend *trend, struct table *uses)
 {
     for (size_t build = 0; build < trend->count; build++) {
         const struct profio_profile *profile = trend->list[build].profile;
-        for (const struct profile_event *event = NULL;
-             (event = profile_next_sampled(profile, event));) {
+        for (size_t i = 0; i < profile->events.count; i++) {
+            const struct profile_event *event = profile_event(profile, i);
+            if (!event->totals.selected || !event_has_runs(profile, event))
+                continue;
             struct event_use *use =
                 table_get(uses, event->event.name, strlen(event->event.name), sizeof *use, NULL);
             if (!use)
                 return false;
             use->has_mixed_hooks |= event->event.hooks == PROFIO_HOOKS_MIXED ||
                                     (use->latest && use->latest->event.hooks != event->event.hooks);
-            use->builds += event->totals.weight > 0;
+            use->builds++;
+            use->has_weight |= event->totals.weight > 0;
             use->latest = event;
         }
     }
@@ -214,6 +217,8 @@ static bool list_event(struct profio_trend *trend, const struct event_use *use)
 {
     struct warnings *warnings = &trend->builds.warnings;
     const char *name = use->latest->event.name;
+    if (!use->has_weight)
+        return true;
     if (use->has_mixed_hooks)
         return warn_of_mixed_hooks(warnings, name);
     return (use->builds == trend->count ||

@@ -1,6 +1,7 @@
 #include "writers/core/cells.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -44,9 +45,14 @@ void cells_hex(struct cells *cells, const char *name, uint64_t number)
     add(cells, (struct cell){name, CELL_HEX, {.number = number}});
 }
 
+struct cell cell_of_real(const char *name, double real)
+{
+    return (struct cell){name, isnan(real) ? CELL_NULL : CELL_REAL, {.reals = {real}}};
+}
+
 void cells_real(struct cells *cells, const char *name, double real)
 {
-    add(cells, (struct cell){name, CELL_REAL, {.reals = {real}}});
+    add(cells, cell_of_real(name, real));
 }
 
 void cells_flag(struct cells *cells, const char *name, bool flag)

@@ -58,6 +58,9 @@ void cells_addresses(struct cells *cells, const char *name, const uint64_t *item
 void cells_texts(struct cells *cells, const char *name, const char *const *items, size_t count);
 void cells_details(struct cells *cells, struct profio_details details);
 
+/* NaN makes a null. */
+struct cell cell_of_real(const char *name, double real);
+
 /* Turns the cell that was added last into a null, unless `known`. */
 void cells_last_if(struct cells *cells, bool known);
 

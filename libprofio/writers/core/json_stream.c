@@ -1,6 +1,7 @@
 #include "writers/core/json_stream.h"
 
 #include <jansson.h>
+#include <math.h>
 
 #include "writers/core/line.h"
 
@@ -75,7 +76,7 @@ static void put_list(struct json *json, const struct cell *cell)
         if (i > 0)
             put_separator(json, ", ");
         if (cell->kind == CELL_INTERVAL)
-            encode(json, json_real(cell->as.reals[i]));
+            encode(json, isnan(cell->as.reals[i]) ? json_null() : json_real(cell->as.reals[i]));
         else if (cell->kind == CELL_ADDRESSES)
             put_address(json, cell->as.addresses.items[i]);
         else

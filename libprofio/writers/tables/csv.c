@@ -45,9 +45,10 @@ static void write_text(struct profio_writer *writer, const char *column, const c
 static void write_interval(struct profio_writer *writer, const double ends[2])
 {
     char buffer[CELL_TEXT_SIZE];
-    for (int i = 0; i < 2; i++)
-        fprintf(writer->stream, "%s%s", i ? "," : "",
-                cell_text(&(struct cell){NULL, CELL_REAL, {.reals = {ends[i]}}}, buffer));
+    for (int i = 0; i < 2; i++) {
+        struct cell end = cell_of_real(NULL, ends[i]);
+        fprintf(writer->stream, "%s%s", i ? "," : "", cell_text(&end, buffer));
+    }
 }
 
 /* The names of folded functions go into the function's field, so that every file has the same

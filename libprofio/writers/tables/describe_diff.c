@@ -79,7 +79,7 @@ void describe_diff_row(struct cells *cells, const struct profio_diff_event *even
     cells_real(cells, "delta_share", row->delta_share);
     cells_interval(cells, "delta_ci95", row->delta_ci95);
     cells_flag(cells, "significant", row->significant);
-    cells_real(cells, "p_value", row_change(row)->p_value);
+    cells_real(cells, "p_value", row->p_value);
     cells_text(cells, "presence", row->presence);
     cells_flag(cells, "regression", row->regression);
     cells_count(cells, "before_samples", row->costs[BEFORE].self_samples);

@@ -1,5 +1,7 @@
 #include "views/diff/diff.h"
 
+#include <math.h>
+
 #include "writers/text/text.h"
 
 static enum ink ink_of(const struct profio_change *change)
@@ -9,11 +11,13 @@ static enum ink ink_of(const struct profio_change *change)
 
 static const char *phrase_change(struct page *page, const struct profio_change *change)
 {
-    return page_format(page, "%+.2f%%", change->change * 100);
+    return isnan(change->change) ? "-" : page_format(page, "%+.2f%%", change->change * 100);
 }
 
 static const char *phrase_interval(struct page *page, const struct profio_change *change)
 {
+    if (isnan(change->change))
+        return "-";
     return change->ci95[0] == change->ci95[1]
                ? "exact"
                : page_format(page, "%+.1f to %+.1f", change->ci95[0] * 100, change->ci95[1] * 100);

@@ -151,7 +151,8 @@ static void add_change(struct page *page, const struct profio_trend *trend,
               change->costs[0] > 0
                   ? page_format(page, "%+.1f%%", (change->costs[1] / change->costs[0] - 1) * 100)
                   : "new");
-    page_cell(page, INK_PLAIN, page_format(page, "%+.1f%%", change->change * 100));
+    page_cell(page, INK_PLAIN,
+              isnan(change->change) ? "-" : page_format(page, "%+.1f%%", change->change * 100));
     add_names(page, listed.row->function);
 }
 

@@ -32,8 +32,8 @@
  *
  * @typedef {{per: "run" | "second" | "work" | "share", work_unit: string | null,
  *   cost_note: string | null}} Measure
- * @typedef {{before_cost: number, after_cost: number, change: number,
- *   change_ci95: [number, number], verdict: string}} CostChange
+ * @typedef {{before_cost: number, after_cost: number, change: number | null,
+ *   change_ci95: (number | null)[], verdict: string}} CostChange
  * @typedef {CostChange & {id: number, before_share: number, after_share: number,
  *   self_verdict: string, total_change: number | null, total_verdict: string | null,
  *   explains_total: boolean, presence: string | null}} DiffRow
@@ -43,7 +43,7 @@
  *
  * @typedef {{name: string, date: string | null, date_source: string | null, runs: number}} Build
  * @typedef {{build: number, earliest: number, latest: number, verdict: string,
- *   before_cost: number, after_cost: number, change: number}} TrendChange
+ *   before_cost: number, after_cost: number, change: number | null}} TrendChange
  * The total's row has no function.
  * @typedef {{function?: string | null, image?: string | null, costs: (number | null)[],
  *   lowest: (number | null)[], highest: (number | null)[], changes: TrendChange[]}} TrendRow

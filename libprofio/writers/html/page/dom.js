@@ -108,8 +108,9 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 /** @param {number} share */
 export const percent = (share) => `${(share * 100).toFixed(2)}%`;
 
-/** @param {number} change a difference, as a part of some whole */
-export const signed = (change) => (change > 0 ? "+" : "") + percent(change);
+/** @param {number | null} change a difference, as a part of some whole; null if that is 0 */
+export const signed = (change) =>
+  change === null ? "-" : (change > 0 ? "+" : "") + percent(change);
 
 /** @param {number} cost */
 export const amount = (cost) => (cost >= 1000 ? count(cost) : String(+cost.toPrecision(4)));

@@ -117,7 +117,7 @@ function diffTable({ rows, per, has_callers: hasCallers }) {
   const withCallees = numberColumn(
     "With callees",
     (row) => rows[row].total_change ?? 0,
-    (change, row) => cell(`number ${rows[row].total_verdict}`, signed(change)),
+    (_, row) => cell(`number ${rows[row].total_verdict}`, signed(rows[row].total_change)),
   );
   /** @type {Column[]} */
   const columns = [
@@ -125,13 +125,13 @@ function diffTable({ rows, per, has_callers: hasCallers }) {
     optional(numberColumn("Share after", (row) => rows[row].after_share, shareCell)),
     numberColumn(
       per === "share" ? "Own share" : "Own cost",
-      (row) => rows[row].change,
-      (change, row) => cell(`number ${rows[row].self_verdict}`, signed(change)),
+      (row) => rows[row].after_cost - rows[row].before_cost,
+      (_, row) => cell(`number ${rows[row].self_verdict}`, signed(rows[row].change)),
     ),
     optional(
       numberColumn(
         "95% interval",
-        (row) => rows[row].change_ci95[0],
+        (row) => rows[row].change_ci95[0] ?? 0,
         (_, row) => cell("number quiet", rows[row].change_ci95.map(signed).join(" to ")),
       ),
     ),

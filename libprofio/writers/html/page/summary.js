@@ -105,13 +105,14 @@ function warningsOf() {
 
 /** @param {import("./data.js").DiffEvent} event */
 function headlineOf({ sides, total, per, work_unit: workUnit, cost_note: costNote, note }) {
-  const change = `${signed(total.change)}, ${total.change_ci95.map(signed).join(" to ")}`;
+  const interval = total.change_ci95.map(signed).join(" to ");
+  const change = total.change === null ? "" : ` (${signed(total.change)}, ${interval})`;
   const headline =
     per === "share"
       ? [`${sides[1].name}: by share`]
       : [
           `${sides[1].name}: from ${amount(total.before_cost)} to ${amount(total.after_cost)} ` +
-            `${sides[1].unit} per ${workUnit ?? per} (${change}): `,
+            `${sides[1].unit} per ${workUnit ?? per}${change}: `,
           element("span", total.verdict, total.verdict),
         ];
   return [
