@@ -134,6 +134,13 @@ struct log clock_log(unsigned major)
     return log;
 }
 
+struct log command_clock_log(uint64_t period)
+{
+    struct log log = log_without_events(10);
+    log_allocate(&log, log_pmcid(&log, 0xfff, 2, 15, 0), 0x20000, 0x180, period, "CLOCK.HARD");
+    return log;
+}
+
 uint32_t log_pmcid(const struct log *log, uint32_t cpu, uint32_t mode, uint32_t class_number,
                    uint32_t row)
 {

@@ -46,6 +46,9 @@ struct log log_without_events(unsigned major);
 /* The same, sampling CLOCK.HARD. */
 struct log clock_log(unsigned major);
 
+/* The same for one command, and not the whole system, in version 10. */
+struct log command_clock_log(uint64_t period);
+
 uint32_t log_pmcid(const struct log *log, uint32_t cpu, uint32_t mode, uint32_t class_number,
                    uint32_t row);
 

@@ -40,7 +40,8 @@ struct recording *run_start(enum watched watched);
 
 /* Adds one chain of functions, innermost first, several times. */
 void run_repeat(struct recording *run, double count, const int *functions);
-#define run_samples(run, count, ...) run_repeat(run, count, (const int[]){__VA_ARGS__, NO_MORE})
+#define CHAIN(...) ((const int[]){__VA_ARGS__, NO_MORE})
+#define run_samples(run, count, ...) run_repeat(run, count, CHAIN(__VA_ARGS__))
 
 void run_add_workload(struct recording *run, struct workload workload, double scale);
 

@@ -9,8 +9,7 @@ static const char *kernel(void)
 /* The counts are those of the four functions. */
 static void save_run(const char *name, uint64_t period, const unsigned counts[4])
 {
-    struct log log = log_without_events(10);
-    log_allocate(&log, log_pmcid(&log, 0xfff, 2, 15, 0), 0x20000, 0x180, period, "CLOCK.HARD");
+    struct log log = command_clock_log(period);
     for (unsigned i = 0; i < 4; i++)
         toy_samples(&log, counts[i], TOY(i));
     log_save(&log, name);

@@ -193,8 +193,6 @@ static void save_with_chains(const char *name, const int *first, const int *seco
     }
 }
 
-#define CHAIN(...) ((const int[]){__VA_ARGS__, NO_MORE})
-
 Test(gate, a_tail_call_that_becomes_a_call_is_no_regression)
 {
     save_with_chains("jumps", CHAIN(WRAPPER, MAIN), CHAIN(COPY, MAIN));
@@ -286,8 +284,7 @@ Test(gate, a_run_that_is_cut_short_does_not_pass)
 
 static void save_program_run(const char *name, const char *program, unsigned in_kernel)
 {
-    struct log log = log_without_events(10);
-    log_allocate(&log, log_pmcid(&log, 0xfff, 2, 15, 0), 0x20000, 0x180, 1000, "CLOCK.HARD");
+    struct log log = command_clock_log(1000);
     log_exec(&log, 7, 0, 0, "/app");
     uint64_t address = address_of(program, "outer");
     for (int i = 0; i < 500; i++)

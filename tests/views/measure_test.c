@@ -205,9 +205,7 @@ Test(measure, a_router_at_full_load_is_saturated)
 Test(measure, weights_with_no_common_unit_compare_shares_and_say_so)
 {
     for (unsigned i = 0; i < 3; i++) {
-        struct log log = log_without_events(10);
-        log_allocate(&log, log_pmcid(&log, 0xfff, 2, 15, 0), 0x20000, 0x180, i == 2 ? 1000 : 0,
-                     "CLOCK.HARD");
+        struct log log = command_clock_log(i == 2 ? 1000 : 0);
         toy_samples(&log, i ? 300 : 1000, TOY(DECODE));
         toy_samples(&log, i ? 200 : 1000, TOY(EMIT));
         log_save(&log, text("%u", i));

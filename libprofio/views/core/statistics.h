@@ -29,6 +29,11 @@ static inline struct weight_sums weight_sums_scale(struct weight_sums sums, doub
     return (struct weight_sums){sums.weights * factor, sums.squares * factor * factor};
 }
 
+static inline double weight_of_a_sample(struct weight_sums sums)
+{
+    return sums.weights > 0 ? sums.squares / sums.weights : 0;
+}
+
 /* How many equal samples would give the share of `part` the same variance. `whole` has weight. */
 double effective_samples(struct weight_sums part, struct weight_sums whole);
 

@@ -90,7 +90,12 @@ static bool trace_stack(struct walk *walk, struct paths *paths)
     return true;
 }
 
-static bool walk_stacks(struct walk *walk, stack_visitor *visit)
+enum idle_stacks {
+    WITH_IDLE,
+    WITHOUT_IDLE
+};
+
+static bool walk_stacks(struct walk *walk, enum idle_stacks idle, stack_visitor *visit)
 {
     const struct event_costs *costs = &walk->trial->costs;
     for (walk->run = 0; walk->run < costs->runs.count; walk->run++) {
@@ -98,6 +103,8 @@ static bool walk_stacks(struct walk *walk, stack_visitor *visit)
         for (walk->stack = run->first; walk->stack != run->end;
              walk->stack = stack_next(walk->stack)) {
             walk->is_idle = run_is_idle_at(costs, run, walk->stack);
+            if (walk->is_idle && idle == WITHOUT_IDLE)
+                continue;
             walk->cost = run_cost_of(run, walk->stack);
             if (!trace_stack(walk, &walk->paths[run->build]) || !visit(walk))
                 return false;
@@ -151,18 +158,6 @@ static bool has_callees(const struct function_diff *function)
             function->sums[AFTER].total_samples > function->sums[AFTER].self_samples);
 }
 
-/* Room for a series and for its unsteady part. */
-struct split_room {
-    struct weight_sums *all, *unsteady;
-};
-
-static void expand_split(const struct trial *trial, struct split_series series,
-                         struct split_room room)
-{
-    sparse_expand(series.all, room.all, trial->costs.runs.count);
-    sparse_expand(series.unsteady, room.unsteady, trial->costs.runs.count);
-}
-
 static double mean_cost(const struct trial *trial, struct sparse_series series)
 {
     double sum = 0;
@@ -171,7 +166,7 @@ static double mean_cost(const struct trial *trial, struct sparse_series series)
     return sum / (double)trial->costs.runs.count;
 }
 
-static void judge_seen_totals(struct trial *trial, struct split_room room, double chance)
+static void judge_seen_totals(struct trial *trial, double chance)
 {
     size_t tests = 0;
     double sum = 0;
@@ -185,9 +180,8 @@ static void judge_seen_totals(struct trial *trial, struct split_room room, doubl
         function->total_change = function->costs.own.change;
         if (!has_callees(function))
             continue;
-        expand_split(trial, function->total, room);
-        function->total_change = judge_part(
-            &trial->judge, room.all, room.unsteady,
+        function->total_change = trial_judge(
+            trial, function->total,
             chance_for(chance, tests, sum > 0 ? mean_cost(trial, function->total.all) / sum : 0));
     }
 }
@@ -204,7 +198,7 @@ static bool is_open(const struct walk *walk)
 
 /* Rare functions count as one, since each may be sampled on one side alone. NULL when memory runs
  * out. */
-static struct leaf *leaf_of(struct walk *walk)
+static const struct leaf *add_to_leaf(struct walk *walk)
 {
     const struct function_diff *function = walk->innermost;
     const struct profio_function *shown = &function->costs.match->entry.function;
@@ -213,15 +207,10 @@ static struct leaf *leaf_of(struct walk *walk)
                    LEAST_SAMPLES_OF_A_LEAF;
     uint32_t key[] = {is_rare ? NO_ID : shown->id, shown->kernel, is_steady};
     struct leaf *leaf = table_get(&walk->leaves, key, sizeof key, sizeof *leaf, NULL);
-    if (leaf)
-        leaf->is_steady = is_steady;
-    return leaf;
-}
-
-static bool add_to_leaf(struct walk *walk, struct leaf **leaf)
-{
-    *leaf = leaf_of(walk);
-    return *leaf && add_cost(walk, is_open(walk) ? &(*leaf)->open : &(*leaf)->closed);
+    if (!leaf)
+        return NULL;
+    leaf->is_steady = is_steady;
+    return add_cost(walk, is_open(walk) ? &leaf->open : &leaf->closed) ? leaf : NULL;
 }
 
 static uint32_t rank_at(const struct walk *walk, size_t depth)
@@ -271,8 +260,10 @@ static bool add_to_probe(struct walk *walk, size_t depth, const struct leaf *lea
 /* Adds a closed chain to the upper bound of each function that it may have left out. */
 static bool probe_shortcuts(struct walk *walk)
 {
+    if (is_open(walk))
+        return true;
     size_t side = walk->trial->costs.runs.items[walk->run].build;
-    for (size_t i = 1; !walk->is_idle && i < walk->functions.count && !is_open(walk); i++) {
+    for (size_t i = 1; i < walk->functions.count; i++) {
         uint32_t key[] = {rank_at(walk, i - 1), rank_at(walk, i)};
         const struct detour *const *first = table_find(&walk->calls, key, sizeof key);
         for (const struct detour *detour = first ? *first : NULL; detour; detour = detour->next) {
@@ -291,10 +282,8 @@ static bool probe_shortcuts(struct walk *walk)
 
 static bool probe_all(struct walk *walk)
 {
-    struct leaf *leaf;
-    if (walk->is_idle)
-        return true;
-    bool ok = add_to_leaf(walk, &leaf);
+    const struct leaf *leaf = add_to_leaf(walk);
+    bool ok = leaf != NULL;
     for (size_t i = 0; ok && i < walk->functions.count; i++) {
         struct function_diff *function = walk->functions.items[i];
         ok = !function->probe || add_to_probe(walk, i, leaf);
@@ -306,10 +295,8 @@ static bool probe_all(struct walk *walk)
  */
 static bool probe_innermost(struct walk *walk)
 {
-    struct leaf *leaf;
-    if (walk->is_idle)
-        return true;
-    bool ok = add_to_leaf(walk, &leaf);
+    const struct leaf *leaf = add_to_leaf(walk);
+    bool ok = leaf != NULL;
     const struct change *own = &walk->innermost->costs.own.change;
     for (int direction = -1; direction <= 1; direction += 2) {
         bool is_taken =
@@ -336,15 +323,14 @@ static void spread_leaf(const struct trial *trial, const struct function_diff *f
 /* The samples that were seen under a function are a lower bound of its cost. The upper bound adds
  * the open chains that fell where those did, and the chains that take a shortcut past it. A change
  * counts only if both bounds show it, so chains that break on one side make none. */
-static void judge_probe(const struct trial *trial, const struct function_diff *function,
-                        struct split_room room)
+static void judge_probe(const struct trial *trial, const struct function_diff *function)
 {
     struct probe *probe = function->probe;
     double chance = function->total_change.chance;
-    expand_split(trial, probe->seen, room);
     struct change *lower = &probe->change;
-    *lower = judge_part(&trial->judge, room.all, room.unsteady, chance);
-    expand_split(trial, probe->closed, room);
+    *lower = trial_judge(trial, probe->seen, chance);
+    struct split_runs room = trial->room;
+    trial_expand(trial, probe->closed);
     for (const struct leaf_link *link = probe->leaves; link; link = link->next) {
         spread_leaf(trial, function, link->leaf, room.all);
         if (!link->leaf->is_steady)
@@ -362,8 +348,7 @@ static void judge_probe(const struct trial *trial, const struct function_diff *f
 typedef bool probe_chooser(const struct walk *walk, const struct function_diff *function);
 
 /* Gives the chosen functions a probe, and the others none. */
-static bool run_probes(struct walk *walk, probe_chooser *is_chosen, stack_visitor *visit,
-                       struct split_room room)
+static bool run_probes(struct walk *walk, probe_chooser *is_chosen, stack_visitor *visit)
 {
     struct trial *trial = walk->trial;
     bool has_any = false;
@@ -380,11 +365,12 @@ static bool run_probes(struct walk *walk, probe_chooser *is_chosen, stack_visito
     table_clear(&walk->links);
     table_clear(&walk->calls);
     table_clear(&walk->detours);
-    if (has_any && !(walk_stacks(walk, visit) && walk_stacks(walk, probe_shortcuts)))
+    if (has_any && !(walk_stacks(walk, WITHOUT_IDLE, visit) &&
+                     walk_stacks(walk, WITHOUT_IDLE, probe_shortcuts)))
         return false;
     for (size_t i = 0; i < trial->costs.functions.count; i++)
         if (trial_function(trial, i)->probe)
-            judge_probe(trial, trial_function(trial, i), room);
+            judge_probe(trial, trial_function(trial, i));
     return true;
 }
 
@@ -396,9 +382,9 @@ static bool may_have_changed(const struct walk *walk, const struct function_diff
            (gate->is_set && change_exceeds(walk->trial, &function->total_change, 1, gate->limit));
 }
 
-static bool allow_for_open_chains(struct walk *walk, struct split_room room)
+static bool allow_for_open_chains(struct walk *walk)
 {
-    if (!run_probes(walk, may_have_changed, probe_all, room))
+    if (!run_probes(walk, may_have_changed, probe_all))
         return false;
     for (size_t i = 0; i < walk->trial->costs.functions.count; i++) {
         struct function_diff *function = trial_function(walk->trial, i);
@@ -479,10 +465,10 @@ static void mark_explanations(const struct walk *walk, int direction, bool is_fo
 
 /* A function explains a change if most of that, and more than the limit, is left without the chains
  * that pass through a deeper function which is past the limit. */
-static bool explain(struct walk *walk, double limit, bool is_for_gate, struct split_room room)
+static bool explain(struct walk *walk, double limit, bool is_for_gate)
 {
     walk->limit = limit;
-    if (!run_probes(walk, total_is_past_limit, probe_innermost, room))
+    if (!run_probes(walk, total_is_past_limit, probe_innermost))
         return false;
     mark_explanations(walk, 1, is_for_gate);
     mark_explanations(walk, -1, is_for_gate);
@@ -493,18 +479,12 @@ static bool judge_with_callers(struct walk *walk, double chance)
 {
     struct trial *trial = walk->trial;
     const struct gate *gate = &trial->diff->gate;
-    size_t runs = trial->costs.runs.count;
-    struct weight_sums *sums = arena_alloc(&trial->costs.arena, 2 * runs * sizeof *sums);
-    if (!sums)
-        return false;
-    struct split_room room = {sums, sums + runs};
-    judge_seen_totals(trial, room, chance);
-    if (!allow_for_open_chains(walk, room))
+    judge_seen_totals(trial, chance);
+    if (!allow_for_open_chains(walk))
         return false;
     take_second_look(trial);
-    return (!gate->is_set || explain(walk, gate->limit, true, room)) &&
-           ((gate->is_set && gate->limit <= USUAL_LIMIT) ||
-            explain(walk, USUAL_LIMIT, false, room));
+    return (!gate->is_set || explain(walk, gate->limit, true)) &&
+           ((gate->is_set && gate->limit <= USUAL_LIMIT) || explain(walk, USUAL_LIMIT, false));
 }
 
 bool judge_totals(struct trial *trial, double chance)
@@ -514,7 +494,7 @@ bool judge_totals(struct trial *trial, double chance)
         const struct build *build = &trial->diff->sides[side];
         walk.paths[side] = paths_start(build->profile, &build->ranking, KEEP_UNRESOLVED);
     }
-    bool ok = walk_stacks(&walk, add_to_totals) &&
+    bool ok = walk_stacks(&walk, WITH_IDLE, add_to_totals) &&
               (!trial->event->event.has_callers || judge_with_callers(&walk, chance));
     if (!trial->event->event.has_callers)
         take_second_look(trial);

@@ -204,11 +204,6 @@ struct contrast contrast_shares(const struct experiment *experiment, const struc
     return contrast;
 }
 
-static double weight_of_a_sample(struct weight_sums sums)
-{
-    return sums.weights > 0 ? sums.squares / sums.weights : 0;
-}
-
 /* How the samples split between the sides, if one of them adds `steps` to its side's mean. */
 static double test_cost_counts(const struct contrast *contrast, const double steps[2])
 {

@@ -1,4 +1,4 @@
-/* Tests of whether a share or a cost differs between two sides by more than noise. docs/diff.md
+/* Tests of whether a share or a cost differs between two sides by more than noise. docs/gate.md
  * explains the methods.
  *
  * A series is an array with an item for each run, those before first. */

@@ -222,11 +222,12 @@ static bool add_run(struct event_costs *costs, size_t index)
         struct function_costs *function = event_costs_function(
             costs, build->ranking.ranks[stack_function(build->profile, stack)->id]);
         bool is_idle = run_is_idle_at(costs, run, stack);
+        struct weight_sums cost = run_cost_of(run, stack);
         if (!function || !sparse_add(is_idle ? &function->idle : &function->own.series,
-                                     &costs->arena, index, run_cost_of(run, stack)))
+                                     &costs->arena, index, cost))
             return false;
         if (!is_idle)
-            weight_sums_add(&costs->total[index], run_cost_of(run, stack));
+            weight_sums_add(&costs->total[index], cost);
     }
     return true;
 }

@@ -48,9 +48,9 @@ static inline size_t event_costs_runs(const struct event_costs *costs, size_t bu
     return costs->first_runs[build + 1] - costs->first_runs[build];
 }
 
-/* The function of that rank, which is added if need be. NULL when memory runs out. */
 void *event_costs_add_function(struct event_costs *costs, uint32_t rank);
 
+/* The function of that rank, which is added if need be. NULL when memory runs out. */
 static inline void *event_costs_function(struct event_costs *costs, uint32_t rank)
 {
     void *function = costs->builds->by_rank[rank];

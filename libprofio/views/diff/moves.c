@@ -19,6 +19,15 @@ static struct turnover *turnover_of(struct table *images, const struct function_
     return table_get(images, &image, sizeof image, sizeof(struct turnover), NULL);
 }
 
+/* Whether only one side has it in any chain, or has any cost of its own in it. */
+static bool is_one_sided(const struct function_diff *function)
+{
+    const double *own = function->costs.own.change.cost.values;
+    return (own[BEFORE] == 0) != (own[AFTER] == 0) ||
+           (function->sums[BEFORE].total_samples == 0) !=
+               (function->sums[AFTER].total_samples == 0);
+}
+
 static bool is_member(const struct turnover *turnover, const struct function_diff *function)
 {
     return is_one_sided(function) || function->calls_one_sided ||
@@ -67,16 +76,12 @@ static bool gather(struct trial *trial, struct table *images)
 bool find_moves(struct trial *trial)
 {
     struct table images = {0};
-    size_t runs = trial->costs.runs.count;
-    struct weight_sums *room = arena_alloc(&trial->costs.arena, 2 * runs * sizeof *room);
-    bool ok = room && gather(trial, &images);
+    bool ok = gather(trial, &images);
     for (size_t i = 0; ok && i < table_count(&images); i++) {
         struct turnover *turnover = table_at(&images, i);
         if (!turnover->donor)
             continue;
-        struct change change =
-            judge_part(&trial->judge, sparse_expand(turnover->sum.all, room, runs),
-                       sparse_expand(turnover->sum.unsteady, room + runs, runs), MOVES_CHANCE);
+        struct change change = trial_judge(trial, turnover->sum, MOVES_CHANCE);
         turnover->has_grown =
             change.direction > 0 && change_exceeds(trial, &change, 1, trial->diff->gate.limit);
     }

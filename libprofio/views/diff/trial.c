@@ -60,6 +60,11 @@ static bool start(struct trial *trial)
     event->has_one_unit = strcmp(sides[BEFORE]->event.unit, sides[AFTER]->event.unit) == 0;
     struct experiment experiment = experiment_start(event->runs, sampled);
     trial->baseline = series_mean(&experiment, trial->costs.total, BEFORE);
+    size_t runs = trial->costs.runs.count;
+    struct weight_sums *room = arena_alloc(&trial->costs.arena, (2 * runs + 1) * sizeof *room);
+    if (!room)
+        return false;
+    trial->room = (struct split_runs){room, room + runs};
     return judge_init(&trial->judge, experiment, trial->costs.kind, trial->costs.total,
                       &trial->costs.arena);
 }
@@ -107,41 +112,38 @@ static struct profio_change describe_change(const struct trial *trial, const str
                                   .direction = change->direction};
 }
 
-/* Shares are of all weight, also the idle, and do not depend on what costs are measured by. */
-struct share_test {
-    struct experiment experiment;
-    struct weight_sums *whole, *part;
-};
-
-static void expand_weights(const struct trial *trial, const struct function_diff *function,
-                           struct weight_sums *runs)
+/* Shares are of all weight, also the idle, and do not depend on what costs are measured by. The
+ * result lies in the trial's room. */
+static const struct weight_sums *expand_weights(const struct trial *trial,
+                                                const struct function_diff *function)
 {
+    struct weight_sums *runs = trial->room.all;
     sparse_expand(function->costs.own.series, runs, trial->costs.runs.count);
     sparse_spread(function->costs.idle, runs);
     for (size_t i = 0; i < trial->costs.runs.count; i++)
         runs[i] = weight_sums_scale(runs[i], 1 / trial->costs.runs.items[i].scale);
+    return runs;
 }
 
-static bool start_share_test(struct trial *trial, struct share_test *test)
+/* By run. NULL when memory runs out. */
+static const struct weight_sums *sum_weights(struct trial *trial)
 {
     size_t runs = trial->costs.runs.count;
-    *test = (struct share_test){trial->judge.experiment, NULL, trial->judge.part};
-    if (!(test->whole = arena_alloc(&trial->costs.arena, (runs + 1) * sizeof *test->whole)))
-        return false;
-    for (size_t i = 0; i < trial->costs.functions.count; i++) {
-        expand_weights(trial, trial_function(trial, i), test->part);
+    struct weight_sums *whole = arena_alloc(&trial->costs.arena, (runs + 1) * sizeof *whole);
+    for (size_t i = 0; whole && i < trial->costs.functions.count; i++) {
+        const struct weight_sums *part = expand_weights(trial, trial_function(trial, i));
         for (size_t run = 0; run < runs; run++)
-            weight_sums_add(&test->whole[run], test->part[run]);
+            weight_sums_add(&whole[run], part[run]);
     }
-    return true;
+    return whole;
 }
 
-static void describe_shares(const struct trial *trial, const struct share_test *test,
+static void describe_shares(const struct trial *trial, const struct weight_sums *whole,
                             const struct function_diff *function, struct profio_diff_row *row)
 {
     const struct profio_diff_event *event = &trial->event->event;
-    expand_weights(trial, function, test->part);
-    struct contrast share = contrast_shares(&test->experiment, test->part, test->whole);
+    struct contrast share =
+        contrast_shares(&trial->judge.experiment, expand_weights(trial, function), whole);
     row->delta_share = share.delta;
     row->share_p_value = share.p_value;
     for (enum side side = BEFORE; side < SIDES; side++) {
@@ -154,7 +156,7 @@ static void describe_shares(const struct trial *trial, const struct share_test *
     }
 }
 
-static struct profio_diff_row row_of(const struct trial *trial, const struct share_test *test,
+static struct profio_diff_row row_of(const struct trial *trial, const struct weight_sums *whole,
                                      const struct function_diff *function)
 {
     const struct function_costs *costs = &function->costs;
@@ -164,7 +166,7 @@ static struct profio_diff_row row_of(const struct trial *trial, const struct sha
                                   .total = describe_change(trial, &function->total_change),
                                   .explains_total = function->explains_total,
                                   .regression = function->regression};
-    describe_shares(trial, test, function, &row);
+    describe_shares(trial, whole, function, &row);
     if (function->has_unsure_total)
         row.total.verdict = "inconclusive";
     row.p_value = row_change(&row)->p_value;
@@ -193,13 +195,13 @@ static int compare_rows(const void *left, const void *right)
 
 static bool add_rows(struct trial *trial)
 {
-    struct share_test test;
-    bool ok = start_share_test(trial, &test);
+    const struct weight_sums *whole = sum_weights(trial);
+    bool ok = whole != NULL;
     for (size_t i = 0; ok && i < trial->costs.functions.count; i++) {
         const struct function_diff *function = trial_function(trial, i);
         if (function->sums[BEFORE].self_samples + function->sums[AFTER].self_samples > 0 ||
             function->total_change.direction)
-            ok = vector_push(&trial->event->rows, row_of(trial, &test, function));
+            ok = vector_push(&trial->event->rows, row_of(trial, whole, function));
     }
     vector_sort(&trial->event->rows, compare_rows);
     return ok;

@@ -13,6 +13,11 @@ struct split_series {
     struct sparse_series all, unsteady;
 };
 
+/* The same with an item for each run. */
+struct split_runs {
+    struct weight_sums *all, *unsteady;
+};
+
 struct function_diff {
     struct function_costs costs;
     struct profio_cost sums[SIDES];
@@ -37,7 +42,8 @@ struct trial {
     struct event_costs costs; /* its functions are struct function_diff */
     struct judge judge;
     struct change total;
-    double baseline; /* the total cost before */
+    double baseline;        /* the total cost before */
+    struct split_runs room; /* for the series that is being judged */
 };
 
 static inline struct function_diff *trial_function(const struct trial *trial, size_t index)
@@ -52,13 +58,18 @@ static inline bool change_exceeds(const struct trial *trial, const struct change
     return change->amount * direction > (limit + SHARE_ROUNDING) * trial->baseline;
 }
 
-/* Whether only one side has it in any chain, or has any cost of its own in it. */
-static inline bool is_one_sided(const struct function_diff *function)
+/* Leaves the series in the trial's room. */
+static inline void trial_expand(const struct trial *trial, struct split_series series)
 {
-    const double *own = function->costs.own.change.cost.values;
-    return (own[BEFORE] == 0) != (own[AFTER] == 0) ||
-           (function->sums[BEFORE].total_samples == 0) !=
-               (function->sums[AFTER].total_samples == 0);
+    sparse_expand(series.all, trial->room.all, trial->costs.runs.count);
+    sparse_expand(series.unsteady, trial->room.unsteady, trial->costs.runs.count);
+}
+
+static inline struct change trial_judge(const struct trial *trial, struct split_series series,
+                                        double chance)
+{
+    trial_expand(trial, series);
+    return judge_part(&trial->judge, trial->room.all, trial->room.unsteady, chance);
 }
 
 /* Fills in an event that has its `sides`. It is one of `events` that share the false alarms. */

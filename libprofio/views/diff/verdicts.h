@@ -1,4 +1,4 @@
-/* Decides which costs changed, on a machine whose speed drifts from run to run. docs/diff.md
+/* Decides which costs changed, on a machine whose speed drifts from run to run. docs/gate.md
  * explains the method. */
 #ifndef VIEWS_DIFF_VERDICTS_H
 #define VIEWS_DIFF_VERDICTS_H

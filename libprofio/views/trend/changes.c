@@ -25,6 +25,7 @@ enum {
 struct search {
     const struct history *history;
     size_t runs;
+    double heaviest_sample;                        /* of any run; 0 if the event is not sampled */
     struct weight_sums *steady, *part, *reference; /* by run */
     bool part_has_bursts;
     double common_dispersion;
@@ -44,36 +45,35 @@ struct level {
     double variance; /* of `own`, from sampling */
 };
 
-static double weight_of_a_sample(const struct search *search, size_t run)
+static double sample_weight_in(const struct search *search, size_t run)
 {
-    struct weight_sums total = search->history->total[run];
-    return search->history->is_sampled && total.weights > 0 ? total.squares / total.weights : 0;
+    return search->history->is_sampled ? weight_of_a_sample(search->history->total[run]) : 0;
 }
 
 /* On a scale where sampling noise does not depend on the level. The weight is 0 if it is unknown.
  */
-static struct observation observe(const struct search *search, size_t run, bool as_share,
-                                  double heaviest_sample)
+static struct observation observe(const struct search *search, size_t run, bool as_share)
 {
     double own = search->part[run].weights, whole = search->reference[run].weights,
-           sample = weight_of_a_sample(search, run), added = ADDED_SAMPLES * heaviest_sample;
+           sample = sample_weight_in(search, run), added = ADDED_SAMPLES * search->heaviest_sample;
     bool is_sampled = search->history->is_sampled;
     if (!as_share)
         return (struct observation){sqrt(own + added),
-                                    is_sampled ? 4 / (sample > 0 ? sample : heaviest_sample) : 1};
+                                    is_sampled ? 4 / (sample > 0 ? sample : search->heaviest_sample)
+                                               : 1};
     if (whole <= 0)
         return (struct observation){0, 0};
     return (struct observation){asin(sqrt(fmin((own + added) / (whole + 2 * added), 1))),
                                 is_sampled ? 4 * whole / sample : 1};
 }
 
-static void add_build(struct search *search, size_t build, bool as_share, double heaviest_sample)
+static void add_build(struct search *search, size_t build, bool as_share)
 {
     const size_t *first_runs = search->history->first_runs;
     struct observations *series = &search->series;
     struct observation mean = {0};
     for (size_t run = first_runs[build]; run < first_runs[build + 1]; run++) {
-        struct observation own = observe(search, run, as_share, heaviest_sample);
+        struct observation own = observe(search, run, as_share);
         if (own.weight == 0)
             continue;
         double gap = own.value - mean.value, earlier = mean.weight;
@@ -91,18 +91,15 @@ static void add_build(struct search *search, size_t build, bool as_share, double
 /* Searches `part`, by itself or as its share of `reference`. */
 static bool find_levels(struct search *search, const bool *is_unknown, bool as_share, double chance)
 {
-    double heaviest_sample = 0;
-    for (size_t run = 0; run < search->runs; run++)
-        heaviest_sample = fmax(heaviest_sample, weight_of_a_sample(search, run));
     search->series = (struct observations){.items = search->series.items,
-                                           .is_sampled = heaviest_sample > 0,
+                                           .is_sampled = search->heaviest_sample > 0,
                                            .common_dispersion =
                                                as_share || search->history->kind == COST_IS_FIXED
                                                    ? search->common_dispersion
                                                    : INFINITY};
     for (size_t build = 0; build < search->history->builds; build++)
         if (!is_unknown || !is_unknown[build])
-            add_build(search, build, as_share, heaviest_sample);
+            add_build(search, build, as_share);
     search->levels.dispersion = 0;
     return search->series.count > 1 && levels_find(&search->levels, &search->series, chance);
 }
@@ -123,15 +120,15 @@ static struct level level_at(const struct search *search, size_t observation)
 {
     const unsigned char *places = search->levels.places;
     struct level level = {0};
-    size_t start = observation;
-    while (places[observation] != STANDS_OUT && start > 0 && places[start] != STARTS_LEVEL)
-        start--;
-    add_runs(search, start, &level);
-    for (size_t i = start + 1;
-         places[observation] != STANDS_OUT && i < search->series.count && places[i] != STARTS_LEVEL;
-         i++)
-        if (places[i] != STANDS_OUT)
-            add_runs(search, i, &level);
+    if (places[observation] == STANDS_OUT) {
+        add_runs(search, observation, &level);
+    } else {
+        size_t start = level_start(places, observation + 1),
+               end = level_end(&search->series, places, start);
+        for (size_t i = start; i < end; i++)
+            if (places[i] != STANDS_OUT)
+                add_runs(search, i, &level);
+    }
     double runs = (double)level.runs;
     return (struct level){level.runs, level.own / runs, level.reference / runs, level.total / runs,
                           level.variance / (runs * runs)};
@@ -232,7 +229,7 @@ static bool load_cost(struct search *search, const struct tracked_cost *cost)
         own += search->part[run].weights;
         reference += search->reference[run].weights;
         total += history->total[run].weights;
-        double sample = weight_of_a_sample(search, run);
+        double sample = sample_weight_in(search, run);
         samples += sample > 0 ? search->part[run].weights / sample : 0;
     }
     if (history->kind == COST_IS_SHARE || reference - own <= LEAST_STEADY_SHARE * (total - own))
@@ -308,6 +305,8 @@ bool find_changes(const struct history *history, struct tracked_cost *costs, siz
 {
     size_t runs = history->first_runs[history->builds];
     struct search search = {.history = history, .runs = runs};
+    for (size_t run = 0; run < runs; run++)
+        search.heaviest_sample = fmax(search.heaviest_sample, sample_weight_in(&search, run));
     struct arena *arena = &search.arena;
     search.steady = arena_alloc(arena, 3 * runs * sizeof *search.steady);
     search.builds = arena_alloc(arena, history->builds * sizeof *search.builds);

@@ -17,7 +17,7 @@ enum {
      * machines differ on which they were recorded, which the runs of one build do not show. */
     MANY_BUILDS = 6,
     /* Changes hide each other, so the search goes on for so many after the last that it accepted,
-     * and while the builds scatter far more than neighbours do. */
+     * and while the builds scatter more than neighbours do. */
     LOOKAHEAD = 3,
     UNEXPLAINED_SCATTER = 2
 };
@@ -56,8 +56,7 @@ static struct sums sum_level(const struct observations *series, const unsigned c
     return sums;
 }
 
-static size_t level_end(const struct observations *series, const unsigned char *places,
-                        size_t start)
+size_t level_end(const struct observations *series, const unsigned char *places, size_t start)
 {
     size_t end = start + 1;
     while (end < series->count && places[end] != STARTS_LEVEL)
@@ -65,7 +64,7 @@ static size_t level_end(const struct observations *series, const unsigned char *
     return end;
 }
 
-static size_t level_start(const unsigned char *places, size_t end)
+size_t level_start(const unsigned char *places, size_t end)
 {
     size_t start = end - 1;
     while (start > 0 && places[start] != STARTS_LEVEL)

@@ -41,6 +41,12 @@ bool levels_init(struct levels *levels, size_t count, struct arena *arena);
 /* If the series has one level, `chance` bounds that of finding more. Returns whether it does. */
 bool levels_find(struct levels *levels, const struct observations *series, double chance);
 
+/* The first observation of the level that has the one before `end`. */
+size_t level_start(const unsigned char *places, size_t end);
+
+/* The observation after the last of the level that starts at `start`. */
+size_t level_end(const struct observations *series, const unsigned char *places, size_t start);
+
 /* For an observation that starts a level: the first and the last that could do so instead. */
 void levels_find_doubt(const struct levels *levels, const struct observations *series, size_t start,
                        size_t range[2]);
