@@ -303,9 +303,21 @@ enum profio_status profio_reader_open_buffer(const void *data, size_t size, cons
     return finish_opening(reader, status, error);
 }
 
+static enum profio_status check_for_tables(const struct source *source, struct profio_error *error)
+{
+    if (!source->format->has_names || source->named.tables)
+        return PROFIO_OK;
+    return fail(error, PROFIO_ERROR_ABSENT, source->name,
+                "cannot list its records: %s%s has named stacks, and no raw records",
+                source->container ? "a saved profile" : "the format ",
+                source->container ? "" : source->format->about.name);
+}
+
 static enum profio_status take_step(struct profio_reader *reader, struct profio_error *error)
 {
-    enum profio_status status = reader->source.format->step(reader->state, error);
+    enum profio_status status = check_for_tables(&reader->source, error);
+    if (status == PROFIO_OK)
+        status = reader->source.format->step(reader->state, error);
     reader->has_ended = status == PROFIO_END;
     return reader->has_ended ? PROFIO_OK : status;
 }
@@ -324,8 +336,10 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
     if (status != PROFIO_OK)
         return status;
     *record = &source->queue.items[reader->next++];
-    return (*record)->kind == PROFIO_RECORD_SAMPLE ? PROFIO_OK
-                                                   : source_check_record(source, *record, error);
+    if ((*record)->kind == PROFIO_RECORD_SAMPLE)
+        return PROFIO_OK;
+    status = check_for_tables(source, error);
+    return status == PROFIO_OK ? source_check_record(source, *record, error) : status;
 }
 
 void reader_relax_order(struct profio_reader *reader)
@@ -349,6 +363,16 @@ struct capture_origin reader_capture_origin(struct profio_reader *reader)
 const struct repeats *reader_repeats(const struct profio_reader *reader)
 {
     return &reader->source.repeats;
+}
+
+void reader_take_names(struct profio_reader *reader, struct named_tables *tables)
+{
+    reader->source.named.tables = tables;
+}
+
+const struct named_record *reader_named(const struct profio_reader *reader)
+{
+    return reader->source.format->has_names ? &reader->source.named : NULL;
 }
 
 const struct profio_warning *profio_reader_warning(const struct profio_reader *reader, size_t index)

@@ -6,6 +6,7 @@
 
 #include "base/input.h"
 #include "formats/order/repeats.h"
+#include "named/records.h"
 
 /* The bytes that a capture is read from. Some formats make several captures of the same ones. */
 struct capture_origin {
@@ -28,5 +29,11 @@ void reader_group_samples(struct profio_reader *reader);
 
 /* The result always describes the latest sample, for as long as the reader is open. */
 const struct repeats *reader_repeats(const struct profio_reader *reader);
+
+/* Lets the reader give stacks that have names, which it adds to the tables. */
+void reader_take_names(struct profio_reader *reader, struct named_tables *tables);
+
+/* NULL unless the latest capture has names. Otherwise it describes each of its records in turn. */
+const struct named_record *reader_named(const struct profio_reader *reader);
 
 #endif

@@ -3,7 +3,7 @@
 
 DRIVER := tests/portable/driver
 DRIVER_SOURCES := $(wildcard $(DRIVER)/*.c) \
-	$(filter-out %/decompress.c,$(filter formats/% libprofio/base/%,$(LIBRARY_SOURCES)))
+	$(filter-out %/decompress.c,$(filter formats/% libprofio/base/% libprofio/named/% libprofio/saved/%,$(LIBRARY_SOURCES)))
 SOURCES += $(wildcard $(DRIVER)/*.c)
 HEADERS += $(wildcard $(DRIVER)/*.h)
 

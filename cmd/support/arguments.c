@@ -116,6 +116,8 @@ static const struct option_spec {
     [OPTION_TID] = {"tid", 0, GROUP_FILTER, "LIST", "only these threads"},
     [OPTION_COMM] = {"comm", 0, GROUP_FILTER, "LIST", "only processes of these names"},
     [OPTION_CPU] = {"cpu", 0, GROUP_FILTER, "LIST", "only these CPUs, such as 0-3,8"},
+    [OPTION_TAG] = {"tag", 0, GROUP_FILTER, "LIST",
+                    "only samples with such a pprof label, as KEY=VALUE"},
     [OPTION_MODE] = {"mode", 0, GROUP_FILTER, "kernel|user", "only samples taken in this mode"},
     [OPTION_TIME] = {"time", 0, GROUP_FILTER, "A..B",
                      "only from A up to B, as in 1..2.5 or 500ms..2s; may be repeated"},

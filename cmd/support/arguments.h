@@ -62,6 +62,7 @@ enum option_id {
     OPTION_TID,
     OPTION_COMM,
     OPTION_CPU,
+    OPTION_TAG,
     OPTION_MODE,
     OPTION_TIME,
     OPTION_BEFORE_PID,

@@ -8,7 +8,7 @@ static const struct grouping groupings[] = {
     {"function", PROFIO_BY_FUNCTION}, {"image", PROFIO_BY_IMAGE},
     {"address", PROFIO_BY_ADDRESS},   {"line", PROFIO_BY_LINE},
     {"process", PROFIO_BY_PROCESS},   {"thread", PROFIO_BY_THREAD},
-    {"cpu", PROFIO_BY_CPU},
+    {"cpu", PROFIO_BY_CPU},           {"tags", PROFIO_BY_TAGS},
 };
 
 const struct grouping *groupings_find(const struct arguments *arguments)

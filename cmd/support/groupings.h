@@ -4,7 +4,7 @@
 
 #include "support/arguments.h"
 
-#define GROUPINGS "function, line, address, image, process, thread or cpu"
+#define GROUPINGS "function, line, address, image, process, thread, cpu or tags"
 
 struct grouping {
     const char *name;

@@ -34,6 +34,8 @@ struct format {
     enum profio_status (*step)(void *state, struct profio_error *error);
     /* Frees what the state points to, even if `open` has failed. It may be NULL. */
     void (*close)(void *state);
+    /* Its stacks have names, so that only a profile can read it. See named_stacks.h. */
+    bool has_names;
     unsigned passes; /* how often it reads the bytes, for the progress report */
     /* For a format whose captures can be folders; otherwise both are NULL. `main_file` is the name
      * of the file to open there. `list_folder` is given that file's path and reports the other

@@ -104,11 +104,14 @@ struct profio_capture *source_start_capture(struct source *source,
     table_free(&source->final_names);
     source->event_count = 0;
     source->capture_count++;
+    source->repeats = (struct repeats){.count = 1};
+    source->named = (struct named_record){.tables = source->named.tables};
 
     struct profio_capture *capture = &source->capture;
     *capture = *draft;
     capture->path = source->name;
     capture->format = source->format->about.name;
+    capture->has_names = source->format->has_names;
     capture->written_ns = source->written_ns;
     capture->start_time = capture->duration_ns = capture->lost = PROFIO_UNKNOWN;
     capture->ended_ns = capture->not_before_ns = PROFIO_UNKNOWN;

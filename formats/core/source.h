@@ -12,6 +12,7 @@
 #include "base/warnings.h"
 #include "formats/core/settings.h"
 #include "formats/order/merge.h"
+#include "named/records.h"
 
 struct source {
     struct input input;
@@ -45,6 +46,7 @@ struct source {
     /* The records that the latest step emitted. There is always room for one more. */
     VECTOR(struct profio_record) queue;
     struct repeats repeats; /* the totals of the samples that the queued one stands for */
+    struct named_record named;
 };
 
 /* Every function here that returns bool returns false when memory runs out. */

@@ -39,7 +39,7 @@ bool details_keep(struct arena *arena, struct profio_details *details)
         return false;
     for (size_t i = 0; i < details->count; i++) {
         copy[i] = details->items[i];
-        if (!text_keep(arena, &copy[i].text))
+        if (!text_keep(arena, &copy[i].name) || !text_keep(arena, &copy[i].text))
             return false;
     }
     details->items = copy;

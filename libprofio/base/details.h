@@ -26,7 +26,7 @@ static inline struct profio_details details_of(const struct detail_list *list)
     return (struct profio_details){list->items, list->count};
 }
 
-/* Points `details` at a copy in the arena. Names are constants and are not copied. */
+/* Points `details` at a copy in the arena. */
 bool details_keep(struct arena *arena, struct profio_details *details);
 
 /* Points `text`, which may be NULL, at a copy in the arena. */

@@ -6,13 +6,32 @@
 
 #include "base/text.h"
 
+struct listed_warning {
+    struct profio_warning warning;
+    enum warning_stage stage;
+};
+
+bool warnings_put(struct warnings *warnings, const struct profio_warning *warning,
+                  enum warning_stage stage)
+{
+    struct arena *arena = &warnings->arena;
+    struct listed_warning *copy = arena_take(arena, sizeof *copy);
+    if (copy)
+        *copy = (struct listed_warning){*warning, stage};
+    return copy && text_keep(arena, &copy->warning.code) &&
+           text_keep(arena, &copy->warning.message) &&
+           details_keep(arena, &copy->warning.details) && vector_push(&warnings->list, copy);
+}
+
+enum warning_stage warning_stage(const struct profio_warning *warning)
+{
+    return ((const struct listed_warning *)warning)->stage;
+}
+
 bool warnings_copy(struct warnings *warnings, const struct profio_warning *warning)
 {
-    struct profio_warning *copy = arena_alloc(&warnings->arena, sizeof *copy);
-    if (copy)
-        *copy = *warning;
-    return copy && text_keep(&warnings->arena, &copy->message) &&
-           details_keep(&warnings->arena, &copy->details) && vector_push(&warnings->list, copy);
+    return warnings_put(warnings, warning,
+                        warnings->stage ? warnings->stage : warning_stage(warning));
 }
 
 bool warnings_copy_from(struct warnings *warnings, const struct warnings *source, size_t first)
@@ -36,7 +55,7 @@ bool warnings_add(struct warnings *warnings, const char *code, enum severity sev
     struct profio_warning warning = {code, message, severity == SEVERE, {NULL, 0}};
     if (details)
         warning.details = details_of(details);
-    return warnings_copy(warnings, &warning);
+    return warnings_put(warnings, &warning, warnings->stage);
 }
 
 bool warnings_add_damage(struct warnings *warnings, const char *code, const char *file,

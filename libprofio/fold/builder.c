@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "fold/image_reader.h"
+#include "fold/named_source.h"
 #include "model/filter.h"
 
 #define LINE_FLAGS (PROFIO_READ_LINES | PROFIO_NEED_LINES | PROFIO_EXPAND_INLINES)
@@ -52,25 +53,29 @@ static enum profio_status start(struct profio_profile *profile,
     enum profio_status status = options_read(&options, sizeof options, given, error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags >= (size_t)PROFIO_NO_REPAIR << 1)
+    if (options.flags >= (size_t)PROFIO_KEEP_CHECKSUMS << 1)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown profile flags");
     struct builder *builder = profile->builder = calloc(1, sizeof *builder);
-    if (!builder || !(profile->shared.image_source = image_reader_create(&builder->images)))
+    if (!builder || !(builder->reader = image_reader_create()))
         return fail_memory(error);
+    profile->shared.image_source = &builder->reader->source;
+    builder->images = &builder->reader->images;
+    builder->named.tables = &builder->reader->named;
     profile->flags = options.flags & ~(size_t)LINE_FLAGS;
     /* Rates add up over CPUs, and counted times do not. */
     if (options.flags & PROFIO_SUM_READINGS)
         profile->flags &= ~(size_t)PROFIO_MERGE_TASKS;
     builder->profile = profile;
     builder->filter = options.filter;
+    profile->warnings.stage = STAGE_READING;
+    builder->images->finder.context.warnings.stage = STAGE_NAMING;
     builder->facts.locations = &builder->locations;
     builder->locations.keeps_sites = options.flags & PROFIO_KEEP_CALL_SITES;
-    if (!filter_narrow_window(options.filter, &(struct time_window){0}, &profile->window))
-        return fail_memory(error);
     status = set_interval(&profile->readings, options.interval, error);
     if (status != PROFIO_OK || options.flags & PROFIO_SKIP_ADDRESSES)
         return status;
     status = finder_open(&builder->images->finder, options.images, error);
+    builder->reader->source.has_sysroot = builder->images->finder.context.sysroot;
     return status == PROFIO_OK ? set_line_flags(builder, &options, error) : status;
 }
 
@@ -93,14 +98,16 @@ static void finish_event(const struct merged_event *merged)
     /* That one capture lost nothing says nothing of another that does not count its losses. */
     if (event->event.counts_lost && merged->has_uncounted_losses && event->ledger.lost == 0)
         event->ledger.lost = PROFIO_UNKNOWN;
-    event->totals.has_noise =
-        event->event.sampled && !(event->event.samples_all && event->ledger.lost == 0);
+    event->totals.has_noise = event->event.sampled && !event->event.lacks_sample_counts &&
+                              !(event->event.samples_all && event->ledger.lost == 0);
 }
 
 static bool count_samples(const struct builder *builder)
 {
-    return locations_copy(&builder->locations, builder->profile) &&
-           profile_account(builder->profile);
+    if (!locations_copy(&builder->locations, builder->profile))
+        return false;
+    named_copy_locations(builder);
+    return profile_account(builder->profile);
 }
 
 /* Such an image looks wrong only if it was sampled, which takes a count to know. */
@@ -114,19 +121,23 @@ static bool has_mismatched_image(const struct images *images)
 
 static bool settle_stacks(struct builder *builder)
 {
-    return images_copy(builder->images, builder->profile) &&
+    return images_copy(builder->images, builder->profile,
+                       table_count(&builder->named.tables->images)) &&
+           named_copy_images(builder) &&
            (!has_mismatched_image(builder->images) || count_samples(builder)) &&
            detect_wrong_builds(builder) && check_chains(builder, withdraw_wrong_names(builder)) &&
-           count_samples(builder);
+           named_settle_stacks(builder) && count_samples(builder);
 }
 
 static bool name_samples(const struct builder *builder)
 {
     struct profio_profile *profile = builder->profile;
     bool *reads_line = calloc(table_count(&builder->locations.distinct) + 1, sizeof *reads_line);
+    builder->images->finder.context.warnings.stage = STAGE_LINES;
     bool ok = reads_line && (!profile->has_lines || choose_lines(builder, reads_line)) &&
-              add_functions(builder, reads_line) && add_diagnostics(builder) &&
-              image_reader_finish(profile);
+              add_functions(builder, reads_line) &&
+              (!has_named_stacks(&builder->named) || named_source_install(builder)) &&
+              add_diagnostics(builder) && image_reader_finish(builder->reader, profile);
     free(reads_line);
     return ok;
 }
@@ -137,6 +148,7 @@ static void builder_free(struct builder *builder)
         return;
     facts_free(&builder->facts);
     locations_free(&builder->locations);
+    named_stacks_free(&builder->named);
     seen_captures_free(&builder->seen);
     table_free(&builder->events);
     table_free(&builder->event_names);
@@ -157,6 +169,7 @@ enum profio_status profio_profile_finish(struct profio_profile *profile, struct 
         return status;
     for (size_t i = 0; i < table_count(&builder->events); i++)
         finish_event(table_at(&builder->events, i));
+    profile->warnings.stage = STAGE_DERIVED;
     if (!settle_stacks(builder) || !name_samples(builder) || !profile_complete(profile))
         return fail_memory(error);
     builder_free(builder);

@@ -4,6 +4,7 @@
 #define FOLD_BUILDER_H
 
 #include "fold/frame_facts.h"
+#include "fold/named_stacks.h"
 #include "fold/sample_queue.h"
 #include "fold/seen_captures.h"
 #include "model/building.h"
@@ -27,20 +28,24 @@ struct capture_event {
 /* Caches what is known of a task, since most samples are of one that had another shortly before. */
 struct recent_task {
     int64_t pid, tid, cpu;
-    uint64_t generation; /* the entry is out of date unless this is the builder's */
+    uint64_t generation;            /* the entry is out of date unless this is the builder's */
+    const struct named_task *named; /* or NULL */
     struct process *process;
     const char *comm;
     uint32_t context;
+    bool has_wanted_tags;
 };
 
 struct builder {
     struct profio_profile *profile;
     const struct profio_filter *filter;
     size_t functions_with_lines; /* `top` in the options */
-    struct images *images;       /* belongs to the profile's image source */
+    struct image_reader *reader; /* belongs to the profile's image source */
+    struct images *images;       /* are the reader's */
+    struct named_stacks named;
     struct locations locations;
     struct fact_list facts;
-    bool has_chains;
+    bool has_chains, has_named_marks;
     uint16_t deepest_chains[MAX_EVENTS]; /* by event, as recorded */
     struct seen_captures seen;
     struct table events, event_names; /* the first has struct merged_event */

@@ -6,6 +6,10 @@
 
 enum {
     MARK_CALLERS = 7, /* an enum profio_callers; none for a chain that is only counted */
+    /* In place of that: the chain came with its names, and is not checked. Its final marks lie in
+     * the bits above. */
+    MARK_NAMED = 7,
+    NAMED_MARKS_SHIFT = 3,
     MARK_IN_KERNEL = 8,
     MARK_LINUX = 16,
     MARK_AT_DEPTH_LIMIT = 32,
@@ -15,8 +19,5 @@ enum {
      * instruction that the processor had sampled a little earlier. */
     MARK_SKIDDED = 128
 };
-
-/* The `ending` of an unwound chain whose last frame is false. */
-#define CHAIN_ENDS_IN_JUNK CHAIN_ENDING_COUNT
 
 #endif

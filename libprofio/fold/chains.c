@@ -293,7 +293,8 @@ static bool check_stacks(struct checker *checker)
     table_seal(&profile->stacks);
     for (size_t i = 0; i < table_count(&profile->stacks); i++) {
         struct stack *stack = stack_in_turn(&profile->stacks, i);
-        if (!settle_plain(checker, stack) && !check_stack(checker, stack))
+        if ((stack_key(stack)->marks & MARK_CALLERS) != MARK_NAMED &&
+            !settle_plain(checker, stack) && !check_stack(checker, stack))
             return false;
     }
     if (checker->has_moved_stacks)

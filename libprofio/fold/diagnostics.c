@@ -7,33 +7,11 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/files/debug_file.h"
-#include "symbols/names/load.h"
 
-static const char *remedy_for_missing(const struct builder *builder,
-                                      const struct mapped_image *image)
-{
-    const struct profio_capture *capture = image->request.capture;
-    bool has_sysroot = builder->images->finder.context.sysroot;
-    if (!has_sysroot && !image->build_id && capture->system && !capture->host)
-        return "the capture does not say where it was made: give -r / if that was here, or else -r "
-               "DIR";
-    if (image->request.is_generated)
-        return "have the run-time write it, as `node --perf-basic-prof` does, and give -r DIR or "
-               "--image NAME=FILE";
-    if (image->role == ROLE_KERNEL)
-        return capture->system ? "give its vmlinux, or a copy of its /proc/kallsyms, with -k FILE"
-                               : "fetch it and give -k FILE";
-    if (text_starts_with(image->name, "[vdso") && image->build_id)
-        return "perf keeps a copy in .debug in the home folder of the target; give that with "
-               "--debug-dir DIR";
-    if (image->role == ROLE_USER && image->name[0] != '/')
-        return "the capture has no full path for it; give --image NAME=FILE";
-    if (has_sysroot)
-        return "fetch it into the sysroot";
-    return image->role == ROLE_MODULE ? "fetch it and give --module-dir DIR"
-                                      : "fetch it and give -r DIR";
-}
+struct advised_image {
+    const struct profile_image *image;
+    struct image_advice advice;
+};
 
 static void describe_samples(const struct image_share *share, char *text, size_t size)
 {
@@ -47,7 +25,7 @@ static void describe_samples(const struct image_share *share, char *text, size_t
                  plural(own), callers);
 }
 
-static struct detail_list details_for(const struct mapped_image *image,
+static struct detail_list details_for(const struct profile_image *image,
                                       const struct image_share *share)
 {
     struct detail_list details = {0};
@@ -57,110 +35,129 @@ static struct detail_list details_for(const struct mapped_image *image,
     return details;
 }
 
-static bool warn_of_blocked(const struct builder *builder, const struct mapped_image *image)
+static bool warn_of_blocked(struct warnings *warnings, const struct profile_image *image,
+                            const struct image_advice *advice)
 {
-    struct detail_list details = details_for(image, &image->counted->blocked);
+    struct detail_list details = details_for(image, &image->blocked);
     char gain[128];
-    describe_samples(&image->counted->blocked, gain, sizeof gain);
-    struct warnings *warnings = &builder->profile->warnings;
-    const struct image *file = image->found.image;
-    if (image->found.fault)
-        return warnings_add(warnings, "damaged-image", SEVERE, &details,
-                            "%s; a sound copy of %s would name %s", image->found.fault, image->name,
-                            gain);
-    if (!file)
-        return warnings_add(warnings, "missing-image", SEVERE, &details,
-                            "missing %s, which would name %s; %s", image->name, gain,
-                            remedy_for_missing(builder, image));
-    if (image->trouble == PLACE_NEEDS_KALLSYMS)
-        return warnings_add(
-            warnings, "unplaced-image", SEVERE, &details,
-            "%s; a copy of /proc/kallsyms from that boot, given with --kallsyms FILE, "
-            "would name %s",
-            image->trouble_text, gain);
-    if (image->trouble != PLACE_UNKNOWN)
-        return warnings_add(warnings, "mismatched-image", SEVERE, &details,
-                            "%s; the right file would name %s", image->trouble_text, gain);
-    return warnings_add(warnings, "unplaced-image", SEVERE, &details,
-                        "%s; --image %s=%s@%s would name %s", image->trouble_text,
-                        text_base_name(image->name), file->path,
-                        file->kind == IMAGE_LISTING ? "+SLIDE" : "ADDR", gain);
+    describe_samples(&image->blocked, gain, sizeof gain);
+    return !advice->blocked_code ||
+           warnings_add(warnings, advice->blocked_code, SEVERE, &details, "%s%s%s",
+                        advice->blocked_start, gain, advice->blocked_end);
 }
 
-static bool warn_of_doubt(const struct builder *builder, const struct mapped_image *image)
+static bool warn_of_doubt(struct warnings *warnings, const struct profile_image *image,
+                          const struct image_advice *advice)
 {
-    struct detail_list details = details_for(image, &image->counted->samples);
-    bool may_be_moved = image->role == ROLE_KERNEL && image->found.image->functions.has_text_symbol;
+    struct detail_list details = details_for(image, &image->samples);
     char effect[192] = "";
-    if (image->counted->blocked.anywhere > 0 && !builder->images->finder.trusts_images) {
+    if (image->blocked.anywhere > 0 && !advice->is_trusted) {
         char loss[128];
-        describe_samples(&image->counted->blocked, loss, sizeof loss);
+        describe_samples(&image->blocked, loss, sizeof loss);
         snprintf(effect, sizeof effect, "; only with --trust-images does it name %s", loss);
-    } else if (image->counted->samples.anywhere > 0) {
+    } else if (image->samples.anywhere > 0) {
         snprintf(effect, sizeof effect, "; do not trust the names from it");
     }
-    return warnings_add(&builder->profile->warnings, "mismatched-image", SEVERE, &details, "%s%s%s",
-                        image->trouble_text, effect,
-                        may_be_moved ? ". If KASLR moved it, give @ADDR or its kallsyms" : "");
+    return warnings_add(warnings, "mismatched-image", SEVERE, &details, "%s%s%s", advice->doubt,
+                        effect, advice->doubt_remedy);
 }
 
-static bool warn_of_ambiguity(const struct builder *builder, const struct mapped_image *image)
+static bool warn_of_symbols(struct warnings *warnings, const struct profile_image *image,
+                            const struct image_advice *advice)
 {
-    if (image->counted->ambiguous.anywhere == 0)
+    struct detail_list details = details_for(image, &image->samples);
+    for (size_t i = 0; i < advice->symbol_warning_count; i++) {
+        struct profio_warning warning = advice->symbol_warnings[i];
+        warning.details = details_of(&details);
+        if (!warnings_put(warnings, &warning, STAGE_DERIVED))
+            return false;
+    }
+    if (image->ambiguous.anywhere == 0)
         return true;
-    struct detail_list details = details_for(image, &image->counted->ambiguous);
+    details = details_for(image, &image->ambiguous);
     char loss[128];
-    describe_samples(&image->counted->ambiguous, loss, sizeof loss);
+    describe_samples(&image->ambiguous, loss, sizeof loss);
     return warnings_add(
-        &builder->profile->warnings, "overlapping-functions", NOTICE, &details,
+        warnings, "overlapping-functions", NOTICE, &details,
         "%s lists some addresses for several functions, and does not say when each was "
         "there; that leaves %s unresolved",
-        image->found.image->path, loss);
+        advice->path, loss);
 }
 
-static bool warn_of_debug_data(const struct builder *builder, const struct mapped_image *image)
+static bool warn_of_debug_data(struct warnings *warnings, const struct profile_image *image,
+                               const struct image_advice *advice)
 {
-    struct image *file = image->found.image;
-    struct detail_list of_all = details_for(image, &image->counted->samples);
-    if (!image_warn_of_symbols(file, &of_all, &builder->profile->warnings) ||
-        !warn_of_ambiguity(builder, image))
-        return false;
-    bool lacks_names = image->counted->unnamed.anywhere > 0 && image_is_stripped(file) &&
-                       file->functions.spans.count > 0;
-    if (!lacks_names && (!builder_has(builder, PROFIO_NEED_LINES) || debug_file_with_dwarf(file)))
+    bool lacks_names = image->unnamed.anywhere > 0 && advice->lacks_local_names;
+    if (!lacks_names && !advice->lacks_lines)
         return true;
-    const struct image_share *share =
-        lacks_names ? &image->counted->unnamed : &image->counted->samples;
+    const struct image_share *share = lacks_names ? &image->unnamed : &image->samples;
     struct detail_list details = details_for(image, share);
     char loss[128];
     describe_samples(share, loss, sizeof loss);
-    const char *remedy = image_debug_remedy(file);
-    return remedy &&
-           warnings_add(&builder->profile->warnings, lacks_names ? "no-symbols" : "no-lines",
-                        NOTICE, &details, "%s %s for %s; %s", file->path,
+    return warnings_add(warnings, lacks_names ? "no-symbols" : "no-lines", NOTICE, &details,
+                        "%s %s for %s; %s", advice->path,
                         lacks_names ? "is stripped, and has no names" : "has no source lines", loss,
-                        remedy);
+                        advice->debug_remedy);
+}
+
+static bool warn_of_image(struct warnings *warnings, const struct profile_image *image,
+                          const struct image_advice *advice)
+{
+    if (advice->doubt)
+        return warn_of_doubt(warnings, image, advice);
+    if (image->blocked.anywhere > 0)
+        return warn_of_blocked(warnings, image, advice);
+    return !advice->path || (warn_of_symbols(warnings, image, advice) &&
+                             warn_of_debug_data(warnings, image, advice));
 }
 
 /* The samples that get no name, or one that may be wrong. */
-static struct image_share cost_of(const struct mapped_image *image)
+static struct image_share cost_of(const struct advised_image *advised)
 {
-    return image_looks_wrong(image)
-               ? image->counted->samples
-               : (struct image_share){.innermost = image_unresolved(image->counted),
-                                      .anywhere = image->counted->blocked.anywhere +
-                                                  image->counted->unnamed.anywhere};
+    const struct profile_image *image = advised->image;
+    return advised->advice.looks_wrong ? image->samples
+                                       : (struct image_share){.innermost = image_unresolved(image),
+                                                              .anywhere = image->blocked.anywhere +
+                                                                          image->unnamed.anywhere};
 }
 
 static int compare_by_need(const void *left, const void *right)
 {
-    const struct mapped_image *a = *(void *const *)left, *b = *(void *const *)right;
+    const struct advised_image *a = left, *b = right;
     struct image_share first = cost_of(a), second = cost_of(b);
     int order = image_share_compare(&first, &second);
     order = order || first.anywhere > 0
                 ? order
-                : image_share_compare(&a->counted->samples, &b->counted->samples);
-    return order ? order : strcmp(a->name, b->name);
+                : image_share_compare(&a->image->samples, &b->image->samples);
+    return order ? order : strcmp(a->image->name, b->image->name);
+}
+
+static bool may_be_doubtful(const struct builder *builder, uint32_t id)
+{
+    const struct table *own = &builder->images->by_name;
+    return id >= table_count(own) ||
+           ((const struct mapped_image *)table_at(own, id))->trouble == PLACE_DOUBTFUL;
+}
+
+static bool warn_of_images(const struct builder *builder)
+{
+    struct profio_profile *profile = builder->profile;
+    struct image_source *source = profile->shared.image_source;
+    VECTOR(struct advised_image) list = {0};
+    bool ok = true;
+    for (uint32_t id = 0; ok && id < profile->images.count; id++) {
+        struct advised_image advised = {.image = profile_image(profile, id)};
+        bool is_sampled = advised.image->samples.anywhere > 0;
+        if (!is_sampled && !may_be_doubtful(builder, id))
+            continue;
+        ok = source->advise(source, id, builder_has(builder, PROFIO_NEED_LINES), &advised.advice) &&
+             (!(is_sampled || advised.advice.doubt) || vector_push(&list, advised));
+    }
+    vector_sort(&list, compare_by_need);
+    for (size_t i = 0; ok && i < list.count; i++)
+        ok = warn_of_image(&profile->warnings, list.items[i].image, &list.items[i].advice);
+    free(list.items);
+    return ok;
 }
 
 static bool check_kernel(const struct builder *builder, struct mapped_image *image)
@@ -178,49 +175,44 @@ static bool check_kernel(const struct builder *builder, struct mapped_image *ima
                         image->trouble_text);
 }
 
-static bool warn_of_search(const struct builder *builder, bool has_kernel)
+static bool copy_search_warnings(struct profio_profile *profile, const struct warnings *raised,
+                                 bool takes_lines)
+{
+    const struct profio_warning *warning;
+    for (size_t i = 0; (warning = warnings_at(raised, i)) != NULL; i++)
+        if ((warning_stage(warning) != STAGE_LINES || takes_lines) &&
+            !warnings_put(&profile->warnings, warning, warning_stage(warning)))
+            return false;
+    return true;
+}
+
+static bool warn_of_search(const struct builder *builder)
 {
     const struct finder *finder = &builder->images->finder;
     struct warnings *warnings = &builder->profile->warnings;
-    bool ok =
-        (!finder->kernel_fault || has_kernel ||
-         warnings_add(warnings, "damaged-image", SEVERE, NULL, "%s", finder->kernel_fault)) &&
-        warnings_copy_from(warnings, &finder->context.warnings, 0) &&
-        (!builder->images->has_collisions ||
-         warnings_add(warnings, "overlapping-images", NOTICE, NULL,
-                      "the target recorded only the low half of each address, which makes some "
-                      "images overlap; addresses in the overlap are left unresolved"));
+    bool ok = true, has_kernel = false;
+    for (size_t i = 0; ok && i < table_count(&builder->images->by_name); i++) {
+        struct mapped_image *image = table_at(&builder->images->by_name, i);
+        has_kernel |= image->role == ROLE_KERNEL && image->counted->samples.anywhere > 0;
+        ok = check_kernel(builder, image);
+    }
+    ok = ok &&
+         (!finder->kernel_fault || has_kernel ||
+          warnings_add(warnings, "damaged-image", SEVERE, NULL, "%s", finder->kernel_fault)) &&
+         copy_search_warnings(builder->profile, &finder->context.warnings, true) &&
+         (builder_has(builder, PROFIO_SKIP_ADDRESSES) ||
+          copy_search_warnings(builder->profile, &builder->named.tables->warnings,
+                               builder->profile->has_lines)) &&
+         (!builder->images->has_collisions ||
+          warnings_add(warnings, "overlapping-images", NOTICE, NULL,
+                       "the target recorded only the low half of each address, which makes some "
+                       "images overlap; addresses in the overlap are left unresolved"));
     for (size_t i = 0; ok && i < finder->named.count; i++)
         ok = finder->named.items[i].used ||
              warnings_add(warnings, "unused-image", NOTICE, NULL,
                           "%s was not used for '%s': the capture has no such image",
                           finder->named.items[i].image->path, finder->named.items[i].name);
     return ok;
-}
-
-static bool warn_of_images(const struct builder *builder)
-{
-    VECTOR(void *) sampled = {0};
-    bool ok = true, has_kernel = false;
-    for (size_t i = 0; ok && i < table_count(&builder->images->by_name); i++) {
-        struct mapped_image *image = table_at(&builder->images->by_name, i);
-        has_kernel |= image->role == ROLE_KERNEL && image->counted->samples.anywhere > 0;
-        ok = check_kernel(builder, image) &&
-             ((image->counted->samples.anywhere == 0 && image->trouble != PLACE_DOUBTFUL) ||
-              vector_push(&sampled, image));
-    }
-    vector_sort(&sampled, compare_by_need);
-    for (size_t i = 0; ok && i < sampled.count; i++) {
-        const struct mapped_image *image = sampled.items[i];
-        if (image->trouble == PLACE_DOUBTFUL)
-            ok = warn_of_doubt(builder, image);
-        else if (image->counted->blocked.anywhere > 0)
-            ok = warn_of_blocked(builder, image);
-        else
-            ok = warn_of_debug_data(builder, image);
-    }
-    free(sampled.items);
-    return ok && warn_of_search(builder, has_kernel);
 }
 
 /* Here the capture names no image that could be called missing. */
@@ -280,5 +272,10 @@ static bool warn_of_events(const struct builder *builder)
 
 bool add_diagnostics(const struct builder *builder)
 {
-    return warn_of_images(builder) && warn_of_stray_functions(builder) && warn_of_events(builder);
+    struct warnings *warnings = &builder->profile->warnings;
+    bool ok = warn_of_images(builder);
+    warnings->stage = STAGE_NAMING;
+    ok = ok && warn_of_search(builder) && warn_of_stray_functions(builder);
+    warnings->stage = STAGE_DERIVED;
+    return ok && warn_of_events(builder);
 }

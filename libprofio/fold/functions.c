@@ -1,4 +1,5 @@
-/* Makes the profile's functions and frames from the images' symbols and DWARF. */
+/* Makes the profile's functions and frames, from the images' symbols and DWARF or from the names
+ * that came with the stacks. */
 #include "fold/builder.h"
 #include "fold/name_copies.h"
 #include "symbols/image/demangle.h"
@@ -12,6 +13,7 @@ struct function_key {
 
 /* Every function here returns false when memory runs out. */
 struct copier {
+    const struct builder *builder;
     struct profio_profile *profile;
     struct table functions; /* whose indexes are the ids */
     struct table names, files;
@@ -59,20 +61,49 @@ static bool define(struct copier *copier, uint32_t id, struct source_line defini
     return true;
 }
 
+static uint32_t id_of(const struct mapped_image *image)
+{
+    return image ? table_index(image) : NO_ID;
+}
+
 /* A function that is `added` has only its image yet. */
-static bool find_function(struct copier *copier, const struct mapped_image *image,
-                          struct function_key key, uint32_t *id, bool *added)
+static bool find_function(struct copier *copier, struct function_key key, uint32_t *id, bool *added)
 {
     const void *known = table_get(&copier->functions, &key, sizeof key, 0, added);
     if (!known)
         return false;
     *id = table_index(known);
-    return !*added || vector_push(&copier->profile->shared.functions,
-                                  (struct function_entry){
-                                      .function = {.id = *id,
-                                                   .image = image ? image->counted->name : NULL,
-                                                   .kernel = image && image->role != ROLE_USER},
-                                      .image = image ? table_index(image) : NO_ID});
+    const struct profile_image *image = profile_image(copier->profile, (uint32_t)key.image);
+    return !*added ||
+           vector_push(&copier->profile->shared.functions,
+                       (struct function_entry){
+                           .function = {.id = *id,
+                                        .image = image ? image->name : NULL,
+                                        .kernel = image && (image->is_kernel || image->is_module)},
+                           .image = (uint32_t)key.image});
+}
+
+static bool find_unresolved(struct copier *copier, uint32_t image, uint32_t *id)
+{
+    bool added;
+    if (!find_function(copier, (struct function_key){.image = image}, id, &added))
+        return false;
+    struct profio_function *function = &entry_at(copier, *id)->function;
+    return !added || (function->label = label_unresolved(&copier->profile->arena, function->image));
+}
+
+/* Copies the names, which must not be NULL, and makes the label. */
+static bool name_function(struct copier *copier, struct profio_function *function,
+                          struct text_list others)
+{
+    bool ok = function->name && copy_name(copier, &function->name) &&
+              copy_name(copier, &function->symbol);
+    for (size_t i = 0; ok && i < others.count; i++)
+        ok = copy_name(copier, &others.items[i]);
+    function->other_names = others.items;
+    function->other_name_count = others.count;
+    return ok && (function->label = label_with_other_names(&copier->profile->arena, function->name,
+                                                           others.items, others.count));
 }
 
 static bool describe_symbol(struct copier *copier, struct function_entry *entry, struct image *file,
@@ -89,15 +120,8 @@ static bool describe_symbol(struct copier *copier, struct function_entry *entry,
     function->symbol = symbol->name;
     function->name = demangle(file->context, symbol->name);
     struct text_list others = {0};
-    bool ok = function->name && copy_name(copier, &function->name) &&
-              copy_name(copier, &function->symbol) &&
-              image_list_other_names(file, symbol, arena, &others);
-    for (size_t i = 0; ok && i < others.count; i++)
-        ok = copy_name(copier, &others.items[i]);
-    function->other_names = others.items;
-    function->other_name_count = others.count;
-    return ok && (function->label =
-                      label_with_other_names(arena, function->name, others.items, others.count));
+    return image_list_other_names(file, symbol, arena, &others) &&
+           name_function(copier, function, others);
 }
 
 static bool find_outer_function(struct copier *copier, const struct resolved_address *location,
@@ -108,38 +132,37 @@ static bool find_outer_function(struct copier *copier, const struct resolved_add
         *id = MISSING_FUNCTION;
         return true;
     }
-    struct function_key key = {.image = (uintptr_t)location->image,
-                               .symbol = symbol ? (uintptr_t)symbol->name : 0,
-                               .address = symbol ? symbol->address : 0};
+    if (!symbol)
+        return find_unresolved(copier, id_of(location->image), id);
+    struct function_key key = {id_of(location->image), (uintptr_t)symbol->name, symbol->address, 0,
+                               0};
     bool added;
-    if (!find_function(copier, location->image, key, id, &added))
-        return false;
-    struct function_entry *entry = entry_at(copier, *id);
-    if (added && !symbol)
-        return (entry->function.label =
-                    label_unresolved(&copier->profile->arena, entry->function.image)) != NULL;
-    return !added || describe_symbol(copier, entry, location->image->found.image, symbol);
+    return find_function(copier, key, id, &added) &&
+           (!added ||
+            describe_symbol(copier, entry_at(copier, *id), location->image->found.image, symbol));
 }
 
 /* Each unit has its own entry for a function in a header, so its name and place identify it. */
-static bool find_inlined_function(struct copier *copier, const struct mapped_image *image,
-                                  const struct scope *scope, uint32_t *id)
+static bool find_inlined_function(struct copier *copier, uint32_t image, const char *symbol,
+                                  const char *name, struct source_line declared, uint32_t *id)
 {
-    const char *symbol = table_intern(&copier->profile->shared.names, scope->symbol);
-    const struct source_file *file = scope->declared.file;
-    struct function_key key = {(uintptr_t)image, (uintptr_t)symbol, UINT64_MAX,
-                               file ? (uintptr_t)file->identity : 0, scope->declared.number};
+    const struct source_file *file = declared.file;
+    if (!(symbol = table_intern(&copier->profile->shared.names, symbol)) ||
+        !copy_file(copier, &file))
+        return false;
+    struct function_key key = {image, (uintptr_t)symbol, UINT64_MAX,
+                               file ? (uintptr_t)file->identity : 0, declared.number};
     bool added;
-    if (!symbol || !find_function(copier, image, key, id, &added))
+    if (!find_function(copier, key, id, &added))
         return false;
     if (!added)
         return true;
     struct profio_function *function = &entry_at(copier, *id)->function;
     function->inlined = true;
     function->symbol = symbol;
-    function->name = scope->name;
-    return copy_name(copier, &function->name) && (function->label = function->name) &&
-           define(copier, *id, scope->declared);
+    function->name = name;
+    return name && copy_name(copier, &function->name) && (function->label = function->name) &&
+           define(copier, *id, declared);
 }
 
 static bool add_frame(struct copier *copier, struct frame frame)
@@ -176,7 +199,8 @@ static bool add_frames(struct copier *copier, const struct resolved_address *res
          scope = scope->outer) {
         struct frame frame = {line, NO_ID, false};
         if ((scope->symbol &&
-             !find_inlined_function(copier, resolved->image, scope, &frame.function)) ||
+             !find_inlined_function(copier, id_of(resolved->image), scope->symbol, scope->name,
+                                    scope->declared, &frame.function)) ||
             !add_frame(copier, frame))
             return false;
         line = scope->called;
@@ -187,11 +211,85 @@ static bool add_frames(struct copier *copier, const struct resolved_address *res
            add_frame(copier, (struct frame){line, location->function, true});
 }
 
+/* NULL when memory runs out. */
+static const char *name_of(const struct copier *copier, const struct named_function *function)
+{
+    struct symbol_context *context = &copier->builder->images->finder.context;
+    return function->name && context->demangles ? function->name
+                                                : demangle(context, function->symbol);
+}
+
+/* Where a capture of the same build has its file, the function is that file's. */
+static const char *identify_symbol(const struct copier *copier, uint32_t image,
+                                   const struct named_function *function)
+{
+    const struct table *images = &copier->builder->images->by_name;
+    const struct image *file =
+        image < table_count(images)
+            ? ((const struct mapped_image *)table_at(images, image))->found.image
+            : NULL;
+    const struct function *own = file ? functions_find(&file->functions, function->address) : NULL;
+    return own && strcmp(own->name, function->symbol) == 0 ? own->name : function->symbol;
+}
+
+static bool find_named_function(struct copier *copier, uint32_t image,
+                                const struct named_function *named, uint32_t *id)
+{
+    const struct source_file *file = named->has_address ? NULL : named->definition.file;
+    struct function_key key = {image, (uintptr_t)identify_symbol(copier, image, named),
+                               named->address, file ? (uintptr_t)file->identity : 0, 0};
+    bool added;
+    if (!find_function(copier, key, id, &added))
+        return false;
+    if (!added)
+        return true;
+    struct function_entry *entry = entry_at(copier, *id);
+    entry->code_size = named->code_size;
+    entry->function.has_address = named->has_address;
+    entry->function.address = named->address;
+    entry->function.size = named->size;
+    entry->function.symbol = named->symbol;
+    entry->function.name = name_of(copier, named);
+    struct text_list others = {0};
+    for (size_t i = 0; i < named->other_names.count; i++) {
+        const char *name =
+            demangle(&copier->builder->images->finder.context, named->other_names.items[i]);
+        if (!name || !text_list_add(&others, &copier->profile->arena, name))
+            return false;
+    }
+    return name_function(copier, &entry->function, others);
+}
+
+static bool add_named_frames(struct copier *copier, const struct named_location *named,
+                             bool reads_line, struct location *location)
+{
+    const struct named_frame *last = &named->frames[named->frame_count - 1];
+    location->first_frame = (uint32_t)copier->profile->shared.frames.count;
+    for (const struct named_frame *inner = named->frames; reads_line && inner < last; inner++) {
+        const struct named_function *function = inner->function;
+        struct frame frame = {inner->line, NO_ID, false};
+        if ((function && !find_inlined_function(copier, location->image, function->symbol,
+                                                name_of(copier, function), function->definition,
+                                                &frame.function)) ||
+            !add_frame(copier, frame))
+            return false;
+    }
+    location->last_frame = (uint32_t)copier->profile->shared.frames.count;
+    struct source_line none = {0};
+    return (last->function
+                ? find_named_function(copier, location->image, last->function, &location->function)
+                : find_unresolved(copier, location->image, &location->function)) &&
+           define(copier, location->function,
+                  last->function && reads_line ? last->function->definition : none) &&
+           add_frame(copier,
+                     (struct frame){reads_line ? last->line : none, location->function, true});
+}
+
 static bool add_missing_function(struct copier *copier)
 {
     uint32_t id;
     bool added;
-    if (!find_function(copier, NULL, (struct function_key){.address = 1}, &id, &added))
+    if (!find_function(copier, (struct function_key){.image = NO_ID, .address = 1}, &id, &added))
         return false;
     struct profio_function *function = &entry_at(copier, id)->function;
     function->name = function->symbol = function->label = MISSING_CALLERS_NAME;
@@ -201,14 +299,18 @@ static bool add_missing_function(struct copier *copier)
 
 bool add_functions(const struct builder *builder, const bool *reads_line)
 {
-    struct copier copier = {.profile = builder->profile};
+    struct copier copier = {.builder = builder, .profile = builder->profile};
     struct location nowhere;
     /* These get the ids UNRESOLVED_FUNCTION and MISSING_FUNCTION. */
     bool ok = add_frames(&copier, &(struct resolved_address){0}, false, &nowhere) &&
               add_missing_function(&copier);
-    for (uint32_t id = 0; ok && id < builder->profile->shared.locations.count; id++)
-        ok = add_frames(&copier, location_at(&builder->locations, id), reads_line[id],
-                        &builder->profile->shared.locations.items[id]);
+    for (uint32_t id = 0; ok && id < builder->profile->shared.locations.count; id++) {
+        const struct resolved_address *own = location_at(&builder->locations, id);
+        struct location *location = &builder->profile->shared.locations.items[id];
+        ok = own->named
+                 ? add_named_frames(&copier, own->named, builder->profile->has_lines, location)
+                 : add_frames(&copier, own, reads_line[id], location);
+    }
     table_free(&copier.functions);
     table_free(&copier.names);
     table_free(&copier.files);

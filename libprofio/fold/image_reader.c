@@ -9,7 +9,7 @@
 #include "symbols/names/positions.h"
 #include "symbols/sources/sources.h"
 
-static const char *status_of(const struct mapped_image *image)
+const char *image_status(const struct mapped_image *image)
 {
     if (!image->found.image)
         return image->found.fault ? "unusable" : "missing";
@@ -62,7 +62,7 @@ static bool report_image(struct image_source *source, uint32_t id, struct image_
     if (file && !debug_file_find(file))
         return false;
     *report = (struct image_report){.is_duplicate = image->original != NULL,
-                                    .status = status_of(image),
+                                    .status = image_status(image),
                                     .file = search_of(&image->found)};
     list_missing(image, report);
     if (file) {
@@ -76,26 +76,18 @@ static bool report_image(struct image_source *source, uint32_t id, struct image_
     return assign_warnings(source, image->found.image);
 }
 
-static bool find_symbol(struct image_source *source, uint32_t image, const char *name,
-                        const uint64_t *at, bool *is_found)
+static bool list_aliases(struct image_source *source, const struct profio_function *function,
+                         struct arena *arena, struct text_list *aliases)
 {
-    struct function_table *functions = &image_reader_file(source, image)->functions;
-    *is_found = false;
-    if (at) {
-        for (size_t i = SORTED_UP_TO(&functions->raw, address, *at);
-             i-- > 0 && functions->raw.items[i].address == *at;)
-            *is_found |= strcmp(functions->raw.items[i].name, name) == 0;
-        return true;
+    const struct function_table *functions =
+        &image_reader_file(source, function_entry(function)->image)->functions;
+    for (size_t i = SORTED_UP_TO(&functions->raw, address, function->address);
+         i-- > 0 && functions->raw.items[i].address == function->address;) {
+        const char *name = functions->raw.items[i].name;
+        if (strcmp(name, function->symbol) != 0 && !text_list_add(aliases, arena, name))
+            return false;
     }
-    if (!functions_index_names(functions))
-        return false;
-    *is_found = functions_named(functions, name, strlen(name)) != NULL;
     return true;
-}
-
-static const char *function_name(struct image_source *source, uint32_t image, size_t index)
-{
-    return image_reader_file(source, image)->functions.spans.items[index].function.name;
 }
 
 static bool read_source(struct image_source *source, const struct source_file *file,
@@ -139,28 +131,31 @@ static void close_reader(struct image_source *source)
     for (size_t i = 0; i < table_count(&reader->disassemblers); i++)
         disassembler_close(*(struct disassembler **)table_at(&reader->disassemblers, i));
     table_free(&reader->disassemblers);
+    table_free(&reader->hashes);
     table_free(&reader->names);
+    warnings_free(&reader->symbol_warnings);
+    named_tables_free(&reader->named);
     free(reader->warned_files.items);
     arena_free(&reader->arena);
     images_free(&reader->images);
     free(reader);
 }
 
-struct image_source *image_reader_create(struct images **images)
+struct image_reader *image_reader_create(void)
 {
     struct image_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return NULL;
     reader->source = (struct image_source){.report = report_image,
-                                           .find_symbol = find_symbol,
-                                           .function_name = function_name,
+                                           .advise = image_reader_advise,
+                                           .hash_symbols = image_reader_hash_symbols,
+                                           .list_aliases = list_aliases,
                                            .list_code = list_code,
                                            .read_source = read_source,
                                            .copy_warnings = copy_warnings,
                                            .check = check,
                                            .close = close_reader};
-    *images = &reader->images;
-    return &reader->source;
+    return reader;
 }
 
 static uint64_t last_symbol_in_code(const struct image *file, uint64_t code_end)
@@ -207,14 +202,12 @@ static bool copy_file(const struct mapped_image *image, struct arena *arena,
     return text_keep(arena, &facts->path) && text_keep(arena, &facts->build_id);
 }
 
-bool image_reader_finish(struct profio_profile *profile)
+bool image_reader_finish(struct image_reader *reader, struct profio_profile *profile)
 {
-    struct image_reader *reader = image_reader_of(profile->shared.image_source);
     const struct finder *finder = &reader->images.finder;
     reader->reported_warnings = finder->context.warnings.list.count;
-    reader->source.has_sysroot = finder->context.sysroot;
     arena_free(&reader->images.pool.arena);
-    for (size_t i = 0; i < profile->images.count; i++) {
+    for (size_t i = 0; i < table_count(&reader->images.by_name); i++) {
         const struct mapped_image *image = table_at(&reader->images.by_name, i);
         struct profile_image *copy = &profile->images.items[i];
         copy->has_doubtful_names = finder->trusts_images && image_looks_wrong(image);

@@ -329,18 +329,20 @@ struct mapped_image *images_assume_kernel(struct images *images, struct space *s
     return map_image(images, space, image, load, load.address) ? image : NULL;
 }
 
-bool images_copy(struct images *images, struct profio_profile *profile)
+bool images_copy(struct images *images, struct profio_profile *profile, size_t further)
 {
     size_t count = table_count(&images->by_name);
-    if (!(profile->images.items = calloc(count + 1, sizeof *profile->images.items)))
+    if (!(profile->images.items = calloc(count + further + 1, sizeof *profile->images.items)))
         return false;
-    profile->images.count = profile->images.capacity = count;
+    profile->images.count = count;
+    profile->images.capacity = count + further;
     for (size_t i = 0; i < count; i++) {
         struct mapped_image *image = table_at(&images->by_name, i);
         struct profile_image *copy = &profile->images.items[i];
         *copy = (struct profile_image){.name = image->name,
                                        .build_id = image->build_id,
-                                       .is_kernel = image->role == ROLE_KERNEL};
+                                       .is_kernel = image->role == ROLE_KERNEL,
+                                       .is_module = image->role == ROLE_MODULE};
         image->counted = copy;
         if (!text_keep(&profile->arena, &copy->name) ||
             !text_keep(&profile->arena, &copy->build_id))

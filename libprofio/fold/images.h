@@ -80,8 +80,8 @@ bool images_note_mismatch(struct images *images, struct mapped_image *image, enu
 /* Whether the kallsyms that was given puts the kernel's symbol elsewhere than `map` does. */
 bool images_check_kallsyms(struct images *images, const struct profio_map *map, bool *is_stale);
 
-/* Gives the profile an image for each of these, as yet without its file. */
-bool images_copy(struct images *images, struct profio_profile *profile);
+/* Gives the profile an image for each of these, as yet without its file, and room for `further`. */
+bool images_copy(struct images *images, struct profio_profile *profile, size_t further);
 
 /* Whether its file was placed, and then seemed to be another build. Its samples must be counted. */
 bool image_looks_wrong(const struct mapped_image *image);

@@ -461,6 +461,38 @@ static enum naming naming_of(const struct resolved_address *location)
                                                        : NO_SYMBOL;
 }
 
+uint32_t locations_add_named(struct locations *locations, const struct named_location *named)
+{
+    uint32_t key = table_index(named); /* its size sets it apart from the other keys */
+    struct resolved_address *location =
+        table_get(&locations->distinct, &key, sizeof key, sizeof *location, NULL);
+    if (!location)
+        return NO_ID;
+    *location = (struct resolved_address){.kind = NO_ADDRESS, .call_site = NO_ID, .named = named};
+    return table_index(location);
+}
+
+uint32_t locations_find_known(const struct locations *locations, uint32_t image, uint64_t address,
+                              enum address_kind kind, enum naming naming)
+{
+    for (uint16_t placed = 0; placed < 2; placed++) {
+        struct location_key key = {address, image + 1, placed, (uint16_t)kind};
+        const struct resolved_address *location =
+            table_find(&locations->distinct, &key, sizeof key);
+        if (location && naming_of(location) == naming)
+            return table_index(location);
+    }
+    return NO_ID;
+}
+
+uint32_t locations_find_with_site(const struct locations *locations, uint32_t function,
+                                  uint32_t site)
+{
+    uint32_t key[] = {function, site};
+    const void *location = table_find(&locations->distinct, key, sizeof key);
+    return location ? table_index(location) : NO_ID;
+}
+
 bool locations_copy(const struct locations *locations, struct profio_profile *profile)
 {
     profile->shared.locations.count = 0;

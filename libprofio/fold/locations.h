@@ -3,6 +3,7 @@
 #define FOLD_LOCATIONS_H
 
 #include "fold/images.h"
+#include "named/tables.h"
 
 struct process {
     int64_t pid;
@@ -34,6 +35,8 @@ struct resolved_address {
     /* With no image: one that would hold it if its file were another build; or NULL. */
     struct mapped_image *neighbour;
     enum nearness nearness;
+
+    const struct named_location *named; /* if it came with its names; the rest is then empty */
 };
 
 struct locations {
@@ -91,6 +94,14 @@ bool locations_add(struct locations *locations, struct images *images, struct ma
 
 /* The one that stands for missing callers. */
 bool locations_find_gap(struct locations *locations, uint32_t *id);
+
+/* These give the id itself, or NO_ID: the first when memory runs out, and the others if there is no
+ * such location. */
+uint32_t locations_add_named(struct locations *locations, const struct named_location *named);
+uint32_t locations_find_known(const struct locations *locations, uint32_t image, uint64_t address,
+                              enum address_kind kind, enum naming naming);
+uint32_t locations_find_with_site(const struct locations *locations, uint32_t function,
+                                  uint32_t site);
 
 static inline const struct resolved_address *location_at(const struct locations *locations,
                                                          uint32_t number)

@@ -1,134 +1,15 @@
 /* Folds a reader's records into a profile. */
-#include "fold/builder.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/names.h"
 #include "base/text.h"
+#include "fold/captures.h"
 #include "fold/running_totals.h"
 #include "formats/reader.h"
 #include "model/filter.h"
-
-/* What the capture lost of no one event is taken to be of all its events alike. */
-static void end_runs(const struct builder *builder)
-{
-    const struct capture_event *events = builder->capture_events.items;
-    double read = 0, lost = (double)MAX_OF(builder->capture->lost, 0);
-    for (size_t i = 0; i < builder->capture_events.count; i++)
-        read += (double)events[i].run->read;
-    for (size_t i = 0; read > 0 && i < builder->capture_events.count; i++) {
-        struct event_run *run = events[i].run;
-        run->lost += lost * (double)run->read / read;
-        run->is_quiet = run->read == 0 && run->lost == 0;
-    }
-}
-
-static bool end_capture(struct builder *builder)
-{
-    const struct profio_capture *capture = builder->capture;
-    if (capture)
-        end_runs(builder);
-    struct warnings *warnings = &builder->profile->warnings;
-    uint64_t drops = builder->uncounted_drops;
-    builder->uncounted_drops = 0;
-    builder->capture = NULL;
-    task_names_free(&builder->task_names);
-    table_free(&builder->processes);
-    table_free(&builder->running_totals);
-    return !capture ||
-           ((drops == 0 || warnings_add(warnings, "lost-samples", NOTICE, NULL,
-                                        "%s: the target dropped records %" PRIu64
-                                        " time%s and did not count them",
-                                        capture->path, drops, plural(drops))) &&
-            (capture->lost <= 0 ||
-             warnings_add(warnings, "lost-samples", NOTICE, NULL,
-                          "%s: the target dropped %" PRId64 " record%s of any event", capture->path,
-                          capture->lost, plural((uint64_t)capture->lost))));
-}
-
-static bool start_capture(struct builder *builder, const struct profio_capture *capture)
-{
-    struct arena *arena = &builder->profile->arena;
-    struct profio_capture *copy = end_capture(builder) ? arena_alloc(arena, sizeof *copy) : NULL;
-    if (!copy)
-        return false;
-    *copy = *capture;
-    builder->capture = copy;
-    builder->is_linux = text_compare(capture->system, "Linux") == 0;
-    builder->capture_events.count = 0;
-    images_start_capture(builder->images, copy);
-    return text_keep(arena, &copy->path) && text_keep(arena, &copy->version) &&
-           text_keep(arena, &copy->cpu) && text_keep(arena, &copy->release) &&
-           text_keep(arena, &copy->host) && text_keep(arena, &copy->kallsyms) &&
-           details_keep(arena, &copy->details) &&
-           vector_push(&builder->profile->shared.captures, copy) &&
-           locations_start_capture(&builder->locations);
-}
-
-/* NULL when memory runs out. */
-static struct profile_event *add_event(struct builder *builder, const struct profio_event *event,
-                                       enum profio_hooks hooks)
-{
-    struct profile_event added = {.event = *event, .ledger.lost = PROFIO_UNKNOWN};
-    struct arena *arena = &builder->profile->arena;
-    added.event.hooks = hooks;
-    added.event.name = names_claim(&builder->event_names, event->name);
-    if (!added.event.name || !text_keep(arena, &added.event.name) ||
-        !details_keep(arena, &added.event.details))
-        return NULL;
-    added.totals.selected = filter_keeps_event(builder->filter, added.event.name);
-    return profile_add_event(builder->profile, &added);
-}
-
-static struct run_key run_key_of(const struct builder *builder, const struct profile_event *event)
-{
-    return (struct run_key){(uint32_t)builder->profile->shared.captures.count - 1,
-                            (uint32_t)event->event.index};
-}
-
-/* NULL when memory runs out. */
-static struct event_run *start_run(struct builder *builder, const struct profile_event *event,
-                                   const struct profio_event *defined)
-{
-    struct run_key key = run_key_of(builder, event);
-    struct event_run *run =
-        table_get(&builder->profile->shared.runs, &key, sizeof key, sizeof *run, NULL);
-    if (run)
-        *run = (struct event_run){.first_sample_ns = INT64_MAX,
-                                  .scope = defined->scope,
-                                  .busy_rate = defined->busy_rate,
-                                  .frequency_hz = defined->frequency_hz,
-                                  .weights_include_lost = defined->weights_include_lost};
-    return run;
-}
-
-static bool define_event(struct builder *builder, const struct profio_event *defined)
-{
-    enum profio_hooks hooks = builder_has(builder, PROFIO_KEEP_HOOK_COST) && defined->hooks
-                                  ? PROFIO_HOOKS_UNMEASURED
-                                  : defined->hooks;
-    const char *key =
-        arena_format(&builder->events.arena, "%d %s %s %s", defined->sampled, defined->unit,
-                     defined->conditions ? defined->conditions : "-", defined->name);
-    struct merged_event *merged =
-        key ? table_get(&builder->events, key, strlen(key), sizeof *merged, NULL) : NULL;
-    if (!merged || (!merged->event && !(merged->event = add_event(builder, defined, hooks))))
-        return false;
-    struct profile_event *event = merged->event;
-    event->captures = (event->captures + builder->profile->shared.captures.count) * HASH_FACTOR;
-    if (defined->counts_lost)
-        event->ledger.lost = MAX_OF(event->ledger.lost, 0);
-    merged->has_uncounted_losses |= !defined->counts_lost;
-    event->event.counts_lost |= defined->counts_lost;
-    event->event.hooks = event->event.hooks == hooks ? hooks : PROFIO_HOOKS_MIXED;
-    event->event.samples_all &= defined->samples_all;
-    struct event_run *run = start_run(builder, event, defined);
-    return run && vector_push(&builder->capture_events, (struct capture_event){event, run});
-}
 
 static struct event_run *run_of(const struct builder *builder, const struct profio_record *record)
 {
@@ -151,32 +32,53 @@ static struct process *process_of(struct builder *builder, int64_t pid)
     return process;
 }
 
+static const struct named_task *named_task_of(const struct builder *builder)
+{
+    return builder->named.record ? builder->named.record->task : NULL;
+}
+
+static bool intern(struct builder *builder, const char **text)
+{
+    return !*text || (*text = table_intern(&builder->profile->shared.names, *text));
+}
+
 static struct recent_task *enter_task(struct builder *builder, const struct profio_record *record,
                                       struct recent_task *task)
 {
+    static const struct named_task nobody = {{PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL}, NULL};
     struct shared_tables *shared = &builder->profile->shared;
     bool merges = builder_has(builder, PROFIO_MERGE_TASKS);
-    struct profio_thread named = task_names_find(&builder->task_names, record->pid, record->tid),
-                         thread = merges ? (struct profio_thread){PROFIO_UNKNOWN, PROFIO_UNKNOWN,
-                                                                  NULL, NULL}
-                                         : named;
-    struct process *process = process_of(builder, record->pid);
-    const void *thread_entry = table_get(&shared->threads, &thread, sizeof thread, 0, NULL);
+    const struct named_task *given = named_task_of(builder);
+    struct named_task own =
+        given ? *given
+              : (struct named_task){task_names_find(&builder->task_names, record->pid, record->tid),
+                                    NULL};
+    if (given && !(intern(builder, &own.thread.comm) && intern(builder, &own.thread.name) &&
+                   intern(builder, &own.tags)))
+        return NULL;
+    const struct named_task *kept = merges ? &nobody : &own;
+    /* The mappings of a file with names are those of all its tasks. */
+    struct process *process = process_of(builder, given ? PROFIO_UNKNOWN : record->pid);
+    const void *thread_entry =
+        table_get(&shared->threads, &kept->thread, sizeof kept->thread, 0, NULL);
     if (!process || !thread_entry)
         return NULL;
     struct context context = {
         merges ? PROFIO_UNKNOWN : record->cpu, table_index(thread_entry),
-        builder_has(builder, PROFIO_KEEP_CAPTURES) ? (uint32_t)shared->captures.count - 1 : 0};
+        builder_has(builder, PROFIO_KEEP_CAPTURES) ? (uint32_t)shared->captures.count - 1 : 0,
+        kept->tags, NULL};
     const void *context_entry = table_get(&shared->contexts, &context, sizeof context, 0, NULL);
     if (!context_entry)
         return NULL;
-    *task = (struct recent_task){record->pid,
-                                 record->tid,
-                                 record->cpu,
-                                 builder->generation,
-                                 process,
-                                 named.comm,
-                                 table_index(context_entry)};
+    *task = (struct recent_task){.pid = record->pid,
+                                 .tid = record->tid,
+                                 .cpu = record->cpu,
+                                 .generation = builder->generation,
+                                 .named = given,
+                                 .process = process,
+                                 .comm = own.thread.comm,
+                                 .context = table_index(context_entry),
+                                 .has_wanted_tags = filter_keeps_tags(builder->filter, own.tags)};
     return task;
 }
 
@@ -189,15 +91,17 @@ static inline const struct recent_task *task_of(struct builder *builder,
                  HASH_FACTOR);
     struct recent_task *task = &builder->recent_tasks[hash % RECENT_TASKS];
     bool is_right = task->generation == builder->generation && task->pid == record->pid &&
-                    task->tid == record->tid && task->cpu == record->cpu;
+                    task->tid == record->tid && task->cpu == record->cpu &&
+                    task->named == named_task_of(builder);
     return is_right ? task : enter_task(builder, record, task);
 }
 
 static bool is_kept(const struct builder *builder, const struct profio_record *record,
                     const struct recent_task *task)
 {
-    return !builder->filter || (event_of(builder, record)->totals.selected &&
-                                filter_keeps(builder->filter, record, task->comm));
+    return !builder->filter ||
+           (event_of(builder, record)->totals.selected && task->has_wanted_tags &&
+            filter_keeps(builder->filter, record, task->comm));
 }
 
 static bool count_stack(struct builder *builder, const struct profio_record *record,
@@ -213,6 +117,10 @@ static bool count_stack(struct builder *builder, const struct profio_record *rec
     queued->process = task->process;
     queued->event = (uint32_t)event_of(builder, record)->event.index;
     queued->context = task->context;
+    if (UNLIKELY(builder->named.record)) {
+        queued->ending = builder->named.record->ending;
+        queued->marks = builder->named.record->marks;
+    }
     return sample_queue_add(builder);
 }
 
@@ -247,14 +155,16 @@ static enum profio_status add_sample(struct builder *builder, const struct profi
     const struct profio_sample *sample = &record->as.sample;
     struct repeats amount = amount_of(sample, *builder->repeats);
     struct profile_event *event = event_of(builder, record);
-    if (event->ledger.read == 0)
-        event->event.period = record->event->period;
-    if (event->event.period != record->event->period)
-        event->event.period = 0;
-    event->ledger.read += amount.count;
     struct event_run *run = run_of(builder, record);
+    note_period(event, run, record->event->period);
+    if (amount.count > INT64_MAX - event->ledger.read)
+        return fail(error, PROFIO_ERROR_LIMIT, builder->capture->path,
+                    "the samples of %s add up to more than 2^63", event->event.name);
+    event->ledger.read += amount.count;
     run->read += amount.count;
-    run->first_sample_ns = MIN_OF(run->first_sample_ns, record->time_ns);
+    if (!saved_capture_of(builder))
+        run->first_sample_ns = MIN_OF(run->first_sample_ns, record->time_ns);
+    run->has_chains |= sample->callers != PROFIO_CALLERS_NONE;
     event->has_chains |= sample->callers && !builder_has(builder, PROFIO_SKIP_ADDRESSES);
     const struct recent_task *task = task_of(builder, record);
     if (!task)
@@ -297,7 +207,8 @@ static enum profio_status add_reading(struct builder *builder, const struct prof
                                   task->context,
                                   false};
     struct profio_reading *reading = &timed.reading;
-    if (builder_has(builder, PROFIO_SUM_READINGS) &&
+    /* A saved reading is already what it adds to the earlier ones. */
+    if (builder_has(builder, PROFIO_SUM_READINGS) && !builder->named.record &&
         !running_totals_add(&builder->running_totals, record, task->process->births,
                             &reading->value))
         return fail_memory(error);
@@ -307,8 +218,10 @@ static enum profio_status add_reading(struct builder *builder, const struct prof
         reading->hook_value = reading->hook_ns = 0;
     reading->value -= MIN_OF(reading->hook_value, reading->value);
     reading->duration_ns -= (int64_t)reading->hook_ns;
-    timed.adds_nothing = reading->kind == PROFIO_READING_TOTAL && reading->value == 0 &&
-                         record->as.reading.value > 0;
+    timed.adds_nothing = builder->named.record
+                             ? builder->named.record->adds_nothing
+                             : reading->kind == PROFIO_READING_TOTAL && reading->value == 0 &&
+                                   record->as.reading.value > 0;
     if (reading->region &&
         !(reading->region = table_intern(&profile->shared.names, reading->region)))
         return fail_memory(error);
@@ -326,16 +239,27 @@ static void add_lost(struct builder *builder, const struct profio_record *record
     *lost = MAX_OF(*lost, 0);
     int64_t added = MIN_OF(record->as.lost, INT64_MAX - *lost);
     *lost += added;
-    if (record->event)
-        run_of(builder, record)->lost += (double)added;
+    if (!record->event)
+        return;
+    struct event_run *run = run_of(builder, record);
+    run->lost += (double)added;
+    run->own_lost = MAX_OF(run->own_lost, 0) + added;
 }
 
 static enum profio_status check_capture(const struct builder *builder, struct profio_error *error)
 {
-    if (builder->profile->readings.interval_ns && !builder->profile->readings.finds_interval &&
-        !builder->capture->timed)
-        return capture_check_timed(builder->capture, "make a time series", error);
-    return filter_check_capture(builder->filter, builder->capture, error);
+    const struct saved_capture *saved = saved_capture_of(builder);
+    const struct readings *readings = &builder->profile->readings;
+    if (saved && saved->is_repaired && builder_has(builder, PROFIO_NO_REPAIR))
+        return fail(error, PROFIO_ERROR_ABSENT, builder->capture->saved_in,
+                    "cannot take the call chains as they were recorded: they were repaired when "
+                    "the profile was saved; use the capture, or save it with --no-repair");
+    enum profio_status status =
+        readings->interval_ns && !readings->finds_interval
+            ? capture_check_timed(builder->capture, "make a time series", error)
+            : PROFIO_OK;
+    return status == PROFIO_OK ? filter_check_capture(builder->filter, builder->capture, error)
+                               : status;
 }
 
 /* NULL when memory runs out. */
@@ -391,6 +315,8 @@ static bool add_exec(struct builder *builder, struct process *process,
 /* Looking up the task also adds it to the profile, even if it is never sampled. */
 static bool add_task_change(struct builder *builder, const struct profio_record *record)
 {
+    if (builder->named.record)
+        return task_of(builder, record) != NULL;
     builder->generation++;
     const struct recent_task *task =
         task_names_update(&builder->task_names, record, &builder->profile->shared.names)
@@ -427,10 +353,6 @@ static enum profio_status add_record(struct builder *builder, const struct profi
         return fail_memory(error);
     bool ok = true;
     switch (record->kind) {
-    case PROFIO_RECORD_CAPTURE:
-        builder->generation++;
-        return start_capture(builder, record->as.capture) ? check_capture(builder, error)
-                                                          : fail_memory(error);
     case PROFIO_RECORD_EVENT:
         ok = define_event(builder, record->event);
         break;
@@ -460,22 +382,42 @@ static enum profio_status add_record(struct builder *builder, const struct profi
 struct reader_state {
     bool has_started, is_repeat;
     size_t offset; /* of the bytes of its latest capture */
+    struct capture_checksum checksum;
 };
 
-/* False when memory runs out. */
+/* Some formats make several captures of the same bytes. False when memory runs out. */
 static bool check_for_repeat(struct builder *builder, struct profio_reader *reader,
                              struct reader_state *state)
 {
     struct capture_origin origin = reader_capture_origin(reader);
-    if (state->has_started && state->offset == origin.offset)
+    const struct named_record *named = reader_named(reader);
+    struct capture_checksum checksum =
+        named && named->saved ? named->saved->checksum : (struct capture_checksum){0};
+    if (state->has_started && state->offset == origin.offset &&
+        (!checksum.size || memcmp(&checksum, &state->checksum, sizeof checksum) == 0))
         return true;
     const char *earlier;
-    if (!seen_captures_add(&builder->seen, reader, &earlier))
+    if (!seen_captures_add(&builder->seen, origin, builder_has(builder, PROFIO_KEEP_CHECKSUMS),
+                           &checksum, &earlier))
         return false;
-    *state = (struct reader_state){true, earlier != NULL, origin.offset};
+    *state = (struct reader_state){true, earlier != NULL, origin.offset, checksum};
     return !earlier ||
            warnings_add(&builder->profile->warnings, "repeated-capture", NOTICE, NULL,
                         "%s holds the same capture as %s, so it counts once", origin.name, earlier);
+}
+
+static enum profio_status add_capture(struct builder *builder, struct profio_reader *reader,
+                                      const struct profio_capture *capture,
+                                      struct reader_state *state, struct profio_error *error)
+{
+    if (!sample_queue_flush(builder) || !check_for_repeat(builder, reader, state))
+        return fail_memory(error);
+    if (state->is_repeat)
+        return PROFIO_OK;
+    builder->generation++;
+    builder->named.record = reader_named(reader);
+    return start_capture(builder, capture, state->checksum) ? check_capture(builder, error)
+                                                            : fail_memory(error);
 }
 
 enum profio_status profio_profile_add(struct profio_profile *profile, struct profio_reader *reader,
@@ -489,22 +431,22 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
     if (!builder_has(builder, PROFIO_KEEP_SAMPLES) && !builder->profile->readings.interval_ns &&
         !filter_needs_times(builder->filter))
         reader_group_samples(reader);
+    reader_take_names(reader, builder->named.tables);
     builder->repeats = reader_repeats(reader);
     const struct profio_record *record;
     enum profio_status status;
     struct reader_state state = {0};
     while ((status = profio_reader_next(reader, &record, error)) == PROFIO_OK) {
-        if (UNLIKELY(record->kind == PROFIO_RECORD_CAPTURE) &&
-            !check_for_repeat(builder, reader, &state))
-            return fail_memory(error);
-        if (!state.has_started)
+        if (UNLIKELY(record->kind == PROFIO_RECORD_CAPTURE))
+            status = add_capture(builder, reader, record->as.capture, &state, error);
+        else if (!state.has_started)
             break;
-        if (state.is_repeat)
-            continue;
-        status = add_record(builder, record, error);
+        else if (!state.is_repeat)
+            status = add_record(builder, record, error);
         if (status != PROFIO_OK)
             return status;
-        builder->capture->duration_ns = MAX_OF(builder->capture->duration_ns, record->time_ns);
+        if (!state.is_repeat)
+            builder->capture->duration_ns = MAX_OF(builder->capture->duration_ns, record->time_ns);
     }
     if (status != PROFIO_OK && status != PROFIO_END)
         return status;
@@ -517,5 +459,7 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
     for (size_t i = 0; (warning = profio_reader_warning(reader, i)) != NULL; i++)
         if (!warnings_copy(&profile->warnings, warning))
             return fail_memory(error);
-    return fail_memory_unless(sample_queue_flush(builder) && end_capture(builder), error);
+    bool ok = sample_queue_flush(builder) && end_capture(builder);
+    builder->named.record = NULL;
+    return fail_memory_unless(ok, error);
 }

@@ -8,16 +8,14 @@ static bool count_sample(const struct builder *builder, struct stack *stack,
     struct profio_profile *profile = builder->profile;
     const struct repeats *amount = &queued->amount;
     uint64_t hook_weight = queued->sample.hook_weight;
-    if (!profile_count_stack(
-            profile, stack,
-            &(struct stack){amount->count, amount->weight, amount->squared_weights, NULL},
-            hook_weight))
+    struct stack figures = {amount->count, amount->weight, amount->squared_weights, NULL};
+    if (!profile_count_stack(profile, stack, &figures, hook_weight))
         return false;
     return !builder_has(builder, PROFIO_KEEP_SAMPLES) ||
            profile_keep_sample(profile,
                                timed_sample_of(profile, table_index(stack), queued->sample.kernel,
                                                queued->time_ns, amount->weight),
-                               hook_weight);
+                               &figures, hook_weight);
 }
 
 /* A guest's chain is only counted. */
@@ -54,6 +52,10 @@ static bool make_key(struct builder *builder, const struct queued_sample *queued
     *depth = 0;
     if (builder_has(builder, PROFIO_SKIP_ADDRESSES))
         return true;
+    if (builder->named.record) {
+        *depth = sample->depth;
+        return named_make_key(builder, queued, key);
+    }
     if (key->marks) {
         uint16_t *deepest = &builder->deepest_chains[queued->event];
         *deepest = (uint16_t)MAX_OF(*deepest, sample->depth);

@@ -18,6 +18,7 @@ struct queued_sample {
     int64_t time_ns;
     const struct process *process;
     uint32_t event, context;
+    uint8_t ending, marks; /* only of a chain that came with its names */
 };
 
 /* Zeroed, it is empty. */

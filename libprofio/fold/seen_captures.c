@@ -2,8 +2,9 @@
  * another of its size turns up, and is read again for that. */
 #include "fold/seen_captures.h"
 
+#include <zlib.h>
+
 #include "base/details.h"
-#include "base/hash.h"
 
 /* The first capture of some size. */
 struct first_of_size {
@@ -13,25 +14,22 @@ struct first_of_size {
     struct stat file;
 };
 
-static uint64_t hash_capture(const struct seen_captures *seen, struct input *input, size_t offset,
-                             size_t size)
+static struct capture_checksum checksum_of(struct input *input, size_t offset, size_t size)
 {
-    uint64_t hash = hash_seed(seen);
+    uLong crc = 0;
     for (size_t end = offset + size, piece; offset < end; offset += piece) {
         piece = MIN_OF(end - offset, (size_t)MAX_LEFT_RESIDENT);
-        hash = hash_bytes(hash, input->bytes.data + offset, piece);
+        crc = crc32(crc, input->bytes.data + offset, (uInt)piece);
         input_mark_read(input, offset, piece);
     }
-    return hash;
+    return (struct capture_checksum){size, crc};
 }
 
 /* Returns where the name of the first capture with those bytes is kept, or NULL when memory runs
  * out. */
-static const char **find_content(struct seen_captures *seen, struct input *input, size_t offset,
-                                 size_t size)
+static const char **find_content(struct seen_captures *seen, struct capture_checksum checksum)
 {
-    uint64_t key[] = {size, hash_capture(seen, input, offset, size)};
-    return table_get(&seen->by_content, key, sizeof key, sizeof(const char *), NULL);
+    return table_get(&seen->by_content, &checksum, sizeof checksum, sizeof(const char *), NULL);
 }
 
 /* A file that has changed since then can no longer be compared. */
@@ -44,7 +42,7 @@ static bool hash_first(struct seen_captures *seen, struct first_of_size *first, 
         return status != PROFIO_ERROR_MEMORY;
     bool ok = true;
     if (!file_was_written(&first->file, &input.origin)) {
-        const char **name = find_content(seen, &input, first->offset, size);
+        const char **name = find_content(seen, checksum_of(&input, first->offset, size));
         if ((ok = name != NULL))
             *name = first->name;
     }
@@ -52,23 +50,25 @@ static bool hash_first(struct seen_captures *seen, struct first_of_size *first, 
     return ok;
 }
 
-bool seen_captures_add(struct seen_captures *seen, struct profio_reader *reader,
-                       const char **earlier)
+bool seen_captures_add(struct seen_captures *seen, struct capture_origin origin,
+                       bool wants_checksum, struct capture_checksum *checksum, const char **earlier)
 {
-    struct capture_origin origin = reader_capture_origin(reader);
     *earlier = NULL;
+    uint64_t size = checksum->size ? checksum->size : origin.size;
     bool is_first;
     struct first_of_size *first =
-        table_get(&seen->by_size, &origin.size, sizeof origin.size, sizeof *first, &is_first);
+        table_get(&seen->by_size, &size, sizeof size, sizeof *first, &is_first);
     if (!first || !text_keep(&seen->by_size.arena, &origin.name))
         return false;
-    if (is_first && origin.path) {
+    if (is_first && origin.path && !wants_checksum && !checksum->size) {
         *first =
             (struct first_of_size){origin.name, origin.path, origin.offset, origin.input->origin};
         return text_keep(&seen->by_size.arena, &first->path);
     }
-    const char **name = !first->path || hash_first(seen, first, origin.size)
-                            ? find_content(seen, origin.input, origin.offset, origin.size)
+    if (!checksum->size)
+        *checksum = checksum_of(origin.input, origin.offset, origin.size);
+    const char **name = !first->path || hash_first(seen, first, (size_t)size)
+                            ? find_content(seen, *checksum)
                             : NULL;
     if (!name)
         return false;

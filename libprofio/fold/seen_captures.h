@@ -10,9 +10,11 @@ struct seen_captures {
     struct table by_size, by_content;
 };
 
-/* Notes the capture that the reader has just started. `earlier` gets the name of one with the same
- * bytes, or NULL. False when memory runs out. */
-bool seen_captures_add(struct seen_captures *seen, struct profio_reader *reader,
+/* Notes a capture. `earlier` gets the name of one with the same bytes, or NULL. `checksum` is that
+ * which a saved profile has for it, or else zero, and is then filled in if that is asked for. False
+ * when memory runs out. */
+bool seen_captures_add(struct seen_captures *seen, struct capture_origin origin,
+                       bool wants_checksum, struct capture_checksum *checksum,
                        const char **earlier);
 
 void seen_captures_free(struct seen_captures *seen);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/reading.h"
+#include "model/filter.h"
 #include "model/image_index.h"
 
 struct profile_event *profile_add_event(struct profio_profile *profile,
@@ -24,6 +25,15 @@ bool hook_weights_add(struct hook_weights *weights, size_t id, uint64_t weight)
             return false;
     weights->list.items[id] += weight;
     return true;
+}
+
+bool profile_keep_group(struct profio_profile *profile, const struct stack *figures)
+{
+    struct stack *group = table_get(&profile->sample_groups, &profile->samples.count,
+                                    sizeof profile->samples.count, sizeof *group, NULL);
+    if (group)
+        *group = *figures;
+    return group != NULL;
 }
 
 static enum profio_status sum_reading(struct profio_profile *profile,
@@ -68,11 +78,19 @@ enum profio_status profile_add_reading(struct profio_profile *profile,
                        error);
 }
 
+bool profile_add_window(struct profio_profile *profile, const struct profio_filter *filter,
+                        const struct time_window *outer)
+{
+    return vector_push(&profile->windows, (struct time_window){0}) &&
+           filter_narrow_window(filter, outer, &profile->windows.items[profile->windows.count - 1]);
+}
+
 bool profile_add_filtered_load(struct profio_profile *profile, struct load_key key,
                                struct load load)
 {
     if (!(profile->flags & PROFIO_KEEP_CAPTURES) ||
-        (profile_run(profile, key.run)->scope == PROFIO_SCOPE_COMMAND && !profile->window.is_set))
+        (profile_run(profile, key.run)->event.scope == PROFIO_SCOPE_COMMAND &&
+         !profile_window(profile, key.run.capture)->is_set))
         return true;
     struct load *sum = table_get(&profile->filtered_loads, &key, sizeof key, sizeof *sum, NULL);
     if (sum)
@@ -134,7 +152,10 @@ void profile_free(struct profio_profile *profile)
     free(profile->stack_hooks.list.items);
     free(profile->sample_hooks.list.items);
     readings_free(&profile->readings);
-    free(profile->window.ranges.items);
+    for (size_t i = 0; i < profile->windows.count; i++)
+        free(profile->windows.items[i].ranges.items);
+    free(profile->windows.items);
+    table_free(&profile->sample_groups);
     table_free(&profile->filtered_loads);
     warnings_free(&profile->warnings);
     free(profile->listed_functions.items);

@@ -48,11 +48,16 @@ static inline struct timed_sample timed_sample_of(const struct profio_profile *p
                                  time_ns, weight};
 }
 
+/* Only profile_keep_sample calls it. */
+bool profile_keep_group(struct profio_profile *profile, const struct stack *figures);
+
+/* `figures` are those of all that the sample stands for. */
 static inline bool profile_keep_sample(struct profio_profile *profile, struct timed_sample sample,
-                                       uint64_t hook_weight)
+                                       const struct stack *figures, uint64_t hook_weight)
 {
     return (!hook_weight ||
             hook_weights_add(&profile->sample_hooks, profile->samples.count, hook_weight)) &&
+           (!UNLIKELY(figures->samples > 1) || profile_keep_group(profile, figures)) &&
            vector_push(&profile->samples, sample);
 }
 
@@ -74,6 +79,10 @@ enum profio_status profile_sum_sample(struct profio_profile *profile, uint32_t e
 enum profio_status profile_add_reading(struct profio_profile *profile,
                                        const struct timed_reading *timed,
                                        struct profio_error *error);
+
+/* Gives the next capture the times of `outer` that the filter keeps. */
+bool profile_add_window(struct profio_profile *profile, const struct profio_filter *filter,
+                        const struct time_window *outer);
 
 /* Counts samples that lie within the window and were filtered, if the profile keeps such loads. */
 bool profile_add_filtered_load(struct profio_profile *profile, struct load_key key,

@@ -35,6 +35,18 @@ static bool has_name(const struct profio_function *function, const char *name)
     return length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(function->name, name);
 }
 
+/* False when memory runs out. */
+static bool has_alias(struct image_source *source, const struct profio_function *function,
+                      const char *name, bool *is_found)
+{
+    struct arena arena = {0};
+    struct text_list aliases = {0};
+    bool ok = source->list_aliases(source, function, &arena, &aliases);
+    *is_found = text_list_has(&aliases, name);
+    arena_free(&arena);
+    return ok;
+}
+
 static enum profio_status mark_name(const struct profio_profile *profile, const char *name,
                                     bool *chosen, struct profio_error *error)
 {
@@ -46,9 +58,7 @@ static enum profio_status mark_name(const struct profio_profile *profile, const 
         if (!function->name || function->stands_for_missing)
             continue;
         bool is_match = has_name(function, name);
-        if (!is_match && function->has_address &&
-            !source->find_symbol(source, function_entry(function)->image, name, &function->address,
-                                 &is_match))
+        if (!is_match && function->has_address && !has_alias(source, function, name, &is_match))
             return fail_memory(error);
         chosen[function->id] |= is_match;
         matches += is_match;

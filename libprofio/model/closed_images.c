@@ -1,46 +1,19 @@
-/* The image source of a profile whose files have been closed. It knows only the functions that the
- * profile has, which is enough to tell whether two images are builds of one program. */
+/* The image source of a profile whose files have been closed. It keeps the hashes of their names,
+ * which are all that a diff needs. */
 #include "base/error.h"
-#include "base/text.h"
 #include "model/profile.h"
-
-struct known_symbols {
-    VECTOR(const char *) list;
-    size_t file_count; /* of the functions that the file had */
-};
 
 struct closed_images {
     struct image_source source;
-    size_t count;
-    struct known_symbols images[];
+    struct arena arena;
+    struct symbol_hashes images[];
 };
 
-static const struct known_symbols *symbols_of(const struct image_source *source, uint32_t image)
+static bool hash_symbols(struct image_source *source, uint32_t image,
+                         const struct symbol_hashes **hashes)
 {
-    return &((const struct closed_images *)source)->images[image];
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static bool find_symbol(struct image_source *source, uint32_t image, const char *name,
-                        const uint64_t *address, bool *is_found)
-{
-    const struct known_symbols *known = symbols_of(source, image);
-    *is_found = !address && known->list.count > 0 &&
-                bsearch(&name, known->list.items, known->list.count, sizeof name, compare_names);
+    *hashes = &((struct closed_images *)source)->images[image];
     return true;
-}
-
-/* The known names are spread over the file's count. */
-static const char *function_name(struct image_source *source, uint32_t image, size_t index)
-{
-    const struct known_symbols *known = symbols_of(source, image);
-    return known->list.count > 0
-               ? known->list.items[(uint64_t)index * known->list.count / known->file_count]
-               : NULL;
 }
 
 static enum profio_status check(struct image_source *source, struct profio_error *error)
@@ -51,26 +24,29 @@ static enum profio_status check(struct image_source *source, struct profio_error
 
 static void close_source(struct image_source *source)
 {
-    struct closed_images *closed = (struct closed_images *)source;
-    for (size_t i = 0; i < closed->count; i++)
-        free(closed->images[i].list.items);
-    free(closed);
+    arena_free(&((struct closed_images *)source)->arena);
+    free(source);
 }
 
-static bool list_symbols(const struct profio_profile *profile, struct closed_images *closed)
+/* A kernel is paired as such, whatever its names are. */
+static bool copy_hashes(const struct profio_profile *profile, struct closed_images *closed)
 {
-    for (size_t i = 0; i < profile->listed_functions.count; i++) {
-        const struct profio_function *function = profile->listed_functions.items[i];
-        const struct profile_image *image = function_image(profile, function);
-        if (!function->symbol || !image || !image->file)
+    struct image_source *source = profile->shared.image_source;
+    for (uint32_t id = 0; id < profile->images.count; id++) {
+        const struct profile_image *image = profile_image(profile, id);
+        const struct symbol_hashes *hashes;
+        if (!image->file || image->samples.anywhere == 0 ||
+            (image->is_kernel && !image->file->is_stripped))
             continue;
-        struct known_symbols *known = &closed->images[function_entry(function)->image];
-        known->file_count = image->file->function_count;
-        if (!vector_push(&known->list, function->symbol))
+        if (!source->hash_symbols(source, id, &hashes))
             return false;
+        size_t size = hashes->all_count * sizeof *hashes->all;
+        uint32_t *all = arena_take(&closed->arena, size);
+        if (!all)
+            return false;
+        closed->images[id] = *hashes;
+        closed->images[id].all = size > 0 ? memcpy(all, hashes->all, size) : NULL;
     }
-    for (size_t i = 0; i < closed->count; i++)
-        vector_sort(&closed->images[i].list, compare_names);
     return true;
 }
 
@@ -80,19 +56,19 @@ enum profio_status profio_profile_close_images(struct profio_profile *profile,
     if (profile->builder || profile->is_query)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                     "only a finished profile that is not a query can close its images");
-    size_t count = profile->images.count;
-    struct closed_images *closed = calloc(1, sizeof *closed + count * sizeof closed->images[0]);
+    struct image_source *open = profile->shared.image_source;
+    enum profio_status status = open->is_closed ? PROFIO_OK : open->check(open, error);
+    if (status != PROFIO_OK)
+        return status;
+    struct closed_images *closed =
+        calloc(1, sizeof *closed + profile->images.count * sizeof closed->images[0]);
     if (!closed)
         return fail_memory(error);
-    closed->count = count;
-    closed->source = (struct image_source){.find_symbol = find_symbol,
-                                           .function_name = function_name,
-                                           .check = check,
-                                           .close = close_source,
-                                           .is_closed = true};
-    bool ok = list_symbols(profile, closed);
-    struct image_source *unwanted = ok ? profile->shared.image_source : &closed->source;
-    profile->shared.image_source = ok ? &closed->source : profile->shared.image_source;
+    closed->source = (struct image_source){
+        .hash_symbols = hash_symbols, .check = check, .close = close_source, .is_closed = true};
+    bool ok = copy_hashes(profile, closed);
+    struct image_source *unwanted = ok ? open : &closed->source;
+    profile->shared.image_source = ok ? &closed->source : open;
     unwanted->close(unwanted);
     return fail_memory_unless(ok, error);
 }

@@ -12,10 +12,11 @@ enum key {
     KEY_PID,
     KEY_TID,
     KEY_CPU,
+    KEY_TAG,
     KEY_COUNT
 };
 
-static const char *const key_names[KEY_COUNT] = {"event", "comm", "pid", "tid", "cpu"};
+static const char *const key_names[KEY_COUNT] = {"event", "comm", "pid", "tid", "cpu", "tag"};
 
 /* Of ids or times, with both ends. */
 struct range {
@@ -73,7 +74,7 @@ static enum profio_status add_list(struct profio_filter *filter, enum key key, c
                                    struct profio_error *error)
 {
     struct choice *choice = &filter->choices[key];
-    bool is_text = key == KEY_EVENT || key == KEY_COMM;
+    bool is_text = key == KEY_EVENT || key == KEY_COMM || key == KEY_TAG;
     for (const char *item = list;; item++) {
         item += strspn(item, " ");
         struct range ids = {.is_refused = list[0] == '!' || item[0] == '!'};
@@ -194,6 +195,22 @@ bool filter_keeps_event(const struct profio_filter *filter, const char *name)
     return !filter || allows(&filter->choices[KEY_EVENT], name, strlen(name));
 }
 
+bool filter_keeps_tags(const struct profio_filter *filter, const char *tags)
+{
+    if (!filter)
+        return true;
+    const struct choice *choice = &filter->choices[KEY_TAG];
+    bool is_listed = false;
+    for (size_t length; tags && *tags; tags += length + (tags[length] == '\n')) {
+        length = strcspn(tags, "\n");
+        const bool *refused = table_find(&choice->items, tags, length);
+        if (refused && *refused)
+            return false;
+        is_listed |= refused != NULL;
+    }
+    return is_listed || !choice->only_listed;
+}
+
 bool filter_keeps_time(const struct profio_filter *filter, int64_t time_ns)
 {
     return !filter_needs_times(filter) || allows_number(&filter->times, time_ns);
@@ -280,8 +297,15 @@ bool filter_needs_times(const struct profio_filter *filter)
 enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
                                        struct profio_error *error)
 {
+    if (capture->lacks_sample_times)
+        return fail(error, PROFIO_ERROR_ABSENT, capture->saved_in,
+                    "cannot %s: the profile was saved without the times of its samples", purpose);
     if (capture->timed)
         return PROFIO_OK;
+    if (capture->saved_in || capture->has_names)
+        return fail(error, PROFIO_ERROR_ABSENT,
+                    capture->saved_in ? capture->saved_in : capture->path,
+                    "cannot %s: the file holds no times", purpose);
     return fail(error, PROFIO_ERROR_ABSENT, capture->path,
                 "cannot %s: the capture has no times; if its records have clock ticks, as in a "
                 "pmclog or a trace, give --set clock_hz=N",

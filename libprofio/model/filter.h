@@ -9,16 +9,19 @@
 bool filter_keeps_event(const struct profio_filter *filter, const char *name);
 bool filter_keeps_time(const struct profio_filter *filter, int64_t time_ns);
 
+/* `tags` are as in struct named_task, and may be NULL. */
+bool filter_keeps_tags(const struct profio_filter *filter, const char *tags);
+
 /* Fills an empty window with the times of `outer` that it keeps. False when memory runs out. */
 bool filter_narrow_window(const struct profio_filter *filter, const struct time_window *outer,
                           struct time_window *window);
 
-/* Applies every key but "event". A sample or reading that lacks what a key asks for is left out;
- * other records are tested only by what they have. */
+/* Applies every key but "event" and "tag". A sample or reading that lacks what a key asks for is
+ * left out; other records are tested only by what they have. */
 bool filter_keeps(const struct profio_filter *filter, const struct profio_record *record,
                   const char *comm);
 
-/* Whether it chooses by process, thread or CPU; by time; and by mode. */
+/* Whether it chooses by process, thread, CPU or tag; by time; and by mode. */
 bool filter_needs_tasks(const struct profio_filter *filter);
 bool filter_needs_times(const struct profio_filter *filter);
 bool filter_needs_modes(const struct profio_filter *filter);

@@ -5,9 +5,9 @@
 #include <profio/rows.h>
 
 #include "base/source_file.h"
+#include "named/kinds.h"
 
 #define NO_ID UINT32_MAX
-#define MISSING_CALLERS_NAME "[missing callers]"
 
 enum {
     UNRESOLVED_FUNCTION, /* the id for addresses in no image, and for samples with no address */
@@ -32,24 +32,6 @@ static inline struct source_line function_definition(const struct profio_functio
     return (struct source_line){function_entry(function)->file,
                                 function->line == PROFIO_UNKNOWN ? 0 : (uint32_t)function->line};
 }
-
-enum address_kind {
-    INTERRUPTED,
-    RETURN_ADDRESS,
-    FUNCTION_START, /* of a traced function */
-    INSIDE_CALL,    /* in a call or a tail call, and not behind it */
-    UNKNOWN_SITE,   /* the start of a caller that was put back, and made the call from somewhere */
-    MISSING_CALLERS /* no address: one or more callers that are not known */
-};
-
-/* Whether a location has a function's name, or why not. */
-enum naming {
-    NAMED,
-    NO_IMAGE,
-    NO_USABLE_FILE,
-    NO_SYMBOL,
-    SEVERAL_SYMBOLS
-};
 
 /* An address in an image. */
 struct location {

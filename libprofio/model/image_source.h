@@ -8,29 +8,8 @@
 #include <profio/annotation.h>
 
 #include "base/source_file.h"
-#include "base/text_list.h"
 #include "base/warnings.h"
-
-/* A search for a file, and its outcome. */
-struct file_search {
-    const char *path;  /* of the file that was found, or NULL */
-    const char *fault; /* why a file that is there cannot be used, or NULL */
-    struct text_list tried;
-};
-
-/* How an image's file was looked for, and what it lacks. */
-struct image_report {
-    bool is_duplicate; /* another image has the same path and file, and stands for this one */
-    /* "found", "missing", "unusable", "mismatched", "doubtful" or "unplaced". */
-    const char *status;
-    struct file_search file, debug_file;
-    const char *trouble;           /* what is wrong with the file that was found, or NULL */
-    const char *build_id, *target; /* of that file; each may be NULL */
-    const char *symbols;           /* "full", "listing", "mini", "dynamic" or "none"; or NULL */
-    bool is_listing;
-    const char *missing[5]; /* of "file", "address", "symbols", "lines" and "code" */
-    size_t missing_count;
-};
+#include "named/image_facts.h"
 
 /* A request for the instructions of a function that has an address. */
 struct code_listing {
@@ -53,13 +32,18 @@ struct image_source {
     /* Looks for the file if no sample has needed it. */
     bool (*report)(struct image_source *source, uint32_t image, struct image_report *report);
 
-    /* Whether the image's file has a symbol of that name; at that address, unless that is NULL. */
-    bool (*find_symbol)(struct image_source *source, uint32_t image, const char *name,
-                        const uint64_t *address, bool *is_found);
+    /* The advice says whether lines are lacking only if `asks_for_lines` is set. */
+    bool (*advise)(struct image_source *source, uint32_t image, bool asks_for_lines,
+                   struct image_advice *advice);
 
-    /* `index` lies below the file's `function_count`. The name lasts until the next `check`. It is
-     * NULL if it is unknown. */
-    const char *(*function_name)(struct image_source *source, uint32_t image, size_t index);
+    /* For an image that has a file. */
+    bool (*hash_symbols)(struct image_source *source, uint32_t image,
+                         const struct symbol_hashes **hashes);
+
+    /* Adds the other symbols at the address of a function that has one. The names last until the
+     * next `check`. */
+    bool (*list_aliases)(struct image_source *source, const struct profio_function *function,
+                         struct arena *arena, struct text_list *aliases);
 
     bool (*list_code)(struct image_source *source, struct code_listing *listing);
 
@@ -80,8 +64,7 @@ struct image_source {
     void (*close)(struct image_source *source);
 
     bool has_sysroot; /* sources are looked for in the target's file tree */
-    /* It has no files, and knows only the profile's own functions. `check` then fails, but
-     * `find_symbol` and `function_name` may be called. */
+    /* It has no files. `check` then fails, and only `hash_symbols` may be called. */
     bool is_closed;
 };
 

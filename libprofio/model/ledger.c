@@ -26,7 +26,7 @@ static void share_frame(struct profio_profile *profile, const struct stack *stac
                         bool innermost)
 {
     enum naming naming = (enum naming)(word & NAMING_MASK);
-    if (naming == NO_IMAGE)
+    if (word >> IMAGE_SHIFT == NO_ID)
         return;
     struct profile_image *image = &profile->images.items[word >> IMAGE_SHIFT];
     share_stack(&image->samples, stack, innermost);

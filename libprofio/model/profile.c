@@ -10,10 +10,10 @@
 static const struct {
     size_t flag;
     const char *name;
-} checked_flags[] = {FLAG(PROFIO_MERGE_TASKS),     FLAG(PROFIO_SKIP_ADDRESSES),
-                     FLAG(PROFIO_SUM_READINGS),    FLAG(PROFIO_READ_LINES),
-                     FLAG(PROFIO_KEEP_CALL_SITES), FLAG(PROFIO_KEEP_CAPTURES),
-                     FLAG(PROFIO_KEEP_SAMPLES),    FLAG(PROFIO_KEEP_READINGS)};
+} checked_flags[] = {
+    FLAG(PROFIO_MERGE_TASKS),  FLAG(PROFIO_SKIP_ADDRESSES),  FLAG(PROFIO_SUM_READINGS),
+    FLAG(PROFIO_READ_LINES),   FLAG(PROFIO_KEEP_CALL_SITES), FLAG(PROFIO_KEEP_CAPTURES),
+    FLAG(PROFIO_KEEP_SAMPLES), FLAG(PROFIO_KEEP_READINGS),   FLAG(PROFIO_KEEP_CHECKSUMS)};
 
 enum profio_status profile_check(const struct profio_profile *profile, size_t needs,
                                  const char *user, struct profio_error *error)
@@ -40,6 +40,16 @@ bool event_has_callers(const struct profio_profile *profile, const struct profil
             (stack_depth(stack) == 1 && stack_location(profile, stack, 0)->kind == FUNCTION_START))
             return true;
     return false;
+}
+
+struct stack sample_figures(const struct profio_profile *profile, size_t id)
+{
+    const struct stack *group = table_count(&profile->sample_groups) > 0
+                                    ? table_find(&profile->sample_groups, &id, sizeof id)
+                                    : NULL;
+    uint64_t weight = profile->samples.items[id].weight;
+    double recorded = (double)(weight + hook_weight_at(&profile->sample_hooks, id));
+    return group ? *group : (struct stack){1, weight, recorded * recorded, NULL};
 }
 
 const struct stack *stack_past_capture(const struct profio_profile *profile,

@@ -25,7 +25,7 @@ struct profile_event {
 
 /* The tables that a query's result shares with the profile that it was made from. */
 struct shared_tables {
-    VECTOR(void *) captures; /* of struct profio_capture */
+    VECTOR(void *) captures; /* of struct profile_capture */
     struct table runs;       /* struct run_key, to struct event_run */
     struct table threads;    /* whose keys are struct profio_thread */
     struct table contexts;   /* whose keys are struct context */
@@ -49,9 +49,11 @@ struct profio_profile {
     VECTOR(struct profile_image) images;
     struct table stacks;
     VECTOR(struct timed_sample) samples; /* in the order of the captures, and then of time */
+    /* By id, the struct stack of each of those that stands for several, as a file may give them. */
+    struct table sample_groups;
     struct hook_weights stack_hooks, sample_hooks;
     struct readings readings;
-    struct time_window window;
+    VECTOR(struct time_window) windows; /* by capture */
     /* With PROFIO_KEEP_CAPTURES: the samples within the window that the filters left out, as struct
      * load. The whole run of a command needs none. */
     struct table filtered_loads;
@@ -87,6 +89,12 @@ static inline const struct context *profile_context(const struct profio_profile 
                                                     uint32_t id)
 {
     return table_key(table_at(&profile->shared.contexts, id));
+}
+
+static inline const struct time_window *profile_window(const struct profio_profile *profile,
+                                                       uint32_t capture)
+{
+    return &profile->windows.items[capture];
 }
 
 /* NULL if the capture lacks the event. */
@@ -201,6 +209,9 @@ static inline const struct stack *sample_stack(const struct profio_profile *prof
 {
     return table_at(&profile->stacks, sample->stack);
 }
+
+/* The figures of a kept sample, or of all that it stands for. */
+struct stack sample_figures(const struct profio_profile *profile, size_t id);
 
 /* The first stack of its event that is of another capture, if those are kept apart; or NULL. */
 const struct stack *stack_past_capture(const struct profio_profile *profile,

@@ -25,7 +25,8 @@ static bool passes_filter(const struct selection *selection, uint32_t event, uin
     record.tid = thread->tid;
     record.cpu = context->cpu;
     return profile_event(selection->part, event)->totals.selected &&
-           filter_keeps(selection->filter, &record, thread->comm);
+           filter_keeps(selection->filter, &record, thread->comm) &&
+           filter_keeps_tags(selection->filter, context->tags);
 }
 
 static bool keeps_task(const struct selection *selection, uint32_t event, uint32_t context)
@@ -167,20 +168,18 @@ static enum profio_status replay_sample(const struct selection *selection, size_
     struct timed_sample sample = selection->whole->samples.items[id];
     const struct stack *stack = sample_stack(selection->whole, &sample);
     const struct stack_key *key = stack_key(stack);
+    struct stack figures = sample_figures(selection->whole, id);
     struct profio_record record = {
         .kind = PROFIO_RECORD_SAMPLE, .time_ns = sample.time_ns, .as.sample.kernel = sample.kernel};
     if (!passes_filter(selection, key->event, key->context, record) ||
         !passes_patterns(selection, stack))
-        return fail_memory_unless(
-            !filter_keeps_time(selection->filter, sample.time_ns) ||
-                leave_out(part, stack, (struct profio_amount){1, sample.weight}),
-            error);
+        return fail_memory_unless(!filter_keeps_time(selection->filter, sample.time_ns) ||
+                                      leave_out(part, stack, stack_amount(&figures)),
+                                  error);
     uint64_t hook_weight = hook_weight_at(&selection->whole->sample_hooks, id);
-    double recorded = (double)(sample.weight + hook_weight);
-    const struct stack *copy = count_stack(
-        part, stack, &(struct stack){1, sample.weight, recorded * recorded, NULL}, hook_weight);
+    const struct stack *copy = count_stack(part, stack, &figures, hook_weight);
     sample.stack = copy ? table_index(copy) : NO_ID;
-    if (!copy || !profile_keep_sample(part, sample, hook_weight))
+    if (!copy || !profile_keep_sample(part, sample, &figures, hook_weight))
         return fail_memory(error);
     return sums && profile_sums_samples(part, &profile_event(part, key->event)->event)
                ? profile_sum_sample(part, key->event, key->context, sample, hook_weight, error)
@@ -296,8 +295,10 @@ static bool start_part(const struct selection *selection, const struct profio_qu
     for (size_t i = 0; i < whole->images.count; i++)
         if (!vector_push(&part->images, whole->images.items[i]))
             return false;
-    if (!filter_narrow_window(selection->filter, &whole->window, &part->window) ||
-        !copy_filtered_loads(selection))
+    for (uint32_t i = 0; i < whole->windows.count; i++)
+        if (!profile_add_window(part, selection->filter, profile_window(whole, i)))
+            return false;
+    if (!copy_filtered_loads(selection))
         return false;
     /* The patterns may match any function of the whole. */
     return !has_patterns(query) || profile_list_functions(part);

@@ -5,17 +5,24 @@
 #include <profio/record.h>
 
 #include "base/table.h"
+#include "named/runs.h"
+
+/* Every struct profio_capture of a profile is the start of one of these. */
+struct profile_capture {
+    struct profio_capture capture;
+    struct capture_checksum checksum; /* only with PROFIO_KEEP_CHECKSUMS */
+    bool is_repaired;
+};
 
 /* What one capture recorded of one event. Its counts ignore the filter. */
 struct event_run {
     uint64_t read; /* in samples */
     double lost;   /* the same, with its part of what the capture lost of no one event */
     bool is_quiet; /* it has no samples, lost none, and other events of the capture have some */
-    int64_t first_sample_ns; /* INT64_MAX if it has none */
-    /* As in the capture's own struct profio_event. */
-    enum profio_scope scope;
-    uint64_t busy_rate, frequency_hz;
-    bool weights_include_lost;
+    int64_t first_sample_ns;   /* INT64_MAX if it has none */
+    struct profio_event event; /* as the capture defines it, with the period of its samples */
+    int64_t own_lost;          /* as in struct profio_ledger */
+    bool has_chains;
 };
 
 /* The key of a struct event_run. */
@@ -27,29 +34,6 @@ struct run_key {
 struct load_key {
     struct run_key run;
     int64_t cpu, tid;
-};
-
-/* Samples that show how busy a CPU or a thread was. Their weights include the idle ones. */
-struct load {
-    double samples, weight, idle_weight;
-};
-
-static inline void load_add(struct load *sum, struct load part)
-{
-    sum->samples += part.samples;
-    sum->weight += part.weight;
-    sum->idle_weight += part.idle_weight;
-}
-
-/* Half open. */
-struct time_range {
-    int64_t start, end;
-};
-
-/* The times that the filters keep of each capture. Zeroed, it keeps all. */
-struct time_window {
-    bool is_set;
-    VECTOR(struct time_range) ranges; /* sorted, and apart */
 };
 
 bool windows_are_equal(const struct time_window *a, const struct time_window *b);

@@ -6,41 +6,15 @@
 
 #include "base/cursor.h"
 #include "base/table.h"
+#include "named/kinds.h"
 
 /* Who ran, and where. Many stacks share one. */
 struct context {
     int64_t cpu;
     uint32_t thread;
-    uint32_t capture; /* 0 unless captures are kept apart */
-};
-
-/* How a call chain ends, and why. */
-enum chain_ending {
-    CHAIN_UNCHECKED,
-    CHAIN_WHOLE,
-    /* The others lack their outer callers. */
-    CHAIN_CUT_AT_DEPTH,
-    CHAIN_CUT_AT_HWPMC_DEPTH,
-    CHAIN_CUT_AT_COPY,
-    CHAIN_CUT_AT_OTHER_STACK,
-    CHAIN_CUT_AT_BRANCHES,
-    CHAIN_BROKEN_IN_KERNEL,
-    CHAIN_BROKEN_POINTERS,
-    CHAIN_BROKEN_BY_SKID,
-    CHAIN_BROKEN_IN_GO,
-    CHAIN_BROKEN_UNWINDING,
-    CHAIN_NEEDS_IMAGE, /* to be unwound further; it counts as unchecked */
-    /* No stack has these. They count the whole and unchecked chains that have such a mark. */
-    CHAIN_GAP_IN_WALK,
-    CHAIN_GAP_IN_COPY,
-    CHAIN_ENDING_COUNT
-};
-
-/* For `marks`. The builder has others, until the profile is finished. */
-enum {
-    CHAIN_REPAIRED = 1,
-    CHAIN_SKIPS_IN_WALK = 2,
-    CHAIN_SKIPS_IN_COPY = 4
+    uint32_t capture;    /* 0 unless captures are kept apart */
+    const char *tags;    /* interned, as in struct named_task; or NULL */
+    const char *padding; /* on 32-bit hosts */
 };
 
 /* The key of a struct stack in the profile's table. Repairs can make two keys equal. */

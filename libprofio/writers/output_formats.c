@@ -78,7 +78,7 @@ static enum profio_status find_needs(const struct output_format *format,
     bool takes_by = format->about.takes & PROFIO_TAKES_BY;
     if (options->flags >= (size_t)PROFIO_EXPORT_WIDE << 1)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown export flags");
-    if (takes_by && options->by > PROFIO_BY_LINE)
+    if (takes_by && options->by > PROFIO_BY_TAGS)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such grouping");
     *needs = format->needs | (takes_by ? profio_flat_needs((enum profio_by)options->by) : 0);
     return PROFIO_OK;

@@ -21,7 +21,7 @@ struct image *finder_named(struct finder *finder, const char *path, enum image_r
     const char *names[] = {path, text_base_name(path)};
     for (size_t pass = 0; pass < COUNT_OF(names); pass++) {
         for (size_t i = 0; i < finder->named.count; i++) {
-            struct named_image *named = &finder->named.items[i];
+            struct chosen_file *named = &finder->named.items[i];
             if (is_same_name(named->name, names[pass], role)) {
                 named->used = true;
                 return named->image;

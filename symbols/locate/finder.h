@@ -28,7 +28,7 @@ struct image_request {
     int64_t age_ns; /* the time from its first mapping to the end of the capture */
 };
 
-struct named_image {
+struct chosen_file {
     const char *name;
     struct image *image;
     bool used;
@@ -42,7 +42,7 @@ struct finder {
     struct image *kallsyms;   /* the kernel's listing, or NULL */
     const char *kernel_fault; /* why the kernel that was given cannot be used, or NULL */
     const char *kernel_folder;
-    VECTOR(struct named_image) named;
+    VECTOR(struct chosen_file) named;
     struct image_set unmapped; /* the files for addresses that no mapping covers */
     struct module_index module_index;
     struct table modules; /* maps a name to its struct module */

@@ -112,7 +112,7 @@ static enum profio_status open_named(struct finder *finder, const char *pair,
                                      struct profio_error *error)
 {
     const char *file = text_pair_value(pair);
-    struct named_image named = {
+    struct chosen_file named = {
         .name = arena_copy_text(&finder->context.arena, pair, (size_t)(file - 1 - pair))};
     enum profio_status status = open_argument(&finder->context, file, NULL, &named.image, error);
     if (status == PROFIO_OK)

@@ -75,8 +75,8 @@ bool image_warn_of_lines(struct image *image, struct warnings *warnings)
         return true;
     image->lines->has_warned = true;
     const char *remedy = image_debug_remedy(image);
-    return remedy && warnings_add(warnings, "no-lines", NOTICE, NULL, "%s has no source lines; %s",
-                                  image->path, remedy);
+    return remedy &&
+           warnings_add(warnings, "no-lines", NOTICE, NULL, NO_LINES_WARNING, image->path, remedy);
 }
 
 void image_close_lines(struct image *image)

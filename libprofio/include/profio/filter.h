@@ -10,10 +10,11 @@ struct profio_filter;
 PROFIO_API enum profio_status profio_filter_create(struct profio_filter **filter,
                                                    struct profio_error *error);
 
-/* Keys "event", "pid", "tid", "comm" and "cpu" take a comma list, which a leading '!' negates; a
- * list of numbers may hold ranges such as "0-3". "mode" takes "kernel" or "user". "time" takes a
- * comma list of "A..B" from the start, without B itself, in seconds or with a unit such as "ms";
- * either end may be left out. A second value for one key extends the first. */
+/* Keys "event", "pid", "tid", "comm", "cpu" and "tag" take a comma list, which a leading '!'
+ * negates; a list of numbers may hold ranges such as "0-3", and a tag is a pprof label as
+ * "KEY=VALUE". "mode" takes "kernel" or "user". "time" takes a comma list of "A..B" from the start,
+ * without B itself, in seconds or with a unit such as "ms"; either end may be left out. A second
+ * value for one key extends the first. */
 PROFIO_API enum profio_status profio_filter_add(struct profio_filter *filter, const char *key,
                                                 const char *value, struct profio_error *error);
 

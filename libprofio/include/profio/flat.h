@@ -13,7 +13,8 @@ enum profio_by {
     PROFIO_BY_THREAD,
     PROFIO_BY_CPU,
     PROFIO_BY_ADDRESS,
-    PROFIO_BY_LINE /* the profile must have read its lines */
+    PROFIO_BY_LINE, /* the profile must have read its lines */
+    PROFIO_BY_TAGS
 };
 
 /* What does not key the row, or is not known, is NULL or PROFIO_UNKNOWN. The unresolved samples
@@ -48,6 +49,8 @@ struct profio_row {
     const char *const *other_names;
     size_t other_name_count;
     uint64_t hook_weight; /* the measured cost of a trace's hooks, which `self` leaves out */
+    bool has_offset;  /* false where a file names a function, and does not say where it starts */
+    const char *tags; /* by tags: the sorted pprof labels, as lines of "KEY=VALUE" */
 };
 
 /* The flags with which a profile gives all of such rows in the least memory. */

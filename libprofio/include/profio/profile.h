@@ -54,6 +54,10 @@ struct profio_profile;
  * are still counted in struct profio_chains, and stack copies are still unwound. */
 #define PROFIO_NO_REPAIR 4096u
 
+/* Keeps a checksum of each capture, so that a saved profile is not counted beside its own capture.
+ */
+#define PROFIO_KEEP_CHECKSUMS 8192u
+
 struct profio_profile_options {
     size_t size;
     const struct profio_image_options *images;
@@ -89,10 +93,11 @@ struct profio_chains {
 struct profio_event_totals {
     const struct profio_event *event;
     const struct profio_ledger *ledger;
-    uint64_t weight;      /* of the samples that the filter kept */
-    uint64_t readings;    /* that the filter kept */
-    bool selected;        /* false if the filter leaves the whole event out */
-    bool has_noise;       /* false for exact counts, and where each occurrence gave a sample */
+    uint64_t weight;   /* of the samples that the filter kept */
+    uint64_t readings; /* that the filter kept */
+    bool selected;     /* false if the filter leaves the whole event out */
+    /* False for exact counts, where each occurrence gave a sample, and where it is unknown. */
+    bool has_noise;
     uint64_t hook_weight; /* the measured cost of a trace's hooks, which `weight` leaves out */
     const struct profio_chains *chains; /* NULL for an event that was recorded without callers */
 };
@@ -124,8 +129,8 @@ PROFIO_API enum profio_status profio_profile_finish(struct profio_profile *profi
                                                     struct profio_error *error);
 
 /* Frees the memory that the images' files take, for a program that holds many profiles. Call it
- * before any query of the profile is made. What needs those files then fails, except that a diff or
- * a trend goes by the functions that were sampled. */
+ * before any query of the profile is made. What needs those files then fails, except a diff or a
+ * trend. */
 PROFIO_API enum profio_status profio_profile_close_images(struct profio_profile *profile,
                                                           struct profio_error *error);
 

@@ -74,7 +74,9 @@ PROFIO_API enum profio_status profio_reader_open_buffer(const void *data, size_t
                                                         struct profio_error *error);
 
 /* Gives the next record, valid until the next call, or returns PROFIO_END. Records come in time
- * order as far as the capture tells it. After an error the reader can only be closed. */
+ * order as far as the capture tells it. After an error the reader can only be closed. A saved
+ * profile and another tool's stacks have no records, and give PROFIO_ERROR_ABSENT: only
+ * profio_profile_add reads those. */
 PROFIO_API enum profio_status profio_reader_next(struct profio_reader *reader,
                                                  const struct profio_record **record,
                                                  struct profio_error *error);

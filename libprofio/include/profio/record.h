@@ -47,6 +47,11 @@ struct profio_capture {
     uint64_t nominal_hz; /* the rate of the processor's clock, without turbo; 0 if unknown */
     size_t cpu_count;    /* on which the recorder watched; 0 if unknown */
     int64_t planned_ns;  /* for how long it was told to watch, if it did not stop early; else 0 */
+    bool has_names;      /* it holds another tool's stacks, which came with their names */
+    /* The rest are for a capture that came in a saved profile, and are otherwise zero. */
+    const char *saved_in;      /* the name of that file */
+    const char *const *labels; /* "KEY=VALUE", as it was saved with them */
+    bool lacks_sample_times;   /* it had times, and was saved without those of its samples */
 };
 
 /* What a recorder watched. */
@@ -93,6 +98,8 @@ struct profio_event {
     uint64_t busy_rate;        /* of a clock: the least weight that a busy CPU gives in a second */
     uint64_t frequency_hz;     /* the samples a second that a varying period aims at, or 0 */
     bool weights_include_lost; /* they make up for the samples that were dropped */
+    /* A file gives its weights, and not how many samples made them. Their noise is unknown. */
+    bool lacks_sample_counts;
 };
 
 /* For kernel_depth: the chain starts in the kernel and leaves it, with no marker, at the first

@@ -23,7 +23,8 @@ static bool charge_function(const struct profio_profile *profile, struct annotat
                             const struct stack *stack, size_t depth)
 {
     const struct location *location = stack_location(profile, stack, depth);
-    if (location->naming != NAMED || location->kind == FUNCTION_START)
+    if (location->naming != NAMED || location->kind == FUNCTION_START ||
+        location->kind == NO_ADDRESS || location->image == NO_ID)
         return true;
     struct annotated_entry **function = function_at(profile, event, stack, depth);
     if (!function)
@@ -179,13 +180,21 @@ static bool list_event(struct profio_annotation *annotation, const struct profil
 static enum profio_status check_for_addresses(const struct profio_profile *profile,
                                               struct profio_error *error)
 {
-    bool has_traced = false, has_sampled = false;
+    bool has_traced = false, has_sampled = false, has_bare_names = false;
     for (uint32_t id = 0; id < profile->shared.locations.count; id++) {
         if (!profile_uses_location(profile, id))
             continue;
-        has_traced |= profile_location(profile, id)->kind == FUNCTION_START;
-        has_sampled |= profile_location(profile, id)->kind == INTERRUPTED;
+        const struct location *location = profile_location(profile, id);
+        bool is_bare =
+            location->kind == NO_ADDRESS || (location->naming == NAMED && location->image == NO_ID);
+        has_traced |= location->kind == FUNCTION_START;
+        has_sampled |= location->kind == INTERRUPTED && !is_bare;
+        has_bare_names |= is_bare;
     }
+    if (has_bare_names && !has_sampled)
+        return fail(
+            error, PROFIO_ERROR_ABSENT, NULL,
+            "the stacks name whole functions, and have no addresses within them to annotate");
     if (has_traced && !has_sampled)
         return fail(error, PROFIO_ERROR_ABSENT, NULL,
                     "a trace times whole functions, and has no addresses within them to annotate");

@@ -79,8 +79,8 @@ static bool check_length(struct profio_annotation *annotation, struct known_sour
 static bool check_time(struct profio_annotation *annotation, struct known_source *source,
                        const struct source_file *file, const struct profile_file *image)
 {
-    if (file->checksum || image->written_ns <= 0 || source->text.edited_ns <= image->written_ns ||
-        source->is_unusable || source->is_newer)
+    if (file->checksum || !image || image->written_ns <= 0 ||
+        source->text.edited_ns <= image->written_ns || source->is_unusable || source->is_newer)
         return true;
     source->is_newer = true;
     return warnings_add(

@@ -40,7 +40,7 @@ static struct profio_site describe_site(const struct profio_profile *profile,
     const struct frame *innermost = &profile->shared.frames.items[location->first_frame];
     site.has_address = true;
     site.address = location->address;
-    site.has_offset = location->naming == NAMED;
+    site.has_offset = location_function(profile, location)->has_address;
     site.offset =
         site.has_offset ? location->address - location_function(profile, location)->address : 0;
     if (!innermost->is_last && innermost->function != NO_ID)

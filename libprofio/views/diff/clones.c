@@ -71,3 +71,21 @@ size_t length_without_clone(const char *name)
     }
     return start ? (size_t)(start - name) : strlen(name);
 }
+
+/* Only qualifiers may follow the list, which leaves a Go name such as "main.(*T).run" whole. */
+size_t length_without_parameters(const char *name, size_t length)
+{
+    size_t end = length;
+    while (end > 0 && strchr("&abcdefghijklmnopqrstuvwxyz ", name[end - 1]))
+        end--;
+    if (end == 0 || name[end - 1] != ')' || (end < length && name[end] != ' '))
+        return length;
+    for (size_t depth = 0; end-- > 1;) {
+        depth += (size_t)(name[end] == ')') - (size_t)(name[end] == '(');
+        if (depth == 0)
+            return name[end - 1] == ' ' || (end >= 8 && memcmp(name + end - 8, "operator", 8) == 0)
+                       ? length
+                       : end;
+    }
+    return length;
+}

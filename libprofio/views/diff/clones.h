@@ -8,4 +8,7 @@
  * differ from build to build. */
 size_t length_without_clone(const char *name);
 
+/* How much of the first `length` bytes of a C++ name lies ahead of its parameters. */
+size_t length_without_parameters(const char *name, size_t length);
+
 #endif

@@ -49,7 +49,8 @@ static bool list_runs(struct event_costs *costs, size_t build)
         end = stack_past_capture(profile, stack);
         struct run_key key = {stack_context(profile, stack)->capture, (uint32_t)event->event.index};
         struct run run = {build, key, stack, end,
-                          .may_idle = profile_run(profile, key)->scope == PROFIO_SCOPE_SYSTEM};
+                          .may_idle =
+                              profile_run(profile, key)->event.scope == PROFIO_SCOPE_SYSTEM};
         for (; stack != end; stack = stack_next(stack)) {
             run.weight += (double)stack->weight;
             run.idle_weight += run_is_idle_at(costs, &run, stack) ? (double)stack->weight : 0;
@@ -87,10 +88,11 @@ static struct survey survey_runs(const struct event_costs *costs)
         const struct profio_profile *profile = profile_of(costs, run);
         const struct profio_event *event = event_of(costs, run),
                                   *first = event_of(costs, costs->runs.items);
-        survey.watching += profile_run(profile, run->key)->scope != PROFIO_SCOPE_COMMAND;
-        survey.has_window |=
-            profile_ends_early(profile, run->key.capture) ||
-            !windows_are_equal(&profile->window, &profile_of(costs, costs->runs.items)->window);
+        survey.watching += profile_run(profile, run->key)->event.scope != PROFIO_SCOPE_COMMAND;
+        survey.has_window |= profile_ends_early(profile, run->key.capture) ||
+                             !windows_are_equal(profile_window(profile, run->key.capture),
+                                                profile_window(profile_of(costs, costs->runs.items),
+                                                               costs->runs.items->key.capture));
         survey.has_several_units |= strcmp(event->unit, first->unit) != 0;
         survey.has_several_conditions |= text_compare(event->conditions, first->conditions) != 0;
         if (profile_watched_seconds(profile, run->key) == 0)
@@ -140,8 +142,9 @@ static bool warn_of_lengths(const struct event_costs *costs)
         const struct run *run = &costs->runs.items[i];
         const struct profio_profile *profile = profile_of(costs, run);
         const struct profio_capture *capture = profio_profile_capture(profile, run->key.capture);
-        if (profile_run(profile, run->key)->scope != PROFIO_SCOPE_PROCESS || capture->planned_ns ||
-            profile->window.is_set || text_compare(capture->system, "Linux") != 0)
+        if (profile_run(profile, run->key)->event.scope != PROFIO_SCOPE_PROCESS ||
+            capture->planned_ns || profile_window(profile, run->key.capture)->is_set ||
+            text_compare(capture->system, "Linux") != 0)
             continue;
         shortest = fmin(shortest, profile_watched_seconds(profile, run->key));
         longest = fmax(longest, profile_watched_seconds(profile, run->key));

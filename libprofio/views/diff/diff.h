@@ -23,6 +23,7 @@ struct blind_spot {
 struct sight {
     struct blind_spot blind_spots[SIDES];
     const char *saturated_events[SIDES]; /* the name of one whose side is saturated, or NULL */
+    const char *event_of_unknown_noise;  /* or NULL */
     bool counts_runs, has_time;          /* some event's costs are per run; are time or cycles */
 };
 

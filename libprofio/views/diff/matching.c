@@ -10,8 +10,7 @@
 #define LEAST_SIMILARITY 0.25
 
 enum {
-    MOST_PROBES = 200, /* symbols that are looked up to compare two files */
-    MOST_PAIRS = 10000 /* of leftover images that are compared so */
+    MOST_PAIRS = 10000 /* of leftover images whose names are compared */
 };
 
 /* The images that count as one. */
@@ -36,6 +35,8 @@ struct matcher {
     struct table merged;  /* a key, to that of a function that it was merged with */
     size_t pairs;         /* that have been compared */
     bool reads_files;
+    /* Some build has names from another tool. Those may lack their images, and their parameters. */
+    bool ignores_images, ignores_parameters;
     struct warnings *warnings;
     enum profio_status file_status;
     struct profio_error *error;
@@ -121,14 +122,6 @@ static bool for_each_image(struct matcher *matcher,
     return true;
 }
 
-/* Start-up code and stubs, which unrelated programs share. */
-static bool is_startup_code(const char *name)
-{
-    return (name[0] == '_' && name[1] != 'Z' && name[1] != 'R') || strchr(name, '@') ||
-           strcmp(name, "main") == 0 || strcmp(name, "frame_dummy") == 0 ||
-           text_ends_with(name, "_tm_clones");
-}
-
 /* An image of one build. */
 struct build_image {
     const struct profile_image *image;
@@ -140,40 +133,17 @@ static struct build_image image_in(const struct group *group, size_t build)
     return (struct build_image){group->images[build], build};
 }
 
-static bool has_symbol(struct matcher *matcher, struct build_image in, const char *name,
-                       bool *is_found)
+/* For an image that has a file. NULL on failure. */
+static const struct symbol_hashes *hashes_of(struct matcher *matcher, struct build_image in)
 {
     const struct profio_profile *profile = profile_of(matcher, in.build);
     struct image_source *source = profile->shared.image_source;
+    const struct symbol_hashes *hashes;
     return start_reading_files(matcher) &&
-           source->find_symbol(source, (uint32_t)(in.image - profile->images.items), name, NULL,
-                               is_found);
-}
-
-/* Adds half the share of one image's functions that the other has too. */
-static bool add_similarity(struct matcher *matcher, struct build_image own,
-                           struct build_image other, double *similarity)
-{
-    const struct profio_profile *profile = profile_of(matcher, own.build);
-    struct image_source *source = profile->shared.image_source;
-    size_t count = own.image->file->function_count, probes = MIN_OF(count, MOST_PROBES), tried = 0,
-           found = 0;
-    if (!start_reading_files(matcher))
-        return false;
-    for (size_t i = 0; i < probes; i++) {
-        const char *name =
-            source->function_name(source, (uint32_t)(own.image - profile->images.items),
-                                  (size_t)((uint64_t)i * count / probes));
-        bool is_found;
-        if (!name || is_startup_code(name))
-            continue;
-        if (!has_symbol(matcher, other, name, &is_found))
-            return false;
-        tried++;
-        found += is_found;
-    }
-    *similarity += share_of(found, tried) / 2;
-    return true;
+                   source->hash_symbols(source, (uint32_t)(in.image - profile->images.items),
+                                        &hashes)
+               ? hashes
+               : NULL;
 }
 
 static bool merge_groups(struct matcher *matcher, struct group *earlier, struct group *later)
@@ -213,13 +183,14 @@ static bool pair_renamed(struct matcher *matcher, struct group *group)
          i++) {
         struct group *ended = matcher->ended.items[i];
         struct build_image earlier = image_to_compare(ended);
-        double similarity = 0;
         if (ended->merged_into || ended->last >= group->first || !earlier.image->file)
             continue;
         matcher->pairs++;
-        if (!add_similarity(matcher, earlier, later, &similarity) ||
-            !add_similarity(matcher, later, earlier, &similarity))
+        const struct symbol_hashes *own = hashes_of(matcher, later),
+                                   *other = hashes_of(matcher, earlier);
+        if (!own || !other)
             return false;
+        double similarity = symbol_hashes_similarity(own, other);
         best = similarity > closest ? ended : best;
         closest = MAX_OF(closest, similarity);
     }
@@ -228,8 +199,16 @@ static bool pair_renamed(struct matcher *matcher, struct group *group)
 
 static bool has_names(const struct profile_image *image)
 {
+    if (image->has_given_names)
+        return image->unnamed.anywhere < image->samples.anywhere ||
+               image->unnamed.innermost < image->samples.innermost;
     return image->file && image->file->function_count > 0 &&
            image->blocked.anywhere < image->samples.anywhere;
+}
+
+static bool is_stripped(const struct profile_image *image)
+{
+    return image->file && image->file->is_stripped;
 }
 
 /* Finds the builds in which the group's functions would seem new or gone: those without names, and
@@ -240,13 +219,13 @@ static bool find_uneven_names(struct matcher *matcher, struct group *group)
     for (size_t i = 0; i < matching->count; i++) {
         bool is_named = group->images[i] && has_names(group->images[i]);
         group->has_names |= is_named;
-        group->has_unstripped_names |= is_named && !group->images[i]->file->is_stripped;
+        group->has_unstripped_names |= is_named && !is_stripped(group->images[i]);
     }
     bool ok = (group->lacks_names = arena_alloc(&matching->matches.arena, matching->count)) != NULL;
     for (size_t i = 0; ok && group->has_names && i < matching->count; i++) {
         const struct profile_image *image = group->images[i];
-        if (!image || (has_names(image) && !(group->has_unstripped_names &&
-                                             image->file->is_stripped && image->unnamed.anywhere)))
+        if (!image || (has_names(image) && !(group->has_unstripped_names && is_stripped(image) &&
+                                             image->unnamed.anywhere)))
             continue;
         group->lacks_names[i] = true;
         ok = warnings_add(
@@ -264,14 +243,18 @@ static bool find_common_name(struct matcher *matcher, const struct group *group,
                              const struct profio_function *function, size_t build,
                              const char **name)
 {
-    bool is_known = group && function->name;
-    for (size_t i = 0; is_known && matcher->uneven == JOIN_UNEVEN_NAMES && i <= group->last; i++) {
+    bool is_known = function->name && (group || !function->image);
+    for (size_t i = 0;
+         is_known && group && matcher->uneven == JOIN_UNEVEN_NAMES && i <= group->last; i++) {
         if (!group->lacks_names[i])
             continue;
         is_known = has_names(group->images[i]);
-        if (is_known && i != build &&
-            !has_symbol(matcher, image_in(group, i), function->symbol, &is_known))
+        if (!is_known || i == build)
+            continue;
+        const struct symbol_hashes *hashes = hashes_of(matcher, image_in(group, i));
+        if (!hashes)
             return false;
+        is_known = symbol_hashes_have(hashes, function->symbol);
     }
     *name = is_known ? function->name : NULL;
     return true;
@@ -282,7 +265,12 @@ static bool find_common_name(struct matcher *matcher, const struct group *group,
 static const char *key_for(struct matcher *matcher, const struct group *group,
                            const struct profile_image *image, const char *name)
 {
-    size_t length = !name ? 0 : image->has_clones ? length_without_clone(name) : strlen(name);
+    bool has_clones =
+        matcher->ignores_images || (image && (image->has_clones || image->has_given_names));
+    size_t length = !name ? 0 : has_clones ? length_without_clone(name) : strlen(name);
+    if (name && matcher->ignores_parameters)
+        length = length_without_parameters(name, length);
+    group = name && matcher->ignores_images ? NULL : group;
     return arena_format(&matcher->matching->matches.arena, "%zu %.*s",
                         group ? (size_t)table_index(group) + 1 : 0, (int)length, name ? name : "");
 }
@@ -364,9 +352,11 @@ static struct match *match_for(struct matcher *matcher, const struct profio_func
         *function_entry(name || function->stands_for_missing
                             ? function
                             : profile_function(profile_of(matcher, build), UNRESOLVED_FUNCTION));
+    struct profio_function *shown = &match->entry.function;
+    if (!group && name && !function->stands_for_missing)
+        shown->label = shown->name = strchr(key, ' ') + 1;
     if (!group)
         return match;
-    struct profio_function *shown = &match->entry.function;
     match->first_image = group->images[0] ? group->images[0]->name : NULL;
     match->lacks_names = group->lacks_names;
     shown->image = group->images[group->last]->name;
@@ -419,6 +409,27 @@ static bool rank_matches(const struct matching *matching)
     return true;
 }
 
+static void note_given_names(struct matcher *matcher)
+{
+    const char *format = NULL;
+    bool has_given_names = false, has_several_formats = false;
+    for (size_t build = 0; build < matcher->matching->count; build++) {
+        const struct profio_profile *profile = profile_of(matcher, build);
+        const struct profio_capture *capture;
+        for (size_t i = 0; (capture = profio_profile_capture(profile, i)) != NULL; i++) {
+            has_given_names |= capture->has_names;
+            has_several_formats |= format && strcmp(format, capture->format) != 0;
+            format = capture->format;
+        }
+        for (size_t i = 0; i < profile->listed_functions.count; i++) {
+            const struct profio_function *function = profile->listed_functions.items[i];
+            matcher->ignores_images |=
+                function->name && !function->image && !function->stands_for_missing;
+        }
+    }
+    matcher->ignores_parameters = has_given_names && has_several_formats;
+}
+
 static bool group_images(struct matcher *matcher)
 {
     const struct table *groups = &matcher->groups;
@@ -443,6 +454,7 @@ enum profio_status matching_init(struct matching *matching, struct build *builds
     *matching = (struct matching){.builds = builds, .count = count};
     struct matcher matcher = {
         .matching = matching, .uneven = uneven, .warnings = warnings, .error = error};
+    note_given_names(&matcher);
     bool ok = group_images(&matcher);
     for (size_t build = count; ok && build-- > 0;)
         ok = join_all_merged(&matcher, build);

@@ -96,7 +96,7 @@ static struct yardstick yardstick_of(const struct profio_profile *profile, struc
     const struct event_run *run = profile_run(profile, key);
     struct yardstick yardstick = {
         run, profile_watched_seconds(profile, key) / profile_loss_factor(profile, key),
-        (double)run->busy_rate, run->busy_rate == NS_PER_SECOND, capture->cpu_count};
+        (double)run->event.busy_rate, run->event.busy_rate == NS_PER_SECOND, capture->cpu_count};
     if (text_compare(event->measure, "cycles") == 0 && strcmp(event->unit, "events") == 0)
         yardstick.busy_rate = (double)capture->nominal_hz / fmax(event->measure_scale, 1);
     return yardstick;
@@ -105,7 +105,7 @@ static struct yardstick yardstick_of(const struct profio_profile *profile, struc
 /* An upper bound, in CPUs. */
 static double most_load(const struct yardstick *yardstick, struct load load)
 {
-    double most = INFINITY, frequency = (double)yardstick->run->frequency_hz;
+    double most = INFINITY, frequency = (double)yardstick->run->event.frequency_hz;
     if (yardstick->busy_rate > 0)
         most = (load.weight - load.idle_weight) / (yardstick->busy_rate * yardstick->seconds);
     return frequency > 0 ? fmin(most, load.samples / (frequency * yardstick->seconds)) : most;
@@ -121,7 +121,7 @@ static bool fills_its_cpus(const struct yardstick *yardstick, double load)
 static bool is_saturated(const struct yardstick *yardstick, const struct place_key *key,
                          struct load load)
 {
-    bool is_system = yardstick->run->scope == PROFIO_SCOPE_SYSTEM;
+    bool is_system = yardstick->run->event.scope == PROFIO_SCOPE_SYSTEM;
     double most = most_load(yardstick, load);
     if (key->kind == WHOLE_RUN)
         return !is_system && fills_its_cpus(yardstick, most);
@@ -129,7 +129,8 @@ static bool is_saturated(const struct yardstick *yardstick, const struct place_k
     if (key->kind == ONE_THREAD)
         return most >= SATURATED_LOAD &&
                (!is_system || (yardstick->is_exact && key->id != PROFIO_UNKNOWN));
-    double least_idle = yardstick->run->busy_rate ? 1 - SATURATED_LOAD : LEAST_IDLE_COUNT_SHARE;
+    double least_idle =
+        yardstick->run->event.busy_rate ? 1 - SATURATED_LOAD : LEAST_IDLE_COUNT_SHARE;
     return (is_system || key->id != PROFIO_UNKNOWN) && most >= SATURATED_LOAD &&
            load.idle_weight < least_idle * load.weight;
 }

@@ -58,6 +58,8 @@ bool sight_add_event(struct trial *trial)
     for (enum side side = BEFORE; side < SIDES; side++) {
         if (event_costs_are_saturated(&trial->costs, side))
             sight->saturated_events[side] = event->name;
+        if (trial->event->sides[side]->event.lacks_sample_counts && !has_repeated_runs(trial))
+            sight->event_of_unknown_noise = event->name;
         if (is_time && !sight->has_time)
             sight->blind_spots[side].event = NULL;
         if (sight->blind_spots[side].event || (sight->has_time && !is_time))
@@ -78,8 +80,9 @@ static enum profio_status fail_for_names(struct blind_spot spot, enum side side,
                                          struct profio_error *error)
 {
     const struct profile_image *image = spot.image;
-    const char *reason = !image         ? "they lie in no known image"
-                         : !image->file ? "its file is missing or cannot be read"
+    const char *reason = !image                   ? "they lie in no known image"
+                         : image->has_given_names ? "the file of stacks has none there"
+                         : !image->file           ? "its file is missing or cannot be read"
                          : image->blocked.innermost > image->unnamed.innermost
                              ? "its file is not the one that ran, or could not be placed"
                          : image->file->is_stripped ? "it is stripped"
@@ -113,6 +116,12 @@ enum profio_status sight_check(const struct profio_diff *diff, struct profio_err
         if (spot.event && !(is_settled && spot.image && spot.image->is_kernel))
             return fail_for_names(spot, side, error);
     }
+    if (gate->sight.event_of_unknown_noise && gate->regressions == 0)
+        return fail(
+            error, PROFIO_ERROR_ABSENT, NULL,
+            "the gate cannot judge %.100s, and so does not pass: its file does not say how many "
+            "samples it holds; give two runs a side, or the period of folded stacks",
+            gate->sight.event_of_unknown_noise);
     for (enum side side = BEFORE; !diff->builds.has_per && side < SIDES; side++) {
         const char *truncated =
             gate->sight.counts_runs ? find_truncated(diff->sides[side].profile) : NULL;

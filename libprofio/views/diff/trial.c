@@ -52,7 +52,9 @@ static bool start(struct trial *trial)
     event->has_callers = trial->event->is_judged;
     for (enum side side = BEFORE; side < SIDES; side++) {
         describe_side(trial, side);
-        sampled[side] = sides[side]->event.sampled;
+        /* Without numbers of samples, only the spread between runs shows the noise. */
+        sampled[side] = sides[side]->event.sampled &&
+                        !(sides[side]->event.lacks_sample_counts && has_repeated_runs(trial));
         event->has_callers &= event_has_callers(trial->diff->sides[side].profile, sides[side]);
     }
     describe_noise(event, sampled[BEFORE] || sampled[AFTER]);

@@ -94,4 +94,10 @@ bool gate_judge(struct trial *trial);
 bool sight_add_event(struct trial *trial);
 enum profio_status sight_check(const struct profio_diff *diff, struct profio_error *error);
 
+static inline bool has_repeated_runs(const struct trial *trial)
+{
+    return event_costs_runs(&trial->costs, BEFORE) > 1 &&
+           event_costs_runs(&trial->costs, AFTER) > 1;
+}
+
 #endif

@@ -12,8 +12,7 @@ struct row_key {
     uint64_t address, has_address, line;
     int64_t pid, tid, cpu;
     const struct profio_function *function;
-    const char *image, *comm, *thread_name, *file;
-    const char *padding; /* on 32-bit hosts */
+    const char *image, *comm, *thread_name, *file, *tags;
 };
 
 struct row_tally {
@@ -70,7 +69,8 @@ static const struct row_key no_key = {
 
 static bool groups_tasks(enum profio_by by)
 {
-    return by == PROFIO_BY_PROCESS || by == PROFIO_BY_THREAD || by == PROFIO_BY_CPU;
+    return by == PROFIO_BY_PROCESS || by == PROFIO_BY_THREAD || by == PROFIO_BY_CPU ||
+           by == PROFIO_BY_TAGS;
 }
 
 static struct row_key key_of_task(const struct profio_profile *profile, const struct stack *stack,
@@ -79,10 +79,10 @@ static struct row_key key_of_task(const struct profio_profile *profile, const st
     const struct context *context = stack_context(profile, stack);
     const struct profio_thread *thread = context_thread(profile, context);
     struct row_key key = no_key;
-    if (by == PROFIO_BY_CPU) {
-        key.cpu = context->cpu;
+    key.cpu = by == PROFIO_BY_CPU ? context->cpu : PROFIO_UNKNOWN;
+    key.tags = by == PROFIO_BY_TAGS ? context->tags : NULL;
+    if (by == PROFIO_BY_CPU || by == PROFIO_BY_TAGS)
         return key;
-    }
     key.pid = thread->pid;
     key.comm = thread->comm;
     if (by == PROFIO_BY_THREAD) {
@@ -106,6 +106,7 @@ static struct row_tally *tally_for_key(struct grouping *grouping, struct row_key
                                      .cpu = key.cpu,
                                      .comm = key.comm,
                                      .thread_name = key.thread_name,
+                                     .tags = key.tags,
                                      .line = PROFIO_UNKNOWN,
                                      .hot_line = PROFIO_UNKNOWN};
     return vector_push(&flat->sorted, tally) && vector_push(&grouping->costs, (struct row_cost){0})
@@ -166,7 +167,8 @@ static struct row_tally *address_tally(struct grouping *grouping, const struct l
     struct row_tally *tally = tally_for_key(grouping, key, &added);
     if (!tally || !function->name || (!added && tally->row.file))
         return tally;
-    tally->row.offset = location->address - function->address;
+    tally->row.has_offset = key.has_address && function->has_address;
+    tally->row.offset = function->has_address ? location->address - function->address : 0;
     return describe(tally, function, location_line(grouping->profile, location));
 }
 
@@ -364,6 +366,7 @@ static int compare_rows(const void *left, const void *right)
     order = order ? order : COMPARE(a->tid, b->tid);
     order = order ? order : COMPARE(a->cpu, b->cpu);
     order = order ? order : text_compare(a->comm, b->comm);
+    order = order ? order : text_compare(a->tags, b->tags);
     return order ? order : text_compare(a->thread_name, b->thread_name);
 }
 
@@ -418,7 +421,7 @@ size_t profio_flat_needs(enum profio_by by)
 enum profio_status flat_check(const struct profio_profile *profile, enum profio_by by,
                               struct profio_error *error)
 {
-    if ((unsigned)by > PROFIO_BY_LINE)
+    if ((unsigned)by > PROFIO_BY_TAGS)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such grouping");
     if (by == PROFIO_BY_LINE && !profile->has_lines)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile has not read its lines");

@@ -14,7 +14,7 @@ static const struct location *named_leaf(const struct gprof_input *input, const 
                                          const struct profile_image *image)
 {
     const struct location *leaf = export_named_leaf(input->job, stack);
-    return leaf && &input->job->profile->images.items[leaf->image] == image && suits_gprof(image)
+    return leaf && profile_image(input->job->profile, leaf->image) == image && suits_gprof(image)
                ? leaf
                : NULL;
 }

@@ -64,6 +64,7 @@ struct pprof {
     struct protobuf out;
     struct table strings;
     struct table indexes; /* of those, by the address of a text that stays where it is */
+    struct table tags;    /* "KEY=VALUE", to its struct label */
     size_t columns;
     uint32_t *function_ids; /* by the profile's ids: they count the listed functions from 1 */
 };
@@ -97,9 +98,9 @@ static void put_type(struct pprof *pprof, unsigned field, const char *name, cons
     size_t opened = protobuf_open(&pprof->out, field);
     put_text(pprof, TYPE_NAME, name);
     put_text(pprof, TYPE_UNIT,
-             strcmp(unit, "ns") == 0      ? "nanoseconds"
-             : strcmp(unit, "ticks") == 0 ? "ticks"
-                                          : "count");
+             strcmp(unit, "ns") == 0                                       ? "nanoseconds"
+             : strcmp(unit, "events") == 0 || strcmp(unit, "samples") == 0 ? "count"
+                                                                           : unit);
     protobuf_close(&pprof->out, opened);
 }
 
@@ -140,6 +141,25 @@ static void put_label(struct pprof *pprof, const struct cell *cell)
     protobuf_close(&pprof->out, opened);
 }
 
+static void put_tags(struct pprof *pprof, const char *tags)
+{
+    struct profio_writer *writer = pprof->job->writer;
+    for (size_t length; tags && *tags; tags += length + (tags[length] == '\n')) {
+        length = strcspn(tags, "\n");
+        bool added;
+        struct label *label = table_get(&pprof->tags, tags, length, sizeof *label, &added);
+        if (!writer_require(writer, label))
+            return;
+        size_t key_length = strcspn(tags, "=\n");
+        if (added)
+            *label =
+                (struct label){arena_copy_text(&pprof->tags.arena, tags, key_length),
+                               (const char *)table_key(label) + MIN_OF(key_length + 1, length)};
+        if (writer_require(writer, label->key) && !table_find(&writer->labels, tags, key_length))
+            put_label(pprof, &(struct cell){label->key, CELL_TEXT, {.text = label->value}});
+    }
+}
+
 /* All are text, since a numeric label of 0 vanishes. The user's replace those of their name. */
 static void put_labels(struct pprof *pprof, const struct context *context)
 {
@@ -155,6 +175,7 @@ static void put_labels(struct pprof *pprof, const struct context *context)
     for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++)
         if (!table_find(&writer->labels, cell->name, strlen(cell->name)))
             put_label(pprof, cell);
+    put_tags(pprof, context->tags);
     for (size_t i = 0; i < table_count(&writer->labels); i++) {
         struct label label = writer_label(writer, i);
         put_label(pprof, &(struct cell){label.key, CELL_TEXT, {.text = label.value}});
@@ -327,6 +348,7 @@ static enum profio_status export_pprof(const struct export_job *job)
         protobuf_string(&pprof.out, STRING, table_key(table_at(&pprof.strings, i)));
     table_free(&pprof.strings);
     table_free(&pprof.indexes);
+    table_free(&pprof.tags);
     protobuf_finish(&pprof.out);
     return PROFIO_OK;
 }

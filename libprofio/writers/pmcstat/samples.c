@@ -35,6 +35,15 @@ static enum profio_status put_each(const struct export_job *job,
                                    void (*put)(const struct export_job *, const struct stack *))
 {
     const struct profio_profile *profile = job->profile;
+    for (size_t i = 0; i < profile->shared.captures.count; i++) {
+        const struct profio_capture *capture = profio_profile_capture(profile, i);
+        if (capture->lacks_sample_times || capture->has_names)
+            return fail(job->error, PROFIO_ERROR_ABSENT,
+                        capture->saved_in ? capture->saved_in : capture->path,
+                        "cannot list each sample: %s",
+                        capture->has_names ? "the file does not say where its functions lie"
+                                           : "the profile was saved without their times");
+    }
     for (size_t i = 0; i < profile->samples.count && writer_goes_on(job->writer); i++)
         put(job, sample_stack(profile, &profile->samples.items[i]));
     return PROFIO_OK;

@@ -122,7 +122,7 @@ void describe_row_key(struct cells *cells, const struct profio_row *row, enum pr
     }
     if (by == PROFIO_BY_ADDRESS) {
         cells_count(cells, "offset", row->offset);
-        cells_last_if(cells, row->function && row->has_address);
+        cells_last_if(cells, row->has_offset);
     }
     if (by == PROFIO_BY_IMAGE)
         cells_text(cells, "image", row->image);
@@ -136,6 +136,8 @@ void describe_row_key(struct cells *cells, const struct profio_row *row, enum pr
     }
     if (by == PROFIO_BY_CPU)
         cells_signed(cells, "cpu", row->cpu);
+    if (by == PROFIO_BY_TAGS)
+        cells_text(cells, "tags", row->tags);
 }
 
 void describe_row(struct cells *cells, const struct profio_row *row, enum profio_by by,
@@ -316,6 +318,7 @@ void describe_annotated(struct cells *cells, const struct profio_annotated *anno
     describe_function_name(cells, function);
     cells_text(cells, "image", function->image);
     cells_hex(cells, "address", function->address);
+    cells_last_if(cells, function->has_address);
     cells_text(cells, "symbol", function->symbol);
     describe_position(cells, annotated->file, annotated->line);
     cells_text(cells, "source_file", annotated->source_file);
@@ -336,6 +339,7 @@ void describe_instruction(struct cells *cells, const struct profio_function *fun
 {
     cells_hex(cells, "address", instruction->address);
     cells_count(cells, "offset", instruction->address - function->address);
+    cells_last_if(cells, function->has_address);
     cells_count(cells, "size", instruction->size);
     cells_last_if(cells, instruction->text != NULL);
     cells_text(cells, "text", instruction->text);

@@ -114,6 +114,10 @@ static void write_image_in_full(struct page *page, const struct inventory_image 
     const char *path = report->file.path, *debug_path = report->debug_file.path;
     write_fact(page, INK_PLAIN,
                "Ran:", image->build_id ? page_format(page, "build id %s", image->build_id) : NULL);
+    if (image->has_given_names) {
+        write_fact(page, INK_PLAIN, "Names:", "from the file of stacks");
+        return;
+    }
     write_search(page, &report->file);
     if (!path && !report->file.fault && report->file.tried.count == 0)
         write_fact(page, INK_DIM, "Tried:", "nowhere, as no option says where to look");
@@ -139,6 +143,8 @@ static const char *phrase_search(struct page *page, const struct image_report *r
     const struct file_search *found = &report->file;
     if (found->path)
         return page_format(page, "%s: %s", report->status, found->path);
+    if (strcmp(report->status, "named") == 0)
+        return "named: the file of stacks has its names";
     if (found->fault)
         return page_format(page, "unusable: %s", found->fault);
     const char *phrase = "missing: no option says where to look";

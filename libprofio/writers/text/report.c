@@ -30,6 +30,8 @@ static void add_key_columns(struct page *page, enum profio_by by)
     }
     if (by == PROFIO_BY_CPU)
         page_column(page, "CPU", FIT_NUMBER);
+    if (by == PROFIO_BY_TAGS)
+        page_column(page, "Tags", FIT_NAME);
 }
 
 static void add_name(struct page *page, const char *name, const char *otherwise)
@@ -46,13 +48,21 @@ static const char *phrase_other_names(struct page *page, const char *function,
     return label ? page_cut(page, label) : function;
 }
 
+static const char *phrase_tags(struct page *page, const char *tags)
+{
+    char *phrase = arena_copy_text(&page->arena, tags, strlen(tags));
+    for (char *c = phrase; c && (c = strchr(c, '\n')) != NULL;)
+        *c = ' ';
+    return writer_require(page->writer, phrase) ? phrase : "";
+}
+
 static void add_key_cells(struct page *page, const struct profio_row *row, enum profio_by by)
 {
     const char *function = row->function ? page_cut(page, row->function) : NULL;
     if (by == PROFIO_BY_ADDRESS) {
         page_cell(page, INK_PLAIN,
                   row->has_address ? page_format(page, "0x%" PRIx64, row->address) : "-");
-        if (function && row->has_address)
+        if (row->has_offset)
             function = page_format(page, "%s+0x%" PRIx64, function, row->offset);
     }
     bool is_line = by == PROFIO_BY_LINE && row->file;
@@ -77,12 +87,19 @@ static void add_key_cells(struct page *page, const struct profio_row *row, enum 
     }
     if (by == PROFIO_BY_CPU)
         page_cell(page, INK_PLAIN, phrase_id(page, row->cpu));
+    if (by == PROFIO_BY_TAGS)
+        add_name(page, row->tags ? phrase_tags(page, row->tags) : NULL, "-");
+}
+
+static bool counts_samples(const struct profio_event *event)
+{
+    return event->sampled && !event->lacks_sample_counts;
 }
 
 static void add_row(struct page *page, const struct profio_row *row,
                     const struct profio_event_totals *totals)
 {
-    bool sampled = totals->event->sampled;
+    bool sampled = counts_samples(totals->event);
     enum ink heat = row->self_share >= HOT_SHARE    ? INK_HOT
                     : row->self_share >= WARM_SHARE ? INK_WARM
                                                     : INK_PLAIN;
@@ -127,7 +144,7 @@ static const char *phrase_source(struct page *page, const struct profio_row *row
 
 static void write_table(struct page *page, const struct event_report *event, enum profio_by by)
 {
-    bool sampled = event->totals->event->sampled;
+    bool sampled = counts_samples(event->totals->event);
     page_gap(page);
     page_column(page, "Self", FIT_NUMBER);
     if (event->totals->has_noise)

@@ -139,10 +139,13 @@ void text_write_event(struct page *page, const struct profio_event_totals *total
             page_number(page, totals->weight),
             strcmp(event->unit, "events") == 0 ? "" : page_format(page, " %s", event->unit),
             amount);
+    else if (event->lacks_sample_counts)
+        amount = page_format(page, "%s %s, from an unknown number of samples",
+                             page_number(page, totals->weight), event->unit);
     else if (event->period > 1)
         amount = page_format(page, "%s, one every %s %s", amount, page_number(page, event->period),
                              event->unit);
-    if (event->sampled && strcmp(event->unit, "samples") != 0 &&
+    if (event->sampled && !event->lacks_sample_counts && strcmp(event->unit, "samples") != 0 &&
         totals->weight != event->period * (ledger->read - ledger->filtered))
         amount = page_format(page, "%s, standing for %s %s", amount,
                              page_number(page, totals->weight), event->unit);

@@ -1,0 +1,36 @@
+/* What a profile knows of its captures, and keeps when it is saved. */
+#ifndef NAMED_RUNS_H
+#define NAMED_RUNS_H
+
+#include "base/vector.h"
+
+/* The bytes that a capture was read from. */
+struct capture_checksum {
+    uint64_t size; /* 0 if it is not known */
+    uint64_t crc;
+};
+
+/* Samples that show how busy a CPU or a thread was. Their weights include the idle ones. */
+struct load {
+    double samples, weight, idle_weight;
+};
+
+static inline void load_add(struct load *sum, struct load part)
+{
+    sum->samples += part.samples;
+    sum->weight += part.weight;
+    sum->idle_weight += part.idle_weight;
+}
+
+/* Half open. */
+struct time_range {
+    int64_t start, end;
+};
+
+/* The times that the filters keep of each capture. Zeroed, it keeps all. */
+struct time_window {
+    bool is_set;
+    VECTOR(struct time_range) ranges; /* sorted, and apart */
+};
+
+#endif
