@@ -9,7 +9,8 @@
 /* Formats with a magic number come first, since a match makes the other probes needless. */
 #define FORMATS(X)                                                                                 \
     X(perf)                                                                                        \
-    X(pmclog) X(sb1250) X(xlr) X(bperf) X(btrc) X(pprof) X(folded) X(perf_script) X(pmcstat_graph)
+    X(pmclog)                                                                                      \
+    X(sb1250) X(xlr) X(bperf) X(btrc) X(saved) X(pprof) X(folded) X(perf_script) X(pmcstat_graph)
 
 #define DECLARE(name) extern const struct format name##_format;
 #define LIST(name) &name##_format,

@@ -33,7 +33,8 @@ static void describe_unknown(const struct source *source, struct profio_error *e
     if (is_elf(source->bytes))
         hint = "it is an ELF file, which goes after -e or -k";
     if (bytes_hold(source->bytes, 0, "\x89PFC"))
-        hint = "it is a shim's file that was cut or was copied as text; copy it again as binary";
+        hint = "it is a shim's file or a saved profile that was cut or was copied as text; copy it "
+               "again as binary";
     char start[3 * 8 + 1] = "";
     for (size_t i = 0; i < 8 && i < source->bytes.size; i++)
         snprintf(start + 3 * i, 4, " %02x", source->bytes.data[i]);

@@ -56,9 +56,9 @@ static size_t split_list(char *text, const char *separators, const char **items)
     return count;
 }
 
-enum exit_status build_list_read_items(struct build_list *builds, const struct arguments *arguments,
-                                       enum option_id id, size_t count, const char *what,
-                                       const char ***items)
+/* Returns the number of items. `items` gets NULL if the option was not given. */
+static size_t split_values(struct build_list *builds, const struct arguments *arguments,
+                           enum option_id id, const char ***items)
 {
     size_t room = 0, found = 0;
     for (const char **value = arguments->values[id]; *value; value++)
@@ -69,31 +69,34 @@ enum exit_status build_list_read_items(struct build_list *builds, const struct a
         found += split_list(memcpy(build_list_alloc(builds, size, 1), *value, size),
                             id == OPTION_WORK ? ",\r\n\t " : ",\r\n", *items + found);
     }
-    if (!*items || found == count)
-        return EXIT_DONE;
+    return found;
+}
+
+static enum exit_status fail_for_count(enum option_id id, const char *what, size_t count,
+                                       size_t found)
+{
     say("--%s needs one item for each %s: %zu, and not %zu", arguments_name(id), what, count,
         found);
     return EXIT_USAGE;
 }
 
-static size_t count_operands(const struct build_list *builds)
+enum exit_status build_list_read_items(struct build_list *builds, const struct arguments *arguments,
+                                       enum option_id id, size_t count, const char *what,
+                                       const char ***items)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < builds->count; i++)
-        count += list_length(builds->items[i].arguments.operands);
-    return count;
+    size_t found = split_values(builds, arguments, id, items);
+    return !*items || found == count ? EXIT_DONE : fail_for_count(id, what, count, found);
 }
 
-/* Gives `work` an amount for each operand. */
+/* Gives `work` the amounts, and their number to `work_count`. */
 static enum exit_status read_work(struct build_list *builds, const struct arguments *arguments)
 {
     const char **items;
-    size_t count = count_operands(builds);
-    enum exit_status status =
-        build_list_read_items(builds, arguments, OPTION_WORK, count, "run", &items);
-    if (status != EXIT_DONE || !items)
-        return status;
+    size_t count = split_values(builds, arguments, OPTION_WORK, &items);
+    if (!items)
+        return EXIT_DONE;
     builds->work = build_list_alloc(builds, count, sizeof *builds->work);
+    builds->work_count = count;
     for (size_t i = 0; i < count; i++) {
         char *end;
         builds->work[i] = strtod(items[i], &end);
@@ -105,18 +108,25 @@ static enum exit_status read_work(struct build_list *builds, const struct argume
     return EXIT_DONE;
 }
 
-/* Keeps the amounts of the operands that gave a capture, since a repeated one gives none. */
-static enum exit_status match_work(struct build_list *builds)
+static const char *file_of(const struct profio_capture *capture)
 {
+    return capture->saved_in ? capture->saved_in : capture->path;
+}
+
+/* Keeps the amounts of the operands that gave a capture, since a repeated one gives none. */
+static enum exit_status match_work_by_operand(struct build_list *builds)
+{
+    builds->work_count = 0;
     for (size_t i = 0, first = 0; i < builds->count; i++) {
         const char **operands = builds->items[i].arguments.operands;
         const struct profio_capture *capture;
         for (size_t index = 0, next = 0;
              (capture = profio_profile_capture(builds->profiles[i], index)) != NULL; index++) {
-            while (operands[next] && strcmp(opener_name_of(operands[next]), capture->path) != 0)
+            while (operands[next] && !opener_gave(operands[next], file_of(capture)))
                 next++;
             if (!operands[next]) {
-                say("%s holds several captures, and --work has one amount for it", capture->path);
+                say("%s holds several captures, and --work needs an amount for each",
+                    file_of(capture));
                 return EXIT_FAILED;
             }
             builds->work[builds->work_count++] = builds->work[first + next++];
@@ -124,6 +134,23 @@ static enum exit_status match_work(struct build_list *builds)
         first += list_length(operands);
     }
     return EXIT_DONE;
+}
+
+/* There is an amount for each operand, or for each capture where a file holds several. */
+static enum exit_status match_work(struct build_list *builds)
+{
+    size_t operands = 0, captures = 0;
+    for (size_t i = 0; i < builds->count; i++) {
+        operands += list_length(builds->items[i].arguments.operands);
+        for (size_t index = 0; profio_profile_capture(builds->profiles[i], index); index++)
+            captures++;
+    }
+    if (builds->work_count == operands)
+        return match_work_by_operand(builds);
+    return builds->work_count == captures
+               ? EXIT_DONE
+               : fail_for_count(OPTION_WORK, "run", captures > operands ? captures : operands,
+                                builds->work_count);
 }
 
 static bool has_unmeasured_hooks(const struct profio_profile *profile)

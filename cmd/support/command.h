@@ -16,7 +16,7 @@ enum exit_status {
  * of each. */
 enum option_group {
     GROUP_COMMON = 1 << 0,
-    GROUP_TOP_AND_LABEL = 1 << 1,
+    GROUP_TOP = 1 << 1,
     GROUP_BY = 1 << 2,
     GROUP_IMAGES = 1 << 3,
     GROUP_INLINE = 1 << 4,
@@ -36,7 +36,10 @@ enum option_group {
     GROUP_COMPARE = 1 << 18,
     GROUP_TREND = 1 << 19,
     GROUP_BEFORE_FILTER = 1 << 20,
-    GROUP_FORMAT = 1 << 21 /* each command that has `run` gets it, and writes text, JSON and CSV */
+    GROUP_SAVE = 1 << 21,
+    GROUP_LABEL = 1 << 22,
+    GROUP_TOP_AND_LABEL = GROUP_TOP | GROUP_LABEL,
+    GROUP_FORMAT = 1 << 23 /* each command that has `run` gets it, and writes text, JSON and CSV */
 };
 
 struct arguments;

@@ -13,7 +13,8 @@ const struct profio_export_format *format_help_export(size_t index)
 {
     const struct profio_export_format *format;
     for (size_t i = 0; (format = profio_export_format(i)) != NULL; i++)
-        if (strncmp(format->name, "pmcstat-", strlen("pmcstat-")) != 0 && index-- == 0)
+        if (strncmp(format->name, "pmcstat-", strlen("pmcstat-")) != 0 &&
+            strcmp(format->name, "profio") != 0 && index-- == 0)
             break;
     return format;
 }

@@ -16,10 +16,17 @@ static bool is_standard_input(const char *operand)
     return strcmp(operand, "-") == 0;
 }
 
-const char *opener_name_of(const char *operand)
+static const char *opener_name_of(const char *operand)
 {
     static const char standard_input[] = "standard input";
     return is_standard_input(operand) ? standard_input : operand;
+}
+
+bool opener_gave(const char *operand, const char *file)
+{
+    size_t length = strlen(opener_name_of(operand));
+    return strncmp(file, opener_name_of(operand), length) == 0 &&
+           (!file[length] || file[length] == '/');
 }
 
 static void *open_capture(void *context)

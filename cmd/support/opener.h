@@ -34,7 +34,7 @@ enum exit_status opener_next(struct opener *opener, struct profio_reader **reade
 
 void opener_close(struct opener *opener);
 
-/* What the captures of an operand have as their path. */
-const char *opener_name_of(const char *operand);
+/* Whether a file of that name is the operand, or lies in the pack that it names. */
+bool opener_gave(const char *operand, const char *file);
 
 #endif

@@ -2,16 +2,11 @@
 
 #include <zlib.h>
 
+#include "base/container_framing.h"
 #include "base/text.h"
 
-#define MAGIC "\x89PFC\r\n\x1a\n"
-
 enum {
-    MAGIC_SIZE = sizeof MAGIC - 1,
-    FILE_HEADER_SIZE = MAGIC_SIZE + 4,
-    CHUNK_HEADER_SIZE = 16,
-    MAX_FACT_BYTES = 1 << 16,
-    NEWEST_VERSION = 1
+    MAX_FACT_BYTES = 1 << 16
 };
 
 struct walk {
@@ -22,7 +17,8 @@ struct walk {
 
 bool container_starts_at(struct bytes bytes, size_t offset)
 {
-    return bytes.size - offset >= MAGIC_SIZE && memcmp(bytes.data + offset, MAGIC, MAGIC_SIZE) == 0;
+    return bytes.size - offset >= CONTAINER_MAGIC_SIZE &&
+           memcmp(bytes.data + offset, CONTAINER_MAGIC, CONTAINER_MAGIC_SIZE) == 0;
 }
 
 static bool has_crc(const uint8_t *data, uint32_t size, const uint8_t *expected)
@@ -110,11 +106,15 @@ static bool read_chunks(struct walk *walk, size_t offset)
         const char *fault = read_chunk(walk, offset, &chunk, &is_cut);
         size_t next = fault ? find_next_start(walk, offset)
                             : (size_t)(chunk.data.data - walk->bytes.data) + chunk.data.size;
-        if (fault && !(is_done && is_padding(walk->bytes, offset, next)) &&
-            !source_warn_of_damage(walk->source, is_cut && !is_done ? "truncated" : "damaged",
-                                   offset, next - offset, "%s",
-                                   is_done ? "there are stray bytes behind the capture" : fault))
-            return false;
+        if (fault && !(is_done && is_padding(walk->bytes, offset, next))) {
+            const char *cause = is_done ? "there are stray bytes behind the capture" : fault;
+            if (!container->fault)
+                container->fault_offset = offset;
+            container->fault = container->fault ? container->fault : cause;
+            if (!source_warn_of_damage(walk->source, is_cut && !is_done ? "truncated" : "damaged",
+                                       offset, next - offset, "%s", cause))
+                return false;
+        }
         if (!fault) {
             chunk.after_gap = after_gap;
             is_done |= chunk_is(&chunk, "DONE");
@@ -139,18 +139,20 @@ enum profio_status container_read(struct container *container, struct source *so
     const char *name = source->name;
     container->chunks.count = 0;
     container->done = NULL;
-    struct cursor cursor = cursor_at(bytes, offset + MAGIC_SIZE, true);
+    container->fault = NULL;
+    struct cursor cursor = cursor_at(bytes, offset + CONTAINER_MAGIC_SIZE, true);
     uint32_t version = container->version = cursor_u32(&cursor);
-    if (!cursor.failed && (version == 0 || version > NEWEST_VERSION))
-        return fail_at(error, PROFIO_ERROR_UNSUPPORTED, name, offset + MAGIC_SIZE,
-                       "container version %u; this profio reads up to version %d",
-                       (unsigned)version, NEWEST_VERSION);
+    if (!cursor.failed && (version == 0 || version > CONTAINER_VERSION))
+        return fail_at(
+            error, PROFIO_ERROR_UNSUPPORTED, name, offset + CONTAINER_MAGIC_SIZE,
+            "container version %u; this profio reads up to version %d, so use a newer one",
+            (unsigned)version, CONTAINER_VERSION);
     struct walk walk = {container, bytes, source};
-    if (!read_chunks(&walk, MIN_OF(offset + FILE_HEADER_SIZE, bytes.size)))
+    if (!read_chunks(&walk, MIN_OF(offset + CONTAINER_HEADER_SIZE, bytes.size)))
         return fail_memory(error);
     const struct chunk *chunks = container->chunks.items;
     if (container->chunks.count == 0 || !chunk_is(chunks, "INFO") || !chunk_text(chunks, "format"))
-        return fail_at(error, PROFIO_ERROR_DAMAGED, name, offset + FILE_HEADER_SIZE,
+        return fail_at(error, PROFIO_ERROR_DAMAGED, name, offset + CONTAINER_HEADER_SIZE,
                        "the container's first chunk, which says what it holds, is cut or damaged");
     for (size_t i = 0; i < container->chunks.count; i++)
         if (chunk_is(&chunks[i], "DONE"))

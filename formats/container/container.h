@@ -1,4 +1,4 @@
-/* The file that the shims write. man/profio-container.5 is its specification. */
+/* The file that the shims and `profio save` write. man/profio-container.5 is its specification. */
 #ifndef FORMATS_CONTAINER_CONTAINER_H
 #define FORMATS_CONTAINER_CONTAINER_H
 
@@ -17,6 +17,8 @@ struct chunk {
 struct container {
     VECTOR(struct chunk) chunks; /* the valid ones; the first is INFO */
     const struct chunk *done;    /* the DONE chunk, or NULL */
+    const char *fault;           /* the first damage in it, or NULL */
+    size_t fault_offset;
     uint32_t version;
     size_t end;
     size_t wasted; /* bytes of the whole file that went into CRCs that failed */

@@ -24,6 +24,11 @@ void details_add_hex(struct detail_list *list, const char *name, uint64_t number
     add(list, (struct profio_detail){name, PROFIO_DETAIL_HEX, number, NULL});
 }
 
+bool detail_is_private(const struct profio_detail *detail)
+{
+    return strcmp(detail->name, "host") == 0 || strcmp(detail->name, "command") == 0;
+}
+
 bool text_keep(struct arena *arena, const char **text)
 {
     if (!*text)

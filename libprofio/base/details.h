@@ -26,6 +26,10 @@ static inline struct profio_details details_of(const struct detail_list *list)
     return (struct profio_details){list->items, list->count};
 }
 
+/* Whether it is the recorded command line or the name of the host, which no output that people
+ * pass on may hold. */
+bool detail_is_private(const struct profio_detail *detail);
+
 /* Points `details` at a copy in the arena. */
 bool details_keep(struct arena *arena, struct profio_details *details);
 

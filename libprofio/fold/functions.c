@@ -219,25 +219,19 @@ static const char *name_of(const struct copier *copier, const struct named_funct
                                                 : demangle(context, function->symbol);
 }
 
-/* Where a capture of the same build has its file, the function is that file's. */
-static const char *identify_symbol(const struct copier *copier, uint32_t image,
-                                   const struct named_function *function)
-{
-    const struct table *images = &copier->builder->images->by_name;
-    const struct image *file =
-        image < table_count(images)
-            ? ((const struct mapped_image *)table_at(images, image))->found.image
-            : NULL;
-    const struct function *own = file ? functions_find(&file->functions, function->address) : NULL;
-    return own && strcmp(own->name, function->symbol) == 0 ? own->name : function->symbol;
-}
-
 static bool find_named_function(struct copier *copier, uint32_t image,
                                 const struct named_function *named, uint32_t *id)
 {
+    const struct function *own = named_find_in_file(copier->builder, named);
+    if (own)
+        return find_outer_function(
+            copier,
+            &(struct resolved_address){.image = table_at(&copier->builder->images->by_name, image),
+                                       .function = own},
+            id);
     const struct source_file *file = named->has_address ? NULL : named->definition.file;
-    struct function_key key = {image, (uintptr_t)identify_symbol(copier, image, named),
-                               named->address, file ? (uintptr_t)file->identity : 0, 0};
+    struct function_key key = {image, (uintptr_t)named->symbol, named->address,
+                               file ? (uintptr_t)file->identity : 0, 0};
     bool added;
     if (!find_function(copier, key, id, &added))
         return false;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "fold/image_reader.h"
+#include "saved/code.h"
 #include "symbols/image/demangle.h"
 #include "symbols/names/positions.h"
 
@@ -18,7 +19,7 @@ struct named_source_state {
     struct named_tables *tables;
     uint32_t first_image;                    /* the ids below it are the reader's */
     const struct named_image **images;       /* by id */
-    const struct named_function **functions; /* by id; NULL for one that only a file has */
+    const struct named_function **functions; /* by id; NULL for one that a file has */
     bool *warns_of_lines;                    /* by image */
     VECTOR(struct place) places;
     bool are_places_sorted;
@@ -99,7 +100,7 @@ static bool hash_symbols(struct image_source *source, uint32_t id,
 static bool list_aliases(struct image_source *source, const struct profio_function *function,
                          struct arena *arena, struct text_list *aliases)
 {
-    if (!image_of(source, function_entry(function)->image))
+    if (!state_of(source)->functions[function->id])
         return files_of(source)->list_aliases(files_of(source), function, arena, aliases);
     *aliases = state_of(source)->functions[function->id]->aliases;
     return true;
@@ -175,16 +176,25 @@ static bool list_sampled(struct named_source_state *state, struct code_listing *
     return true;
 }
 
+/* False when memory runs out. Damage is reported by `check`. */
+static bool unpack(struct named_source_state *state,
+                   enum profio_status (*step)(struct named_tables *, struct profio_error *))
+{
+    return state->error.status != PROFIO_OK ||
+           step(state->tables, &state->error) != PROFIO_ERROR_MEMORY;
+}
+
 static bool list_code(struct image_source *source, struct code_listing *listing)
 {
     struct named_source_state *state = state_of(source);
     uint32_t image = function_entry(listing->function)->image;
     const struct named_function *function = state->functions[listing->function->id];
-    if (!image_of(source, image))
+    if (!function)
         return files_of(source)->list_code(files_of(source), listing);
     bool skips_lines = state->reader->images.finder.skips_lines;
     state->warns_of_lines[image] |= listing->warns_of_lines && !skips_lines;
-    // UNPACK_CODE
+    if (!unpack(state, unpack_code))
+        return false;
     const struct named_code *code = function->code;
     if (!skips_lines)
         listing->definition = code ? code->definition : function->definition;
@@ -193,8 +203,8 @@ static bool list_code(struct image_source *source, struct code_listing *listing)
         : code && code->count > 0 &&
                 code->instructions[0].instruction.address <= listing->sampled[0]
             ? NULL
-        : function->image->facts ? "the profile was saved without instructions"
-                                 : "the file holds no instructions";
+        : function->has_address ? "the profile was saved without instructions"
+                                : "the file holds no instructions";
     if (listing->no_disassembly)
         return list_sampled(state, listing);
     for (size_t i = 0; i < code->count; i++)
@@ -207,7 +217,8 @@ static bool read_source(struct image_source *source, const struct source_file *f
                         struct source_places places, struct arena *arena, struct source_text *text)
 {
     struct named_source_state *state = state_of(source);
-    // UNPACK_SOURCES
+    if (!unpack(state, unpack_sources))
+        return false;
     const struct named_source *saved =
         table_find(&state->tables->sources, &file->identity, sizeof file->identity);
     if (!saved || saved->line_count == 0) {
@@ -268,8 +279,9 @@ static bool index_locations(struct named_source_state *state, const struct build
         if (!named || named->naming != NAMED)
             continue;
         uint32_t function = profile_location(profile, id)->function;
-        if (!state->functions[function])
-            state->functions[function] = named->frames[named->frame_count - 1].function;
+        const struct named_function *given = named->frames[named->frame_count - 1].function;
+        if (!state->functions[function] && !named_find_in_file(builder, given))
+            state->functions[function] = given;
         if (!vector_push(&state->places, (struct place){function, named->instruction, named}))
             return false;
     }

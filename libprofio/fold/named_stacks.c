@@ -193,6 +193,21 @@ bool named_settle_stacks(struct builder *builder)
     return true;
 }
 
+const struct function *named_find_in_file(const struct builder *builder,
+                                          const struct named_function *function)
+{
+    const struct table *images = &builder->images->by_name;
+    uint32_t id = named_image_id(&builder->named, function->image);
+    const struct image *file =
+        id < table_count(images) ? ((const struct mapped_image *)table_at(images, id))->found.image
+                                 : NULL;
+    const struct function *own =
+        file && function->has_address ? functions_find(&file->functions, function->address) : NULL;
+    return own && own->address == function->address && strcmp(own->name, function->symbol) == 0
+               ? own
+               : NULL;
+}
+
 void named_stacks_free(struct named_stacks *named)
 {
     free(named->location_ids.items);

@@ -7,6 +7,7 @@
 #include "named/records.h"
 
 struct builder;
+struct function;
 struct queued_sample;
 struct stack_key;
 
@@ -46,6 +47,10 @@ void named_copy_locations(const struct builder *builder);
 /* Gives the named stacks their final marks. Where a capture has an address that a saved profile
  * has too, both then use the capture's location. It follows check_chains. */
 bool named_settle_stacks(struct builder *builder);
+
+/* Where a capture of the same build has found the image's file: the function there. Else NULL. */
+const struct function *named_find_in_file(const struct builder *builder,
+                                          const struct named_function *function);
 
 void named_stacks_free(struct named_stacks *named);
 

@@ -52,6 +52,13 @@ static inline bool location_has_address(const struct location *location)
     return location->kind < UNKNOWN_SITE;
 }
 
+/* Whether an annotation of its function has a place for it. */
+static inline bool location_can_be_listed(const struct location *location)
+{
+    return location->naming == NAMED && location->image != NO_ID &&
+           location->kind != FUNCTION_START && location->kind != NO_ADDRESS;
+}
+
 /* A location has a frame for each call that was inlined there, and one for its function. */
 struct frame {
     struct source_line line; /* in the function itself, and not in what was inlined into it */

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/options.h"
+#include "base/text.h"
 #include "model/building.h"
 #include "model/choice.h"
 #include "model/filter.h"
@@ -273,6 +274,7 @@ static bool start_part(const struct selection *selection, const struct profio_qu
     struct profio_profile *part = selection->part;
     *part = (struct profio_profile){.flags = whole->flags,
                                     .has_lines = whole->has_lines,
+                                    .has_filter = true,
                                     .is_query = true,
                                     .shared = whole->shared,
                                     .readings.interval_ns = whole->readings.interval_ns,
@@ -315,7 +317,7 @@ static bool is_obsolete(const struct profio_profile *part, const struct profio_w
         return false;
     for (size_t i = 0; i < part->images.count; i++)
         if (part->images.items[i].samples.anywhere > 0 &&
-            strcmp(part->images.items[i].name, details->items[0].text) == 0)
+            text_compare(part->images.items[i].name, details->items[0].text) == 0)
             return false;
     return true;
 }

@@ -45,22 +45,17 @@ const struct named_image *named_add_image(struct named_tables *tables,
     return image;
 }
 
-struct kept_file {
-    struct source_file file;
-    uint8_t checksum[MD5_SIZE];
-};
-
 const struct source_file *named_add_file(struct named_tables *tables,
                                          const struct source_file *draft, uint64_t version)
 {
     uint64_t sum[2] = {0};
     if (draft->checksum)
         memcpy(sum, draft->checksum, MD5_SIZE);
-    const char **identity = table_get(&tables->files, KEY_OF((uintptr_t)draft->identity, version),
-                                      sizeof *identity, NULL);
+    const char **identity = table_get(
+        &tables->identities, KEY_OF((uintptr_t)draft->identity, version), sizeof *identity, NULL);
     if (identity && !*identity)
         *identity = arena_copy_text(&tables->arena, draft->identity, strlen(draft->identity));
-    struct kept_file *kept =
+    struct named_file *kept =
         identity && *identity
             ? table_get(&tables->files,
                         KEY_OF((uintptr_t)draft->path, (uintptr_t)*identity, sum[0], sum[1]),
@@ -68,6 +63,7 @@ const struct source_file *named_add_file(struct named_tables *tables,
             : NULL;
     if (!kept)
         return NULL;
+    kept->version = version;
     memcpy(kept->checksum, sum, MD5_SIZE);
     kept->file =
         (struct source_file){draft->path, *identity, draft->checksum ? kept->checksum : NULL};
@@ -138,8 +134,9 @@ const struct named_task *named_add_task(struct named_tables *tables, const struc
 
 void named_tables_free(struct named_tables *tables)
 {
-    struct table *all[] = {&tables->texts,     &tables->images, &tables->files,  &tables->functions,
-                           &tables->locations, &tables->tasks,  &tables->sources};
+    struct table *all[] = {&tables->texts,     &tables->images,    &tables->files,
+                           &tables->functions, &tables->locations, &tables->tasks,
+                           &tables->sources,   &tables->identities};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         table_free(all[i]);
     warnings_free(&tables->warnings);

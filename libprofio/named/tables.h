@@ -18,6 +18,13 @@ struct named_image {
     const struct image_facts *facts; /* NULL unless it comes from a saved profile */
 };
 
+/* Every struct source_file of the tables is the start of one of these. */
+struct named_file {
+    struct source_file file;
+    uint8_t checksum[MD5_SIZE];
+    uint64_t version; /* tells the texts that were saved for one path apart; 0 if there is none */
+};
+
 struct named_instruction {
     struct profio_instruction instruction;
     struct source_line line;
@@ -70,6 +77,7 @@ struct named_task {
 
 /* The lines of a source file that were saved. The others are empty. */
 struct named_source {
+    const struct source_file *file;
     const char *path; /* where it was found, or NULL */
     enum source_refusal refusal;
     int64_t edited_ns;
@@ -79,7 +87,7 @@ struct named_source {
 
 /* Zeroed, they are empty. */
 struct named_tables {
-    struct table texts, images, files, functions, locations, tasks;
+    struct table texts, images, files, identities, functions, locations, tasks;
     struct table sources;     /* the `identity` pointer of a file, to struct named_source */
     struct warnings warnings; /* of the saved profiles' images */
     bool has_sysroot;         /* as in struct image_source, when sources were saved */
@@ -97,8 +105,7 @@ const char *named_add_text(struct named_tables *tables, struct text_piece text);
 const struct named_image *named_add_image(struct named_tables *tables,
                                           const struct named_image *draft);
 
-/* Files that differ in `version` get different `identity` pointers, so each keeps its own text. The
- * checksum is copied. */
+/* Files that differ in `version` get different `identity` pointers. The checksum is copied. */
 const struct source_file *named_add_file(struct named_tables *tables,
                                          const struct source_file *draft, uint64_t version);
 

@@ -4,18 +4,6 @@
 #include "base/error.h"
 #include "base/options.h"
 
-static bool add_label(struct profio_writer *writer, const char *pair)
-{
-    const char *value = text_pair_value(pair);
-    const char *key = arena_copy_text(&writer->arena, pair, (size_t)(value - 1 - pair));
-    key = key ? writer_escape(writer, key, ESCAPE_INVALID) : NULL;
-    const char **kept =
-        key ? table_get(&writer->labels, key, strlen(key), sizeof *kept, NULL) : NULL;
-    if (kept)
-        *kept = value;
-    return kept && text_keep(&writer->arena, kept) && !writer->error_number;
-}
-
 static enum profio_status set_up(struct profio_writer *writer,
                                  const struct profio_writer_options *given,
                                  struct profio_error *error)
@@ -35,9 +23,8 @@ static enum profio_status set_up(struct profio_writer *writer,
                     "unknown output format '%s'; expected text, json or csv", options.format);
 
     writer->name = options.name ? options.name : "output";
-    for (const char *const *pair = options.labels; pair && *pair; pair++)
-        if (!add_label(writer, *pair))
-            return fail_memory(error);
+    if (!(writer->own_labels = arena_copy_list(&writer->arena, options.labels)))
+        return fail_memory(error);
     writer->top = options.top ? options.top : SIZE_MAX;
     writer->width = options.width ? options.width : SIZE_MAX;
     writer->color = options.flags & PROFIO_WRITE_COLOR;
@@ -67,7 +54,7 @@ enum profio_status result_start(struct profio_writer *writer, bool can_hold,
     warnings_free(&writer->warnings);
     writer->warnings = (struct warnings){0};
     writer->error_number = 0;
-    return can_hold ? PROFIO_OK
+    return can_hold ? fail_memory_unless(writer_use_capture_labels(writer, NULL), error)
                     : fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                            "the format %s cannot hold this result", writer->format->about.name);
 }

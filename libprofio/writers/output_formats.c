@@ -10,7 +10,7 @@ extern const struct result_writers text_writers, json_writers, csv_writers, html
     pprof_writers, folded_writers, callgrind_writers, gmon_writers, speedscope_writers,
     trace_writers, ndjson_writers, prometheus_writers, grafana_writers, pmcstat_log_writers,
     pmcstat_graph_writers, pmcstat_calltree_writers, pmcstat_gmon_writers, pmcstat_samples_writers,
-    pmcstat_chains_writers;
+    pmcstat_chains_writers, saved_writers;
 
 /* The last column has the flags that the profile needs, except that PROFIO_MERGE_TASKS is only
  * allowed: list it unless the export shows processes, threads or CPUs. An export that takes `by`
@@ -53,6 +53,10 @@ static const struct output_format formats[] = {
     {{"pmcstat-chains", 0, false},
      &pmcstat_chains_writers,
      PROFIO_MERGE_TASKS | PROFIO_KEEP_SAMPLES | PROFIO_READ_LINES},
+    {{"profio", PROFIO_TAKES_SOURCES, true},
+     &saved_writers,
+     PROFIO_READ_LINES | PROFIO_SUM_READINGS | PROFIO_KEEP_CALL_SITES | PROFIO_KEEP_CAPTURES |
+         PROFIO_KEEP_SAMPLES | PROFIO_KEEP_READINGS | PROFIO_KEEP_CHECKSUMS},
 };
 
 const struct output_format *output_format_find(const char *name)
@@ -76,7 +80,7 @@ static enum profio_status find_needs(const struct output_format *format,
                                      struct profio_error *error)
 {
     bool takes_by = format->about.takes & PROFIO_TAKES_BY;
-    if (options->flags >= (size_t)PROFIO_EXPORT_WIDE << 1)
+    if (options->flags >= (size_t)PROFIO_EXPORT_NO_CODE << 1)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown export flags");
     if (takes_by && options->by > PROFIO_BY_TAGS)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such grouping");

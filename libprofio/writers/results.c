@@ -1,5 +1,7 @@
 /* Each public call here makes its view of a profile, and hands that to the writer's format. */
+#include "base/error.h"
 #include "base/options.h"
+#include "views/annotation/annotation.h"
 #include "views/calls/callgraph.h"
 #include "views/calls/callsites.h"
 #include "views/diff/diff.h"
@@ -13,11 +15,22 @@ static bool adopt_warnings(struct profio_writer *writer, const struct warnings *
     return writer_require(writer, warnings_copy_from(&writer->warnings, warnings, 0));
 }
 
+static enum profio_status start_result_of(struct profio_writer *writer, bool can_hold,
+                                          const struct profio_profile *const *profiles,
+                                          size_t count, struct profio_error *error)
+{
+    enum profio_status status = result_start(writer, can_hold, error);
+    return status == PROFIO_OK
+               ? fail_memory_unless(writer_use_labels(writer, profiles, count), error)
+               : status;
+}
+
 static enum profio_status write_inventory(struct profio_writer *writer,
                                           const struct profio_profile *profile, bool only_images,
                                           struct profio_error *error)
 {
-    enum profio_status status = result_start(writer, writer->format->write->info, error);
+    enum profio_status status =
+        start_result_of(writer, writer->format->write->info, &profile, 1, error);
     if (status != PROFIO_OK)
         return status;
     struct inventory inventory;
@@ -49,7 +62,8 @@ enum profio_status profio_write_report(struct profio_writer *writer,
                                        const struct profio_profile *profile, enum profio_by by,
                                        struct profio_error *error)
 {
-    enum profio_status status = result_start(writer, writer->format->write->report, error);
+    enum profio_status status =
+        start_result_of(writer, writer->format->write->report, &profile, 1, error);
     if (status != PROFIO_OK)
         return status;
     struct report report;
@@ -67,7 +81,8 @@ enum profio_status profio_write_counters(struct profio_writer *writer,
                                          enum profio_counters_by by, struct profio_error *error)
 {
     struct profio_counters *counters = NULL;
-    enum profio_status status = result_start(writer, writer->format->write->counters, error);
+    enum profio_status status =
+        start_result_of(writer, writer->format->write->counters, &profile, 1, error);
     if (status == PROFIO_OK)
         status = profio_counters_create(profile, by, &counters, error);
     if (status == PROFIO_OK) {
@@ -84,7 +99,8 @@ enum profio_status profio_write_callsites(struct profio_writer *writer,
                                           struct profio_error *error)
 {
     struct profio_callsites *callsites = NULL;
-    enum profio_status status = result_start(writer, writer->format->write->callsites, error);
+    enum profio_status status =
+        start_result_of(writer, writer->format->write->callsites, &profile, 1, error);
     if (status == PROFIO_OK)
         status = profio_callsites_create(profile, options, &callsites, error);
     if (status == PROFIO_OK) {
@@ -102,7 +118,8 @@ enum profio_status profio_write_callgraph(struct profio_writer *writer,
                                           struct profio_error *error)
 {
     struct profio_callgraph *callgraph = NULL;
-    enum profio_status status = result_start(writer, writer->format->write->callgraph, error);
+    enum profio_status status =
+        start_result_of(writer, writer->format->write->callgraph, &profile, 1, error);
     if (status == PROFIO_OK)
         status = profio_callgraph_create(profile, options, &callgraph, error);
     if (status == PROFIO_OK) {
@@ -118,7 +135,8 @@ enum profio_status profio_write_annotation(struct profio_writer *writer,
                                            const struct profio_annotation *annotation,
                                            struct profio_error *error)
 {
-    enum profio_status status = result_start(writer, writer->format->write->annotation, error);
+    enum profio_status status =
+        start_result_of(writer, writer->format->write->annotation, &annotation->profile, 1, error);
     if (status != PROFIO_OK)
         return status;
     writer->format->write->annotation(writer, annotation);
@@ -132,7 +150,9 @@ enum profio_status profio_write_diff(struct profio_writer *writer,
                                      struct profio_error *error)
 {
     struct profio_diff *diff = NULL;
-    enum profio_status status = result_start(writer, writer->format->write->diff, error);
+    enum profio_status status =
+        start_result_of(writer, writer->format->write->diff,
+                        (const struct profio_profile *[]){before, after}, 2, error);
     if (status == PROFIO_OK)
         status = profio_diff_create(before, after, options, &diff, error);
     if (status == PROFIO_OK) {
@@ -149,7 +169,15 @@ enum profio_status profio_write_diff(struct profio_writer *writer,
 enum profio_status profio_write_trend(struct profio_writer *writer,
                                       const struct profio_trend *trend, struct profio_error *error)
 {
-    enum profio_status status = result_start(writer, writer->format->write->trend, error);
+    size_t count = trend->builds.matching.count;
+    const struct profio_profile **profiles =
+        calloc(count + 1, sizeof(const struct profio_profile *));
+    for (size_t i = 0; profiles && i < count; i++)
+        profiles[i] = build_at(&trend->builds, i)->profile;
+    enum profio_status status =
+        profiles ? start_result_of(writer, writer->format->write->trend, profiles, count, error)
+                 : fail_memory(error);
+    free(profiles);
     if (status != PROFIO_OK)
         return status;
     if (adopt_warnings(writer, &trend->builds.warnings))
@@ -163,7 +191,8 @@ enum profio_status profio_write_export(struct profio_writer *writer,
                                        struct profio_error *error)
 {
     struct export_job job = {.writer = writer, .profile = profile, .error = error};
-    enum profio_status status = result_start(writer, writer->format->write->export_profile, error);
+    enum profio_status status =
+        start_result_of(writer, writer->format->write->export_profile, &profile, 1, error);
     if (status == PROFIO_OK)
         status = options_read(&job.options, sizeof job.options, options, error);
     if (status == PROFIO_OK)

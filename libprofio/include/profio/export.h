@@ -2,7 +2,10 @@
  *
  * The writer's format chooses the export. "pmcstat-graph", "pmcstat-calltree", "pmcstat-gmon",
  * "pmcstat-samples" and "pmcstat-chains" are pmcstat's -G, -F, -g, -m and -a. profio_write_records
- * writes its -R as "pmcstat-log", from a reader with PROFIO_VERBATIM. */
+ * writes its -R as "pmcstat-log", from a reader with PROFIO_VERBATIM.
+ *
+ * "profio" is a saved profile, which a reader opens like a capture; see docs/saved.md. Make its
+ * profile with PROFIO_NO_DEMANGLE, so that whoever reads it can choose. */
 #ifndef PROFIO_EXPORT_H
 #define PROFIO_EXPORT_H
 
@@ -11,6 +14,11 @@
 #define PROFIO_EXPORT_SAMPLES 1u /* counts samples, where a format has no room for weights too */
 #define PROFIO_EXPORT_WIDE 2u    /* pmcstat-gmon: counters of 64 bits */
 
+/* For a saved profile. */
+#define PROFIO_EXPORT_SOURCE 4u   /* adds the source lines that annotations show */
+#define PROFIO_EXPORT_NO_TIMES 8u /* keeps only the sums of the samples */
+#define PROFIO_EXPORT_NO_CODE 16u /* leaves out the instructions */
+
 struct profio_export_options {
     size_t size;
     size_t flags;
@@ -18,7 +26,7 @@ struct profio_export_options {
     const char *image; /* gmon: by path or base name; NULL: the one with the most samples */
     size_t by;         /* ndjson: an enum profio_by */
     size_t depth;      /* pmcstat-graph: the frames of each chain; 0: all */
-    const char *const *source_dirs, *const *source_maps; /* html: as for an annotation */
+    const char *const *source_dirs, *const *source_maps; /* html and profio: as for an annotation */
 };
 
 /* Which options mean anything to an export. */

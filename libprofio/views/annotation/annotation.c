@@ -23,8 +23,7 @@ static bool charge_function(const struct profio_profile *profile, struct annotat
                             const struct stack *stack, size_t depth)
 {
     const struct location *location = stack_location(profile, stack, depth);
-    if (location->naming != NAMED || location->kind == FUNCTION_START ||
-        location->kind == NO_ADDRESS || location->image == NO_ID)
+    if (!location_can_be_listed(location))
         return true;
     struct annotated_entry **function = function_at(profile, event, stack, depth);
     if (!function)
@@ -49,6 +48,8 @@ static bool charge_instruction(const struct profio_profile *profile, struct anno
         return function != NULL;
     size_t count = SORTED_UP_TO(&(*function)->instructions, instruction.address,
                                 stack_location(profile, stack, depth)->instruction);
+    if (count == 0)
+        return true;
     struct instruction_entry *entry = &(*function)->instructions.items[count - 1];
     cost_charge(&entry->instruction.cost, &entry->last_stack, stack, depth == 0);
     cost_charge(&entry->line->line.cost, &entry->line->last_stack, stack, depth == 0);

@@ -89,7 +89,8 @@ static int compare_edges(const void *left, const void *right)
     int order = COMPARE((uint32_t)(a->caller + 1), (uint32_t)(b->caller + 1));
     order = order ? order : COMPARE((uint32_t)(a->callee + 1), (uint32_t)(b->callee + 1));
     order = order ? order : COMPARE(a->address, b->address);
-    return order ? order : COMPARE(a->line, b->line);
+    order = order ? order : COMPARE(a->line, b->line);
+    return order ? order : COMPARE(a->samples, b->samples);
 }
 
 bool edges_init(struct edges *edges, const struct profio_profile *profile)

@@ -100,7 +100,7 @@ static const char *find_truncated(const struct profio_profile *profile)
 {
     const struct profio_warning *warning;
     for (size_t i = 0; (warning = profio_profile_warning(profile, i)) != NULL; i++)
-        if (strcmp(warning->code, "truncated") == 0)
+        if (strcmp(warning->code, "truncated") == 0 && warning->details.count > 0)
             return warning->details.items[0].text;
     return NULL;
 }

@@ -18,9 +18,11 @@ struct row_key {
 struct row_tally {
     struct profio_row row;
     const struct profio_function *function;
+    const struct profio_function *first_function; /* by line */
     double squared_weights;
     uint64_t hot_weight;
-    uint32_t rank; /* 0 without a ranking */
+    uint32_t rank;     /* 0 without a ranking */
+    uint8_t line_kind; /* by address: the enum address_kind of the location that gave its line */
 };
 
 struct profio_flat {
@@ -165,11 +167,16 @@ static struct row_tally *address_tally(struct grouping *grouping, const struct l
     key.address = key.has_address ? location->address : 0;
     bool added;
     struct row_tally *tally = tally_for_key(grouping, key, &added);
-    if (!tally || !function->name || (!added && tally->row.file))
+    if (!tally || !function->name)
         return tally;
+    /* As a return address it has the line of the call ahead of it, so its own line wins. */
+    struct source_line line = location_line(grouping->profile, location);
+    if (!added && tally->row.file && (!line.file || location->kind >= tally->line_kind))
+        return tally;
+    tally->line_kind = location->kind;
     tally->row.has_offset = key.has_address && function->has_address;
     tally->row.offset = function->has_address ? location->address - function->address : 0;
-    return describe(tally, function, location_line(grouping->profile, location));
+    return describe(tally, function, line);
 }
 
 static struct row_tally *line_tally(struct grouping *grouping,
@@ -184,9 +191,13 @@ static struct row_tally *line_tally(struct grouping *grouping,
     struct row_tally *tally = tally_for_key(grouping, key, &added);
     if (!tally)
         return NULL;
-    if (added)
+    if (added) {
         describe(tally, function, line)->row.image = function->image;
-    if (tally->row.symbol != function->symbol)
+        tally->first_function = function;
+    }
+    if (strcmp(line.file->path, tally->row.file) < 0)
+        tally->row.file = line.file->path;
+    if (tally->first_function != function)
         name_row(&tally->row, profile_function(grouping->profile, UNRESOLVED_FUNCTION));
     if (tally->row.image != function->image)
         tally->row.image = NULL;
@@ -267,7 +278,9 @@ static bool charge_line(struct grouping *grouping, uint32_t number)
     sum->weight += self->weight;
     struct profio_row *row = &tally->row;
     if (!row->hot_file || sum->weight > tally->hot_weight ||
-        (sum->weight == tally->hot_weight && line.number <= row->hot_line)) {
+        (sum->weight == tally->hot_weight &&
+         (line.number < row->hot_line ||
+          (line.number == row->hot_line && strcmp(line.file->path, row->hot_file) <= 0)))) {
         tally->hot_weight = sum->weight;
         row->hot_samples = sum->samples;
         row->hot_file = line.file->path;

@@ -20,7 +20,8 @@ struct profio_writer {
     FILE *stream;
     const struct output_format *format;
     const char *name;
-    struct table labels; /* keys, to the last value that each was given */
+    const char *const *own_labels; /* from the options */
+    struct table labels;           /* of the result: keys, to the last value that each was given */
     size_t top, width;
     bool color, is_terminal, folds;
     size_t log_lines; /* written so far */
@@ -74,6 +75,12 @@ static inline struct label writer_label(const struct profio_writer *writer, size
     const char *const *value = table_at(&writer->labels, index);
     return (struct label){table_key(value), *value};
 }
+
+/* These set the labels anew, and return false when memory runs out. A saved label counts only if
+ * all captures of the profiles have it. `capture` may be NULL. */
+bool writer_use_labels(struct profio_writer *writer, const struct profio_profile *const *profiles,
+                       size_t count);
+bool writer_use_capture_labels(struct profio_writer *writer, const struct profio_capture *capture);
 
 /* False once the writer has an error. Long loops end then. */
 bool writer_goes_on(struct profio_writer *writer);

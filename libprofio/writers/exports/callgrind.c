@@ -12,7 +12,7 @@ struct calltree {
     const struct export_job *job;
     bool is_pmcstat; /* which counts samples, and writes each name in full */
     struct edges edges;
-    struct table names;
+    struct table names, name_pointers;
     VECTOR(size_t) columns; /* the events that have one */
     uint64_t *costs;        /* by event, for the edge that is being written */
 };
@@ -29,14 +29,26 @@ enum name_kind {
     NAME_FUNCTION
 };
 
+/* Returns the entry that numbers the name, or NULL when memory runs out. A long name that many
+ * edges have is read only once. */
+static const void *number_name(struct calltree *tree, enum name_kind kind, const char *name,
+                               bool *added)
+{
+    uintptr_t key[] = {kind, (uintptr_t)name};
+    const void **known = table_get(&tree->name_pointers, key, sizeof key, sizeof *known, added);
+    const char *text =
+        known && *added ? arena_format(&tree->names.arena, "%d%s", kind, name) : NULL;
+    if (text)
+        *known = table_get(&tree->names, text, strlen(text), 0, added);
+    return known ? *known : NULL;
+}
+
 static void put_name(struct calltree *tree, const char *field, enum name_kind kind,
                      const char *name)
 {
     struct profio_writer *writer = tree->job->writer;
-    uintptr_t key[] = {kind, (uintptr_t)name};
     bool added = true;
-    const void *known =
-        tree->is_pmcstat ? NULL : table_get(&tree->names, key, sizeof key, 0, &added);
+    const void *known = tree->is_pmcstat ? NULL : number_name(tree, kind, name, &added);
     writer_require(writer, known || tree->is_pmcstat);
     fprintf(writer->stream, "%s=", field);
     if (known)
@@ -179,6 +191,7 @@ static enum profio_status write_calltree(const struct export_job *job, bool is_p
         put_edges(&tree);
     edges_free(&tree.edges);
     table_free(&tree.names);
+    table_free(&tree.name_pointers);
     free(tree.columns.items);
     free(tree.costs);
     return status;

@@ -94,6 +94,13 @@ static bool add_arcs(struct gprof_input *input, const struct profile_event *even
     return true;
 }
 
+static int compare_arcs(const void *left, const void *right)
+{
+    const struct gprof_arc *a = table_key(*(void *const *)left),
+                           *b = table_key(*(void *const *)right);
+    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
+}
+
 /* A trace counts its calls exactly, so its other samples add no calls. */
 static const struct profile_event *event_of_arcs(const struct gprof_input *input)
 {
@@ -167,8 +174,9 @@ enum profio_status gprof_input_init(struct gprof_input *input, const struct expo
         file->is_listing ? profio_profile_capture(job->profile, 0)->big_endian : file->big_endian;
     input->word = file->address_bytes;
     const struct profile_event *arcs = event_of_arcs(input);
-    return fail_memory_unless(add_hits(input) && (!arcs || add_arcs(input, arcs)) &&
-                                  warn_of_last_function(input) && warn_of_other_samples(input),
+    bool ok = add_hits(input) && (!arcs || add_arcs(input, arcs));
+    vector_sort(&input->arcs.values, compare_arcs);
+    return fail_memory_unless(ok && warn_of_last_function(input) && warn_of_other_samples(input),
                               job->error);
 }
 

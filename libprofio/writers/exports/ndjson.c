@@ -16,6 +16,7 @@ static bool write_part(const struct export_job *job, const struct part *part)
     const struct profio_event *event = &part->event->event;
     struct profio_flat *flat = flat_of_stacks(job->profile, by, NULL, part->first, part->end);
     const struct profio_row *row;
+    writer_use_capture_labels(job->writer, capture);
     for (size_t i = 0; flat && (row = profio_flat_row(flat, i)) != NULL; i++) {
         struct json json = json_start(job->writer, JSON_ONE_LINE);
         json_open(&json, NULL, '{');

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "views/calls/stack_order.h"
+#include "views/core/ranking.h"
 #include "writers/exports/export.h"
 #include "writers/exports/protobuf.h"
 
@@ -57,7 +59,7 @@ struct mapping_span {
     bool has_lines;
 };
 
-/* The id of a location or an image is the profile's plus 1. */
+/* Everything is numbered in an order that does not depend on how the captures were read. */
 struct pprof {
     const struct export_job *job;
     const struct profio_profile *profile;
@@ -66,7 +68,10 @@ struct pprof {
     struct table indexes; /* of those, by the address of a text that stays where it is */
     struct table tags;    /* "KEY=VALUE", to its struct label */
     size_t columns;
-    uint32_t *function_ids; /* by the profile's ids: they count the listed functions from 1 */
+    struct location_order locations;
+    struct ranking functions;
+    struct mapping_span *spans; /* by image, and then sorted */
+    uint32_t *mapping_ids;      /* by image */
 };
 
 static uint64_t string_index(struct pprof *pprof, const char *text)
@@ -185,21 +190,22 @@ static void put_labels(struct pprof *pprof, const struct context *context)
 /* One past the profile's own stands for a sample with no address. */
 static size_t location_count(const struct pprof *pprof)
 {
-    return pprof->profile->shared.locations.count + 1;
+    return pprof->locations.count + 1;
 }
 
-static void put_sample(struct pprof *pprof, const struct stack *stack, size_t column)
+static void put_sample(struct pprof *pprof, const struct stack *stack, struct profio_amount amount,
+                       size_t column)
 {
     struct protobuf *out = &pprof->out;
     size_t sample = protobuf_open(out, SAMPLE), list = protobuf_open(out, SAMPLE_LOCATIONS);
     for (size_t i = 0; i < stack_depth(stack); i++)
-        protobuf_item(out, (uint64_t)stack_key(stack)->locations[i] + 1);
+        protobuf_item(out, (uint64_t)pprof->locations.places[stack_key(stack)->locations[i]] + 1);
     if (stack_depth(stack) == 0)
         protobuf_item(out, location_count(pprof));
     protobuf_close(out, list);
     list = protobuf_open(out, SAMPLE_VALUES);
     for (size_t i = 0; i < pprof->columns; i++)
-        protobuf_item(out, i == column ? stack->samples : i == column + 1 ? stack->weight : 0);
+        protobuf_item(out, i == column ? amount.samples : i == column + 1 ? amount.weight : 0);
     protobuf_close(out, list);
     put_labels(pprof, stack_context(pprof->profile, stack));
     protobuf_close(out, sample);
@@ -211,11 +217,12 @@ static void put_location(struct pprof *pprof, const struct location *location,
     struct protobuf *out = &pprof->out;
     size_t opened = protobuf_open(out, LOCATION);
     protobuf_number(out, LOCATION_ID, id);
-    protobuf_number(out, LOCATION_MAPPING, location->image == NO_ID ? 0 : location->image + 1);
+    protobuf_number(out, LOCATION_MAPPING,
+                    location->image == NO_ID ? 0 : pprof->mapping_ids[location->image]);
     protobuf_number(out, LOCATION_ADDRESS, location_has_address(location) ? location->address : 0);
     for (; frame; frame = frame_outer(frame)) {
         size_t line = protobuf_open(out, LOCATION_LINE);
-        protobuf_number(out, LINE_FUNCTION, pprof->function_ids[frame->function]);
+        protobuf_number(out, LINE_FUNCTION, pprof->functions.ranks[frame->function] + 1);
         protobuf_number(out, LINE_NUMBER, frame_own_line(pprof->profile, frame));
         protobuf_close(out, line);
     }
@@ -225,7 +232,7 @@ static void put_location(struct pprof *pprof, const struct location *location,
 static void put_function(struct pprof *pprof, const struct profio_function *function)
 {
     size_t opened = protobuf_open(&pprof->out, FUNCTION);
-    protobuf_number(&pprof->out, FUNCTION_ID, pprof->function_ids[function->id]);
+    protobuf_number(&pprof->out, FUNCTION_ID, pprof->functions.ranks[function->id] + 1);
     put_text(pprof, FUNCTION_NAME, function->label);
     /* pprof would demangle, or cut the brackets from, a name that equals its symbol. */
     if (function->symbol && (strcmp(function->symbol, function->label) != 0 ||
@@ -243,7 +250,7 @@ static void put_mapping(struct pprof *pprof, const struct mapping_span *span)
     const struct profile_image *image = span->image;
     const struct profile_file *file = image->file && image->file->fits ? image->file : NULL;
     size_t opened = protobuf_open(out, MAPPING);
-    protobuf_number(out, MAPPING_ID, (uint64_t)(image - pprof->profile->images.items) + 1);
+    protobuf_number(out, MAPPING_ID, pprof->mapping_ids[image - pprof->profile->images.items]);
     protobuf_number(out, MAPPING_START, file ? MIN_OF(file->lowest, span->lowest) : span->lowest);
     protobuf_number(out, MAPPING_LIMIT,
                     MAX_OF(file ? file->highest : 0, span->highest + (span->highest < UINT64_MAX)));
@@ -265,48 +272,58 @@ static int compare_spans(const void *left, const void *right)
     if (!a || !b)
         return !a - !b;
     int order = image_share_compare(&a->samples, &b->samples);
-    return order ? order : COMPARE(a, b);
+    return order ? order : image_compare(a, b);
 }
 
-static void put_locations(struct pprof *pprof, struct mapping_span *spans)
+/* False when memory runs out. */
+static bool find_spans(struct pprof *pprof)
 {
     const struct profio_profile *profile = pprof->profile;
-    for (uint32_t id = 0; id < profile->shared.locations.count; id++) {
-        const struct location *location = profile_location(profile, id);
-        if (!profile_uses_location(profile, id))
-            continue;
-        put_location(pprof, location, location_frames(profile, location), id + 1);
+    pprof->spans = calloc(profile->images.count + 1, sizeof *pprof->spans);
+    pprof->mapping_ids = calloc(profile->images.count + 1, sizeof *pprof->mapping_ids);
+    if (!pprof->spans || !pprof->mapping_ids)
+        return false;
+    for (size_t i = 0; i < pprof->locations.count; i++) {
+        const struct location *location = profile_location(profile, pprof->locations.ids[i]);
         if (location->image == NO_ID)
             continue;
-        struct mapping_span *span = &spans[location->image];
+        struct mapping_span *span = &pprof->spans[location->image];
         span->lowest = span->image ? MIN_OF(span->lowest, location->address) : location->address;
         span->highest = MAX_OF(span->highest, location->address);
         span->has_lines |= location_line(profile, location).file != NULL;
         span->image = profile_image(profile, location->image);
     }
-    put_location(pprof, &(struct location){.image = NO_ID},
-                 &(struct frame){.function = UNRESOLVED_FUNCTION, .is_last = true},
-                 location_count(pprof));
+    qsort(pprof->spans, profile->images.count, sizeof *pprof->spans, compare_spans);
+    for (uint32_t i = 0; pprof->spans[i].image; i++)
+        pprof->mapping_ids[pprof->spans[i].image - profile->images.items] = i + 1;
+    return true;
 }
 
 static void put_code(struct pprof *pprof)
 {
-    const struct profio_profile *profile = pprof->profile;
-    struct mapping_span *spans = calloc(profile->images.count + 1, sizeof *spans);
-    pprof->function_ids = calloc(profile->shared.functions.count, sizeof *pprof->function_ids);
-    if (writer_require(pprof->job->writer, spans && pprof->function_ids)) {
-        for (uint32_t i = 0; i < profile->listed_functions.count; i++)
-            pprof->function_ids[((const struct profio_function *)profile->listed_functions.items[i])
-                                    ->id] = i + 1;
-        put_locations(pprof, spans);
-        qsort(spans, profile->images.count, sizeof *spans, compare_spans);
-        for (const struct mapping_span *span = spans; span->image; span++)
-            put_mapping(pprof, span);
-        for (size_t i = 0; i < profile->listed_functions.count; i++)
-            put_function(pprof, profile->listed_functions.items[i]);
+    for (size_t i = 0; i < pprof->locations.count; i++) {
+        const struct location *location = profile_location(pprof->profile, pprof->locations.ids[i]);
+        put_location(pprof, location, location_frames(pprof->profile, location), i + 1);
     }
-    free(spans);
-    free(pprof->function_ids);
+    put_location(pprof, &(struct location){.image = NO_ID},
+                 &(struct frame){.function = UNRESOLVED_FUNCTION, .is_last = true},
+                 location_count(pprof));
+    for (const struct mapping_span *span = pprof->spans; span->image; span++)
+        put_mapping(pprof, span);
+    for (size_t i = 0; i < pprof->functions.functions.count; i++)
+        put_function(pprof, ranking_at(&pprof->functions, i));
+}
+
+static void put_samples(struct pprof *pprof, const struct profile_event *event, size_t column)
+{
+    struct stack_order order;
+    writer_require(pprof->job->writer,
+                   stack_order_init(&order, pprof->profile, event, &pprof->locations));
+    struct profio_amount amount;
+    for (const struct stack *stack;
+         writer_goes_on(pprof->job->writer) && (stack = stack_order_next(&order, &amount));)
+        put_sample(pprof, stack, amount, column);
+    stack_order_free(&order);
 }
 
 static void put_times_and_warnings(struct pprof *pprof)
@@ -326,6 +343,22 @@ static void put_times_and_warnings(struct pprof *pprof)
         put_text(pprof, COMMENT, warning->message);
 }
 
+static void put_profile(struct pprof *pprof)
+{
+    protobuf_start(&pprof->out, pprof->job->writer);
+    string_index(pprof, "");
+    put_types(pprof);
+    size_t column = 0;
+    for (const struct profile_event *event = NULL;
+         (event = profile_next_sampled(pprof->profile, event)); column += 2)
+        put_samples(pprof, event, column);
+    put_code(pprof);
+    put_times_and_warnings(pprof);
+    for (size_t i = 0; i < table_count(&pprof->strings); i++)
+        protobuf_string(&pprof->out, STRING, table_key(table_at(&pprof->strings, i)));
+    protobuf_finish(&pprof->out);
+}
+
 static enum profio_status export_pprof(const struct export_job *job)
 {
     enum profio_status status =
@@ -333,24 +366,18 @@ static enum profio_status export_pprof(const struct export_job *job)
     if (status != PROFIO_OK)
         return status;
     struct pprof pprof = {.job = job, .profile = job->profile};
-    protobuf_start(&pprof.out, job->writer);
-    string_index(&pprof, "");
-    put_types(&pprof);
-    size_t column = 0;
-    for (const struct profile_event *event = NULL;
-         (event = profile_next_sampled(pprof.profile, event)); column += 2)
-        for (const struct stack *stack = event->stacks; stack && writer_goes_on(job->writer);
-             stack = stack->next)
-            put_sample(&pprof, stack, column);
-    put_code(&pprof);
-    put_times_and_warnings(&pprof);
-    for (size_t i = 0; i < table_count(&pprof.strings); i++)
-        protobuf_string(&pprof.out, STRING, table_key(table_at(&pprof.strings, i)));
+    bool ok = location_order_init(&pprof.locations, job->profile) &&
+              ranking_init(&pprof.functions, job->profile, RANK_EACH) && find_spans(&pprof);
+    if (ok)
+        put_profile(&pprof);
     table_free(&pprof.strings);
     table_free(&pprof.indexes);
     table_free(&pprof.tags);
-    protobuf_finish(&pprof.out);
-    return PROFIO_OK;
+    location_order_free(&pprof.locations);
+    ranking_free(&pprof.functions);
+    free(pprof.spans);
+    free(pprof.mapping_ids);
+    return fail_memory_unless(ok, job->error);
 }
 
 const struct result_writers pprof_writers = {.export_profile = export_pprof};

@@ -29,7 +29,7 @@ void describe_shared_capture(struct cells *cells, const struct profio_capture *c
     describe_target(cells, capture);
     for (size_t i = 0; i < capture->details.count; i++) {
         const struct profio_detail *detail = &capture->details.items[i];
-        if (strcmp(detail->name, "host") != 0 && strcmp(detail->name, "command") != 0)
+        if (!detail_is_private(detail))
             cells_details(cells, (struct profio_details){detail, 1});
     }
 }
