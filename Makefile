@@ -16,11 +16,11 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-p
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wvla $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
-# WITHOUT='libdw capstone libiberty zstd liblzma' leaves out any of the optional libraries. libdw
-# needs elfutils' libelf, so LIBELF=elftoolchain leaves it out.
+# WITHOUT='libdw capstone libiberty zstd liblzma libarchive' leaves out any of the optional
+# libraries. libdw needs elfutils' libelf, so LIBELF=elftoolchain leaves it out.
 override WITHOUT += $(if $(filter elftoolchain,$(LIBELF)),libdw)
 export WITHOUT
-OPTIONAL := libdw capstone libiberty zstd liblzma
+OPTIONAL := libdw capstone libiberty zstd liblzma libarchive
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT takes only these: $(OPTIONAL))
 endif
@@ -36,8 +36,9 @@ endif
 
 PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
 PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(WITHOUT:%=-DWITHOUT_%)
-WITH := $(filter-out $(WITHOUT),$(OPTIONAL))
-LIBS := $(SYSTEM_LIBS) $(addprefix -l,$(WITH:lib%=%)) -lelf -ljansson -lz -lm -pthread
+# libarchive is loaded when it is needed.
+WITH := $(filter-out $(WITHOUT) libarchive,$(OPTIONAL))
+LIBS := $(SYSTEM_LIBS) $(addprefix -l,$(WITH:lib%=%)) -lelf -ljansson -lz -lm -ldl -pthread
 
 sources_in = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.$(2) $(folder)/*/*.$(2) $(folder)/*/*/*.$(2))))
 LIBRARY_SOURCES := $(filter-out $(if $(filter libdw,$(WITHOUT)),symbols/dwarf/%), \

@@ -10,12 +10,14 @@
 #include "base/text.h"
 #include "formats/container/container.h"
 #include "formats/format_table.h"
+#include "formats/packed_captures.h"
 
 struct profio_reader {
     struct source source;
     struct container container;
     const struct format *chosen; /* by the user, or NULL */
     const char *const *pairs;    /* the user's settings */
+    struct packed_captures packed;
     void *state;
     int fd;         /* the caller's, if the source has no path */
     size_t next;    /* in the source's queue */
@@ -29,7 +31,7 @@ static bool is_elf(struct bytes bytes)
 
 static void describe_unknown(const struct source *source, struct profio_error *error)
 {
-    const char *hint = input_archive_hint(source->bytes);
+    const char *hint = NULL;
     if (is_elf(source->bytes))
         hint = "it is an ELF file, which goes after -e or -k";
     if (bytes_hold(source->bytes, 0, "\x89PFC"))
@@ -55,25 +57,47 @@ static const char *take_user_settings(struct profio_reader *reader, const struct
     return *pair;
 }
 
-/* A setting that a format does not accept rules that format out. */
-static enum profio_status detect_format(struct profio_reader *reader, struct profio_error *error)
+/* A setting that a format does not accept rules that format out. `rival` gets one that is as likely
+ * as the best, or NULL. */
+static enum confidence probe_formats(struct profio_reader *reader, struct bytes bytes,
+                                     const struct format **chosen, const struct format **rival)
 {
-    struct source *source = &reader->source;
-    const struct format *rival = NULL;
-    enum confidence best = is_elf(source->bytes) ? CONFIDENCE_MAGIC : CONFIDENCE_NONE;
+    *chosen = *rival = NULL;
+    enum confidence best = is_elf(bytes) ? CONFIDENCE_MAGIC : CONFIDENCE_NONE;
     for (const struct format *const *format = format_table; *format && best < CONFIDENCE_MAGIC;
          format++) {
         enum confidence confidence = take_user_settings(reader, *format, FROM_USER)
                                          ? CONFIDENCE_NONE
-                                         : (*format)->probe(source->bytes, &source->settings);
+                                         : (*format)->probe(bytes, &reader->source.settings);
         if (confidence > best) {
             best = confidence;
-            source->format = *format;
-            rival = NULL;
+            *chosen = *format;
+            *rival = NULL;
         } else if (confidence == best) {
-            rival = *format;
+            *rival = *format;
         }
     }
+    return *chosen ? best : CONFIDENCE_NONE;
+}
+
+static enum confidence judge_packed_file(void *data, struct bytes bytes,
+                                         const struct format **format)
+{
+    struct profio_reader *reader = data;
+    *format = NULL;
+    if (container_starts_at(bytes, 0))
+        return CONFIDENCE_MAGIC;
+    if (!reader->chosen)
+        return probe_formats(reader, bytes, format, &(const struct format *){NULL});
+    take_user_settings(reader, *format = reader->chosen, FROM_USER);
+    return reader->chosen->probe(bytes, &reader->source.settings);
+}
+
+static enum profio_status detect_format(struct profio_reader *reader, struct profio_error *error)
+{
+    struct source *source = &reader->source;
+    const struct format *rival;
+    probe_formats(reader, source->bytes, &source->format, &rival);
     if (!source->format) {
         describe_unknown(source, error);
         return PROFIO_ERROR_FORMAT;
@@ -201,6 +225,29 @@ static enum profio_status open_input(struct profio_reader *reader, struct profio
                                : status;
 }
 
+static enum profio_status open_packed_file(struct profio_reader *reader, struct profio_error *error)
+{
+    struct source *source = &reader->source;
+    input_close(&source->input);
+    source->name = source->path = reader->packed.paths.items[reader->packed.next++];
+    source->container = NULL;
+    source->capture_start = source->bytes_read = reader->container.wasted = 0;
+    reader->has_ended = false;
+    enum profio_status status =
+        files_open(&source->mounts, source->path, &source->progress, &source->input, error);
+    return status == PROFIO_OK ? open_input(reader, error) : status;
+}
+
+static enum profio_status open_input_or_pack(struct profio_reader *reader,
+                                             struct profio_error *error)
+{
+    if (!is_pack(reader->source.input.bytes))
+        return open_input(reader, error);
+    enum profio_status status =
+        packed_captures_find(&reader->packed, &reader->source, judge_packed_file, reader, error);
+    return status == PROFIO_OK ? open_packed_file(reader, error) : status;
+}
+
 /* The bytes of a mapped file change when the file does, so this checks that it did not. Returns
  * PROFIO_END on success. */
 static enum profio_status check_for_changes(struct profio_reader *reader,
@@ -247,8 +294,10 @@ static enum profio_status open_next_container(struct profio_reader *reader,
                                    "a further container does not say what it holds"))
             return fail_memory(error);
     }
-    return source_warn_of_remaining_damage(source) ? check_for_changes(reader, error)
-                                                   : fail_memory(error);
+    if (!source_warn_of_remaining_damage(source))
+        return fail_memory(error);
+    return reader->packed.next < reader->packed.paths.count ? open_packed_file(reader, error)
+                                                            : check_for_changes(reader, error);
 }
 
 /* Opens the format if `status`, the result of the earlier steps, is PROFIO_OK. Closes the reader on
@@ -257,7 +306,7 @@ static enum profio_status finish_opening(struct profio_reader **reader, enum pro
                                          struct profio_error *error)
 {
     if (status == PROFIO_OK)
-        status = open_input(*reader, error);
+        status = open_input_or_pack(*reader, error);
     if (status != PROFIO_OK) {
         profio_reader_close(*reader);
         *reader = NULL;
@@ -356,9 +405,14 @@ void reader_group_samples(struct profio_reader *reader)
 struct capture_origin reader_capture_origin(struct profio_reader *reader)
 {
     struct source *source = &reader->source;
-    return (struct capture_origin){
-        source->name, source->input.origin.st_size > 0 ? source->path : NULL, &source->input,
-        source->capture_start, source->capture_end - source->capture_start};
+    return (struct capture_origin){source->name,
+                                   source->input.origin.st_size > 0 ? source->path : NULL,
+                                   &source->input,
+                                   source->capture_start,
+                                   source->capture_end - source->capture_start,
+                                   source->mounts.list.count > 0 ? source->mounts.list.items[0].pack
+                                                                 : NULL,
+                                   reader->packed.next};
 }
 
 const struct repeats *reader_repeats(const struct profio_reader *reader)
@@ -387,6 +441,7 @@ void profio_reader_close(struct profio_reader *reader)
         return;
     close_format(reader);
     free(reader->container.chunks.items);
+    free(reader->packed.paths.items);
     source_free(&reader->source);
     free(reader);
 }

@@ -4,7 +4,7 @@
 
 #include <profio/reader.h>
 
-#include "base/input.h"
+#include "base/pack.h"
 #include "formats/order/repeats.h"
 #include "named/records.h"
 
@@ -14,6 +14,8 @@ struct capture_origin {
     const char *path; /* of a file that holds the input as it is; else NULL */
     struct input *input;
     size_t offset, size;
+    struct pack *pack; /* in which it lies, or NULL */
+    size_t member;     /* counts the files of that pack */
 };
 
 /* Returns the origin of the latest capture. */

@@ -27,7 +27,7 @@ $(MIPS_BUILD)/records: $(MIPS_OBJECTS)
 
 $(MIPS_OBJECTS): $(MIPS_BUILD)/%.o: %.c mk/cross.mk $(wildcard formats/*/*.tsv) | $(TABLES)
 	@mkdir -p $(@D)
-	$(call brief,CC)$(MIPS_CC) -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -Ilibprofio/include -I$(DRIVER) \
+	$(call brief,CC)$(MIPS_CC) -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -DWITHOUT_libarchive -Ilibprofio/include -I$(DRIVER) \
 		-iquote libprofio -iquote . -iquote $(BUILD) $(WARNINGS) -Werror -O1 -MMD -MP -c -o $@ $<
 
 -include $(MIPS_OBJECTS:.o=.d)

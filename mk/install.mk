@@ -71,7 +71,7 @@ say = $(if $(V),,@echo '  $(1)' $(call staged,$(2)) && )
 # libiberty has no pkg-config file, and neither has the libelf of FreeBSD's base system.
 BARE_LIBELF := $(or $(FREEBSD),$(filter elftoolchain,$(LIBELF)))
 PC_REQUIRES := $(patsubst zstd,libzstd,$(filter-out libiberty,$(WITH))) $(if $(BARE_LIBELF),,libelf) jansson zlib
-PC_LIBS := $(SYSTEM_LIBS) $(filter -liberty $(if $(BARE_LIBELF),-lelf) -lm -pthread,$(LIBS))
+PC_LIBS := $(SYSTEM_LIBS) $(filter -liberty $(if $(BARE_LIBELF),-lelf) -lm -ldl -pthread,$(LIBS))
 pc_path = $(call quote,$(1)=$(subst $() ,\ ,$(subst ^,,$(subst ^$(PREFIX)/,$${prefix}/,^$(2)))))
 PC_FILE = $(call staged,$(PKGCONFIGDIR)/libprofio.pc)
 

@@ -36,6 +36,7 @@ void source_free(struct source *source)
 {
     free(source->queue.items);
     input_close(&source->input);
+    mounts_free(&source->mounts);
     warnings_free(&source->warnings);
     table_free(&source->given_names);
     table_free(&source->final_names);

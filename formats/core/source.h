@@ -6,7 +6,7 @@
 
 #include "base/bounds.h"
 #include "base/error.h"
-#include "base/input.h"
+#include "base/files.h"
 #include "base/reading.h"
 #include "base/table.h"
 #include "base/warnings.h"
@@ -18,8 +18,9 @@ struct source {
     struct input input;
     struct bytes bytes; /* those of the input */
     const char *name;
-    const char *path;   /* of the file that holds `bytes`; NULL for a stream or a buffer */
-    int64_t written_ns; /* as in struct profio_capture */
+    const char *path;     /* of the file that holds `bytes`; NULL for a stream or a buffer */
+    struct mounts mounts; /* have the pack in which `path` lies, if it does */
+    int64_t written_ns;   /* as in struct profio_capture */
     const struct format *format;
     const struct container *container; /* NULL for a bare file */
     struct settings settings;

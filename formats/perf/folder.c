@@ -1,6 +1,5 @@
 #include "formats/perf/folder.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -15,13 +14,26 @@ static const char *path_beside(struct arena *arena, const char *main_path, const
                         name);
 }
 
-static int is_data_file(const struct dirent *entry)
+static bool is_data_file(const char *name)
 {
-    if (!text_starts_with(entry->d_name, "data."))
+    if (!text_starts_with(name, "data."))
         return false;
-    const char *number = entry->d_name + strlen("data.");
+    const char *number = name + strlen("data.");
     size_t digits = strspn(number, "0123456789");
     return digits > 0 && digits == strlen(number);
+}
+
+/* False, with errno set, on failure. */
+static bool list_data_files(const struct mounts *mounts, const char *folder, struct arena *arena,
+                            struct text_list *names)
+{
+    bool ok = files_list(mounts, folder, arena, names);
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++)
+        if (is_data_file(names->items[i]))
+            names->items[kept++] = names->items[i];
+    names->count = kept;
+    return ok;
 }
 
 /* A thread whose CPUs were never sampled leaves an empty file. */
@@ -31,22 +43,25 @@ static enum profio_status add_file(struct perf *perf, const char *name, struct p
     struct stat file;
     if (!part.name)
         return fail_memory(error);
-    if (stat(part.name, &file) == 0 && (file.st_size == 0 || !S_ISREG(file.st_mode)))
+    if (files_stat(&perf->source->mounts, part.name, &file) &&
+        (file.st_size == 0 || !S_ISREG(file.st_mode)))
         return PROFIO_OK;
-    enum profio_status status = input_open(&part.input, part.name, &perf->source->progress, error);
+    enum profio_status status =
+        files_open(&perf->source->mounts, part.name, &perf->source->progress, &part.input, error);
     part.bytes = part.input.bytes;
     part.end_reason = part.input.decompression_error;
     return status == PROFIO_OK ? perf_add_part(perf, part, error) : status;
 }
 
 /* perf numbers the files from 0. */
-static bool warn_of_missing_files(struct perf *perf, struct dirent **entries, int count)
+static bool warn_of_missing_files(struct perf *perf, struct text_list names)
 {
+    size_t count = names.count;
     bool has_gap = count == 0;
-    for (int i = 0; i < count; i++) {
-        const char *digits = entries[i]->d_name + strlen("data.");
+    for (size_t i = 0; i < count; i++) {
+        const char *digits = names.items[i] + strlen("data.");
         uint64_t number;
-        has_gap |= !text_to_decimal(digits, strlen(digits), &number) || number >= (uint64_t)count;
+        has_gap |= !text_to_decimal(digits, strlen(digits), &number) || number >= count;
     }
     return !has_gap || source_warn_of_damage(
                            perf->source, "truncated", perf->source->bytes.size, 0,
@@ -61,18 +76,12 @@ enum profio_status perf_add_folder(struct perf *perf, struct profio_error *error
     const char *folder = source->path ? path_beside(&source->arena, source->path, ".") : NULL;
     if (source->path && !folder)
         return fail_memory(error);
-    struct dirent **entries = NULL;
-    int count = folder ? scandir(folder, &entries, is_data_file, alphasort) : 0;
-    if (count < 0)
+    struct text_list names = {0};
+    if (folder && !list_data_files(&source->mounts, folder, &source->arena, &names))
         return fail_errno(error, folder, "cannot list");
-    enum profio_status status =
-        fail_memory_unless(warn_of_missing_files(perf, entries, count), error);
-    for (int i = 0; i < count; i++) {
-        if (status == PROFIO_OK)
-            status = add_file(perf, entries[i]->d_name, error);
-        free(entries[i]);
-    }
-    free(entries);
+    enum profio_status status = fail_memory_unless(warn_of_missing_files(perf, names), error);
+    for (size_t i = 0; status == PROFIO_OK && i < names.count; i++)
+        status = add_file(perf, names.items[i], error);
     return status;
 }
 
@@ -83,7 +92,7 @@ bool perf_find_kallsyms(struct source *source, const char **path)
         return true;
     const char *saved = path_beside(&source->arena, source->path, SAVED_KALLSYMS);
     struct stat file;
-    *path = saved && stat(saved, &file) == 0 ? saved : NULL;
+    *path = saved && files_stat(&source->mounts, saved, &file) ? saved : NULL;
     return saved != NULL;
 }
 
@@ -92,17 +101,15 @@ bool perf_list_folder(const char *main_path, void (*found)(void *data, const cha
 {
     struct arena arena = {0};
     const char *path = path_beside(&arena, main_path, ".");
-    DIR *folder = path ? opendir(path) : NULL;
-    if (!folder && memory_ran_out())
+    struct text_list names = {0};
+    if (path && !list_data_files(&(struct mounts){0}, path, &arena, &names) && memory_ran_out())
         path = NULL;
-    for (const struct dirent *entry; path && folder && (entry = readdir(folder)) != NULL;)
-        if (is_data_file(entry) && (path = path_beside(&arena, main_path, entry->d_name)))
+    for (size_t i = 0; path && i < names.count; i++)
+        if ((path = path_beside(&arena, main_path, names.items[i])))
             found(data, path);
     if (path && (path = path_beside(&arena, main_path, SAVED_KALLSYMS)))
         found(data, path);
     bool ok = path != NULL;
-    if (folder)
-        closedir(folder);
     arena_free(&arena);
     return ok;
 }

@@ -76,6 +76,29 @@ static enum pmclog_numbering numbering_of(const struct pmclog_log *log, uint32_t
     return is_k7 || log->layout.major < 10 ? NUMBERING_WITH_K7 : NUMBERING_WITH_IBS;
 }
 
+/* pmcstat may stop ahead of some CPUs' allocations, so a name holds for all that have its index. */
+bool pmclog_name_indexes(struct pmclog_log *log)
+{
+    const struct table *names = &log->facts->event_names;
+    for (size_t i = 0; i < table_count(names); i++) {
+        const char *const *name = table_at(names, i);
+        const struct pmclog_counter *counter =
+            table_find(&log->counters, table_key(name), sizeof(uint32_t));
+        struct pmclog_entry allocation;
+        if (!*name || !counter || !counter->first_allocation ||
+            !pmclog_decode(&log->layout, log->source->bytes, counter->first_allocation - 1,
+                           &allocation) ||
+            !is_pmu_index(log, &allocation))
+            continue;
+        const char **known = table_get(&log->index_names, &allocation.event,
+                                       sizeof allocation.event, sizeof *known, NULL);
+        if (!known)
+            return false;
+        *known = *name;
+    }
+    return true;
+}
+
 /* What makes two allocations the same event. */
 struct kind {
     uint32_t mode, number;
@@ -91,6 +114,13 @@ static bool name_event(const struct pmclog_log *log, const struct pmclog_entry *
         return true;
     }
     bool is_index = is_pmu_index(log, allocation);
+    const char *const *name =
+        is_index ? table_find(&log->index_names, &allocation->event, sizeof allocation->event)
+                 : NULL;
+    if (name) {
+        snprintf(kind->name, sizeof kind->name, "%s", *name);
+        return true;
+    }
     if (!is_index && pmclog_describe_event(allocation->event, numbering_of(log, allocation->pmcid),
                                            kind->name, details))
         return true;

@@ -4,6 +4,7 @@
 
 #include "formats/order/merge.h"
 #include "formats/pmclog/identify.h"
+#include "formats/pmclog/pack_facts.h"
 
 #define PMCLOG_NO_CPU_TYPE UINT32_MAX
 
@@ -17,6 +18,8 @@ struct pmclog_counter {
 
 struct pmclog_log {
     struct source *source;
+    const struct pack_facts *facts;
+    struct table index_names; /* an index of a pmu-events table, to the name that those give it */
     struct pmclog_identity identity;
     struct pmclog_layout layout;
     uint32_t version, cpu_type;
@@ -53,6 +56,9 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
 
 /* Returns the counter, which is created on first use. Returns NULL when memory runs out. */
 struct pmclog_counter *pmclog_counter(struct pmclog_log *log, uint32_t pmcid);
+
+/* Fills in `index_names`, after the scan. False when memory runs out. */
+bool pmclog_name_indexes(struct pmclog_log *log);
 
 /* Handles an allocation record. `defined` is set if it starts a new event. */
 enum profio_status pmclog_allocate(struct pmclog_log *log, const struct pmclog_entry *entry,

@@ -16,6 +16,7 @@ enum {
 #define END_OF_YEAR_9999 253402300799u
 
 struct pmclog_reader {
+    struct pack_facts facts;
     struct pmclog_log log;
     struct pmclog_storage storage;
 };
@@ -62,6 +63,7 @@ static void free_log(struct pmclog_log *log)
     table_free(&log->kinds);
     table_free(&log->owners);
     table_free(&log->loads);
+    table_free(&log->index_names);
 }
 
 /* Takes the target and the clock from the first record, which is INITIALIZE unless that is lost. */
@@ -99,6 +101,7 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
     free_log(log);
     *log = (struct pmclog_log){
         .source = source,
+        .facts = &reader->facts,
         .merge = merge_of((struct merge_callbacks){peek, mark_read, NULL}, log, source->jobs)};
 
     enum profio_status status = pmclog_identify(source, offset, &log->identity, error);
@@ -121,7 +124,9 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
     status = pmclog_scan(log, error);
     source->capture_start = offset;
     source->capture_end = log->end;
-    return status;
+    /* pmcstat reads only the first log of a file. */
+    return status == PROFIO_OK && offset == 0 ? fail_memory_unless(pmclog_name_indexes(log), error)
+                                              : status;
 }
 
 static bool warn_of_late_records(struct pmclog_log *log)
@@ -159,12 +164,16 @@ static enum profio_status step(void *state, struct profio_error *error)
 static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
-    return start_log(state, source, 0, error);
+    struct pmclog_reader *reader = state;
+    enum profio_status status = pack_facts_read(&reader->facts, source, error);
+    return status == PROFIO_OK ? start_log(reader, source, 0, error) : status;
 }
 
 static void close_reader(void *state)
 {
-    free_log(&((struct pmclog_reader *)state)->log);
+    struct pmclog_reader *reader = state;
+    free_log(&reader->log);
+    pack_facts_free(&reader->facts);
 }
 
 const struct format pmclog_format = {

@@ -468,6 +468,7 @@ bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_storage 
         /* Only x86 stamps its records with a counter that runs at the processor's rate. */
         .nominal_hz = pmclog_cpu_is_x86(log->cpu_type) ? log->clock_hz : 0,
     };
+    details_add_text(details, "os_release", log->facts->release);
     struct profio_capture *started = source_start_capture(log->source, &capture, details);
     if (started)
         started->start_time = log->start_time;

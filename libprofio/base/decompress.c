@@ -13,13 +13,15 @@
 #endif
 
 #include "base/error.h"
-#include "base/spool.h"
+#include "base/libarchive.h"
 
 enum {
     PIECE = 1 << 16,
     GZIP_WINDOW_BITS = 15 + 16,
     MAX_WINDOW_BITS = 28
 };
+
+#define BZIP2_BLOCK_MAGIC "1AY&SY" /* a text may start with the three letters ahead of it */
 
 enum ending {
     ENDED,
@@ -123,6 +125,22 @@ static enum ending zstd_member(struct decompression *job)
 }
 #endif
 
+/* libarchive takes all members at once. */
+static enum ending bzip2_member(struct decompression *job)
+{
+    struct archive_reader *reader;
+    job->status = archive_reader_open(job->rest, true, job->spool.name, &reader, job->error);
+    if (job->status != PROFIO_OK)
+        return DAMAGED;
+    if (archive_reader_next(reader, &(struct archive_member){0}))
+        job->status = archive_reader_copy(reader, &job->spool, job->progress, job->error);
+    enum ending ending = archive_reader_fault(reader) ? DAMAGED : ENDED;
+    size_t used = ending == ENDED ? job->rest.size : archive_reader_offset(reader);
+    job->rest = (struct bytes){job->rest.data + used, job->rest.size - used};
+    archive_reader_close(reader);
+    return ending;
+}
+
 #define FAULTS(name)                                                                               \
     {                                                                                              \
         NULL, "the " name " data is cut short",                                                    \
@@ -138,12 +156,14 @@ static const struct codec {
     {"gzip", "zlib", "\x1f\x8b\x08", gzip_member, FAULTS("gzip")},
     {"xz", "liblzma", "\xfd\x37zXZ", xz_member, FAULTS("xz")},
     {"zstd", "zstd", "\x28\xb5\x2f\xfd", zstd_member, FAULTS("zstd")},
+    {"bzip2", "libarchive", "BZh", bzip2_member, FAULTS("bzip2")},
 };
 
 static const struct codec *codec_of(struct bytes bytes)
 {
     for (size_t i = 0; i < COUNT_OF(codecs); i++)
-        if (bytes_hold(bytes, 0, codecs[i].magic))
+        if (bytes_hold(bytes, 0, codecs[i].magic) &&
+            (codecs[i].member != bzip2_member || bytes_hold(bytes, 4, BZIP2_BLOCK_MAGIC)))
             return &codecs[i];
     return NULL;
 }
@@ -173,7 +193,7 @@ enum profio_status decompress_input(struct input *compressed, const char *name,
     struct decompression job = {.compressed = compressed,
                                 .progress = progress,
                                 .rest = compressed->bytes,
-                                .spool = spool_start(name, compressed->bytes.size),
+                                .spool = spool_start(name, input_stored_size(compressed)),
                                 .error = error};
     enum ending ending = ENDED;
     while (job.status == PROFIO_OK && ending == ENDED && codec_of(job.rest) == codec)

@@ -1,4 +1,4 @@
-/* Decompresses gzip, xz and zstd. */
+/* Decompresses gzip, xz, zstd and bzip2. */
 #ifndef BASE_DECOMPRESS_H
 #define BASE_DECOMPRESS_H
 

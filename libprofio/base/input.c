@@ -18,22 +18,14 @@ enum {
     PIECE = 1 << 16
 };
 
-const char *input_archive_hint(struct bytes bytes)
-{
-    if (bytes_hold(bytes, 0, "BZh"))
-        return "it is packed with bzip2; unpack it, or pipe it through bzcat";
-    if (bytes_hold(bytes, 0, "PK\x03\x04"))
-        return "it is a zip archive; unpack it first";
-    return NULL;
-}
-
-static enum profio_status finish(struct input *input, const char *name,
-                                 const struct progress *progress, struct profio_error *error)
+enum profio_status input_expand(struct input *input, const char *name,
+                                const struct progress *progress, struct profio_error *error)
 {
     if (is_compressed(input->bytes)) {
         struct input compressed = *input;
         *input = (struct input){0};
         enum profio_status status = decompress_input(&compressed, name, progress, input, error);
+        input->stored_size = input_stored_size(&compressed);
         input_close(&compressed);
         if (status != PROFIO_OK)
             return status;
@@ -93,7 +85,7 @@ enum profio_status input_open_fd(struct input *input, int fd, const char *name,
     }
     /* Files under /proc claim to be empty, and some file systems cannot map. */
     bool mappable = S_ISREG(file.st_mode) && file.st_size > 0 && lseek(fd, 0, SEEK_CUR) == 0;
-    if (mappable && input_map(input, fd, (uint64_t)file.st_size)) {
+    if (mappable && input_map(input, fd, 0, (uint64_t)file.st_size)) {
         input->origin = file;
     } else {
         if (mappable && (errno == EFBIG || errno == ENOMEM))
@@ -102,7 +94,7 @@ enum profio_status input_open_fd(struct input *input, int fd, const char *name,
         if (status != PROFIO_OK)
             return status;
     }
-    enum profio_status status = finish(input, name, progress, error);
+    enum profio_status status = input_expand(input, name, progress, error);
     if (status == PROFIO_OK && S_ISREG(file.st_mode)) {
         input->written_ns = time_in_ns(file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
         input->created_ns = creation_time(fd);
@@ -146,7 +138,7 @@ enum profio_status input_open_buffer(struct input *input, struct bytes bytes, co
                                      const struct progress *progress, struct profio_error *error)
 {
     *input = (struct input){.bytes = bytes};
-    return finish(input, name, progress, error);
+    return input_expand(input, name, progress, error);
 }
 
 void input_release(struct input *input)

@@ -34,6 +34,7 @@ struct input {
     const char *decompression_error; /* why decompression stopped early, or NULL */
     size_t compressed_left;          /* compressed bytes that were then left unused */
     bool is_only_truncated;          /* the only problem is that the compressed data ends early */
+    uint64_t stored_size;            /* of the file that it was unpacked from; or 0 */
     int64_t written_ns;              /* when a regular file was last changed, since 1970; else 0 */
     int64_t created_ns;              /* when it was created, if the system says; else 0 */
     struct stat origin;              /* of a file that is mapped as it is; else zeros */
@@ -80,9 +81,15 @@ static inline bool input_mark_read(struct input *input, size_t offset, size_t si
     return true;
 }
 
-/* For a bzip2 file or a zip archive, returns a hint that says how to extract it. Otherwise returns
- * NULL. */
-const char *input_archive_hint(struct bytes bytes);
+/* The last step of opening: it decompresses the input, and refuses an empty one. */
+enum profio_status input_expand(struct input *input, const char *name,
+                                const struct progress *progress, struct profio_error *error);
+
+/* The size of the outermost file, by which the limit on unpacking goes. */
+static inline uint64_t input_stored_size(const struct input *input)
+{
+    return input->stored_size ? input->stored_size : input->bytes.size;
+}
 
 /* Lets the bytes of an opened file be changed in memory; the file stays as it is. NULL, with errno
  * set, on failure. */

@@ -14,16 +14,17 @@
 #include "base/error.h"
 
 enum {
-    MAX_IN_MEMORY = 16 << 20
+    MAX_IN_MEMORY = 16 << 20,
+    LARGEST_PAGE = 1 << 16
 };
 
-bool input_map(struct input *input, int fd, uint64_t size)
+bool input_map(struct input *input, int fd, uint64_t offset, uint64_t size)
 {
     if (size > SIZE_MAX / 2) {
         errno = EFBIG;
         return false;
     }
-    void *mapped = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *mapped = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, (off_t)offset);
     if (mapped == MAP_FAILED)
         return false;
     *input = (struct input){.bytes = {mapped, (size_t)size}, .mapped = mapped};
@@ -127,10 +128,44 @@ enum profio_status spool_finish(struct spool *spool, enum profio_status status, 
                                 .allocated = spool->memory};
         return PROFIO_OK;
     }
-    if (status == PROFIO_OK && !input_map(input, spool->fd, spool->size))
+    if (status == PROFIO_OK && !input_map(input, spool->fd, 0, spool->size))
         status = fail_errno(error, spool->name, "cannot map the unpacked data");
+    spool_free(spool);
+    return status;
+}
+
+enum profio_status spool_start_part(struct spool *spool, uint64_t size, struct profio_error *error)
+{
+    static const uint8_t zeros[LARGEST_PAGE];
+    return spool_write(
+        spool, zeros, size > 4 * (uint64_t)LARGEST_PAGE ? (size_t)(-spool->size % LARGEST_PAGE) : 0,
+        error);
+}
+
+bool spool_read_part(const struct spool *spool, uint64_t offset, uint64_t size, struct input *input)
+{
+    *input = (struct input){0};
+    if (spool->on_disk && offset % LARGEST_PAGE == 0 && size > LARGEST_PAGE)
+        return input_map(input, spool->fd, offset, size);
+    errno = ENOMEM;
+    uint8_t *copy = size < SIZE_MAX / 2 ? malloc((size_t)size + 1) : NULL;
+    if (copy && !spool->on_disk && size > 0)
+        memcpy(copy, spool->memory + offset, (size_t)size);
+    for (size_t done = 0; copy && spool->on_disk && done < size;) {
+        ssize_t got = pread(spool->fd, copy + done, (size_t)size - done, (off_t)(offset + done));
+        if (got <= 0) {
+            free(copy);
+            return false;
+        }
+        done += (size_t)got;
+    }
+    *input = (struct input){.bytes = {copy, copy ? (size_t)size : 0}, .allocated = copy};
+    return copy != NULL;
+}
+
+void spool_free(struct spool *spool)
+{
     if (spool->on_disk)
         close(spool->fd);
     free(spool->memory);
-    return status;
 }

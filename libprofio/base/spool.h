@@ -31,7 +31,14 @@ enum profio_status spool_write(struct spool *spool, const void *data, size_t siz
 enum profio_status spool_finish(struct spool *spool, enum profio_status status, struct input *input,
                                 struct profio_error *error);
 
-/* Maps the first `size` bytes of a file. Returns false, with errno set, on failure. */
-bool input_map(struct input *input, int fd, uint64_t size);
+/* For a spool that holds many files, in place of spool_finish. The first pads it, so that a large
+ * file can be mapped by itself. The second returns false, with errno set, on failure. */
+enum profio_status spool_start_part(struct spool *spool, uint64_t size, struct profio_error *error);
+bool spool_read_part(const struct spool *spool, uint64_t offset, uint64_t size,
+                     struct input *input);
+void spool_free(struct spool *spool);
+
+/* Maps `size` bytes of a file. Returns false, with errno set, on failure. */
+bool input_map(struct input *input, int fd, uint64_t offset, uint64_t size);
 
 #endif

@@ -43,8 +43,12 @@ struct mapped_image *images_entry(struct images *images, const char *name, const
 {
     static const struct image_variant none;
     variant = variant ? variant : &none;
-    const char *names[] = {name, build_id, variant->release, variant->kallsyms,
-                           variant->kernel_build_id};
+    const char *names[] = {name,
+                           build_id,
+                           variant->release,
+                           variant->kallsyms,
+                           variant->kernel_build_id,
+                           images->pack.folder};
     struct bytes numbers = {(const uint8_t *)&variant->numbers, sizeof variant->numbers};
     struct mapped_image *image =
         get_by_names(&images->by_name, names, COUNT_OF(names), numbers, sizeof *image, added);
@@ -55,7 +59,8 @@ struct mapped_image *images_entry(struct images *images, const char *name, const
         image->request = (struct image_request){.path = image->name,
                                                 .build_id = image->build_id,
                                                 .role = role,
-                                                .capture = images->capture};
+                                                .capture = images->capture,
+                                                .pack = images->pack};
     }
     return image;
 }
@@ -64,8 +69,16 @@ struct mapped_image *images_entry(struct images *images, const char *name, const
 static bool find_original(struct images *images, struct mapped_image *image)
 {
     const struct image *file = image->found.image;
+    char checksum[2 * MD5_SIZE + 1] = "";
+    /* Each pack has its own copy of a file. */
+    if (file && file->pack_root && !file->build_id) {
+        uint8_t digest[MD5_SIZE];
+        md5_of(file->input.bytes, digest);
+        text_from_bytes(checksum, digest, MD5_SIZE);
+    }
     const char *names[] = {image->name, !file            ? image->build_id
                                         : file->build_id ? file->build_id
+                                        : *checksum      ? checksum
                                                          : file->path};
     uint8_t has_file = file != NULL;
     struct mapped_image **first = get_by_names(&images->by_file, names, COUNT_OF(names),

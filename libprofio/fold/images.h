@@ -37,8 +37,9 @@ struct images {
     struct space_pool pool;
     struct image_ranges scratch;
     const struct profio_capture *capture; /* the one that is being read */
-    const char *kernel_build_id;          /* its kernel's, or NULL */
-    bool has_generated_code;              /* so that a fork can change what an address means */
+    struct capture_pack pack;
+    const char *kernel_build_id; /* its kernel's, or NULL */
+    bool has_generated_code;     /* so that a fork can change what an address means */
 
     bool trusts_host;    /* it was made here, and there is no sysroot */
     bool has_collisions; /* cut addresses made two images overlap */

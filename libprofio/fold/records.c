@@ -381,7 +381,7 @@ static enum profio_status add_record(struct builder *builder, const struct profi
 /* How far one reader has come. */
 struct reader_state {
     bool has_started, is_repeat;
-    size_t offset; /* of the bytes of its latest capture */
+    size_t member, offset; /* of the bytes of its latest capture */
     struct capture_checksum checksum;
 };
 
@@ -393,14 +393,14 @@ static bool check_for_repeat(struct builder *builder, struct profio_reader *read
     const struct named_record *named = reader_named(reader);
     struct capture_checksum checksum =
         named && named->saved ? named->saved->checksum : (struct capture_checksum){0};
-    if (state->has_started && state->offset == origin.offset &&
+    if (state->has_started && state->member == origin.member && state->offset == origin.offset &&
         (!checksum.size || memcmp(&checksum, &state->checksum, sizeof checksum) == 0))
         return true;
     const char *earlier;
     if (!seen_captures_add(&builder->seen, origin, builder_has(builder, PROFIO_KEEP_CHECKSUMS),
                            &checksum, &earlier))
         return false;
-    *state = (struct reader_state){true, earlier != NULL, origin.offset, checksum};
+    *state = (struct reader_state){true, earlier != NULL, origin.member, origin.offset, checksum};
     return !earlier ||
            warnings_add(&builder->profile->warnings, "repeated-capture", NOTICE, NULL,
                         "%s holds the same capture as %s, so it counts once", origin.name, earlier);
@@ -416,6 +416,12 @@ static enum profio_status add_capture(struct builder *builder, struct profio_rea
         return PROFIO_OK;
     builder->generation++;
     builder->named.record = reader_named(reader);
+    struct capture_origin origin = reader_capture_origin(reader);
+    builder->images->pack = (struct capture_pack){0};
+    if (origin.pack && !builder_has(builder, PROFIO_SKIP_ADDRESSES) &&
+        !finder_add_pack(&builder->images->finder, origin.pack, origin.name,
+                         &builder->images->pack))
+        return fail_memory(error);
     return start_capture(builder, capture, state->checksum) ? check_capture(builder, error)
                                                             : fail_memory(error);
 }

@@ -149,8 +149,8 @@ static Dwarf_Die root_of(struct unit *unit)
 {
     uint8_t type = 0;
     Dwarf_Die split = {0};
-    bool may_open =
-        !unit->reader->source->image->context->sysroot && has_plain_split_file(&unit->die);
+    bool may_open = !unit->reader->source->image->context->sysroot &&
+                    !unit->reader->source->image->pack_root && has_plain_split_file(&unit->die);
     dwarf_cu_info(unit->die.cu, NULL, &type, NULL, may_open ? &split : NULL, NULL, NULL, NULL);
     unit->lacks_split_unit = type == DW_UT_skeleton && !split.addr;
     return type == DW_UT_skeleton && split.addr ? split : unit->die;

@@ -63,7 +63,7 @@ static bool has_same_layout(const struct image *a, const struct image *b)
 
 static const char *real_path_of(const struct image *file, char buffer[PATH_MAX])
 {
-    return realpath(file->path, buffer) ? buffer : file->path;
+    return files_realpath(&file->context->mounts, file->path, buffer) ? buffer : file->path;
 }
 
 /* Compares the build ids if both files have one, or else the link's CRC, or else the sections. */
@@ -94,13 +94,13 @@ static bool check_debug_file(struct search *search, struct image *file)
                          file->path, crc, image->path, stripped->crc);
 }
 
-static struct rooted_path split_at_sysroot(const struct symbol_context *context,
-                                           const char *real_path)
+static struct rooted_path split_at_root(const struct search *search, const char *real_path)
 {
-    size_t length = context->sysroot ? strlen(context->real_sysroot) : 0;
-    bool inside = context->sysroot && strncmp(real_path, context->real_sysroot, length) == 0 &&
-                  real_path[length] == '/';
-    return inside ? (struct rooted_path){context->sysroot, real_path + length}
+    const char *root = search_root(search),
+               *real_root = search->pack_root ? search->pack_root : search->context->real_sysroot;
+    size_t length = root ? strlen(real_root) : 0;
+    bool inside = root && strncmp(real_path, real_root, length) == 0 && real_path[length] == '/';
+    return inside ? (struct rooted_path){root, real_path + length}
                   : (struct rooted_path){NULL, real_path};
 }
 
@@ -171,7 +171,8 @@ bool debug_file_find(struct image *image)
     read_debug_link(&stripped);
     struct search search = search_start(image->context, check_debug_file, &stripped);
     search.is_for_debug_file = true;
-    struct rooted_path home = split_at_sysroot(image->context, stripped.real_path);
+    search.pack_root = image->pack_root;
+    struct rooted_path home = split_at_root(&search, stripped.real_path);
     const char *name = text_base_name(home.path), *target = debug->target_path;
     name = search_format(&search, "%.*s", (int)uncompressed_name_length(name), name);
 
@@ -213,12 +214,13 @@ bool debug_file_find_shared(const struct image *file, const char **name, struct 
                     MIN_OF(cursor_left(&rest), LONGEST_BUILD_ID));
     struct search search = search_start(file->context, check_shared_file, build_id);
     search.is_for_debug_file = true;
-    struct rooted_path home = split_at_sysroot(file->context, real_path_of(file, buffer));
+    search.pack_root = file->pack_root;
+    struct rooted_path home = split_at_root(&search, real_path_of(file, buffer));
     bool ok =
         debug_file_try_build_id(&search, build_id) &&
         (!text_starts_with(*name, DEBUG_TREE "/") ||
          search_try_debug_dirs(&search, *name + strlen(DEBUG_TREE))) &&
-        (**name == '/' ? search_try(&search, file->context->sysroot, *name)
+        (**name == '/' ? search_try(&search, search_root(&search), *name)
                        : search_try(&search, home.root, beside(&search, home.path, "", *name))) &&
         search_try(&search, home.root, beside(&search, home.path, "", text_base_name(*name)));
     *found = search.found;

@@ -130,7 +130,7 @@ enum profio_status image_open(struct symbol_context *context, const char *path, 
     context_note_opened(context, path);
     struct image *image = new_image(context, path);
     enum profio_status status =
-        image ? input_open(&image->input, path, NULL, error) : fail_memory(error);
+        image ? files_open(&context->mounts, path, NULL, &image->input, error) : fail_memory(error);
     if (status == PROFIO_OK)
         status = read_elf_or_listing(image, is_given, error);
     return keep_image(image, status, result, error);

@@ -66,10 +66,13 @@ static bool open_anew(struct search *search, const char *path, struct opened *op
 {
     struct profio_error error;
     enum profio_status status =
-        input_is_plain_file(path) ? image_open(search->context, path, false, &opened->file, &error)
-                                  : fail(&error, PROFIO_ERROR_FORMAT, path, "the file is empty");
+        files_is_plain(&search->context->mounts, path)
+            ? image_open(search->context, path, false, &opened->file, &error)
+            : fail(&error, PROFIO_ERROR_FORMAT, path, "the file is empty");
     if (status != PROFIO_OK && status != PROFIO_ERROR_MEMORY)
         opened->fault = search_format(search, "%s", error.message);
+    if (opened->file)
+        opened->file->pack_root = search->pack_root;
     return opened->file || opened->fault;
 }
 
@@ -79,7 +82,7 @@ static bool open_and_check(struct search *search, const char *path)
     struct opened unshared = {0}, *opened = &unshared;
     char real[PATH_MAX];
     if (!search->is_for_debug_file) {
-        const char *key = realpath(path, real) ? real : path;
+        const char *key = files_realpath(&search->context->mounts, path, real) ? real : path;
         opened = table_get(&search->context->shared_files, key, strlen(key), sizeof *opened, NULL);
     }
     if (!opened || !(opened->file || opened->fault || open_anew(search, path, opened)))
@@ -97,7 +100,7 @@ bool search_try(struct search *search, const char *root, const char *path)
     if (!place || search->ended || text_list_has(&search->found.tried, place))
         return place != NULL;
     char found[PATH_MAX];
-    bool present = sysroot_resolve(root, path, found);
+    bool present = sysroot_resolve(&search->context->mounts, root, path, found);
     int length = (int)uncompressed_name_length(path);
     for (size_t i = 0; search->may_be_compressed && !present && i <= COUNT_OF(compressed_endings);
          i++) {
@@ -105,7 +108,7 @@ bool search_try(struct search *search, const char *root, const char *path)
             search_format(search, "%.*s%s", length, path, i > 0 ? compressed_endings[i - 1] : "");
         if (!variant)
             return false;
-        present = sysroot_resolve(root, variant, found);
+        present = sysroot_resolve(&search->context->mounts, root, variant, found);
     }
     if (present && !open_and_check(search, found))
         return false;
@@ -126,6 +129,5 @@ bool search_try_user_dirs(struct search *search, const char *path)
 bool search_try_debug_dirs(struct search *search, const char *path)
 {
     return search_try_user_dirs(search, path) &&
-           search_try(search, search->context->sysroot,
-                      search_format(search, "/usr/lib/debug%s", path));
+           search_try(search, search_root(search), search_format(search, "/usr/lib/debug%s", path));
 }

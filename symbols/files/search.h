@@ -15,6 +15,7 @@ struct found_image {
 
 struct search {
     struct symbol_context *context;
+    const char *pack_root; /* the tree of a capture's pack, which then takes the sysroot's place */
     /* Judges each file that opens. It calls search_accept or search_refuse, or neither to skip the
      * file in silence. A search with no check ends at the first file, usable or not. */
     bool (*check)(struct search *search, struct image *file);
@@ -30,6 +31,12 @@ struct search {
 /* `check` and `subject` may be NULL. The three options start as false. */
 struct search search_start(struct symbol_context *context,
                            bool (*check)(struct search *, struct image *), const void *subject);
+
+/* The target's tree, or NULL for this host. */
+static inline const char *search_root(const struct search *search)
+{
+    return search->pack_root ? search->pack_root : search->context->sysroot;
+}
 
 #define search_format(search, ...) arena_format(&(search)->context->arena, __VA_ARGS__)
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/text.h"
 
@@ -12,6 +11,7 @@ enum {
 };
 
 struct walk {
+    const struct mounts *mounts;
     char *found; /* the root, and then the components so far, none of which is a link */
     size_t root_length, length;
     char rest[PATH_MAX];
@@ -28,12 +28,12 @@ static void step_up(struct walk *walk)
 static bool follow_link(struct walk *walk)
 {
     char target[PATH_MAX];
-    ssize_t length = readlink(walk->found, target, sizeof target);
+    size_t length = files_readlink(walk->mounts, walk->found, target) ? strlen(target) : 0;
     size_t rest_size = strlen(walk->rest) + 1;
-    if (length <= 0 || (size_t)length + rest_size > sizeof target || ++walk->links > MOST_LINKS)
+    if (length == 0 || length + rest_size > sizeof target || ++walk->links > MOST_LINKS)
         return false;
     memmove(walk->rest + length, walk->rest, rest_size);
-    memcpy(walk->rest, target, (size_t)length);
+    memcpy(walk->rest, target, length);
     if (target[0] == '/')
         walk->length = walk->root_length;
     step_up(walk);
@@ -58,13 +58,15 @@ static bool step(struct walk *walk)
     }
     memmove(walk->rest, name + length, strlen(name + length) + 1);
     struct stat file;
-    return is_dots ||
-           (lstat(walk->found, &file) == 0 && (!S_ISLNK(file.st_mode) || follow_link(walk)));
+    return is_dots || (files_lstat(walk->mounts, walk->found, &file) &&
+                       (!S_ISLNK(file.st_mode) || follow_link(walk)));
 }
 
-static bool walk_inside(const char *root, const char *path, char found[PATH_MAX])
+static bool walk_inside(const struct mounts *mounts, const char *root, const char *path,
+                        char found[PATH_MAX])
 {
-    struct walk walk = {.found = found, .root_length = (size_t)folder_length(root)};
+    struct walk walk = {
+        .mounts = mounts, .found = found, .root_length = (size_t)folder_length(root)};
     if (walk.root_length >= PATH_MAX || strlen(path) >= sizeof walk.rest)
         return false;
     walk.length = walk.root_length;
@@ -77,10 +79,11 @@ static bool walk_inside(const char *root, const char *path, char found[PATH_MAX]
     return true;
 }
 
-bool sysroot_resolve(const char *root, const char *path, char found[PATH_MAX])
+bool sysroot_resolve(const struct mounts *mounts, const char *root, const char *path,
+                     char found[PATH_MAX])
 {
     struct stat file;
-    return (root ? walk_inside(root, path, found)
+    return (root ? walk_inside(mounts, root, path, found)
                  : snprintf(found, PATH_MAX, "%s", path) < PATH_MAX) &&
-           stat(found, &file) == 0 && S_ISREG(file.st_mode);
+           files_stat(mounts, found, &file) && S_ISREG(file.st_mode);
 }

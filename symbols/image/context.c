@@ -59,6 +59,7 @@ const struct source_file *context_source_file(struct symbol_context *context,
 void context_close(struct symbol_context *context)
 {
     free(context->images.items);
+    mounts_free(&context->mounts);
     table_free(&context->kernel_listings);
     table_free(&context->shared_files);
     table_free(&context->demangled);

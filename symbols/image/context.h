@@ -2,6 +2,7 @@
 #ifndef SYMBOLS_IMAGE_CONTEXT_H
 #define SYMBOLS_IMAGE_CONTEXT_H
 
+#include "base/files.h"
 #include "base/source_file.h"
 #include "base/warnings.h"
 
@@ -9,7 +10,9 @@ struct symbol_context {
     const char *sysroot;      /* or NULL */
     const char *real_sysroot; /* with links resolved; "" if the sysroot is "/" */
     const char **debug_dirs;
-    const char *home; /* the user's, or NULL */
+    struct mounts mounts;
+    const char *pack_root; /* the tree of a capture's own pack, once an image was found in one */
+    const char *home;      /* the user's, or NULL */
     bool demangles;
     size_t jobs;
     void (*opened)(void *data, const char *path); /* or NULL */

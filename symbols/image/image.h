@@ -41,6 +41,7 @@ struct image_code {
 struct image {
     struct symbol_context *context;
     const char *path;
+    const char *pack_root; /* the tree of the pack that came with its capture, or NULL */
     struct input input;
     struct arena arena;
 

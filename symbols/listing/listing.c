@@ -145,9 +145,9 @@ static enum profio_status check(const struct listing *listing, bool may_quote,
                                 struct profio_error *error)
 {
     const struct image *image = listing->image;
-    const char *hint = input_archive_hint(image->input.bytes);
-    if (hint)
-        return fail(error, PROFIO_ERROR_FORMAT, image->path, NEITHER "%s", hint);
+    if (is_pack(image->input.bytes))
+        return fail(error, PROFIO_ERROR_FORMAT, image->path,
+                    NEITHER "it is an archive, which goes after -r or --debug-dir");
     if (listing->symbols <= listing->bad_lines && !may_quote)
         return fail(error, PROFIO_ERROR_FORMAT, image->path, NEITHER EXPECTED);
     if (listing->symbols <= listing->bad_lines)

@@ -48,7 +48,7 @@ static struct image *find_unmapped(const struct finder *finder, const struct ima
 
 static bool try_sysroot(struct search *search, const char *folder, const char *name)
 {
-    const char *root = search->context->sysroot;
+    const char *root = search_root(search);
     return !root || search_try(search, root, search_format(search, "%s%s", folder, name));
 }
 
@@ -118,6 +118,25 @@ static bool try_folders(struct finder *finder, struct search *search, const char
     return path[0] == '[' || role != ROLE_KERNEL ||
            (try_sysroot(search, "/boot/kernel/", path) &&
             try_sysroot(search, "/boot/", "vmlinux") && try_sysroot(search, "/", "vmlinux"));
+}
+
+/* Tries the tree in the capture's own pack, and then the files beside the capture. */
+static bool try_pack(struct finder *finder, struct search *search,
+                     const struct image_request *request, bool is_linux)
+{
+    if (search->ended || !request->pack.root)
+        return true;
+    search->pack_root = request->pack.root;
+    bool ok = try_folders(finder, search, request->path, request->role) &&
+              (!is_linux || request->role != ROLE_KERNEL || linux_try_vmlinux(search, request));
+    search->is_quiet = true;
+    ok = ok && search_try(search, request->pack.folder,
+                          search_format(search, "/%s", text_base_name(request->path)));
+    search->is_quiet = false;
+    search->pack_root = NULL;
+    if (search->found.image)
+        finder->context.pack_root = request->pack.root;
+    return ok;
 }
 
 /* Tries the recorded path on this host. A file that is another build, or has changed, is still
@@ -190,7 +209,8 @@ bool finder_find(struct finder *finder, const struct image_request *request,
     bool ok = try_folders(finder, &search, path, role);
     if (!search.ended)
         is_given = search.ended = (search.found.image = find_unmapped(finder, request)) != NULL;
-    ok = ok && (!is_linux || role != ROLE_KERNEL || linux_try_vmlinux(&search, request)) &&
+    ok = ok && try_pack(finder, &search, request, is_linux) &&
+         (!is_linux || role != ROLE_KERNEL || linux_try_vmlinux(&search, request)) &&
          try_host(&search, request);
     bool has_wrong_id = search.found.change && search.found.image && search.found.image->build_id;
     if (ok && !is_given && request->build_id && !has_wrong_id)

@@ -16,6 +16,11 @@ enum image_role {
     ROLE_MODULE
 };
 
+/* The pack that a capture came in. Both are NULL if there is none. */
+struct capture_pack {
+    const char *root, *folder; /* the target's tree in it, and where the capture lies */
+};
+
 /* What a capture knows about an image. All fields but the path and the role may be 0. */
 struct image_request {
     const char *path, *build_id;
@@ -23,6 +28,7 @@ struct image_request {
     bool is_generated;     /* the file is a JIT map, which grows as the program runs */
     bool is_written_later; /* as in struct profio_map */
     const struct profio_capture *capture;
+    struct capture_pack pack;
     const char *kernel_build_id;
     uint64_t address, size, device, inode, generation; /* as in struct profio_map */
     int64_t age_ns; /* the time from its first mapping to the end of the capture */
@@ -58,10 +64,18 @@ struct module {
 enum profio_status finder_open(struct finder *finder, const struct profio_image_options *given,
                                struct profio_error *error);
 
+/* Checks a folder that the user gave. If it is an archive, `path` gets that of its top. */
+enum profio_status finder_open_folder(struct finder *finder, const char **path,
+                                      struct profio_error *error);
+
 /* The file that the user named for an image, which then counts as used; or NULL. */
 struct image *finder_named(struct finder *finder, const char *path, enum image_role role);
 
 /* All of these return false or NULL when memory runs out. */
+
+/* Keeps the pack in which a capture has that path. */
+bool finder_add_pack(struct finder *finder, struct pack *pack, const char *capture_path,
+                     struct capture_pack *result);
 
 bool finder_find(struct finder *finder, const struct image_request *request,
                  struct found_image *found);

@@ -33,7 +33,7 @@ static bool check_host_kernel(struct search *search, struct image *file)
 
 bool linux_try_vmlinux(struct search *search, const struct image_request *request)
 {
-    const char *root = search->context->sysroot, *release = release_of(request);
+    const char *root = search_root(search), *release = release_of(request);
     search->check = root ? NULL : check_host_kernel;
     search->subject = request;
     bool ok = true, may_be_here = root || request->build_id || host_made_capture(request->capture);
@@ -91,8 +91,8 @@ static bool try_listing(struct search *search, const char *root, const char *pat
     char found[PATH_MAX];
     if (!search_note_tried(search, root, path))
         return false;
-    if (search->ended || !sysroot_resolve(root, path, found) ||
-        (!input_is_plain_file(found) && strcmp(path, RUNNING_LISTING) != 0))
+    if (search->ended || !sysroot_resolve(&search->context->mounts, root, path, found) ||
+        (!files_is_plain(&search->context->mounts, found) && strcmp(path, RUNNING_LISTING) != 0))
         return true;
     bool added;
     struct image **listing =
@@ -121,6 +121,8 @@ bool linux_try_listings(const struct finder *finder, struct search *search,
                *recorded = request->capture->kallsyms;
     bool ok = linux_try_given_listing(finder, search, request) &&
               (!recorded || try_listing(search, NULL, recorded)) &&
+              (!request->pack.root || (try_listing(search, request->pack.root, RUNNING_LISTING) &&
+                                       try_listing(search, request->pack.folder, "/kallsyms"))) &&
               perf_cache_try_kallsyms(search, request->build_id, try_listing);
     if (ok && !search->ended &&
         (!context_allows_host(context) || is_running_here(context, request)))

@@ -1,6 +1,5 @@
 #include "symbols/locate/module_index.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,9 +17,9 @@ static bool list_entry(struct module_index *index, struct folder_queue *queue, c
     struct stat file;
     if (!path)
         return false;
-    if (lstat(path, &file) == 0 && S_ISDIR(file.st_mode))
+    if (files_lstat(index->mounts, path, &file) && S_ISDIR(file.st_mode))
         return vector_push(&queue->paths, path);
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+    if (!files_stat(index->mounts, path, &file) || !S_ISREG(file.st_mode))
         return true;
     struct module_key key = module_key_of(name);
     struct text_list *known =
@@ -31,27 +30,25 @@ static bool list_entry(struct module_index *index, struct folder_queue *queue, c
 static bool list_tree(struct module_index *index, const char *top)
 {
     struct folder_queue queue = {0};
+    struct arena arena = {0};
     bool ok = vector_push(&queue.paths, top);
     for (size_t next = 0; ok && next < queue.paths.count; next++) {
         const char *folder = queue.paths.items[next];
-        struct dirent **entries;
-        int count = scandir(folder, &entries, NULL, alphasort);
-        ok = count >= 0 || errno != ENOMEM;
-        for (int i = 0; i < count; i++) {
-            if (ok && entries[i]->d_name[0] != '.')
-                ok = list_entry(index, &queue, folder, entries[i]->d_name);
-            free(entries[i]);
-        }
-        if (count >= 0)
-            free(entries);
+        struct text_list names = {0};
+        ok = files_list(index->mounts, folder, &arena, &names) || errno != ENOMEM;
+        for (size_t i = 0; ok && i < names.count; i++)
+            ok = names.items[i][0] == '.' || list_entry(index, &queue, folder, names.items[i]);
+        arena_clear(&arena);
     }
     free(queue.paths.items);
+    arena_free(&arena);
     return ok;
 }
 
-void module_index_init(struct module_index *index, const char **folders)
+void module_index_init(struct module_index *index, const struct mounts *mounts,
+                       const char **folders)
 {
-    *index = (struct module_index){.folders = folders};
+    *index = (struct module_index){.mounts = mounts, .folders = folders};
 }
 
 bool module_index_find(struct module_index *index, const char *name, struct text_list *paths)

@@ -21,22 +21,22 @@ static enum profio_status keep_folders(struct finder *finder,
     context->sysroot = options->sysroot;
     context->home = getenv("HOME");
     context->debug_dirs = arena_copy_list(&context->arena, options->debug_dirs);
-    module_index_init(&finder->module_index,
+    module_index_init(&finder->module_index, &context->mounts,
                       arena_copy_list(&context->arena, options->module_dirs));
     if (!context->debug_dirs || !finder->module_index.folders ||
         !text_keep(&context->arena, &context->sysroot) ||
         !text_keep(&context->arena, &context->home))
         return fail_memory(error);
     enum profio_status status =
-        options_check_folders((const char *[]){context->sysroot, NULL}, error);
-    if (status == PROFIO_OK)
-        status = options_check_folders(context->debug_dirs, error);
-    if (status == PROFIO_OK)
-        status = options_check_folders(finder->module_index.folders, error);
+        context->sysroot ? finder_open_folder(finder, &context->sysroot, error) : PROFIO_OK;
+    const char **lists[] = {context->debug_dirs, finder->module_index.folders};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const char **folder = lists[i]; status == PROFIO_OK && *folder; folder++)
+            status = finder_open_folder(finder, folder, error);
     if (status != PROFIO_OK || !context->sysroot)
         return status;
     char path[PATH_MAX];
-    if (!realpath(context->sysroot, path))
+    if (!files_realpath(&context->mounts, context->sysroot, path))
         return fail_errno(error, context->sysroot, "cannot search");
     context->real_sysroot = arena_copy_text(&context->arena, path, (size_t)folder_length(path));
     return fail_memory_unless(context->real_sysroot, error);

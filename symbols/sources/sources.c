@@ -20,6 +20,12 @@ struct source_search {
     bool ended;
 };
 
+/* The paths in an image that came in a pack must not lead to this host's files. */
+static const char *root_of(const struct source_search *search)
+{
+    return search->context->sysroot ? search->context->sysroot : search->context->pack_root;
+}
+
 /* GNU as has stored the checksum with its bytes reversed. */
 static bool has_checksum(struct bytes bytes, const uint8_t *checksum)
 {
@@ -62,7 +68,7 @@ static bool read_file(struct source_search *search, const char *path, bool has_s
 {
     struct input input;
     context_note_opened(search->context, path);
-    enum profio_status status = input_open(&input, path, NULL, NULL);
+    enum profio_status status = files_open(&search->context->mounts, path, NULL, &input, NULL);
     if (status != PROFIO_OK)
         return status != PROFIO_ERROR_MEMORY;
     const char *copy =
@@ -89,14 +95,15 @@ static bool lies_inside(const char *real_path, const char *folder)
 /* `folder` is the one that the user gave, or NULL. A link is judged by its target. */
 static bool try_file(struct source_search *search, const char *folder, const char *path)
 {
+    const struct mounts *mounts = &search->context->mounts;
     char real[PATH_MAX];
     struct stat file;
-    if (search->ended || !input_is_plain_file(path) || !realpath(path, real) ||
-        (folder && !lies_inside(real, folder)) || stat(real, &file) != 0)
+    if (search->ended || !files_is_plain(mounts, path) || !files_realpath(mounts, path, real) ||
+        (folder && !lies_inside(real, folder)) || !files_stat(mounts, real, &file))
         return true;
     bool has_source_name = is_source_name(real) || (folder && is_script_name(real));
     if ((has_source_name || search->file->checksum) && file.st_size <= MAX_SOURCE_SIZE)
-        return read_file(search, path, has_source_name, !folder && !search->context->sysroot);
+        return read_file(search, path, has_source_name, !folder && !root_of(search));
     return record_result(search, path, SOURCE_IS_NO_SOURCE);
 }
 
@@ -169,7 +176,8 @@ static bool leaves_given_folder(const struct source_places *places, const struct
 static bool try_as_compiled(struct source_search *search, const char *path)
 {
     char found[PATH_MAX];
-    return search->ended || !sysroot_resolve(search->context->sysroot, path, found) ||
+    return search->ended ||
+           !sysroot_resolve(&search->context->mounts, root_of(search), path, found) ||
            try_file(search, NULL, found);
 }
 
@@ -185,7 +193,7 @@ static bool find(struct source_search *search)
              (has_one_form || try_mapped(search, *pair, file->identity));
     if (!ok || !try_folders(search, file->identity))
         return false;
-    if (search->ended || (!search->context->sysroot && leaves_given_folder(&search->places, file)))
+    if (search->ended || (!root_of(search) && leaves_given_folder(&search->places, file)))
         return true;
     return try_as_compiled(search, file->path) &&
            (has_one_form || try_as_compiled(search, file->identity));

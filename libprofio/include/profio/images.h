@@ -10,7 +10,8 @@
 
 /* A FILE is an ELF file or a symbol listing, as "PATH", "PATH@ADDR" or "PATH@+SLIDE". ADDR is the
  * run-time address of `_text` in a Linux kernel, of the first section in a relocatable module, and
- * otherwise of the lowest PT_LOAD. */
+ * otherwise of the lowest PT_LOAD. A tar or zip archive may stand for the sysroot, and for a folder
+ * of modules or debug files. */
 struct profio_image_options {
     size_t size;
     const char *sysroot; /* the target's file tree; NULL: only what follows */

@@ -53,8 +53,9 @@ PROFIO_API enum profio_status profio_reader_list_files(const char *path,
                                                        void (*found)(void *data, const char *path),
                                                        void *data, struct profio_error *error);
 
-/* Each of these decompresses gzip, xz and zstd. `name` is for messages. `path` may be a folder,
- * such as the one that `perf record --threads` writes. */
+/* Each of these decompresses gzip, xz, zstd and bzip2. Of a tar or zip archive it reads the
+ * captures, and a profile then also finds their images in it. `name` is for messages. `path` may be
+ * a folder, such as the one that `perf record --threads` writes. */
 PROFIO_API enum profio_status profio_reader_open(const char *path,
                                                  const struct profio_reader_options *options,
                                                  struct profio_reader **reader,

@@ -178,6 +178,26 @@ static bool list_event(struct profio_annotation *annotation, const struct profil
     return ok;
 }
 
+static int compare_warnings(const void *left, const void *right)
+{
+    return strcmp((*(const struct profio_warning *const *)left)->message,
+                  (*(const struct profio_warning *const *)right)->message);
+}
+
+/* Sorted, as the order in which the functions were listed is of no interest. */
+static bool warn_of_images(struct profio_annotation *annotation)
+{
+    const struct profio_profile *profile = annotation->profile;
+    struct image_source *images = profile->shared.image_source;
+    struct warnings raised = {0};
+    bool ok =
+        images->copy_warnings(images, annotation->listed_images, profile->images.count, &raised);
+    vector_sort(&raised.list, compare_warnings);
+    ok = ok && warnings_copy_from(&annotation->warnings, &raised, 0);
+    warnings_free(&raised);
+    return ok;
+}
+
 static enum profio_status check_for_addresses(const struct profio_profile *profile,
                                               struct profio_error *error)
 {
@@ -225,9 +245,7 @@ static enum profio_status add_events(struct profio_annotation *annotation, size_
          ok && (event = profile_next_sampled(profile, event));)
         ok = list_event(annotation, event);
     struct image_source *images = profile->shared.image_source;
-    return ok && source_lines_warn_of_missing(annotation) &&
-                   images->copy_warnings(images, annotation->listed_images, profile->images.count,
-                                         &annotation->warnings)
+    return ok && source_lines_warn_of_missing(annotation) && warn_of_images(annotation)
                ? images->check(images, error)
                : fail_memory(error);
 }
