@@ -1,0 +1,29 @@
+/* Decodes mappings, and emits those that raw addresses need. A profile of several processes has
+ * mappings that overlap, and all of them share one address space here. So a mapping is emitted just
+ * ahead of a sample that needs it, and again if another has covered it since. */
+#ifndef FORMATS_PPROF_MAPPINGS_H
+#define FORMATS_PPROF_MAPPINGS_H
+
+#include "formats/pprof/file.h"
+
+enum {
+    MOST_IN_PLACE = 256
+};
+
+/* The emitted mappings that are known to be whole. They do not overlap. */
+struct pprof_space {
+    struct pprof_mapping *mappings[MOST_IN_PLACE];
+    size_t count;
+};
+
+/* `offset` is that of the location that has the id. */
+enum profio_status pprof_find_mapping(struct pprof_file *file, uint64_t id, size_t offset,
+                                      struct pprof_mapping **mapping, struct profio_error *error);
+
+/* Makes sure that the mapping, which must have an image, is in place for the sample at `offset`.
+ * `is_in_place` stays false if it would cover another that this sample needs. Returns false when
+ * memory runs out. */
+MUST_CHECK bool pprof_place_mapping(struct pprof_space *space, struct source *source,
+                                    struct pprof_mapping *mapping, size_t offset);
+
+#endif
