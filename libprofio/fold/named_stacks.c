@@ -67,7 +67,8 @@ static bool is_same_image(const struct builder *builder, const struct mapped_ima
                strcmp(own->name, saved->path) == 0 &&
                text_compare(image_status(own), facts->report.status) == 0;
     if (!*is_same || !file || !facts->file.path) {
-        *is_same &= !file && !facts->file.path && text_compare(own->build_id, saved->build_id) == 0;
+        *is_same = *is_same && !file && !facts->file.path &&
+                   text_compare(own->build_id, saved->build_id) == 0;
         return true;
     }
     struct image_source *source = &builder->reader->source;
