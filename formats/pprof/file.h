@@ -14,7 +14,7 @@ struct pprof_mapping {
     struct pprof_entry entry;
     /* The rest are filled in when a location first needs them. */
     bool is_decoded, has_functions;
-    const struct named_image *image; /* NULL if it has no file */
+    struct text_piece path, build_id; /* each may be empty */
     uint64_t start, limit, file_offset;
     bool is_in_place;   /* it was emitted, and no later mapping has covered it */
     size_t last_sample; /* the offset, plus 1, of the latest sample with a raw address in it */
@@ -75,6 +75,10 @@ enum profio_status pprof_find_string(const struct pprof_file *file, uint64_t ind
 /* Returns NULL, with the error PROFIO_ERROR_DAMAGED, if the table lacks the id. */
 void *pprof_find_entry(const struct pprof_file *file, const struct table *table, const char *what,
                        uint64_t id, size_t offset, struct profio_error *error);
+
+enum {
+    NAME_BYTES_PER_WORK = 8 /* a name that repeats takes time, but no memory */
+};
 
 /* A few bytes can refer to a long name or a deep stack, over and over. This counts the frames and
  * the bytes of text that such references stand for, and fails once they are out of proportion to

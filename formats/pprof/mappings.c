@@ -15,25 +15,35 @@ static enum profio_status decode(struct pprof_file *file, struct pprof_mapping *
     size_t offset = mapping->entry.start;
     struct wire_numbers numbers;
     const uint64_t *values = numbers.values;
-    struct text_piece path, build_id;
+    struct text_piece *path = &mapping->path, *build_id = &mapping->build_id;
     enum profio_status status =
         pprof_read_numbers(file, pprof_message(file, mapping->entry), "mapping",
                            MAPPING_HAS_FUNCTIONS, &numbers, error);
     if (status == PROFIO_OK)
-        status = pprof_find_string(file, values[MAPPING_FILE], offset, &path, error);
+        status = pprof_find_string(file, values[MAPPING_FILE], offset, path, error);
     if (status == PROFIO_OK)
-        status = pprof_find_string(file, values[MAPPING_BUILD_ID], offset, &build_id, error);
-    if (status == PROFIO_OK)
-        status = pprof_charge(file, (uint64_t)path.length + build_id.length, offset, error);
+        status = pprof_find_string(file, values[MAPPING_BUILD_ID], offset, build_id, error);
     if (status != PROFIO_OK)
         return status;
+    if (MAX_OF(path->length, build_id->length) > MAX_NAME)
+        return fail_at(error, PROFIO_ERROR_LIMIT, file->source->name, offset,
+                       "the path or the build id of a mapping is longer than the limit of %d bytes",
+                       MAX_NAME);
+    if (!is_hex(*build_id))
+        build_id->length = 0;
     mapping->is_decoded = true;
     mapping->has_functions = values[MAPPING_HAS_FUNCTIONS] != 0;
     mapping->start = values[MAPPING_START];
     mapping->limit = values[MAPPING_LIMIT];
     mapping->file_offset = values[MAPPING_OFFSET];
-    return given_image(file->source, path, is_hex(build_id) ? build_id : (struct text_piece){0},
-                       offset, &mapping->image, error);
+    return pprof_charge(file, pprof_mapping_work(mapping), offset, error);
+}
+
+bool pprof_mapping_is_kernels(const struct pprof_mapping *mapping)
+{
+    struct bytes path = {(const uint8_t *)mapping->path.text, mapping->path.length};
+    return mapping->start > INT64_MAX || bytes_hold(path, 0, "[kernel.") ||
+           (path.size > strlen(".ko") && bytes_hold(path, path.size - strlen(".ko"), ".ko"));
 }
 
 enum profio_status pprof_find_mapping(struct pprof_file *file, uint64_t id, size_t offset,
@@ -67,21 +77,28 @@ static bool make_room(struct pprof_space *space, const struct pprof_mapping *add
     return space->count < MOST_IN_PLACE;
 }
 
-bool pprof_place_mapping(struct pprof_space *space, struct source *source,
-                         struct pprof_mapping *mapping, size_t offset)
+enum profio_status pprof_place_mapping(struct pprof_space *space, struct pprof_file *file,
+                                       struct pprof_mapping *mapping, size_t offset,
+                                       struct profio_error *error)
 {
     bool was_tried = mapping->last_sample == offset + 1;
     mapping->last_sample = offset + 1;
     if (mapping->is_in_place || was_tried || !make_room(space, mapping, offset))
-        return true;
+        return PROFIO_OK;
     mapping->is_in_place = true;
     space->mappings[space->count++] = mapping;
-    source_draft(source, PROFIO_RECORD_MAP)->as.map =
-        (struct profio_map){.path = mapping->image->path,
-                            .anchor = PROFIO_ANCHOR_OFFSET,
-                            .address = mapping->start,
-                            .size = mapping->limit - mapping->start,
-                            .file_offset = mapping->file_offset,
-                            .build_id = mapping->image->build_id};
-    return source_emit(source);
+    struct source *source = file->source;
+    struct profio_map map = {.anchor = PROFIO_ANCHOR_OFFSET,
+                             .address = mapping->start,
+                             .size = mapping->limit - mapping->start,
+                             .file_offset = mapping->file_offset};
+    enum profio_status status = pprof_charge(file, pprof_mapping_work(mapping), offset, error);
+    if (status == PROFIO_OK)
+        status = given_text(source, mapping->path, offset, &map.path, error);
+    if (status == PROFIO_OK)
+        status = given_text(source, mapping->build_id, offset, &map.build_id, error);
+    if (status != PROFIO_OK)
+        return status;
+    source_draft(source, PROFIO_RECORD_MAP)->as.map = map;
+    return fail_memory_unless(source_emit(source), error);
 }

@@ -20,10 +20,19 @@ struct pprof_space {
 enum profio_status pprof_find_mapping(struct pprof_file *file, uint64_t id, size_t offset,
                                       struct pprof_mapping **mapping, struct profio_error *error);
 
-/* Makes sure that the mapping, which must have an image, is in place for the sample at `offset`.
- * `is_in_place` stays false if it would cover another that this sample needs. Returns false when
- * memory runs out. */
-MUST_CHECK bool pprof_place_mapping(struct pprof_space *space, struct source *source,
-                                    struct pprof_mapping *mapping, size_t offset);
+/* Whether it is that of a kernel or a module. */
+bool pprof_mapping_is_kernels(const struct pprof_mapping *mapping);
+
+/* What to give pprof_charge for one use of its names. */
+static inline uint64_t pprof_mapping_work(const struct pprof_mapping *mapping)
+{
+    return (mapping->path.length + mapping->build_id.length) / NAME_BYTES_PER_WORK;
+}
+
+/* Puts the mapping, which must have a path, in place for the sample at `offset`. `is_in_place`
+ * stays false if it would cover another that this sample needs. */
+enum profio_status pprof_place_mapping(struct pprof_space *space, struct pprof_file *file,
+                                       struct pprof_mapping *mapping, size_t offset,
+                                       struct profio_error *error);
 
 #endif

@@ -33,8 +33,9 @@ static enum profio_status survey_samples(struct pprof_reader *reader, struct pro
 
 static bool start_capture(const struct pprof_file *file)
 {
-    struct profio_capture *capture =
-        source_start_capture(file->source, &(struct profio_capture){0}, &(struct detail_list){0});
+    /* Like text, it does not show the target's byte order. */
+    struct profio_capture *capture = source_start_capture(
+        file->source, &(struct profio_capture){.is_text = true}, &(struct detail_list){0});
     uint64_t start = file->numbers[PROFILE_TIME_NANOS],
              duration = file->numbers[PROFILE_DURATION_NANOS];
     if (capture && start > 0 && start <= INT64_MAX)

@@ -1,8 +1,7 @@
 #include "formats/pprof/stacks.h"
 
 enum {
-    MAX_LINES = 1024,  /* of one location */
-    BYTES_PER_WORK = 8 /* a name that repeats takes time, but no memory */
+    MAX_LINES = 1024 /* of one location */
 };
 
 static uint32_t line_number(uint64_t value)
@@ -31,7 +30,8 @@ static enum profio_status read_function(struct pprof_file *file, uint64_t id, si
         return status;
     frame->name = frame->name.length > 0 ? frame->name : frame->symbol;
     frame->first_line = line_number(values[FUNCTION_FIRST_LINE]);
-    return pprof_charge(file, entry->end - entry->start + size / BYTES_PER_WORK, offset, error);
+    return pprof_charge(file, entry->end - entry->start + size / NAME_BYTES_PER_WORK, offset,
+                        error);
 }
 
 static enum profio_status read_line(struct pprof_file *file, const struct wire_field *field,
@@ -97,25 +97,29 @@ static bool needs_image(const struct pprof_file *file, const struct pprof_locati
     const struct pprof_mapping *mapping = location->mapping;
     if (location->has_name || location->address == 0 || (mapping && mapping->has_functions))
         return false;
-    if (!mapping || !mapping->image)
+    if (!mapping || mapping->path.length == 0)
         return table_count(&file->mappings) == (mapping ? 1 : 0);
-    return !mapping->image->is_kernel && !mapping->image->is_module &&
-           location->address >= mapping->start && location->address < mapping->limit;
+    return !pprof_mapping_is_kernels(mapping) && location->address >= mapping->start &&
+           location->address < mapping->limit;
 }
 
 static enum profio_status add_named(struct pprof_stack *stack, struct pprof_file *file,
                                     const struct pprof_location *location, enum address_kind kind,
                                     uint64_t *id, struct profio_error *error)
 {
+    const struct pprof_mapping *mapping = location->mapping;
+    size_t offset = location->entry.start;
     enum profio_status status = read_lines(stack, file, location, error);
-    struct given_location given = {.image = location->mapping ? location->mapping->image : NULL,
-                                   .kind = location->address ? kind : NO_ADDRESS,
+    struct given_location given = {.kind = location->address ? kind : NO_ADDRESS,
                                    .address = location->address,
                                    .frames = stack->frames.items,
                                    .frame_count = stack->frames.count};
-    return status == PROFIO_OK
-               ? given_location(file->source, &given, location->entry.start, id, error)
-               : status;
+    if (status == PROFIO_OK && mapping)
+        status = pprof_charge(file, pprof_mapping_work(mapping), offset, error);
+    if (status == PROFIO_OK && mapping)
+        status = given_image(file->source, mapping->path, mapping->build_id, offset, &given.image,
+                             error);
+    return status == PROFIO_OK ? given_location(file->source, &given, offset, id, error) : status;
 }
 
 /* Go, pprof and perf_to_profile all subtract 1 from a return address. Go also does that to the
@@ -131,9 +135,11 @@ static enum profio_status add_location(struct pprof_stack *stack, struct pprof_f
                                        struct profio_error *error)
 {
     bool is_raw = needs_image(file, location), in_call = is_in_call(stack, location);
-    if (is_raw && location->mapping && location->mapping->image) {
-        if (!pprof_place_mapping(&stack->space, file->source, location->mapping, sample_offset))
-            return fail_memory(error);
+    if (is_raw && location->mapping && location->mapping->path.length > 0) {
+        enum profio_status status =
+            pprof_place_mapping(&stack->space, file, location->mapping, sample_offset, error);
+        if (status != PROFIO_OK)
+            return status;
         is_raw = location->mapping->is_in_place;
     }
     uint32_t *known = &location->ids[is_raw][in_call];
