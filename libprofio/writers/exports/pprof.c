@@ -321,8 +321,11 @@ static void put_samples(struct pprof *pprof, const struct profile_event *event, 
                    stack_order_init(&order, pprof->profile, event, &pprof->locations));
     struct profio_amount amount;
     for (const struct stack *stack;
-         writer_goes_on(pprof->job->writer) && (stack = stack_order_next(&order, &amount));)
+         writer_goes_on(pprof->job->writer) && (stack = stack_order_next(&order, &amount));) {
+        /* An unknown number of samples is written as 0, so that no reader judges noise by it. */
+        amount.samples = event->event.lacks_sample_counts ? 0 : amount.samples;
         put_sample(pprof, stack, amount, column);
+    }
     stack_order_free(&order);
 }
 
