@@ -48,7 +48,7 @@ struct pprof_file {
 enum profio_status pprof_file_open(struct pprof_file *file, struct source *source,
                                    struct profio_error *error);
 
-/* Call it once all that the samples need has been found. It fails if no sample precedes the cut. */
+/* Warns if the fields end ahead of the file. It fails instead if they hold no sample. */
 enum profio_status pprof_report_early_end(const struct pprof_file *file,
                                           struct profio_error *error);
 
