@@ -30,7 +30,7 @@ static enum profio_status read_type(const struct pprof_file *file, struct pprof_
 
 static bool are_equal(struct text_piece a, struct text_piece b)
 {
-    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+    return a.length == b.length && (a.length == 0 || memcmp(a.text, b.text, a.length) == 0);
 }
 
 /* Whether the names are a common start followed by these endings. */
@@ -40,7 +40,8 @@ static bool differ_in_ending(struct text_piece a, const char *a_ending, struct t
     if (a.length < strlen(a_ending))
         return false;
     size_t start = a.length - strlen(a_ending);
-    return b.length >= start && memcmp(a.text, b.text, start) == 0 &&
+    return b.length >= start &&
+           are_equal((struct text_piece){a.text, start}, (struct text_piece){b.text, start}) &&
            piece_is((struct text_piece){a.text + start, a.length - start}, a_ending) &&
            piece_is((struct text_piece){b.text + start, b.length - start}, b_ending);
 }

@@ -56,8 +56,8 @@ static enum profio_status add_string(struct pprof_file *file, const struct wire_
     if (file->strings.count == 0 && length > 0)
         return fail_at(error, PROFIO_ERROR_DAMAGED, file->source->name, field->offset,
                        "the first string is not empty");
-    struct text_piece text = {(const char *)cursor_take(&body, length), length};
-    text.length = strnlen(text.text, length);
+    const char *start = (const char *)cursor_take(&body, length);
+    struct text_piece text = {start, start ? strnlen(start, length) : 0};
     return fail_memory_unless(vector_push(&file->strings, text), error);
 }
 

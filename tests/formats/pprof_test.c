@@ -33,36 +33,34 @@ static void insert_length(struct blob *blob, size_t start)
     blob->size += length.size;
 }
 
-/* A field is FIELD:NUMBER, FIELD'TEXT' or FIELD{...}. A number alone is a varint with no key, as in
- * a packed list. */
-static void encode(struct blob *blob, const char **notation)
-{
-    while (*(*notation += strspn(*notation, " ")) && **notation != '}') {
-        uint64_t number = take_number(notation);
-        char mark = **notation;
-        if (!mark || !strchr(":'{", mark)) {
-            add_varint(blob, number);
-            continue;
-        }
-        ++*notation;
-        add_varint(blob, number << 3 | (mark == ':' ? 0 : 2));
-        size_t start = blob->size, length = mark == '\'' ? strcspn(*notation, "'") : 0;
-        if (mark == ':') {
-            add_varint(blob, take_number(notation));
-            continue;
-        }
-        if (mark == '{')
-            encode(blob, notation);
-        blob_add_bytes(blob, *notation, length);
-        *notation += length + 1;
-        insert_length(blob, start);
-    }
-}
-
+/* Writes a message. A field is FIELD:NUMBER, FIELD'TEXT' or FIELD{...}. A number alone is a varint
+ * with no key, as in a packed list. */
 static const char *saved(const char *notation)
 {
     struct blob blob = blob_new(false);
-    encode(&blob, &notation);
+    size_t starts[8] = {0}, depth = 0;
+    while (*(notation += strspn(notation, " "))) {
+        if (*notation == '}') {
+            cr_assert_gt(depth, 0);
+            insert_length(&blob, starts[--depth]);
+            notation++;
+            continue;
+        }
+        uint64_t number = take_number(&notation);
+        char mark = *notation;
+        bool has_bytes = mark == '{' || mark == '\'', is_key = has_bytes || mark == ':';
+        add_varint(&blob, is_key ? number << 3 | (has_bytes ? 2 : 0) : number);
+        notation += is_key;
+        if (mark == '{') {
+            cr_assert_lt(depth, COUNT_OF(starts));
+            starts[depth++] = blob.size;
+        } else if (has_bytes) {
+            size_t length = strcspn(notation, "'");
+            add_varint(&blob, length);
+            blob_add_bytes(&blob, notation, length);
+            notation += length + 1;
+        }
+    }
     return blob_save(&blob);
 }
 
