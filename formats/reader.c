@@ -231,7 +231,7 @@ static enum profio_status open_packed_file(struct profio_reader *reader, struct 
     input_close(&source->input);
     source->name = source->path = reader->packed.paths.items[reader->packed.next++];
     source->container = NULL;
-    source->capture_start = source->bytes_read = reader->container.wasted = 0;
+    source->bytes_read = source->capture_start = reader->container.wasted = 0;
     reader->has_ended = false;
     enum profio_status status =
         files_open(&source->mounts, source->path, &source->progress, &source->input, error);

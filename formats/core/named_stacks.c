@@ -144,11 +144,12 @@ enum profio_status given_location(struct source *source, const struct given_loca
             &(struct named_location){
                 .kind = MISSING_CALLERS, .naming = NO_IMAGE, .frames = frames, .frame_count = 1},
             id, error);
+    /* Tools differ in whether a caller is the return address, so one byte back is in the call for
+     * all of them. */
     uint64_t address = given->kind == NO_ADDRESS ? 0 : given->address;
     struct named_location draft = {.image = given->image,
                                    .address = address,
-                                   .instruction =
-                                       address - (address && given->kind == RETURN_ADDRESS),
+                                   .instruction = address - (address && given->kind != INTERRUPTED),
                                    .kind = given->kind,
                                    .frames = frames,
                                    .frame_count = count};

@@ -82,10 +82,12 @@ bool start_capture(struct builder *builder, const struct profio_capture *capture
            (saved || locations_start_capture(&builder->locations));
 }
 
-static bool keep_event(struct arena *arena, struct profio_event *event)
+static bool keep_event(struct profio_profile *profile, struct profio_event *event)
 {
-    return KEEP_TEXTS(arena, &event->name, &event->unit, &event->measure, &event->conditions) &&
-           details_keep(arena, &event->details);
+    return KEEP_TEXTS(&profile->arena, &event->name, &event->unit, &event->measure) &&
+           (!event->conditions ||
+            (event->conditions = table_intern(&profile->shared.names, event->conditions))) &&
+           details_keep(&profile->arena, &event->details);
 }
 
 /* NULL when memory runs out. */
@@ -93,10 +95,9 @@ static struct profile_event *add_event(struct builder *builder, const struct pro
                                        enum profio_hooks hooks)
 {
     struct profile_event added = {.event = *event, .ledger.lost = PROFIO_UNKNOWN};
-    struct arena *arena = &builder->profile->arena;
     added.event.hooks = hooks;
     added.event.name = names_claim(&builder->event_names, event->name);
-    if (!added.event.name || !keep_event(arena, &added.event))
+    if (!added.event.name || !keep_event(builder->profile, &added.event))
         return NULL;
     return profile_add_event(builder->profile, &added);
 }
@@ -112,7 +113,7 @@ static struct event_run *start_run(struct builder *builder, const struct profile
         return NULL;
     *run = (struct event_run){
         .first_sample_ns = INT64_MAX, .event = *defined, .own_lost = PROFIO_UNKNOWN};
-    return keep_event(&builder->profile->arena, &run->event) ? run : NULL;
+    return keep_event(builder->profile, &run->event) ? run : NULL;
 }
 
 /* Counts the samples that were filtered when the profile was saved. */

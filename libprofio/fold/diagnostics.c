@@ -273,7 +273,7 @@ static bool warn_of_events(const struct builder *builder)
 bool add_diagnostics(const struct builder *builder)
 {
     struct warnings *warnings = &builder->profile->warnings;
-    bool ok = warn_of_images(builder);
+    bool ok = warn_of_images(builder) && named_warn_of_unused_files(builder);
     warnings->stage = STAGE_NAMING;
     ok = ok && warn_of_search(builder) && warn_of_stray_functions(builder);
     warnings->stage = STAGE_DERIVED;

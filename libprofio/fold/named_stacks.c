@@ -150,20 +150,25 @@ void named_copy_locations(const struct builder *builder)
     }
 }
 
-/* The capture's own location that equals a named one, or NO_ID. */
-static uint32_t find_twin(const struct builder *builder, const struct named_location *location)
+static uint32_t find_plain_twin(const struct builder *builder,
+                                const struct named_location *location)
 {
-    if (location->call_site) {
-        uint32_t function = find_twin(builder, location->without_site),
-                 site = find_twin(builder, location->call_site);
-        return locations_find_with_site(&builder->locations, function, site);
-    }
     uint32_t image = named_image_id(&builder->named, location->image);
     if (image == NO_ID ? location->naming != NO_IMAGE
                        : image >= table_count(&builder->images->by_name))
         return NO_ID;
     return locations_find_known(&builder->locations, image, location->address, location->kind,
                                 location->naming);
+}
+
+/* The capture's own location that equals a named one, or NO_ID. */
+static uint32_t find_twin(const struct builder *builder, const struct named_location *location)
+{
+    return location->call_site
+               ? locations_find_with_site(&builder->locations,
+                                          find_plain_twin(builder, location->without_site),
+                                          find_plain_twin(builder, location->call_site))
+               : find_plain_twin(builder, location);
 }
 
 bool named_settle_stacks(struct builder *builder)
@@ -207,6 +212,52 @@ const struct function *named_find_in_file(const struct builder *builder,
     return own && own->address == function->address && strcmp(own->name, function->symbol) == 0
                ? own
                : NULL;
+}
+
+const char *named_find_distrusted(const struct named_stacks *named)
+{
+    for (size_t i = 0; i < table_count(&named->tables->images); i++) {
+        const struct named_image *image = table_at(&named->tables->images, i);
+        if (image->facts && image->facts->advice.looks_wrong && !image->facts->advice.is_trusted)
+            return image->path;
+    }
+    return NULL;
+}
+
+static bool has_image_options(const struct finder *finder)
+{
+    return finder->context.sysroot || finder->kernel || finder->named.count > 0 ||
+           finder->unmapped.list.count > 0 ||
+           (finder->context.debug_dirs && *finder->context.debug_dirs) ||
+           (finder->module_index.folders && *finder->module_index.folders);
+}
+
+bool named_warn_of_unused_files(const struct builder *builder)
+{
+    struct finder *finder = &builder->images->finder;
+    const struct table *images = &builder->named.tables->images;
+    for (size_t i = 0; has_image_options(finder) && i < table_count(images); i++) {
+        const struct named_image *image = table_at(images, i);
+        const struct profile_image *counted =
+            profile_image(builder->profile, named_image_id(&builder->named, image));
+        if (counted->file || counted->blocked.anywhere == 0 || !image->facts)
+            continue;
+        struct image_request request = {.path = image->path,
+                                        .build_id = image->build_id,
+                                        .role = image->is_kernel   ? ROLE_KERNEL
+                                                : image->is_module ? ROLE_MODULE
+                                                                   : ROLE_USER};
+        struct found_image found;
+        if (!finder_find(finder, &request, &found) ||
+            (found.image &&
+             !warnings_add(
+                 &builder->profile->warnings, "unused-image", NOTICE, NULL,
+                 "%s was not used for %s: a saved profile keeps the names that it had; save it "
+                 "again from its capture",
+                 found.image->path, image->path)))
+            return false;
+    }
+    return true;
 }
 
 void named_stacks_free(struct named_stacks *named)

@@ -48,6 +48,12 @@ void named_copy_locations(const struct builder *builder);
  * has too, both then use the capture's location. It follows check_chains. */
 bool named_settle_stacks(struct builder *builder);
 
+/* Warns of each file that the user gave for an image that a saved profile lacked. */
+bool named_warn_of_unused_files(const struct builder *builder);
+
+/* The path of an image whose names were withheld when it was saved, or NULL. */
+const char *named_find_distrusted(const struct named_stacks *named);
+
 /* Where a capture of the same build has found the image's file: the function there. Else NULL. */
 const struct function *named_find_in_file(const struct builder *builder,
                                           const struct named_function *function);

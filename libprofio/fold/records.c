@@ -254,6 +254,15 @@ static enum profio_status check_capture(const struct builder *builder, struct pr
         return fail(error, PROFIO_ERROR_ABSENT, builder->capture->saved_in,
                     "cannot take the call chains as they were recorded: they were repaired when "
                     "the profile was saved; use the capture, or save it with --no-repair");
+    const char *distrusted = saved && builder->images->finder.trusts_images
+                                 ? named_find_distrusted(&builder->named)
+                                 : NULL;
+    if (distrusted)
+        return fail(error, PROFIO_ERROR_ABSENT, builder->capture->saved_in,
+                    "cannot trust the file of %s: its names were withheld when the profile was "
+                    "saved; save it "
+                    "again with --trust-images",
+                    distrusted);
     enum profio_status status =
         readings->interval_ns && !readings->finds_interval
             ? capture_check_timed(builder->capture, "make a time series", error)

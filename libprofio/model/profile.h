@@ -32,7 +32,7 @@ struct shared_tables {
     VECTOR(struct function_entry) functions;
     VECTOR(struct location) locations;
     VECTOR(struct frame) frames;
-    struct table names; /* of processes, threads, regions and source files */
+    struct table names; /* of processes, threads, regions, conditions and source files */
     struct image_source *image_source;
 };
 

@@ -14,7 +14,7 @@ struct row_key {
 struct unit_key {
     uint32_t group, capture;
     int64_t cpu, hw_thread, pid;
-    uint64_t conditions; /* the formats' constants, told apart by address */
+    uint64_t conditions; /* an interned text, told apart by address */
     uint64_t core_kind;
 };
 
