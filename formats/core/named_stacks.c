@@ -64,11 +64,6 @@ enum profio_status given_image(struct source *source, struct text_piece path,
     return fail_memory_unless(*image = named_add_image(source->named.tables, &draft), error);
 }
 
-static bool piece_starts_with(struct text_piece piece, const char *start)
-{
-    return piece.length >= strlen(start) && memcmp(piece.text, start, strlen(start)) == 0;
-}
-
 #define UNRESOLVED_IN "[unresolved in "
 
 /* Tools print these in place of a name. */

@@ -272,3 +272,16 @@ bool piece_is_in_any_case(struct text_piece piece, const char *text)
 {
     return piece.length == strlen(text) && strncasecmp(piece.text, text, piece.length) == 0;
 }
+
+size_t piece_find(struct text_piece piece, const char *text)
+{
+    for (size_t at = 0; at < piece.length; at++) {
+        const char *first = memchr(piece.text + at, text[0], piece.length - at);
+        if (!first)
+            break;
+        at = (size_t)(first - piece.text);
+        if (piece_starts_with(piece_part(piece, at, piece.length), text))
+            return at;
+    }
+    return piece.length;
+}

@@ -4,6 +4,8 @@
 
 #include <profio/common.h>
 
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/cursor.h"
 
@@ -41,5 +43,25 @@ bool lines_skip_to_address(struct text_piece line, size_t *passed, struct text_p
 
 bool piece_is(struct text_piece piece, const char *text);
 bool piece_is_in_any_case(struct text_piece piece, const char *text);
+
+static inline bool piece_starts_with(struct text_piece piece, const char *start)
+{
+    return piece.length >= strlen(start) && memcmp(piece.text, start, strlen(start)) == 0;
+}
+
+static inline bool piece_ends_with(struct text_piece piece, const char *end)
+{
+    size_t length = strlen(end);
+    return piece.length >= length && memcmp(piece.text + piece.length - length, end, length) == 0;
+}
+
+/* The part from `start` up to `end`, which must both lie within the piece. */
+static inline struct text_piece piece_part(struct text_piece piece, size_t start, size_t end)
+{
+    return (struct text_piece){piece.text + start, end - start};
+}
+
+/* Returns where `text`, which is not empty, first occurs; or else the length of the piece. */
+size_t piece_find(struct text_piece piece, const char *text);
 
 #endif
