@@ -4,33 +4,16 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "formats/core/measures.h"
-
-static const struct generic {
-    uint32_t type, config;
-    const char *name, *measure;
-} generics[] = {
-#include "formats/perf/events.inc"
-};
 
 /* On a hybrid processor, the high half of a generic event's config names the kind of core. */
-static const struct generic *find_generic(const struct perf_event *event)
+static const struct perf_generic *find_generic(const struct perf_event *event)
 {
-    for (size_t i = 0; i < COUNT_OF(generics); i++)
-        if (generics[i].type == event->type && generics[i].config == (uint32_t)event->config)
-            return &generics[i];
-    return NULL;
+    return perf_generic_by_number(event->type, (uint32_t)event->config);
 }
 
-/* Whether its name starts with that of a PMU of which a processor may have one for each kind of
- * core. */
 static bool names_core_pmu(const struct perf_event *event)
 {
-    static const char *const starts[] = {"cpu_", "armv7_", "armv8_", "armv9_", "apple_"};
-    for (size_t i = 0; event->name && strchr(event->name, '/') && i < COUNT_OF(starts); i++)
-        if (text_starts_with(event->name, starts[i]))
-            return true;
-    return false;
+    return event->name && perf_name_has_core_pmu(event->name);
 }
 
 static bool is_generic_hardware(const struct perf_event *event)
@@ -66,14 +49,6 @@ bool perf_has_several_core_kinds(const struct perf_events *events)
     return false;
 }
 
-/* Gives "instructions" for "cpu_core/instructions/u" or "instructions:u". */
-static void cut_to_bare_name(const char *name, char bare[LONGEST_BARE_NAME])
-{
-    const char *slash = strchr(name, '/');
-    name = slash ? slash + 1 : name;
-    snprintf(bare, LONGEST_BARE_NAME, "%.*s", (int)strcspn(name, ",/:"), name);
-}
-
 void perf_key_across_cores(const struct perf_event *event, char key[LONGEST_BARE_NAME])
 {
     memset(key, 0, LONGEST_BARE_NAME);
@@ -84,22 +59,10 @@ void perf_key_across_cores(const struct perf_event *event, char key[LONGEST_BARE
         snprintf(key, LONGEST_BARE_NAME, "%s", strchr(event->name, '/'));
 }
 
-/* An event that was chosen from a PMU's own list is known by its name alone. A further term, such
- * as cmask, changes what it counts. */
-static void measure_by_bare_name(struct profio_event *draft)
-{
-    char bare[LONGEST_BARE_NAME];
-    cut_to_bare_name(draft->name, bare);
-    if (!strchr(draft->name, ','))
-        measure_by_name(draft, bare);
-}
-
 static const char *conditions_of(const struct perf_event *event)
 {
-    static const char *const modes[2][4] = {{NULL, "kernel", "user", "hypervisor"},
-                                            {"guest", "guest kernel", "guest user", "guest"}};
-    return modes[(event->flags & ATTR_EXCLUDE_HOST) != 0]
-                [(event->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL)) / ATTR_EXCLUDE_USER];
+    return perf_conditions(event->flags & ATTR_EXCLUDE_USER, event->flags & ATTR_EXCLUDE_KERNEL,
+                           event->flags & ATTR_EXCLUDE_HOST);
 }
 
 /* For a file that has lost its event names, makes the name that perf would accept, or else a label.
@@ -114,7 +77,7 @@ static const char *make_name(const struct perf_event *event, struct arena *arena
     const char *mode = excluded == ATTR_EXCLUDE_KERNEL ? ":u"
                        : excluded == ATTR_EXCLUDE_USER ? ":k"
                                                        : "";
-    const struct generic *generic = find_generic(event);
+    const struct perf_generic *generic = find_generic(event);
     if (generic)
         return arena_format(arena, "%s%s", generic->name, mode);
     size_t cache = event->config & 0xff, action = event->config >> 8 & 0xff,
@@ -162,7 +125,7 @@ static bool samples_all(const struct perf_event *event)
 struct profio_event perf_describe_event(const struct perf_event *event, struct arena *arena,
                                         struct detail_list *details)
 {
-    const struct generic *generic = find_generic(event);
+    const struct perf_generic *generic = find_generic(event);
     bool is_sampled =
         event->samples > 0 ||
         (event->readings == 0 && (event->period_or_frequency || event->sample_type & HAS_READ));
@@ -182,7 +145,7 @@ struct profio_event perf_describe_event(const struct perf_event *event, struct a
     else if (event->flags & ATTR_FREQUENCY && !event->is_throttled && event->type == TYPE_HARDWARE)
         draft.frequency_hz = event->period_or_frequency;
     if (draft.name && !generic && (event->type == TYPE_RAW || names_core_pmu(event)))
-        measure_by_bare_name(&draft);
+        perf_measure_by_bare_name(&draft);
     if (!draft.name)
         draft.name = make_name(event, arena, &draft.unnamed);
     details_add_count(details, "perf_type", event->type);

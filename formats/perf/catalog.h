@@ -3,6 +3,7 @@
 #define FORMATS_PERF_CATALOG_H
 
 #include "base/details.h"
+#include "formats/core/perf_events.h"
 #include "formats/perf/events.h"
 
 /* The result's name is NULL when memory runs out. Its details are stored in `details`. */
@@ -21,10 +22,6 @@ bool perf_states_core_kind(const struct perf_event *event);
 /* On a hybrid processor, returns the type of the event's PMU, or 0 if it is not a hardware event.
  */
 uint32_t perf_core_kind(const struct perf_event *event);
-
-enum {
-    LONGEST_BARE_NAME = 128
-};
 
 /* For an event that states its kind of core, makes a key that is equal for the same event on the
  * other kinds. */
