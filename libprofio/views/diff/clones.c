@@ -89,3 +89,19 @@ size_t length_without_parameters(const char *name, size_t length)
     }
     return length;
 }
+
+size_t length_of_result(const char *name, size_t length)
+{
+    if (length == 0 || name[length - 1] != '>')
+        return 0;
+    size_t result = 0;
+    ptrdiff_t depth = 0;
+    for (size_t i = 0; i < length && (depth > 0 || !text_starts_with(name + i, "operator")); i++) {
+        depth += (strchr("<({[", name[i]) != NULL) - (strchr(">)}]", name[i]) != NULL);
+        /* A lambda in a const method is "f() const::{lambda()#1}". */
+        if (depth == 0 && name[i] == ' ' && name[i + 1] != '<' &&
+            !text_starts_with(name + i, " const::"))
+            result = i + 1;
+    }
+    return result;
+}

@@ -11,4 +11,8 @@ size_t length_without_clone(const char *name);
 /* How much of the first `length` bytes of a C++ name lies ahead of its parameters. */
 size_t length_without_parameters(const char *name, size_t length);
 
+/* How many of the first `length` bytes of a C++ name without parameters are the type of its result.
+ * Only a template has one there, and perf leaves it out. */
+size_t length_of_result(const char *name, size_t length);
+
 #endif

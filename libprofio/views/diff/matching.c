@@ -268,8 +268,12 @@ static const char *key_for(struct matcher *matcher, const struct group *group,
     bool has_clones =
         matcher->ignores_images || (image && (image->has_clones || image->has_given_names));
     size_t length = !name ? 0 : has_clones ? length_without_clone(name) : strlen(name);
-    if (name && matcher->ignores_parameters)
+    if (name && matcher->ignores_parameters) {
         length = length_without_parameters(name, length);
+        size_t result = length_of_result(name, length);
+        name += result;
+        length -= result;
+    }
     group = name && matcher->ignores_images ? NULL : group;
     return arena_format(&matcher->matching->matches.arena, "%zu %.*s",
                         group ? (size_t)table_index(group) + 1 : 0, (int)length, name ? name : "");
