@@ -172,7 +172,8 @@ static struct text_piece without_later_fields(struct text_piece text)
 
 /* The address of the data and the weight are printed as wide as that of the code, and ahead of it.
  * Only the code's has a blank of its own. */
-struct text_piece script_find_frame(struct text_piece rest, bool is_tracepoint, bool is_padded)
+struct text_piece script_find_frame(struct text_piece rest, bool is_tracepoint,
+                                    bool has_exact_width)
 {
     struct text_piece found = {"", 0};
     while (rest.length > 0 && is_space(rest.text[rest.length - 1]))
@@ -181,7 +182,7 @@ struct text_piece script_find_frame(struct text_piece rest, bool is_tracepoint, 
         bool is_first = rest.text == start;
         bool follows_image = !is_first && rest.text[-1] == ')';
         struct word word = take_first_word(&rest);
-        size_t width = !is_first ? ADDRESS_WIDTH : is_padded ? ADDRESS_WIDTH + 1 : 0;
+        size_t width = !is_first ? ADDRESS_WIDTH : has_exact_width ? ADDRESS_WIDTH + 1 : 0;
         /* A physical address may end the line. */
         if (word.width >= width && script_read_address(word.text, &(uint64_t){0}) &&
             (rest.length > 0 || !follows_image))

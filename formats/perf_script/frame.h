@@ -28,7 +28,8 @@ static inline bool script_frame_has_ending(const struct script_frame *frame)
 bool script_is_source_line(struct text_piece line);
 
 /* Finds the frame of a sample without a call chain, in what follows its event's name. The result
- * is empty if there is none. */
-struct text_piece script_find_frame(struct text_piece rest, bool is_tracepoint, bool is_padded);
+ * is empty if there is none. Without `has_exact_width`, any first word in hex is an address. */
+struct text_piece script_find_frame(struct text_piece rest, bool is_tracepoint,
+                                    bool has_exact_width);
 
 #endif

@@ -223,8 +223,9 @@ static bool is_tracepoint(struct text_piece event)
 
 struct text_piece script_heading_frame(const struct script_heading *heading)
 {
-    /* At the start of a line, no field before the address has left a blank. */
-    return script_find_frame(heading->rest,
-                             heading->event.length > 0 && is_tracepoint(heading->event),
-                             heading->is_padded && heading->fields);
+    /* At the start of a line, no field ahead of the address has left a blank. */
+    bool has_exact_width =
+        heading->fields && (heading->is_padded || !(heading->fields & FIELD_TIME));
+    return script_find_frame(
+        heading->rest, heading->event.length > 0 && is_tracepoint(heading->event), has_exact_width);
 }

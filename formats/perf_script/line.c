@@ -81,12 +81,14 @@ bool script_starts_with_frame(struct text_piece text)
 /* A sample whose comm is padded starts with blanks too, and a tracepoint may end in "8:0". */
 static struct text_piece find_source_line(struct text_piece following)
 {
-    struct text_piece line;
-    if (piece_starts_with(following, "  ") && lines_next(&following, &line) &&
-        script_is_source_line(line) && !script_starts_with_frame(line) &&
-        !(script_heading_parse(line, false).fields & (FIELD_TIME | FIELD_EVENT)))
+    struct text_piece line, none = piece_part(following, 0, 0);
+    if (!piece_starts_with(following, "  ") || !lines_next(&following, &line) ||
+        !script_is_source_line(line))
+        return none;
+    if (!memchr(line.text + 2, ' ', line.length - 2))
         return line;
-    return piece_part(following, 0, 0);
+    struct script_heading heading = script_heading_parse(line, false);
+    return is_frame(line, &heading) || heading.fields & (FIELD_TIME | FIELD_EVENT) ? none : line;
 }
 
 /* With few fields, only its frames tell a heading from any other text. */
@@ -178,7 +180,7 @@ struct script_layout script_find_layout(struct text_piece text)
             counts[i] += (line.heading.fields & fields[i]) != 0;
     }
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        layout.fields |= 2 * counts[i] > layout.samples ? fields[i] : 0;
+        layout.fields |= counts[i] > 0 && 2 * counts[i] >= layout.samples ? fields[i] : 0;
     layout.lacks_events = !(layout.fields & FIELD_EVENT);
     layout.has_no_headings = bare_chains > layout.samples && !(layout.fields & FIELD_TIME);
     if (layout.has_no_headings) {

@@ -171,6 +171,7 @@ static bool skip_callers(struct graph_reader *reader, size_t depth, size_t lengt
                          const char *cause)
 {
     reader->skipped_depth = depth;
+    reader->names.image = NULL; /* a missing line may have changed it */
     tree_mark_damage(&reader->tree);
     return text_file_skip_line(&reader->file, length, cause);
 }
