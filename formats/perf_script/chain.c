@@ -181,6 +181,16 @@ static enum profio_status add_run(struct script_chain *chain, struct line_run ru
     return status;
 }
 
+/* Ahead of a lost line, inlined calls that follow an unmarked line may belong with it, and are then
+ * not its callers. */
+static size_t lines_without_loose_calls(struct line_run run)
+{
+    size_t count = run.count;
+    while (count > 0 && line_at(run, count - 1)->frame.is_inlined)
+        count--;
+    return count > 0 ? count : run.count;
+}
+
 /* If the innermost frame is lost, the sample is unresolved. */
 static enum profio_status add_lost_frame(struct script_chain *chain, struct profio_error *error)
 {
@@ -207,9 +217,10 @@ enum profio_status script_chain_finish(struct script_chain *chain, struct profio
             end++;
         /* The first address of user code is where the kernel was entered. */
         bool is_caller = start > 0 && !(line && callee && callee->is_kernels && !line->is_kernels);
-        status = line ? add_run(chain, (struct line_run){all.lines + start, end - start}, is_caller,
-                                error)
-                      : add_lost_frame(chain, error);
+        struct line_run run = {all.lines + start, end - start};
+        if (line && end < all.count && !line_at(all, end))
+            run.count = lines_without_loose_calls(run);
+        status = line ? add_run(chain, run, is_caller, error) : add_lost_frame(chain, error);
     }
     return status;
 }

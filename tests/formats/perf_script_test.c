@@ -176,6 +176,8 @@ Test(perf_script, a_damaged_frame_makes_no_wrong_caller)
         {LEAF "\t            2000 mid (/bin/x)Looking at it (8 entries)\n" MAIN,
          "main;[missing callers];leaf 1\n", "line 3"},
         {LEAF "\t            2000 mi", "[missing callers];leaf 1\n", "line 3"},
+        {LEAF "\t            1000 call (inlined)\nnoise\n" MAIN, "main;[missing callers];leaf 1\n",
+         "line 4"},
         {LEAF "\n" MAIN, "leaf 1\n", "line 4: a frame follows no sample"},
         {LEAF "\n" HEADING "noise\n" MAIN, "leaf 1\nmain;[unresolved] 1\n", "line 5"},
         {"$ perf script\nNote: from CI\n" LEAF MAIN, "main;leaf 1\n", "line 2: expected a sample"}};
