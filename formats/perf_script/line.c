@@ -6,6 +6,7 @@
 
 enum {
     SAMPLES_FOR_LAYOUT = 200,
+    SHORTEST_ADDRESS = 5, /* digits; a table may be padded too, but has smaller numbers */
     COMM_WIDTH = 16
 };
 
@@ -144,7 +145,16 @@ void script_line_parse(struct text_piece text, struct text_piece following,
 static bool has_image(struct text_piece text)
 {
     struct script_frame frame;
-    return script_frame_parse(text, piece_part(text, 0, 0), &frame) && frame.image.length > 0;
+    return script_frame_parse(text, piece_part(text, 0, 0), &frame) &&
+           (piece_starts_with(frame.image, "/") || piece_starts_with(frame.image, "["));
+}
+
+/* Source code has lines that start with a tab too. */
+static bool is_clear_frame(struct text_piece text)
+{
+    return has_image(text) ||
+           (is_plain_frame(text) &&
+            script_read_address(lines_trim(piece_part(text, 1, COMM_WIDTH + 1)), &(uint64_t){0}));
 }
 
 /* ftrace and kernel logs have times and colons too, but not the thread's id as a word. */
@@ -153,7 +163,8 @@ static bool is_clear_sample(const struct script_heading *heading)
     unsigned usual = FIELD_TID | FIELD_TIME | FIELD_EVENT;
     struct text_piece frame = script_heading_frame(heading);
     return (heading->fields & usual) == usual || has_image(frame) ||
-           (frame.length > 0 && heading->fields & (usual | FIELD_PERIOD));
+           (take_first_word(&frame).text.length >= SHORTEST_ADDRESS &&
+            heading->fields & (usual | FIELD_PERIOD));
 }
 
 struct script_layout script_find_layout(struct text_piece text)
@@ -170,7 +181,7 @@ struct script_layout script_find_layout(struct text_piece text)
             lines_next(&text, &piece);
         if (line.kind == SCRIPT_FRAME && (before == SCRIPT_BLANK || before == SCRIPT_SAMPLE)) {
             bare_chains += before == SCRIPT_BLANK;
-            layout.clear_samples += is_plain_frame(line.text) || has_image(line.text);
+            layout.clear_samples += is_clear_frame(line.text);
         }
         if (line.kind != SCRIPT_SAMPLE)
             continue;

@@ -19,7 +19,8 @@ static enum confidence judge(struct text_piece text)
     if (layout.clear_samples > 0 && 2 * layout.clear_samples >= layout.samples)
         return CONFIDENCE_STRUCTURE;
     /* The header alone may be longer than what a probe sees. */
-    return piece_find(text, "# perf version : ") < text.length ? CONFIDENCE_WEAK : CONFIDENCE_NONE;
+    return piece_find(text, "\n# perf version : ") < text.length ? CONFIDENCE_WEAK
+                                                                 : CONFIDENCE_NONE;
 }
 
 static enum confidence probe(struct bytes bytes, const struct settings *settings)

@@ -212,6 +212,8 @@ Test(perf_script, other_text_is_not_taken_for_it)
 {
     const char *others[] = {"ffffffff81000000 T _text\nffffffff81000010 t start\n",
                             "  bash-42  [000] d... 7.000100: sched_switch: prev_comm=bash\n",
+                            "{\n\n\tfflush(streams); /* all */\n}\n",
+                            " *  Author: someone                        2006  *\n",
                             "[    7.000100] usb 1-1: new device\n",
                             "\t0x00007f00 in main (/bin/x)\n"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
