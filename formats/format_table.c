@@ -6,11 +6,12 @@
 #include "base/options.h"
 #include "base/text.h"
 
-/* Formats with a magic number come first, since a match makes the other probes needless. */
+/* Formats with a magic number come first, since a match makes the other probes needless. One
+ * that searches the whole file comes last. */
 #define FORMATS(X)                                                                                 \
     X(perf)                                                                                        \
     X(pmclog)                                                                                      \
-    X(sb1250) X(xlr) X(bperf) X(btrc) X(saved) X(pprof) X(folded) X(perf_script) X(pmcstat_graph)
+    X(sb1250) X(xlr) X(bperf) X(saved) X(pprof) X(folded) X(perf_script) X(pmcstat_graph) X(btrc)
 
 #define DECLARE(name) extern const struct format name##_format;
 #define LIST(name) &name##_format,

@@ -66,6 +66,8 @@ static enum confidence probe_formats(struct profio_reader *reader, struct bytes 
     enum confidence best = is_elf(bytes) ? CONFIDENCE_MAGIC : CONFIDENCE_NONE;
     for (const struct format *const *format = format_table; *format && best < CONFIDENCE_MAGIC;
          format++) {
+        if ((*format)->probes_whole_file && best >= CONFIDENCE_LIKELY)
+            continue;
         enum confidence confidence = take_user_settings(reader, *format, FROM_USER)
                                          ? CONFIDENCE_NONE
                                          : (*format)->probe(bytes, &reader->source.settings);

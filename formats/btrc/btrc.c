@@ -190,6 +190,7 @@ const struct format btrc_format = {
     .about = {"btrc", "Broadcom's btrc reports in a console log"},
     .settings = own_settings,
     .probe = btrc_probe,
+    .probes_whole_file = true,
     .state_size = sizeof(struct btrc_reader),
     .open = open_reader,
     .step = step,

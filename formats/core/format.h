@@ -24,6 +24,8 @@ struct format {
     /* Says how sure it is that a bare file is of this format. The most confident format reads the
      * file. It has no side effects. */
     enum confidence (*probe)(struct bytes bytes, const struct settings *settings);
+    /* The probe searches all of a file, so it is not called once another format is likely. */
+    bool probes_whole_file;
     /* The reader allocates this many zeroed bytes as the `state` for each container or bare file.
      */
     size_t state_size;

@@ -108,7 +108,8 @@ bool sample_queue_add(struct builder *builder)
     struct sample_queue *queue = &builder->queue;
     struct queued_sample *queued = &queue->samples[queue->count++];
     struct profio_sample *sample = &queued->sample;
-    locations_fetch(&builder->locations, queued->process, sample);
+    if (!builder->capture->saved_in)
+        locations_fetch(&builder->locations, queued->process, sample);
     sample->pcs = copy_addresses(queue, sample->pcs, sample->depth);
     if (sample->call_sites)
         sample->call_sites = copy_addresses(queue, sample->call_sites, sample->depth);

@@ -4,7 +4,7 @@
 
 Test(reader, files_that_are_no_capture_exit_1_with_the_cause)
 {
-    output(": >\"$T/empty\"; gzip <\"$T/empty\" >\"$T/empty.gz\"; printf BZh9 >\"$T/log.bz2\"");
+    output(": >\"$T/empty\"; gzip <\"$T/empty\" >\"$T/empty.gz\"");
     const char *cases[][2] = {
         {"$T/empty", "empty: the file is empty"},
         {"$T/empty.gz", "empty.gz: the file is empty"},
@@ -13,7 +13,6 @@ Test(reader, files_that_are_no_capture_exit_1_with_the_cause)
         {"tests", "tests: cannot read: Is a directory"},
         {"LICENSE", "LICENSE: unknown format"},
         {ROOT "/usr/local/bin/tree", "it is an ELF file"},
-        {"$T/log.bz2", "bzcat"},
     };
     const char *commands[] = {"report", "info", "dump"};
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -59,7 +59,7 @@ Test(format_table, a_bad_setting_is_told_what_each_format_accepts)
     expect_failure(shell("profio info --set counters=5 " XLR_DRAIN), 2, "must be from 0 to 4\n");
     expect_failure(shell("profio info --set for=area " XLR_DRAIN), 2,
                    "address_bytes, form, state, request, cpu, core, mode, abi, variant, counters, "
-                   "stack_gap\n");
+                   "stack_gap, period\n");
 }
 
 Test(format_table, the_form_of_another_format_rules_a_format_out)

@@ -68,11 +68,29 @@ static void check_json(const char *text, size_t size)
     }
 }
 
+static void check_saved(const char *data, size_t size)
+{
+    struct profio_error error;
+    struct profio_reader *reader = NULL;
+    struct profio_profile *profile = NULL;
+    struct profio_profile_options options = {.size = sizeof options, .flags = PROFIO_KEEP_SAMPLES};
+    demand(profio_reader_open_buffer(data, size, "saved", NULL, &reader, &error) == PROFIO_OK &&
+               profio_profile_create(&options, &profile, &error) == PROFIO_OK &&
+               profio_profile_add(profile, reader, &error) == PROFIO_OK &&
+               profio_profile_finish(profile, &error) == PROFIO_OK,
+           "what was saved opens");
+    profio_profile_free(profile);
+    profio_reader_close(reader);
+}
+
 static void sink_close(struct sink *sink, bool is_whole)
 {
     profio_writer_free(sink->writer);
     fclose(sink->stream);
-    if (!strstr(sink->format, "pprof") && !strstr(sink->format, "gmon"))
+    bool is_saved = strcmp(sink->format, "profio") == 0;
+    if (is_whole && is_saved)
+        check_saved(sink->text, sink->size);
+    if (!is_saved && !strstr(sink->format, "pprof") && !strstr(sink->format, "gmon"))
         check_harmless(sink->text, sink->size);
     if (is_whole && strstr("ndjson speedscope trace", sink->format))
         check_json(sink->text, sink->size);
@@ -154,6 +172,7 @@ static const struct result {
     {EXPORT, "pmcstat-chains", 0},
     {EXPORT, "pmcstat-gmon", 0},
     {RECORDS, "pmcstat-log", 0},
+    {EXPORT, "profio", 0},
 };
 
 static const char *plain_format(unsigned choice)
@@ -224,7 +243,7 @@ static enum profio_status write_view(struct profio_writer *writer, enum view vie
     struct profio_callgraph_options graph = {.size = sizeof graph, .flags = variant % 2};
     switch (view) {
     case REPORT:
-        return profio_write_report(writer, profile, variant % (PROFIO_BY_LINE + 1), error);
+        return profio_write_report(writer, profile, variant % (PROFIO_BY_TAGS + 1), error);
     case INFO:
         return (variant % 2 ? profio_write_images : profio_write_info)(writer, profile, error);
     case COUNTERS:

@@ -2,9 +2,9 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "base/input.h"
+#include "tests/fuzz/mending.h"
 #include "tests/fuzz/results.h"
 #include "tests/fuzz/sampling.h"
 
@@ -115,30 +115,80 @@ static bool run_detection(struct bytes input, const char *folder)
     return read_with(input, NULL, NULL);
 }
 
-static void store_crc(uint8_t *place, const uint8_t *data, size_t size)
-{
-    uLong crc = crc32(0, data, (uInt)size);
-    for (int i = 0; i < 4; i++)
-        place[i] = (uint8_t)(crc >> (24 - 8 * i));
-}
-
-/* Mends the CRCs, or no changed chunk would be read. */
-static bool run_container(struct bytes input, const char *folder)
+static bool run_mended(struct bytes input, const char *folder, void (*mend)(uint8_t *, size_t),
+                       bool (*run)(struct bytes, const char *))
 {
     uint8_t *data = malloc(input.size + 1);
     if (!data)
         abort();
     memcpy(data, input.data, input.size);
-    for (size_t offset = 12, size; offset + 16 <= input.size; offset += 16 + size) {
-        size = load_u32(data + offset + 4, true);
-        if (size > input.size - offset - 16)
-            break;
-        store_crc(data + offset + 8, data + offset + 16, size);
-        store_crc(data + offset + 12, data + offset, 12);
-    }
-    bool is_taken = run_detection((struct bytes){data, input.size}, folder);
+    mend(data, input.size);
+    bool is_taken = run((struct bytes){data, input.size}, folder);
     free(data);
     return is_taken;
+}
+
+static bool run_container(struct bytes input, const char *folder)
+{
+    return run_mended(input, folder, fuzz_mend_container, run_detection);
+}
+
+static bool run_saved(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return fuzz_capture((struct bytes){input.data, fuzz_container_size(input)},
+                        READING(.format = "profio"), NULL, choice_of(input));
+}
+
+static bool run_pprof(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return fuzz_capture(input, READING(.format = "pprof"), IMAGES(.sysroot = DATA "pprof/root"),
+                        choice_of(input));
+}
+
+/* Text ends in the same few bytes, so its length helps to choose the result. */
+static bool read_text(struct bytes input, const char *format)
+{
+    return fuzz_capture(input, READING(.format = format), NULL,
+                        choice_of(input) + (unsigned)input.size);
+}
+
+static bool run_folded(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return read_text(input, "folded");
+}
+
+static bool run_perf_script(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return read_text(input, "perf-script");
+}
+
+static bool run_pmcstat_graph(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return read_text(input, "pmcstat-graph");
+}
+
+/* As a capture with its images and pmcpack's facts, and as the sysroot of another. */
+static bool read_pack(struct bytes input, const char *folder)
+{
+    char path[PATH_MAX];
+    unsigned choice = choice_of(input);
+    bool is_taken = fuzz_capture(input, READING(.format = NULL), NULL, choice);
+    if (choice % 2)
+        read_fixture(DATA "freebsd/attach-unclosed.pmclog", READING(.format = NULL),
+                     IMAGES(.sysroot = save(input, folder, "", path), .debug_dirs = LIST(path),
+                            .module_dirs = LIST(path)),
+                     choice / 2);
+    return is_taken;
+}
+
+static bool run_pack(struct bytes input, const char *folder)
+{
+    return run_mended(input, folder, fuzz_mend_tar, read_pack);
 }
 
 static struct bytes text_of(const char *text)
@@ -199,17 +249,23 @@ static bool run_unwind(struct bytes input, const char *folder)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-    {"pmclog", run_pmclog, "freebsd/*.pmclog"},
-    {"perf", run_perf, "perf/[agpstz]*.data perf/dwarf.data"},
-    {"sb1250", run_sb1250, "sb1250/*.bin"},
-    {"xlr", run_xlr, "xlr/*.bin"},
-    {"bperf", run_bperf, "bperf/*.bin"},
-    {"btrc", run_btrc, "bperf/*.txt"},
-    {"container", run_container, "container/*/*.pfc"},
-    {"detection", run_detection, "xlr/*.bin bperf/*.bin bperf/*.txt container/*/[bx]*.pfc"},
-    {"listing", run_listing, "symbols/System.map container/*/*.nm perf/root/tmp/*"},
-    {"pasted", run_pasted, "symbols/expected.tsv"},
-    {"elf", run_elf, "symbols/*.elf freebsd/root/*/modules/* freebsd/root/usr/local/[bl]*/*"},
-    {"unwind", run_unwind, "unwind/*.so"},
-    {NULL, NULL, NULL},
+    {"pmclog", run_pmclog, "freebsd/*.pmclog", NULL},
+    {"perf", run_perf, "perf/[agpstz]*.data perf/dwarf.data", NULL},
+    {"sb1250", run_sb1250, "sb1250/*.bin", NULL},
+    {"xlr", run_xlr, "xlr/*.bin", NULL},
+    {"bperf", run_bperf, "bperf/*.bin", NULL},
+    {"btrc", run_btrc, "bperf/*.txt", NULL},
+    {"container", run_container, "container/*/*.pfc", NULL},
+    {"detection", run_detection, "xlr/*.bin bperf/*.bin bperf/*.txt container/*/[bx]*.pfc", NULL},
+    {"listing", run_listing, "symbols/System.map container/*/*.nm perf/root/tmp/*", NULL},
+    {"pasted", run_pasted, "symbols/expected.tsv", NULL},
+    {"elf", run_elf, "symbols/*.elf freebsd/root/*/modules/* freebsd/root/usr/local/[bl]*/*", NULL},
+    {"unwind", run_unwind, "unwind/*.so", NULL},
+    {"saved", run_saved, "saved/*/*.profio", fuzz_change_saved},
+    {"pprof", run_pprof, "pprof/*/*.pb.gz", NULL},
+    {"folded", run_folded, "folded/*.folded", NULL},
+    {"perf-script", run_perf_script, "perf_script/*.txt*", NULL},
+    {"pmcstat-graph", run_pmcstat_graph, "pmcstat_graph/*.graph", NULL},
+    {"pack", run_pack, "pmcpack/*/*.tar.gz", NULL},
+    {0},
 };

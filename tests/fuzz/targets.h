@@ -5,11 +5,23 @@
 
 #include "base/cursor.h"
 
+/* An input that may grow to `room` bytes. */
+struct fuzz_room {
+    uint8_t *data;
+    size_t size, room;
+};
+
+/* Changes some bytes, and returns their new number. */
+typedef size_t fuzz_changer(uint8_t *data, size_t size, size_t room);
+
 struct fuzz_target {
     const char *name;
     /* May write files in `folder`. True if the input was taken, and not refused. */
     bool (*run)(struct bytes input, const char *folder);
-    const char *seeds; /* shell patterns within tests/testdata, with spaces between */
+    /* Shell patterns within tests/testdata, with spaces between. A .gz file is unpacked first. */
+    const char *seeds;
+    /* For a format whose bytes cannot be changed at random; else NULL. Returns the new size. */
+    size_t (*change)(struct fuzz_room input, unsigned seed, fuzz_changer *change);
 };
 
 /* Ends with a NULL name. */

@@ -13,14 +13,16 @@ static struct bytes exported(const struct profio_profile *profile, const char *f
 static struct profio_profile *fold_copy(void)
 {
     output("cp -R " PERF "/root $T/root && chmod -R u+w $T/root");
-    return library_fold(
-        LIST(PERF "/threads.data"), (struct profio_image_options){.sysroot = scratch("root")},
-        (struct profio_profile_options){.flags = PROFIO_READ_LINES | PROFIO_SUM_READINGS |
-                                                 PROFIO_KEEP_SAMPLES | PROFIO_KEEP_CALL_SITES,
-                                        .interval = "auto"});
+    return library_fold(LIST(PERF "/threads.data"),
+                        (struct profio_image_options){.sysroot = scratch("root")},
+                        (struct profio_profile_options){
+                            .flags = PROFIO_READ_LINES | PROFIO_SUM_READINGS | PROFIO_KEEP_SAMPLES |
+                                     PROFIO_KEEP_CALL_SITES | PROFIO_KEEP_READINGS |
+                                     PROFIO_KEEP_CHECKSUMS | PROFIO_KEEP_CAPTURES,
+                            .interval = "auto"});
 }
 
-/* Only the HTML report shows instructions and source text, which a profile does not hold. */
+/* Only the HTML report and a saved profile have instructions, which a profile does not hold. */
 Test(independence, every_export_stays_the_same_once_the_images_are_overwritten)
 {
     struct profio_profile *profile = fold_copy();
@@ -33,7 +35,7 @@ Test(independence, every_export_stays_the_same_once_the_images_are_overwritten)
     /* A pointer into the mapped file would now raise SIGBUS. */
     output("for file in $T/root/usr/local/bin/*; do : >$file; done");
     for (size_t i = 0; (format = profio_export_format(i)) != NULL; i++) {
-        if (strcmp(format->name, "html") == 0)
+        if (strstr("html profio", format->name))
             continue;
         struct bytes after = exported(profile, format->name);
         cr_expect(after.size > 0 && after.size == before[i].size &&

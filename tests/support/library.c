@@ -53,7 +53,8 @@ const char *const *library_exports(bool with_binary)
     const char **names = allocate((total + 1) * sizeof *names);
     for (size_t i = 0; i < total; i++) {
         const struct profio_export_format *format = profio_export_format(i);
-        if (!strstr(format->name, "pmcstat-") && (with_binary || !format->is_binary))
+        if (!strstr(format->name, "pmcstat-") && strcmp(format->name, "profio") != 0 &&
+            (with_binary || !format->is_binary))
             names[count++] = format->name;
     }
     cr_assert_geq(count, 8);

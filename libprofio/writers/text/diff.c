@@ -83,6 +83,9 @@ static const char *phrase_side(struct page *page, const struct profio_diff_event
 {
     const struct profio_ledger *ledger = event->totals[side]->ledger;
     double idle = event->idle_shares[side];
+    if (event->totals[side]->event->lacks_sample_counts)
+        return page_format(page, "%s: an unknown number of samples in %s", side_name(side),
+                           phrase_count(page, event->runs[side], "run"));
     return page_format(
         page, "%s: %s in %s; %s%s", side_name(side), phrase_count(page, ledger->read, "sample"),
         phrase_count(page, event->runs[side], "run"), phrase_ledger(page, ledger),

@@ -7,6 +7,8 @@
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 
 static const struct fuzz_target *chosen;
 static const char *folder;
@@ -30,4 +32,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     chosen->run((struct bytes){data, size}, folder);
     return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    return chosen->change
+               ? chosen->change((struct fuzz_room){data, size, room}, seed, LLVMFuzzerMutate)
+               : LLVMFuzzerMutate(data, size, room);
 }
