@@ -8,10 +8,10 @@
 
 /* Formats with a magic number come first, since a match makes the other probes needless. One
  * that searches the whole file comes last. */
-#define FORMATS(X)                                                                                 \
-    X(perf)                                                                                        \
-    X(pmclog)                                                                                      \
-    X(sb1250) X(xlr) X(bperf) X(saved) X(pprof) X(folded) X(perf_script) X(pmcstat_graph) X(btrc)
+/* clang-format off */
+#define FORMATS(X) X(perf) X(pmclog) X(sb1250) X(xlr) X(bperf) X(saved) X(pprof) X(folded) \
+    X(perf_script) X(pmcstat_graph) X(btrc)
+/* clang-format on */
 
 #define DECLARE(name) extern const struct format name##_format;
 #define LIST(name) &name##_format,

@@ -226,7 +226,7 @@ static void close_script(void *state)
 }
 
 const struct format perf_script_format = {
-    .about = {"perf-script", "the text that `perf script` prints"},
+    .about = {"perf-script", "the text that perf script prints"},
     .probe = probe,
     .state_size = sizeof(struct script_reader),
     .open = open_script,

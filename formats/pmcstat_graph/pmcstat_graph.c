@@ -321,7 +321,7 @@ static void close_graph(void *state)
 }
 
 const struct format pmcstat_graph_format = {
-    .about = {"pmcstat-graph", "the call graph that `pmcstat -G` prints"},
+    .about = {"pmcstat-graph", "the call graph that pmcstat -G prints"},
     .probe = probe,
     .state_size = sizeof(struct graph_reader),
     .open = open_graph,

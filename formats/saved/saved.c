@@ -281,7 +281,7 @@ static void close_saved(void *state)
     free(reader->events.items);
 }
 
-const struct format saved_format = {.about = {"profio", "a profile that `profio save` wrote"},
+const struct format saved_format = {.about = {"profio", "a profile that profio save wrote"},
                                     .chunk_types = "NAME CAPT TIME CODE SRCE",
                                     .probe = probe,
                                     .state_size = sizeof(struct saved_reader),

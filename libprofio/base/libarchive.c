@@ -63,15 +63,14 @@ enum {
     PIECE = 1 << 16
 };
 
-#define FUNCTIONS(X)                                                                               \
-    X(read_new)                                                                                    \
-    X(read_free)                                                                                   \
-    X(read_open_memory)                                                                            \
-    X(read_next_header)                                                                            \
-    X(read_data_block) X(read_support_format_tar) X(read_support_format_zip)                       \
-        X(read_support_format_raw) X(read_support_filter_bzip2) X(error_string) X(errno)           \
-            X(filter_bytes) X(entry_pathname) X(entry_pathname_utf8) X(entry_symlink)              \
-                X(entry_hardlink) X(entry_filetype) X(entry_size) X(entry_mtime)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(read_new) X(read_free) X(read_open_memory) X(read_next_header) X(read_data_block) \
+    X(read_support_format_tar) X(read_support_format_zip) X(read_support_format_raw) \
+    X(read_support_filter_bzip2) X(error_string) X(errno) X(filter_bytes) \
+    X(entry_pathname) X(entry_pathname_utf8) X(entry_symlink) X(entry_hardlink) \
+    X(entry_filetype) X(entry_size) X(entry_mtime)
+/* clang-format on */
 
 struct archive_reader {
 #define DECLARE(name) __typeof__(archive_##name) *call_##name;

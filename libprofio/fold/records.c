@@ -189,7 +189,7 @@ static enum profio_status add_sample(struct builder *builder, const struct profi
                ? profile_sum_sample(profile, (uint32_t)event->event.index, task->context,
                                     timed_sample_of(profile, NO_ID, sample->kernel, record->time_ns,
                                                     amount.weight),
-                                    hook_weight, error)
+                                    amount.count, hook_weight, error)
                : PROFIO_OK;
 }
 

@@ -45,7 +45,7 @@ static enum profio_status sum_reading(struct profio_profile *profile,
 }
 
 enum profio_status profile_sum_sample(struct profio_profile *profile, uint32_t event,
-                                      uint32_t context, struct timed_sample sample,
+                                      uint32_t context, struct timed_sample sample, uint64_t count,
                                       uint64_t hook_weight, struct profio_error *error)
 {
     struct timed_reading timed = {.reading = reading_of(PROFIO_READING_DELTA, sample.weight),
@@ -53,6 +53,7 @@ enum profio_status profile_sum_sample(struct profio_profile *profile, uint32_t e
                                   .capture = sample.capture,
                                   .event = event,
                                   .context = context};
+    timed.reading.passes = count;
     timed.reading.hook_value = hook_weight;
     return sum_reading(profile, &timed,
                        !profile_event(profile, event)->event.sampled ? SERIES_DELTAS

@@ -70,9 +70,9 @@ static inline bool profile_sums_samples(const struct profio_profile *profile,
                : profile->flags & PROFIO_SUM_READINGS;
 }
 
-/* Call if that is so. `sample` needs no stack. */
+/* Call if that is so. `sample` needs no stack, and stands for `count` of them. */
 enum profio_status profile_sum_sample(struct profio_profile *profile, uint32_t event,
-                                      uint32_t context, struct timed_sample sample,
+                                      uint32_t context, struct timed_sample sample, uint64_t count,
                                       uint64_t hook_weight, struct profio_error *error);
 
 /* Counts, sums and keeps a reading, as far as the profile's flags ask for that. */

@@ -183,7 +183,8 @@ static enum profio_status replay_sample(const struct selection *selection, size_
     if (!copy || !profile_keep_sample(part, sample, &figures, hook_weight))
         return fail_memory(error);
     return sums && profile_sums_samples(part, &profile_event(part, key->event)->event)
-               ? profile_sum_sample(part, key->event, key->context, sample, hook_weight, error)
+               ? profile_sum_sample(part, key->event, key->context, sample, figures.samples,
+                                    hook_weight, error)
                : PROFIO_OK;
 }
 

@@ -6,8 +6,9 @@
 
 Test(usage, every_command_has_help_with_an_example)
 {
-    const char *commands[] = {"report",    "annotate",  "counters", "info",  "dump",   "symbolize",
-                              "callsites", "callgraph", "diff",     "trend", "export", "pmcstat"};
+    const char *commands[] = {"report",    "annotate",  "counters",  "info", "dump",
+                              "symbolize", "callsites", "callgraph", "diff", "trend",
+                              "export",    "save",      "pmcstat"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const char *help = output("profio %s --help", commands[i]);
         expect_contains(help, text("Example:\n  profio %s ", commands[i]));
@@ -56,6 +57,7 @@ Test(usage, mistakes_exit_2_and_are_named)
         {"export --to svg " LOG, "cannot export --to svg"},
         {"export --to folded --by cpu " LOG, "has no use for --by"},
         {"export --to folded --format json " LOG, "has no use for --format"},
+        {"export --to profio " LOG, "cannot export --to profio"},
         {"symbolize 1000", "no image given"},
         {"symbolize -e " SYMBOLS "/nested.elf 1000 main", "'main' is not a hex address"},
     };

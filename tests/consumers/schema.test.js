@@ -62,6 +62,25 @@ test("every document and line fits its schema", () => {
     check("symbolize", line);
 });
 
+test("so do those of a saved profile and of other tools' profiles", () => {
+  const files = [
+    "saved/version-1/mixed.profio",
+    "pprof/go1.26/cpu.pb.gz",
+    "folded/dialects.folded",
+    "perf_script/inlined.txt",
+    "pmcstat_graph/demo.graph",
+  ];
+  for (const file of files.map((name) => `tests/testdata/${name}`)) {
+    for (const command of ["report", "callsites", "callgraph", "annotate", "info"])
+      check(command, JSON.parse(profio(command, "--format", "json", file)));
+    for (const command of ["diff", "trend"])
+      check(command, JSON.parse(profio(command, "--format", "json", file, file)));
+    for (const by of ["line", "address", "thread", "tags"])
+      check("report", report("--by", by, file));
+    for (const line of linesOf(profio("export", "--to", "ndjson", file))) check("ndjson", line);
+  }
+});
+
 test("a document that breaks the contract does not fit", () => {
   const faults = [
     (row) => (row.address = 2101760),

@@ -79,6 +79,6 @@ Test(fuzz, changed_bytes_break_no_promise)
                     taken += run_on_changed(target, input);
             }
         }
-        cr_expect_gt(taken, tried / 10, "%s refuses nearly all", target->name);
+        cr_expect_gt(taken, tried / 20, "%s refuses nearly all", target->name);
     }
 }

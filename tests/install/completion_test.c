@@ -44,15 +44,15 @@ static void check_completion(const char *program, const char *file)
         output("profio report --help | sed -n '/^Keys of/,/^$/p' | grep -o '[a-z_]*=' | sort -u"));
     ask(&questions, "report --mode ", "kernel\nuser\n");
     ask(&questions, "report --format=j", "--format=json\n");
-    ask(&questions, "report --strict ", "run.pmclog\nroot\nsrc\n");
+    ask(&questions, "report --strict ", "run.pmclog\nroot\nsrc\ntree.tar.gz\n");
     ask(&questions, "report -k ru", "run.pmclog\n");
     ask(&questions, "report --image a=ru", "a=run.pmclog\n");
-    ask(&questions, "report -r ", "root\nsrc\n");
+    ask(&questions, "report -r ", "root\nsrc\ntree.tar.gz\n");
     ask(&questions, "annotate --source-dir ", "root\nsrc\n");
     ask(&questions, "pmcstat -r ", "root\nsrc\n");
     ask(&questions, "report --top ", "");
 
-    output("mkdir -p $T/work/root $T/work/src && touch $T/work/run.pmclog");
+    output("mkdir -p $T/work/root $T/work/src && touch $T/work/run.pmclog $T/work/tree.tar.gz");
     const char *offered = output("top=$PWD && cd $T/work && PATH=$T/usr/bin:$PATH LC_ALL=C "
                                  "timeout 120 $top/tests/install/complete %s $T/usr/share/%s %s",
                                  program, file, questions.lines);

@@ -13,7 +13,8 @@ Test(layout, each_folder_can_be_moved_and_all_may_read_whatever_the_umask)
     output("cd $T/it*staged && ls -L b/profio b/sb1250-client opt/p/lib/arch/libprofio.a "
            "opt/p/lib/arch/libprofio.so opt/p/lib/arch/libprofio.so.1 i/profio/profio.h "
            "d/profio/profio.schema.json d/profio/grafana-dashboard.json m/man1/profio.1 "
-           "m/man3/profio_reader_open.3 m/man5/profio-container.5 o/LICENSE s/profio z/_profio");
+           "m/man3/profio_reader_open.3 m/man5/profio-container.5 m/man5/profio-saved.5 o/LICENSE "
+           "s/profio z/_profio");
     expect_text(output("cd $T/it*staged && ls opt/p && readlink o/share"), "lib\n/d/profio\n");
     expect_text(output("find $T/it*staged ! -perm -004"), "");
     expect_text(output("cd $T/it*staged && for name in libdir includedir; do "

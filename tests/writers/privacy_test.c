@@ -29,6 +29,19 @@ Test(privacy, no_report_or_export_has_them)
                  "decoy");
 }
 
+Test(privacy, a_saved_profile_has_neither)
+{
+    need_program("python3");
+    output("profio save -o $T/saved %s", capture_with_secrets());
+    const char *unpacked =
+        output("python3 -c 'import re, sys, zlib\n"
+               "data = sys.stdin.buffer.read()\n"
+               "for fact in re.finditer(rb\"size=\\d+\\0\\0\", data):\n"
+               "    print(data, zlib.decompressobj().decompress(data[fact.end():]))' <$T/saved");
+    expect_contains(unpacked, "app");
+    expect_lacks(unpacked, "decoy");
+}
+
 Test(privacy, info_and_dump_have_them)
 {
     const char *capture = capture_with_secrets(),
