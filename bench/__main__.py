@@ -18,6 +18,7 @@ CASES = {
     "report": perf.run_report,
     "folded": perf.run_folded,
     "unwind": stacks.run_unwind,
+    "saved": stacks.run_saved,
     "chains": stacks.run_chains,
     "pmclog": pmclog.run,
     "symbolize": kernel.run_symbolize,

@@ -1,9 +1,10 @@
-"""What unwinding stack copies costs, and checking recorded chains."""
+"""What unwinding stack copies costs, what saving them gains, and checking recorded chains."""
 
 import re
 import shutil
 import statistics
 
+from bench import agree
 from bench.cases import perf
 from bench.harness import Harness, Input
 from bench.inputs import deep
@@ -38,6 +39,24 @@ def run_unwind(harness: Harness) -> None:
         f"Stack copies, {quarter.size}", harness.profio("export --to folded", quarter.path)
     )
     harness.results.at_most("RSS with four times the samples", ours.rss / small.rss, 1.25)
+
+
+def run_saved(harness: Harness) -> None:
+    capture = copies(harness, "copies.data", ITERATIONS)
+    saved, baseline = harness.folder / "copies.profio", harness.folder / "baseline.profio"
+    output_of(harness.profio("save -o", saved, capture.path))
+    output_of(harness.profio("save --no-times --no-code -o", baseline, capture.path))
+    opening = Command("profio report (saved)", [harness.binary, "report", saved])
+    unwinding = harness.profio("report", capture.path)
+    if agree.document(opening) != agree.document(unwinding):
+        raise Failure("the saved profile's report differs from its capture's")
+    sizes = [file.stat().st_size for file in (saved, baseline, capture.path)]
+    harness.results.agreed(
+        f"the same report; {sizes[0]:,} bytes, and {sizes[1]:,} without times and code"
+    )
+    ours, theirs = harness.race(f"Stack copies, {capture.size}", opening, unwinding)
+    harness.results.at_least("Speed-up over unwinding", theirs.seconds / ours.seconds, 5)
+    harness.results.at_least("Size of the capture, over the saved one", sizes[2] / sizes[0], 10)
 
 
 def share_of_check(harness: Harness, report: Command) -> float:
