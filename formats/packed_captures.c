@@ -11,12 +11,17 @@ enum rank {
     CAPTURE
 };
 
+enum {
+    MOST_INNER_PACKS = 16
+};
+
 struct selection {
     struct packed_captures *captures;
     struct source *source;
     capture_judge *judge;
     void *data;
     enum rank best;
+    struct text_list inner_packs;
 };
 
 /* perf keeps the run before as ".old", and macOS adds a "._" file for each. */
@@ -52,14 +57,50 @@ static enum profio_status consider(struct selection *selection, const struct mou
     if (status != PROFIO_OK)
         return status == PROFIO_ERROR_FORMAT ? PROFIO_OK : status;
     enum rank rank = rank_of(selection, input.bytes);
+    bool is_inner_pack = is_pack(input.bytes);
     input_close(&input);
-    if (rank == NO_CAPTURE || rank < selection->best)
+    if (!is_inner_pack && (rank == NO_CAPTURE || rank < selection->best))
         return PROFIO_OK;
+    struct arena *arena = &selection->source->arena;
+    const char *copy = arena_copy_text(arena, path, strlen(path));
+    if (is_inner_pack)
+        return fail_memory_unless(copy && text_list_add(&selection->inner_packs, arena, copy),
+                                  error);
     selection->captures->paths.count =
         rank > selection->best ? 0 : selection->captures->paths.count;
     selection->best = rank;
-    const char *copy = arena_copy_text(&selection->source->arena, path, strlen(path));
     return fail_memory_unless(copy && vector_push(&selection->captures->paths, copy), error);
+}
+
+static enum profio_status consider_all(struct selection *selection, struct mount mount,
+                                       struct profio_error *error)
+{
+    enum profio_status status = PROFIO_OK;
+    for (size_t i = 0; status == PROFIO_OK && i < mount.pack->files.count; i++)
+        status = consider(selection, &mount, mount.pack->files.items[i], error);
+    return status;
+}
+
+/* CI services put a zip around whatever a job keeps. `pack` gets one of them that is damaged. */
+static enum profio_status consider_inner_packs(struct selection *selection,
+                                               const struct pack **pack, struct profio_error *error)
+{
+    size_t count = selection->inner_packs.count;
+    if (count > MOST_INNER_PACKS)
+        return fail(error, PROFIO_ERROR_LIMIT, (*pack)->name,
+                    "it holds %zu archives, and the limit is %d; unpack it", count,
+                    MOST_INNER_PACKS);
+    enum profio_status status = PROFIO_OK;
+    for (size_t i = 0; status == PROFIO_OK && i < count; i++) {
+        struct mount mount;
+        status =
+            mounts_open(&selection->source->mounts, selection->inner_packs.items[i], &mount, error);
+        if (status != PROFIO_OK)
+            break;
+        *pack = mount.pack->fault ? mount.pack : *pack;
+        status = consider_all(selection, mount, error);
+    }
+    return status;
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -73,7 +114,7 @@ static enum profio_status check_choice(const struct selection *selection, const 
     const char *const *paths = selection->captures->paths.items;
     if (selection->best == NO_CAPTURE && pack->fault)
         return fail_at(error, PROFIO_ERROR_DAMAGED, pack->name, pack->fault_offset,
-                       "the archive is damaged ahead of any capture: %s", pack->fault);
+                       "no capture in the archive can be read: %s", pack->fault);
     if (selection->best == NO_CAPTURE)
         return fail(
             error, PROFIO_ERROR_FORMAT, pack->name,
@@ -85,7 +126,7 @@ static enum profio_status check_choice(const struct selection *selection, const 
                     text_base_name(paths[0]), text_base_name(paths[1]));
     return fail_memory_unless(
         !pack->fault || source_warn_of_damage(selection->source, "damaged", pack->fault_offset, 0,
-                                              "the rest of the archive is lost: %s", pack->fault),
+                                              "part of the archive is lost: %s", pack->fault),
         error);
 }
 
@@ -103,9 +144,11 @@ enum profio_status packed_captures_find(struct packed_captures *captures, struct
     pack_release(mount.pack);
     if (!mount.path)
         return fail_memory(error);
-    struct selection selection = {captures, source, judge, data, NO_CAPTURE};
-    for (size_t i = 0; status == PROFIO_OK && i < mount.pack->files.count; i++)
-        status = consider(&selection, &mount, mount.pack->files.items[i], error);
+    struct selection selection = {captures, source, judge, data, NO_CAPTURE, {0}};
+    const struct pack *pack = mount.pack;
+    status = consider_all(&selection, mount, error);
+    if (status == PROFIO_OK && selection.best <= MAYBE_CAPTURE)
+        status = consider_inner_packs(&selection, &pack, error);
     vector_sort(&captures->paths, compare_paths);
-    return status == PROFIO_OK ? check_choice(&selection, mount.pack, error) : status;
+    return status == PROFIO_OK ? check_choice(&selection, pack, error) : status;
 }

@@ -407,13 +407,13 @@ void reader_group_samples(struct profio_reader *reader)
 struct capture_origin reader_capture_origin(struct profio_reader *reader)
 {
     struct source *source = &reader->source;
+    const struct mount *mount = mounts_find(&source->mounts, source->name);
     return (struct capture_origin){source->name,
                                    source->input.origin.st_size > 0 ? source->path : NULL,
                                    &source->input,
                                    source->capture_start,
                                    source->capture_end - source->capture_start,
-                                   source->mounts.list.count > 0 ? source->mounts.list.items[0].pack
-                                                                 : NULL,
+                                   mount ? mount->pack : NULL,
                                    reader->packed.next};
 }
 

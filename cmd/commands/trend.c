@@ -34,7 +34,7 @@ static size_t find_starts(const struct arguments *arguments, size_t *starts)
     if (!by_folder && arguments_count(arguments, OPTION_RUNS, &runs) != EXIT_DONE)
         return 0;
     if (runs == 0 || operands % runs != 0) {
-        say("%zu captures do not make builds of %zu runs each", operands, runs);
+        say("%zu files do not make builds of %zu each", operands, runs);
         return 0;
     }
     for (; count <= splits; count++)

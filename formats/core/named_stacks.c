@@ -97,7 +97,8 @@ static enum profio_status add_frame(struct source *source, const struct given_fr
         return PROFIO_OK;
     draft.symbol = draft.symbol ? draft.symbol : draft.name;
     draft.name = draft.name == draft.symbol ? NULL : draft.name;
-    draft.definition = (struct source_line){file, file ? given->first_line : 0};
+    if (file && given->is_defined_in_file)
+        draft.definition = (struct source_line){file, given->first_line};
     return fail_memory_unless(frame->function = named_add_function(tables, &draft), error);
 }
 

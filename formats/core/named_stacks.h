@@ -9,6 +9,7 @@
 struct given_frame {
     struct text_piece name, symbol, file;
     uint32_t line, first_line; /* the second is that of the function's definition */
+    bool is_defined_in_file;   /* else the file may be that of a call that was inlined into it */
 };
 
 struct given_location {
@@ -48,7 +49,7 @@ enum profio_status given_image(struct source *source, struct text_piece path,
                                const struct named_image **image, struct profio_error *error);
 
 /* Gives the number that stands for the location in a chain. */
-enum profio_status given_location(struct source *source, const struct given_location *location,
+enum profio_status given_location(struct source *source, const struct given_location *given,
                                   size_t offset, uint64_t *id, struct profio_error *error);
 
 /* The same for a run-time address that has no name. The mappings that the format has emitted, with

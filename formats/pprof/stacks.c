@@ -29,6 +29,7 @@ static enum profio_status read_function(struct pprof_file *file, uint64_t id, si
     if (status != PROFIO_OK)
         return status;
     frame->name = frame->name.length > 0 ? frame->name : frame->symbol;
+    frame->is_defined_in_file = true;
     frame->first_line = line_number(values[FUNCTION_FIRST_LINE]);
     return pprof_charge(file, entry->end - entry->start + size / NAME_BYTES_PER_WORK, offset,
                         error);

@@ -44,6 +44,7 @@ static struct pack_node *child_of(struct pack *pack, struct pack_node *parent, c
 }
 
 /* `links` counts those that may still be followed; with NULL none is, and nodes are added. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_LINKS */
 static struct pack_node *walk(struct pack *pack, struct pack_node *node, const char *path,
                               unsigned *links, bool follows_last)
 {
@@ -195,6 +196,10 @@ static enum profio_status read_members(struct pack *pack, struct input *input,
     }
     pack->fault =
         input->decompression_error ? input->decompression_error : archive_reader_fault(reader);
+    for (size_t i = 0; !pack->fault && i < pack->files.count; i++) {
+        const struct pack_node *file = pack->files.items[i];
+        pack->fault = file->size == 0 ? file->fault : NULL; /* such as an encrypted one */
+    }
     pack->fault_offset = archive_reader_offset(reader);
     if (status == PROFIO_OK)
         status = fail_memory_unless(

@@ -40,7 +40,7 @@ bool is_pack(struct bytes bytes);
 
 /* It no longer needs the input afterwards. `progress` may be NULL. */
 enum profio_status pack_open(struct input *input, const char *name, const struct progress *progress,
-                             struct pack **pack, struct profio_error *error);
+                             struct pack **result, struct profio_error *error);
 
 /* Follows links, and the last one only if that is asked for. An absolute link starts at the top,
  * and

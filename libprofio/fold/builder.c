@@ -67,7 +67,7 @@ static enum profio_status start(struct profio_profile *profile,
         profile->flags &= ~(size_t)PROFIO_MERGE_TASKS;
     builder->profile = profile;
     builder->filter = options.filter;
-    profile->has_filter = options.filter != NULL;
+    profile->filtered_by = filter_kinds(options.filter);
     profile->warnings.stage = STAGE_READING;
     builder->images->finder.context.warnings.stage = STAGE_NAMING;
     builder->facts.locations = &builder->locations;

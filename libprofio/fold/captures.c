@@ -65,10 +65,10 @@ bool start_capture(struct builder *builder, const struct profio_capture *capture
     struct profile_capture *whole = end_capture(builder) ? arena_take(arena, sizeof *whole) : NULL;
     if (!whole)
         return false;
-    *whole = (struct profile_capture){*capture, checksum,
-                                      saved ? saved->is_repaired
-                                            : !capture->has_names &&
-                                                  !builder_has(builder, PROFIO_NO_REPAIR)};
+    *whole = (struct profile_capture){
+        *capture, checksum,
+        saved ? saved->is_repaired : !capture->has_names && !builder_has(builder, PROFIO_NO_REPAIR),
+        saved ? saved->filtered_by : 0};
     struct profio_capture *copy = builder->capture = &whole->capture;
     builder->is_linux = text_compare(capture->system, "Linux") == 0;
     builder->capture_events.count = 0;

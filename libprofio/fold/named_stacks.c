@@ -77,8 +77,8 @@ static bool is_same_image(const struct builder *builder, const struct mapped_ima
         return false;
     struct profile_file known = {.build_id = file->build_id,
                                  .is_listing = file->kind == IMAGE_LISTING};
-    *is_same =
-        is_same_build(saved->build_id, &known, hashes->layout, &facts->file, facts->symbols.layout);
+    *is_same = is_same_build(saved->build_id, &known, hashes->file_crc, &facts->file,
+                             facts->symbols.file_crc);
     return true;
 }
 

@@ -394,35 +394,47 @@ struct reader_state {
     struct capture_checksum checksum;
 };
 
-/* Some formats make several captures of the same bytes. False when memory runs out. */
-static bool check_for_repeat(struct builder *builder, struct profio_reader *reader,
-                             struct reader_state *state)
+/* Some formats make several captures of the same bytes. Two parts of one capture may overlap, and
+ * each has the other's samples as filtered, so they do not add up. */
+static enum profio_status check_for_repeat(struct builder *builder, struct profio_reader *reader,
+                                           struct reader_state *state, struct profio_error *error)
 {
     struct capture_origin origin = reader_capture_origin(reader);
     const struct named_record *named = reader_named(reader);
-    struct capture_checksum checksum =
-        named && named->saved ? named->saved->checksum : (struct capture_checksum){0};
+    const struct saved_capture *saved = named ? named->saved : NULL;
+    struct capture_checksum checksum = saved ? saved->checksum : (struct capture_checksum){0};
     if (state->has_started && state->member == origin.member && state->offset == origin.offset &&
         (!checksum.size || memcmp(&checksum, &state->checksum, sizeof checksum) == 0))
-        return true;
-    const char *earlier;
-    if (!seen_captures_add(&builder->seen, origin, builder_has(builder, PROFIO_KEEP_CHECKSUMS),
-                           &checksum, &earlier))
-        return false;
-    *state = (struct reader_state){true, earlier != NULL, origin.member, origin.offset, checksum};
-    return !earlier ||
-           warnings_add(&builder->profile->warnings, "repeated-capture", NOTICE, NULL,
-                        "%s holds the same capture as %s, so it counts once", origin.name, earlier);
+        return PROFIO_OK;
+    bool is_part = saved && saved->filtered_by;
+    struct seen_capture earlier;
+    if (!seen_captures_add(&builder->seen, origin, is_part,
+                           builder_has(builder, PROFIO_KEEP_CHECKSUMS), &checksum, &earlier))
+        return fail_memory(error);
+    *state =
+        (struct reader_state){true, earlier.name != NULL, origin.member, origin.offset, checksum};
+    if (earlier.name && (is_part || earlier.is_part))
+        return fail(error, PROFIO_ERROR_FORMAT, origin.name,
+                    "it holds the same capture as %s, and a part that was saved with a filter "
+                    "cannot be merged with "
+                    "the rest; give only one of them",
+                    earlier.name);
+    return fail_memory_unless(
+        !earlier.name || warnings_add(&builder->profile->warnings, "repeated-capture", NOTICE, NULL,
+                                      "%s holds the same capture as %s, so it counts once",
+                                      origin.name, earlier.name),
+        error);
 }
 
 static enum profio_status add_capture(struct builder *builder, struct profio_reader *reader,
                                       const struct profio_capture *capture,
                                       struct reader_state *state, struct profio_error *error)
 {
-    if (!sample_queue_flush(builder) || !check_for_repeat(builder, reader, state))
-        return fail_memory(error);
-    if (state->is_repeat)
-        return PROFIO_OK;
+    enum profio_status status = sample_queue_flush(builder)
+                                    ? check_for_repeat(builder, reader, state, error)
+                                    : fail_memory(error);
+    if (status != PROFIO_OK || state->is_repeat)
+        return status;
     builder->generation++;
     builder->named.record = reader_named(reader);
     struct capture_origin origin = reader_capture_origin(reader);

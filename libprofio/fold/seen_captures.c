@@ -25,11 +25,12 @@ static struct capture_checksum checksum_of(struct input *input, size_t offset, s
     return (struct capture_checksum){size, crc};
 }
 
-/* Returns where the name of the first capture with those bytes is kept, or NULL when memory runs
- * out. */
-static const char **find_content(struct seen_captures *seen, struct capture_checksum checksum)
+/* The first capture with those bytes, or NULL when memory runs out. */
+static struct seen_capture *find_content(struct seen_captures *seen,
+                                         struct capture_checksum checksum)
 {
-    return table_get(&seen->by_content, &checksum, sizeof checksum, sizeof(const char *), NULL);
+    return table_get(&seen->by_content, &checksum, sizeof checksum, sizeof(struct seen_capture),
+                     NULL);
 }
 
 /* A file that has changed since then can no longer be compared. */
@@ -42,18 +43,19 @@ static bool hash_first(struct seen_captures *seen, struct first_of_size *first, 
         return status != PROFIO_ERROR_MEMORY;
     bool ok = true;
     if (!file_was_written(&first->file, &input.origin)) {
-        const char **name = find_content(seen, checksum_of(&input, first->offset, size));
-        if ((ok = name != NULL))
-            *name = first->name;
+        struct seen_capture *known = find_content(seen, checksum_of(&input, first->offset, size));
+        if ((ok = known != NULL))
+            known->name = first->name;
     }
     input_close(&input);
     return ok;
 }
 
-bool seen_captures_add(struct seen_captures *seen, struct capture_origin origin,
-                       bool wants_checksum, struct capture_checksum *checksum, const char **earlier)
+bool seen_captures_add(struct seen_captures *seen, struct capture_origin origin, bool is_part,
+                       bool wants_checksum, struct capture_checksum *checksum,
+                       struct seen_capture *earlier)
 {
-    *earlier = NULL;
+    *earlier = (struct seen_capture){0};
     uint64_t size = checksum->size ? checksum->size : origin.size;
     bool is_first;
     struct first_of_size *first =
@@ -67,13 +69,13 @@ bool seen_captures_add(struct seen_captures *seen, struct capture_origin origin,
     }
     if (!checksum->size)
         *checksum = checksum_of(origin.input, origin.offset, origin.size);
-    const char **name = !first->path || hash_first(seen, first, (size_t)size)
-                            ? find_content(seen, *checksum)
-                            : NULL;
-    if (!name)
+    struct seen_capture *known = !first->path || hash_first(seen, first, (size_t)size)
+                                     ? find_content(seen, *checksum)
+                                     : NULL;
+    if (!known)
         return false;
-    *earlier = *name;
-    *name = *name ? *name : origin.name;
+    *earlier = *known;
+    *known = known->name ? *known : (struct seen_capture){origin.name, is_part};
     return true;
 }
 

@@ -10,12 +10,17 @@ struct seen_captures {
     struct table by_size, by_content;
 };
 
-/* Notes a capture. `earlier` gets the name of one with the same bytes, or NULL. `checksum` is that
+struct seen_capture {
+    const char *name;
+    bool is_part; /* it was saved with a filter */
+};
+
+/* Notes a capture. `earlier` gets one with the same bytes, or else a NULL name. `checksum` is that
  * which a saved profile has for it, or else zero, and is then filled in if that is asked for. False
  * when memory runs out. */
-bool seen_captures_add(struct seen_captures *seen, struct capture_origin origin,
+bool seen_captures_add(struct seen_captures *seen, struct capture_origin origin, bool is_part,
                        bool wants_checksum, struct capture_checksum *checksum,
-                       const char **earlier);
+                       struct seen_capture *earlier);
 
 void seen_captures_free(struct seen_captures *seen);
 

@@ -17,14 +17,6 @@ static bool is_startup_code(const char *name)
            text_ends_with(name, "_tm_clones");
 }
 
-static uint32_t add_to_layout(uint32_t layout, uint32_t name, uint64_t address)
-{
-    uint8_t bytes[12];
-    for (unsigned i = 0; i < sizeof bytes; i++)
-        bytes[i] = (uint8_t)(i < 4 ? name >> 8 * i : address >> 8 * (i - 4));
-    return (uint32_t)crc32(layout, bytes, sizeof bytes);
-}
-
 /* These return false when memory runs out. */
 
 static bool make_sketch(const struct function_table *functions, struct symbol_hashes *result)
@@ -35,14 +27,13 @@ static bool make_sketch(const struct function_table *functions, struct symbol_ha
         const struct function *function = &functions->spans.items[i].function;
         if (!function->name)
             continue;
-        uint32_t hash = symbol_hash(function->name);
-        result->layout = add_to_layout(result->layout, hash, function->address);
-        ok = is_startup_code(function->name) || vector_push(&list.hashes, hash);
+        ok = is_startup_code(function->name) ||
+             vector_push(&list.hashes, symbol_hash(function->name));
     }
     size_t count = symbol_hashes_sort(list.hashes.items, list.hashes.count);
     result->sketch_count = MIN_OF(count, (size_t)SKETCH_SIZE);
-    for (size_t i = 0; i < result->sketch_count; i++)
-        result->sketch[i] = list.hashes.items[i];
+    if (list.hashes.items)
+        memcpy(result->sketch, list.hashes.items, result->sketch_count * sizeof *result->sketch);
     free(list.hashes.items);
     return ok;
 }
@@ -69,6 +60,8 @@ bool image_reader_hash_symbols(struct image_source *source, uint32_t id,
     struct symbol_hashes *result =
         table_get(&reader->hashes, &file, sizeof file, sizeof *result, &added);
     *hashes = result;
+    if (result && added && !file->build_id)
+        result->file_crc = (uint32_t)crc32_z(0, file->input.bytes.data, file->input.bytes.size);
     return result &&
            (!added || !file->functions.is_loaded ||
             (make_sketch(&file->functions, result) &&

@@ -294,6 +294,13 @@ bool filter_needs_times(const struct profio_filter *filter)
     return filter && filter->times.only_listed;
 }
 
+unsigned filter_kinds(const struct profio_filter *filter)
+{
+    return (filter_needs_tasks(filter) ? FILTERED_BY_TASK : 0) |
+           (filter_needs_times(filter) ? FILTERED_BY_TIME : 0) |
+           (filter_needs_modes(filter) ? FILTERED_BY_MODE : 0) | (filter ? FILTERED_AT_ALL : 0);
+}
+
 enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
                                        struct profio_error *error)
 {

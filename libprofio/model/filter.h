@@ -26,6 +26,9 @@ bool filter_needs_tasks(const struct profio_filter *filter);
 bool filter_needs_times(const struct profio_filter *filter);
 bool filter_needs_modes(const struct profio_filter *filter);
 
+/* The same as FILTERED_ flags. */
+unsigned filter_kinds(const struct profio_filter *filter);
+
 /* Fails if it has no times. `purpose` is for the message, after "cannot". */
 enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
                                        struct profio_error *error);

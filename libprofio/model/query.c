@@ -275,7 +275,8 @@ static bool start_part(const struct selection *selection, const struct profio_qu
     struct profio_profile *part = selection->part;
     *part = (struct profio_profile){.flags = whole->flags,
                                     .has_lines = whole->has_lines,
-                                    .has_filter = true,
+                                    .filtered_by = whole->filtered_by |
+                                                   filter_kinds(query->filter) | FILTERED_AT_ALL,
                                     .is_query = true,
                                     .shared = whole->shared,
                                     .readings.interval_ns = whole->readings.interval_ns,

@@ -12,6 +12,7 @@ struct profile_capture {
     struct profio_capture capture;
     struct capture_checksum checksum; /* only with PROFIO_KEEP_CHECKSUMS */
     bool is_repaired;
+    unsigned saved_filtered_by; /* what a saved profile lacks of it */
 };
 
 /* What one capture recorded of one event. Its counts ignore the filter. */

@@ -69,7 +69,7 @@ struct symbol_hashes {
     size_t sketch_count;
     const uint32_t *all; /* only for a stripped file */
     size_t all_count;
-    uint32_t layout; /* of all names with their addresses; it tells builds apart */
+    uint32_t file_crc; /* of all its bytes if it has no build id, to tell builds apart; else 0 */
 };
 
 struct image_facts {

@@ -24,7 +24,8 @@ struct saved_capture {
     struct capture_checksum checksum;
     struct time_window window;
     const struct saved_run *runs; /* by the reader's index of the event */
-    bool is_repaired;             /* it was not saved with PROFIO_NO_REPAIR */
+    unsigned filtered_by;
+    bool is_repaired; /* it was not saved with PROFIO_NO_REPAIR */
 };
 
 /* It describes the latest record, so a step may emit only one sample, reading or name. */

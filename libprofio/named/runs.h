@@ -22,6 +22,14 @@ static inline void load_add(struct load *sum, struct load part)
     sum->idle_weight += part.idle_weight;
 }
 
+/* What the filters chose by. */
+enum {
+    FILTERED_BY_TASK = 1, /* or by CPU or tag */
+    FILTERED_BY_TIME = 2,
+    FILTERED_BY_MODE = 4,
+    FILTERED_AT_ALL = 8 /* perhaps only by event or function */
+};
+
 /* Half open. */
 struct time_range {
     int64_t start, end;

@@ -12,16 +12,16 @@ const char *named_add_text(struct named_tables *tables, struct text_piece text)
 }
 
 /* A kallsyms changes with each module that is loaded, so there the kernel's id counts. */
-static bool goes_by_layout(const char *build_id, const struct profile_file *file)
+static bool goes_by_crc(const char *build_id, const struct profile_file *file)
 {
     return !file->build_id && !(file->is_listing && build_id);
 }
 
-bool is_same_build(const char *build_id, const struct profile_file *a, uint32_t a_layout,
-                   const struct profile_file *b, uint32_t b_layout)
+bool is_same_build(const char *build_id, const struct profile_file *a, uint32_t a_crc,
+                   const struct profile_file *b, uint32_t b_crc)
 {
     return text_compare(a->build_id, b->build_id) == 0 && a->is_listing == b->is_listing &&
-           (!goes_by_layout(build_id, a) || a_layout == b_layout);
+           (!goes_by_crc(build_id, a) || a_crc == b_crc);
 }
 
 const struct named_image *named_add_image(struct named_tables *tables,
@@ -36,7 +36,7 @@ const struct named_image *named_add_image(struct named_tables *tables,
         KEY_OF((uintptr_t)draft->path,
                (uintptr_t)(file->build_id ? file->build_id : draft->build_id), draft->is_kernel,
                draft->is_module, (uintptr_t)facts->report.status, file->is_listing,
-               goes_by_layout(draft->build_id, file) ? facts->symbols.layout : 0),
+               goes_by_crc(draft->build_id, file) ? facts->symbols.file_crc : 0),
         sizeof *image, &added);
     /* A profile with no samples in the image knows little of it. */
     if (image && (added || (image->facts && !image->facts->file.path && file->path) ||

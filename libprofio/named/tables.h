@@ -119,8 +119,8 @@ const struct named_task *named_add_task(struct named_tables *tables,
                                         const struct named_task *draft);
 
 /* Whether two files hold the same build of an image that a capture knows by `build_id`. */
-bool is_same_build(const char *build_id, const struct profile_file *a, uint32_t a_layout,
-                   const struct profile_file *b, uint32_t b_layout);
+bool is_same_build(const char *build_id, const struct profile_file *a, uint32_t a_crc,
+                   const struct profile_file *b, uint32_t b_crc);
 
 void named_tables_free(struct named_tables *tables);
 

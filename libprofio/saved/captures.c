@@ -200,9 +200,10 @@ static void code_chain(struct codec *codec, struct whole_capture *capture,
     size_t shared = codec->reads ? 0 : count_shared_frames(capture, group, previous);
     uint64_t dropped = code_number_in(codec, COLUMN_A, previous->depth - shared),
              added = code_number_in(codec, COLUMN_A, group->depth - shared);
-    if (!codec_require(
-            codec, dropped <= previous->depth && added <= 2 * MAX_DEPTH + dropped - previous->depth,
-            "a stack has an impossible depth"))
+    if (!codec_require(codec,
+                       dropped <= previous->depth &&
+                           added <= 2 * (uint64_t)MAX_DEPTH + dropped - previous->depth,
+                       "a stack has an impossible depth"))
         return;
     shared = previous->depth - (size_t)dropped;
     group->depth = shared + (size_t)added;
@@ -262,6 +263,7 @@ void code_capture(struct codec *codec, struct whole_capture *capture)
     saved->checksum.size = code_number(codec, saved->checksum.size);
     saved->checksum.crc = code_number(codec, saved->checksum.crc);
     codec_require(codec, saved->checksum.size > 0, "a capture has no size");
+    saved->filtered_by = (unsigned)code_up_to(codec, saved->filtered_by, 2 * FILTERED_AT_ALL - 1);
     saved->is_repaired = code_flag(codec, saved->is_repaired);
     capture->has_single_samples = code_flag(codec, capture->has_single_samples);
     code_window(codec, &saved->window);

@@ -39,8 +39,9 @@ static void code_instruction_text(struct codec *codec, struct profio_instruction
 {
     char marked[LONGEST_TEXT];
     const char *text = code_text_in(codec, COLUMN_B, mark_target(instruction, marked));
-    if (!codec->reads || !codec_require(codec, text && strlen(text) < LONGEST_TEXT,
-                                        "an instruction has no fit text"))
+    bool is_fit = text && strlen(text) < LONGEST_TEXT;
+    codec_require(codec, is_fit || !codec->reads, "an instruction has no fit text");
+    if (!codec->reads || !is_fit)
         return;
     const char *mark = strchr(text, TARGET_MARK);
     instruction->text = mark ? arena_format(&codec->tables->arena, "%.*s0x%" PRIx64 "%s",

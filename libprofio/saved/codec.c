@@ -130,8 +130,8 @@ struct text_piece code_piece(struct codec *codec, struct text_piece piece)
 {
     if (codec->reads) {
         const char *text = cursor_string(&codec->columns[COLUMN_TEXTS]);
-        text = codec_require(codec, text != NULL, "a text has no end") ? text : "";
-        return (struct text_piece){text, strlen(text)};
+        codec_require(codec, text != NULL, "a text has no end");
+        return text ? (struct text_piece){text, strlen(text)} : (struct text_piece){"", 0};
     }
     for (size_t i = 0; i < piece.length && piece.text[i]; i++)
         put_byte(codec, COLUMN_TEXTS, (uint8_t)piece.text[i]);

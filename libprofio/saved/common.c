@@ -21,7 +21,7 @@ struct profio_details code_details(struct codec *codec, struct profio_details de
     struct profio_detail *room =
         codec->reads ? codec_list_room(codec, &details.count, sizeof *room) : NULL;
     details.items = codec->reads ? room : details.items;
-    for (size_t i = 0; i < details.count; i++) {
+    for (size_t i = 0; details.items && i < details.count; i++) {
         struct profio_detail detail = details.items[i];
         detail.name = code_word(codec, detail.name);
         detail.kind = (enum profio_detail_kind)code_up_to(codec, detail.kind, PROFIO_DETAIL_HEX);

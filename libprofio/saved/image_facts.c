@@ -85,7 +85,7 @@ static void code_hashes(struct codec *codec, const uint32_t *hashes, uint32_t *r
 
 static void code_symbols(struct codec *codec, struct symbol_hashes *symbols)
 {
-    symbols->layout = (uint32_t)code_up_to(codec, symbols->layout, UINT32_MAX);
+    symbols->file_crc = (uint32_t)code_up_to(codec, symbols->file_crc, UINT32_MAX);
     symbols->sketch_count = (size_t)code_up_to(codec, symbols->sketch_count, SKETCH_SIZE);
     code_hashes(codec, symbols->sketch, symbols->sketch, symbols->sketch_count);
     symbols->all_count = code_length_in(codec, COLUMN_D, symbols->all_count);

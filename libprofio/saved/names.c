@@ -79,7 +79,7 @@ static void code_frames(struct name_coder *coder, struct named_location *locatio
     size_t count = code_length_in(codec, COLUMN_C, location->frame_count);
     coder->frames.count = 0;
     for (size_t i = 0; i < count && codec_is_sound(codec); i++) {
-        struct named_frame frame = codec->reads ? (struct named_frame){0} : location->frames[i];
+        struct named_frame frame = location->frames ? location->frames[i] : (struct named_frame){0};
         frame.function = code_entry(codec, COLUMN_C, ENTRY_FUNCTION, frame.function);
         frame.line = code_line(codec, COLUMN_B, frame.line, &coder->line);
         codec_require(codec,

@@ -11,7 +11,7 @@ enum {
 static bool warn_of_damage(struct symbol_context *context, const struct pack *pack)
 {
     return !pack->fault || warnings_add(&context->warnings, "damaged-image", SEVERE, NULL,
-                                        "%s: offset %zu: the rest of the archive is lost: %s",
+                                        "%s: offset %zu: part of the archive is lost: %s",
                                         pack->name, pack->fault_offset, pack->fault);
 }
 

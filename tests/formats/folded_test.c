@@ -102,3 +102,28 @@ Test(folded, a_diff_with_a_capture_pairs_functions_by_name)
                 "534 534 -");
     expect_lacks(pick(rows, "significant"), "true");
 }
+
+Test(folded, a_diff_pairs_folded_functions_and_keeps_overloads_apart)
+{
+    output("echo 'main;f(int) (or g(int)) 30\nmain;g(double) 20' >$T/a");
+    const char *lines = "app 1 1.0: 1 cpu-clock:\n\t1 %s (/app)\n\t2 main (/app)\n\n";
+    output("{ printf '%s' 'f(int)'; printf '%s' 'g(double)'; printf '%s' 'g(int)'; } >$T/b", lines,
+           lines, lines);
+    json_t *rows =
+        at(document("profio diff --event-name samples=cpu-clock $T/a $T/b"), "events.0.rows");
+    expect_text(pick(only(rows, "function", "f(int)"), "before_samples after_samples"), "30 1");
+    expect_text(pick(only(rows, "function", "g(double)"), "before_samples after_samples"), "20 1");
+}
+
+Test(folded, a_diff_with_a_capture_pairs_aliases)
+{
+    need_program("objcopy");
+    output("objcopy --add-symbol __leaf=0x201200,global,function " ROOT
+           "/usr/local/bin/tree $T/tree && "
+           "profio export --to folded -r " ROOT " " CAPTURES
+           "/process.pmclog | sed 's/;leaf /;__leaf /' >$T/stacks");
+    json_t *rows = at(document("profio diff --event-name samples=CLOCK.HARD -r " ROOT
+                               " --image tree=$T/tree $T/stacks " CAPTURES "/process.pmclog"),
+                      "events.0.rows");
+    expect_text(pick(only(rows, "function", "leaf"), "before_samples after_samples"), "534 534");
+}

@@ -77,6 +77,24 @@ Test(packs, each_capture_is_read_and_what_was_made_from_one_is_not)
     expect_failure(shell("profio report $T/pack.tar"), 1, "holds no capture");
 }
 
+Test(packs, a_zip_around_a_pack_is_opened_too)
+{
+    pack("log=" PROCESS " root/usr/local/bin/tree=" ROOT "/usr/local/bin/tree");
+    output("cd $T && gzip pack.tar && python3 -m zipfile -c job.zip pack.tar.gz");
+    expect_text(output(REPORT "$T/job.zip"), output(REPORT "$T/pack.tar.gz"));
+    cr_expect_gt(attributed("$T/job.zip"), 534);
+}
+
+Test(packs, an_encrypted_zip_is_named_as_such)
+{
+    need_program("bsdtar");
+    output("bsdtar --format zip --options zip:encryption=zipcrypt --passphrase word -cf "
+           "$T/locked.zip " PROCESS);
+    expect_failure(shell("profio report $T/locked.zip"), 1, "Passphrase required");
+    expect_contains(shell("profio report --debug-dir $T/locked.zip " PROCESS).err,
+                    "Passphrase required");
+}
+
 Test(packs, each_pack_names_its_capture_from_its_own_images)
 {
     need_program("objcopy");

@@ -221,3 +221,18 @@ Test(perf_script, other_text_is_not_taken_for_it)
     expect_text(pick(at(report_of("a 1;b: c (x.so) 5\nmain;f 7\n", ""), "captures"), "format"),
                 "folded");
 }
+
+Test(perf_script, lines_of_several_files_are_one_function)
+{
+    const char *lines = "             app     1     1.000000:          1 cpu-clock:              "
+                        "1000 sort+0x0 (/app)\n  algo.h:10\n"
+                        "             app     1     1.100000:          1 cpu-clock:              "
+                        "1008 sort+0x8 (/app)\n  move.h:20\n"
+                        "             app     1     1.200000:          1 cpu-clock:              "
+                        "1008 sort+0x8 (/app)\n  move.h:20\n";
+    const char *path = write_file("lines", lines, strlen(lines));
+    expect_text(pick(at(document("profio report %s", path), "events.0.rows"),
+                     "function self_samples file hot_file"),
+                "sort 3 - move.h");
+    expect_contains(output("profio report %s", path), "  hot move.h:20\n");
+}

@@ -101,15 +101,40 @@ Test(saved, it_counts_once_beside_its_own_capture)
     expect_contains(pick(at(report, "warnings"), "code"), "repeated-capture");
 }
 
-Test(saved, filters_stay_in_the_ledger_and_parts_of_one_capture_add_up)
+Test(saved, a_filtered_part_is_not_merged_or_compared_with_a_whole)
 {
     output("profio save -r " ROOT " --comm tree -o $T/tree " PROCESS " && "
            "profio save -r " ROOT " --comm mixer -o $T/mixer " PROCESS);
     expect_text(output("profio report --format json $T/tree"),
                 output("profio report --format json -r " ROOT " --comm tree " PROCESS));
-    const char *both = output("profio report $T/tree $T/mixer");
-    expect_contains(both, " leaf ");
-    expect_contains(both, " mix_inner ");
+    const char *merged[] = {"$T/tree $T/mixer", "$T/tree " PROCESS, PROCESS " $T/tree"};
+    for (size_t i = 0; i < COUNT_OF(merged); i++)
+        expect_failure(shell("profio report %s", merged[i]), 1, "saved with a filter");
+    expect_failure(shell("profio diff -r " ROOT " $T/tree " PROCESS), 1,
+                   "tree: it was saved with a filter by process");
+    expect_failure(shell("profio trend --mode user -r " ROOT " " PROCESS " $T/tree"), 1,
+                   "saved with a filter");
+    output("profio diff --fail-above 2 --comm tree -r " ROOT " $T/tree " PROCESS
+           " && profio diff $T/tree $T/mixer");
+}
+
+Test(saved, builds_without_ids_keep_their_own_lines)
+{
+    need_library("libdw");
+    need_program("objcopy");
+    output("mkdir -p $T/root/usr/local/bin && objcopy -R .note.gnu.build-id " ROOT
+           "/usr/local/bin/tree $T/root/usr/local/bin/tree && "
+           "profio save -r $T/root -o $T/first " PROCESS " && "
+           "LC_ALL=C sed -i 's/tree\\.c/twig.c/g' $T/root/usr/local/bin/tree && "
+           "profio save -r $T/root -o $T/second " SYSTEM);
+    const char *seconds[] = {"$T/second", "-r $T/root " SYSTEM};
+    for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+        json_t *rows =
+            where(at(document("profio report --by line $T/first %s", seconds[i]), "events.0.rows"),
+                  "function", "leaf");
+        expect_text(pick(rows, "file line self_samples"),
+                    "/usr/local/src/twig.c 24 959; /usr/local/src/tree.c 24 534");
+    }
 }
 
 Test(saved, labels_are_kept_where_all_captures_agree)

@@ -90,7 +90,7 @@ Test(trend, runs_are_grouped_by_count_folder_or_vs)
     static const char *const faults[][2] = {
         {"01/run0", "at least two builds"},
         {"01/run0 --vs --vs 02/run0", "each with a capture"},
-        {"--runs 5 */run?", "24 captures do not make builds of 5 runs"},
+        {"--runs 5 */run?", "24 files do not make builds of 5 each"},
         {"--runs 0 */run?", "do not make builds"},
         {"--runs 1 01/run0 --vs 02/run0", "not both"},
         {"--names a */run0", "one item for each build: 12, and not 1"},

@@ -55,7 +55,7 @@ bool location_order_init(struct location_order *order, const struct profio_profi
                 (struct sorted_location){profile, profile_location(profile, id)};
     if (ok)
         qsort(sorted, order->count, sizeof *sorted, compare_locations);
-    for (uint32_t i = 0; i < order->count; i++) {
+    for (uint32_t i = 0; ok && i < order->count; i++) {
         order->ids[i] = (uint32_t)(sorted[i].location - profile->shared.locations.items);
         order->places[order->ids[i]] = i;
     }

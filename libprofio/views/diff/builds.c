@@ -51,6 +51,32 @@ static enum profio_status read_work(struct builds *builds, const struct build *l
     return PROFIO_OK;
 }
 
+/* The samples that a baseline was saved without would pass for a regression. */
+static enum profio_status check_saved_filters(const struct build *list, size_t count,
+                                              struct profio_error *error)
+{
+    unsigned in_all = ~0u;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < list[i].profile->shared.captures.count; j++) {
+            const struct profile_capture *capture = list[i].profile->shared.captures.items[j];
+            in_all &= capture->saved_filtered_by | list[i].profile->filtered_by;
+        }
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < list[i].profile->shared.captures.count; j++) {
+            const struct profile_capture *capture = list[i].profile->shared.captures.items[j];
+            unsigned uneven = capture->saved_filtered_by & ~in_all & ~(unsigned)FILTERED_AT_ALL;
+            if (uneven)
+                return fail(error, PROFIO_ERROR_ABSENT, capture->capture.saved_in,
+                            "it was saved with a filter by %s, and cannot be compared with a whole "
+                            "capture; "
+                            "filter the others in the same way",
+                            uneven & FILTERED_BY_TASK   ? "process, thread, CPU or tag"
+                            : uneven & FILTERED_BY_TIME ? "time"
+                                                        : "mode");
+        }
+    return PROFIO_OK;
+}
+
 /* By their names, no two of which are the same. */
 static bool index_events(const struct profio_profile *profile, struct table *selected)
 {
@@ -90,6 +116,8 @@ enum profio_status builds_init(struct builds *builds, struct build *list, size_t
     for (size_t i = 0; status == PROFIO_OK && i < count; i++)
         status =
             profile_check(list[i].profile, PROFIO_MERGE_TASKS | PROFIO_KEEP_CAPTURES, user, error);
+    if (status == PROFIO_OK)
+        status = check_saved_filters(list, count, error);
     if (status == PROFIO_OK && options.work)
         status = read_work(builds, list, count, &options, error);
     if (status == PROFIO_OK)

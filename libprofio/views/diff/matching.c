@@ -35,8 +35,9 @@ struct matcher {
     struct table merged;  /* a key, to that of a function that it was merged with */
     size_t pairs;         /* that have been compared */
     bool reads_files;
-    /* Some build has names from another tool. Those may lack their images, and their parameters. */
-    bool ignores_images, ignores_parameters;
+    /* Some build has names from another tool. Those may lack their images and their parameters, and
+     * may be other aliases. */
+    bool ignores_images, ignores_parameters, joins_aliases;
     struct warnings *warnings;
     enum profio_status file_status;
     struct profio_error *error;
@@ -267,6 +268,11 @@ static const char *key_for(struct matcher *matcher, const struct group *group,
 {
     bool has_clones =
         matcher->ignores_images || (image && (image->has_clones || image->has_given_names));
+    /* An export names folded functions as "audit (or crunch)". */
+    const char *others = name && (!image || image->has_given_names) ? strstr(name, " (or ") : NULL;
+    if (others &&
+        !(name = arena_copy_text(&matcher->matching->matches.arena, name, (size_t)(others - name))))
+        return NULL;
     size_t length = !name ? 0 : has_clones ? length_without_clone(name) : strlen(name);
     if (name && matcher->ignores_parameters) {
         length = length_without_parameters(name, length);
@@ -289,16 +295,15 @@ static const char *leading_key(const struct matcher *matcher, const char *key)
 }
 
 /* A build whose linker merged two functions cannot tell them apart, so neither can the diff. */
-static bool join_merged(struct matcher *matcher, const struct profio_function *function,
-                        size_t build)
+static bool join_names(struct matcher *matcher, const struct profio_function *function,
+                       size_t build, const char *const *names, size_t count)
 {
     const struct profile_image *image = function_image(profile_of(matcher, build), function);
     const struct group *group = group_of(matcher, image);
     const char *leader =
         group ? leading_key(matcher, key_for(matcher, group, image, function->name)) : NULL;
-    for (size_t i = 0; leader && i < function->other_name_count; i++) {
-        const char *other =
-            leading_key(matcher, key_for(matcher, group, image, function->other_names[i]));
+    for (size_t i = 0; leader && i < count; i++) {
+        const char *other = leading_key(matcher, key_for(matcher, group, image, names[i]));
         if (other && strcmp(other, leader) == 0)
             continue;
         const char **link =
@@ -310,16 +315,31 @@ static bool join_merged(struct matcher *matcher, const struct profio_function *f
     return leader != NULL;
 }
 
+static bool join_aliases(struct matcher *matcher, const struct profio_function *function,
+                         size_t build)
+{
+    struct image_source *source = profile_of(matcher, build)->shared.image_source;
+    if (!matcher->joins_aliases || !function->name || !function->has_address || source->is_closed)
+        return true;
+    struct text_list aliases = {0};
+    return start_reading_files(matcher) &&
+           source->list_aliases(source, function, &matcher->matching->matches.arena, &aliases) &&
+           join_names(matcher, function, build, aliases.items, aliases.count);
+}
+
 static bool join_all_merged(struct matcher *matcher, size_t build)
 {
     const struct profio_profile *profile = profile_of(matcher, build);
-    for (size_t i = 0; i < profile->listed_functions.count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
-        if (function->other_name_count > 0 && is_sampled(function_image(profile, function)) &&
-            !join_merged(matcher, function, build))
-            return false;
+        if (is_sampled(function_image(profile, function)))
+            ok = (function->other_name_count == 0 ||
+                  join_names(matcher, function, build, function->other_names,
+                             function->other_name_count)) &&
+                 join_aliases(matcher, function, build);
     }
-    return true;
+    return ok;
 }
 
 /* The row names all that one build has merged into it. */
@@ -413,25 +433,45 @@ static bool rank_matches(const struct matching *matching)
     return true;
 }
 
+/* perf prints C++ names without their parameters, and profio's exports have them. */
+static bool lacks_parameters(const struct profio_profile *profile)
+{
+    size_t with = 0, without = 0;
+    for (size_t i = 0; i < profile->listed_functions.count; i++) {
+        const struct profio_function *function = profile->listed_functions.items[i];
+        const char *name = function->name ? function->name : "";
+        size_t length = length_without_clone(name);
+        if (length_without_parameters(name, length) < length)
+            with++;
+        else
+            without += strstr(name, "::") != NULL;
+    }
+    return with <= without;
+}
+
 static void note_given_names(struct matcher *matcher)
 {
     const char *format = NULL;
-    bool has_given_names = false, has_several_formats = false;
+    bool has_given_names = false, has_several_formats = false, has_short_names = false;
     for (size_t build = 0; build < matcher->matching->count; build++) {
         const struct profio_profile *profile = profile_of(matcher, build);
         const struct profio_capture *capture;
+        bool has_names = false;
         for (size_t i = 0; (capture = profio_profile_capture(profile, i)) != NULL; i++) {
-            has_given_names |= capture->has_names;
+            has_names |= capture->has_names;
             has_several_formats |= format && strcmp(format, capture->format) != 0;
             format = capture->format;
         }
+        has_given_names |= has_names;
+        has_short_names |= has_names && lacks_parameters(profile);
         for (size_t i = 0; i < profile->listed_functions.count; i++) {
             const struct profio_function *function = profile->listed_functions.items[i];
             matcher->ignores_images |=
                 function->name && !function->image && !function->stands_for_missing;
         }
     }
-    matcher->ignores_parameters = has_given_names && has_several_formats;
+    matcher->joins_aliases = has_given_names && has_several_formats;
+    matcher->ignores_parameters = has_short_names && has_several_formats;
 }
 
 static bool group_images(struct matcher *matcher)

@@ -14,9 +14,7 @@ static const struct location *named_leaf(const struct gprof_input *input, const 
                                          const struct profile_image *image)
 {
     const struct location *leaf = export_named_leaf(input->job, stack);
-    return leaf && profile_image(input->job->profile, leaf->image) == image && suits_gprof(image)
-               ? leaf
-               : NULL;
+    return leaf && profile_image(input->job->profile, leaf->image) == image ? leaf : NULL;
 }
 
 /* A whole path outranks a base name. */
@@ -48,7 +46,8 @@ static enum profio_status choose_image(struct gprof_input *input)
         int fit = fit_of(image, name);
         if (name && fit && image->file && !suits_gprof(image))
             cause = "gprof cannot place the sections of this module";
-        uint64_t samples = fit >= best ? named_samples(input, &images.items[i]) : 0;
+        uint64_t samples =
+            fit >= best && suits_gprof(image) ? named_samples(input, &images.items[i]) : 0;
         if (samples == 0 || (fit == best && samples <= most))
             continue;
         input->image = image;

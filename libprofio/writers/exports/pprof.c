@@ -2,55 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/pprof_fields.h"
 #include "views/calls/stack_order.h"
 #include "views/core/ranking.h"
 #include "writers/exports/export.h"
 #include "writers/exports/protobuf.h"
-
-enum profile_field {
-    SAMPLE_TYPE = 1,
-    SAMPLE,
-    MAPPING,
-    LOCATION,
-    FUNCTION,
-    STRING,
-    TIME_NANOS = 9,
-    DURATION_NANOS,
-    PERIOD_TYPE,
-    PERIOD,
-    COMMENT,
-    DEFAULT_SAMPLE_TYPE
-};
-
-enum {
-    TYPE_NAME = 1,
-    TYPE_UNIT,
-    SAMPLE_LOCATIONS = 1,
-    SAMPLE_VALUES,
-    SAMPLE_LABEL,
-    LABEL_KEY = 1,
-    LABEL_TEXT,
-    MAPPING_ID = 1,
-    MAPPING_START,
-    MAPPING_LIMIT,
-    MAPPING_FILE = 5,
-    MAPPING_BUILD_ID,
-    MAPPING_HAS_FUNCTIONS,
-    MAPPING_HAS_FILES,
-    MAPPING_HAS_LINES,
-    MAPPING_HAS_INLINES,
-    LOCATION_ID = 1,
-    LOCATION_MAPPING,
-    LOCATION_ADDRESS,
-    LOCATION_LINE,
-    LINE_FUNCTION = 1,
-    LINE_NUMBER,
-    FUNCTION_ID = 1,
-    FUNCTION_NAME,
-    FUNCTION_SYMBOL,
-    FUNCTION_FILE,
-    FUNCTION_LINE
-};
 
 /* The addresses that an image's locations span. */
 struct mapping_span {
@@ -114,23 +70,23 @@ static void put_types(struct pprof *pprof)
     const struct profile_event *shown = NULL, *event = profile_next_sampled(pprof->profile, NULL);
     bool is_alone = !event || !profile_next_sampled(pprof->profile, event);
     if (!event)
-        put_type(pprof, SAMPLE_TYPE, "samples", "samples");
+        put_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "samples");
     for (; event; event = profile_next_sampled(pprof->profile, event)) {
         const char *name = event->event.name;
         const char *samples = is_alone && strcmp(name, "samples") != 0
                                   ? "samples"
                                   : arena_format(&pprof->strings.arena, "%s_samples", name);
         writer_require(pprof->job->writer, samples);
-        put_type(pprof, SAMPLE_TYPE, samples, "samples");
-        put_type(pprof, SAMPLE_TYPE, name, event->event.unit);
+        put_type(pprof, PROFILE_SAMPLE_TYPE, samples, "samples");
+        put_type(pprof, PROFILE_SAMPLE_TYPE, name, event->event.unit);
         pprof->columns += 2;
         shown = export_wants_later_event(shown) ? event : shown;
     }
     if (!shown)
         return;
-    put_text(pprof, DEFAULT_SAMPLE_TYPE, shown->event.name);
-    put_type(pprof, PERIOD_TYPE, shown->event.name, shown->event.unit);
-    protobuf_number(&pprof->out, PERIOD, MIN_OF(shown->event.period, INT64_MAX));
+    put_text(pprof, PROFILE_DEFAULT_SAMPLE_TYPE, shown->event.name);
+    put_type(pprof, PROFILE_PERIOD_TYPE, shown->event.name, shown->event.unit);
+    protobuf_number(&pprof->out, PROFILE_PERIOD, MIN_OF(shown->event.period, INT64_MAX));
 }
 
 static void put_label(struct pprof *pprof, const struct cell *cell)
@@ -197,7 +153,7 @@ static void put_sample(struct pprof *pprof, const struct stack *stack, struct pr
                        size_t column)
 {
     struct protobuf *out = &pprof->out;
-    size_t sample = protobuf_open(out, SAMPLE), list = protobuf_open(out, SAMPLE_LOCATIONS);
+    size_t sample = protobuf_open(out, PROFILE_SAMPLE), list = protobuf_open(out, SAMPLE_LOCATIONS);
     for (size_t i = 0; i < stack_depth(stack); i++)
         protobuf_item(out, (uint64_t)pprof->locations.places[stack_key(stack)->locations[i]] + 1);
     if (stack_depth(stack) == 0)
@@ -215,8 +171,8 @@ static void put_location(struct pprof *pprof, const struct location *location,
                          const struct frame *frame, size_t id)
 {
     struct protobuf *out = &pprof->out;
-    size_t opened = protobuf_open(out, LOCATION);
-    protobuf_number(out, LOCATION_ID, id);
+    size_t opened = protobuf_open(out, PROFILE_LOCATION);
+    protobuf_number(out, ENTRY_ID, id);
     protobuf_number(out, LOCATION_MAPPING,
                     location->image == NO_ID ? 0 : pprof->mapping_ids[location->image]);
     protobuf_number(out, LOCATION_ADDRESS, location_has_address(location) ? location->address : 0);
@@ -231,15 +187,15 @@ static void put_location(struct pprof *pprof, const struct location *location,
 
 static void put_function(struct pprof *pprof, const struct profio_function *function)
 {
-    size_t opened = protobuf_open(&pprof->out, FUNCTION);
-    protobuf_number(&pprof->out, FUNCTION_ID, pprof->functions.ranks[function->id] + 1);
+    size_t opened = protobuf_open(&pprof->out, PROFILE_FUNCTION);
+    protobuf_number(&pprof->out, ENTRY_ID, pprof->functions.ranks[function->id] + 1);
     put_text(pprof, FUNCTION_NAME, function->label);
     /* pprof would demangle, or cut the brackets from, a name that equals its symbol. */
     if (function->symbol && (strcmp(function->symbol, function->label) != 0 ||
                              !(strpbrk(function->label, ":<>[]") || function->label[0] == '_')))
         put_text(pprof, FUNCTION_SYMBOL, function->symbol);
     put_text(pprof, FUNCTION_FILE, function->file);
-    protobuf_number(&pprof->out, FUNCTION_LINE, function_definition(function).number);
+    protobuf_number(&pprof->out, FUNCTION_FIRST_LINE, function_definition(function).number);
     protobuf_close(&pprof->out, opened);
 }
 
@@ -249,8 +205,8 @@ static void put_mapping(struct pprof *pprof, const struct mapping_span *span)
     struct protobuf *out = &pprof->out;
     const struct profile_image *image = span->image;
     const struct profile_file *file = image->file && image->file->fits ? image->file : NULL;
-    size_t opened = protobuf_open(out, MAPPING);
-    protobuf_number(out, MAPPING_ID, pprof->mapping_ids[image - pprof->profile->images.items]);
+    size_t opened = protobuf_open(out, PROFILE_MAPPING);
+    protobuf_number(out, ENTRY_ID, pprof->mapping_ids[image - pprof->profile->images.items]);
     protobuf_number(out, MAPPING_START, file ? MIN_OF(file->lowest, span->lowest) : span->lowest);
     protobuf_number(out, MAPPING_LIMIT,
                     MAX_OF(file ? file->highest : 0, span->highest + (span->highest < UINT64_MAX)));
@@ -339,11 +295,11 @@ static void put_times_and_warnings(struct pprof *pprof)
             start = (uint64_t)capture->start_time;
         duration_ns = MIN_OF(duration_ns + (uint64_t)MAX_OF(capture->duration_ns, 0), INT64_MAX);
     }
-    protobuf_number(&pprof->out, TIME_NANOS, start * NS_PER_SECOND);
-    protobuf_number(&pprof->out, DURATION_NANOS, duration_ns);
+    protobuf_number(&pprof->out, PROFILE_TIME_NANOS, start * NS_PER_SECOND);
+    protobuf_number(&pprof->out, PROFILE_DURATION_NANOS, duration_ns);
     const struct profio_warning *warning;
     for (size_t i = 0; (warning = profio_profile_warning(pprof->profile, i)) != NULL; i++)
-        put_text(pprof, COMMENT, warning->message);
+        put_text(pprof, PROFILE_COMMENT, warning->message);
 }
 
 static void put_profile(struct pprof *pprof)
@@ -358,7 +314,7 @@ static void put_profile(struct pprof *pprof)
     put_code(pprof);
     put_times_and_warnings(pprof);
     for (size_t i = 0; i < table_count(&pprof->strings); i++)
-        protobuf_string(&pprof->out, STRING, table_key(table_at(&pprof->strings, i)));
+        protobuf_string(&pprof->out, PROFILE_STRING, table_key(table_at(&pprof->strings, i)));
     protobuf_finish(&pprof->out);
 }
 

@@ -1,6 +1,4 @@
 /* Sorts a profile's samples and readings back into their captures, and writes those. */
-#include <zlib.h>
-
 #include "saved/common.h"
 #include "writers/saved/saver.h"
 
@@ -37,7 +35,9 @@ static bool describe_capture(struct capture_saver *state)
     struct profio_writer *writer = state->saver->job->writer;
     *capture = own->capture;
     state->whole.saved =
-        (struct saved_capture){.checksum = own->checksum, .is_repaired = own->is_repaired};
+        (struct saved_capture){.checksum = own->checksum,
+                               .filtered_by = own->saved_filtered_by | profile->filtered_by,
+                               .is_repaired = own->is_repaired};
     struct detail_list *details = arena_alloc(&state->arena, sizeof *details);
     if (!details || !writer_use_capture_labels(writer, capture))
         return false;
@@ -228,35 +228,6 @@ static bool add_readings(struct capture_saver *state)
     return true;
 }
 
-static void mix(struct capture_checksum *checksum, uint64_t number)
-{
-    uint8_t bytes[sizeof number];
-    for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (uint8_t)(number >> 8 * i);
-    checksum->crc = crc32((uLong)checksum->crc, bytes, sizeof bytes);
-}
-
-/* Two parts of one capture are not the same capture, and neither is the whole. */
-static void set_part_apart(struct capture_saver *state)
-{
-    const struct profio_profile *profile = state->saver->profile;
-    struct whole_capture *whole = &state->whole;
-    bool is_part = whole->saved.window.is_set || profile->has_filter;
-    if (!is_part)
-        return;
-    mix(&whole->saved.checksum, state->id);
-    for (size_t i = 0; i < whole->groups.count; i++) {
-        const struct sample_group *group = &whole->groups.items[i];
-        mix(&whole->saved.checksum, (uint64_t)group->task->thread.tid ^ (uint64_t)group->cpu << 32);
-        mix(&whole->saved.checksum, group->weight ^ (uint64_t)group->event << 48);
-    }
-    for (size_t i = state->first_sample; i < state->end_sample; i++)
-        mix(&whole->saved.checksum, (uint64_t)profile->samples.items[i].time_ns);
-    for (size_t i = 0; i < whole->readings.count; i++)
-        mix(&whole->saved.checksum, whole->readings.items[i].reading.value ^
-                                        (uint64_t)whole->readings.items[i].time_ns << 16);
-}
-
 static void write_single_samples(const struct capture_saver *state, struct codec *codec)
 {
     const struct profio_profile *profile = state->saver->profile;
@@ -285,7 +256,6 @@ enum profio_status saver_write_captures(struct saver *saver, struct codec *captu
         ok = describe_capture(&state) && add_events(&state) && add_loads(&state) &&
              add_groups(&state) && add_readings(&state);
         if (ok) {
-            set_part_apart(&state);
             codec_require(captures, state.whole.frames.count <= MAX_SAVED_FRAMES,
                           "its stacks have more frames than the limit of 2^30");
             code_capture(captures, &state.whole);

@@ -52,7 +52,8 @@ static void feed(z_stream *stream, const uint8_t *data, size_t size, int flush)
 /* `room` is large enough for any data. Returns how much of it was used, or 0 without memory. */
 static size_t pack_columns(const struct codec *codec, uint8_t *room, size_t size)
 {
-    z_stream stream = {.next_out = room, .avail_out = (uInt)size};
+    z_stream stream = {.avail_out = (uInt)size};
+    stream.next_out = room;
     if (deflateInit(&stream, Z_DEFAULT_COMPRESSION) != Z_OK)
         return 0;
     feed(&stream, &(uint8_t){COLUMN_COUNT}, 1, Z_NO_FLUSH);

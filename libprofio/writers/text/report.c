@@ -125,7 +125,7 @@ static bool shows_sources(const struct page *page, const struct event_report *ev
     for (size_t i = 0; by != PROFIO_BY_LINE && i < page->writer->top &&
                        (row = profio_flat_row(event->flat, i)) != NULL;
          i++)
-        if (row->file)
+        if (row->file || row->hot_file)
             return true;
     return false;
 }
@@ -136,7 +136,7 @@ static const char *phrase_source(struct page *page, const struct profio_row *row
     const char *source = phrase_position(page, row->file, row->line);
     if (!row->hot_file)
         return source;
-    return page_format(page, "%s, hot %s", source,
+    return page_format(page, "%s%shot %s", source, *source ? ", " : "",
                        text_compare(row->file, row->hot_file) == 0
                            ? phrase_id(page, row->hot_line)
                            : phrase_position(page, row->hot_file, row->hot_line));
