@@ -40,6 +40,22 @@ static bool find_location(struct builder *builder, const struct process *process
     return (*id = add_location(builder, location)) != NO_ID;
 }
 
+/* The innermost frame is no caller, so where a file has a gap there the sample is unresolved. False
+ * when memory runs out. */
+static bool replace_sampled_gap(struct named_tables *tables, uint64_t *index)
+{
+    const struct named_location *location = table_at(&tables->locations, (size_t)*index);
+    if (location->kind != MISSING_CALLERS)
+        return true;
+    location =
+        named_add_location(tables, &(struct named_location){.kind = NO_ADDRESS,
+                                                            .naming = NO_IMAGE,
+                                                            .frames = &(struct named_frame){0},
+                                                            .frame_count = 1});
+    *index = location ? table_index(location) : 0;
+    return location != NULL;
+}
+
 bool named_make_key(struct builder *builder, const struct queued_sample *queued,
                     struct stack_key *key)
 {
@@ -49,6 +65,8 @@ bool named_make_key(struct builder *builder, const struct queued_sample *queued,
     builder->has_named_marks = true;
     for (size_t i = 0; i < queued->sample.depth; i++) {
         uint64_t index = queued->sample.pcs[i];
+        if (i == 0 && !replace_sampled_gap(named->tables, &index))
+            return false;
         uint32_t known = index < named->location_ids.count ? named->location_ids.items[index] : 0;
         key->locations[i] = known - 1;
         if (!known && !find_location(builder, queued->process, index, &key->locations[i]))

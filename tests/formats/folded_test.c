@@ -76,6 +76,14 @@ Test(folded, a_page_counts_a_line_as_its_samples)
                     "\"count\":34,\"total\":34,");
 }
 
+Test(folded, a_gap_as_the_innermost_frame_is_unresolved)
+{
+    expect_text(pick(at(document("profio report %s", saved("a;[missing callers] 3\na;b 4\n")),
+                        "events.0.ledger"),
+                     "attributed unresolved"),
+                "4 3");
+}
+
 Test(folded, a_line_that_is_no_stack_is_damage)
 {
     json_t *report =
