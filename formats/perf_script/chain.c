@@ -191,12 +191,10 @@ static size_t lines_without_loose_calls(struct line_run run)
     return count > 0 ? count : run.count;
 }
 
-/* If the innermost frame is lost, the sample is unresolved. */
 static enum profio_status add_lost_frame(struct script_chain *chain, struct profio_error *error)
 {
     struct given_frame gap = {.name = {MISSING_CALLERS_NAME, strlen(MISSING_CALLERS_NAME)}};
-    struct given_location location = {
-        .kind = NO_ADDRESS, .frames = &gap, .frame_count = chain->locations.count > 0};
+    struct given_location location = {.kind = NO_ADDRESS, .frames = &gap, .frame_count = 1};
     uint64_t id;
     enum profio_status status =
         given_location(chain->file->source, &location, chain->file->offset, &id, error);
