@@ -38,7 +38,8 @@ PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
 PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(WITHOUT:%=-DWITHOUT_%)
 # libarchive is loaded when it is needed.
 WITH := $(filter-out $(WITHOUT) libarchive,$(OPTIONAL))
-LIBS := $(SYSTEM_LIBS) $(addprefix -l,$(WITH:lib%=%)) -lelf -ljansson -lz -lm -ldl -pthread
+LIBS := $(SYSTEM_LIBS) $(addprefix -l,$(WITH:lib%=%)) -lelf -ljansson -lz -lm -pthread \
+	$(if $(filter libarchive,$(WITHOUT)),,-ldl)
 
 sources_in = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.$(2) $(folder)/*/*.$(2) $(folder)/*/*/*.$(2))))
 LIBRARY_SOURCES := $(filter-out $(if $(filter libdw,$(WITHOUT)),symbols/dwarf/%), \

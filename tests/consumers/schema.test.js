@@ -71,8 +71,10 @@ test("so do those of a saved profile and of other tools' profiles", () => {
     "pmcstat_graph/demo.graph",
   ];
   for (const file of files.map((name) => `tests/testdata/${name}`)) {
-    for (const command of ["report", "callsites", "callgraph", "annotate", "info"])
+    for (const command of ["report", "callsites", "callgraph", "info"])
       check(command, JSON.parse(profio(command, "--format", "json", file)));
+    if (!/folded|graph/.test(file))
+      check("annotate", JSON.parse(profio("annotate", "--format", "json", file)));
     for (const command of ["diff", "trend"])
       check(command, JSON.parse(profio(command, "--format", "json", file, file)));
     for (const by of ["line", "address", "thread", "tags"])
