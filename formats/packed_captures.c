@@ -39,8 +39,7 @@ static bool is_left_out(const struct pack *pack, const struct pack_node *file)
 static enum rank rank_of(const struct selection *selection, struct bytes bytes)
 {
     const struct format *format;
-    enum confidence confidence =
-        is_pack(bytes) ? CONFIDENCE_NONE : selection->judge(selection->data, bytes, &format);
+    enum confidence confidence = selection->judge(selection->data, bytes, &format);
     if (confidence < CONFIDENCE_LIKELY)
         return confidence > CONFIDENCE_LAST_RESORT ? MAYBE_CAPTURE : NO_CAPTURE;
     return format && format->has_names ? NAMED_STACKS : CAPTURE;
@@ -56,8 +55,8 @@ static enum profio_status consider(struct selection *selection, const struct mou
     enum profio_status status = pack_read(mount->pack, file, path, NULL, &input, error);
     if (status != PROFIO_OK)
         return status == PROFIO_ERROR_FORMAT ? PROFIO_OK : status;
-    enum rank rank = rank_of(selection, input.bytes);
     bool is_inner_pack = is_pack(input.bytes);
+    enum rank rank = is_inner_pack ? NO_CAPTURE : rank_of(selection, input.bytes);
     input_close(&input);
     if (!is_inner_pack && (rank == NO_CAPTURE || rank < selection->best))
         return PROFIO_OK;
@@ -103,11 +102,6 @@ static enum profio_status consider_inner_packs(struct selection *selection,
     return status;
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static enum profio_status check_choice(const struct selection *selection, const struct pack *pack,
                                        struct profio_error *error)
 {
@@ -135,20 +129,16 @@ enum profio_status packed_captures_find(struct packed_captures *captures, struct
                                         struct profio_error *error)
 {
     struct mount mount;
-    enum profio_status status =
-        pack_open(&source->input, source->name, &source->progress, &mount.pack, error);
+    enum profio_status status = mounts_unpack(&source->mounts, &source->input, source->name,
+                                              &source->progress, &mount, error);
     input_close(&source->input);
     if (status != PROFIO_OK)
         return status;
-    mount.path = mounts_add(&source->mounts, mount.pack);
-    pack_release(mount.pack);
-    if (!mount.path)
-        return fail_memory(error);
     struct selection selection = {captures, source, judge, data, NO_CAPTURE, {0}};
     const struct pack *pack = mount.pack;
     status = consider_all(&selection, mount, error);
     if (status == PROFIO_OK && selection.best <= MAYBE_CAPTURE)
         status = consider_inner_packs(&selection, &pack, error);
-    vector_sort(&captures->paths, compare_paths);
+    vector_sort(&captures->paths, text_compare_items);
     return status == PROFIO_OK ? check_choice(&selection, pack, error) : status;
 }

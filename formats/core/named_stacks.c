@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 enum {
-    MAX_INLINED = 1024,
     MAX_FUNCTION_NAME = 1 << 20 /* a demangled C++ name can be far longer than any path */
 };
 
@@ -183,10 +182,10 @@ bool given_location_is_kernels(const struct source *source, uint64_t id)
 enum profio_status given_emit(struct source *source, const struct given_samples *samples,
                               struct profio_error *error)
 {
-    static const struct named_task nobody = {{PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL}, NULL};
     if (samples->count == 0)
         return PROFIO_OK;
-    const struct named_task *task = source->named.task = samples->task ? samples->task : &nobody;
+    const struct named_task *task = source->named.task =
+        samples->task ? samples->task : &unknown_task;
     double weight = (double)samples->weight;
     /* Without a number of samples, the most noise that a sum can have is that of a single one. */
     source->repeats = (struct repeats){

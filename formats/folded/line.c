@@ -15,13 +15,7 @@ static struct text_piece take_last_word(struct text_piece *text)
 
 static bool looks_like_number(struct text_piece word)
 {
-    size_t digits = 0;
-    for (size_t i = 0; i < word.length; i++) {
-        if (word.text[i] == '\0' || !strchr("0123456789.,'+-eE", word.text[i]))
-            return false;
-        digits += word.text[i] >= '0' && word.text[i] <= '9';
-    }
-    return digits > 0;
+    return piece_has_only(word, "0123456789.,'+-eE") && !piece_has_only(word, ".,'+-eE");
 }
 
 /* Some tools print "12.0". With three zeros the point may part the thousands. */

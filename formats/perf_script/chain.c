@@ -109,8 +109,7 @@ static size_t lines_of_first_location(struct line_run run)
     for (size_t i = 0; i + 1 < run.count; i++) {
         const struct known_line *line = line_at(run, i);
         bool stands_in =
-            line->image == last->image && line->frame.name.length == last->frame.name.length &&
-            memcmp(line->frame.name.text, last->frame.name.text, last->frame.name.length) == 0;
+            line->image == last->image && pieces_are_equal(line->frame.name, last->frame.name);
         if (!line->frame.is_inlined && !stands_in)
             return i + 1;
     }

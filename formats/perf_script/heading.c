@@ -13,14 +13,6 @@ enum {
     ADDRESS_WIDTH = 16
 };
 
-static bool has_only(struct text_piece text, const char *characters)
-{
-    for (size_t i = 0; i < text.length; i++)
-        if (text.text[i] == '\0' || !strchr(characters, text.text[i]))
-            return false;
-    return text.length > 0;
-}
-
 static bool read_time(struct text_piece word, int64_t *ns)
 {
     size_t length = word.length;
@@ -74,11 +66,12 @@ static void take_unused_fields(struct text_piece *text)
 {
     struct text_piece rest = *text, last = take_last_word(&rest).text;
     if (last.length >= strlen("10:00:00.123456") && last.text[2] == ':' &&
-        has_only(last, "0123456789:.") && has_only(take_last_word(&rest).text, "0123456789-")) {
+        piece_has_only(last, "0123456789:.") &&
+        piece_has_only(take_last_word(&rest).text, "0123456789-")) {
         *text = rest;
         last = take_last_word(&rest).text;
     }
-    if (has_only(last, "KUHGgMESp") && ends_in_task(rest))
+    if (piece_has_only(last, "KUHGgMESp") && ends_in_task(rest))
         *text = rest;
 }
 
@@ -211,7 +204,8 @@ struct text_piece script_event_modifiers(struct text_piece event)
     while (start > 0 && event.text[start - 1] != ':' && event.text[start - 1] != '/')
         start--;
     struct text_piece letters = piece_part(event, start, event.length);
-    return start > 0 && has_only(letters, "ukhIGHpPSDWebRX") ? letters : piece_part(event, 0, 0);
+    return start > 0 && piece_has_only(letters, "ukhIGHpPSDWebRX") ? letters
+                                                                   : piece_part(event, 0, 0);
 }
 
 /* A tracepoint is named "SYSTEM:NAME". */

@@ -28,22 +28,13 @@ static enum profio_status read_type(const struct pprof_file *file, struct pprof_
     return status;
 }
 
-static bool are_equal(struct text_piece a, struct text_piece b)
-{
-    return a.length == b.length && (a.length == 0 || memcmp(a.text, b.text, a.length) == 0);
-}
-
 /* Whether the names are a common start followed by these endings. */
 static bool differ_in_ending(struct text_piece a, const char *a_ending, struct text_piece b,
                              const char *b_ending)
 {
-    if (a.length < strlen(a_ending))
-        return false;
-    size_t start = a.length - strlen(a_ending);
-    return b.length >= start &&
-           are_equal((struct text_piece){a.text, start}, (struct text_piece){b.text, start}) &&
-           piece_is((struct text_piece){a.text + start, a.length - start}, a_ending) &&
-           piece_is((struct text_piece){b.text + start, b.length - start}, b_ending);
+    return piece_ends_with(a, a_ending) && piece_ends_with(b, b_ending) &&
+           pieces_are_equal(piece_part(a, 0, a.length - strlen(a_ending)),
+                            piece_part(b, 0, b.length - strlen(b_ending)));
 }
 
 static bool is_sample_count(const struct value_type *type)
@@ -88,8 +79,8 @@ static struct pprof_event plan_event(const struct plan *plan, size_t column)
     struct text_piece pair =
         has_next ? name_of_pair(first, plan->type_count) : (struct text_piece){0};
     const struct value_type *type = pair.text ? first + 1 : first;
-    bool has_period = are_equal(type->name, plan->period_type.name) &&
-                      are_equal(type->unit, plan->period_type.unit);
+    bool has_period = pieces_are_equal(type->name, plan->period_type.name) &&
+                      pieces_are_equal(type->unit, plan->period_type.unit);
     struct pprof_event event = {.name = pair.text ? pair : type->name,
                                 .unit = type->unit,
                                 .column = pair.text ? column + 1 : column,
@@ -116,7 +107,7 @@ static void put_default_first(struct pprof_events *events, const struct plan *pl
 {
     size_t column = 0, index = 0;
     while (column + 1 < plan->type_count &&
-           !(name.length > 0 && are_equal(plan->types[column].name, name)))
+           !(name.length > 0 && pieces_are_equal(plan->types[column].name, name)))
         column++;
     struct pprof_event *list = events->list.items;
     while (list[index].column < column)
@@ -223,10 +214,8 @@ void pprof_check_events(struct pprof_events *events, const struct pprof_sample *
 
 static bool is_plain_word(struct text_piece word)
 {
-    for (size_t i = 0; i < word.length; i++)
-        if (!strchr("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-", word.text[i]))
-            return false;
-    return word.length > 0 && word.length <= LONGEST_UNIT;
+    return word.length <= LONGEST_UNIT &&
+           piece_has_only(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-");
 }
 
 /* NULL when memory runs out. */

@@ -69,15 +69,10 @@ static enum profio_status add_label(struct pprof_labels *labels, struct source *
     return fail_memory_unless(value && add_tag(labels, label->key, value), error);
 }
 
-static int compare_tags(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* The text is NULL when memory runs out. */
 static struct text_piece join_tags(struct pprof_labels *labels)
 {
-    vector_sort(&labels->tags, compare_tags);
+    vector_sort(&labels->tags, text_compare_items);
     const char *const *tags = labels->tags.items;
     size_t room = 1, length = 0;
     for (size_t i = 0; i < labels->tags.count; i++)

@@ -1,14 +1,5 @@
 #include "formats/pprof/mappings.h"
 
-/* The field may hold any text that identifies a build, and only hex can be an ELF file's id. */
-static bool is_hex(struct text_piece text)
-{
-    for (size_t i = 0; i < text.length; i++)
-        if (!strchr("0123456789abcdef", text.text[i]))
-            return false;
-    return true;
-}
-
 static enum profio_status decode(struct pprof_file *file, struct pprof_mapping *mapping,
                                  struct profio_error *error)
 {
@@ -29,7 +20,8 @@ static enum profio_status decode(struct pprof_file *file, struct pprof_mapping *
         return fail_at(error, PROFIO_ERROR_LIMIT, file->source->name, offset,
                        "the path or the build id of a mapping is longer than the limit of %d bytes",
                        MAX_NAME);
-    if (!is_hex(*build_id))
+    /* The field may hold any text that identifies a build, and only hex can be an ELF file's id. */
+    if (!piece_has_only(*build_id, "0123456789abcdef"))
         build_id->length = 0;
     mapping->is_decoded = true;
     mapping->has_functions = values[MAPPING_HAS_FUNCTIONS] != 0;
@@ -41,9 +33,8 @@ static enum profio_status decode(struct pprof_file *file, struct pprof_mapping *
 
 bool pprof_mapping_is_kernels(const struct pprof_mapping *mapping)
 {
-    struct bytes path = {(const uint8_t *)mapping->path.text, mapping->path.length};
-    return mapping->start > INT64_MAX || bytes_hold(path, 0, "[kernel.") ||
-           (path.size > strlen(".ko") && bytes_hold(path, path.size - strlen(".ko"), ".ko"));
+    return mapping->start > INT64_MAX || piece_starts_with(mapping->path, "[kernel.") ||
+           (mapping->path.length > strlen(".ko") && piece_ends_with(mapping->path, ".ko"));
 }
 
 enum profio_status pprof_find_mapping(struct pprof_file *file, uint64_t id, size_t offset,

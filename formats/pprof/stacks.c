@@ -1,9 +1,5 @@
 #include "formats/pprof/stacks.h"
 
-enum {
-    MAX_LINES = 1024 /* of one location */
-};
-
 static uint32_t line_number(uint64_t value)
 {
     return value <= INT32_MAX ? (uint32_t)value : 0;
@@ -56,9 +52,9 @@ static enum profio_status read_lines(struct pprof_stack *stack, struct pprof_fil
     for (struct wire_field field; wire_next_field(&message, &field);) {
         if (field.number != LOCATION_LINE)
             continue;
-        if (stack->frames.count == MAX_LINES)
+        if (stack->frames.count == MAX_INLINED)
             return fail_at(error, PROFIO_ERROR_LIMIT, file->source->name, location->entry.start,
-                           "a location has more inlined calls than the limit of %d", MAX_LINES);
+                           "a location has more inlined calls than the limit of %d", MAX_INLINED);
         struct given_frame frame;
         enum profio_status status = read_line(file, &field, &frame, error);
         if (status != PROFIO_OK)

@@ -11,6 +11,8 @@ enum {
     MAX_NAME = 8192,        /* bytes of any name or path in a capture */
     MAX_MAPPINGS = 1 << 20, /* of one process at a time */
     MAX_MEMBERS = 1 << 20,  /* files and folders of a pack */
+    MAX_LINKS = 40,         /* symbolic ones in a path */
+    MAX_INLINED = 1024,     /* frames that another tool gives for one address */
     MAX_SOURCE_SIZE = 256 << 20,
     MAX_CFI_PROGRAM = 1 << 20,           /* bytes of call-frame instructions for one function */
     MAX_ANALYSED_FUNCTION = 1 << 20,     /* bytes of code */

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/text.h"
 
 const char *mounts_add(struct mounts *mounts, struct pack *pack)
 {
@@ -19,6 +20,18 @@ const char *mounts_add(struct mounts *mounts, struct pack *pack)
     return path;
 }
 
+enum profio_status mounts_unpack(struct mounts *mounts, struct input *input, const char *name,
+                                 const struct progress *progress, struct mount *mount,
+                                 struct profio_error *error)
+{
+    enum profio_status status = pack_open(input, name, progress, &mount->pack, error);
+    if (status != PROFIO_OK)
+        return status;
+    mount->path = mounts_add(mounts, mount->pack);
+    pack_release(mount->pack);
+    return fail_memory_unless(mount->path, error);
+}
+
 enum profio_status mounts_open(struct mounts *mounts, const char *path, struct mount *mount,
                                struct profio_error *error)
 {
@@ -27,15 +40,11 @@ enum profio_status mounts_open(struct mounts *mounts, const char *path, struct m
     if (status != PROFIO_OK)
         return status;
     status = is_pack(input.bytes)
-                 ? pack_open(&input, path, NULL, &mount->pack, error)
+                 ? mounts_unpack(mounts, &input, path, NULL, mount, error)
                  : fail(error, PROFIO_ERROR_FORMAT, path,
                         "cannot search: it is neither a folder nor a tar or zip archive");
     input_close(&input);
-    if (status != PROFIO_OK)
-        return status;
-    mount->path = mounts_add(mounts, mount->pack);
-    pack_release(mount->pack);
-    return fail_memory_unless(mount->path, error);
+    return status;
 }
 
 /* A pack that lies in another comes later. */
@@ -137,11 +146,6 @@ static bool list_in_pack(const struct pack_node *folder, struct arena *arena,
     return ok;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 bool files_list(const struct mounts *mounts, const char *folder, struct arena *arena,
                 struct text_list *names)
 {
@@ -149,7 +153,7 @@ bool files_list(const struct mounts *mounts, const char *folder, struct arena *a
     bool ok = mount ? list_in_pack(find_node(mount, folder, true), arena, names)
                     : list_on_disk(folder, arena, names);
     if (ok)
-        vector_sort(names, compare_names);
+        vector_sort(names, text_compare_items);
     return ok;
 }
 

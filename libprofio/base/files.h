@@ -21,6 +21,11 @@ struct mounts {
  * memory runs out. */
 const char *mounts_add(struct mounts *mounts, struct pack *pack);
 
+/* Unpacks an input that is a pack, and keeps it. `progress` may be NULL. */
+enum profio_status mounts_unpack(struct mounts *mounts, struct input *input, const char *name,
+                                 const struct progress *progress, struct mount *mount,
+                                 struct profio_error *error);
+
 /* Opens the archive at `path`, which may lie in another. A file that is none gives
  * PROFIO_ERROR_FORMAT. */
 enum profio_status mounts_open(struct mounts *mounts, const char *path, struct mount *mount,

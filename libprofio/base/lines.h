@@ -44,6 +44,20 @@ bool lines_skip_to_address(struct text_piece line, size_t *passed, struct text_p
 bool piece_is(struct text_piece piece, const char *text);
 bool piece_is_in_any_case(struct text_piece piece, const char *text);
 
+static inline bool pieces_are_equal(struct text_piece a, struct text_piece b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.text, b.text, a.length) == 0);
+}
+
+/* Whether it has some characters, and all are among these. */
+static inline bool piece_has_only(struct text_piece piece, const char *characters)
+{
+    for (size_t i = 0; i < piece.length; i++)
+        if (piece.text[i] == '\0' || !strchr(characters, piece.text[i]))
+            return false;
+    return piece.length > 0;
+}
+
 static inline bool piece_starts_with(struct text_piece piece, const char *start)
 {
     return piece.length >= strlen(start) && memcmp(piece.text, start, strlen(start)) == 0;

@@ -60,3 +60,10 @@ enum profio_status options_check_folders(const char *const *paths, struct profio
     }
     return PROFIO_OK;
 }
+
+enum profio_status options_check_sources(const char *const *folders, const char *const *maps,
+                                         struct profio_error *error)
+{
+    enum profio_status status = options_check_pairs(maps, "source map", "OLD=NEW", error);
+    return status == PROFIO_OK ? options_check_folders(folders, error) : status;
+}

@@ -21,4 +21,8 @@ enum profio_status options_read_percent(const char *text, const char *what, doub
 /* Checks that each string of a list is a folder. */
 enum profio_status options_check_folders(const char *const *paths, struct profio_error *error);
 
+/* Checks the folders and the OLD=NEW pairs through which source files are found. */
+enum profio_status options_check_sources(const char *const *folders, const char *const *maps,
+                                         struct profio_error *error);
+
 #endif

@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 enum {
-    MOST_LINKS = 40,
     MOST_WRAPPERS = 3,
     TAR_MAGIC_OFFSET = 257
 };
@@ -44,7 +43,7 @@ static struct pack_node *child_of(struct pack *pack, struct pack_node *parent, c
 }
 
 /* `links` counts those that may still be followed; with NULL none is, and nodes are added. */
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_LINKS */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_LINKS */
 static struct pack_node *walk(struct pack *pack, struct pack_node *node, const char *path,
                               unsigned *links, bool follows_last)
 {
@@ -64,7 +63,7 @@ static struct pack_node *walk(struct pack *pack, struct pack_node *node, const c
 
 struct pack_node *pack_find(struct pack *pack, const char *path, bool follows_link)
 {
-    return walk(pack, &pack->top, path, &(unsigned){MOST_LINKS}, follows_link);
+    return walk(pack, &pack->top, path, &(unsigned){MAX_LINKS}, follows_link);
 }
 
 bool pack_path_of(const struct pack_node *node, const char *top, char path[PATH_MAX])

@@ -222,3 +222,8 @@ void text_from_bytes(char *out, const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < size; i++)
         snprintf(out + 2 * i, 3, "%02x", bytes[i]);
 }
+
+int text_compare_items(const void *left, const void *right)
+{
+    return text_compare(*(const char *const *)left, *(const char *const *)right);
+}

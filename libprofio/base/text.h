@@ -71,6 +71,9 @@ static inline bool text_ends_with(const char *text, const char *suffix)
 /* Like strcmp, with NULL after everything else. */
 int text_compare(const char *a, const char *b);
 
+/* The same for qsort, on a list of strings. */
+int text_compare_items(const void *left, const void *right);
+
 /* Returns the value of "KEY=VALUE", or NULL if there is no '=' or no key. */
 const char *text_pair_value(const char *pair);
 

@@ -45,7 +45,6 @@ static bool intern(struct builder *builder, const char **text)
 static struct recent_task *enter_task(struct builder *builder, const struct profio_record *record,
                                       struct recent_task *task)
 {
-    static const struct named_task nobody = {{PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL}, NULL};
     struct shared_tables *shared = &builder->profile->shared;
     bool merges = builder_has(builder, PROFIO_MERGE_TASKS);
     const struct named_task *given = named_task_of(builder);
@@ -56,7 +55,7 @@ static struct recent_task *enter_task(struct builder *builder, const struct prof
     if (given && !(intern(builder, &own.thread.comm) && intern(builder, &own.thread.name) &&
                    intern(builder, &own.tags)))
         return NULL;
-    const struct named_task *kept = merges ? &nobody : &own;
+    const struct named_task *kept = merges ? &unknown_task : &own;
     /* The mappings of a file with names are those of all its tasks. */
     struct process *process = process_of(builder, given ? PROFIO_UNKNOWN : record->pid);
     const void *thread_entry =
@@ -260,8 +259,7 @@ static enum profio_status check_capture(const struct builder *builder, struct pr
     if (distrusted)
         return fail(error, PROFIO_ERROR_ABSENT, builder->capture->saved_in,
                     "cannot trust the file of %s: its names were withheld when the profile was "
-                    "saved; save it "
-                    "again with --trust-images",
+                    "saved; save it again with --trust-images",
                     distrusted);
     enum profio_status status =
         readings->interval_ns && !readings->finds_interval
@@ -416,8 +414,7 @@ static enum profio_status check_for_repeat(struct builder *builder, struct profi
     if (earlier.name && (is_part || earlier.is_part))
         return fail(error, PROFIO_ERROR_FORMAT, origin.name,
                     "it holds the same capture as %s, and a part that was saved with a filter "
-                    "cannot be merged with "
-                    "the rest; give only one of them",
+                    "cannot be merged with the rest; give only one of them",
                     earlier.name);
     return fail_memory_unless(
         !earlier.name || warnings_add(&builder->profile->warnings, "repeated-capture", NOTICE, NULL,

@@ -108,7 +108,7 @@ bool sample_queue_add(struct builder *builder)
     struct sample_queue *queue = &builder->queue;
     struct queued_sample *queued = &queue->samples[queue->count++];
     struct profio_sample *sample = &queued->sample;
-    if (!builder->capture->saved_in)
+    if (!builder->named.record) /* whose chains hold indexes, and no addresses */
         locations_fetch(&builder->locations, queued->process, sample);
     sample->pcs = copy_addresses(queue, sample->pcs, sample->depth);
     if (sample->call_sites)

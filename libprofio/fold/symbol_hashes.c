@@ -5,10 +5,6 @@
 #include "fold/image_reader.h"
 #include "symbols/names/load.h"
 
-struct hash_list {
-    VECTOR(uint32_t) hashes;
-};
-
 /* Start-up code and stubs, which unrelated programs share. */
 static bool is_startup_code(const char *name)
 {
@@ -21,20 +17,19 @@ static bool is_startup_code(const char *name)
 
 static bool make_sketch(const struct function_table *functions, struct symbol_hashes *result)
 {
-    struct hash_list list = {0};
+    VECTOR(uint32_t) hashes = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < functions->spans.count; i++) {
         const struct function *function = &functions->spans.items[i].function;
         if (!function->name)
             continue;
-        ok = is_startup_code(function->name) ||
-             vector_push(&list.hashes, symbol_hash(function->name));
+        ok = is_startup_code(function->name) || vector_push(&hashes, symbol_hash(function->name));
     }
-    size_t count = symbol_hashes_sort(list.hashes.items, list.hashes.count);
+    size_t count = symbol_hashes_sort(hashes.items, hashes.count);
     result->sketch_count = MIN_OF(count, (size_t)SKETCH_SIZE);
-    if (list.hashes.items)
-        memcpy(result->sketch, list.hashes.items, result->sketch_count * sizeof *result->sketch);
-    free(list.hashes.items);
+    if (hashes.items)
+        memcpy(result->sketch, hashes.items, result->sketch_count * sizeof *result->sketch);
+    free(hashes.items);
     return ok;
 }
 

@@ -4,6 +4,8 @@
 
 #define KEY_OF(...) (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__})
 
+const struct named_task unknown_task = {{PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL}, NULL};
+
 const char *named_add_text(struct named_tables *tables, struct text_piece text)
 {
     const void *entry =

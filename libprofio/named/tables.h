@@ -75,6 +75,8 @@ struct named_task {
     const char *tags; /* further facts about its samples: sorted "KEY=VALUE" lines */
 };
 
+extern const struct named_task unknown_task;
+
 /* The lines of a source file that were saved. The others are empty. */
 struct named_source {
     const struct source_file *file;

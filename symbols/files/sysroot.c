@@ -4,11 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/bounds.h"
 #include "base/text.h"
-
-enum {
-    MOST_LINKS = 40
-};
 
 struct walk {
     const struct mounts *mounts;
@@ -30,7 +27,7 @@ static bool follow_link(struct walk *walk)
     char target[PATH_MAX];
     size_t length = files_readlink(walk->mounts, walk->found, target) ? strlen(target) : 0;
     size_t rest_size = strlen(walk->rest) + 1;
-    if (length == 0 || length + rest_size > sizeof target || ++walk->links > MOST_LINKS)
+    if (length == 0 || length + rest_size > sizeof target || ++walk->links > MAX_LINKS)
         return false;
     memmove(walk->rest + length, walk->rest, rest_size);
     memcpy(walk->rest, target, length);

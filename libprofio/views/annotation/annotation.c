@@ -258,9 +258,7 @@ static enum profio_status fill(struct profio_annotation *annotation,
     struct profio_annotation_options options;
     enum profio_status status = options_read(&options, sizeof options, given, error);
     if (status == PROFIO_OK)
-        status = options_check_pairs(options.source_maps, "source map", "OLD=NEW", error);
-    if (status == PROFIO_OK)
-        status = options_check_folders(options.source_dirs, error);
+        status = options_check_sources(options.source_dirs, options.source_maps, error);
     if (status == PROFIO_OK)
         status = profile_check(profile, PROFIO_MERGE_TASKS, "an annotation", error);
     if (status == PROFIO_OK && !annotation->is_for_page)

@@ -68,8 +68,7 @@ static enum profio_status check_saved_filters(const struct build *list, size_t c
             if (uneven)
                 return fail(error, PROFIO_ERROR_ABSENT, capture->capture.saved_in,
                             "it was saved with a filter by %s, and cannot be compared with a whole "
-                            "capture; "
-                            "filter the others in the same way",
+                            "capture; filter the others in the same way",
                             uneven & FILTERED_BY_TASK   ? "process, thread, CPU or tag"
                             : uneven & FILTERED_BY_TIME ? "time"
                                                         : "mode");

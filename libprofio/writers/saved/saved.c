@@ -33,10 +33,7 @@ static enum profio_status check_job(const struct export_job *job)
         return fail(job->error, captures ? PROFIO_ERROR_LIMIT : PROFIO_ERROR_ABSENT, NULL,
                     "a saved profile holds from 1 to %d captures, and not %zu", MAX_CAPTURES,
                     captures);
-    enum profio_status status =
-        options_check_pairs(job->options.source_maps, "source map", "OLD=NEW", job->error);
-    return status == PROFIO_OK ? options_check_folders(job->options.source_dirs, job->error)
-                               : status;
+    return options_check_sources(job->options.source_dirs, job->options.source_maps, job->error);
 }
 
 /* The images' files are read only in here. */
