@@ -115,11 +115,15 @@ static const char *unit_of(const struct perf_event *event, bool is_sampled)
     return counts_time ? "ns" : "events";
 }
 
+bool perf_has_period_one(const struct perf_event *event)
+{
+    return event->period_or_frequency == 1 && !(event->flags & ATTR_FREQUENCY);
+}
+
 /* A clock fires no faster than the kernel allows, whatever its period. */
 static bool samples_all(const struct perf_event *event)
 {
-    return event->period_or_frequency == 1 && !(event->flags & ATTR_FREQUENCY) &&
-           !is_clock(event) && !event->is_throttled;
+    return perf_has_period_one(event) && !is_clock(event) && !event->is_throttled;
 }
 
 struct profio_event perf_describe_event(const struct perf_event *event, struct arena *arena,

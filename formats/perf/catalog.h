@@ -27,4 +27,7 @@ uint32_t perf_core_kind(const struct perf_event *event);
  * other kinds. */
 void perf_key_across_cores(const struct perf_event *event, char key[LONGEST_BARE_NAME]);
 
+/* Whether it was set to sample each occurrence. */
+bool perf_has_period_one(const struct perf_event *event);
+
 #endif

@@ -81,6 +81,9 @@ enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct c
     if (!event || !vector_push(&events->list, event))
         return fail_memory(error);
     read_attr(event, attr, perf->big_endian);
+    event->index = (uint16_t)(events->list.count - 1);
+    event->marks_switches =
+        event->type == TYPE_SOFTWARE && event->config == SOFTWARE_CONTEXT_SWITCHES;
     locate_ids(events);
     events->read_counters |= (event->sample_type & HAS_READ) != 0;
     events->copy_stacks |= (event->sample_type & HAS_STACK_USER) != 0;

@@ -11,7 +11,7 @@ struct perf_event {
     /* From its attributes. */
     uint32_t type, flags;
     uint64_t config, period_or_frequency, sample_type, read_format, branch_type, user_registers;
-    uint16_t max_stack;
+    uint16_t max_stack, index; /* the second is its place in the list */
     /* The offsets of the fields in the body of a sample. `fixed_size` is where those fields end. */
     size_t ip_offset, tid_offset, time_offset, cpu_offset, period_offset, fixed_size;
     size_t trailer_size; /* of the origin that ends the kernel's other records */
@@ -21,6 +21,7 @@ struct perf_event {
     const struct perf_event *leader;
     double scale;    /* from its counts to `unit`, or 0 */
     bool is_off_cpu; /* its samples are waits, from `perf record --off-cpu` */
+    bool marks_switches; /* it is context-switches, or a sched_switch whose fields are known */
 
     /* From the scan. */
     uint64_t samples, readings;

@@ -88,6 +88,14 @@ static void read_clock(struct perf *perf, struct cursor *cursor)
     perf->facts.clock_ns = cursor_u64(cursor);
 }
 
+/* It is the CPUs that exist and those that are online, which early versions have in the other
+ * order. */
+static void read_cpu_count(struct perf *perf, struct cursor *cursor)
+{
+    uint32_t first = cursor_u32(cursor), second = cursor_u32(cursor);
+    perf->facts.online_cpus = MIN_OF(first, second);
+}
+
 static const char **text_fact(struct perf_facts *facts, uint64_t feature)
 {
     const char **places[] = {
@@ -103,6 +111,10 @@ bool perf_read_feature(struct perf *perf, uint64_t feature, struct cursor *conte
     const char **text = text_fact(&perf->facts, feature);
     if (text)
         *text = take_fact(content);
+    else if (feature == FEATURE_TRACING_DATA)
+        perf_read_tracing_data(perf, (struct bytes){content->data + content->position, cursor_left(content)});
+    else if (feature == FEATURE_CPU_COUNT)
+        read_cpu_count(perf, content);
     else if (feature == FEATURE_BUILD_ID)
         return read_build_ids(perf, content);
     else if (feature == FEATURE_COMMAND)

@@ -31,13 +31,7 @@ bool perf_read_wait(const struct perf *perf, const struct perf_record *record,
     if (sample->is_sum_of_run)
         sample->origin.cpu = PROFIO_UNKNOWN;
     if (sample->origin.event->sample_type & HAS_RAW) {
-        struct cursor body = record->body;
-        body.position = sample->end;
-        struct bytes field = {NULL, cursor_u32(&body)};
-        field.data = cursor_take(&body, field.size);
-        if (!field.data)
-            return false;
-        struct cursor raw = cursor_at(field, 0, perf->big_endian);
+        struct cursor raw = perf_raw_field(record, sample);
         set_task(perf, cursor_u64(&raw), sample);
         sample->period = cursor_u64(&raw);
         uint64_t length = cursor_u64(&raw);

@@ -63,6 +63,8 @@ static void close_reader(void *state)
     perf_parts_free(&perf->parts);
     perf_maps_free(&perf->maps);
     perf_stat_free(&perf->stat);
+    free(perf->switches.list.items);
+    free(perf->waits.list.items);
     free(perf->events.list.items);
     table_free(&perf->events.by_id);
     table_free(&perf->names);

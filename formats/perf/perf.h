@@ -12,12 +12,14 @@
 #include "formats/perf/maps.h"
 #include "formats/perf/parts.h"
 #include "formats/perf/stat.h"
+#include "formats/perf/waits.h"
 
 /* What the header says. Each text may be NULL. */
 struct perf_facts {
     const char *host, *release, *version, *machine, *cpu, *cpuid, *command;
     const char *subcommand; /* of perf, which wrote the file: "record", or "inject" */
     int64_t sleep_ns;       /* if the command ends with `sleep SECONDS`; else 0 */
+    uint32_t online_cpus;   /* 0 if unknown */
     bool is_simpleperf;
     bool has_unwound_chains;    /* which `perf inject` has made of stack copies */
     uint64_t wall_ns, clock_ns; /* the same moment on the wall clock and on perf's clock, or 0 */
@@ -42,6 +44,8 @@ struct perf {
     struct perf_events events;
     struct perf_maps maps;
     struct perf_stat stat;
+    struct perf_switches switches;
+    struct perf_waits waits;
     struct merge merge;
     const struct profio_event *sole_event; /* or NULL */
     struct table names;                    /* a thread's id, to its name */

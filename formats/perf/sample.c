@@ -23,10 +23,24 @@ struct perf_counters perf_read_counters(struct cursor body, uint64_t format)
     return counters;
 }
 
+struct cursor perf_raw_field(const struct perf_record *record, const struct perf_sample *sample)
+{
+    struct cursor body = record->body;
+    body.position = sample->end;
+    size_t size = cursor_u32(&body);
+    const uint8_t *data = cursor_take(&body, size);
+    return (struct cursor){data, data ? size : 0, 0, body.big_endian, !data};
+}
+
 /* An id that is unknown becomes 0, and the others count from 1. */
 static uint64_t pair_of_ids(int64_t first, int64_t second)
 {
     return (uint64_t)(MAX_OF(first, -1) + 1) << 32 | (uint64_t)(MAX_OF(second, -1) + 1);
+}
+
+static bool may_begin_wait(const struct perf *perf, const struct perf_event *event)
+{
+    return UNLIKELY(event->marks_switches) && perf->waits.defined && !perf->switches.has_records;
 }
 
 bool perf_summarize_sample(const void *context, size_t offset, struct sample_summary *summary)
@@ -37,7 +51,7 @@ bool perf_summarize_sample(const void *context, size_t offset, struct sample_sum
     struct perf_event *event =
         record.type == PERF_SAMPLE ? perf_event_of_sample(perf, &record) : NULL;
     struct perf_sample sample;
-    if (!event || !perf_read_sample(perf, &record, event, &sample)) {
+    if (!event || may_begin_wait(perf, event) || !perf_read_sample(perf, &record, event, &sample)) {
         struct perf_record other = perf_record_at(&perf->parts, offset, perf->big_endian);
         summary->time = perf_time_of(perf, &other);
         return false;
@@ -221,6 +235,15 @@ static void make_sample(struct perf *perf, const struct perf_record *record,
     }
 }
 
+void perf_take_stack(struct perf *perf, size_t offset, struct profio_sample *made)
+{
+    struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
+    struct perf_event *event = perf_event_of_sample(perf, &record);
+    struct perf_sample sample;
+    if (event && perf_read_sample(perf, &record, event, &sample))
+        make_sample(perf, &record, &sample, made);
+}
+
 static bool emit(struct perf *perf, const struct perf_record *raw, const struct perf_sample *sample,
                  const struct perf_event *event, uint64_t weight)
 {
@@ -265,8 +288,9 @@ bool perf_translate_sample(struct perf *perf, const struct perf_record *record)
     struct perf_sample sample;
     if (!event || !perf_read_sample(perf, record, event, &sample))
         return true;
-    if (sample.counters.count > 0)
-        return emit_counters(perf, record, &sample);
-    return emit(perf, record, &sample, event,
-                event->sample_type & HAS_PERIOD || sample.period ? sample.period : 1);
+    bool ok = sample.counters.count > 0
+                  ? emit_counters(perf, record, &sample)
+                  : emit(perf, record, &sample, event,
+                         event->sample_type & HAS_PERIOD || sample.period ? sample.period : 1);
+    return ok && (!may_begin_wait(perf, event) || perf_translate_wait(perf, record, &sample.origin));
 }

@@ -67,6 +67,9 @@ static ALWAYS_INLINE bool perf_read_fields(const struct perf_record *record,
     return true;
 }
 
+/* Has failed if the record is too short for it. */
+struct cursor perf_raw_field(const struct perf_record *record, const struct perf_sample *sample);
+
 /* Corrects the fields of a sample of an off-CPU event. Returns false if the record is too short for
  * them. */
 bool perf_read_wait(const struct perf *perf, const struct perf_record *record,
@@ -95,6 +98,9 @@ bool perf_summarize_sample(const void *context, size_t offset, struct sample_sum
 /* Remembers where the user half of some samples' chains lies. */
 bool perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
                               const struct perf_origin *origin);
+
+/* Gives `made` the stack of the sample at that offset. */
+void perf_take_stack(struct perf *perf, size_t offset, struct profio_sample *made);
 
 /* Emits one sample, or one for each counter of a group that its leader read. */
 bool perf_translate_sample(struct perf *perf, const struct perf_record *record);

@@ -154,7 +154,8 @@ static ALWAYS_INLINE bool scan_sample(struct scan *scan, struct perf_record *rec
     perf->counts.samples++;
     perf->counts.has_idle |= sample.origin.pid == 0;
     note_time(&perf->counts, sample.is_sum_of_run ? 0 : sample.origin.time);
-    return schedule(scan, record, sample.origin.time);
+    return (!UNLIKELY(event->marks_switches) || perf_note_switch_sample(perf, *record)) &&
+           schedule(scan, record, sample.origin.time);
 }
 
 static bool scan_kernel_record(struct scan *scan, struct perf_record *record)
@@ -192,6 +193,11 @@ static bool scan_kernel_record(struct scan *scan, struct perf_record *record)
         break;
     case PERF_UNTHROTTLE:
         break;
+    case PERF_SWITCH:
+    case PERF_SWITCH_CPU_WIDE:
+        ok = body->failed || perf_note_switch_record(perf, record, &origin);
+        is_change = false;
+        break;
     case PERF_DEFERRED_CHAIN:
         ok = perf_note_deferred_chain(perf, record, &origin);
         is_change = false;
@@ -227,6 +233,15 @@ static enum profio_status scan_compressed(struct scan *scan, struct perf_record 
                         : spool_write(&scan->compressed, data, (size_t)size, scan->error);
 }
 
+static void scan_tracing_data(struct scan *scan, struct perf_record *record)
+{
+    bool follows = whole_size(*record) > record->size;
+    uint32_t size = cursor_u32(&record->body);
+    size_t start = record->offset - (size_t)scan->part.base +
+                   (follows ? record->size : RECORD_HEADER_SIZE + record->body.position);
+    perf_read_tracing_data(scan->perf, bytes_part(scan->part.bytes, start, size));
+}
+
 static enum profio_status scan_tool_record(struct scan *scan, struct perf_record *record)
 {
     struct perf *perf = scan->perf;
@@ -237,6 +252,9 @@ static enum profio_status scan_tool_record(struct scan *scan, struct perf_record
         return scan_attr(scan, body);
     case PERF_EVENT_TYPE:
         ok = perf_name_by_config(perf, body);
+        break;
+    case PERF_TRACING_DATA:
+        scan_tracing_data(scan, record);
         break;
     case PERF_EVENT_UPDATE:
         perf_update_event(perf, body);

@@ -168,6 +168,8 @@ static bool warn_of_unused(struct perf *perf, const struct perf_event *event)
     } parts[] = {
         {event->sample_type & HAS_BRANCH_STACK && !perf_records_calls(event),
          "its branch records are not used"},
+        {event->type == TYPE_TRACEPOINT && event->sample_type & HAS_RAW && !event->marks_switches,
+         "the fields of the tracepoint are unused"},
         {event->sample_type & HAS_AUX, "the hardware trace in its samples is not decoded"}};
     bool ok = true;
     for (size_t i = 0; event->samples > 0 && i < COUNT_OF(parts); i++)
@@ -227,7 +229,7 @@ static enum profio_status define_events(struct perf *perf, struct profio_error *
         if (!warn_of_unused(perf, event))
             return fail_memory(error);
     }
-    return PROFIO_OK;
+    return perf_derive_waits(perf, scope, error);
 }
 
 static bool warn_of_recording(struct perf *perf)

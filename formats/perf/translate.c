@@ -107,6 +107,8 @@ static bool translate_lost(struct perf *perf, struct perf_record *record, struct
     }
     origin.pid = origin.tid = PROFIO_UNKNOWN;
     struct profio_record *lost = perf_draft(perf, PROFIO_RECORD_LOST, &origin);
+    if (origin.time == 0)
+        lost->time_ns = PROFIO_UNKNOWN;
     lost->event = is_overflow ? perf->sole_event : origin.event ? origin.event->defined : NULL;
     lost->as.lost = (int64_t)MIN_OF(count, INT64_MAX);
     return source_emit(perf->source);
@@ -133,6 +135,9 @@ bool perf_translate(struct perf *perf, struct perf_record *record)
     case PERF_LOST:
     case PERF_LOST_SAMPLES:
         return translate_lost(perf, record, origin);
+    case PERF_SWITCH:
+    case PERF_SWITCH_CPU_WIDE:
+        return perf_translate_wait(perf, record, &origin);
     case PERF_THROTTLE:
     case PERF_UNTHROTTLE:
         return emit_marker(perf, &origin,

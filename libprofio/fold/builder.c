@@ -68,6 +68,8 @@ static enum profio_status start(struct profio_profile *profile,
     builder->profile = profile;
     builder->filter = options.filter;
     profile->filtered_by = filter_kinds(options.filter);
+    if (!filter_describe(options.filter, &profile->filters, &profile->arena))
+        return fail_memory(error);
     profile->warnings.stage = STAGE_READING;
     builder->images->finder.context.warnings.stage = STAGE_NAMING;
     builder->facts.locations = &builder->locations;
@@ -153,6 +155,7 @@ static void builder_free(struct builder *builder)
     seen_captures_free(&builder->seen);
     table_free(&builder->events);
     table_free(&builder->event_names);
+    table_free(&builder->met_names);
     free(builder->capture_events.items);
     task_names_free(&builder->task_names);
     table_free(&builder->processes);

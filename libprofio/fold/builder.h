@@ -30,10 +30,11 @@ struct recent_task {
     int64_t pid, tid, cpu;
     uint64_t generation;            /* the entry is out of date unless this is the builder's */
     const struct named_task *named; /* or NULL */
+    const char *tags;               /* as the reader gave them, or NULL */
     struct process *process;
     const char *comm;
     uint32_t context;
-    bool has_wanted_tags;
+    bool is_wanted; /* by the filter */
 };
 
 struct builder {
@@ -49,6 +50,7 @@ struct builder {
     uint16_t deepest_chains[MAX_EVENTS]; /* by event, as recorded */
     struct seen_captures seen;
     struct table events, event_names; /* the first has struct merged_event */
+    struct table met_names; /* its keys are struct profio_thread, if the filter has names */
 
     /* Of the capture that is being read. */
     struct profio_capture *capture;

@@ -55,10 +55,25 @@ static bool keep_texts(struct arena *arena, const char **const *texts)
 
 #define KEEP_TEXTS(arena, ...) keep_texts(arena, (const char **const[]){__VA_ARGS__, NULL})
 
+bool note_loss(struct builder *builder, struct loss loss)
+{
+    struct shared_tables *shared = &builder->profile->shared;
+    return !builder_has(builder, PROFIO_KEEP_SAMPLES) || loss.time_ns < 0 || loss.count == 0 ||
+           vector_push(&shared->losses,
+                       (struct capture_loss){loss, (uint32_t)shared->captures.count - 1});
+}
+
+static bool restore_losses(struct builder *builder, const struct saved_capture *saved)
+{
+    for (size_t i = 0; i < saved->loss_count; i++)
+        if (!note_loss(builder, saved->losses[i]))
+            return false;
+    return true;
+}
+
 bool start_capture(struct builder *builder, const struct profio_capture *capture,
                    struct capture_checksum checksum)
 {
-    static const struct time_window all_times;
     struct profio_profile *profile = builder->profile;
     struct arena *arena = &profile->arena;
     const struct saved_capture *saved = saved_capture_of(builder);
@@ -68,7 +83,7 @@ bool start_capture(struct builder *builder, const struct profio_capture *capture
     *whole = (struct profile_capture){
         *capture, checksum,
         saved ? saved->is_repaired : !capture->has_names && !builder_has(builder, PROFIO_NO_REPAIR),
-        saved ? saved->filtered_by : 0};
+        saved ? saved->filtered_by : 0, saved ? arena_copy_list(arena, saved->filters) : NULL};
     struct profio_capture *copy = builder->capture = &whole->capture;
     builder->is_linux = text_compare(capture->system, "Linux") == 0;
     builder->capture_events.count = 0;
@@ -78,8 +93,9 @@ bool start_capture(struct builder *builder, const struct profio_capture *capture
                       &copy->kallsyms, &copy->saved_in) &&
            (!copy->labels || (copy->labels = arena_copy_list(arena, copy->labels))) &&
            details_keep(arena, &copy->details) && vector_push(&profile->shared.captures, copy) &&
-           profile_add_window(profile, builder->filter, saved ? &saved->window : &all_times) &&
-           (saved || locations_start_capture(&builder->locations));
+           profile_add_window(profile, builder->filter, recorded_window_of(builder)) &&
+           (saved ? whole->saved_filters && restore_losses(builder, saved)
+                  : locations_start_capture(&builder->locations));
 }
 
 static bool keep_event(struct profio_profile *profile, struct profio_event *event)
@@ -142,7 +158,7 @@ bool define_event(struct builder *builder, const struct profio_event *defined)
                                   ? PROFIO_HOOKS_UNMEASURED
                                   : defined->hooks;
     const char *key =
-        arena_format(&builder->events.arena, "%d %s %s %s", defined->sampled, defined->unit,
+        arena_format(&builder->events.arena, "%d %d %s %s %s", defined->sampled, defined->measures_waits, defined->unit,
                      defined->conditions ? defined->conditions : "-", defined->name);
     struct merged_event *merged =
         key ? table_get(&builder->events, key, strlen(key), sizeof *merged, NULL) : NULL;

@@ -11,6 +11,9 @@ bool start_capture(struct builder *builder, const struct profio_capture *capture
 
 bool define_event(struct builder *builder, const struct profio_event *defined);
 
+/* Keeps the moment of a loss, if it has one and the profile keeps times. */
+bool note_loss(struct builder *builder, struct loss loss);
+
 bool end_capture(struct builder *builder);
 
 static inline struct run_key run_key_of(const struct builder *builder,
@@ -31,6 +34,13 @@ static inline void note_period(struct profile_event *event, struct event_run *ru
 static inline const struct saved_capture *saved_capture_of(const struct builder *builder)
 {
     return builder->named.record ? builder->named.record->saved : NULL;
+}
+
+/* The times that the capture holds, which are all unless it was saved with a filter. */
+static inline const struct time_window *recorded_window_of(const struct builder *builder)
+{
+    static const struct time_window all_times;
+    return saved_capture_of(builder) ? &saved_capture_of(builder)->window : &all_times;
 }
 
 #endif

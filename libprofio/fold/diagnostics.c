@@ -1,6 +1,7 @@
 /* Warns of what keeps a profile from being complete, and says what to do about it. Functions that
  * return a bool give false when memory runs out. */
 #include "fold/builder.h"
+#include "model/filter.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -266,7 +267,8 @@ static bool warn_of_events(const struct builder *builder)
         return warnings_add(
             warnings, "no-addresses", NOTICE, NULL,
             "there are only readings, which hold no addresses; `profio counters` shows them");
-    return profile_warn_if_all_filtered(builder->profile) &&
+    return filter_warn_of_names(builder->filter, &builder->met_names, warnings) &&
+           profile_warn_if_all_filtered(builder->profile) &&
            profile_warn_of_chains(builder->profile);
 }
 

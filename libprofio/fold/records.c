@@ -42,8 +42,22 @@ static bool intern(struct builder *builder, const char **text)
     return !*text || (*text = table_intern(&builder->profile->shared.names, *text));
 }
 
+static bool note_names(struct builder *builder, const struct profio_thread *thread)
+{
+    struct profio_thread names = {0, 0, thread->comm, thread->name};
+    return !filter_needs_names(builder->filter) ||
+           table_get(&builder->met_names, &names, sizeof names, 0, NULL);
+}
+
+/* Where tasks are merged, the cause of a wait still stays apart. */
+static struct named_task merged_task(const char *tags)
+{
+    bool is_cause = text_compare(tags, BLOCKED_TAG) == 0 || text_compare(tags, PREEMPTED_TAG) == 0;
+    return (struct named_task){unknown_task.thread, is_cause ? tags : NULL};
+}
+
 static struct recent_task *enter_task(struct builder *builder, const struct profio_record *record,
-                                      struct recent_task *task)
+                                      const char *tags, struct recent_task *task)
 {
     struct shared_tables *shared = &builder->profile->shared;
     bool merges = builder_has(builder, PROFIO_MERGE_TASKS);
@@ -51,60 +65,85 @@ static struct recent_task *enter_task(struct builder *builder, const struct prof
     struct named_task own =
         given ? *given
               : (struct named_task){task_names_find(&builder->task_names, record->pid, record->tid),
-                                    NULL};
-    if (given && !(intern(builder, &own.thread.comm) && intern(builder, &own.thread.name) &&
-                   intern(builder, &own.tags)))
+                                    tags};
+    if ((given && !(intern(builder, &own.thread.comm) && intern(builder, &own.thread.name))) ||
+        !intern(builder, &own.tags) || !note_names(builder, &own.thread))
         return NULL;
-    const struct named_task *kept = merges ? &unknown_task : &own;
+    struct named_task kept = merges ? merged_task(own.tags) : own;
     /* The mappings of a file with names are those of all its tasks. */
     struct process *process = process_of(builder, given ? PROFIO_UNKNOWN : record->pid);
     const void *thread_entry =
-        table_get(&shared->threads, &kept->thread, sizeof kept->thread, 0, NULL);
+        table_get(&shared->threads, &kept.thread, sizeof kept.thread, 0, NULL);
     if (!process || !thread_entry)
         return NULL;
     struct context context = {
         merges ? PROFIO_UNKNOWN : record->cpu, table_index(thread_entry),
         builder_has(builder, PROFIO_KEEP_CAPTURES) ? (uint32_t)shared->captures.count - 1 : 0,
-        kept->tags, NULL};
+        kept.tags, NULL};
     const void *context_entry = table_get(&shared->contexts, &context, sizeof context, 0, NULL);
     if (!context_entry)
         return NULL;
-    *task = (struct recent_task){.pid = record->pid,
-                                 .tid = record->tid,
-                                 .cpu = record->cpu,
-                                 .generation = builder->generation,
-                                 .named = given,
-                                 .process = process,
-                                 .comm = own.thread.comm,
-                                 .context = table_index(context_entry),
-                                 .has_wanted_tags = filter_keeps_tags(builder->filter, own.tags)};
+    *task = (struct recent_task){
+        .pid = record->pid,
+        .tid = record->tid,
+        .cpu = record->cpu,
+        .generation = builder->generation,
+        .named = given,
+        .tags = tags,
+        .process = process,
+        .comm = own.thread.comm,
+        .context = table_index(context_entry),
+        .is_wanted = filter_keeps_task(builder->filter, &own.thread, record->cpu, true) &&
+                     filter_keeps_tags(builder->filter, own.tags)};
     return task;
 }
 
 /* NULL when memory runs out. */
-static inline const struct recent_task *task_of(struct builder *builder,
-                                                const struct profio_record *record)
+static inline const struct recent_task *
+task_of(struct builder *builder, const struct profio_record *record, const char *tags)
 {
-    uint64_t hash =
-        hash_mix((uint64_t)record->pid << 24 ^ (uint64_t)record->cpu << 48 ^ (uint64_t)record->tid,
-                 HASH_FACTOR);
+    uint64_t hash = hash_mix((uint64_t)record->pid << 24 ^ (uint64_t)record->cpu << 48 ^
+                                 (uint64_t)record->tid ^ (uintptr_t)tags,
+                             HASH_FACTOR);
     struct recent_task *task = &builder->recent_tasks[hash % RECENT_TASKS];
     bool is_right = task->generation == builder->generation && task->pid == record->pid &&
-                    task->tid == record->tid && task->cpu == record->cpu &&
+                    task->tid == record->tid && task->cpu == record->cpu && task->tags == tags &&
                     task->named == named_task_of(builder);
-    return is_right ? task : enter_task(builder, record, task);
+    return is_right ? task : enter_task(builder, record, tags, task);
 }
 
-static bool is_kept(const struct builder *builder, const struct profio_record *record,
-                    const struct recent_task *task)
+static bool is_wanted(const struct builder *builder, const struct profio_record *record,
+                      const struct recent_task *task)
 {
-    return !builder->filter ||
-           (event_of(builder, record)->totals.selected && task->has_wanted_tags &&
-            filter_keeps(builder->filter, record, task->comm));
+    return event_of(builder, record)->totals.selected && task->is_wanted;
+}
+
+static const struct time_window *window_of(const struct builder *builder)
+{
+    return profile_window(builder->profile, (uint32_t)builder->profile->windows.count - 1);
+}
+
+static bool keeps_time(const struct builder *builder, int64_t time_ns)
+{
+    return !filter_needs_times(builder->filter) || window_holds(window_of(builder), time_ns);
+}
+
+/* Cuts a wait down to the filter's times. False if a sample lies outside them. */
+static bool narrow_sample(const struct builder *builder, const struct profio_event *event,
+                          int64_t *time_ns, struct repeats *amount)
+{
+    if (!event->measures_waits || !filter_needs_times(builder->filter))
+        return keeps_time(builder, *time_ns);
+    struct wait wait = {*time_ns, amount->weight};
+    bool is_kept = wait_narrow(&wait, recorded_window_of(builder), window_of(builder));
+    *time_ns = wait.start;
+    amount->weight = wait.ns;
+    amount->squared_weights = (double)wait.ns * (double)wait.ns;
+    return is_kept;
 }
 
 static bool count_stack(struct builder *builder, const struct profio_record *record,
-                        const struct recent_task *task, struct repeats amount, uint64_t hook_weight)
+                        const struct recent_task *task, int64_t time_ns, struct repeats amount, uint64_t hook_weight)
 {
     struct queued_sample *queued = sample_queue_next(&builder->queue);
     queued->sample = record->as.sample;
@@ -112,7 +151,7 @@ static bool count_stack(struct builder *builder, const struct profio_record *rec
         queued->sample = (struct profio_sample){.kernel = record->as.sample.kernel};
     queued->sample.hook_weight = hook_weight;
     queued->amount = amount;
-    queued->time_ns = record->time_ns;
+    queued->time_ns = time_ns;
     queued->process = task->process;
     queued->event = (uint32_t)event_of(builder, record)->event.index;
     queued->context = task->context;
@@ -137,8 +176,7 @@ static struct repeats amount_of(const struct profio_sample *sample, struct repea
 static bool leave_out(struct builder *builder, const struct profio_record *record,
                       const struct recent_task *task, struct repeats amount)
 {
-    if (!builder_has(builder, PROFIO_KEEP_CAPTURES) ||
-        !filter_keeps_time(builder->filter, record->time_ns))
+    if (!builder_has(builder, PROFIO_KEEP_CAPTURES))
         return true;
     double weight = (double)amount.weight;
     return profile_add_filtered_load(
@@ -165,10 +203,14 @@ static enum profio_status add_sample(struct builder *builder, const struct profi
         run->first_sample_ns = MIN_OF(run->first_sample_ns, record->time_ns);
     run->has_chains |= sample->callers != PROFIO_CALLERS_NONE;
     event->has_chains |= sample->callers && !builder_has(builder, PROFIO_SKIP_ADDRESSES);
-    const struct recent_task *task = task_of(builder, record);
+    const struct recent_task *task = task_of(builder, record, sample->tags);
     if (!task)
         return fail_memory(error);
-    if (!is_kept(builder, record, task))
+    int64_t time_ns = record->time_ns;
+    if (builder->filter && !narrow_sample(builder, record->event, &time_ns, &amount))
+        return PROFIO_OK;
+    if (builder->filter &&
+        !(is_wanted(builder, record, task) && filter_keeps_mode(builder->filter, sample->kernel)))
         return fail_memory_unless(leave_out(builder, record, task, amount), error);
     if (sample->depth > MAX_DEPTH)
         return fail(error, PROFIO_ERROR_LIMIT, builder->capture->path,
@@ -181,12 +223,12 @@ static enum profio_status add_sample(struct builder *builder, const struct profi
     amount.weight -= hook_weight;
     event->totals.hook_weight += hook_weight;
     event->totals.weight += amount.weight;
-    if (!count_stack(builder, record, task, amount, hook_weight))
+    if (!count_stack(builder, record, task, time_ns, amount, hook_weight))
         return fail_memory(error);
     struct profio_profile *profile = builder->profile;
     return profile_sums_samples(profile, &event->event)
                ? profile_sum_sample(profile, (uint32_t)event->event.index, task->context,
-                                    timed_sample_of(profile, NO_ID, sample->kernel, record->time_ns,
+                                    timed_sample_of(profile, NO_ID, sample->kernel, time_ns,
                                                     amount.weight),
                                     amount.count, hook_weight, error)
                : PROFIO_OK;
@@ -196,7 +238,7 @@ static enum profio_status add_reading(struct builder *builder, const struct prof
                                       struct profio_error *error)
 {
     struct profio_profile *profile = builder->profile;
-    const struct recent_task *task = task_of(builder, record);
+    const struct recent_task *task = task_of(builder, record, NULL);
     if (!task)
         return fail_memory(error);
     struct timed_reading timed = {record->as.reading,
@@ -211,7 +253,9 @@ static enum profio_status add_reading(struct builder *builder, const struct prof
         !running_totals_add(&builder->running_totals, record, task->process->births,
                             &reading->value))
         return fail_memory(error);
-    if (!is_kept(builder, record, task))
+    if (builder->filter && (!is_wanted(builder, record, task) ||
+                            filter_needs_modes(builder->filter) ||
+                            !keeps_time(builder, record->time_ns)))
         return PROFIO_OK;
     if (builder_has(builder, PROFIO_KEEP_HOOK_COST))
         reading->hook_value = reading->hook_ns = 0;
@@ -245,6 +289,14 @@ static void add_lost(struct builder *builder, const struct profio_record *record
     run->own_lost = MAX_OF(run->own_lost, 0) + added;
 }
 
+static bool add_marker(struct builder *builder, const struct profio_record *record)
+{
+    if (text_compare(record->as.name, "overflow") != 0 || record->details.count == 0)
+        return true;
+    int64_t count = (int64_t)MIN_OF(record->details.items[0].number, INT64_MAX);
+    return note_loss(builder, (struct loss){record->time_ns, record->cpu, count});
+}
+
 static enum profio_status check_capture(const struct builder *builder, struct profio_error *error)
 {
     const struct saved_capture *saved = saved_capture_of(builder);
@@ -265,7 +317,7 @@ static enum profio_status check_capture(const struct builder *builder, struct pr
         readings->interval_ns && !readings->finds_interval
             ? capture_check_timed(builder->capture, "make a time series", error)
             : PROFIO_OK;
-    return status == PROFIO_OK ? filter_check_capture(builder->filter, builder->capture, error)
+    return status == PROFIO_OK ? time_filter_check(filter_times(builder->filter), builder->capture, error)
                                : status;
 }
 
@@ -323,11 +375,11 @@ static bool add_exec(struct builder *builder, struct process *process,
 static bool add_task_change(struct builder *builder, const struct profio_record *record)
 {
     if (builder->named.record)
-        return task_of(builder, record) != NULL;
+        return task_of(builder, record, NULL) != NULL;
     builder->generation++;
     const struct recent_task *task =
         task_names_update(&builder->task_names, record, &builder->profile->shared.names)
-            ? task_of(builder, record)
+            ? task_of(builder, record, NULL)
             : NULL;
     if (!task || record->kind == PROFIO_RECORD_NAME)
         return task != NULL;
@@ -367,6 +419,10 @@ static enum profio_status add_record(struct builder *builder, const struct profi
         return add_reading(builder, record, error);
     case PROFIO_RECORD_LOST:
         add_lost(builder, record);
+        ok = note_loss(builder, (struct loss){record->time_ns, record->cpu, record->as.lost});
+        break;
+    case PROFIO_RECORD_MARKER:
+        ok = add_marker(builder, record);
         break;
     case PROFIO_RECORD_MAP:
         ok = builder_has(builder, PROFIO_SKIP_ADDRESSES) || add_map(builder, record);

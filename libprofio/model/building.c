@@ -82,8 +82,10 @@ enum profio_status profile_add_reading(struct profio_profile *profile,
 bool profile_add_window(struct profio_profile *profile, const struct profio_filter *filter,
                         const struct time_window *outer)
 {
+    size_t id = profile->windows.count;
     return vector_push(&profile->windows, (struct time_window){0}) &&
-           filter_narrow_window(filter, outer, &profile->windows.items[profile->windows.count - 1]);
+           time_filter_narrow(filter_times(filter), profile->shared.captures.items[id], outer,
+                              &profile->windows.items[id], &profile->warnings);
 }
 
 bool profile_add_filtered_load(struct profio_profile *profile, struct load_key key,
@@ -138,6 +140,7 @@ static void free_shared(struct shared_tables *shared)
     free(shared->locations.items);
     free(shared->frames.items);
     table_free(&shared->names);
+    free(shared->losses.items);
 }
 
 void profile_free(struct profio_profile *profile)

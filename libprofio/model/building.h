@@ -80,7 +80,7 @@ enum profio_status profile_add_reading(struct profio_profile *profile,
                                        const struct timed_reading *timed,
                                        struct profio_error *error);
 
-/* Gives the next capture the times of `outer` that the filter keeps. */
+/* Gives the first capture without a window the times of `outer` that the filter keeps. */
 bool profile_add_window(struct profio_profile *profile, const struct profio_filter *filter,
                         const struct time_window *outer);
 

@@ -1,5 +1,6 @@
 #include "model/filter.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -9,6 +10,7 @@
 enum key {
     KEY_EVENT,
     KEY_COMM,
+    KEY_THREAD,
     KEY_PID,
     KEY_TID,
     KEY_CPU,
@@ -16,9 +18,13 @@ enum key {
     KEY_COUNT
 };
 
-static const char *const key_names[KEY_COUNT] = {"event", "comm", "pid", "tid", "cpu", "tag"};
+enum {
+    LONGEST_LINUX_NAME = 15
+};
 
-/* Of ids or times, with both ends. */
+static const char *const key_names[KEY_COUNT] = {"event", "comm", "thread", "pid", "tid", "cpu", "tag"};
+
+/* Of ids, with both ends. */
 struct range {
     int64_t first, last;
     bool is_refused;
@@ -31,8 +37,10 @@ struct choice {
 };
 
 struct profio_filter {
-    struct choice choices[KEY_COUNT], times;
+    struct choice choices[KEY_COUNT];
+    struct time_filter times;
     bool keeps_kernel, keeps_user; /* both false if no mode was given */
+    struct table given; /* its keys are "KEY=VALUE" */
 };
 
 enum profio_status profio_filter_create(struct profio_filter **filter, struct profio_error *error)
@@ -74,7 +82,7 @@ static enum profio_status add_list(struct profio_filter *filter, enum key key, c
                                    struct profio_error *error)
 {
     struct choice *choice = &filter->choices[key];
-    bool is_text = key == KEY_EVENT || key == KEY_COMM || key == KEY_TAG;
+    bool is_text = key <= KEY_THREAD || key == KEY_TAG;
     for (const char *item = list;; item++) {
         item += strspn(item, " ");
         struct range ids = {.is_refused = list[0] == '!' || item[0] == '!'};
@@ -97,40 +105,6 @@ static enum profio_status add_list(struct profio_filter *filter, enum key key, c
     }
 }
 
-static bool read_times(const char *text, size_t length, struct range *range)
-{
-    const char *dots = strstr(text, "..");
-    size_t start_length = dots ? (size_t)(dots - text) : length;
-    int64_t end = INT64_MAX;
-    *range = (struct range){0};
-    if (start_length >= length || dots[2] == '.' ||
-        !text_to_duration(text, start_length, &range->first) ||
-        !text_to_duration(dots + 2, length - start_length - 2, &end))
-        return false;
-    range->last = end - 1;
-    return range->first <= range->last;
-}
-
-static enum profio_status add_times(struct profio_filter *filter, const char *list,
-                                    struct profio_error *error)
-{
-    for (const char *item = list;; item++) {
-        size_t length = strcspn(item, ",");
-        struct range times;
-        if (!read_times(item, length, &times))
-            return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
-                        "time filter '%s': expected A..B in seconds with A below B, such as 0.5..2 "
-                        "or 500ms..2s",
-                        list);
-        if (!vector_push(&filter->times.ranges, times))
-            return fail_memory(error);
-        filter->times.only_listed = true;
-        item += length;
-        if (!*item)
-            return PROFIO_OK;
-    }
-}
-
 static enum profio_status add_mode(struct profio_filter *filter, const char *mode,
                                    struct profio_error *error)
 {
@@ -141,17 +115,27 @@ static enum profio_status add_mode(struct profio_filter *filter, const char *mod
     return PROFIO_OK;
 }
 
-enum profio_status profio_filter_add(struct profio_filter *filter, const char *key,
+static enum profio_status add_value(struct profio_filter *filter, const char *key,
                                      const char *value, struct profio_error *error)
 {
     for (enum key i = 0; i < KEY_COUNT; i++)
         if (strcmp(key, key_names[i]) == 0)
             return add_list(filter, i, value, error);
     if (strcmp(key, "time") == 0)
-        return add_times(filter, value, error);
+        return time_filter_add(&filter->times, value, error);
     if (strcmp(key, "mode") == 0)
         return add_mode(filter, value, error);
     return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown filter '%s'", key);
+}
+
+enum profio_status profio_filter_add(struct profio_filter *filter, const char *key,
+                                     const char *value, struct profio_error *error)
+{
+    enum profio_status status = add_value(filter, key, value, error);
+    if (status != PROFIO_OK)
+        return status;
+    const char *pair = arena_format(&filter->given.arena, "%s=%s", key, value);
+    return fail_memory_unless(pair && table_intern(&filter->given, pair), error);
 }
 
 void profio_filter_free(struct profio_filter *filter)
@@ -162,7 +146,8 @@ void profio_filter_free(struct profio_filter *filter)
         table_free(&filter->choices[i].items);
         free(filter->choices[i].ranges.items);
     }
-    free(filter->times.ranges.items);
+    free(filter->times.list.items);
+    table_free(&filter->given);
     free(filter);
 }
 
@@ -211,69 +196,51 @@ bool filter_keeps_tags(const struct profio_filter *filter, const char *tags)
     return is_listed || !choice->only_listed;
 }
 
-bool filter_keeps_time(const struct profio_filter *filter, int64_t time_ns)
+/* The threads of a pool mostly differ only in a number, so their names may have wildcards. */
+static bool matches_thread(const char *pattern, const char *name)
 {
-    return !filter_needs_times(filter) || allows_number(&filter->times, time_ns);
+    return name && (strcmp(pattern, name) == 0 ||
+                    (strchr(pattern, '*') && fnmatch(pattern, name, FNM_NOESCAPE) == 0));
 }
 
-static int compare_starts(const void *left, const void *right)
+static bool allows_thread(const struct choice *choice, const char *name)
 {
-    return COMPARE(((const struct time_range *)left)->start,
-                   ((const struct time_range *)right)->start);
-}
-
-static void join_overlaps(struct time_window *window)
-{
-    vector_sort(&window->ranges, compare_starts);
-    struct time_range *ranges = window->ranges.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < window->ranges.count; i++) {
-        if (kept > 0 && ranges[i].start <= ranges[kept - 1].end)
-            ranges[kept - 1].end = MAX_OF(ranges[kept - 1].end, ranges[i].end);
-        else
-            ranges[kept++] = ranges[i];
+    bool is_listed = false;
+    for (size_t i = 0; i < table_count(&choice->items); i++) {
+        const bool *refused = table_at(&choice->items, i);
+        bool matches = matches_thread(table_key(refused), name);
+        if (matches && *refused)
+            return false;
+        is_listed |= matches;
     }
-    window->ranges.count = kept;
+    return is_listed || !choice->only_listed;
 }
 
-bool filter_narrow_window(const struct profio_filter *filter, const struct time_window *outer,
-                          struct time_window *window)
-{
-    static const struct range all_kept = {0, INT64_MAX - 1, false};
-    bool has_times = filter_needs_times(filter);
-    window->is_set = has_times || outer->is_set;
-    for (size_t i = 0; window->is_set && i < (has_times ? filter->times.ranges.count : 1); i++) {
-        struct range own = has_times ? filter->times.ranges.items[i] : all_kept;
-        for (size_t j = 0; j < (outer->is_set ? outer->ranges.count : 1); j++) {
-            struct time_range both =
-                outer->is_set ? outer->ranges.items[j] : (struct time_range){0, INT64_MAX};
-            both =
-                (struct time_range){MAX_OF(both.start, own.first), MIN_OF(both.end, own.last + 1)};
-            if (both.start < both.end && !vector_push(&window->ranges, both))
-                return false;
-        }
-    }
-    join_overlaps(window);
-    return true;
-}
-
-bool filter_keeps(const struct profio_filter *filter, const struct profio_record *record,
-                  const char *comm)
+bool filter_keeps_task(const struct profio_filter *filter, const struct profio_thread *thread,
+                       int64_t cpu, bool measures)
 {
     if (!filter)
         return true;
-    bool is_sample = record->kind == PROFIO_RECORD_SAMPLE;
-    bool measures = is_sample || record->kind == PROFIO_RECORD_READING;
-    if (filter_needs_modes(filter) && measures &&
-        !(is_sample && (record->as.sample.kernel ? filter->keeps_kernel : filter->keeps_user)))
-        return false;
-    if (!filter_keeps_time(filter, record->time_ns))
-        return false;
-    bool has_process = measures || record->pid != PROFIO_UNKNOWN;
-    return allows_id(&filter->choices[KEY_PID], record->pid, measures) &&
-           allows_id(&filter->choices[KEY_TID], record->tid, measures) &&
-           allows_id(&filter->choices[KEY_CPU], record->cpu, measures) &&
-           (!has_process || allows(&filter->choices[KEY_COMM], comm, comm ? strlen(comm) : 0));
+    const struct choice *choices = filter->choices;
+    const char *comm = thread->comm;
+    return allows_id(&choices[KEY_PID], thread->pid, measures) &&
+           allows_id(&choices[KEY_TID], thread->tid, measures) &&
+           allows_id(&choices[KEY_CPU], cpu, measures) &&
+           ((!measures && thread->pid == PROFIO_UNKNOWN) ||
+            allows(&choices[KEY_COMM], comm, comm ? strlen(comm) : 0)) &&
+           ((!measures && thread->tid == PROFIO_UNKNOWN) ||
+            allows_thread(&choices[KEY_THREAD], thread->name));
+}
+
+bool filter_keeps_mode(const struct profio_filter *filter, bool kernel)
+{
+    return !filter_needs_modes(filter) || (kernel ? filter->keeps_kernel : filter->keeps_user);
+}
+
+const struct time_filter *filter_times(const struct profio_filter *filter)
+{
+    static const struct time_filter all_times;
+    return filter ? &filter->times : &all_times;
 }
 
 bool filter_needs_tasks(const struct profio_filter *filter)
@@ -284,6 +251,12 @@ bool filter_needs_tasks(const struct profio_filter *filter)
     return false;
 }
 
+bool filter_needs_names(const struct profio_filter *filter)
+{
+    return filter && table_count(&filter->choices[KEY_COMM].items) +
+                             table_count(&filter->choices[KEY_THREAD].items) > 0;
+}
+
 bool filter_needs_modes(const struct profio_filter *filter)
 {
     return filter && (filter->keeps_kernel || filter->keeps_user);
@@ -291,7 +264,7 @@ bool filter_needs_modes(const struct profio_filter *filter)
 
 bool filter_needs_times(const struct profio_filter *filter)
 {
-    return filter && filter->times.only_listed;
+    return filter && filter->times.list.count > 0;
 }
 
 unsigned filter_kinds(const struct profio_filter *filter)
@@ -299,32 +272,6 @@ unsigned filter_kinds(const struct profio_filter *filter)
     return (filter_needs_tasks(filter) ? FILTERED_BY_TASK : 0) |
            (filter_needs_times(filter) ? FILTERED_BY_TIME : 0) |
            (filter_needs_modes(filter) ? FILTERED_BY_MODE : 0) | (filter ? FILTERED_AT_ALL : 0);
-}
-
-enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
-                                       struct profio_error *error)
-{
-    if (capture->lacks_sample_times)
-        return fail(error, PROFIO_ERROR_ABSENT, capture->saved_in,
-                    "cannot %s: the profile was saved without the times of its samples", purpose);
-    if (capture->timed)
-        return PROFIO_OK;
-    if (capture->saved_in || capture->has_names)
-        return fail(error, PROFIO_ERROR_ABSENT,
-                    capture->saved_in ? capture->saved_in : capture->path,
-                    "cannot %s: the file holds no times", purpose);
-    return fail(error, PROFIO_ERROR_ABSENT, capture->path,
-                "cannot %s: the capture has no times; if its records have clock ticks, as in a "
-                "pmclog or a trace, give --set clock_hz=N",
-                purpose);
-}
-
-enum profio_status filter_check_capture(const struct profio_filter *filter,
-                                        const struct profio_capture *capture,
-                                        struct profio_error *error)
-{
-    return filter_needs_times(filter) ? capture_check_timed(capture, "filter by time", error)
-                                      : PROFIO_OK;
 }
 
 /* A misspelt event would otherwise give an empty report, or leave nothing out. */
@@ -346,4 +293,71 @@ enum profio_status filter_check_events(const struct profio_filter *filter,
                         known[0] ? known : "none");
     }
     return PROFIO_OK;
+}
+
+bool filter_describe(const struct profio_filter *filter, struct text_list *list,
+                     struct arena *arena)
+{
+    for (size_t i = 0; filter && i < table_count(&filter->given); i++) {
+        const char *pair = table_key(table_at(&filter->given, i));
+        if (!text_list_has(list, pair) &&
+            !(text_keep(arena, &pair) && text_list_add(list, arena, pair)))
+            return false;
+    }
+    return true;
+}
+
+/* Who has a name. */
+struct bearers {
+    bool process, thread;
+    const char *cut_name; /* of a thread that has only its start; or NULL */
+};
+
+static struct bearers find_bearers(const struct table *threads, const char *name)
+{
+    struct bearers found = {0};
+    for (size_t i = 0; i < table_count(threads); i++) {
+        const struct profio_thread *thread = table_key(table_at(threads, i));
+        found.process |= text_compare(thread->comm, name) == 0;
+        found.thread |= matches_thread(name, thread->name);
+        if (thread->name && strlen(thread->name) == LONGEST_LINUX_NAME &&
+            text_starts_with(name, thread->name))
+            found.cut_name = thread->name;
+    }
+    return found;
+}
+
+static bool warn_of_name(struct warnings *warnings, enum key key, const char *name,
+                         struct bearers found)
+{
+    static const char code[] = "unused-filter";
+    if (key == KEY_COMM)
+        return found.process || !found.thread ||
+               warnings_add(warnings, code, NOTICE, NULL,
+                            "no process is named '%s', but a thread is; --thread chooses threads "
+                            "by name",
+                            name);
+    if (found.thread)
+        return true;
+    if (found.cut_name)
+        return warnings_add(warnings, code, NOTICE, NULL,
+                            "no thread is named '%s'; Linux cuts names to %d bytes, and one is "
+                            "named '%s'",
+                            name, LONGEST_LINUX_NAME, found.cut_name);
+    return warnings_add(warnings, code, NOTICE, NULL, "no thread is named '%s'%s", name,
+                        found.process ? ", but a process is; --comm chooses processes by name"
+                                      : "");
+}
+
+bool filter_warn_of_names(const struct profio_filter *filter, const struct table *threads,
+                          struct warnings *warnings)
+{
+    for (enum key key = KEY_COMM; filter && key <= KEY_THREAD; key++) {
+        for (size_t i = 0; i < table_count(&filter->choices[key].items); i++) {
+            const char *name = table_key(table_at(&filter->choices[key].items, i));
+            if (!warn_of_name(warnings, key, name, find_bearers(threads, name)))
+                return false;
+        }
+    }
+    return true;
 }

@@ -4,43 +4,48 @@
 
 #include <profio/profile.h>
 
+#include "base/text_list.h"
 #include "model/runs.h"
+#include "model/time_filter.h"
 
 bool filter_keeps_event(const struct profio_filter *filter, const char *name);
-bool filter_keeps_time(const struct profio_filter *filter, int64_t time_ns);
 
-/* `tags` are as in struct named_task, and may be NULL. */
+/* `tags` are as in struct profio_sample, and may be NULL. */
 bool filter_keeps_tags(const struct profio_filter *filter, const char *tags);
 
-/* Fills an empty window with the times of `outer` that it keeps. False when memory runs out. */
-bool filter_narrow_window(const struct profio_filter *filter, const struct time_window *outer,
-                          struct time_window *window);
+/* Applies the keys of processes, threads and CPUs. A sample or reading, for which `measures` is
+ * set, is left out if it lacks what a key asks for. Other records are tested by what they have. */
+bool filter_keeps_task(const struct profio_filter *filter, const struct profio_thread *thread,
+                       int64_t cpu, bool measures);
 
-/* Applies every key but "event" and "tag". A sample or reading that lacks what a key asks for is
- * left out; other records are tested only by what they have. */
-bool filter_keeps(const struct profio_filter *filter, const struct profio_record *record,
-                  const char *comm);
+/* A reading has no mode, so it is left out by any. */
+bool filter_keeps_mode(const struct profio_filter *filter, bool kernel);
 
-/* Whether it chooses by process, thread, CPU or tag; by time; and by mode. */
+const struct time_filter *filter_times(const struct profio_filter *filter);
+
+/* Whether it chooses by process, thread, CPU or tag; by their names; by time; and by mode. */
 bool filter_needs_tasks(const struct profio_filter *filter);
+bool filter_needs_names(const struct profio_filter *filter);
 bool filter_needs_times(const struct profio_filter *filter);
 bool filter_needs_modes(const struct profio_filter *filter);
 
 /* The same as FILTERED_ flags. */
 unsigned filter_kinds(const struct profio_filter *filter);
 
-/* Fails if it has no times. `purpose` is for the message, after "cannot". */
-enum profio_status capture_check_timed(const struct profio_capture *capture, const char *purpose,
-                                       struct profio_error *error);
-
-/* Fails if the filter asks for times and the capture has none. */
-enum profio_status filter_check_capture(const struct profio_filter *filter,
-                                        const struct profio_capture *capture,
-                                        struct profio_error *error);
-
 /* Fails if it names an event that the profile does not have. */
 enum profio_status filter_check_events(const struct profio_filter *filter,
                                        const struct profio_profile *profile,
                                        struct profio_error *error);
+
+/* These two return false when memory runs out. */
+
+/* Adds what it was given, as "KEY=VALUE". */
+bool filter_describe(const struct profio_filter *filter, struct text_list *list,
+                     struct arena *arena);
+
+/* Warns of a process's name that only a thread has, and of a thread's name that none has. The keys
+ * of `threads` are struct profio_thread. */
+bool filter_warn_of_names(const struct profio_filter *filter, const struct table *threads,
+                          struct warnings *warnings);
 
 #endif

@@ -48,11 +48,20 @@ static void count_chain(struct profile_event *event, const struct stack *stack)
             stack->samples;
 }
 
+static void count_wait(const struct profio_profile *profile, struct profile_event *event,
+                       const struct stack *stack)
+{
+    const char *tags = stack_context(profile, stack)->tags;
+    event->totals.blocked_weight += text_compare(tags, BLOCKED_TAG) == 0 ? stack->weight : 0;
+    event->totals.preempted_weight += text_compare(tags, PREEMPTED_TAG) == 0 ? stack->weight : 0;
+}
+
 static void account_for_event(struct profio_profile *profile, struct profile_event *event,
                               uint64_t *words)
 {
     struct profio_ledger *ledger = &event->ledger;
     ledger->attributed = ledger->unresolved = event->chains.repaired = 0;
+    event->totals.blocked_weight = event->totals.preempted_weight = 0;
     memset(event->endings, 0, sizeof event->endings);
     for (const struct stack *stack = event->stacks; stack; stack = stack_next(stack)) {
         const uint32_t *locations = stack_key(stack)->locations;
@@ -62,6 +71,8 @@ static void account_for_event(struct profio_profile *profile, struct profile_eve
         else
             ledger->unresolved += stack->samples;
         count_chain(event, stack);
+        if (event->event.measures_waits)
+            count_wait(profile, event, stack);
         uint64_t previous = UINT64_MAX;
         for (size_t i = 0; i < depth; i++) {
             uint64_t word = words[locations[i]] |= USED;

@@ -33,6 +33,19 @@ enum profio_status profile_check(const struct profio_profile *profile, size_t ne
     return PROFIO_OK;
 }
 
+bool profile_list_filters(const struct profio_profile *profile, uint32_t capture,
+                          struct text_list *list, struct arena *arena)
+{
+    const struct profile_capture *own = profile->shared.captures.items[capture];
+    bool ok = true;
+    for (const char *const *pair = own->saved_filters; ok && pair && *pair; pair++)
+        ok = text_list_has(list, *pair) || text_list_add(list, arena, *pair);
+    for (size_t i = 0; ok && i < profile->filters.count; i++)
+        ok = text_list_has(list, profile->filters.items[i]) ||
+             text_list_add(list, arena, profile->filters.items[i]);
+    return ok;
+}
+
 bool event_has_callers(const struct profio_profile *profile, const struct profile_event *event)
 {
     for (const struct stack *stack = event->stacks; stack; stack = stack->next)

@@ -5,6 +5,7 @@
 
 #include <profio/profile.h>
 
+#include "base/text_list.h"
 #include "model/functions.h"
 #include "model/image_source.h"
 #include "model/images.h"
@@ -23,6 +24,11 @@ struct profile_event {
     uint64_t captures; /* a hash of the ids of those that define it */
 };
 
+struct capture_loss {
+    struct loss loss;
+    uint32_t capture;
+};
+
 /* The tables that a query's result shares with the profile that it was made from. */
 struct shared_tables {
     VECTOR(void *) captures; /* of struct profile_capture */
@@ -33,6 +39,7 @@ struct shared_tables {
     VECTOR(struct location) locations;
     VECTOR(struct frame) frames;
     struct table names; /* of processes, threads, regions, conditions and source files */
+    VECTOR(struct capture_loss) losses; /* by capture; empty without PROFIO_KEEP_SAMPLES */
     struct image_source *image_source;
 };
 
@@ -43,6 +50,7 @@ struct profio_profile {
     size_t flags;
     bool has_lines;       /* of any function */
     unsigned filtered_by; /* by its own filter and queries */
+    struct text_list filters; /* what those were given, as "KEY=VALUE" */
     bool is_query;        /* so that `shared` belongs to another */
     struct shared_tables shared;
 
@@ -226,6 +234,11 @@ bool profile_ends_early(const struct profio_profile *profile, uint32_t capture);
 
 /* By how much a run's weights fall short for the samples that were lost. It is at least 1. */
 double profile_loss_factor(const struct profio_profile *profile, struct run_key key);
+
+/* Adds to the list the filters that chose the samples of a capture, also before it was saved. It
+ * leaves out those that the list has. False when memory runs out. */
+bool profile_list_filters(const struct profio_profile *profile, uint32_t capture,
+                          struct text_list *list, struct arena *arena);
 
 /* Whether any of its chains says more than where the sample fell. */
 bool event_has_callers(const struct profio_profile *profile, const struct profile_event *event);

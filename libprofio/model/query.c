@@ -16,24 +16,35 @@ struct selection {
     bool *focused, *ignored; /* by function id; NULL if there are no such patterns */
 };
 
-/* Asks the filter about a record with what the profile still knows of it. */
-static bool passes_filter(const struct selection *selection, uint32_t event, uint32_t context_id,
-                          struct profio_record record)
+static bool keeps_task(const struct selection *selection, uint32_t event, uint32_t context_id)
 {
     const struct context *context = profile_context(selection->whole, context_id);
-    const struct profio_thread *thread = context_thread(selection->whole, context);
-    record.pid = thread->pid;
-    record.tid = thread->tid;
-    record.cpu = context->cpu;
     return profile_event(selection->part, event)->totals.selected &&
-           filter_keeps(selection->filter, &record, thread->comm) &&
+           filter_keeps_task(selection->filter, context_thread(selection->whole, context),
+                             context->cpu, true) &&
            filter_keeps_tags(selection->filter, context->tags);
 }
 
-static bool keeps_task(const struct selection *selection, uint32_t event, uint32_t context)
+static bool keeps_time(const struct selection *selection, uint32_t capture, int64_t time_ns)
 {
-    return passes_filter(selection, event, context,
-                         (struct profio_record){.kind = PROFIO_RECORD_SAMPLE});
+    return !filter_needs_times(selection->filter) ||
+           window_holds(profile_window(selection->part, capture), time_ns);
+}
+
+/* Cuts a wait down to the part's window. False if a sample lies outside it. */
+static bool narrow_sample(const struct selection *selection, uint32_t event,
+                          struct timed_sample *sample, struct stack *figures)
+{
+    if (!filter_needs_times(selection->filter) ||
+        !profile_event(selection->part, event)->event.measures_waits)
+        return keeps_time(selection, sample->capture, sample->time_ns);
+    struct wait wait = {sample->time_ns, sample->weight};
+    bool is_kept = wait_narrow(&wait, profile_window(selection->whole, sample->capture),
+                               profile_window(selection->part, sample->capture));
+    sample->time_ns = wait.start;
+    sample->weight = figures->weight = wait.ns;
+    figures->squared_weights = (double)wait.ns * (double)wait.ns;
+    return is_kept;
 }
 
 static bool has_marked_function(const struct profio_profile *profile, const struct stack *stack,
@@ -170,13 +181,11 @@ static enum profio_status replay_sample(const struct selection *selection, size_
     const struct stack *stack = sample_stack(selection->whole, &sample);
     const struct stack_key *key = stack_key(stack);
     struct stack figures = sample_figures(selection->whole, id);
-    struct profio_record record = {
-        .kind = PROFIO_RECORD_SAMPLE, .time_ns = sample.time_ns, .as.sample.kernel = sample.kernel};
-    if (!passes_filter(selection, key->event, key->context, record) ||
-        !passes_patterns(selection, stack))
-        return fail_memory_unless(!filter_keeps_time(selection->filter, sample.time_ns) ||
-                                      leave_out(part, stack, stack_amount(&figures)),
-                                  error);
+    if (!narrow_sample(selection, key->event, &sample, &figures))
+        return PROFIO_OK;
+    if (!keeps_task(selection, key->event, key->context) ||
+        !filter_keeps_mode(selection->filter, sample.kernel) || !passes_patterns(selection, stack))
+        return fail_memory_unless(leave_out(part, stack, stack_amount(&figures)), error);
     uint64_t hook_weight = hook_weight_at(&selection->whole->sample_hooks, id);
     const struct stack *copy = count_stack(part, stack, &figures, hook_weight);
     sample.stack = copy ? table_index(copy) : NO_ID;
@@ -192,8 +201,9 @@ static enum profio_status replay_reading(const struct selection *selection,
                                          const struct timed_reading *timed,
                                          struct profio_error *error)
 {
-    struct profio_record record = {.kind = PROFIO_RECORD_READING, .time_ns = timed->time_ns};
-    return passes_filter(selection, timed->event, timed->context, record)
+    return !filter_needs_modes(selection->filter) &&
+                   keeps_task(selection, timed->event, timed->context) &&
+                   keeps_time(selection, timed->capture, timed->time_ns)
                ? profile_add_reading(selection->part, timed, error)
                : PROFIO_OK;
 }
@@ -264,8 +274,28 @@ static enum profio_status check_query(const struct profio_profile *profile,
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                     "inlined functions need the DWARF that PROFIO_NO_LINES leaves unread");
     for (size_t i = 0; status == PROFIO_OK && i < profile->shared.captures.count; i++)
-        status = filter_check_capture(query->filter, profile->shared.captures.items[i], error);
+        status = time_filter_check(filter_times(query->filter), profile->shared.captures.items[i], error);
     return status == PROFIO_OK ? filter_check_events(query->filter, profile, error) : status;
+}
+
+static bool add_filters(struct profio_profile *part, const char *key, const char *const *values)
+{
+    for (; values && *values; values++) {
+        const char *pair = arena_format(&part->arena, "%s=%s", key, *values);
+        if (!pair || !text_list_add(&part->filters, &part->arena, pair))
+            return false;
+    }
+    return true;
+}
+
+static bool describe_filters(const struct selection *selection, const struct profio_query *query)
+{
+    struct profio_profile *part = selection->part;
+    for (size_t i = 0; i < selection->whole->filters.count; i++)
+        if (!text_list_add(&part->filters, &part->arena, selection->whole->filters.items[i]))
+            return false;
+    return filter_describe(query->filter, &part->filters, &part->arena) &&
+           add_filters(part, "focus", query->focus) && add_filters(part, "ignore", query->ignore);
 }
 
 /* Gives the part all that does not depend on which samples it has. */
@@ -302,7 +332,7 @@ static bool start_part(const struct selection *selection, const struct profio_qu
     for (uint32_t i = 0; i < whole->windows.count; i++)
         if (!profile_add_window(part, selection->filter, profile_window(whole, i)))
             return false;
-    if (!copy_filtered_loads(selection))
+    if (!copy_filtered_loads(selection) || !describe_filters(selection, query))
         return false;
     /* The patterns may match any function of the whole. */
     return !has_patterns(query) || profile_list_functions(part);
@@ -332,7 +362,9 @@ static bool copy_warnings(const struct selection *selection)
             !warnings_copy(&selection->part->warnings, warning))
             return false;
     return table_count(&selection->whole->stacks) == 0 ||
-           (profile_warn_if_all_filtered(selection->part) &&
+           (filter_warn_of_names(selection->filter, &selection->whole->shared.threads,
+                                 &selection->part->warnings) &&
+            profile_warn_if_all_filtered(selection->part) &&
             profile_warn_of_chains(selection->part));
 }
 

@@ -8,27 +8,6 @@ enum {
     LAST_PID_OF_BOOT = 99
 };
 
-static int64_t overlap(struct time_range a, struct time_range b)
-{
-    int64_t start = MAX_OF(a.start, b.start), end = MIN_OF(a.end, b.end);
-    return end > start ? end - start : 0;
-}
-
-static int64_t window_overlap(const struct time_window *window, struct time_range range)
-{
-    int64_t sum = window->is_set ? 0 : overlap(range, range);
-    for (size_t i = 0; i < window->ranges.count; i++)
-        sum += overlap(window->ranges.items[i], range);
-    return sum;
-}
-
-bool windows_are_equal(const struct time_window *a, const struct time_window *b)
-{
-    return a->is_set == b->is_set && a->ranges.count == b->ranges.count &&
-           (a->ranges.count == 0 || memcmp(a->ranges.items, b->ranges.items,
-                                           a->ranges.count * sizeof *a->ranges.items) == 0);
-}
-
 /* pmcstat may start its system-wide counters seconds after it starts its log. A process leaves no
  * records while it is idle, so its capture may span less than the recorder watched. */
 double profile_watched_seconds(const struct profio_profile *profile, struct run_key key)

@@ -5,7 +5,7 @@
 #include <profio/record.h>
 
 #include "base/table.h"
-#include "named/runs.h"
+#include "model/windows.h"
 
 /* Every struct profio_capture of a profile is the start of one of these. */
 struct profile_capture {
@@ -13,6 +13,7 @@ struct profile_capture {
     struct capture_checksum checksum; /* only with PROFIO_KEEP_CHECKSUMS */
     bool is_repaired;
     unsigned saved_filtered_by; /* what a saved profile lacks of it */
+    const char *const *saved_filters; /* the filters that it was saved with, as "KEY=VALUE"; or NULL */
 };
 
 /* What one capture recorded of one event. Its counts ignore the filter. */
@@ -36,8 +37,6 @@ struct load_key {
     struct run_key run;
     int64_t cpu, tid;
 };
-
-bool windows_are_equal(const struct time_window *a, const struct time_window *b);
 
 /* Whether it is the task that the kernel runs when there is nothing to do. `comm` may be NULL. */
 bool task_is_idle(const struct profio_capture *capture, int64_t pid, const char *comm);

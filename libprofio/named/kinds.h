@@ -4,6 +4,10 @@
 
 #define MISSING_CALLERS_NAME "[missing callers]"
 
+/* The tags of a wait whose cause is known. */
+#define BLOCKED_TAG "state=blocked"
+#define PREEMPTED_TAG "state=preempted"
+
 enum address_kind {
     INTERRUPTED,
     RETURN_ADDRESS,

@@ -24,6 +24,9 @@ struct saved_capture {
     struct capture_checksum checksum;
     struct time_window window;
     const struct saved_run *runs; /* by the reader's index of the event */
+    const struct loss *losses;
+    size_t loss_count;
+    const char *const *filters; /* "KEY=VALUE" */
     unsigned filtered_by;
     bool is_repaired; /* it was not saved with PROFIO_NO_REPAIR */
 };

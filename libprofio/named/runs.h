@@ -30,6 +30,11 @@ enum {
     FILTERED_AT_ALL = 8 /* perhaps only by event or function */
 };
 
+/* A moment at which the target reported that it had dropped records. */
+struct loss {
+    int64_t time_ns, cpu, count; /* the last two may be PROFIO_UNKNOWN */
+};
+
 /* Half open. */
 struct time_range {
     int64_t start, end;

@@ -19,21 +19,23 @@ static int64_t code_count(struct codec *codec, int64_t count)
                : 0;
 }
 
-static const char *const *code_labels(struct codec *codec, const char *const *labels)
+/* Texts of the form "KEY=VALUE". */
+static const char *const *code_pairs(struct codec *codec, enum column column,
+                                     const char *const *pairs)
 {
     size_t count = 0;
-    while (labels && labels[count])
+    while (pairs && pairs[count])
         count++;
-    count = code_length(codec, count);
+    count = code_length_in(codec, column, count);
     size_t room_count = count + 1;
     const char **room = codec->reads ? codec_list_room(codec, &room_count, sizeof *room) : NULL;
     for (size_t i = 0; i < count && room_count > 0; i++) {
-        const char *label = code_needed_text(codec, labels ? labels[i] : NULL);
-        codec_require(codec, text_pair_value(label) != NULL, "a label has no key");
+        const char *pair = code_text_in(codec, column, pairs ? pairs[i] : NULL);
+        codec_require(codec, pair && text_pair_value(pair), "a label or a filter has no key");
         if (room)
-            room[i] = label;
+            room[i] = pair;
     }
-    return codec->reads ? room : labels;
+    return codec->reads ? room : pairs;
 }
 
 static void code_target(struct codec *codec, struct profio_capture *capture)
@@ -57,7 +59,7 @@ static void code_target(struct codec *codec, struct profio_capture *capture)
     capture->nominal_hz = code_number(codec, capture->nominal_hz);
     capture->cpu_count = (size_t)code_up_to(codec, capture->cpu_count, UINT32_MAX);
     capture->details = code_details(codec, capture->details);
-    capture->labels = code_labels(codec, capture->labels);
+    capture->labels = code_pairs(codec, COLUMN_MAIN, capture->labels);
 }
 
 static void code_window(struct codec *codec, struct time_window *window)
@@ -101,6 +103,32 @@ static void code_event(struct codec *codec, struct saved_event *saved)
     event->frequency_hz = code_number(codec, event->frequency_hz);
     event->details = code_details(codec, event->details);
     saved->lost = code_count(codec, saved->lost);
+    event->measures_waits = code_number_in(codec, COLUMN_E, event->measures_waits) != 0;
+    codec_require(codec, !event->measures_waits || (event->sampled && !event->hooks),
+                  "waits are not samples");
+}
+
+/* Plus 1, with 0 for PROFIO_UNKNOWN. */
+static int64_t code_loss_figure(struct codec *codec, int64_t figure)
+{
+    uint64_t number = code_number_in(codec, COLUMN_E, figure < 0 ? 0 : (uint64_t)figure + 1);
+    return number == 0 ? PROFIO_UNKNOWN : (int64_t)MIN_OF(number - 1, INT64_MAX);
+}
+
+static void code_losses(struct codec *codec, struct saved_capture *saved)
+{
+    saved->loss_count = code_length_in(codec, COLUMN_E, saved->loss_count);
+    struct loss *room =
+        codec->reads ? codec_list_room(codec, &saved->loss_count, sizeof *room) : NULL;
+    saved->losses = codec->reads ? room : saved->losses;
+    for (size_t i = 0; i < saved->loss_count; i++) {
+        struct loss loss = saved->losses[i];
+        loss.time_ns = code_loss_figure(codec, loss.time_ns);
+        loss.cpu = code_loss_figure(codec, loss.cpu);
+        loss.count = code_loss_figure(codec, loss.count);
+        if (room)
+            room[i] = loss;
+    }
 }
 
 static void code_run(struct codec *codec, struct saved_run *run)
@@ -267,6 +295,8 @@ void code_capture(struct codec *codec, struct whole_capture *capture)
     saved->is_repaired = code_flag(codec, saved->is_repaired);
     capture->has_single_samples = code_flag(codec, capture->has_single_samples);
     code_window(codec, &saved->window);
+    saved->filters = code_pairs(codec, COLUMN_E, saved->filters);
+    code_losses(codec, saved);
 
     size_t count = (size_t)code_up_to(codec, capture->events.count, MAX_EVENTS);
     struct saved_event *event;

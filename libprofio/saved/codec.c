@@ -62,6 +62,8 @@ static void put_byte(struct codec *codec, enum column column, uint8_t byte)
 
 uint64_t code_number_in(struct codec *codec, enum column column, uint64_t number)
 {
+    if (codec->reads && column == COLUMN_E && codec->columns[column].size == 0)
+        return 0;
     if (codec->reads) {
         number = cursor_leb128(&codec->columns[column], false);
         codec_require(codec, !codec->columns[column].failed, "it ends too early");
@@ -110,7 +112,7 @@ double code_real(struct codec *codec, double real)
 
 size_t code_length_in(struct codec *codec, enum column column, size_t length)
 {
-    uint64_t claimed = code_number(codec, length);
+    uint64_t claimed = code_number_in(codec, column == COLUMN_E ? column : COLUMN_MAIN, length);
     return codec_require(codec, !codec->reads || claimed <= cursor_left(&codec->columns[column]),
                          "a list is longer than it is")
                ? (size_t)claimed

@@ -20,6 +20,7 @@ enum column {
     COLUMN_B,
     COLUMN_C,
     COLUMN_D,
+    COLUMN_E, /* it may be absent, and then holds only zeros */
     COLUMN_COUNT
 };
 

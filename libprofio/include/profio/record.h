@@ -17,6 +17,8 @@ enum profio_record_kind {
     PROFIO_RECORD_EXIT, /* of thread `tid` if that is known, else of process `pid` */
     PROFIO_RECORD_NAME, /* of thread `tid` if that is known, else of process `pid` */
     PROFIO_RECORD_LOST,
+    /* One named "overflow" shows when records were dropped that a later LOST record counts. Its
+     * first detail is their number. */
     PROFIO_RECORD_MARKER
 };
 
@@ -100,6 +102,10 @@ struct profio_event {
     bool weights_include_lost; /* they make up for the samples that were dropped */
     /* A file gives its weights, and not how many samples made them. Their noise is unknown. */
     bool lacks_sample_counts;
+    /* Each sample is a time in which its thread did not run. It begins at the record's time and
+     * lasts for its weight, in ns. If the cause is known, its tag is "state=blocked" or
+     * "state=preempted". */
+    bool measures_waits;
 };
 
 /* For kernel_depth: the chain starts in the kernel and leaves it, with no marker, at the first
@@ -150,6 +156,7 @@ struct profio_sample {
     enum profio_callers callers;
     bool is_at_depth_limit; /* the chain is known to be as long as the recorder allows */
     const struct profio_user_state *user_state; /* or NULL */
+    const char *tags; /* sorted lines of "KEY=VALUE", valid until the reader is closed; or NULL */
 };
 
 enum profio_reading_kind {

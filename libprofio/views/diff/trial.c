@@ -52,9 +52,11 @@ static bool start(struct trial *trial)
     event->has_callers = trial->event->is_judged;
     for (enum side side = BEFORE; side < SIDES; side++) {
         describe_side(trial, side);
-        /* Without numbers of samples, only the spread between runs shows the noise. */
-        sampled[side] = sides[side]->event.sampled &&
-                        !(sides[side]->event.lacks_sample_counts && has_repeated_runs(trial));
+        /* Without numbers of samples, only the spread between runs shows the noise. So it is with
+         * waits, which are all measured. */
+        const struct profio_event *own = &sides[side]->event;
+        sampled[side] = own->sampled && !((own->lacks_sample_counts || own->measures_waits) &&
+                                          has_repeated_runs(trial));
         event->has_callers &= event_has_callers(trial->diff->sides[side].profile, sides[side]);
     }
     describe_noise(event, sampled[BEFORE] || sampled[AFTER]);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "model/filter.h"
+#include "model/time_filter.h"
 #include "views/counters/counters.h"
 #include "writers/core/json_stream.h"
 #include "writers/exports/export.h"

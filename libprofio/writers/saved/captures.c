@@ -17,7 +17,7 @@ struct growing_group {
 struct capture_saver {
     struct saver *saver;
     uint32_t id;
-    size_t first_sample, end_sample, next_reading, next_run, next_load;
+    size_t first_sample, end_sample, next_reading, next_run, next_load, next_loss;
     uint32_t *own_events; /* by the profile's index */
     struct whole_capture whole;
     struct table groups;
@@ -58,7 +58,32 @@ static bool describe_capture(struct capture_saver *state)
     return ok;
 }
 
-/* The runs lie in the order of the captures. */
+static bool add_filters(struct capture_saver *state)
+{
+    struct text_list filters = {0};
+    bool ok = profile_list_filters(state->saver->profile, state->id, &filters, &state->arena) &&
+              text_list_add(&filters, &state->arena, NULL);
+    state->whole.saved.filters = filters.items;
+    return ok;
+}
+
+/* The losses lie in the order of the captures. */
+static bool add_losses(struct capture_saver *state)
+{
+    const struct shared_tables *shared = &state->saver->profile->shared;
+    struct saved_capture *saved = &state->whole.saved;
+    size_t first = state->next_loss;
+    while (state->next_loss < shared->losses.count &&
+           shared->losses.items[state->next_loss].capture == state->id)
+        state->next_loss++;
+    struct loss *room = arena_take(&state->arena, (state->next_loss - first) * sizeof *room);
+    saved->losses = room;
+    for (size_t i = first; room && state->whole.has_single_samples && i < state->next_loss; i++)
+        room[saved->loss_count++] = shared->losses.items[i].loss;
+    return room != NULL;
+}
+
+/* So do the runs. */
 static bool add_events(struct capture_saver *state)
 {
     const struct profio_profile *profile = state->saver->profile;
@@ -254,7 +279,7 @@ enum profio_status saver_write_captures(struct saver *saver, struct codec *captu
     bool ok = state.own_events != NULL;
     for (; ok && state.id < profile->shared.captures.count; state.id++) {
         ok = describe_capture(&state) && add_events(&state) && add_loads(&state) &&
-             add_groups(&state) && add_readings(&state);
+             add_groups(&state) && add_readings(&state) && add_filters(&state) && add_losses(&state);
         if (ok) {
             codec_require(captures, state.whole.frames.count <= MAX_SAVED_FRAMES,
                           "its stacks have more frames than the limit of 2^30");

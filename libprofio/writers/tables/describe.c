@@ -71,6 +71,10 @@ void describe_event(struct cells *cells, const struct profio_event_totals *total
     cells_count(cells, "weight", totals->weight);
     cells_count(cells, "readings", totals->readings);
     describe_hooks(cells, totals);
+    if (!totals->event->measures_waits)
+        return;
+    cells_count(cells, "blocked", totals->blocked_weight);
+    cells_count(cells, "preempted", totals->preempted_weight);
 }
 
 void describe_ledger(struct cells *cells, const struct profio_ledger *ledger)
@@ -360,6 +364,8 @@ static void describe_sample(struct cells *cells, const struct profio_sample *sam
     cells_addresses(cells, "pcs", sample->pcs, sample->depth);
     if (sample->guest_depth)
         cells_count(cells, "guest_depth", sample->guest_depth);
+    if (sample->tags)
+        cells_text(cells, "tags", sample->tags);
     if (sample->traced)
         cells_flag(cells, "traced", true);
     if (sample->call_sites)

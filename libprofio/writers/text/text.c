@@ -125,6 +125,19 @@ void text_write_captures(struct page *page, const struct profio_profile *profile
     }
 }
 
+static const char *phrase_waits(struct page *page, const struct profio_event_totals *totals)
+{
+    uint64_t unknown = totals->weight - totals->blocked_weight - totals->preempted_weight;
+    return page_format(
+        page, "%s, %s in all: %s blocked, %s preempted%s",
+        phrase_count(page, totals->ledger->read, "wait"),
+        phrase_duration(page, (int64_t)totals->weight),
+        phrase_duration(page, (int64_t)totals->blocked_weight),
+        phrase_duration(page, (int64_t)totals->preempted_weight),
+        unknown ? page_format(page, ", %s of unknown cause", phrase_duration(page, (int64_t)unknown))
+                : "");
+}
+
 void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent)
 {
     const struct profio_event *event = totals->event;
@@ -139,13 +152,15 @@ void text_write_event(struct page *page, const struct profio_event_totals *total
             page_number(page, totals->weight),
             strcmp(event->unit, "events") == 0 ? "" : page_format(page, " %s", event->unit),
             amount);
+    else if (event->measures_waits)
+        amount = phrase_waits(page, totals);
     else if (event->lacks_sample_counts)
         amount = page_format(page, "%s %s, from an unknown number of samples",
                              page_number(page, totals->weight), event->unit);
     else if (event->period > 1)
         amount = page_format(page, "%s, one every %s %s", amount, page_number(page, event->period),
                              event->unit);
-    if (event->sampled && !event->lacks_sample_counts && strcmp(event->unit, "samples") != 0 &&
+    if (event->sampled && !event->lacks_sample_counts && !event->measures_waits && strcmp(event->unit, "samples") != 0 &&
         totals->weight != event->period * (ledger->read - ledger->filtered))
         amount = page_format(page, "%s, standing for %s %s", amount,
                              page_number(page, totals->weight), event->unit);
