@@ -10,7 +10,7 @@
 #include "support/output.h"
 #include "support/progress.h"
 
-static const struct command *const commands[] = {&report_command,    &callsites_command,
+static const struct command *const commands[] = {&report_command, &timeline_command,   &callsites_command,
                                                  &callgraph_command, &annotate_command,
                                                  &counters_command,  &diff_command,
                                                  &trend_command,     &export_command,

@@ -6,7 +6,6 @@
 #include "support/captures.h"
 #include "support/format_help.h"
 #include "support/gmon_folder.h"
-#include "support/groupings.h"
 #include "support/messages.h"
 #include "support/output.h"
 
@@ -18,8 +17,8 @@ enum {
 static const struct {
     enum option_id id;
     size_t taken_as;
-} particular_options[] = {{OPTION_BY, PROFIO_TAKES_BY},
-                          {OPTION_INTERVAL, PROFIO_TAKES_INTERVAL},
+} particular_options[] = {{OPTION_BY, PROFIO_TAKES_BY | PROFIO_TAKES_TASKS},
+                          {OPTION_INTERVAL, PROFIO_TAKES_INTERVAL | PROFIO_TAKES_BY},
                           {OPTION_SAMPLES, PROFIO_TAKES_SAMPLES},
                           {OPTION_ONLY_IMAGE, PROFIO_TAKES_IMAGE},
                           {OPTION_SOURCE_DIR, PROFIO_TAKES_SOURCES},
@@ -100,18 +99,19 @@ static enum exit_status write_file(const struct arguments *arguments,
 static enum exit_status run(const struct arguments *given)
 {
     const struct profio_export_format *kind = find_kind(given);
-    const struct grouping *grouping = kind ? groupings_find(given) : NULL;
-    if (!grouping)
+    if (!kind)
         return EXIT_USAGE;
+    struct profio_grouping grouping = arguments_grouping(given);
     struct profio_export_options options = {
         .size = sizeof options,
         .flags = argument(given, OPTION_SAMPLES) ? PROFIO_EXPORT_SAMPLES : 0,
         .image = argument(given, OPTION_ONLY_IMAGE),
-        .by = grouping->by,
+        .grouping = &grouping,
         .source_dirs = given->values[OPTION_SOURCE_DIR],
         .source_maps = given->values[OPTION_SOURCE_MAP]};
-    struct profio_profile_options needs = {.interval = argument(given, OPTION_INTERVAL),
-                                           .flags = groupings_inline_flag(grouping, given)};
+    struct profio_profile_options needs = {
+        .interval = kind->takes & PROFIO_TAKES_INTERVAL ? grouping.interval : NULL,
+        .flags = arguments_inline_flag(given)};
     struct profio_error error;
     if (profio_export_needs(kind->name, &options, &needs, &error) != PROFIO_OK)
         return say_outcome(error.status, &error);
@@ -130,10 +130,10 @@ const struct command export_command = {
     .summary = "an HTML report, or a file for pprof, flame graphs or dashboards",
     .description =
         "Writes the profile with its names, so that it opens with no binaries at hand.\n"
-        "--by is for ndjson, --interval for trace and html, and --top for prometheus (20)\n"
+        "--interval is for trace, html and ndjson by time, and --top for prometheus (20)\n"
         "and the sources in html (1000). For gmon, -o may be a folder for all images.",
     .example = "profio export --to html -r target-root -o report.html run.pmclog",
-    .groupings = GROUPINGS,
+    .groupings = "for ndjson, the keys of report; for folded and grafana, a first frame for each process, thread, cpu or tags",
     .groups = GROUP_TO | GROUP_EXPORT | GROUP_BY | GROUP_INLINE | GROUP_INTERVAL | GROUP_SOURCES |
               GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE | GROUP_FILTER,
     .run_alone = run,

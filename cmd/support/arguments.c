@@ -70,7 +70,7 @@ static const struct option_spec {
                              "in place of an --image of that NAME"},
     [OPTION_BY] = {"by", 0, GROUP_BY, "KEY", NULL},
     [OPTION_INTERVAL] = {"interval", 0, GROUP_INTERVAL, "SECONDS",
-                         "also a time series, in steps such as 0.5 or 100ms"},
+                         "the step of a time series, such as 0.5 or 100ms"},
     [OPTION_INLINE] = {"inline", 0, GROUP_INLINE, NULL, "give inlined functions rows of their own"},
     [OPTION_FUNCTION] = {"function", 0, GROUP_FUNCTION, "NAME",
                          "show this function; may be repeated"},
@@ -209,6 +209,19 @@ enum exit_status arguments_count(const struct arguments *arguments, enum option_
     }
     *count = strtoul(text, NULL, 10);
     return EXIT_DONE;
+}
+
+struct arguments arguments_without(const struct arguments *arguments, enum option_id id)
+{
+    struct arguments copy = *arguments;
+    copy.values[id] += list_length(copy.values[id]);
+    return copy;
+}
+
+struct profio_grouping arguments_grouping(const struct arguments *arguments)
+{
+    return (struct profio_grouping){sizeof(struct profio_grouping), argument(arguments, OPTION_BY),
+                                    argument(arguments, OPTION_INTERVAL)};
 }
 
 const char *arguments_name(enum option_id id)

@@ -115,6 +115,12 @@ const char *argument(const struct arguments *arguments, enum option_id id);
 enum exit_status arguments_count(const struct arguments *arguments, enum option_id id,
                                  size_t *count);
 
+/* A copy that shares all but that option. Do not free it. */
+struct arguments arguments_without(const struct arguments *arguments, enum option_id id);
+
+/* From --by and --interval. */
+struct profio_grouping arguments_grouping(const struct arguments *arguments);
+
 const char *arguments_name(enum option_id id);
 
 /* PROFIO_EXPAND_INLINES, or 0. */

@@ -50,6 +50,19 @@ enum profio_status options_read_percent(const char *text, const char *what, doub
                       "%s '%s': expected percent from 0 to 100, such as 0.5", what, text);
 }
 
+enum profio_status options_read_interval(const char *text, uint64_t *ns, struct profio_error *error)
+{
+    int64_t given = 0;
+    if (text && strcmp(text, "auto") != 0 &&
+        (!text_to_duration(text, strlen(text), &given) || given == 0))
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "interval '%s': expected seconds above 0, such as 0.5, or a time with its "
+                    "unit, such as 100ms",
+                    text);
+    *ns = (uint64_t)given;
+    return PROFIO_OK;
+}
+
 enum profio_status options_check_folders(const char *const *paths, struct profio_error *error)
 {
     struct stat file;

@@ -18,6 +18,9 @@ enum profio_status options_check_pairs(const char *const *pairs, const char *wha
 enum profio_status options_read_percent(const char *text, const char *what, double *share,
                                         struct profio_error *error);
 
+/* Reads a time above 0. NULL and "auto" give 0. */
+enum profio_status options_read_interval(const char *text, uint64_t *ns, struct profio_error *error);
+
 /* Checks that each string of a list is a folder. */
 enum profio_status options_check_folders(const char *const *paths, struct profio_error *error);
 

@@ -14,15 +14,9 @@ static enum profio_status set_interval(struct readings *readings, const char *in
                                        struct profio_error *error)
 {
     readings->finds_interval = text_compare(interval, "auto") == 0;
-    int64_t interval_ns = readings->finds_interval ? FINEST_INTERVAL_NS : 0;
-    if (interval && !readings->finds_interval &&
-        (!text_to_duration(interval, strlen(interval), &interval_ns) || interval_ns == 0))
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
-                    "interval '%s': expected seconds above 0, such as 0.5, or a time with its "
-                    "unit, such as 100ms",
-                    interval);
-    readings->interval_ns = (uint64_t)interval_ns;
-    return PROFIO_OK;
+    enum profio_status status = options_read_interval(interval, &readings->interval_ns, error);
+    readings->interval_ns = readings->finds_interval ? FINEST_INTERVAL_NS : readings->interval_ns;
+    return status;
 }
 
 static enum profio_status set_line_flags(struct builder *builder,

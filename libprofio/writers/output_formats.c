@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "base/options.h"
-#include "model/profile.h"
+#include "views/flat/flat.h"
+#include "writers/exports/export.h"
 
 extern const struct result_writers text_writers, json_writers, csv_writers, html_writers,
     pprof_writers, folded_writers, callgrind_writers, gmon_writers, speedscope_writers,
@@ -21,9 +22,9 @@ static const struct output_format formats[] = {
     {{"csv", 0, false}, &csv_writers, 0},
     {{"html", PROFIO_TAKES_INTERVAL | PROFIO_TAKES_SOURCES, false},
      &html_writers,
-     PROFIO_READ_LINES | PROFIO_SUM_READINGS | PROFIO_KEEP_CALL_SITES},
+     PROFIO_READ_LINES | PROFIO_SUM_READINGS | PROFIO_KEEP_CALL_SITES | PROFIO_KEEP_SAMPLES},
     {{"pprof", 0, true}, &pprof_writers, PROFIO_READ_LINES},
-    {{"folded", PROFIO_TAKES_SAMPLES, false}, &folded_writers, PROFIO_MERGE_TASKS},
+    {{"folded", PROFIO_TAKES_SAMPLES | PROFIO_TAKES_TASKS, false}, &folded_writers, PROFIO_MERGE_TASKS},
     {{"callgrind", PROFIO_TAKES_SAMPLES, false},
      &callgrind_writers,
      PROFIO_MERGE_TASKS | PROFIO_READ_LINES},
@@ -38,7 +39,7 @@ static const struct output_format formats[] = {
      PROFIO_SUM_READINGS | PROFIO_KEEP_SAMPLES},
     {{"ndjson", PROFIO_TAKES_BY, false}, &ndjson_writers, PROFIO_KEEP_CAPTURES},
     {{"prometheus", 0, false}, &prometheus_writers, PROFIO_SUM_READINGS},
-    {{"grafana", PROFIO_TAKES_SAMPLES, false}, &grafana_writers, PROFIO_MERGE_TASKS},
+    {{"grafana", PROFIO_TAKES_SAMPLES | PROFIO_TAKES_TASKS, false}, &grafana_writers, PROFIO_MERGE_TASKS},
     {{"pmcstat-log", 0, false}, &pmcstat_log_writers, 0},
     {{"pmcstat-graph", 0, false}, &pmcstat_graph_writers, PROFIO_MERGE_TASKS},
     {{"pmcstat-calltree", 0, false},
@@ -75,16 +76,23 @@ const struct profio_export_format *profio_export_format(size_t index)
     return NULL;
 }
 
+/* Adds them to `flags`. */
 static enum profio_status find_needs(const struct output_format *format,
-                                     const struct profio_export_options *options, size_t *needs,
+                                     const struct profio_export_options *options, size_t *flags,
                                      struct profio_error *error)
 {
-    bool takes_by = format->about.takes & PROFIO_TAKES_BY;
+    size_t takes = format->about.takes;
     if (options->flags >= (size_t)PROFIO_EXPORT_NO_CODE << 1)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown export flags");
-    if (takes_by && options->by > PROFIO_BY_TAGS)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such grouping");
-    *needs = format->needs | (takes_by ? profio_flat_needs((enum profio_by)options->by) : 0);
+    struct keys keys = {0};
+    enum profio_status status = takes & PROFIO_TAKES_BY      ? export_row_keys(options, &keys, error)
+                                : takes & PROFIO_TAKES_TASKS ? export_task_keys(options, &keys, error)
+                                                             : PROFIO_OK;
+    if (status != PROFIO_OK)
+        return status;
+    *flags |= format->needs & ~(size_t)(keys.set & TASK_KEYS ? PROFIO_MERGE_TASKS : 0);
+    if (takes & PROFIO_TAKES_BY)
+        flat_add_needs(&keys, flags);
     return PROFIO_OK;
 }
 
@@ -96,11 +104,9 @@ enum profio_status profio_export_needs(const char *name, const struct profio_exp
     if (!format || !format->write->export_profile)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "there is no export named '%s'", name);
     struct profio_export_options options;
-    size_t needs = 0;
     enum profio_status status = options_read(&options, sizeof options, given, error);
     if (status == PROFIO_OK)
-        status = find_needs(format, &options, &needs, error);
-    profile->flags |= needs;
+        status = find_needs(format, &options, &profile->flags, error);
     if (format->about.takes & PROFIO_TAKES_INTERVAL && !profile->interval)
         profile->interval = "auto";
     return status;

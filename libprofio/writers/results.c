@@ -58,21 +58,65 @@ enum profio_status profio_write_images(struct profio_writer *writer,
     return write_inventory(writer, profile, true, error);
 }
 
-enum profio_status profio_write_report(struct profio_writer *writer,
-                                       const struct profio_profile *profile, enum profio_by by,
-                                       struct profio_error *error)
+static enum profio_status write_report(struct profio_writer *writer,
+                                       const struct profio_profile *profile,
+                                       const struct keys *keys, struct profio_error *error)
 {
     enum profio_status status =
         start_result_of(writer, writer->format->write->report, &profile, 1, error);
     if (status != PROFIO_OK)
         return status;
     struct report report;
-    status = report_init(&report, profile, by, error);
+    status = report_init(&report, profile, keys, error);
     if (status == PROFIO_OK) {
         writer->format->write->report(writer, &report);
         status = result_end(writer, error);
     }
     report_free(&report);
+    return status;
+}
+
+enum profio_status profio_write_report(struct profio_writer *writer,
+                                       const struct profio_profile *profile, enum profio_by by,
+                                       struct profio_error *error)
+{
+    struct keys keys;
+    enum profio_status status = keys_of_number((unsigned)by, &keys, error);
+    return status == PROFIO_OK ? write_report(writer, profile, &keys, error) : status;
+}
+
+enum profio_status profio_write_report_grouped(struct profio_writer *writer,
+                                               const struct profio_profile *profile,
+                                               const struct profio_grouping *grouping,
+                                               struct profio_error *error)
+{
+    struct keys keys;
+    enum profio_status status = keys_of_grouping(grouping, &keys, error);
+    return status == PROFIO_OK ? write_report(writer, profile, &keys, error) : status;
+}
+
+enum profio_status profio_write_timeline(struct profio_writer *writer,
+                                         const struct profio_profile *profile,
+                                         const struct profio_timeline_options *given,
+                                         struct profio_error *error)
+{
+    const struct result_writers *write = writer->format->write;
+    struct profio_timeline_options options;
+    struct profio_timeline *timeline = NULL;
+    enum profio_status status = start_result_of(writer, write->timeline, &profile, 1, error);
+    if (status == PROFIO_OK)
+        status = options_read(&options, sizeof options, given, error);
+    if (status != PROFIO_OK)
+        return status;
+    options.size = sizeof options;
+    if (!options.most_intervals && write->timeline_columns)
+        options.most_intervals = write->timeline_columns(writer);
+    status = profio_timeline_create(profile, &options, &timeline, error);
+    if (status == PROFIO_OK) {
+        write->timeline(writer, timeline);
+        status = result_end(writer, error);
+    }
+    profio_timeline_free(timeline);
     return status;
 }
 

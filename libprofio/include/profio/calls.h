@@ -77,6 +77,9 @@ struct profio_callgraph_options {
     const char *threshold;     /* in decimal percent of the event: lighter branches are hidden */
     const char *const *focus;  /* keeps the chains with a match, which becomes their root */
     const char *const *ignore; /* leaves out the chains with a match */
+    /* A comma list of "process", "thread", "cpu" and "tags", each of which gives the tree a level
+     * ahead of the functions; or NULL. The profile must then not have PROFIO_MERGE_TASKS. */
+    const char *keys;
 };
 
 #define PROFIO_NO_NODE 0xffffffffu

@@ -27,6 +27,8 @@ struct profio_export_options {
     size_t by;         /* ndjson: an enum profio_by */
     size_t depth;      /* pmcstat-graph: the frames of each chain; 0: all */
     const char *const *source_dirs, *const *source_maps; /* html and profio: as for an annotation */
+    /* ndjson: replaces `by`. folded and grafana: its keys are as for a call graph. May be NULL. */
+    const struct profio_grouping *grouping;
 };
 
 /* Which options mean anything to an export. */
@@ -35,6 +37,7 @@ struct profio_export_options {
 #define PROFIO_TAKES_BY 4u
 #define PROFIO_TAKES_SOURCES 8u
 #define PROFIO_TAKES_INTERVAL 16u /* in the profile's options */
+#define PROFIO_TAKES_TASKS 32u    /* `grouping`, for frames of tasks */
 
 struct profio_export_format {
     const char *name;

@@ -14,7 +14,18 @@ enum profio_by {
     PROFIO_BY_CPU,
     PROFIO_BY_ADDRESS,
     PROFIO_BY_LINE, /* the profile must have read its lines */
-    PROFIO_BY_TAGS
+    PROFIO_BY_TAGS,
+    PROFIO_BY_TIME /* the profile must have kept its samples */
+};
+
+/* Several keys at once. A row has those of each. */
+struct profio_grouping {
+    size_t size;
+    /* A comma list of "function" (the default), "line", "address", "image", "process", "thread",
+     * "cpu", "tags" and "time". */
+    const char *keys;
+    /* For "time": decimal seconds, or such as "100ms". NULL or "auto" finds a round one. */
+    const char *interval;
 };
 
 /* What does not key the row, or is not known, is NULL or PROFIO_UNKNOWN. The unresolved samples
@@ -50,16 +61,28 @@ struct profio_row {
     size_t other_name_count;
     uint64_t hook_weight; /* the measured cost of a trace's hooks, which `self` leaves out */
     bool has_offset;  /* false where a file names a function, and does not say where it starts */
-    const char *tags; /* by tags: the sorted pprof labels, as lines of "KEY=VALUE" */
+    const char *tags; /* by tags: sorted lines of "KEY=VALUE" */
+    /* By time: the start of its interval. A wait counts in each interval for its time there. */
+    int64_t time_ns;
 };
 
 /* The flags with which a profile gives all of such rows in the least memory. */
 PROFIO_API size_t profio_flat_needs(enum profio_by by);
 
+/* Adds the same to `profile`. It drops PROFIO_EXPAND_INLINES unless the rows show it. */
+PROFIO_API enum profio_status profio_grouping_needs(const struct profio_grouping *grouping,
+                                                    struct profio_profile_options *profile,
+                                                    struct profio_error *error);
+
 /* `event` is an index into the finished profile, which must outlive the result. */
 PROFIO_API enum profio_status profio_flat_create(const struct profio_profile *profile, size_t event,
                                                  enum profio_by by, struct profio_flat **flat,
                                                  struct profio_error *error);
+PROFIO_API enum profio_status profio_flat_create_grouped(const struct profio_profile *profile,
+                                                         size_t event,
+                                                         const struct profio_grouping *grouping,
+                                                         struct profio_flat **flat,
+                                                         struct profio_error *error);
 
 /* By falling self weight, in a fixed order; NULL past the last. */
 PROFIO_API const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t index);

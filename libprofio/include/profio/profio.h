@@ -19,6 +19,7 @@
 #include <profio/stacks.h>
 #include <profio/symbolizer.h>
 #include <profio/text.h>
+#include <profio/timeline.h>
 #include <profio/trend.h>
 #include <profio/writer.h>
 

@@ -20,6 +20,8 @@ struct profio_function {
     uint32_t id; /* a small number that is unique within its profile or diff */
     bool has_address, inlined, kernel;
     bool stands_for_missing; /* it is the frame "[missing callers]", and no function */
+    /* If it is a frame for a task and no function: "process", "thread", "cpu" or "tags". */
+    const char *task_key;
 };
 
 /* Some samples, and the sum of their weights. This struct cannot grow. */

@@ -46,6 +46,10 @@ PROFIO_API enum profio_status profio_write_images(struct profio_writer *writer,
 PROFIO_API enum profio_status profio_write_report(struct profio_writer *writer,
                                                   const struct profio_profile *profile,
                                                   enum profio_by by, struct profio_error *error);
+PROFIO_API enum profio_status profio_write_report_grouped(struct profio_writer *writer,
+                                                          const struct profio_profile *profile,
+                                                          const struct profio_grouping *grouping,
+                                                          struct profio_error *error);
 
 /* The totals, rates, estimates and ratios of a profile that was made with PROFIO_SUM_READINGS. */
 PROFIO_API enum profio_status profio_write_counters(struct profio_writer *writer,

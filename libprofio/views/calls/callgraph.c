@@ -27,7 +27,16 @@ static bool add_stack(const struct profio_callgraph *callgraph, struct profio_tr
         amount_add(&tree->left_out, stack_amount(stack));
         return true;
     }
-    return paths_add(paths, paths->chain.items + root, length - root, stack_amount(stack));
+    if (callgraph->tasks.depth > 0) {
+        paths_reverse_chain(paths);
+        paths->chain.count -= root;
+        root = 0;
+        if (!paths_append_task(paths, stack))
+            return false;
+        paths_reverse_chain(paths);
+    }
+    return paths_add(paths, paths->chain.items + root, paths->chain.count - root,
+                     stack_amount(stack));
 }
 
 static bool add_nodes(const struct profio_callgraph *callgraph, struct event_tree *event,
@@ -76,6 +85,7 @@ static bool add_event(struct profio_callgraph *callgraph, const struct ranking *
 {
     struct event_tree *event = &callgraph->events[source->event.index];
     struct paths paths = paths_start(callgraph->profile, ranking, JOIN_UNRESOLVED);
+    paths.tasks = &callgraph->tasks;
     bool ok = true;
     for (const struct stack *stack = source->stacks; ok && stack; stack = stack_next(stack))
         ok = add_stack(callgraph, &event->tree, &paths, stack);
@@ -102,7 +112,10 @@ static enum profio_status read_options(struct profio_callgraph *callgraph,
     callgraph->depth = options.depth ? options.depth : SIZE_MAX;
     status = options_read_percent(options.threshold, "threshold", &callgraph->threshold, error);
     if (status == PROFIO_OK)
-        status = profile_check(callgraph->profile, PROFIO_MERGE_TASKS, "a call graph", error);
+        status = keys_parse(options.keys, TASK_KEYS, &callgraph->keys, error);
+    if (status == PROFIO_OK)
+        status = profile_check(callgraph->profile, options.keys ? 0 : PROFIO_MERGE_TASKS,
+                               "a call graph", error);
     if (status == PROFIO_OK)
         status = choose_by_pattern(callgraph->profile, options.focus, &callgraph->focused,
                                    &callgraph->warnings, error);
@@ -122,6 +135,7 @@ static enum profio_status fill(struct profio_callgraph *callgraph,
         return status;
     struct ranking ranking;
     bool ok = ranking_init(&ranking, profile, RANK_EACH) &&
+ task_frames_init(&callgraph->tasks, profile, &callgraph->keys, &ranking) &&
               (callgraph->events = calloc(profile->events.count + 1, sizeof *callgraph->events));
     for (const struct profile_event *event = NULL;
          ok && (event = profile_next_sampled(profile, event));)
@@ -170,6 +184,7 @@ void profio_callgraph_free(struct profio_callgraph *callgraph)
     for (size_t i = 0; callgraph->events && i < callgraph->profile->events.count; i++)
         free(callgraph->events[i].nodes.items);
     free(callgraph->events);
+    task_frames_free(&callgraph->tasks);
     free(callgraph->focused);
     free(callgraph->ignored);
     warnings_free(&callgraph->warnings);

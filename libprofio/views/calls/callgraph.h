@@ -4,7 +4,7 @@
 
 #include <profio/calls.h>
 
-#include "model/profile.h"
+#include "views/calls/task_frames.h"
 
 struct event_tree {
     struct profio_tree tree;
@@ -14,6 +14,8 @@ struct event_tree {
 struct profio_callgraph {
     const struct profio_profile *profile;
     bool of_callers;
+    struct keys keys;
+    struct task_frames tasks;
     double threshold;          /* a share of the event */
     size_t depth;              /* SIZE_MAX for no limit */
     bool *focused, *ignored;   /* by function id; or NULL */

@@ -44,6 +44,16 @@ bool paths_trace(struct paths *paths, const struct stack *stack)
     return append_stack(paths, stack);
 }
 
+bool paths_append_task(struct paths *paths, const struct stack *stack)
+{
+    const struct task_frames *tasks = paths->tasks;
+    for (size_t level = tasks ? tasks->depth : 0; level-- > 0;)
+        if (!vector_push(&paths->chain,
+                         tasks->ranks[stack_key(stack)->context * tasks->depth + level]))
+            return false;
+    return true;
+}
+
 static void reverse(uint32_t *ranks, size_t count)
 {
     for (size_t low = 0, high = count; low + 1 < high; low++, high--) {
@@ -70,14 +80,14 @@ static void note_ranks(struct paths *paths, const uint32_t *ranks, size_t count)
         paths->rank_mask |= ranks[i];
 }
 
-bool paths_add(struct paths *paths, const uint32_t *ranks, size_t length,
+struct path *paths_add(struct paths *paths, const uint32_t *ranks, size_t length,
                struct profio_amount amount)
 {
     note_ranks(paths, ranks, length);
     struct path *path = table_get(&paths->table, ranks, length * sizeof *ranks, sizeof *path, NULL);
     if (path)
         charge(paths, path, amount);
-    return path != NULL;
+    return path;
 }
 
 /* Takes some stacks off the list at `next`. */
@@ -87,7 +97,7 @@ static bool add_stacks(struct paths *paths, const struct stack **next)
     const struct stack *stack = *next;
     size_t count = 0, starts[STACKS_AT_ONCE + 1] = {0};
     for (paths->chain.count = 0; *next && count < STACKS_AT_ONCE; *next = stack_next(*next)) {
-        if (!append_stack(paths, *next))
+        if (!append_stack(paths, *next) || !paths_append_task(paths, *next))
             return false;
         starts[++count] = paths->chain.count;
     }

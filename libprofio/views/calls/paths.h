@@ -4,6 +4,7 @@
 
 #include <profio/calls.h>
 
+#include "views/calls/task_frames.h"
 #include "views/core/cost.h"
 #include "views/core/location_map.h"
 #include "views/core/ranking.h"
@@ -28,6 +29,7 @@ enum unresolved_frames {
 struct paths {
     const struct profio_profile *profile;
     const struct ranking *ranking;
+    const struct task_frames *tasks; /* with which the stacks of an event start; or NULL */
     bool joins_unresolved;
     struct table table;
     uint32_t rank_mask; /* the bits that any rank in the table has */
@@ -47,7 +49,7 @@ static inline struct paths paths_start(const struct profio_profile *profile,
         .profile = profile, .ranking = ranking, .joins_unresolved = unresolved == JOIN_UNRESOLVED};
 }
 
-/* All of these return false when memory runs out. */
+/* All of these return false or NULL when memory runs out. */
 
 /* Adds the stacks of an event whole, with the outermost caller as the root. */
 bool paths_add_event(struct paths *paths, const struct profile_event *event);
@@ -55,8 +57,11 @@ bool paths_add_event(struct paths *paths, const struct profile_event *event);
 /* Fills `chain` with a stack's ranks, innermost first. There is at least one. */
 bool paths_trace(struct paths *paths, const struct stack *stack);
 
+/* Appends the frames of a stack's task to `chain`, the outermost last. */
+bool paths_append_task(struct paths *paths, const struct stack *stack);
+
 /* Adds one path, given from the root on. */
-bool paths_add(struct paths *paths, const uint32_t *ranks, size_t length,
+struct path *paths_add(struct paths *paths, const uint32_t *ranks, size_t length,
                struct profio_amount amount);
 
 void paths_reverse_chain(struct paths *paths);

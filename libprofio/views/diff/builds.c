@@ -101,7 +101,7 @@ static bool make_indexes(struct builds *builds)
     builds->by_rank =
         arena_alloc(arena, (matching_rank_count(&builds->matching) + 1) * sizeof *builds->by_rank);
     bool ok = builds->saturated && builds->events && builds->by_rank &&
-              idle_finder_init(&builds->idle, &builds->matching);
+              idle_finder_init(&builds->idle, matching_rank_count(&builds->matching));
     for (size_t i = 0; ok && i < count; i++)
         ok = index_events(build_at(builds, i)->profile, &builds->events[i]);
     return ok;

@@ -5,7 +5,8 @@
 
 #include <profio/diff.h>
 
-#include "views/diff/idle.h"
+#include "views/core/idle.h"
+#include "views/diff/matching.h"
 
 struct builds {
     struct matching matching;
@@ -38,6 +39,13 @@ enum profio_status builds_init(struct builds *builds, struct build *list, size_t
 static inline const struct build *build_at(const struct builds *builds, size_t index)
 {
     return &builds->matching.builds[index];
+}
+
+static inline bool build_is_idle_at(const struct builds *builds, size_t index,
+                                    const struct stack *stack)
+{
+    const struct build *build = build_at(builds, index);
+    return stack_is_idle(&builds->idle, build->profile, &build->ranking, stack);
 }
 
 /* NULL if the build has no such event, or a filter left it out. */

@@ -60,7 +60,7 @@ static inline void *event_costs_function(struct event_costs *costs, uint32_t ran
 static inline bool run_is_idle_at(const struct event_costs *costs, const struct run *run,
                                   const struct stack *stack)
 {
-    return run->may_idle && stack_is_idle(&costs->builds->idle, run->build, stack);
+    return run->may_idle && build_is_idle_at(costs->builds, run->build, stack);
 }
 
 static inline struct weight_sums run_cost_of(const struct run *run, const struct stack *stack)

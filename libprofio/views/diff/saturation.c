@@ -78,7 +78,7 @@ static bool add_loads(const struct builds *builds, size_t build, struct table *p
                                context->cpu,
                                context_thread(profile, context)->tid};
         double weight = (double)stack->weight,
-               idle = stack_is_idle(&builds->idle, build, stack) ? weight : 0;
+               idle = build_is_idle_at(builds, build, stack) ? weight : 0;
         ok = add_load(places, key, (struct load){(double)stack->samples, weight, idle},
                       weight - idle);
     }

@@ -16,6 +16,8 @@ void diff_join_sides(const struct event_diff *event, struct profile_event *both)
     both->chains.totals_are_lower_bounds |= before->chains.totals_are_lower_bounds;
     both->totals.weight += event->event.has_one_unit ? before->totals.weight : 0;
     both->totals.hook_weight += before->totals.hook_weight;
+    both->totals.blocked_weight += before->totals.blocked_weight;
+    both->totals.preempted_weight += before->totals.preempted_weight;
     both->totals.readings += before->totals.readings;
     both->event.period = both->event.period == before->event.period ? both->event.period : 0;
     both->ledger.read += before->ledger.read;

@@ -3,354 +3,267 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "views/core/cost.h"
-#include "views/core/location_map.h"
+#include "views/core/slices.h"
 #include "views/core/statistics.h"
+#include "views/core/waiters.h"
+#include "views/flat/code_rows.h"
+#include "views/flat/groups.h"
 
-/* What tells one row from another. Names are interned or belong to one image, so their pointers
- * identify them. */
-struct row_key {
-    uint64_t address, has_address, line;
-    int64_t pid, tid, cpu;
-    const struct profio_function *function;
-    const char *image, *comm, *thread_name, *file, *tags;
+enum {
+    USUAL_INTERVALS = 20
 };
 
-struct row_tally {
+struct row_key {
+    struct code_key code;
+    struct group_key group;
+};
+
+struct hot_line {
+    struct source_line line; /* it has no file until there is one */
+    struct profio_amount amount;
+};
+
+/* One piece of code in one group. `row` is filled in last, when the code has its final names. */
+struct flat_row {
     struct profio_row row;
+    struct row_key key;
     const struct profio_function *function;
-    const struct profio_function *first_function; /* by line */
+    struct profio_cost cost;
+    struct hot_line hot;
     double squared_weights;
-    uint64_t hot_weight;
-    uint32_t rank;     /* 0 without a ranking */
-    uint8_t line_kind; /* by address: the enum address_kind of the location that gave its line */
+    uint64_t hook_weight;
+    uint32_t code, rank; /* the first is the index of its struct code_row */
 };
 
 struct profio_flat {
-    struct table tallies;
+    struct arena arena;
     VECTOR(void *) sorted;
 };
 
-struct line_tally {
-    uint64_t samples, weight;
+struct line_key {
+    uint64_t row, file, line;
 };
 
-#define NO_ROW UINT32_MAX
-
-/* A row that a location counts for. */
-struct link {
-    uint32_t row;  /* its number plus 1, or NO_ROW; 0 until the location is met */
-    uint32_t next; /* in `further_links`, plus 1; or 0 */
-};
-
+/* What a piece of code has in the present group. */
 struct row_cost {
     struct profio_cost cost;
     double squared_weights;
-    const struct stack *last_stack;
+    const struct stack *last_stack; /* NULL until it has anything */
+    struct flat_row *row;
 };
 
 /* The arrays that every frame touches are small, so that they stay in the cache. */
-struct grouping {
-    const struct profio_profile *profile;
+struct summing {
+    const struct flat_request *request;
     struct profio_flat *flat;
-    enum profio_by by;
-    const struct ranking *ranking; /* or NULL */
-    VECTOR(struct row_cost) costs; /* by row */
-    struct location_map links;     /* of struct link: its innermost row */
-    VECTOR(struct link) further_links;
-    struct location_map selves; /* of struct line_tally */
-    VECTOR(uint32_t) sampled;   /* the locations that have those */
-    struct table lines;         /* struct line_key, to struct line_tally */
+    struct code_rows code;
+    bool is_too_large;
+
+    /* Of the present group. */
+    size_t first_row;
+    VECTOR(struct row_cost) costs; /* by the index of the struct code_row */
+    struct location_map selves;    /* of struct profio_amount */
+    VECTOR(uint32_t) sampled;      /* the locations that have those */
+    struct table lines;            /* struct line_key, to struct profio_amount */
 };
 
-struct line_key {
-    uint64_t tally, file, line;
+/* A stack, or what one group has of it. */
+struct summand {
+    const struct stack *stack;
+    const struct stack *figures; /* their address tells one summand from the next */
+    uint64_t hook_weight;
 };
 
-static const struct row_key no_key = {
-    .pid = PROFIO_UNKNOWN, .tid = PROFIO_UNKNOWN, .cpu = PROFIO_UNKNOWN};
-
-static bool groups_tasks(enum profio_by by)
+static bool start_row(struct summing *summing, uint32_t code)
 {
-    return by == PROFIO_BY_PROCESS || by == PROFIO_BY_THREAD || by == PROFIO_BY_CPU ||
-           by == PROFIO_BY_TAGS;
-}
-
-static struct row_key key_of_task(const struct profio_profile *profile, const struct stack *stack,
-                                  enum profio_by by)
-{
-    const struct context *context = stack_context(profile, stack);
-    const struct profio_thread *thread = context_thread(profile, context);
-    struct row_key key = no_key;
-    key.cpu = by == PROFIO_BY_CPU ? context->cpu : PROFIO_UNKNOWN;
-    key.tags = by == PROFIO_BY_TAGS ? context->tags : NULL;
-    if (by == PROFIO_BY_CPU || by == PROFIO_BY_TAGS)
-        return key;
-    key.pid = thread->pid;
-    key.comm = thread->comm;
-    if (by == PROFIO_BY_THREAD) {
-        key.tid = thread->tid;
-        key.thread_name = thread->name;
-    }
-    return key;
-}
-
-static struct row_tally *tally_for_key(struct grouping *grouping, struct row_key key, bool *added)
-{
-    struct profio_flat *flat = grouping->flat;
-    struct row_tally *tally = table_get(&flat->tallies, &key, sizeof key, sizeof *tally, added);
-    if (!tally || !*added)
-        return tally;
-    tally->row = (struct profio_row){.image = key.image,
-                                     .address = key.address,
-                                     .has_address = key.has_address,
-                                     .pid = key.pid,
-                                     .tid = key.tid,
-                                     .cpu = key.cpu,
-                                     .comm = key.comm,
-                                     .thread_name = key.thread_name,
-                                     .tags = key.tags,
-                                     .line = PROFIO_UNKNOWN,
-                                     .hot_line = PROFIO_UNKNOWN};
-    return vector_push(&flat->sorted, tally) && vector_push(&grouping->costs, (struct row_cost){0})
-               ? tally
-               : NULL;
-}
-
-static void name_row(struct profio_row *row, const struct profio_function *function)
-{
-    row->function = function->name;
-    row->symbol = function->symbol;
-    row->other_names = function->other_names;
-    row->other_name_count = function->other_name_count;
-}
-
-static struct row_tally *describe(struct row_tally *tally, const struct profio_function *function,
-                                  struct source_line line)
-{
-    name_row(&tally->row, function);
-    tally->row.file = source_line_path(line);
-    tally->row.line = source_line_number(line);
-    return tally;
-}
-
-static struct row_tally *function_tally(struct grouping *grouping,
-                                        const struct profio_function *function)
-{
-    uint32_t rank = grouping->ranking ? grouping->ranking->ranks[function->id] : 0;
-    function = grouping->ranking ? ranking_at(grouping->ranking, rank) : function;
-    struct row_key key = no_key;
-    key.image = function->image;
-    key.function = grouping->by != PROFIO_BY_IMAGE && function->name ? function : NULL;
-    key.has_address = key.function && function->has_address;
-    key.address = key.has_address ? function->address : 0;
-    bool added;
-    struct row_tally *tally = tally_for_key(grouping, key, &added);
-    if (!tally)
-        return NULL;
-    tally->function = function;
-    tally->rank = rank;
-    if (!added || !key.function)
-        return tally;
-    tally->row.inlined = function->inlined;
-    return describe(tally, function,
-                    grouping->by == PROFIO_BY_LINE ? (struct source_line){0}
-                                                   : function_definition(function));
-}
-
-static struct row_tally *address_tally(struct grouping *grouping, const struct location *location)
-{
-    const struct profio_function *function = location_function(grouping->profile, location);
-    struct row_key key = no_key;
-    key.image = function->image;
-    key.function = function->name ? function : NULL;
-    key.has_address = location_has_address(location);
-    key.address = key.has_address ? location->address : 0;
-    bool added;
-    struct row_tally *tally = tally_for_key(grouping, key, &added);
-    if (!tally || !function->name)
-        return tally;
-    /* As a return address it has the line of the call ahead of it, so its own line wins. */
-    struct source_line line = location_line(grouping->profile, location);
-    if (!added && tally->row.file && (!line.file || location->kind >= tally->line_kind))
-        return tally;
-    tally->line_kind = location->kind;
-    tally->row.has_offset = key.has_address && function->has_address;
-    tally->row.offset = function->has_address ? location->address - function->address : 0;
-    return describe(tally, function, line);
-}
-
-static struct row_tally *line_tally(struct grouping *grouping,
-                                    const struct profio_function *function, struct source_line line)
-{
-    if (!source_line_is_known(line))
-        return function_tally(grouping, function);
-    struct row_key key = no_key;
-    key.file = line.file->identity;
-    key.line = line.number;
-    bool added;
-    struct row_tally *tally = tally_for_key(grouping, key, &added);
-    if (!tally)
-        return NULL;
-    if (added) {
-        describe(tally, function, line)->row.image = function->image;
-        tally->first_function = function;
-    }
-    if (strcmp(line.file->path, tally->row.file) < 0)
-        tally->row.file = line.file->path;
-    if (tally->first_function != function)
-        name_row(&tally->row, profile_function(grouping->profile, UNRESOLVED_FUNCTION));
-    if (tally->row.image != function->image)
-        tally->row.image = NULL;
-    return tally;
-}
-
-/* Adds a row to the end of a location's list, which `last` leads to. */
-static bool add_link(struct grouping *grouping, struct link **last, const struct row_tally *tally)
-{
-    if (!tally)
+    struct profio_flat *flat = summing->flat;
+    summing->is_too_large =
+        flat->sorted.count == MAX_FLAT_ROWS && summing->request->keys.count > 1;
+    struct flat_row *row = summing->is_too_large ? NULL : arena_alloc(&flat->arena, sizeof *row);
+    if (!row)
         return false;
-    if ((*last)->row) {
-        (*last)->next = (uint32_t)grouping->further_links.count + 1;
-        if (!vector_push(&grouping->further_links, (struct link){0}))
-            return false;
-        *last = &grouping->further_links.items[grouping->further_links.count - 1];
-    }
-    (*last)->row = table_index(tally) + 1;
+    row->code = code;
+    summing->costs.items[code].row = row;
+    return vector_push(&flat->sorted, row);
+}
+
+static inline bool charge(struct summing *summing, uint32_t code, struct summand part, bool innermost)
+{
+    struct row_cost *sums = &summing->costs.items[code];
+    if (UNLIKELY(!sums->row) && !start_row(summing, code))
+        return false;
+    cost_charge(&sums->cost, &sums->last_stack, part.figures, innermost);
+    if (innermost)
+        sums->squared_weights += part.figures->squared_weights;
+    if (innermost && UNLIKELY(part.hook_weight > 0))
+        sums->row->hook_weight += part.hook_weight;
     return true;
 }
 
-static bool link_location(struct grouping *grouping, uint32_t number, struct link *last)
+static bool make_room_for_costs(struct summing *summing)
 {
-    const struct profio_profile *profile = grouping->profile;
-    const struct location *location = profile_location(profile, number);
-    if (location->kind == MISSING_CALLERS) {
-        last->row = NO_ROW;
-        return true;
-    }
-    if (grouping->by == PROFIO_BY_ADDRESS)
-        return add_link(grouping, &last, address_tally(grouping, location));
-    if (grouping->by != PROFIO_BY_LINE) {
-        for (const struct frame *frame = location_frames(profile, location); frame;
-             frame = frame_outer(frame))
-            if (!add_link(grouping, &last,
-                          function_tally(grouping, frame_function(profile, frame))))
-                return false;
-        return true;
-    }
-    /* Even an inlined function without a name has a line from which it was called. */
-    uint32_t last_frame =
-        profile->flags & PROFIO_EXPAND_INLINES ? location->last_frame : location->first_frame;
-    for (uint32_t id = location->first_frame; id <= last_frame; id++)
-        if (!add_link(grouping, &last,
-                      line_tally(grouping, location_function(profile, location),
-                                 profile->shared.frames.items[id].line)))
+    while (summing->costs.count < table_count(&summing->code.rows))
+        if (!vector_push(&summing->costs, (struct row_cost){0}))
             return false;
     return true;
 }
 
-static struct link *link_of(struct grouping *grouping, uint32_t number)
+static struct profio_amount *self_of(struct summing *summing, uint32_t location)
 {
-    return location_map_at(&grouping->links, grouping->profile, number, sizeof(struct link));
+    return location_map_at(&summing->selves, summing->code.profile, location,
+                           sizeof(struct profio_amount));
 }
 
-static struct line_tally *self_of(struct grouping *grouping, uint32_t number)
+static bool add_frames(struct summing *summing, struct summand part)
 {
-    return location_map_at(&grouping->selves, grouping->profile, number, sizeof(struct line_tally));
-}
-
-/* Of two lines with one weight, the earlier wins. */
-static bool charge_line(struct grouping *grouping, uint32_t number)
-{
-    const struct location *location = profile_location(grouping->profile, number);
-    const struct link *link = link_of(grouping, number);
-    const struct line_tally *self = self_of(grouping, number);
-    if (!link || !self)
-        return false;
-    struct row_tally *tally = table_at(&grouping->flat->tallies, link->row - 1);
-    struct source_line line = location_line(grouping->profile, location);
-    if (!source_line_is_known(line) || !tally->row.function || location->kind == FUNCTION_START)
-        return true;
-    struct line_key key = {(uintptr_t)tally, (uintptr_t)line.file->identity, line.number};
-    struct line_tally *sum = table_get(&grouping->lines, &key, sizeof key, sizeof *sum, NULL);
-    if (!sum)
-        return false;
-    sum->samples += self->samples;
-    sum->weight += self->weight;
-    struct profio_row *row = &tally->row;
-    if (!row->hot_file || sum->weight > tally->hot_weight ||
-        (sum->weight == tally->hot_weight &&
-         (line.number < row->hot_line ||
-          (line.number == row->hot_line && strcmp(line.file->path, row->hot_file) <= 0)))) {
-        tally->hot_weight = sum->weight;
-        row->hot_samples = sum->samples;
-        row->hot_file = line.file->path;
-        row->hot_line = line.number;
-    }
-    return true;
-}
-
-static inline void charge(struct grouping *grouping, uint32_t row, const struct stack *stack,
-                          bool innermost)
-{
-    struct row_cost *sums = &grouping->costs.items[row];
-    cost_charge(&sums->cost, &sums->last_stack, stack, innermost);
-    if (!innermost)
-        return;
-    sums->squared_weights += stack->squared_weights;
-    uint64_t hook_weight = hook_weight_at(&grouping->profile->stack_hooks, table_index(stack));
-    if (hook_weight > 0)
-        ((struct row_tally *)table_at(&grouping->flat->tallies, row))->row.hook_weight +=
-            hook_weight;
-}
-
-static bool add_frames(struct grouping *grouping, const struct stack *stack)
-{
-    const uint32_t *frames = stack_key(stack)->locations;
-    for (size_t i = 0, depth = stack_depth(stack); i < depth; i++) {
-        struct link *link = link_of(grouping, frames[i]);
-        if (!link || (!link->row && !link_location(grouping, frames[i], link)))
+    struct code_rows *code = &summing->code;
+    const uint32_t *frames = stack_key(part.stack)->locations;
+    for (size_t i = 0, depth = stack_depth(part.stack); i < depth; i++) {
+        struct link *link = code_rows_link_at(code, frames[i]);
+        if (!link || (UNLIKELY(!link->row) &&
+                      !(code_rows_link(code, frames[i], link) && make_room_for_costs(summing))))
             return false;
         if (link->row == NO_ROW)
             continue;
-        charge(grouping, link->row - 1, stack, i == 0);
+        if (!charge(summing, link->row - 1, part, i == 0))
+            return false;
         while (link->next) {
-            link = &grouping->further_links.items[link->next - 1];
-            charge(grouping, link->row - 1, stack, false);
+            link = &code->further_links.items[link->next - 1];
+            if (!charge(summing, link->row - 1, part, false))
+                return false;
         }
     }
-    struct line_tally *self = self_of(grouping, frames[0]);
-    if (!self || (self->samples == 0 && !vector_push(&grouping->sampled, frames[0])))
+    struct profio_amount *self = self_of(summing, frames[0]);
+    if (!self || (self->samples == 0 && !vector_push(&summing->sampled, frames[0])))
         return false;
-    self->samples += stack->samples;
-    self->weight += stack->weight;
+    amount_add(self, stack_amount(part.figures));
     return true;
 }
 
-static bool add_stack(struct grouping *grouping, const struct stack *stack)
+static bool add_part(struct summing *summing, struct summand part)
 {
-    if (!groups_tasks(grouping->by) && stack_depth(stack) > 0)
-        return add_frames(grouping, stack);
-    bool added;
-    const struct row_tally *tally =
-        groups_tasks(grouping->by)
-            ? tally_for_key(grouping, key_of_task(grouping->profile, stack, grouping->by), &added)
-            : function_tally(grouping, stack_function(grouping->profile, stack));
-    if (!tally || !grouping->costs.items)
+    const struct flat_request *request = summing->request;
+    if (request->keys.set & CODE_KEYS && stack_depth(part.stack) > 0 && !request->takes_waiters)
+        return add_frames(summing, part);
+    const struct code_row *row = code_rows_function(
+        &summing->code, request->takes_waiters
+                            ? stack_waiter(request->profile, part.stack)
+                            : profile_function(request->profile, UNRESOLVED_FUNCTION));
+    return row && make_room_for_costs(summing) &&
+           charge(summing, table_index(row), part, true);
+}
+
+/* Of two lines with one weight, the earlier wins. */
+static bool charge_line(struct summing *summing, uint32_t number, struct profio_amount self)
+{
+    const struct profio_profile *profile = summing->code.profile;
+    const struct location *location = profile_location(profile, number);
+    const struct link *link = code_rows_link_at(&summing->code, number);
+    struct source_line line = location_line(profile, location);
+    if (!link || !source_line_is_known(line) || location->kind == FUNCTION_START ||
+        !((const struct code_row *)table_at(&summing->code.rows, link->row - 1))->row.function)
+        return link != NULL;
+    struct line_key key = {link->row, (uintptr_t)line.file->identity, line.number};
+    struct profio_amount *sum = table_get(&summing->lines, &key, sizeof key, sizeof *sum, NULL);
+    if (!sum)
         return false;
-    charge(grouping, table_index(tally), stack, true);
+    amount_add(sum, self);
+    struct hot_line *hot = &summing->costs.items[link->row - 1].row->hot;
+    if (!hot->line.file || sum->weight > hot->amount.weight ||
+        (sum->weight == hot->amount.weight &&
+         (line.number < hot->line.number ||
+          (line.number == hot->line.number && strcmp(line.file->path, hot->line.file->path) <= 0))))
+        *hot = (struct hot_line){line, *sum};
     return true;
 }
 
-static void set_figures(struct row_tally *tally, const struct row_cost *sums,
-                        struct weight_sums whole, bool has_noise)
+/* Moves the sums to the group's rows, and leaves all ready for the next group. */
+static bool end_group(struct summing *summing, const struct group_key *group)
 {
-    struct profio_row *row = &tally->row;
-    const struct profio_cost *cost = &sums->cost;
-    row->self_samples = cost->self_samples;
-    row->total_samples = cost->total_samples;
-    row->self = cost->self;
-    row->total = cost->total;
-    tally->squared_weights = sums->squared_weights;
+    bool has_hot_lines = keys_code(&summing->request->keys) == PROFIO_BY_FUNCTION;
+    for (size_t i = 0; i < summing->sampled.count; i++) {
+        struct profio_amount *self = self_of(summing, summing->sampled.items[i]);
+        if (!self || (has_hot_lines && !charge_line(summing, summing->sampled.items[i], *self)))
+            return false;
+        *self = (struct profio_amount){0};
+    }
+    summing->sampled.count = 0;
+    table_free(&summing->lines);
+    for (; summing->first_row < summing->flat->sorted.count; summing->first_row++) {
+        struct flat_row *whole = summing->flat->sorted.items[summing->first_row];
+        struct row_cost *sums = &summing->costs.items[whole->code];
+        whole->key.group = *group;
+        whole->cost = sums->cost;
+        whole->squared_weights = sums->squared_weights;
+        *sums = (struct row_cost){0};
+    }
+    return true;
+}
+
+static bool sum_groups(struct summing *summing)
+{
+    const struct flat_request *request = summing->request;
+    struct groups groups = {0};
+    bool ok = groups_fill(&groups, request->profile, &request->keys, request->first, request->end);
+    summing->is_too_large = groups.is_too_large;
+    for (size_t i = 0; ok && i < table_count(&groups.table); i++) {
+        const struct group *group = table_at(&groups.table, i);
+        for (const struct group_part *part = group->first; ok && part; part = part->next)
+            ok = add_part(summing, (struct summand){part->stack, &part->figures, part->hook_weight});
+        ok = ok && end_group(summing, table_key(group));
+    }
+    groups_free(&groups);
+    return ok;
+}
+
+/* Without a task or a time among the keys, all stacks are one group. */
+static bool sum_stacks(struct summing *summing, struct weight_sums *whole)
+{
+    static const struct group_key all = {
+        {{PROFIO_UNKNOWN, PROFIO_UNKNOWN, NULL, NULL}, PROFIO_UNKNOWN, NULL, NULL}, PROFIO_UNKNOWN};
+    const struct flat_request *request = summing->request;
+    bool has_groups = request->keys.set & ~(unsigned)CODE_KEYS;
+    uint64_t weight = 0;
+    for (const struct stack *stack = request->first; stack != request->end;
+         stack = stack_next(stack)) {
+        weight += stack->weight;
+        whole->squares += stack->squared_weights;
+        uint64_t hook_weight = hook_weight_at(&request->profile->stack_hooks, table_index(stack));
+        if (!has_groups && !add_part(summing, (struct summand){stack, stack, hook_weight}))
+            return false;
+    }
+    whole->weights = (double)weight;
+    return has_groups ? sum_groups(summing) : end_group(summing, &all);
+}
+
+static void name_row(struct flat_row *whole, const struct code_row *code)
+{
+    const struct group_key *group = &whole->key.group;
+    struct profio_row *row = &whole->row;
+    *row = code->row;
+    whole->key.code = *(const struct code_key *)table_key(code);
+    whole->function = code->function;
+    whole->rank = code->rank;
+    row->pid = group->task.thread.pid;
+    row->tid = group->task.thread.tid;
+    row->comm = group->task.thread.comm;
+    row->thread_name = group->task.thread.name;
+    row->cpu = group->task.cpu;
+    row->tags = group->task.tags;
+    row->time_ns = group->time_ns;
+    row->hot_file = source_line_path(whole->hot.line);
+    row->hot_line = source_line_number(whole->hot.line);
+    row->hot_samples = whole->hot.amount.samples;
+}
+
+static void set_figures(struct flat_row *sums, struct weight_sums whole, bool has_noise)
+{
+    struct profio_row *row = &sums->row;
+    row->self_samples = sums->cost.self_samples;
+    row->total_samples = sums->cost.total_samples;
+    row->self = sums->cost.self;
+    row->total = sums->cost.total;
+    row->hook_weight = sums->hook_weight;
     if (whole.weights > 0) {
         row->self_share = (double)row->self / whole.weights;
         row->total_share = (double)row->total / whole.weights;
@@ -363,11 +276,11 @@ static void set_figures(struct row_tally *tally, const struct row_cost *sums,
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct profio_row *a = *(void *const *)left, *b = *(void *const *)right;
+    const struct flat_row *first = *(void *const *)left, *second = *(void *const *)right;
+    const struct profio_row *a = &first->row, *b = &second->row;
     int order = a->self != b->self ? COMPARE(b->self, a->self) : COMPARE(b->total, a->total);
-    order = order
-                ? order
-                : COMPARE(((const struct row_tally *)a)->rank, ((const struct row_tally *)b)->rank);
+    order = order ? order : COMPARE(first->rank, second->rank);
+    order = order ? order : COMPARE(a->time_ns, b->time_ns);
     order = order ? order : text_compare(a->function, b->function);
     order = order ? order : text_compare(a->image, b->image);
     order = order ? order : COMPARE(a->address, b->address);
@@ -375,87 +288,118 @@ static int compare_rows(const void *left, const void *right)
     order = order ? order : COMPARE(a->line, b->line);
     order = order ? order : COMPARE(a->has_address, b->has_address);
     order = order ? order : COMPARE(a->offset, b->offset);
-    order = order ? order : COMPARE(a->pid, b->pid);
-    order = order ? order : COMPARE(a->tid, b->tid);
-    order = order ? order : COMPARE(a->cpu, b->cpu);
-    order = order ? order : text_compare(a->comm, b->comm);
-    order = order ? order : text_compare(a->tags, b->tags);
-    return order ? order : text_compare(a->thread_name, b->thread_name);
+    return order ? order : task_key_compare(&first->key.group.task, &second->key.group.task);
 }
 
-static void grouping_free(struct grouping *grouping)
-{
-    free(grouping->costs.items);
-    location_map_free(&grouping->links);
-    free(grouping->further_links.items);
-    location_map_free(&grouping->selves);
-    free(grouping->sampled.items);
-    table_free(&grouping->lines);
-}
-
-struct profio_flat *flat_of_stacks(const struct profio_profile *profile, enum profio_by by,
-                                   const struct ranking *ranking, const struct stack *first,
-                                   const struct stack *end)
+enum profio_status flat_make(const struct flat_request *request, struct profio_flat **result,
+                             struct profio_error *error)
 {
     struct profio_flat *flat = calloc(1, sizeof *flat);
-    struct grouping grouping = {.profile = profile, .flat = flat, .by = by, .ranking = ranking};
-    uint64_t weight = 0;
-    double squares = 0;
-    bool ok = flat != NULL;
-    for (const struct stack *stack = first; ok && stack != end; stack = stack_next(stack)) {
-        weight += stack->weight;
-        squares += stack->squared_weights;
-        ok = add_stack(&grouping, stack);
+    struct summing summing = {
+        .request = request,
+        .flat = flat,
+        .code = {.profile = request->profile, .keys = &request->keys, .ranking = request->ranking}};
+    struct weight_sums whole = {0};
+    bool ok = flat && sum_stacks(&summing, &whole);
+    for (size_t i = 0; ok && i < flat->sorted.count; i++) {
+        struct flat_row *row = flat->sorted.items[i];
+        name_row(row, table_at(&summing.code.rows, row->code));
+        set_figures(row, whole,
+                   profio_profile_event(request->profile, stack_key(request->first)->event)
+                       ->has_noise);
     }
-    for (size_t i = 0; ok && by == PROFIO_BY_FUNCTION && i < grouping.sampled.count; i++)
-        ok = charge_line(&grouping, grouping.sampled.items[i]);
-    for (size_t i = 0; ok && i < grouping.costs.count; i++)
-        set_figures(flat->sorted.items[i], &grouping.costs.items[i],
-                    (struct weight_sums){(double)weight, squares},
-                    profio_profile_event(profile, stack_key(first)->event)->has_noise);
-    grouping_free(&grouping);
-    if (!ok) {
-        profio_flat_free(flat);
-        return NULL;
+    code_rows_free(&summing.code);
+    free(summing.costs.items);
+    location_map_free(&summing.selves);
+    free(summing.sampled.items);
+    table_free(&summing.lines);
+    *result = ok ? flat : NULL;
+    if (ok) {
+        vector_sort(&flat->sorted, compare_rows);
+        return PROFIO_OK;
     }
-    vector_sort(&flat->sorted, compare_rows);
-    return flat;
+    profio_flat_free(flat);
+    return summing.is_too_large
+               ? fail(error, PROFIO_ERROR_LIMIT, NULL,
+                      "the keys make more than %d rows; give fewer, or a longer interval",
+                      MAX_FLAT_ROWS)
+               : fail_memory(error);
 }
 
 size_t profio_flat_needs(enum profio_by by)
 {
-    if (groups_tasks(by))
-        return 0;
-    return PROFIO_MERGE_TASKS | (by == PROFIO_BY_IMAGE  ? 0
-                                 : by == PROFIO_BY_LINE ? PROFIO_NEED_LINES
-                                                        : PROFIO_READ_LINES);
+    struct keys keys = keys_of((unsigned)by < KEY_KINDS ? by : PROFIO_BY_FUNCTION);
+    return keys_needs(&keys);
 }
 
-enum profio_status flat_check(const struct profio_profile *profile, enum profio_by by,
-                              struct profio_error *error)
+void flat_add_needs(const struct keys *keys, size_t *flags)
 {
-    if ((unsigned)by > PROFIO_BY_TAGS)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such grouping");
-    if (by == PROFIO_BY_LINE && !profile->has_lines)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile has not read its lines");
-    if (by == PROFIO_BY_LINE)
-        return profile_check(profile, ANY_PROFILE | PROFIO_READ_LINES, "a grouping by line", error);
-    return profile_check(profile, groups_tasks(by) ? PROFIO_SKIP_ADDRESSES : ANY_PROFILE,
-                         "a grouping by process, thread or CPU", error);
+    *flags |= keys_needs(keys);
+    if (keys_code(keys) != PROFIO_BY_FUNCTION && keys_code(keys) != PROFIO_BY_LINE)
+        *flags &= ~(size_t)PROFIO_EXPAND_INLINES;
+}
+
+enum profio_status profio_grouping_needs(const struct profio_grouping *grouping,
+                                         struct profio_profile_options *profile,
+                                         struct profio_error *error)
+{
+    struct keys keys;
+    enum profio_status status = keys_of_grouping(grouping, &keys, error);
+    if (status == PROFIO_OK)
+        flat_add_needs(&keys, &profile->flags);
+    return status;
+}
+
+enum profio_status flat_prepare(const struct profio_profile *profile, struct keys *keys,
+                                struct profio_error *error)
+{
+    enum profio_status status =
+        profile_check(profile, keys->set & TASK_KEYS ? PROFIO_SKIP_ADDRESSES : ANY_PROFILE,
+                      "a grouping by process, thread or CPU", error);
+    if (status == PROFIO_OK && keys_have(keys, PROFIO_BY_LINE))
+        status = profile->has_lines ? profile_check(profile, ANY_PROFILE | PROFIO_READ_LINES,
+                                                    "a grouping by line", error)
+                                    : fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                                           "the profile has not read its lines");
+    return status == PROFIO_OK && keys_have(keys, PROFIO_BY_TIME)
+               ? slices_choose_interval(profile, &keys->interval_ns, USUAL_INTERVALS,
+                                        "group by time", error)
+               : status;
+}
+
+static enum profio_status create(const struct profio_profile *profile, size_t event,
+                                 struct keys keys, struct profio_flat **flat,
+                                 struct profio_error *error)
+{
+    enum profio_status status = flat_prepare(profile, &keys, error);
+    if (status != PROFIO_OK)
+        return status;
+    if (event >= profile->events.count)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such event");
+    return flat_make(&(struct flat_request){.profile = profile,
+                                            .keys = keys,
+                                            .first = profile_event(profile, event)->stacks},
+                     flat, error);
 }
 
 enum profio_status profio_flat_create(const struct profio_profile *profile, size_t event,
                                       enum profio_by by, struct profio_flat **flat,
                                       struct profio_error *error)
 {
+    struct keys keys;
     *flat = NULL;
-    enum profio_status status = flat_check(profile, by, error);
-    if (status != PROFIO_OK)
-        return status;
-    if (event >= profile->events.count)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such event");
-    *flat = flat_of_stacks(profile, by, NULL, profile_event(profile, event)->stacks, NULL);
-    return fail_memory_unless(*flat, error);
+    enum profio_status status = keys_of_number((unsigned)by, &keys, error);
+    return status == PROFIO_OK ? create(profile, event, keys, flat, error) : status;
+}
+
+enum profio_status profio_flat_create_grouped(const struct profio_profile *profile, size_t event,
+                                              const struct profio_grouping *grouping,
+                                              struct profio_flat **flat, struct profio_error *error)
+{
+    struct keys keys;
+    *flat = NULL;
+    enum profio_status status = keys_of_grouping(grouping, &keys, error);
+    return status == PROFIO_OK ? create(profile, event, keys, flat, error) : status;
 }
 
 const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t index)
@@ -465,24 +409,25 @@ const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t 
 
 struct bytes flat_row_key(const struct profio_row *row)
 {
-    return (struct bytes){table_key(row), table_key_size(row)};
+    const struct row_key *key = &((const struct flat_row *)row)->key;
+    return (struct bytes){(const uint8_t *)key, sizeof *key};
 }
 
 const struct profio_function *flat_row_function(const struct profio_row *row)
 {
-    return ((const struct row_tally *)row)->function;
+    return ((const struct flat_row *)row)->function;
 }
 
 double flat_row_squares(const struct profio_row *row)
 {
-    return ((const struct row_tally *)row)->squared_weights;
+    return ((const struct flat_row *)row)->squared_weights;
 }
 
 void profio_flat_free(struct profio_flat *flat)
 {
     if (!flat)
         return;
-    table_free(&flat->tallies);
+    arena_free(&flat->arena);
     free(flat->sorted.items);
     free(flat);
 }

@@ -2,20 +2,29 @@
 #ifndef VIEWS_FLAT_FLAT_H
 #define VIEWS_FLAT_FLAT_H
 
-#include <profio/flat.h>
-
+#include "views/core/keys.h"
 #include "views/core/ranking.h"
 
-/* Fails unless the profile is finished and can be grouped so. */
-enum profio_status flat_check(const struct profio_profile *profile, enum profio_by by,
-                              struct profio_error *error);
+/* Adds the flags that such rows need, and drops PROFIO_EXPAND_INLINES if they do not show it. */
+void flat_add_needs(const struct keys *keys, size_t *flags);
 
-/* Makes the flat profile of one event's stacks from `first` up to `end`. With a ranking, which may
- * be NULL, the functions of one rank make one row, and rows of equal cost are sorted by rank. NULL
- * when memory runs out. */
-struct profio_flat *flat_of_stacks(const struct profio_profile *profile, enum profio_by by,
-                                   const struct ranking *ranking, const struct stack *first,
-                                   const struct stack *end);
+/* Fails unless the profile is finished and can be grouped so. It chooses the interval. */
+enum profio_status flat_prepare(const struct profio_profile *profile, struct keys *keys,
+                                struct profio_error *error);
+
+struct flat_request {
+    const struct profio_profile *profile;
+    struct keys keys; /* prepared */
+    /* The stacks of one event: all of them, or those of one capture. */
+    const struct stack *first, *end;
+    /* If not NULL, the functions of one rank make one row, and rows of equal cost are sorted by
+     * rank. */
+    const struct ranking *ranking;
+    bool takes_waiters; /* each stack counts only for stack_waiter */
+};
+
+enum profio_status flat_make(const struct flat_request *request, struct profio_flat **flat,
+                             struct profio_error *error);
 
 /* Bytes that are equal for one row in the flat profiles of different events. */
 struct bytes flat_row_key(const struct profio_row *row);

@@ -158,28 +158,42 @@ static bool compute_ratios(struct report *report)
     return ok;
 }
 
-enum profio_status report_init(struct report *report, const struct profio_profile *profile,
-                               enum profio_by by, struct profio_error *error)
+static enum profio_status add_event(struct report *report, const struct profile_event *source,
+                                    struct profio_error *error)
 {
-    *report = (struct report){.profile = profile, .by = by};
+    if (!vector_push(&report->events, (struct event_report){&source->totals, NULL, NULL}))
+        return fail_memory(error);
+    struct event_report *event = &report->events.items[report->events.count - 1];
+    struct flat_request request = {
+        .profile = report->profile, .keys = report->keys, .first = source->stacks};
+    enum profio_status status = flat_make(&request, &event->flat, error);
+    request.takes_waiters = source->event.measures_waits &&
+                            report->keys.set == 1u << PROFIO_BY_FUNCTION &&
+                            event_has_callers(report->profile, source);
+    return status == PROFIO_OK && request.takes_waiters
+               ? flat_make(&request, &event->waiters, error)
+               : status;
+}
+
+enum profio_status report_init(struct report *report, const struct profio_profile *profile,
+                               const struct keys *keys, struct profio_error *error)
+{
+    *report = (struct report){.profile = profile, .keys = *keys};
     enum profio_status status = profile_check(profile, ANY_PROFILE, "a report", error);
-    const struct profio_event_totals *totals;
-    for (size_t i = 0; status == PROFIO_OK && (totals = profio_profile_event(report->profile, i));
-         i++) {
-        if (!totals->selected)
-            continue;
-        if (!vector_push(&report->events, (struct event_report){totals, NULL}))
-            return fail_memory(error);
-        status = profio_flat_create(report->profile, i, report->by,
-                                    &report->events.items[report->events.count - 1].flat, error);
-    }
+    if (status == PROFIO_OK)
+        status = flat_prepare(profile, &report->keys, error);
+    for (size_t i = 0; status == PROFIO_OK && i < profile->events.count; i++)
+        if (profile_event(profile, i)->totals.selected)
+            status = add_event(report, profile_event(profile, i), error);
     return status != PROFIO_OK || compute_ratios(report) ? status : fail_memory(error);
 }
 
 void report_free(struct report *report)
 {
-    for (size_t i = 0; i < report->events.count; i++)
+    for (size_t i = 0; i < report->events.count; i++) {
         profio_flat_free(report->events.items[i].flat);
+        profio_flat_free(report->events.items[i].waiters);
+    }
     free(report->events.items);
     free(report->ratios.items);
     table_free(&report->ratio_rows);

@@ -8,6 +8,7 @@
 struct event_report {
     const struct profio_event_totals *totals;
     struct profio_flat *flat;
+    struct profio_flat *waiters; /* of waits by function; or NULL */
 };
 
 /* Self weights. The table's key tells the rows apart. */
@@ -19,7 +20,7 @@ struct ratio_row {
 
 struct report {
     const struct profio_profile *profile;
-    enum profio_by by;
+    struct keys keys;
     VECTOR(struct event_report) events;
 
     VECTOR(size_t) ratios;              /* those that the events allow */
@@ -29,7 +30,7 @@ struct report {
 
 /* Free the report either way. */
 enum profio_status report_init(struct report *report, const struct profio_profile *profile,
-                               enum profio_by by, struct profio_error *error);
+                               const struct keys *keys, struct profio_error *error);
 
 void report_free(struct report *report);
 

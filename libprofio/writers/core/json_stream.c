@@ -179,6 +179,7 @@ void json_close(struct json *json)
 
 void json_put_count(struct json *json, uint64_t count)
 {
+    line_drain(json->writer);
     line_put_decimal(json->writer, json->has_member ? "," : "", count);
     json->has_member = true;
 }

@@ -4,6 +4,7 @@
 
 #include <profio/calls.h>
 #include <profio/export.h>
+#include <profio/timeline.h>
 #include <profio/trend.h>
 
 #include <errno.h>
@@ -58,6 +59,8 @@ struct result_writers {
     void (*annotation)(struct profio_writer *writer, const struct profio_annotation *annotation);
     void (*callsites)(struct profio_writer *writer, const struct profio_callsites *callsites);
     void (*callgraph)(struct profio_writer *writer, const struct profio_callgraph *callgraph);
+    void (*timeline)(struct profio_writer *writer, const struct profio_timeline *timeline);
+    size_t (*timeline_columns)(const struct profio_writer *writer); /* NULL if any number fits */
     void (*diff)(struct profio_writer *writer, const struct profio_diff *diff);
     void (*trend)(struct profio_writer *writer, const struct profio_trend *trend);
     /* Checks for errors before it writes. Only a lack of memory may leave partial output. */

@@ -2,10 +2,27 @@
 
 #include <string.h>
 
+#include "base/options.h"
+
 enum {
     FEW_EVENTS = 64, /* which fit any number of rows */
     MOST_CELLS = 50000000
 };
+
+enum profio_status export_row_keys(const struct profio_export_options *options, struct keys *keys,
+                                   struct profio_error *error)
+{
+    return options->grouping ? keys_of_grouping(options->grouping, keys, error)
+                             : keys_of_number(options->by, keys, error);
+}
+
+enum profio_status export_task_keys(const struct profio_export_options *options, struct keys *keys,
+                                    struct profio_error *error)
+{
+    struct profio_grouping grouping;
+    enum profio_status status = options_read(&grouping, sizeof grouping, options->grouping, error);
+    return status == PROFIO_OK ? keys_parse(grouping.keys, TASK_KEYS, keys, error) : status;
+}
 
 static size_t count_events(const struct profio_profile *profile)
 {

@@ -4,7 +4,16 @@
 
 #include "base/error.h"
 #include "views/core/cost.h"
+#include "views/core/keys.h"
 #include "writers/core/writer.h"
+
+/* The keys of the rows, for a format with PROFIO_TAKES_BY. */
+enum profio_status export_row_keys(const struct profio_export_options *options, struct keys *keys,
+                                   struct profio_error *error);
+
+/* Those of the frames for tasks, for one with PROFIO_TAKES_TASKS. There may be none. */
+enum profio_status export_task_keys(const struct profio_export_options *options, struct keys *keys,
+                                    struct profio_error *error);
 
 /* For a format that holds one event. It warns of those that it leaves out. `event` gets NULL if
  * there are no samples. */

@@ -103,14 +103,21 @@ typedef bool flame_writer(const struct export_job *job, struct paths *paths, str
 static enum profio_status export_flame(const struct export_job *job, flame_writer *write)
 {
     const struct profile_event *event;
-    enum profio_status status = export_one_event(job, &event);
+    struct keys keys;
+    enum profio_status status = export_task_keys(&job->options, &keys, job->error);
+    if (status == PROFIO_OK)
+        status = export_one_event(job, &event);
     if (status != PROFIO_OK)
         return status;
     struct ranking ranking;
+    struct task_frames tasks = {0};
     struct paths paths = paths_start(job->profile, &ranking, KEEP_UNRESOLVED);
+    paths.tasks = &tasks;
     bool ok = ranking_init(&ranking, job->profile, RANK_BY_LABEL) &&
+              task_frames_init(&tasks, job->profile, &keys, &ranking) &&
               (!event || paths_add_event(&paths, event)) && write(job, &paths, NULL);
     paths_free(&paths);
+    task_frames_free(&tasks);
     ranking_free(&ranking);
     return fail_memory_unless(ok, job->error);
 }

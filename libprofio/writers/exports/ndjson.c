@@ -9,12 +9,16 @@ struct part {
     size_t capture;
 };
 
-static bool write_part(const struct export_job *job, const struct part *part)
+static enum profio_status write_part(const struct export_job *job, const struct keys *keys,
+                                     const struct part *part)
 {
-    enum profio_by by = (enum profio_by)job->options.by;
     const struct profio_capture *capture = profio_profile_capture(job->profile, part->capture);
     const struct profio_event *event = &part->event->event;
-    struct profio_flat *flat = flat_of_stacks(job->profile, by, NULL, part->first, part->end);
+    struct profio_flat *flat;
+    enum profio_status status = flat_make(
+        &(struct flat_request){
+            .profile = job->profile, .keys = *keys, .first = part->first, .end = part->end},
+        &flat, job->error);
     const struct profio_row *row;
     writer_use_capture_labels(job->writer, capture);
     for (size_t i = 0; flat && (row = profio_flat_row(flat, i)) != NULL; i++) {
@@ -26,13 +30,13 @@ static bool write_part(const struct export_job *job, const struct part *part)
         cells_text(&json.cells, "event", event->name);
         cells_text(&json.cells, "unit", event->unit);
         json_put_labels(&json);
-        describe_row(&json.cells, row, by, part->event->totals.has_noise);
-        describe_row_source(&json.cells, row, by);
+        describe_row(&json.cells, row, keys, part->event->totals.has_noise);
+        describe_row_source(&json.cells, row, keys);
         describe_hook_cost(&json.cells, event, row->hook_weight, row->self);
         json_close(&json);
     }
     profio_flat_free(flat);
-    return flat != NULL;
+    return status;
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -45,7 +49,10 @@ static int compare_parts(const void *left, const void *right)
 static enum profio_status export_ndjson(const struct export_job *job)
 {
     const struct profio_profile *profile = job->profile;
-    enum profio_status status = flat_check(profile, (enum profio_by)job->options.by, job->error);
+    struct keys keys;
+    enum profio_status status = export_row_keys(&job->options, &keys, job->error);
+    if (status == PROFIO_OK)
+        status = flat_prepare(profile, &keys, job->error);
     if (status != PROFIO_OK)
         return status;
     VECTOR(struct part) parts = {0};
@@ -59,10 +66,11 @@ static enum profio_status export_ndjson(const struct export_job *job)
         }
     }
     vector_sort(&parts, compare_parts);
-    for (size_t i = 0; ok && i < parts.count && writer_goes_on(job->writer); i++)
-        ok = write_part(job, &parts.items[i]);
+    status = fail_memory_unless(ok, job->error);
+    for (size_t i = 0; status == PROFIO_OK && i < parts.count && writer_goes_on(job->writer); i++)
+        status = write_part(job, &keys, &parts.items[i]);
     free(parts.items);
-    return fail_memory_unless(ok, job->error);
+    return status;
 }
 
 const struct result_writers ndjson_writers = {.export_profile = export_ndjson};

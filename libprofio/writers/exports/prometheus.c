@@ -195,9 +195,12 @@ static void add_functions(struct exposition *out, const struct profile_event *ev
                           const struct ranking *ranking)
 {
     struct profio_writer *writer = out->job->writer;
-    struct profio_flat *flat =
-        flat_of_stacks(out->job->profile, PROFIO_BY_FUNCTION, ranking, event->stacks, NULL);
-    if (!writer_require(writer, flat))
+    struct flat_request request = {.profile = out->job->profile,
+                                   .keys = keys_of(PROFIO_BY_FUNCTION),
+                                   .first = event->stacks,
+                                   .ranking = ranking};
+    struct profio_flat *flat;
+    if (!writer_require(writer, flat_make(&request, &flat, out->job->error) == PROFIO_OK))
         return;
     struct profio_row rest = {0};
     size_t count = 0;

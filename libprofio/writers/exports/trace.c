@@ -1,16 +1,17 @@
-/* Chrome's trace events: a counter for each series, and an instant for each sample. */
+/* Chrome's trace events: a counter for each series, an instant for each sample, and a slice for
+ * each wait. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "model/time_filter.h"
 #include "views/counters/counters.h"
-#include "writers/core/json_stream.h"
+#include "views/core/waiters.h"
 #include "writers/exports/export.h"
+#include "writers/exports/firefox.h"
 
 enum {
     NS_PER_MICROSECOND = 1000,
-    MOST_STEPS = 200000,     /* of all events, past which no counter repeats a 0 */
-    WHOLE_SYSTEM = INT32_MAX /* as a pid, for what is of no one process */
+    MOST_STEPS = 200000 /* of all events, past which no counter repeats a 0 */
 };
 
 struct trace {
@@ -154,28 +155,53 @@ static void put_counters(struct trace *trace, const struct profio_counters *samp
     }
 }
 
-/* A trace's costs go into counters. Only its calls become instant events. */
-static void put_instant(struct trace *trace, const struct timed_sample *sample)
+/* A wait has a length, and a sample has none. */
+static void put_sample(struct trace *trace, const struct timed_sample *sample,
+                       const struct profio_event *event, struct time_range times)
 {
     const struct profio_profile *profile = trace->profile;
     const struct stack *stack = sample_stack(profile, sample);
-    const struct profio_event *event =
-        profio_profile_event(profile, stack_key(stack)->event)->event;
-    if (sample->time_ns < 0 || (!event->sampled && !event->counts_calls))
-        return;
     const struct context *context = stack_context(profile, stack);
     const struct profio_thread *thread = context_thread(profile, context);
-    const struct profio_function *function = stack_function(profile, stack);
+    const struct profio_function *function = stack_activity(profile, stack);
+    uint64_t weight = event->measures_waits ? (uint64_t)(times.end - times.start) : sample->weight;
     name_task(trace, thread->pid, PROFIO_UNKNOWN, thread->comm);
-    name_task(trace, thread->pid, thread->tid, thread->tid == PROFIO_UNKNOWN ? NULL : thread->name);
-    open_event(trace, "i", function->label, thread->pid, thread->tid, (uint64_t)sample->time_ns);
-    cells_text(&trace->json.cells, "s", "t");
+    name_task(trace, thread->pid, thread->tid,
+              thread->tid == PROFIO_UNKNOWN ? NULL : thread->name);
+    open_event(trace, event->measures_waits ? "X" : "i", function->label, thread->pid,
+                     thread->tid, (uint64_t)times.start);
+    if (event->measures_waits)
+        cells_real(&trace->json.cells, "dur", (double)weight / NS_PER_MICROSECOND);
+    else
+        cells_text(&trace->json.cells, "s", "t");
     cells_text(&trace->json.cells, "cat", event->name);
     json_open(&trace->json, "args", '{');
     cells_text(&trace->json.cells, "image", function->image);
     cells_signed(&trace->json.cells, "cpu", context->cpu);
-    cells_count(&trace->json.cells, "weight", sample->weight);
+    cells_count(&trace->json.cells, "weight", weight);
+    if (context->tags)
+        cells_text(&trace->json.cells, "tags", context->tags);
     close_event(trace);
+}
+
+/* A trace's costs go into counters. Only its calls become instant events. */
+static void put_samples(struct trace *trace)
+{
+    const struct profio_profile *profile = trace->profile;
+    for (size_t i = 0; i < profile->samples.count && writer_goes_on(trace->json.writer); i++) {
+        const struct timed_sample *sample = &profile->samples.items[i];
+        const struct profio_event *event =
+            &profile_event(profile, stack_key(sample_stack(profile, sample))->event)->event;
+        struct wait wait = {sample->time_ns, sample->weight};
+        struct time_range times = {sample->time_ns, sample->time_ns};
+        if (sample->time_ns < 0 || (!event->sampled && !event->counts_calls))
+            continue;
+        if (!event->measures_waits)
+            put_sample(trace, sample, event, times);
+        while (event->measures_waits &&
+               wait_take_piece(&wait, profile_window(profile, sample->capture), &times))
+            put_sample(trace, sample, event, times);
+    }
 }
 
 static enum profio_status export_trace(const struct export_job *job)
@@ -195,9 +221,10 @@ static enum profio_status export_trace(const struct export_job *job)
         json_open(&trace.json, "traceEvents", '[');
         name_task(&trace, PROFIO_UNKNOWN, PROFIO_UNKNOWN, "whole system");
         put_counters(&trace, samples, readings);
-        for (size_t i = 0; i < profile->samples.count && writer_goes_on(job->writer); i++)
-            put_instant(&trace, &profile->samples.items[i]);
-        close_event(&trace);
+        put_samples(&trace);
+        json_close(&trace.json);
+        writer_require(job->writer, firefox_put_profile(&trace.json, profile));
+        json_close(&trace.json);
         table_free(&trace.names);
     }
     profio_counters_free(samples);

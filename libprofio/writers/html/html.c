@@ -87,8 +87,7 @@ static void put_rows(struct html *html, const struct profio_profile *profile,
                      const struct profile_event *event)
 {
     struct json *json = &html->json;
-    struct profio_flat *flat =
-        flat_of_stacks(profile, PROFIO_BY_FUNCTION, NULL, event->stacks, NULL);
+struct profio_flat *flat; profio_flat_create(profile, event->event.index, PROFIO_BY_FUNCTION, &flat, NULL);
     writer_require(json->writer, flat);
     json_open(json, "rows", '[');
     const struct profio_row *row;

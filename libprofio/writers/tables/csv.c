@@ -6,6 +6,7 @@
 #include "views/calls/callsites.h"
 #include "views/counters/counters.h"
 #include "views/diff/matching.h"
+#include "views/timeline/timeline.h"
 #include "writers/core/writer.h"
 #include "writers/tables/describe.h"
 
@@ -117,29 +118,29 @@ static struct cells *start_line(struct cells *cells, const struct profio_event *
 }
 
 static void describe_report_line(struct cells *cells, const struct profio_event_totals *totals,
-                                 const struct profio_row *row, enum profio_by by)
+                                 const struct profio_row *row, const struct keys *keys)
 {
     start_line(cells, totals->event);
-    describe_row(cells, row, by, totals->has_noise);
+    describe_row(cells, row, keys, totals->has_noise);
     cells->count--; /* the interval, whose two columns may be null */
     cells_real(cells, "self_ci95_low", row->self_ci95[0]);
     cells_last_if(cells, totals->has_noise);
     cells_real(cells, "self_ci95_high", row->self_ci95[1]);
     cells_last_if(cells, totals->has_noise);
-    describe_row_source(cells, row, by);
+    describe_row_source(cells, row, keys);
 }
 
 static void write_report(struct profio_writer *writer, const struct report *report)
 {
     struct cells cells;
     describe_report_line(&cells, &(struct profio_event_totals){.event = &(struct profio_event){0}},
-                         &(struct profio_row){0}, report->by);
+                         &(struct profio_row){0}, &report->keys);
     write_header(writer, &cells);
     for (size_t i = 0; i < report->events.count; i++) {
         const struct event_report *event = &report->events.items[i];
         const struct profio_row *row;
         for (size_t j = 0; (row = profio_flat_row(event->flat, j)) != NULL; j++) {
-            describe_report_line(&cells, event->totals, row, report->by);
+            describe_report_line(&cells, event->totals, row, &report->keys);
             write_line(writer, &cells);
         }
     }
@@ -341,21 +342,76 @@ static void write_callsites(struct profio_writer *writer, const struct profio_ca
     }
 }
 
+static void describe_node_line(struct cells *cells, const struct profio_callgraph *callgraph,
+                               const struct profile_event *event, const struct profio_node *node,
+                               size_t index)
+{
+    describe_node(start_line(cells, &event->event), node, index, event->totals.weight);
+    if (callgraph->keys.count > 0)
+        describe_node_kind(cells, node);
+}
+
 static void write_callgraph(struct profio_writer *writer, const struct profio_callgraph *callgraph)
 {
     struct cells cells;
-    describe_node(start_line(&cells, &(struct profio_event){0}),
-                  &(struct profio_node){.function = &(struct profio_function){0}}, 0, 0);
+    describe_node_line(&cells, callgraph, &(struct profile_event){0},
+                       &(struct profio_node){.function = &(struct profio_function){0}}, 0);
     write_header(writer, &cells);
     const struct profio_node *node;
     for (const struct profile_event *event = NULL;
          (event = profile_next_sampled(callgraph->profile, event));) {
         const struct profio_tree *tree = profio_callgraph_tree(callgraph, event->event.index);
         for (size_t i = 0; (node = profio_tree_node(tree, i)) != NULL; i++) {
-            describe_node(start_line(&cells, &event->event), node, i, event->totals.weight);
+            describe_node_line(&cells, callgraph, event, node, i);
             write_line(writer, &cells);
         }
     }
+}
+
+static void describe_point_line(struct cells *cells, const struct profio_timeline *timeline,
+                                const struct profio_event *event, const struct profio_track *track,
+                                const struct profio_stretch *point)
+{
+    describe_track_key(start_line(cells, event), track, &timeline->keys);
+    describe_stretch(cells, point);
+    cells_text(cells, "lost", NULL);
+}
+
+/* A loss is of no event or track, and has only its time, its CPU and its count. */
+static void write_loss(struct profio_writer *writer, struct cells cells,
+                       const struct profio_loss *loss)
+{
+    for (size_t count = cells.count, i = cells.count = 0; i < count; i++) {
+        const char *name = cells.items[i].name;
+        cells_signed(&cells, name,
+                     strcmp(name, "time_ns") == 0 ? loss->time_ns
+                     : strcmp(name, "cpu") == 0   ? loss->cpu
+                     : strcmp(name, "lost") == 0  ? loss->count
+                                                  : PROFIO_UNKNOWN);
+    }
+    write_line(writer, &cells);
+}
+
+static void write_timeline(struct profio_writer *writer, const struct profio_timeline *timeline)
+{
+    struct cells header, cells;
+    describe_point_line(&header, timeline, &(struct profio_event){0},
+                        &(struct profio_track){.thread = &(struct profio_thread){0}},
+                        &(struct profio_stretch){0});
+    write_header(writer, &header);
+    const struct profio_track *track;
+    const struct profio_stretch *point;
+    for (const struct profile_event *event = NULL;
+         (event = profile_next_sampled(timeline->profile, event));) {
+        for (size_t i = 0; (track = profio_timeline_track(timeline, event->event.index, i)); i++) {
+            for (size_t j = 0; (point = profio_track_point(track, j)) != NULL; j++) {
+                describe_point_line(&cells, timeline, &event->event, track, point);
+                write_line(writer, &cells);
+            }
+        }
+    }
+    for (size_t i = 0; i < timeline->losses.count; i++)
+        write_loss(writer, header, &timeline->losses.items[i]);
 }
 
 static void write_diff(struct profio_writer *writer, const struct profio_diff *diff)
@@ -419,5 +475,6 @@ const struct result_writers csv_writers = {.report = write_report,
                                            .annotation = write_annotation,
                                            .callsites = write_callsites,
                                            .callgraph = write_callgraph,
-                                           .diff = write_diff,
+                                           .timeline = write_timeline,
+.diff = write_diff,
                                            .trend = write_trend};

@@ -108,7 +108,7 @@ void describe_function_name(struct cells *cells, const struct profio_function *f
     describe_other_names(cells, "other_names", function->other_names, function->other_name_count);
 }
 
-void describe_row_key(struct cells *cells, const struct profio_row *row, enum profio_by by)
+static void describe_code(struct cells *cells, const struct profio_row *row, enum profio_by by)
 {
     if (by == PROFIO_BY_LINE) {
         cells_text(cells, "file", row->file);
@@ -130,24 +130,40 @@ void describe_row_key(struct cells *cells, const struct profio_row *row, enum pr
     }
     if (by == PROFIO_BY_IMAGE)
         cells_text(cells, "image", row->image);
-    if (by == PROFIO_BY_THREAD) {
+}
+
+void describe_row_key(struct cells *cells, const struct profio_row *row, const struct keys *keys)
+{
+    if (keys_have(keys, PROFIO_BY_TIME))
+        cells_signed(cells, "time_ns", row->time_ns);
+    if (keys_have(keys, PROFIO_BY_THREAD)) {
         cells_signed(cells, "tid", row->tid);
         cells_text(cells, "thread_name", row->thread_name);
     }
-    if (by == PROFIO_BY_PROCESS || by == PROFIO_BY_THREAD) {
+    if (keys_have(keys, PROFIO_BY_PROCESS) || keys_have(keys, PROFIO_BY_THREAD)) {
         cells_signed(cells, "pid", row->pid);
         cells_text(cells, "comm", row->comm);
     }
-    if (by == PROFIO_BY_CPU)
+    if (keys_have(keys, PROFIO_BY_CPU))
         cells_signed(cells, "cpu", row->cpu);
-    if (by == PROFIO_BY_TAGS)
+    if (keys_have(keys, PROFIO_BY_TAGS))
         cells_text(cells, "tags", row->tags);
+    if (keys->set & CODE_KEYS)
+        describe_code(cells, row, keys_code(keys));
 }
 
-void describe_row(struct cells *cells, const struct profio_row *row, enum profio_by by,
+void describe_waiter(struct cells *cells, const struct profio_row *row)
+{
+    describe_code(cells, row, PROFIO_BY_FUNCTION);
+    cells_count(cells, "samples", row->self_samples);
+    cells_count(cells, "weight", row->self);
+    cells_real(cells, "share", row->self_share);
+}
+
+void describe_row(struct cells *cells, const struct profio_row *row, const struct keys *keys,
                   bool has_noise)
 {
-    describe_row_key(cells, row, by);
+    describe_row_key(cells, row, keys);
     cells_count(cells, "self_samples", row->self_samples);
     cells_count(cells, "total_samples", row->total_samples);
     cells_count(cells, "self", row->self);
@@ -158,8 +174,9 @@ void describe_row(struct cells *cells, const struct profio_row *row, enum profio
     cells_last_if(cells, has_noise);
 }
 
-void describe_row_source(struct cells *cells, const struct profio_row *row, enum profio_by by)
+void describe_row_source(struct cells *cells, const struct profio_row *row, const struct keys *keys)
 {
+    enum profio_by by = keys_code(keys);
     if (by != PROFIO_BY_FUNCTION && by != PROFIO_BY_ADDRESS)
         return;
     cells_text(cells, "symbol", row->symbol);

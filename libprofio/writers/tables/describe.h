@@ -4,6 +4,7 @@
 #define WRITERS_TABLES_DESCRIBE_H
 
 #include <profio/calls.h>
+#include <profio/timeline.h>
 #include <profio/trend.h>
 
 #include "views/flat/report.h"
@@ -22,10 +23,10 @@ void describe_shared_capture(struct cells *cells, const struct profio_capture *c
 void describe_event(struct cells *cells, const struct profio_event_totals *totals);
 void describe_chains(struct cells *cells, const struct profio_chains *chains);
 void describe_ledger(struct cells *cells, const struct profio_ledger *ledger);
-void describe_row(struct cells *cells, const struct profio_row *row, enum profio_by by,
+void describe_row(struct cells *cells, const struct profio_row *row, const struct keys *keys,
                   bool has_noise);
-void describe_row_key(struct cells *cells, const struct profio_row *row, enum profio_by by);
-void describe_row_source(struct cells *cells, const struct profio_row *row, enum profio_by by);
+void describe_row_key(struct cells *cells, const struct profio_row *row, const struct keys *keys);
+void describe_row_source(struct cells *cells, const struct profio_row *row, const struct keys *keys);
 
 /* For JSON: what a row's weight leaves out, if the event's hooks were measured. */
 void describe_hook_cost(struct cells *cells, const struct profio_event *event, uint64_t hook_weight,
@@ -61,6 +62,16 @@ void describe_site(struct cells *cells, const struct profio_site *site);
 void describe_tree(struct cells *cells, const struct profio_tree *tree);
 void describe_node(struct cells *cells, const struct profio_node *node, size_t index,
                    uint64_t event_weight);
+
+/* Follows a node, in a tree that has frames for tasks. */
+void describe_node_kind(struct cells *cells, const struct profio_node *node);
+
+void describe_waiter(struct cells *cells, const struct profio_row *row);
+void describe_track_key(struct cells *cells, const struct profio_track *track,
+                        const struct keys *keys);
+void describe_track(struct cells *cells, const struct profio_track *track, const struct keys *keys);
+void describe_stretch(struct cells *cells, const struct profio_stretch *stretch);
+void describe_loss(struct cells *cells, const struct profio_loss *loss);
 void describe_measure(struct cells *cells, const struct profio_measure *measure);
 void describe_diff_event(struct cells *cells, const struct profio_diff_event *event);
 void describe_diff_side(struct cells *cells, const struct profio_diff_event *event, size_t side);

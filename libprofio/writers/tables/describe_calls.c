@@ -76,3 +76,8 @@ void describe_node(struct cells *cells, const struct profio_node *node, size_t i
     describe_amount(cells, "hidden_samples", "hidden", node->hidden);
     cells_real(cells, "total_share", share_of(node->total.weight, event_weight));
 }
+
+void describe_node_kind(struct cells *cells, const struct profio_node *node)
+{
+    cells_text(cells, "kind", node->function->task_key ? node->function->task_key : "function");
+}

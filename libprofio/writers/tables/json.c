@@ -4,6 +4,7 @@
 #include "views/calls/callsites.h"
 #include "views/counters/counters.h"
 #include "views/diff/diff.h"
+#include "views/timeline/timeline.h"
 #include "writers/tables/json_members.h"
 
 static void start_document(struct json *json, const char *schema,
@@ -69,27 +70,40 @@ static void put_ratio(struct json *json, const struct report *report, size_t ind
     for (size_t i = 0; i < table_count(&report->ratio_rows); i++) {
         const struct ratio_row *row = table_at(&report->ratio_rows, i);
         json_open(json, NULL, '{');
-        describe_row_key(&json->cells, row->row, report->by);
+        describe_row_key(&json->cells, row->row, &report->keys);
         describe_fraction(&json->cells, ratio, row->fractions[index]);
         json_close(json);
     }
     close_both(json);
 }
 
+static void put_waiters(struct json *json, const struct profio_flat *waiters)
+{
+    json_open(json, "waiters", '[');
+    const struct profio_row *row;
+    for (size_t i = 0; (row = profio_flat_row(waiters, i)) != NULL; i++)
+        JSON_OBJECT_OF(json, NULL, describe_waiter(&json->cells, row));
+    json_close(json);
+}
+
 static void write_report(struct profio_writer *writer, const struct report *report)
 {
     struct json json = json_start(writer, JSON_LINES);
     start_document(&json, "profio.report/1", report->profile);
+    if (keys_have(&report->keys, PROFIO_BY_TIME))
+        cells_count(&json.cells, "interval_ns", report->keys.interval_ns);
     json_open(&json, "events", '[');
     for (size_t i = 0; i < report->events.count; i++) {
         const struct event_report *event = &report->events.items[i];
         open_event(&json, event->totals);
+        if (event->waiters)
+            put_waiters(&json, event->waiters);
         json_open(&json, "rows", '[');
         const struct profio_row *row;
         for (size_t j = 0; (row = profio_flat_row(event->flat, j)) != NULL; j++) {
             json_open(&json, NULL, '{');
-            describe_row(&json.cells, row, report->by, event->totals->has_noise);
-            describe_row_source(&json.cells, row, report->by);
+            describe_row(&json.cells, row, &report->keys, event->totals->has_noise);
+            describe_row_source(&json.cells, row, &report->keys);
             describe_hook_cost(&json.cells, event->totals->event, row->hook_weight, row->self);
             json_close(&json);
         }
@@ -283,11 +297,55 @@ static void write_callgraph(struct profio_writer *writer, const struct profio_ca
         open_event(&json, totals);
         describe_tree(&json.cells, tree);
         json_open(&json, "rows", '[');
-        for (size_t i = 0; (node = profio_tree_node(tree, i)) != NULL; i++)
-            JSON_OBJECT_OF(&json, NULL, describe_node(&json.cells, node, i, totals->weight));
+        for (size_t i = 0; (node = profio_tree_node(tree, i)) != NULL; i++) {
+            json_open(&json, NULL, '{');
+            describe_node(&json.cells, node, i, totals->weight);
+            if (callgraph->keys.count > 0)
+                describe_node_kind(&json.cells, node);
+            json_close(&json);
+        }
         close_both(&json);
     }
     end_view(&json, callgraph->profile, &writer->warnings);
+}
+
+static void put_stretches(struct json *json, const char *key, const struct profio_track *track,
+                          const struct profio_stretch *(*at)(const struct profio_track *, size_t))
+{
+    json_open(json, key, '[');
+    const struct profio_stretch *stretch;
+    for (size_t i = 0; (stretch = at(track, i)) != NULL; i++)
+        JSON_OBJECT_OF(json, NULL, describe_stretch(&json->cells, stretch));
+    json_close(json);
+}
+
+static void write_timeline(struct profio_writer *writer, const struct profio_timeline *timeline)
+{
+    struct json json = json_start(writer, JSON_LINES);
+    start_document(&json, "profio.timeline/1", timeline->profile);
+    cells_signed(&json.cells, "start_ns", timeline->axis.start_ns);
+    cells_signed(&json.cells, "interval_ns", timeline->axis.interval_ns);
+    cells_count(&json.cells, "intervals", timeline->axis.intervals);
+    json_open(&json, "lost", '[');
+    for (size_t i = 0; i < timeline->losses.count; i++)
+        JSON_OBJECT_OF(&json, NULL, describe_loss(&json.cells, &timeline->losses.items[i]));
+    json_close(&json);
+    json_open(&json, "events", '[');
+    for (const struct profio_event_totals *totals = NULL;
+         (totals = profile_next_selected(timeline->profile, totals));) {
+        open_event(&json, totals);
+        json_open(&json, "rows", '[');
+        const struct profio_track *track;
+        for (size_t i = 0; (track = profio_timeline_track(timeline, totals->event->index, i)); i++) {
+            json_open(&json, NULL, '{');
+            describe_track(&json.cells, track, &timeline->keys);
+            put_stretches(&json, "series", track, profio_track_point);
+            put_stretches(&json, "stretches", track, profio_track_stretch);
+            json_close(&json);
+        }
+        close_both(&json);
+    }
+    end_view(&json, timeline->profile, &writer->warnings);
 }
 
 static void put_event_diff(struct json *json, const struct event_diff *whole)
@@ -343,5 +401,6 @@ const struct result_writers json_writers = {.report = write_report,
                                             .annotation = write_annotation,
                                             .callsites = write_callsites,
                                             .callgraph = write_callgraph,
-                                            .diff = write_diff,
+                                            .timeline = write_timeline,
+.diff = write_diff,
                                             .trend = write_trend};

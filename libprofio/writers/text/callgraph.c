@@ -35,7 +35,7 @@ static void add_row(struct tree *tree, const struct profio_node *node)
     struct page *page = tree->page;
     const struct profio_event_totals *totals = tree->totals;
     const struct profio_function *function = node->function;
-    bool is_new_image = node->parent == PROFIO_NO_NODE ||
+    bool is_new_image = node->depth <= tree->callgraph->keys.count ||
                         tree->event->nodes.items[node->parent].function->image != function->image;
     page_cell(page, INK_PLAIN, phrase_percent(page, share_of(node->total.weight, totals->weight)));
     if (!tree->callgraph->of_callers)
@@ -50,7 +50,7 @@ static void add_row(struct tree *tree, const struct profio_node *node)
                           phrase_function(page, function), function->inlined ? " (inlined)" : "",
                           node->hidden.samples ? " ..." : ""));
     page_cell(page, INK_DIM,
-              !is_new_image || function->stands_for_missing ? ""
+              !is_new_image || function->stands_for_missing || function->task_key ? ""
               : function->image                             ? function->image
                                                             : "[no image]");
 }

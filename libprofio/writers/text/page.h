@@ -37,7 +37,7 @@ struct column {
 /* Running out of memory becomes the writer's error. */
 struct page {
     struct profio_writer *writer;
-    struct column columns[16 + RATIO_COUNT];
+    struct column columns[20 + RATIO_COUNT];
     size_t column_count;
     VECTOR(struct page_cell) cells; /* the titles, then row by row */
     struct arena arena;

@@ -10,8 +10,26 @@ static bool names_functions(enum profio_by by)
     return by == PROFIO_BY_ADDRESS || by == PROFIO_BY_FUNCTION || by == PROFIO_BY_LINE;
 }
 
-static void add_key_columns(struct page *page, enum profio_by by)
+/* The keys that get columns. Those of code share some, and a thread has those of its process. */
+static struct keys shown_keys(const struct keys *keys)
 {
+    struct keys shown = {0};
+    for (size_t i = 0; i < keys->count; i++) {
+        enum profio_by by = keys->list[i];
+        by = 1u << by & CODE_KEYS                                           ? keys_code(keys)
+             : by == PROFIO_BY_PROCESS && keys_have(keys, PROFIO_BY_THREAD) ? PROFIO_BY_THREAD
+                                                                            : by;
+        if (!keys_have(&shown, by))
+            shown.list[shown.count++] = by;
+        shown.set |= 1u << by;
+    }
+    return shown;
+}
+
+static void add_columns_of_key(struct page *page, enum profio_by by)
+{
+    if (by == PROFIO_BY_TIME)
+        page_column(page, "Time", FIT_BAR);
     if (by == PROFIO_BY_ADDRESS)
         page_column(page, "Address", FIT_NUMBER);
     if (by == PROFIO_BY_LINE)
@@ -34,6 +52,13 @@ static void add_key_columns(struct page *page, enum profio_by by)
         page_column(page, "Tags", FIT_NAME);
 }
 
+static void add_key_columns(struct page *page, const struct keys *keys)
+{
+    struct keys shown = shown_keys(keys);
+    for (size_t i = 0; i < shown.count; i++)
+        add_columns_of_key(page, shown.list[i]);
+}
+
 static void add_name(struct page *page, const char *name, const char *otherwise)
 {
     page_cell(page, name ? INK_PLAIN : INK_DIM, name ? name : otherwise);
@@ -48,15 +73,7 @@ static const char *phrase_other_names(struct page *page, const char *function,
     return label ? page_cut(page, label) : function;
 }
 
-static const char *phrase_tags(struct page *page, const char *tags)
-{
-    char *phrase = arena_copy_text(&page->arena, tags, strlen(tags));
-    for (char *c = phrase; c && (c = strchr(c, '\n')) != NULL;)
-        *c = ' ';
-    return writer_require(page->writer, phrase) ? phrase : "";
-}
-
-static void add_key_cells(struct page *page, const struct profio_row *row, enum profio_by by)
+static void add_code_cells(struct page *page, const struct profio_row *row, enum profio_by by)
 {
     const char *function = row->function ? page_cut(page, row->function) : NULL;
     if (by == PROFIO_BY_ADDRESS) {
@@ -75,8 +92,24 @@ static void add_key_cells(struct page *page, const struct profio_row *row, enum 
         function = page_format(page, "%s (inlined)", function);
     if (names_functions(by))
         add_name(page, function, is_line ? "-" : "[unresolved]");
-    if (names_functions(by) || by == PROFIO_BY_IMAGE)
-        add_name(page, row->image, is_line ? "-" : "[no image]");
+    add_name(page, row->image, is_line ? "-" : "[no image]");
+}
+
+/* As --time takes it. */
+static const char *phrase_interval(struct page *page, int64_t start, uint64_t length)
+{
+    return page_format(page, "%s..%s", phrase_seconds(page, start),
+                       phrase_seconds(page, start + MIN_OF((int64_t)length, INT64_MAX - start)));
+}
+
+static void add_cells_of_key(struct page *page, const struct profio_row *row, enum profio_by by,
+                             uint64_t interval_ns)
+{
+    if (1u << by & CODE_KEYS)
+        add_code_cells(page, row, by);
+    if (by == PROFIO_BY_TIME)
+        add_name(page, row->time_ns < 0 ? NULL : phrase_interval(page, row->time_ns, interval_ns),
+                 "-");
     if (by == PROFIO_BY_THREAD) {
         page_cell(page, INK_PLAIN, phrase_id(page, row->tid));
         add_name(page, row->thread_name, "-");
@@ -88,7 +121,17 @@ static void add_key_cells(struct page *page, const struct profio_row *row, enum 
     if (by == PROFIO_BY_CPU)
         page_cell(page, INK_PLAIN, phrase_id(page, row->cpu));
     if (by == PROFIO_BY_TAGS)
-        add_name(page, row->tags ? phrase_tags(page, row->tags) : NULL, "-");
+        add_name(page,
+                 row->tags ? task_key_label(&(struct task_key){.tags = row->tags}, by, &page->arena)
+                           : NULL,
+                 "-");
+}
+
+static void add_key_cells(struct page *page, const struct profio_row *row, const struct keys *keys)
+{
+    struct keys shown = shown_keys(keys);
+    for (size_t i = 0; i < shown.count; i++)
+        add_cells_of_key(page, row, shown.list[i], keys->interval_ns);
 }
 
 static bool counts_samples(const struct profio_event *event)
@@ -118,11 +161,10 @@ static void add_row(struct page *page, const struct profio_row *row,
         page_cell(page, INK_DIM, page_number(page, row->hook_weight));
 }
 
-static bool shows_sources(const struct page *page, const struct event_report *event,
-                          enum profio_by by)
+static bool shows_sources(const struct page *page, const struct event_report *event, const struct keys *keys)
 {
     const struct profio_row *row;
-    for (size_t i = 0; by != PROFIO_BY_LINE && i < page->writer->top &&
+    for (size_t i = 0; keys_code(keys) != PROFIO_BY_LINE && i < page->writer->top &&
                        (row = profio_flat_row(event->flat, i)) != NULL;
          i++)
         if (row->file || row->hot_file)
@@ -142,7 +184,42 @@ static const char *phrase_source(struct page *page, const struct profio_row *row
                            : phrase_position(page, row->hot_file, row->hot_line));
 }
 
-static void write_table(struct page *page, const struct event_report *event, enum profio_by by)
+struct shown_row {
+    const struct profio_row *row;
+    size_t place; /* in the flat profile */
+};
+
+static int compare_times(const void *left, const void *right)
+{
+    const struct shown_row *a = left, *b = right;
+    int order = COMPARE(a->row->time_ns, b->row->time_ns);
+    return order ? order : COMPARE(a->place, b->place);
+}
+
+/* Where the program waited. The flat profile of the same stacks starts with the scheduler. */
+static void write_waiters(struct page *page, const struct profio_flat *waiters)
+{
+    page_gap(page);
+    page_column(page, "Share", FIT_NUMBER);
+    page_column(page, "Waited", FIT_NUMBER);
+    page_column(page, "Waits", FIT_OPTIONAL);
+    page_column(page, "Waiting function", FIT_NAME);
+    page_column(page, "Image", FIT_PATH);
+    size_t count = 0;
+    for (const struct profio_row *row; (row = profio_flat_row(waiters, count)) != NULL; count++) {
+        if (count >= page->writer->top)
+            continue;
+        page_cell(page, INK_PLAIN, phrase_percent(page, row->self_share));
+        page_cell(page, INK_PLAIN, phrase_duration(page, (int64_t)row->self));
+        page_cell(page, INK_PLAIN, page_number(page, row->self_samples));
+        add_code_cells(page, row, PROFIO_BY_FUNCTION);
+    }
+    page_end_table(page);
+    text_write_rest(page, count - MIN_OF(count, page->writer->top), "more row");
+}
+
+/* It has the heaviest rows, and shows them by time if that is the first key. */
+static void write_table(struct page *page, const struct event_report *event, const struct keys *keys)
 {
     bool sampled = counts_samples(event->totals->event);
     page_gap(page);
@@ -155,26 +232,34 @@ static void write_table(struct page *page, const struct event_report *event, enu
         page_column(page, "With callees", FIT_OPTIONAL);
     if (event_has_measured_hooks(event->totals->event))
         page_column(page, "Hooks", FIT_OPTIONAL);
-    add_key_columns(page, by);
-    bool has_rough_rows = false, has_sources = shows_sources(page, event, by);
+    add_key_columns(page, keys);
+    bool has_rough_rows = false, has_sources = shows_sources(page, event, keys);
     if (has_sources)
         page_column(page, "Source", FIT_NOTE);
 
     struct profio_row rest = {0};
+    VECTOR(struct shown_row) shown = {0};
     size_t count = 0;
     for (const struct profio_row *row; (row = profio_flat_row(event->flat, count)) != NULL;
          count++) {
         if (count < page->writer->top) {
-            has_rough_rows |= hooks_dominate(row->hook_weight, row->self);
-            add_row(page, row, event->totals);
-            add_key_cells(page, row, by);
-            if (has_sources)
-                page_cell(page, INK_DIM, phrase_source(page, row));
+            writer_require(page->writer, vector_push(&shown, (struct shown_row){row, count}));
         } else {
             rest.self_samples += row->self_samples;
             rest.self_share += row->self_share;
         }
     }
+    if (keys->list[0] == PROFIO_BY_TIME)
+        vector_sort(&shown, compare_times);
+    for (size_t i = 0; i < shown.count; i++) {
+        const struct profio_row *row = shown.items[i].row;
+        has_rough_rows |= hooks_dominate(row->hook_weight, row->self);
+        add_row(page, row, event->totals);
+        add_key_cells(page, row, keys);
+        if (has_sources)
+            page_cell(page, INK_DIM, phrase_source(page, row));
+    }
+    free(shown.items);
     page_end_table(page);
     if (count > page->writer->top)
         page_paragraph(page, INK_DIM, 2,
@@ -217,12 +302,12 @@ static void write_ratios(struct page *page, const struct report *report)
     page_gap(page);
     for (size_t i = 0; i < report->ratios.count; i++)
         page_column(page, ratio_title(report->ratios.items[i]), FIT_NUMBER);
-    add_key_columns(page, report->by);
+    add_key_columns(page, &report->keys);
     for (size_t i = 0; i < MIN_OF(table_count(&report->ratio_rows), page->writer->top); i++) {
         const struct ratio_row *row = table_at(&report->ratio_rows, i);
         for (size_t j = 0; j < report->ratios.count; j++)
             add_ratio_cell(page, report->ratios.items[j], row->fractions[j]);
-        add_key_cells(page, row->row, report->by);
+        add_key_cells(page, row->row, &report->keys);
     }
     page_end_table(page);
 }
@@ -235,8 +320,11 @@ void text_write_report(struct profio_writer *writer, const struct report *report
     for (size_t i = 0; i < report->events.count; i++) {
         const struct event_report *event = &report->events.items[i];
         readings += event->totals->readings;
-        if (text_start_event(&page, event->totals) && profio_flat_row(event->flat, 0))
-            write_table(&page, event, report->by);
+        if (!text_start_event(&page, event->totals) || !profio_flat_row(event->flat, 0))
+            continue;
+        if (event->waiters)
+            write_waiters(&page, event->waiters);
+        write_table(&page, event, &report->keys);
     }
     if (table_count(&report->ratio_rows) > 0)
         write_ratios(&page, report);

@@ -29,6 +29,16 @@ const char *phrase_duration(struct page *page, int64_t ns)
     return page_format(page, "%.3f s", (double)ns / NS_PER_SECOND);
 }
 
+const char *phrase_seconds(struct page *page, int64_t ns)
+{
+    int64_t fraction = ns % NS_PER_SECOND;
+    int digits = 9;
+    for (; digits > 0 && fraction % 10 == 0; digits--)
+        fraction /= 10;
+    return page_format(page, "%" PRId64 "%s%.*" PRId64, ns / NS_PER_SECOND, digits ? "." : "",
+                       digits, fraction);
+}
+
 const char *phrase_percent(struct page *page, double share)
 {
     return page_format(page, "%.2f%%", share * 100);
@@ -130,7 +140,7 @@ static const char *phrase_waits(struct page *page, const struct profio_event_tot
     uint64_t unknown = totals->weight - totals->blocked_weight - totals->preempted_weight;
     return page_format(
         page, "%s, %s in all: %s blocked, %s preempted%s",
-        phrase_count(page, totals->ledger->read, "wait"),
+        phrase_count(page, totals->ledger->read - totals->ledger->filtered, "wait"),
         phrase_duration(page, (int64_t)totals->weight),
         phrase_duration(page, (int64_t)totals->blocked_weight),
         phrase_duration(page, (int64_t)totals->preempted_weight),
@@ -234,6 +244,8 @@ const struct result_writers text_writers = {.report = text_write_report,
                                             .annotation = text_write_annotation,
                                             .callsites = text_write_callsites,
                                             .callgraph = text_write_callgraph,
-                                            .diff = text_write_diff,
+                                            .timeline = text_write_timeline,
+.timeline_columns = text_timeline_columns,
+.diff = text_write_diff,
                                             .trend = text_write_trend,
                                             .repeats_logs = true};

@@ -16,6 +16,8 @@ void text_write_symbol(struct profio_writer *writer, const struct profio_symbol 
                        size_t log_line);
 void text_write_callsites(struct profio_writer *writer, const struct profio_callsites *callsites);
 void text_write_callgraph(struct profio_writer *writer, const struct profio_callgraph *callgraph);
+void text_write_timeline(struct profio_writer *writer, const struct profio_timeline *timeline);
+size_t text_timeline_columns(const struct profio_writer *writer);
 void text_write_diff(struct profio_writer *writer, const struct profio_diff *diff);
 void text_write_trend(struct profio_writer *writer, const struct profio_trend *trend);
 
@@ -27,6 +29,7 @@ phrase_function(struct page *page,
 const char *phrase_id(struct page *page, int64_t id);
 const char *phrase_format(struct page *page, const struct profio_capture *capture);
 const char *phrase_duration(struct page *page, int64_t ns);
+const char *phrase_seconds(struct page *page, int64_t ns); /* exact, and without the unit */
 const char *phrase_percent(struct page *page, double share);
 const char *phrase_position(struct page *page, const char *path, int64_t line); /* by base name */
 const char *phrase_ratio(struct page *page, size_t ratio, double value);

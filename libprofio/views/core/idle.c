@@ -1,4 +1,4 @@
-#include "views/diff/idle.h"
+#include "views/core/idle.h"
 
 #include "base/text.h"
 
@@ -50,38 +50,37 @@ static enum role role_of_name(const char *name)
                                                                             : ROLE_NONE;
 }
 
-static enum role role_of(const struct idle_finder *finder, uint32_t rank)
+static enum role role_of(const struct idle_finder *finder, const struct ranking *ranking, uint32_t rank)
 {
     if (finder->roles[rank] == ROLE_NOT_LOOKED_UP) {
-        const char *name = match_at(finder->matching, rank)->entry.function.name;
+        const char *name = ranking_at(ranking, rank)->name;
         finder->roles[rank] = (uint8_t)(name ? role_of_name(name) : ROLE_NONE);
     }
     return (enum role)finder->roles[rank];
 }
 
-bool idle_finder_init(struct idle_finder *finder, const struct matching *matching)
+bool idle_finder_init(struct idle_finder *finder, size_t rank_count)
 {
-    *finder = (struct idle_finder){matching, calloc(matching_rank_count(matching) + 1, 1)};
+    finder->roles = calloc(rank_count + 1, 1);
     return finder->roles != NULL;
 }
 
 /* For a sample of the idle task whose chain shows neither the idle loop nor an interrupt. FreeBSD
  * handles interrupts in threads of their own. Linux does so in whatever task is running, so there
  * only a kernel without names is taken to be idle. */
-static bool is_idle_by_default(const struct idle_finder *finder, const struct build *build,
+static bool is_idle_by_default(const struct profio_profile *profile, const struct ranking *ranking,
                                const struct profio_capture *capture, const struct stack *stack)
 {
-    const struct profio_function *function = stack_function(build->profile, stack);
-    const struct profile_image *image = function_image(build->profile, function);
+    const struct profio_function *function = stack_function(profile, stack);
+    const struct profile_image *image = function_image(profile, function);
     return text_compare(capture->system, "Linux") != 0 ||
-           (!match_at(finder->matching, build->ranking.ranks[function->id])->entry.function.name &&
+           (!ranking_at(ranking, ranking->ranks[function->id])->name &&
             (!image || image->is_kernel));
 }
 
-bool stack_is_idle(const struct idle_finder *finder, size_t index, const struct stack *stack)
+bool stack_is_idle(const struct idle_finder *finder, const struct profio_profile *profile,
+ const struct ranking *ranking, const struct stack *stack)
 {
-    const struct build *build = &finder->matching->builds[index];
-    const struct profio_profile *profile = build->profile;
     const struct context *context = stack_context(profile, stack);
     const struct profio_thread *thread = context_thread(profile, context);
     const struct profio_capture *capture = profio_profile_capture(profile, context->capture);
@@ -90,13 +89,13 @@ bool stack_is_idle(const struct idle_finder *finder, size_t index, const struct 
         const struct profio_function *function =
             location_function(profile, stack_location(profile, stack, i));
         enum role role =
-            function->kernel ? role_of(finder, build->ranking.ranks[function->id]) : ROLE_NONE;
+            function->kernel ? role_of(finder, ranking, ranking->ranks[function->id]) : ROLE_NONE;
         if (role == ROLE_INTERRUPT)
             return false;
         if (role == ROLE_IDLE_LOOP || (role == ROLE_IDLE_BY_NAME && is_idle_task))
             return true;
     }
-    return is_idle_task && is_idle_by_default(finder, build, capture, stack);
+    return is_idle_task && is_idle_by_default(profile, ranking, capture, stack);
 }
 
 void idle_finder_free(struct idle_finder *finder)
