@@ -10,13 +10,10 @@
 #include "support/output.h"
 #include "support/progress.h"
 
-static const struct command *const commands[] = {&report_command, &timeline_command,   &callsites_command,
-                                                 &callgraph_command, &annotate_command,
-                                                 &counters_command,  &diff_command,
-                                                 &trend_command,     &export_command,
-                                                 &save_command,      &info_command,
-                                                 &dump_command,      &symbolize_command,
-                                                 &pmcstat_command,   NULL};
+static const struct command *const commands[] = {
+    &report_command,   &timeline_command, &callsites_command, &callgraph_command, &annotate_command,
+    &counters_command, &diff_command,     &trend_command,     &export_command,    &save_command,
+    &info_command,     &dump_command,     &symbolize_command, &pmcstat_command,   NULL};
 
 static void print_help(FILE *stream)
 {

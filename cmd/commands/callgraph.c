@@ -15,7 +15,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
         .threshold = argument(arguments, OPTION_THRESHOLD),
         .focus = arguments->values[OPTION_FOCUS],
         .ignore = arguments->values[OPTION_IGNORE],
- .keys = argument(arguments, OPTION_BY)};
+        .keys = argument(arguments, OPTION_BY)};
     if (!options.threshold && (!format || strcmp(format, "text") == 0))
         options.threshold = TEXT_THRESHOLD;
     if (options.flags && argument(arguments, OPTION_CALLEES)) {
@@ -27,7 +27,8 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     enum exit_status status = arguments_count(arguments, OPTION_DEPTH, &options.depth);
     if (status == EXIT_DONE)
         status = captures_read_profile(
-            arguments, (options.keys ? 0 : PROFIO_MERGE_TASKS) | arguments_inline_flag(arguments), &profile);
+            arguments, (options.keys ? 0 : PROFIO_MERGE_TASKS) | arguments_inline_flag(arguments),
+            &profile);
     if (status == EXIT_DONE)
         status = say_outcome(profio_write_callgraph(writer, profile, &options, &error), &error);
     profio_profile_free(profile);
@@ -41,8 +42,9 @@ const struct command callgraph_command = {
     .description = "Shows what the outermost functions called, or who called the sampled ones. A\n"
                    "PATTERN is a whole name, or an extended regular expression for a part of one.",
     .example = "profio callgraph -r target-root --callers --focus '^mem' run.pmclog",
-    .groupings = "start with a frame for each process, thread, cpu or tags; or several, as in process,thread",
-    .groups = GROUP_CALLGRAPH | GROUP_BY | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE |
-              GROUP_FILTER,
+    .groupings = "start with a frame for each process, thread, cpu or tags; or several, as in "
+                 "process,thread",
+    .groups = GROUP_CALLGRAPH | GROUP_BY | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES |
+              GROUP_CAPTURE | GROUP_FILTER,
     .run = run,
 };

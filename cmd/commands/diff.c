@@ -15,9 +15,10 @@ static const struct replacement image_options[] = {
     {OPTION_BEFORE_IMAGE, OPTION_IMAGE},     {OPTION_COUNT, OPTION_COUNT}};
 
 static const struct replacement filter_options[] = {
-    {OPTION_BEFORE_PID, OPTION_PID},   {OPTION_BEFORE_TID, OPTION_TID},
-    {OPTION_BEFORE_COMM, OPTION_COMM}, {OPTION_BEFORE_CPU, OPTION_CPU},
-    {OPTION_BEFORE_THREAD, OPTION_THREAD}, {OPTION_BEFORE_TIME, OPTION_TIME}, {OPTION_COUNT, OPTION_COUNT}};
+    {OPTION_BEFORE_PID, OPTION_PID},       {OPTION_BEFORE_TID, OPTION_TID},
+    {OPTION_BEFORE_COMM, OPTION_COMM},     {OPTION_BEFORE_CPU, OPTION_CPU},
+    {OPTION_BEFORE_THREAD, OPTION_THREAD}, {OPTION_BEFORE_TIME, OPTION_TIME},
+    {OPTION_COUNT, OPTION_COUNT}};
 
 static bool has_any(const struct arguments *arguments, const struct replacement *options)
 {

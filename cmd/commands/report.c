@@ -32,8 +32,9 @@ const struct command report_command = {
     .description = "Merges the captures into one flat profile for each event. Self counts the\n"
                    "samples taken in a row's own code, and total adds those in what it called.",
     .example = "profio report -r target-root --comm httpd --mode user run.pmclog",
-    .groupings = "function, line, address, image, process, thread, cpu, tags or time; or several, as in time,thread,function",
-    .groups =
-        GROUP_BY | GROUP_INTERVAL | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE | GROUP_FILTER,
+    .groupings = "function, line, address, image, process, thread, cpu, tags or time; or several, "
+                 "as in time,thread,function",
+    .groups = GROUP_BY | GROUP_INTERVAL | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES |
+              GROUP_CAPTURE | GROUP_FILTER,
     .run = run,
 };

@@ -22,9 +22,10 @@ const struct command timeline_command = {
     .name = "timeline",
     .operands = "CAPTURE...",
     .summary = "when and who: threads, processes or CPUs against time",
-    .description = "Draws the busiest threads against time. Under each bar a letter stands for the\n"
-                   "hottest function, and ! marks lost samples. Give a stretch to --time, and its\n"
-                   "thread to --tid, to see it in any other command.",
+    .description =
+        "Draws the busiest threads against time. Under each bar a letter stands for the\n"
+        "hottest function, and ! marks lost samples. Give a stretch to --time, and its\n"
+        "thread to --tid, to see it in any other command.",
     .example = "profio timeline --by cpu --time 10..20 perf.data",
     .groupings = "thread (the default), process, cpu or tags",
     .groups = GROUP_BY | GROUP_INTERVAL | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES |

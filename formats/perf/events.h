@@ -19,8 +19,8 @@ struct perf_event {
     /* From elsewhere in the file; each may be NULL. */
     const char *name, *unit;
     const struct perf_event *leader;
-    double scale;    /* from its counts to `unit`, or 0 */
-    bool is_off_cpu; /* its samples are waits, from `perf record --off-cpu` */
+    double scale;        /* from its counts to `unit`, or 0 */
+    bool is_off_cpu;     /* its samples are waits, from `perf record --off-cpu` */
     bool marks_switches; /* it is context-switches, or a sched_switch whose fields are known */
 
     /* From the scan. */

@@ -112,7 +112,8 @@ bool perf_read_feature(struct perf *perf, uint64_t feature, struct cursor *conte
     if (text)
         *text = take_fact(content);
     else if (feature == FEATURE_TRACING_DATA)
-        perf_read_tracing_data(perf, (struct bytes){content->data + content->position, cursor_left(content)});
+        perf_read_tracing_data(
+            perf, (struct bytes){content->data + content->position, cursor_left(content)});
     else if (feature == FEATURE_CPU_COUNT)
         read_cpu_count(perf, content);
     else if (feature == FEATURE_BUILD_ID)

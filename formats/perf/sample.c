@@ -292,5 +292,6 @@ bool perf_translate_sample(struct perf *perf, const struct perf_record *record)
                   ? emit_counters(perf, record, &sample)
                   : emit(perf, record, &sample, event,
                          event->sample_type & HAS_PERIOD || sample.period ? sample.period : 1);
-    return ok && (!may_begin_wait(perf, event) || perf_translate_wait(perf, record, &sample.origin));
+    return ok &&
+           (!may_begin_wait(perf, event) || perf_translate_wait(perf, record, &sample.origin));
 }

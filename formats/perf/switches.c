@@ -67,8 +67,8 @@ bool perf_note_switch_sample(struct perf *perf, struct perf_record record)
     struct perf_switch added =
         switch_at(&record, &sample.origin, is_traced ? SWITCH_TRACED : SWITCH_COUNTED);
     added.event = event->index;
-    return (is_traced && !read_fields(&perf->switches.layout,
-                                      perf_raw_field(&record, &sample), &added)) ||
+    return (is_traced &&
+            !read_fields(&perf->switches.layout, perf_raw_field(&record, &sample), &added)) ||
            vector_push(&perf->switches.list, added);
 }
 
@@ -79,11 +79,11 @@ static bool add_task_change(struct perf *perf, struct merge_key key)
     if (!is_exec && record.type != PERF_FORK && record.type != PERF_EXIT)
         return true;
     cursor_take(&record.body, is_exec ? 4 : 8);
-    return vector_push(&perf->switches.list,
-                       (struct perf_switch){.key = key,
-                                            .tid = cursor_u32(&record.body),
-                                            .kind = record.type == PERF_EXIT ? SWITCH_EXIT
-                                                                             : SWITCH_BIRTH});
+    return vector_push(
+        &perf->switches.list,
+        (struct perf_switch){.key = key,
+                             .tid = cursor_u32(&record.body),
+                             .kind = record.type == PERF_EXIT ? SWITCH_EXIT : SWITCH_BIRTH});
 }
 
 bool perf_complete_switches(struct perf *perf)

@@ -20,7 +20,7 @@ enum {
 struct waiter {
     struct perf_wait open; /* its offset is 0 while the thread runs */
     uint64_t stop_time;
-    struct merge_key sample; /* with the stack of the switch that is under way; or zeros */
+    struct merge_key sample;      /* with the stack of the switch that is under way; or zeros */
     enum stop_cause traced_cause; /* of that switch */
     bool has_exited;
 };
@@ -174,7 +174,8 @@ static bool follow_records(struct pairing *pairing, const struct perf_switch *ne
 /* A sample of context-switches comes just behind that of the tracepoint. */
 static bool follow_tracepoint(struct pairing *pairing, const struct perf_switch *next)
 {
-    bool is_traced = is_of(next, pairing->traced_event), has_stack = is_of(next, pairing->stack_event);
+    bool is_traced = is_of(next, pairing->traced_event),
+         has_stack = is_of(next, pairing->stack_event);
     if (!is_traced && !has_stack)
         return true;
     struct waiter *waiter = waiter_of(pairing, is_traced ? next->previous : next->tid);
@@ -265,10 +266,11 @@ static enum profio_status define_event(const struct pairing *pairing, enum profi
     if (status != PROFIO_OK)
         return status;
     perf->waits.defined = defined;
-    return fail_memory_unless((pairing->unended == 0 ||
-                               source_emit_lost(perf->source, defined, (int64_t)pairing->unended)) &&
-                                  warn_of_waits(pairing),
-                              error);
+    return fail_memory_unless(
+        (pairing->unended == 0 ||
+         source_emit_lost(perf->source, defined, (int64_t)pairing->unended)) &&
+            warn_of_waits(pairing),
+        error);
 }
 
 static enum profio_status derive(struct pairing *pairing, enum profio_scope scope,

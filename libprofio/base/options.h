@@ -19,7 +19,8 @@ enum profio_status options_read_percent(const char *text, const char *what, doub
                                         struct profio_error *error);
 
 /* Reads a time above 0. NULL and "auto" give 0. */
-enum profio_status options_read_interval(const char *text, uint64_t *ns, struct profio_error *error);
+enum profio_status options_read_interval(const char *text, uint64_t *ns,
+                                         struct profio_error *error);
 
 /* Checks that each string of a list is a folder. */
 enum profio_status options_check_folders(const char *const *paths, struct profio_error *error);

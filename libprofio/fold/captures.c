@@ -157,9 +157,9 @@ bool define_event(struct builder *builder, const struct profio_event *defined)
     enum profio_hooks hooks = builder_has(builder, PROFIO_KEEP_HOOK_COST) && defined->hooks
                                   ? PROFIO_HOOKS_UNMEASURED
                                   : defined->hooks;
-    const char *key =
-        arena_format(&builder->events.arena, "%d %d %s %s %s", defined->sampled, defined->measures_waits, defined->unit,
-                     defined->conditions ? defined->conditions : "-", defined->name);
+    const char *key = arena_format(&builder->events.arena, "%d %d %s %s %s", defined->sampled,
+                                   defined->measures_waits, defined->unit,
+                                   defined->conditions ? defined->conditions : "-", defined->name);
     struct merged_event *merged =
         key ? table_get(&builder->events, key, strlen(key), sizeof *merged, NULL) : NULL;
     if (!merged || (!merged->event && !(merged->event = add_event(builder, defined, hooks))))

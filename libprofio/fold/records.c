@@ -143,7 +143,8 @@ static bool narrow_sample(const struct builder *builder, const struct profio_eve
 }
 
 static bool count_stack(struct builder *builder, const struct profio_record *record,
-                        const struct recent_task *task, int64_t time_ns, struct repeats amount, uint64_t hook_weight)
+                        const struct recent_task *task, int64_t time_ns, struct repeats amount,
+                        uint64_t hook_weight)
 {
     struct queued_sample *queued = sample_queue_next(&builder->queue);
     queued->sample = record->as.sample;
@@ -227,10 +228,10 @@ static enum profio_status add_sample(struct builder *builder, const struct profi
         return fail_memory(error);
     struct profio_profile *profile = builder->profile;
     return profile_sums_samples(profile, &event->event)
-               ? profile_sum_sample(profile, (uint32_t)event->event.index, task->context,
-                                    timed_sample_of(profile, NO_ID, sample->kernel, time_ns,
-                                                    amount.weight),
-                                    amount.count, hook_weight, error)
+               ? profile_sum_sample(
+                     profile, (uint32_t)event->event.index, task->context,
+                     timed_sample_of(profile, NO_ID, sample->kernel, time_ns, amount.weight),
+                     amount.count, hook_weight, error)
                : PROFIO_OK;
 }
 
@@ -253,9 +254,9 @@ static enum profio_status add_reading(struct builder *builder, const struct prof
         !running_totals_add(&builder->running_totals, record, task->process->births,
                             &reading->value))
         return fail_memory(error);
-    if (builder->filter && (!is_wanted(builder, record, task) ||
-                            filter_needs_modes(builder->filter) ||
-                            !keeps_time(builder, record->time_ns)))
+    if (builder->filter &&
+        (!is_wanted(builder, record, task) || filter_needs_modes(builder->filter) ||
+         !keeps_time(builder, record->time_ns)))
         return PROFIO_OK;
     if (builder_has(builder, PROFIO_KEEP_HOOK_COST))
         reading->hook_value = reading->hook_ns = 0;
@@ -317,8 +318,9 @@ static enum profio_status check_capture(const struct builder *builder, struct pr
         readings->interval_ns && !readings->finds_interval
             ? capture_check_timed(builder->capture, "make a time series", error)
             : PROFIO_OK;
-    return status == PROFIO_OK ? time_filter_check(filter_times(builder->filter), builder->capture, error)
-                               : status;
+    return status == PROFIO_OK
+               ? time_filter_check(filter_times(builder->filter), builder->capture, error)
+               : status;
 }
 
 /* NULL when memory runs out. */

@@ -4,10 +4,6 @@
 #include "base/text.h"
 #include "model/building.h"
 
-enum {
-    MANY_ONE_IN = 20
-};
-
 #define GIVE_TABLES                                                                                \
     "give its debug file with --debug-dir DIR, or build it with -fasynchronous-unwind-tables"
 
@@ -38,18 +34,12 @@ static const char *const advice[CHAIN_ENDING_COUNT] = {
                           "finds those, except in Go",
     [CHAIN_GAP_IN_COPY] = "may skip a caller in code that cannot be unwound; " GIVE_TABLES};
 
-static uint64_t sum_endings(const struct profile_event *event, enum chain_ending first,
-                            enum chain_ending last)
-{
-    uint64_t sum = 0;
-    for (enum chain_ending ending = first; ending <= last; ending++)
-        sum += event->endings[ending];
-    return sum;
-}
-
 static uint64_t count_incomplete(const struct profile_event *event)
 {
-    return sum_endings(event, CHAIN_CUT_AT_DEPTH, CHAIN_GAP_IN_COPY);
+    uint64_t sum = 0;
+    for (enum chain_ending ending = CHAIN_CUT_AT_DEPTH; ending <= CHAIN_GAP_IN_COPY; ending++)
+        sum += event->endings[ending];
+    return sum;
 }
 
 static uint64_t count_all(const struct profile_event *event)
@@ -60,11 +50,12 @@ static uint64_t count_all(const struct profile_event *event)
 void event_sum_up_chains(struct profile_event *event)
 {
     struct profio_chains *chains = &event->chains;
-    chains->whole = event->endings[CHAIN_WHOLE];
-    chains->cut = sum_endings(event, CHAIN_CUT_AT_DEPTH, CHAIN_CUT_AT_BRANCHES);
-    chains->broken = sum_endings(event, CHAIN_BROKEN_IN_KERNEL, CHAIN_BROKEN_UNWINDING);
-    chains->unchecked = event->endings[CHAIN_UNCHECKED] + event->endings[CHAIN_NEEDS_IMAGE];
-    chains->totals_are_lower_bounds = count_incomplete(event) > count_all(event) / MANY_ONE_IN;
+    uint64_t *counts[] = {&chains->whole, &chains->cut, &chains->broken, &chains->unchecked};
+    chains->whole = chains->cut = chains->broken = chains->unchecked = 0;
+    for (enum chain_ending ending = CHAIN_UNCHECKED; ending <= CHAIN_NEEDS_IMAGE; ending++)
+        *counts[chain_state_of(ending)] += event->endings[ending];
+    chains->totals_are_lower_bounds =
+        count_incomplete(event) > count_all(event) / MANY_CHAINS_ONE_IN;
     event->totals.chains = event->has_chains ? chains : NULL;
 }
 

@@ -22,7 +22,8 @@ enum {
     LONGEST_LINUX_NAME = 15
 };
 
-static const char *const key_names[KEY_COUNT] = {"event", "comm", "thread", "pid", "tid", "cpu", "tag"};
+static const char *const key_names[KEY_COUNT] = {"event", "comm", "thread", "pid",
+                                                 "tid",   "cpu",  "tag"};
 
 /* Of ids, with both ends. */
 struct range {
@@ -40,7 +41,7 @@ struct profio_filter {
     struct choice choices[KEY_COUNT];
     struct time_filter times;
     bool keeps_kernel, keeps_user; /* both false if no mode was given */
-    struct table given; /* its keys are "KEY=VALUE" */
+    struct table given;            /* its keys are "KEY=VALUE" */
 };
 
 enum profio_status profio_filter_create(struct profio_filter **filter, struct profio_error *error)
@@ -116,7 +117,7 @@ static enum profio_status add_mode(struct profio_filter *filter, const char *mod
 }
 
 static enum profio_status add_value(struct profio_filter *filter, const char *key,
-                                     const char *value, struct profio_error *error)
+                                    const char *value, struct profio_error *error)
 {
     for (enum key i = 0; i < KEY_COUNT; i++)
         if (strcmp(key, key_names[i]) == 0)
@@ -254,7 +255,8 @@ bool filter_needs_tasks(const struct profio_filter *filter)
 bool filter_needs_names(const struct profio_filter *filter)
 {
     return filter && table_count(&filter->choices[KEY_COMM].items) +
-                             table_count(&filter->choices[KEY_THREAD].items) > 0;
+                             table_count(&filter->choices[KEY_THREAD].items) >
+                         0;
 }
 
 bool filter_needs_modes(const struct profio_filter *filter)

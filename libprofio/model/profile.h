@@ -48,10 +48,10 @@ struct profio_profile {
     /* Those of its options, with the ones that they imply. A profile that read only the lines of
      * its top functions lacks PROFIO_READ_LINES. */
     size_t flags;
-    bool has_lines;       /* of any function */
-    unsigned filtered_by; /* by its own filter and queries */
+    bool has_lines;           /* of any function */
+    unsigned filtered_by;     /* by its own filter and queries */
     struct text_list filters; /* what those were given, as "KEY=VALUE" */
-    bool is_query;        /* so that `shared` belongs to another */
+    bool is_query;            /* so that `shared` belongs to another */
     struct shared_tables shared;
 
     VECTOR(void *) events; /* of struct profile_event */

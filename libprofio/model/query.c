@@ -274,7 +274,8 @@ static enum profio_status check_query(const struct profio_profile *profile,
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                     "inlined functions need the DWARF that PROFIO_NO_LINES leaves unread");
     for (size_t i = 0; status == PROFIO_OK && i < profile->shared.captures.count; i++)
-        status = time_filter_check(filter_times(query->filter), profile->shared.captures.items[i], error);
+        status = time_filter_check(filter_times(query->filter), profile->shared.captures.items[i],
+                                   error);
     return status == PROFIO_OK ? filter_check_events(query->filter, profile, error) : status;
 }
 

@@ -13,7 +13,8 @@ struct profile_capture {
     struct capture_checksum checksum; /* only with PROFIO_KEEP_CHECKSUMS */
     bool is_repaired;
     unsigned saved_filtered_by; /* what a saved profile lacks of it */
-    const char *const *saved_filters; /* the filters that it was saved with, as "KEY=VALUE"; or NULL */
+    const char *const
+        *saved_filters; /* the filters that it was saved with, as "KEY=VALUE"; or NULL */
 };
 
 /* What one capture recorded of one event. Its counts ignore the filter. */

@@ -31,6 +31,27 @@ struct stack {
     const struct stack *next; /* of the same event; the newest come first */
 };
 
+/* The first four counts of struct profio_chains, in their order. */
+enum chain_state {
+    STATE_WHOLE,
+    STATE_CUT,
+    STATE_BROKEN,
+    STATE_UNCHECKED
+};
+
+enum {
+    /* Totals are lower bounds if more than one in so many chains lacks callers. */
+    MANY_CHAINS_ONE_IN = 20
+};
+
+static inline enum chain_state chain_state_of(unsigned ending)
+{
+    return ending == CHAIN_WHOLE                                      ? STATE_WHOLE
+           : ending == CHAIN_UNCHECKED || ending >= CHAIN_NEEDS_IMAGE ? STATE_UNCHECKED
+           : ending <= CHAIN_CUT_AT_BRANCHES                          ? STATE_CUT
+                                                                      : STATE_BROKEN;
+}
+
 struct timed_sample {
     uint32_t stack;
     unsigned capture : 31, kernel : 1;
@@ -60,6 +81,12 @@ static inline const struct stack_key *stack_key(const struct stack *stack)
 static inline size_t stack_depth(const struct stack *stack)
 {
     return (table_key_size(stack) - sizeof(struct stack_key)) / sizeof(uint32_t);
+}
+
+static inline bool stack_lacks_callers(const struct stack *stack)
+{
+    const struct stack_key *key = stack_key(stack);
+    return key->ending > CHAIN_WHOLE || key->marks & (CHAIN_SKIPS_IN_WALK | CHAIN_SKIPS_IN_COPY);
 }
 
 /* For a walk through the table by rising index. It prefetches the stacks that follow. */

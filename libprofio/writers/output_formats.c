@@ -24,7 +24,9 @@ static const struct output_format formats[] = {
      &html_writers,
      PROFIO_READ_LINES | PROFIO_SUM_READINGS | PROFIO_KEEP_CALL_SITES | PROFIO_KEEP_SAMPLES},
     {{"pprof", 0, true}, &pprof_writers, PROFIO_READ_LINES},
-    {{"folded", PROFIO_TAKES_SAMPLES | PROFIO_TAKES_TASKS, false}, &folded_writers, PROFIO_MERGE_TASKS},
+    {{"folded", PROFIO_TAKES_SAMPLES | PROFIO_TAKES_TASKS, false},
+     &folded_writers,
+     PROFIO_MERGE_TASKS},
     {{"callgrind", PROFIO_TAKES_SAMPLES, false},
      &callgrind_writers,
      PROFIO_MERGE_TASKS | PROFIO_READ_LINES},
@@ -39,7 +41,9 @@ static const struct output_format formats[] = {
      PROFIO_SUM_READINGS | PROFIO_KEEP_SAMPLES},
     {{"ndjson", PROFIO_TAKES_BY, false}, &ndjson_writers, PROFIO_KEEP_CAPTURES},
     {{"prometheus", 0, false}, &prometheus_writers, PROFIO_SUM_READINGS},
-    {{"grafana", PROFIO_TAKES_SAMPLES | PROFIO_TAKES_TASKS, false}, &grafana_writers, PROFIO_MERGE_TASKS},
+    {{"grafana", PROFIO_TAKES_SAMPLES | PROFIO_TAKES_TASKS, false},
+     &grafana_writers,
+     PROFIO_MERGE_TASKS},
     {{"pmcstat-log", 0, false}, &pmcstat_log_writers, 0},
     {{"pmcstat-graph", 0, false}, &pmcstat_graph_writers, PROFIO_MERGE_TASKS},
     {{"pmcstat-calltree", 0, false},
@@ -85,9 +89,10 @@ static enum profio_status find_needs(const struct output_format *format,
     if (options->flags >= (size_t)PROFIO_EXPORT_NO_CODE << 1)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown export flags");
     struct keys keys = {0};
-    enum profio_status status = takes & PROFIO_TAKES_BY      ? export_row_keys(options, &keys, error)
-                                : takes & PROFIO_TAKES_TASKS ? export_task_keys(options, &keys, error)
-                                                             : PROFIO_OK;
+    enum profio_status status = takes & PROFIO_TAKES_BY ? export_row_keys(options, &keys, error)
+                                : takes & PROFIO_TAKES_TASKS
+                                    ? export_task_keys(options, &keys, error)
+                                    : PROFIO_OK;
     if (status != PROFIO_OK)
         return status;
     *flags |= format->needs & ~(size_t)(keys.set & TASK_KEYS ? PROFIO_MERGE_TASKS : 0);

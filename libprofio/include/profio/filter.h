@@ -12,7 +12,8 @@ PROFIO_API enum profio_status profio_filter_create(struct profio_filter **filter
 
 /* Keys "event", "pid", "tid", "comm", "thread", "cpu" and "tag" take a comma list, which a leading
  * '!' negates. A list of numbers may hold ranges such as "0-3", a thread's name may hold '*', and a
- * tag is "KEY=VALUE". "mode" takes "kernel" or "user". A second value for one key extends the first.
+ * tag is "KEY=VALUE". "mode" takes "kernel" or "user". A second value for one key extends the
+ * first.
  *
  * "time" takes a comma list of "A..B", without B itself, in seconds or with a unit such as "ms";
  * either end may be left out. Times count from the start. They are on the capture's own clock in

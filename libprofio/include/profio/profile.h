@@ -100,7 +100,8 @@ struct profio_event_totals {
     bool has_noise;
     uint64_t hook_weight; /* the measured cost of a trace's hooks, which `weight` leaves out */
     const struct profio_chains *chains; /* NULL for an event that was recorded without callers */
-    /* Of an event that measures waits, these parts of `weight`. The cause of the rest is unknown. */
+    /* Of an event that measures waits, these parts of `weight`. The cause of the rest is unknown.
+     */
     uint64_t blocked_weight, preempted_weight;
 };
 

@@ -39,18 +39,35 @@ static bool charge_function(const struct profio_profile *profile, struct annotat
     return true;
 }
 
+/* `function` is that of the location, or NULL. */
+static struct instruction_entry *find_instruction(const struct annotated_entry *function,
+                                                  const struct location *location)
+{
+    size_t count =
+        function && function->is_chosen && location_has_address(location)
+            ? SORTED_UP_TO(&function->instructions, instruction.address, location->instruction)
+            : 0;
+    return count > 0 ? &function->instructions.items[count - 1] : NULL;
+}
+
+const struct instruction_entry *annotation_instruction_at(const struct annotated_event *event,
+                                                          const struct location *location)
+{
+    return location_can_be_listed(location)
+               ? find_instruction(table_find(&event->function_table, &location->function,
+                                             sizeof location->function),
+                                  location)
+               : NULL;
+}
+
 static bool charge_instruction(const struct profio_profile *profile, struct annotated_event *event,
                                const struct stack *stack, size_t depth)
 {
     struct annotated_entry **function = function_at(profile, event, stack, depth);
-    if (!function || !*function || !(*function)->is_chosen ||
-        !location_has_address(stack_location(profile, stack, depth)))
+    struct instruction_entry *entry =
+        function ? find_instruction(*function, stack_location(profile, stack, depth)) : NULL;
+    if (!entry)
         return function != NULL;
-    size_t count = SORTED_UP_TO(&(*function)->instructions, instruction.address,
-                                stack_location(profile, stack, depth)->instruction);
-    if (count == 0)
-        return true;
-    struct instruction_entry *entry = &(*function)->instructions.items[count - 1];
     cost_charge(&entry->instruction.cost, &entry->last_stack, stack, depth == 0);
     cost_charge(&entry->line->line.cost, &entry->line->last_stack, stack, depth == 0);
     return true;

@@ -61,6 +61,10 @@ enum profio_status annotation_create_for_page(const struct profio_profile *profi
                                               struct profio_annotation **annotation,
                                               struct profio_error *error);
 
+/* The instruction that a location counts for, or NULL if its function is not among the chosen. */
+const struct instruction_entry *annotation_instruction_at(const struct annotated_event *event,
+                                                          const struct location *location);
+
 /* Whether an event is listed, which it also is if the filter left it no samples. */
 static inline bool annotation_has_event(const struct profio_event_totals *totals)
 {

@@ -135,7 +135,7 @@ static enum profio_status fill(struct profio_callgraph *callgraph,
         return status;
     struct ranking ranking;
     bool ok = ranking_init(&ranking, profile, RANK_EACH) &&
- task_frames_init(&callgraph->tasks, profile, &callgraph->keys, &ranking) &&
+              task_frames_init(&callgraph->tasks, profile, &callgraph->keys, &ranking) &&
               (callgraph->events = calloc(profile->events.count + 1, sizeof *callgraph->events));
     for (const struct profile_event *event = NULL;
          ok && (event = profile_next_sampled(profile, event));)

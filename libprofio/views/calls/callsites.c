@@ -3,18 +3,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "model/choice.h"
-
-/* What tells the sites of one callee apart. */
-struct site_place {
-    enum profio_site_kind kind;
-    uint32_t caller, location; /* each may be NO_ID */
-    struct source_line line;
-};
-
-struct site_key {
-    uint64_t file;
-    uint32_t callee, caller, location, line, kind, padding;
-};
+#include "views/calls/sites.h"
 
 /* The walk along one stack. */
 struct walk {
@@ -24,60 +13,22 @@ struct walk {
     const struct stack *stack;
 };
 
-static struct profio_site describe_site(const struct profio_profile *profile,
-                                        const struct profio_function *callee,
-                                        struct site_place place)
-{
-    struct profio_site site = {
-        .callee = callee,
-        .caller = place.caller == NO_ID ? NULL : profile_function(profile, place.caller),
-        .kind = place.kind,
-        .file = source_line_path(place.line),
-        .line = source_line_number(place.line)};
-    if (place.location == NO_ID)
-        return site;
-    const struct location *location = profile_location(profile, place.location);
-    const struct frame *innermost = &profile->shared.frames.items[location->first_frame];
-    site.has_address = true;
-    site.address = location->address;
-    site.has_offset = location_function(profile, location)->has_address;
-    site.offset =
-        site.has_offset ? location->address - location_function(profile, location)->address : 0;
-    if (!innermost->is_last && innermost->function != NO_ID)
-        site.inlined_function = frame_function(profile, innermost)->name;
-    return site;
-}
-
 static bool charge_site(const struct walk *walk, struct callee_entry *callee,
                         struct site_place place)
 {
     const struct profio_function *function = callee->callee.function;
-    struct site_key key = {place.line.file ? (uintptr_t)place.line.file->identity : 0,
-                           function->id,
-                           place.caller,
-                           place.location,
-                           place.line.number,
-                           place.kind,
-                           0};
+    struct site_key key = site_key_of(function->id, place);
     bool added;
     struct site_entry *entry =
         table_get(&walk->event->site_table, &key, sizeof key, sizeof *entry, &added);
     if (!entry || (added && !vector_push(&callee->sites, entry)))
         return false;
-    if (added)
-        *entry = (struct site_entry){describe_site(walk->profile, function, place), place.line.file,
-                                     NULL};
+    if (added) {
+        entry->site = site_describe(walk->profile, place);
+        entry->site.callee = function;
+    }
     amount_charge(&entry->site.amount, &entry->last_stack, walk->stack);
     return true;
-}
-
-static struct site_place place_at(const struct profio_profile *profile, enum profio_site_kind kind,
-                                  uint32_t id)
-{
-    const struct location *location = profile_location(profile, id);
-    return (struct site_place){kind, kind == PROFIO_SITE_SAMPLE ? NO_ID : location->function,
-                               location_has_address(location) ? id : NO_ID,
-                               location_line(profile, location)};
 }
 
 /* `frame` is one of the location at `depth`. */
@@ -86,28 +37,15 @@ static bool charge_caller(const struct walk *walk, struct callee_entry *callee, 
 {
     const struct profio_profile *profile = walk->profile;
     const uint32_t *ids = stack_key(walk->stack)->locations + depth;
-    const struct location *location = profile_location(profile, ids[0]);
-    const struct location *outer =
-        depth + 1 < stack_depth(walk->stack) ? profile_location(profile, ids[1]) : NULL;
-    const struct frame *around = frame_outer(frame);
+    bool is_last = depth + 1 == stack_depth(walk->stack);
+    struct site_place place;
+    if (site_within(profile, walk->event->has_callers, ids[0], frame, &place) ||
+        (!is_last && site_in_caller(profile, ids[1], &place)))
+        return charge_site(walk, callee, place);
     if (!walk->event->has_callers)
-        return frame != location_frames(profile, location) ||
-               charge_site(walk, callee, place_at(profile, PROFIO_SITE_SAMPLE, ids[0]));
-    if (around)
-        return charge_site(
-            walk, callee,
-            (struct site_place){PROFIO_SITE_INLINED, around->function, NO_ID, around->line});
-    if (location->call_site != NO_ID)
-        return charge_site(walk, callee, place_at(profile, PROFIO_SITE_CALL, location->call_site));
-    if (location->kind == FUNCTION_START)
-        return charge_site(
-            walk, callee,
-            (struct site_place){PROFIO_SITE_CALL, outer ? outer->function : NO_ID, NO_ID, {0}});
-    if (outer && outer->kind != MISSING_CALLERS) {
-        bool is_trap = outer->kind == INTERRUPTED || outer->follows_no_call;
-        return charge_site(
-            walk, callee, place_at(profile, is_trap ? PROFIO_SITE_TRAP : PROFIO_SITE_CALL, ids[1]));
-    }
+        return true;
+    if (is_last && profile_location(profile, ids[0])->kind == FUNCTION_START)
+        return charge_site(walk, callee, (struct site_place){PROFIO_SITE_CALL, NO_ID, NO_ID, {0}});
     callee->has_gap |= depth + 2 < stack_depth(walk->stack);
     amount_charge(&callee->callee.without_caller, &callee->last_without_caller, walk->stack);
     return true;

@@ -8,7 +8,6 @@
 
 struct site_entry {
     struct profio_site site;
-    const struct source_file *file; /* of `site.file`, or NULL */
     const struct stack *last_stack;
 };
 

@@ -81,7 +81,7 @@ static void note_ranks(struct paths *paths, const uint32_t *ranks, size_t count)
 }
 
 struct path *paths_add(struct paths *paths, const uint32_t *ranks, size_t length,
-               struct profio_amount amount)
+                       struct profio_amount amount)
 {
     note_ranks(paths, ranks, length);
     struct path *path = table_get(&paths->table, ranks, length * sizeof *ranks, sizeof *path, NULL);

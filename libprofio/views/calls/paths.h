@@ -62,7 +62,7 @@ bool paths_append_task(struct paths *paths, const struct stack *stack);
 
 /* Adds one path, given from the root on. */
 struct path *paths_add(struct paths *paths, const uint32_t *ranks, size_t length,
-               struct profio_amount amount);
+                       struct profio_amount amount);
 
 void paths_reverse_chain(struct paths *paths);
 

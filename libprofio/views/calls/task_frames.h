@@ -7,8 +7,8 @@
 
 /* Zeroed, it has none. */
 struct task_frames {
-    size_t depth;            /* how many each path gets */
-    uint32_t *ranks;         /* so many for each context, the outermost first */
+    size_t depth;                    /* how many each path gets */
+    uint32_t *ranks;                 /* so many for each context, the outermost first */
     struct table entries[KEY_KINDS]; /* by depth: labels, to struct function_entry */
 };
 

@@ -50,7 +50,8 @@ static enum role role_of_name(const char *name)
                                                                             : ROLE_NONE;
 }
 
-static enum role role_of(const struct idle_finder *finder, const struct ranking *ranking, uint32_t rank)
+static enum role role_of(const struct idle_finder *finder, const struct ranking *ranking,
+                         uint32_t rank)
 {
     if (finder->roles[rank] == ROLE_NOT_LOOKED_UP) {
         const char *name = ranking_at(ranking, rank)->name;
@@ -79,7 +80,7 @@ static bool is_idle_by_default(const struct profio_profile *profile, const struc
 }
 
 bool stack_is_idle(const struct idle_finder *finder, const struct profio_profile *profile,
- const struct ranking *ranking, const struct stack *stack)
+                   const struct ranking *ranking, const struct stack *stack)
 {
     const struct context *context = stack_context(profile, stack);
     const struct profio_thread *thread = context_thread(profile, context);

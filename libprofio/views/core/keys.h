@@ -12,8 +12,8 @@ enum {
     /* Sets of keys. */
     CODE_KEYS = 1 << PROFIO_BY_FUNCTION | 1 << PROFIO_BY_IMAGE | 1 << PROFIO_BY_ADDRESS |
                 1 << PROFIO_BY_LINE,
-    TASK_KEYS = 1 << PROFIO_BY_PROCESS | 1 << PROFIO_BY_THREAD | 1 << PROFIO_BY_CPU |
-                1 << PROFIO_BY_TAGS,
+    TASK_KEYS =
+        1 << PROFIO_BY_PROCESS | 1 << PROFIO_BY_THREAD | 1 << PROFIO_BY_CPU | 1 << PROFIO_BY_TAGS,
     ALL_KEYS = (1 << KEY_KINDS) - 1
 };
 

@@ -78,11 +78,11 @@ static struct code_row *line_row(struct code_rows *code, const struct profio_fun
 {
     if (!source_line_is_known(line))
         return code_rows_function(code, function);
-    struct code_key key = {
-        .file = line.file->identity,
-        .line = line.number,
-        .function = keys_have(code->keys, PROFIO_BY_FUNCTION) ? function : NULL,
-        .image = keys_have(code->keys, PROFIO_BY_IMAGE) ? function->image : NULL};
+    struct code_key key = {.file = line.file->identity,
+                           .line = line.number,
+                           .function = keys_have(code->keys, PROFIO_BY_FUNCTION) ? function : NULL,
+                           .image =
+                               keys_have(code->keys, PROFIO_BY_IMAGE) ? function->image : NULL};
     bool added;
     struct code_row *entry = row_for_key(code, key, &added);
     if (!entry)

@@ -77,8 +77,7 @@ struct summand {
 static bool start_row(struct summing *summing, uint32_t code)
 {
     struct profio_flat *flat = summing->flat;
-    summing->is_too_large =
-        flat->sorted.count == MAX_FLAT_ROWS && summing->request->keys.count > 1;
+    summing->is_too_large = flat->sorted.count == MAX_FLAT_ROWS && summing->request->keys.count > 1;
     struct flat_row *row = summing->is_too_large ? NULL : arena_alloc(&flat->arena, sizeof *row);
     if (!row)
         return false;
@@ -87,7 +86,8 @@ static bool start_row(struct summing *summing, uint32_t code)
     return vector_push(&flat->sorted, row);
 }
 
-static inline bool charge(struct summing *summing, uint32_t code, struct summand part, bool innermost)
+static inline bool charge(struct summing *summing, uint32_t code, struct summand part,
+                          bool innermost)
 {
     struct row_cost *sums = &summing->costs.items[code];
     if (UNLIKELY(!sums->row) && !start_row(summing, code))
@@ -149,8 +149,7 @@ static bool add_part(struct summing *summing, struct summand part)
         &summing->code, request->takes_waiters
                             ? stack_waiter(request->profile, part.stack)
                             : profile_function(request->profile, UNRESOLVED_FUNCTION));
-    return row && make_room_for_costs(summing) &&
-           charge(summing, table_index(row), part, true);
+    return row && make_room_for_costs(summing) && charge(summing, table_index(row), part, true);
 }
 
 /* Of two lines with one weight, the earlier wins. */
@@ -209,7 +208,8 @@ static bool sum_groups(struct summing *summing)
     for (size_t i = 0; ok && i < table_count(&groups.table); i++) {
         const struct group *group = table_at(&groups.table, i);
         for (const struct group_part *part = group->first; ok && part; part = part->next)
-            ok = add_part(summing, (struct summand){part->stack, &part->figures, part->hook_weight});
+            ok =
+                add_part(summing, (struct summand){part->stack, &part->figures, part->hook_weight});
         ok = ok && end_group(summing, table_key(group));
     }
     groups_free(&groups);
@@ -304,9 +304,9 @@ enum profio_status flat_make(const struct flat_request *request, struct profio_f
     for (size_t i = 0; ok && i < flat->sorted.count; i++) {
         struct flat_row *row = flat->sorted.items[i];
         name_row(row, table_at(&summing.code.rows, row->code));
-        set_figures(row, whole,
-                   profio_profile_event(request->profile, stack_key(request->first)->event)
-                       ->has_noise);
+        set_figures(
+            row, whole,
+            profio_profile_event(request->profile, stack_key(request->first)->event)->has_noise);
     }
     code_rows_free(&summing.code);
     free(summing.costs.items);

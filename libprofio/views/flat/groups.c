@@ -33,9 +33,9 @@ static bool fill_by_time(struct groups *groups, const struct profio_profile *pro
 {
     uint32_t event = stack_key(first)->event;
     bool takes_all = !end && first == profile_event(profile, event)->stacks;
-    struct slicer slicer = slicer_start(
-        profile, event, takes_all ? NO_ID : stack_context(profile, first)->capture,
-        keys->interval_ns);
+    struct slicer slicer =
+        slicer_start(profile, event, takes_all ? NO_ID : stack_context(profile, first)->capture,
+                     keys->interval_ns);
     size_t further = 0;
     for (struct slice slice; slicer_next(&slicer, &slice);) {
         groups->is_too_large = (further += slice.continues) > MAX_FLAT_ROWS;

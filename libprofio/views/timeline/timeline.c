@@ -64,15 +64,16 @@ static const struct stack_facts *facts_of(struct charting *charting, struct even
     bool added;
     struct track_entry *entry = table_get(&event->tracks, &key, sizeof key, sizeof *entry, &added);
     if (entry && added)
-        entry->track = (struct profio_track){
-            .label = label_track(&timeline->keys, &key, &event->tracks.arena),
-            .thread = &((const struct task_key *)table_key(entry))->thread,
-            .cpu = key.cpu,
-            .tags = key.tags};
+        entry->track =
+            (struct profio_track){.label = label_track(&timeline->keys, &key, &event->tracks.arena),
+                                  .thread = &((const struct task_key *)table_key(entry))->thread,
+                                  .cpu = key.cpu,
+                                  .tags = key.tags};
     if (!entry || !entry->track.label)
         return NULL;
-    *facts = (struct stack_facts){entry, charting->ranking.ranks[stack_activity(profile, stack)->id],
-                                  stack_is_idle(&charting->idle, profile, &charting->ranking, stack)};
+    *facts =
+        (struct stack_facts){entry, charting->ranking.ranks[stack_activity(profile, stack)->id],
+                             stack_is_idle(&charting->idle, profile, &charting->ranking, stack)};
     return facts;
 }
 

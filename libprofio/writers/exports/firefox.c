@@ -137,7 +137,9 @@ static void put_cell(const struct firefox *firefox, enum filling filling, size_t
                              : function_of(firefox, frame)->kernel ? 2
                                                                    : 1);
     else
-        json_put_count(json, filling == ZEROS ? 0 : node && filling == NODE_PARENTS ? node->parent : frame);
+        json_put_count(json, filling == ZEROS                  ? 0
+                             : node && filling == NODE_PARENTS ? node->parent
+                                                               : frame);
 }
 
 /* `columns` ends with a name of NULL. */
@@ -175,9 +177,9 @@ static void put_tables(const struct firefox *firefox)
                       {"columnNumber", NULLS}));
     put_table(firefox, "resourceTable", 0,
               COLUMNS({"lib", NULLS}, {"name", NULLS}, {"host", NULLS}, {"type", NULLS}));
-    put_table(firefox, "nativeSymbols", 0,
-              COLUMNS({"libIndex", NULLS}, {"address", NULLS}, {"name", NULLS},
-                      {"functionSize", NULLS}));
+    put_table(
+        firefox, "nativeSymbols", 0,
+        COLUMNS({"libIndex", NULLS}, {"address", NULLS}, {"name", NULLS}, {"functionSize", NULLS}));
     put_table(firefox, "markers", 0,
               COLUMNS({"data", NULLS}, {"name", NULLS}, {"startTime", NULLS}, {"endTime", NULLS},
                       {"phase", NULLS}, {"category", NULLS}));
@@ -205,8 +207,8 @@ static void put_samples(const struct firefox *firefox, const struct track *track
     if (are_waits) {
         json_open(json, "weight", '[');
         for (size_t i = 0; i < track->ticks.count; i++)
-            json_put_real(json,
-                          (double)firefox->profile->samples.items[ticks[i].sample].weight / NS_PER_MS);
+            json_put_real(json, (double)firefox->profile->samples.items[ticks[i].sample].weight /
+                                    NS_PER_MS);
         json_close(json);
     } else {
         cells_text(&json->cells, "weight", NULL);
@@ -275,8 +277,8 @@ static bool put_track(struct firefox *firefox, struct track *track)
 static double sampling_interval(const struct profio_event *event)
 {
     return event->busy_rate && event->period ? (double)event->period / NS_PER_MS
-           : event->frequency_hz             ? NS_PER_SECOND / NS_PER_MS / (double)event->frequency_hz
-                                             : 1;
+           : event->frequency_hz ? NS_PER_SECOND / NS_PER_MS / (double)event->frequency_hz
+                                 : 1;
 }
 
 static void put_meta(const struct firefox *firefox)

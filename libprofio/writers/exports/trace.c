@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "model/time_filter.h"
-#include "views/counters/counters.h"
 #include "views/core/waiters.h"
+#include "views/counters/counters.h"
 #include "writers/exports/export.h"
 #include "writers/exports/firefox.h"
 
@@ -166,10 +166,9 @@ static void put_sample(struct trace *trace, const struct timed_sample *sample,
     const struct profio_function *function = stack_activity(profile, stack);
     uint64_t weight = event->measures_waits ? (uint64_t)(times.end - times.start) : sample->weight;
     name_task(trace, thread->pid, PROFIO_UNKNOWN, thread->comm);
-    name_task(trace, thread->pid, thread->tid,
-              thread->tid == PROFIO_UNKNOWN ? NULL : thread->name);
-    open_event(trace, event->measures_waits ? "X" : "i", function->label, thread->pid,
-                     thread->tid, (uint64_t)times.start);
+    name_task(trace, thread->pid, thread->tid, thread->tid == PROFIO_UNKNOWN ? NULL : thread->name);
+    open_event(trace, event->measures_waits ? "X" : "i", function->label, thread->pid, thread->tid,
+               (uint64_t)times.start);
     if (event->measures_waits)
         cells_real(&trace->json.cells, "dur", (double)weight / NS_PER_MICROSECOND);
     else

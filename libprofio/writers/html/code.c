@@ -1,14 +1,11 @@
-/* The call sites, source lines and hot instructions in the report. */
+/* The source lines and sampled instructions in the report. */
 #include "writers/html/html.h"
 
 #include "base/text.h"
 
 enum {
-    SITES_OF_ONE = 384,
-    FEWEST_SITES = 3,
-    SITES_OF_ALL = 100000,
-    MOST_SOURCES_NAMED = 4,
-    HOT_CALLEES = 100 /* which keep their sites when those of the others are cut */
+    WIDEST_GAP = 12, /* of source lines with no code, that is still shown */
+    MOST_SOURCES_NAMED = 4
 };
 
 struct text_key {
@@ -40,151 +37,170 @@ void html_put_function(struct html *html, const struct profio_function *function
     json_put_count(&html->json, function ? html->ranking->ranks[function->id] + 1 : 0);
 }
 
-static void put_address(struct html *html, uint64_t address)
+void html_put_address(struct html *html, uint64_t address)
 {
     char buffer[CELL_TEXT_SIZE];
     json_put_text(&html->json,
                   cell_text(&(struct cell){NULL, CELL_HEX, {.number = address}}, buffer));
 }
 
-static void put_site(struct html *html, const struct site_entry *entry)
+/* What the instructions of one line show about it. */
+struct line_facts {
+    bool is_inlined;              /* for any of them */
+    const char *inlined_function; /* of one that has samples, or NULL */
+    size_t row;                   /* in the page, once it is there */
+};
+
+struct listing {
+    struct html *html;
+    const struct annotated_entry *function;
+    struct line_facts *facts; /* by the line's index in the function's table */
+    uint32_t first, last;     /* the lines of the function's own body */
+    size_t rows;
+};
+
+static void keep_text(struct html *html, const struct source_text *source, struct source_line line)
 {
-    struct json *json = &html->json;
-    const struct profio_site *site = &entry->site;
-    json_open(json, NULL, '[');
-    html_put_function(html, site->caller);
-    json_put_count(json, site->kind);
-    if (site->has_address)
-        put_address(html, site->has_offset ? site->offset : site->address);
-    else
-        json_put_text(json, NULL);
-    html_put_file(html, entry->file);
-    json_put_count(json, (uint64_t)MAX_OF(site->line, 0));
-    json_put_count(json, site->amount.samples);
-    json_put_count(json, site->amount.weight);
-    json_close(json);
+    struct text_key key = {file_number(html, line.file), line.number};
+    const char **text = table_get(&html->texts, &key, sizeof key, sizeof *text, NULL);
+    struct text_piece piece = source->lines.items[line.number - 1];
+    writer_require(
+        html->json.writer,
+        table_intern(&html->included_sources, source->path) && text &&
+            (*text || (*text = arena_copy_text(&html->texts.arena, piece.text, piece.length))));
 }
 
-static size_t sites_kept(const struct event_sites *event, size_t index, size_t limit)
+/* Functions that were inlined from the same file have lines there too, outside the body. */
+static void find_body(struct listing *listing)
 {
-    const struct callee_entry *callee = event->callees.items[index];
-    return MIN_OF(callee->sites.count, index < HOT_CALLEES ? SITES_OF_ONE : limit);
-}
-
-/* Sites can outnumber all else in the page, so a large profile keeps each callee's heaviest. */
-static size_t site_limit(const struct event_sites *event)
-{
-    size_t limit = SITES_OF_ONE;
-    for (; limit > FEWEST_SITES; limit /= 2) {
-        size_t count = 0;
-        for (size_t i = 0; i < event->callees.count; i++)
-            count += sites_kept(event, i, limit);
-        if (count <= SITES_OF_ALL)
-            break;
-    }
-    return limit;
-}
-
-void html_put_sites(struct html *html, const struct event_sites *event)
-{
-    struct json *json = &html->json;
-    size_t limit = site_limit(event);
-    cells_flag(&json->cells, "has_callers", event->has_callers);
-    json_open(json, "callees", '[');
-    for (size_t i = 0; i < event->callees.count; i++) {
-        const struct callee_entry *callee = event->callees.items[i];
-        json_open(json, NULL, '[');
-        html_put_function(html, callee->callee.function);
-        json_put_count(json, callee->sites.count);
-        json_put_count(json, callee->callee.without_caller.samples);
-        json_open(json, NULL, '[');
-        for (size_t j = 0; j < sites_kept(event, i, limit); j++)
-            put_site(html, callee->sites.items[j]);
-        json_close(json);
-        json_close(json);
-    }
-    json_close(json);
-}
-
-/* Also keeps the lines between it and `previous`. */
-static void keep_text(struct html *html, const struct source_text *source, struct source_line line,
-                      struct source_line previous)
-{
-    uint32_t file = file_number(html, line.file);
-    bool is_near = previous.file && file_number(html, previous.file) == file &&
-                   previous.number < line.number && line.number - previous.number <= WIDEST_GAP;
-    bool ok = table_intern(&html->included_sources, source->path) != NULL;
-    struct text_key key = {file, is_near ? previous.number : line.number};
-    for (; ok && key.number <= line.number; key.number++) {
-        const char **text = table_get(&html->texts, &key, sizeof key, sizeof *text, NULL);
-        struct text_piece piece = source->lines.items[key.number - 1];
-        ok = text &&
-             (*text || (*text = arena_copy_text(&html->texts.arena, piece.text, piece.length)));
-    }
-    writer_require(html->json.writer, ok);
-}
-
-static void put_cost(struct json *json, const struct profio_cost *cost)
-{
-    json_put_count(json, cost->self_samples);
-    json_put_count(json, cost->self);
-    json_put_count(json, cost->total);
-}
-
-static void put_lines(struct html *html, const struct annotated_entry *function)
-{
-    struct json *json = &html->json;
-    struct source_line previous =
-        function->definition.number ? function->definition : (struct source_line){0};
-    json_open(json, "lines", '[');
-    for (size_t i = 0; i < function->lines.count; i++) {
-        const struct line_entry *line = function->lines.items[i];
-        /* For code that was inlined from elsewhere, the page holds only the sampled lines. */
-        if (line->line.cost.total_samples == 0 && !(line->source && line->is_in_own_file))
-            continue;
-        if (line->source)
-            keep_text(html, line->source, line->where, previous);
-        previous = line->where;
-        json_open(json, NULL, '[');
-        html_put_file(html, line->where.file);
-        json_put_count(json, line->where.number);
-        put_cost(json, &line->line.cost);
-        json_close(json);
-    }
-    json_close(json);
-}
-
-static void put_instructions(struct html *html, const struct annotated_entry *function)
-{
-    struct json *json = &html->json;
-    json_open(json, "instructions", '[');
+    const struct annotated_entry *function = listing->function;
+    const struct instruction_entry *items = function->instructions.items;
     for (size_t i = 0; i < function->instructions.count; i++) {
-        const struct profio_instruction *instruction = &function->instructions.items[i].instruction;
-        if (instruction->cost.self_samples == 0)
+        const struct profio_instruction *instruction = &items[i].instruction;
+        struct line_facts *facts = &listing->facts[table_index(items[i].line)];
+        facts->is_inlined |= instruction->inlined_function != NULL;
+        if (instruction->cost.total_samples > 0 && !facts->inlined_function)
+            facts->inlined_function = instruction->inlined_function;
+    }
+    listing->first = function->definition.number ? function->definition.number : UINT32_MAX;
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        const struct line_entry *line = items[i].line;
+        if (!line->is_in_own_file || listing->facts[table_index(line)].is_inlined)
             continue;
+        listing->last = MAX_OF(listing->last, line->where.number);
+        if (!function->definition.number)
+            listing->first = MIN_OF(listing->first, line->where.number);
+    }
+}
+
+static bool is_in_body(const struct listing *listing, const struct line_entry *line)
+{
+    return line->is_in_own_file && listing->first <= line->where.number &&
+           line->where.number <= listing->last;
+}
+
+/* `source` and `origin` may be NULL. */
+static void put_row(struct listing *listing, const struct source_text *source,
+                    struct source_line where, const char *origin)
+{
+    struct json *json = &listing->html->json;
+    if (source)
+        keep_text(listing->html, source, where);
+    json_open(json, NULL, '[');
+    html_put_file(listing->html, where.file);
+    json_put_count(json, where.number);
+    if (origin)
+        json_put_text(json, origin);
+    json_close(json);
+    listing->rows++;
+}
+
+/* With the lines in between that have no code, where those are few. */
+static void put_body(struct listing *listing)
+{
+    uint32_t next = listing->first;
+    for (size_t i = 0; i < listing->function->lines.count; i++) {
+        const struct line_entry *line = listing->function->lines.items[i];
+        struct source_line where = line->where;
+        if (!is_in_body(listing, line) || (!line->source && line->line.cost.total_samples == 0))
+            continue;
+        for (; line->source && next < where.number && where.number - next <= WIDEST_GAP; next++)
+            put_row(listing, line->source, (struct source_line){where.file, next}, NULL);
+        listing->facts[table_index(line)].row = listing->rows;
+        put_row(listing, line->source, where, NULL);
+        next = where.number + 1;
+    }
+}
+
+/* Of code from elsewhere, the page holds only the sampled lines. */
+static void put_other_lines(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->function->lines.count; i++) {
+        const struct line_entry *line = listing->function->lines.items[i];
+        struct line_facts *facts = &listing->facts[table_index(line)];
+        if (is_in_body(listing, line) || line->line.cost.total_samples == 0)
+            continue;
+        facts->row = listing->rows;
+        put_row(listing, line->source, line->where,
+                facts->inlined_function ? facts->inlined_function : "");
+    }
+}
+
+static void put_instructions(const struct listing *listing, struct table *numbers)
+{
+    struct json *json = &listing->html->json;
+    cells_count(&json->cells, "first_instruction", table_count(numbers));
+    json_open(json, "instructions", '[');
+    for (size_t i = 0; i < listing->function->instructions.count; i++) {
+        const struct instruction_entry *entry = &listing->function->instructions.items[i];
+        const void *key = entry;
+        if (entry->instruction.cost.total_samples == 0)
+            continue;
+        writer_require(json->writer, table_get(numbers, &key, sizeof key, 0, NULL));
         json_open(json, NULL, '[');
-        put_address(html, instruction->address);
-        json_put_text(json, instruction->text);
-        put_cost(json, &instruction->cost);
+        json_put_count(json, listing->facts[table_index(entry->line)].row);
+        if (entry->instruction.cost.self_samples > 0) {
+            html_put_address(listing->html, entry->instruction.address);
+            json_put_text(json, entry->instruction.text);
+        }
         json_close(json);
     }
     json_close(json);
 }
 
-void html_put_code(struct html *html, const struct annotated_event *event)
+static void put_function(struct html *html, const struct annotated_entry *function,
+                         struct table *instructions)
+{
+    struct json *json = &html->json;
+    struct listing listing = {
+        .html = html,
+        .function = function,
+        .facts = calloc(table_count(&function->line_table) + 1, sizeof *listing.facts)};
+    if (!listing.facts) {
+        writer_require(json->writer, false);
+        return;
+    }
+    find_body(&listing);
+    json_open(json, NULL, '{');
+    cells_count(&json->cells, "id", html->ranking->ranks[function->annotated.function->id]);
+    json_open(json, "lines", '[');
+    put_body(&listing);
+    put_other_lines(&listing);
+    json_close(json);
+    put_instructions(&listing, instructions);
+    json_close(json);
+    free(listing.facts);
+}
+
+void html_put_code(struct html *html, const struct annotated_event *event,
+                   struct table *instructions)
 {
     struct json *json = &html->json;
     cells_flag(&json->cells, "has_all_code",
                event->functions.count == table_count(&event->function_table));
     json_open(json, "code", '[');
-    for (size_t i = 0; i < event->functions.count; i++) {
-        const struct annotated_entry *function = event->functions.items[i];
-        json_open(json, NULL, '{');
-        cells_count(&json->cells, "id", html->ranking->ranks[function->annotated.function->id]);
-        put_lines(html, function);
-        put_instructions(html, function);
-        json_close(json);
-    }
+    for (size_t i = 0; i < event->functions.count; i++)
+        put_function(html, event->functions.items[i], instructions);
     json_close(json);
 }
 

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "views/core/statistics.h"
 #include "views/diff/diff.h"
+#include "views/trend/trend.h"
 #include "writers/exports/export.h"
 
 #define DATA_MARK "@DATA@"
@@ -19,7 +21,8 @@ static void start_page(struct html *html, const char *kind)
     cells_text(&html->json.cells, "kind", kind);
     cells_text(&html->json.cells, "version", PROFIO_VERSION);
     cells_count(&html->json.cells, "most_captures_listed", MOST_CAPTURES_LISTED);
-    cells_count(&html->json.cells, "widest_gap", WIDEST_GAP);
+    cells_count(&html->json.cells, "many_chains_one_in", MANY_CHAINS_ONE_IN);
+    cells_real(&html->json.cells, "z_95", Z_95);
     cells_real(&html->json.cells, "hot_share", HOT_SHARE);
     json_put_labels(&html->json);
 }
@@ -36,10 +39,11 @@ static void put_functions(struct html *html)
         json_put_text(json, function->image);
         html_put_file(html, definition.file);
         json_put_count(json, definition.number);
-        json_put_text(json, !function->name || function->stands_for_missing ? "unresolved"
-                            : function->inlined                             ? "inlined"
-                            : function->kernel                              ? "kernel"
-                                                                            : "user");
+        json_put_text(json, function->stands_for_missing ? "missing"
+                            : !function->name            ? "unresolved"
+                            : function->inlined          ? "inlined"
+                            : function->kernel           ? "kernel"
+                                                         : "user");
         json_close(json);
     }
     json_close(json);
@@ -56,94 +60,72 @@ static void end_page(struct html *html)
     table_free(&html->identities);
     table_free(&html->files);
     table_free(&html->texts);
+    free(html->packed.items);
 }
 
-/* Each path leaves out what it shares with the one before. Frees the paths, of which a diff has two
- * sets that agree index by index. */
-static void put_paths(struct html *html, struct paths *sides, size_t side_count, bool ok)
+/* An item of the open array: all that chose the samples of a profile. */
+static void put_filters_of(struct html *html, const struct profio_profile *profile)
 {
-    struct json *json = &html->json;
-    for (size_t side = 0; side < side_count; side++)
-        ok = ok && paths_sort(&sides[side]);
-    json_open(json, "paths", '[');
-    for (size_t i = 0; writer_require(json->writer, ok) && i < sides->sorted.count; i++) {
-        const struct path *path = paths_at(sides, i);
-        size_t overlap = path_overlap(i ? paths_at(sides, i - 1) : NULL, path);
-        json_put_count(json, overlap);
-        json_put_count(json, path_length(path) - overlap);
-        for (size_t j = overlap; j < path_length(path); j++)
-            json_put_count(json, path_ranks(path)[j]);
-        for (size_t side = 0; side < side_count; side++) {
-            json_put_count(json, paths_at(&sides[side], i)->self.samples);
-            json_put_count(json, paths_at(&sides[side], i)->self.weight);
-        }
-    }
-    json_close(json);
-    for (size_t side = 0; side < side_count; side++)
-        paths_free(&sides[side]);
+    struct text_list filters = {0};
+    struct arena arena = {0};
+    for (uint32_t i = 0; i < profile->shared.captures.count; i++)
+        writer_require(html->json.writer, profile_list_filters(profile, i, &filters, &arena));
+    json_open(&html->json, NULL, '[');
+    for (size_t i = 0; i < filters.count; i++)
+        json_put_text(&html->json, filters.items[i]);
+    json_close(&html->json);
+    arena_free(&arena);
 }
 
-static void put_rows(struct html *html, const struct profio_profile *profile,
-                     const struct profile_event *event)
+/* `after` is NULL but in a diff. */
+static void put_filters(struct html *html, const struct profio_profile *profile,
+                        const struct profio_profile *after)
 {
-    struct json *json = &html->json;
-struct profio_flat *flat; profio_flat_create(profile, event->event.index, PROFIO_BY_FUNCTION, &flat, NULL);
-    writer_require(json->writer, flat);
-    json_open(json, "rows", '[');
-    const struct profio_row *row;
-    for (size_t i = 0; flat && (row = profio_flat_row(flat, i)) != NULL; i++) {
-        json_open(json, NULL, '[');
-        html_put_function(html, flat_row_function(row));
-        const uint64_t counts[] = {row->self_samples, row->self, row->total_samples, row->total};
-        for (size_t j = 0; j < COUNT_OF(counts); j++)
-            json_put_count(json, counts[j]);
-        for (int end = 0; end < 2; end++) /* in millionths */
-            json_put_count(json, (uint64_t)(row->self_ci95[end] * 1e6 + 0.5));
-        if (hooks_dominate(row->hook_weight, row->self))
-            json_put_count(json, row->hook_weight);
-        json_close(json);
-    }
-    json_close(json);
-    profio_flat_free(flat);
+    json_open(&html->json, "filters", '[');
+    put_filters_of(html, profile);
+    if (after)
+        put_filters_of(html, after);
+    json_close(&html->json);
 }
 
 static void describe_totals(struct json *json, const struct profio_event_totals *totals)
 {
     describe_event(&json->cells, totals);
     cells_flag(&json->cells, "counts_calls", totals->event->counts_calls);
+    cells_flag(&json->cells, "measures_waits", totals->event->measures_waits);
     cells_flag(&json->cells, "has_noise", totals->has_noise);
     json_put_ledger(json, totals);
 }
 
-static void put_events(struct html *html, const struct profio_callsites *callsites,
-                       const struct profio_annotation *annotation)
+static void put_events(struct html *html, const struct profio_annotation *annotation)
 {
-    const struct profio_profile *profile = callsites->profile;
+    const struct profio_profile *profile = annotation->profile;
+    uint32_t *page_stacks = calloc(table_count(&profile->stacks) + 1, sizeof *page_stacks);
+    writer_require(html->json.writer, page_stacks);
     json_open(&html->json, "events", '[');
     for (const struct profio_event_totals *totals = NULL;
-         (totals = profile_next_selected(profile, totals));) {
-        size_t index = totals->event->index;
+         writer_goes_on(html->json.writer) && (totals = profile_next_selected(profile, totals));) {
+        const struct profile_event *event = profile_event(profile, totals->event->index);
         json_open(&html->json, NULL, '{');
         describe_totals(&html->json, totals);
-        struct paths paths = paths_start(profile, html->ranking, JOIN_UNRESOLVED);
-        put_paths(html, &paths, 1, paths_add_event(&paths, profile_event(profile, index)));
-        put_rows(html, profile, profile_event(profile, index));
-        html_put_sites(html, &callsites->events[index]);
-        html_put_code(html, &annotation->events[index]);
+        html_put_stacks(html, annotation, event, page_stacks);
+        html_put_samples(html, profile, event, page_stacks);
         json_close(&html->json);
     }
     json_close(&html->json);
+    free(page_stacks);
 }
 
 static enum profio_status write_profile(const struct export_job *job, struct html *html,
-                                        const struct profio_callsites *callsites,
                                         const struct profio_annotation *annotation)
 {
     struct json *json = &html->json;
     start_page(html, "profile");
     json_put_captures(json, job->profile);
+    put_filters(html, job->profile, NULL);
     json_put_warnings(json, job->profile, &job->writer->warnings);
-    put_events(html, callsites, annotation);
+    html_put_times(html, job->profile);
+    put_events(html, annotation);
     enum profio_status status = html_put_counters(html, job->profile, job->error);
     end_page(html);
     return status;
@@ -157,12 +139,9 @@ static enum profio_status export_html(const struct export_job *job)
                                                 .source_dirs = job->options.source_dirs,
                                                 .source_maps = job->options.source_maps};
     struct profio_annotation *annotation;
-    struct profio_callsites *callsites = NULL; /* whose warnings the page gives in its own words */
     struct ranking ranking = {0};
     enum profio_status status =
         annotation_create_for_page(job->profile, &options, &annotation, job->error);
-    if (status == PROFIO_OK)
-        status = profio_callsites_create(job->profile, NULL, &callsites, job->error);
     if (status == PROFIO_OK)
         status =
             fail_memory_unless(ranking_init(&ranking, job->profile, RANK_EACH) &&
@@ -170,12 +149,32 @@ static enum profio_status export_html(const struct export_job *job)
                                job->error);
     if (status == PROFIO_OK) {
         struct html html = {.json = json_start(writer, JSON_IN_SCRIPT), .ranking = &ranking};
-        status = write_profile(job, &html, callsites, annotation);
+        status = write_profile(job, &html, annotation);
     }
     ranking_free(&ranking);
-    profio_callsites_free(callsites);
     profio_annotation_free(annotation);
     return status;
+}
+
+/* The paths of the two sides agree index by index. */
+static void put_diff_paths(struct html *html, const struct profio_diff *diff,
+                           const struct event_diff *event)
+{
+    struct paths sides[SIDES];
+    if (writer_require(html->json.writer, diff_make_paths(diff, event, JOIN_UNRESOLVED, sides) &&
+                                              paths_sort(&sides[BEFORE]) &&
+                                              paths_sort(&sides[AFTER]))) {
+        html_put_paths(html, sides);
+        for (size_t i = 0; i < sides->sorted.count; i++) {
+            for (enum side side = BEFORE; side < SIDES; side++) {
+                html_pack(html, paths_at(&sides[side], i)->self.samples);
+                html_pack(html, paths_at(&sides[side], i)->self.weight);
+            }
+        }
+        html_put_packed(html, "amounts");
+    }
+    paths_free(&sides[BEFORE]);
+    paths_free(&sides[AFTER]);
 }
 
 static void put_event_diff(struct html *html, const struct profio_diff *diff,
@@ -193,8 +192,7 @@ static void put_event_diff(struct html *html, const struct profio_diff *diff,
         json_close(json);
     }
     json_close(json);
-    struct paths sides[SIDES];
-    put_paths(html, sides, SIDES, diff_make_paths(diff, event, JOIN_UNRESOLVED, sides));
+    put_diff_paths(html, diff, event);
     json_open(json, "rows", '[');
     for (size_t i = 0; i < event->rows.count; i++) {
         const struct profio_diff_row *row = &event->rows.items[i];
@@ -213,6 +211,7 @@ static void write_diff(struct profio_writer *writer, const struct profio_diff *d
                         .ranking = &diff->sides[AFTER].ranking};
     start_page(&html, "diff");
     json_put_diff_captures(&html.json, diff);
+    put_filters(&html, diff->sides[BEFORE].profile, diff->sides[AFTER].profile);
     json_put_diff_warnings(&html.json, diff);
     json_open(&html.json, "events", '[');
     for (size_t i = 0; i < diff->events.count; i++)
@@ -226,6 +225,7 @@ static void write_trend(struct profio_writer *writer, const struct profio_trend 
     struct html html = {.json = json_start(writer, JSON_IN_SCRIPT),
                         .ranking = &(struct ranking){0}};
     start_page(&html, "trend");
+    put_filters(&html, trend->list[0].profile, NULL);
     json_put_trend(&html.json, trend, writer->top);
     end_page(&html);
 }

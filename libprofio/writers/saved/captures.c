@@ -279,7 +279,8 @@ enum profio_status saver_write_captures(struct saver *saver, struct codec *captu
     bool ok = state.own_events != NULL;
     for (; ok && state.id < profile->shared.captures.count; state.id++) {
         ok = describe_capture(&state) && add_events(&state) && add_loads(&state) &&
-             add_groups(&state) && add_readings(&state) && add_filters(&state) && add_losses(&state);
+             add_groups(&state) && add_readings(&state) && add_filters(&state) &&
+             add_losses(&state);
         if (ok) {
             codec_require(captures, state.whole.frames.count <= MAX_SAVED_FRAMES,
                           "its stacks have more frames than the limit of 2^30");

@@ -476,5 +476,5 @@ const struct result_writers csv_writers = {.report = write_report,
                                            .callsites = write_callsites,
                                            .callgraph = write_callgraph,
                                            .timeline = write_timeline,
-.diff = write_diff,
+                                           .diff = write_diff,
                                            .trend = write_trend};

@@ -26,7 +26,8 @@ void describe_ledger(struct cells *cells, const struct profio_ledger *ledger);
 void describe_row(struct cells *cells, const struct profio_row *row, const struct keys *keys,
                   bool has_noise);
 void describe_row_key(struct cells *cells, const struct profio_row *row, const struct keys *keys);
-void describe_row_source(struct cells *cells, const struct profio_row *row, const struct keys *keys);
+void describe_row_source(struct cells *cells, const struct profio_row *row,
+                         const struct keys *keys);
 
 /* For JSON: what a row's weight leaves out, if the event's hooks were measured. */
 void describe_hook_cost(struct cells *cells, const struct profio_event *event, uint64_t hook_weight,

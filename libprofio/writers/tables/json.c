@@ -336,7 +336,8 @@ static void write_timeline(struct profio_writer *writer, const struct profio_tim
         open_event(&json, totals);
         json_open(&json, "rows", '[');
         const struct profio_track *track;
-        for (size_t i = 0; (track = profio_timeline_track(timeline, totals->event->index, i)); i++) {
+        for (size_t i = 0; (track = profio_timeline_track(timeline, totals->event->index, i));
+             i++) {
             json_open(&json, NULL, '{');
             describe_track(&json.cells, track, &timeline->keys);
             put_stretches(&json, "series", track, profio_track_point);
@@ -402,5 +403,5 @@ const struct result_writers json_writers = {.report = write_report,
                                             .callsites = write_callsites,
                                             .callgraph = write_callgraph,
                                             .timeline = write_timeline,
-.diff = write_diff,
+                                            .diff = write_diff,
                                             .trend = write_trend};

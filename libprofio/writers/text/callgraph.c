@@ -51,8 +51,8 @@ static void add_row(struct tree *tree, const struct profio_node *node)
                           node->hidden.samples ? " ..." : ""));
     page_cell(page, INK_DIM,
               !is_new_image || function->stands_for_missing || function->task_key ? ""
-              : function->image                             ? function->image
-                                                            : "[no image]");
+              : function->image                                                   ? function->image
+                                                                                  : "[no image]");
 }
 
 static void write_amount(const struct tree *tree, struct profio_amount amount, const char *fate)

@@ -161,7 +161,8 @@ static void add_row(struct page *page, const struct profio_row *row,
         page_cell(page, INK_DIM, page_number(page, row->hook_weight));
 }
 
-static bool shows_sources(const struct page *page, const struct event_report *event, const struct keys *keys)
+static bool shows_sources(const struct page *page, const struct event_report *event,
+                          const struct keys *keys)
 {
     const struct profio_row *row;
     for (size_t i = 0; keys_code(keys) != PROFIO_BY_LINE && i < page->writer->top &&
@@ -219,7 +220,8 @@ static void write_waiters(struct page *page, const struct profio_flat *waiters)
 }
 
 /* It has the heaviest rows, and shows them by time if that is the first key. */
-static void write_table(struct page *page, const struct event_report *event, const struct keys *keys)
+static void write_table(struct page *page, const struct event_report *event,
+                        const struct keys *keys)
 {
     bool sampled = counts_samples(event->totals->event);
     page_gap(page);

@@ -138,14 +138,14 @@ void text_write_captures(struct page *page, const struct profio_profile *profile
 static const char *phrase_waits(struct page *page, const struct profio_event_totals *totals)
 {
     uint64_t unknown = totals->weight - totals->blocked_weight - totals->preempted_weight;
-    return page_format(
-        page, "%s, %s in all: %s blocked, %s preempted%s",
-        phrase_count(page, totals->ledger->read - totals->ledger->filtered, "wait"),
-        phrase_duration(page, (int64_t)totals->weight),
-        phrase_duration(page, (int64_t)totals->blocked_weight),
-        phrase_duration(page, (int64_t)totals->preempted_weight),
-        unknown ? page_format(page, ", %s of unknown cause", phrase_duration(page, (int64_t)unknown))
-                : "");
+    return page_format(page, "%s, %s in all: %s blocked, %s preempted%s",
+                       phrase_count(page, totals->ledger->read - totals->ledger->filtered, "wait"),
+                       phrase_duration(page, (int64_t)totals->weight),
+                       phrase_duration(page, (int64_t)totals->blocked_weight),
+                       phrase_duration(page, (int64_t)totals->preempted_weight),
+                       unknown ? page_format(page, ", %s of unknown cause",
+                                             phrase_duration(page, (int64_t)unknown))
+                               : "");
 }
 
 void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent)
@@ -170,7 +170,8 @@ void text_write_event(struct page *page, const struct profio_event_totals *total
     else if (event->period > 1)
         amount = page_format(page, "%s, one every %s %s", amount, page_number(page, event->period),
                              event->unit);
-    if (event->sampled && !event->lacks_sample_counts && !event->measures_waits && strcmp(event->unit, "samples") != 0 &&
+    if (event->sampled && !event->lacks_sample_counts && !event->measures_waits &&
+        strcmp(event->unit, "samples") != 0 &&
         totals->weight != event->period * (ledger->read - ledger->filtered))
         amount = page_format(page, "%s, standing for %s %s", amount,
                              page_number(page, totals->weight), event->unit);
@@ -245,7 +246,7 @@ const struct result_writers text_writers = {.report = text_write_report,
                                             .callsites = text_write_callsites,
                                             .callgraph = text_write_callgraph,
                                             .timeline = text_write_timeline,
-.timeline_columns = text_timeline_columns,
-.diff = text_write_diff,
+                                            .timeline_columns = text_timeline_columns,
+                                            .diff = text_write_diff,
                                             .trend = text_write_trend,
                                             .repeats_logs = true};

@@ -121,8 +121,9 @@ static const char *draw_track(const struct chart *chart, const struct band *band
         size_t letter = find_letter(chart, point->function);
         char name[] = {(char)(letter < chart->letter_count ? 'a' + letter : '.'), '\0'};
         put_at(band, (size_t)column,
-               as_letters ? name
-                          : page_bar(locale_has_blocks(), share_of(busy_weight(point), chart->peak)),
+               as_letters
+                   ? name
+                   : page_bar(locale_has_blocks(), share_of(busy_weight(point), chart->peak)),
                &width, &size);
     }
     return band->line;
@@ -150,9 +151,9 @@ static const char *draw_axis(const struct chart *chart, const struct band *band)
     for (size_t column = 0; column < band->count; column++) {
         if ((first + column) % COLUMNS_PER_MARK != 0 && band->count > 2 * (size_t)COLUMNS_PER_MARK)
             continue;
-        const char *mark = page_format(
-            chart->page, "|%s",
-            phrase_seconds(chart->page, (int64_t)(first + column) * axis->interval_ns));
+        const char *mark =
+            page_format(chart->page, "|%s",
+                        phrase_seconds(chart->page, (int64_t)(first + column) * axis->interval_ns));
         if (!*line || (strlen(line) < column && column + strlen(mark) <= band->count))
             line = page_format(chart->page, "%-*s%s", (int)column, line, mark);
     }
@@ -199,7 +200,8 @@ static void write_legend(const struct chart *chart)
     struct page *page = chart->page;
     page_gap(page);
     page_column(page, "Letter", FIT_NUMBER);
-    page_column(page, chart->totals->event->measures_waits ? "Waiting function" : "Hottest function",
+    page_column(page,
+                chart->totals->event->measures_waits ? "Waiting function" : "Hottest function",
                 FIT_NAME);
     page_column(page, "Image", FIT_PATH);
     page_column(page, "Heaviest stretch", FIT_BAR);
@@ -208,9 +210,11 @@ static void write_legend(const struct chart *chart)
     for (size_t i = 0; i < chart->letter_count; i++) {
         const struct profio_stretch *stretch = chart->legend[i].stretch;
         page_cell(page, INK_PLAIN, page_format(page, "%c", (int)('a' + i)));
-        page_cell(page, stretch->function->name ? INK_PLAIN : INK_DIM, phrase_function(page, stretch->function));
+        page_cell(page, stretch->function->name ? INK_PLAIN : INK_DIM,
+                  phrase_function(page, stretch->function));
         page_cell(page, INK_DIM,
-                  stretch->function->image ? text_base_name(stretch->function->image) : "[no image]");
+                  stretch->function->image ? text_base_name(stretch->function->image)
+                                           : "[no image]");
         page_cell(page, INK_PLAIN,
                   page_format(page, "%s..%s", phrase_seconds(page, stretch->start_ns),
                               phrase_seconds(page, stretch->end_ns)));
@@ -258,15 +262,16 @@ static void write_chart(struct chart *chart)
     struct band band = {.line = arena_take(&page->arena, LONGEST_BAR * columns + 1)};
     survey(chart);
     if (chart->letter_count > 0 && writer_require(page->writer, band.line)) {
-        page_paragraph(page, INK_PLAIN, 2,
-                       page_format(page, "a column is %s s, and a full bar %s",
-                                   phrase_seconds(page, axis->interval_ns),
-                                   strcmp(event->unit, "ns") == 0
-                                       ? page_format(page, "%s s",
-                                                     phrase_seconds(page, (int64_t)chart->peak))
-                                       : page_format(page, "%s %s", page_number(page, chart->peak),
-                                                     event->unit)));
-        for (; band.first < axis->intervals && writer_goes_on(page->writer); band.first += columns) {
+        page_paragraph(
+            page, INK_PLAIN, 2,
+            page_format(
+                page, "a column is %s s, and a full bar %s",
+                phrase_seconds(page, axis->interval_ns),
+                strcmp(event->unit, "ns") == 0
+                    ? page_format(page, "%s s", phrase_seconds(page, (int64_t)chart->peak))
+                    : page_format(page, "%s %s", page_number(page, chart->peak), event->unit)));
+        for (; band.first < axis->intervals && writer_goes_on(page->writer);
+             band.first += columns) {
             band.count = MIN_OF(columns, axis->intervals - band.first);
             write_band(chart, &band);
         }

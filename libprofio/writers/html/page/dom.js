@@ -25,6 +25,19 @@ export function part(id, type) {
 }
 
 /**
+ * @param {string} tag of SVG
+ * @param {Record<string, string | number>} attributes
+ */
+export function shape(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  return made;
+}
+
+/** @param {string} text */
+export const remark = (text) => element("p", "quiet", text);
+
+/**
  * Unlike spread arguments, this takes any number.
  * @param {Iterable<Node>} nodes
  */
@@ -122,6 +135,19 @@ export const duration = (ns) =>
     : ns >= 1e6
       ? `${+(ns / 1e6).toFixed(3)} ms`
       : `${+(ns / 1e3).toFixed(3)} \u00b5s`;
+
+/**
+ * Exact, and without the unit.
+ * @param {number} ns
+ */
+export const seconds = (ns) => (ns / 1e9).toFixed(9).replace(/\.?0+$/, "");
+
+/**
+ * @param {number} weight
+ * @param {string} unit
+ */
+export const weightText = (weight, unit) =>
+  unit === "ns" ? duration(weight) : `${count(weight)} ${unit}`;
 
 /**
  * @param {number} some

@@ -1,88 +1,72 @@
-// Starts the page, and keeps its parts in step.
-import { showCounters } from "./charts.js";
+// Starts the page, and runs its header.
+import { Address, remembered } from "./address.js";
+import { showCounters } from "./counters.js";
 import { baseName, capturesOf, report } from "./data.js";
-import { showDetail } from "./detail.js";
-import { fragmentOf, legendOf, part } from "./dom.js";
-import { Flame } from "./flame.js";
-import { diffModels, profileModels } from "./models.js";
+import { fragmentOf, part } from "./dom.js";
+import { Explorer } from "./explorer.js";
+import { filtersOf, narrowingOf, showFilters } from "./narrowing.js";
 import { showSummary } from "./summary.js";
-import { FunctionTable } from "./table.js";
 import { showTrend } from "./trend.js";
 
 const eventChoice = part("event", HTMLSelectElement);
 const searchBox = part("search", HTMLInputElement);
-const flame = new Flame(choose);
-const table = new FunctionTable(choose);
-let chosen = -1;
-
-/** @param {number} id a function */
-function choose(id) {
-  chosen = id;
-  flame.mark(id);
-  table.mark(id);
-  if (report.kind === "profile") showDetail(report.events[Number(eventChoice.value)], id, choose);
-}
+const address = new Address(showView);
+const explorer = new Explorer(address);
 
 /**
- * Text is found in any case, and /text/ is a regular expression.
- * @param {string} query
- * @returns {((label: string) => boolean) | null} null if the expression is not whole yet
+ * Case and the blanks around a query do not matter, and /text/ is a regular expression.
+ * @returns {import("./explorer.js").LabelTest} null if it is empty, or not yet a whole expression
  */
-function testFor(query) {
+const testFor = remembered((/** @type {string} */ query) => {
   const source = /^\/(.+)\/$/.exec(query)?.[1];
   const lower = query.toLowerCase();
-  if (source === undefined) return (label) => label.toLowerCase().includes(lower);
+  if (source === undefined)
+    return query ? (/** @type {string} */ label) => label.toLowerCase().includes(lower) : null;
   try {
-    const expression = new RegExp(source);
-    return (label) => expression.test(label);
+    const expression = new RegExp(source, "i");
+    return (/** @type {string} */ label) => expression.test(label);
   } catch {
     return null;
   }
-}
+});
 
-function search() {
-  const test = testFor(searchBox.value);
-  const matches =
-    searchBox.value && test
-      ? Uint8Array.from(report.functions, ([label]) => Number(test(label)))
-      : null;
-  searchBox.setAttribute("aria-invalid", String(!test));
-  if (report.kind === "trend")
-    return showTrend(report, report.events[Number(eventChoice.value)], test);
-  flame.search(matches);
-  table.search(matches);
-}
+/** Those that have samples. */
+const offered = report.events
+  .map((event, index) => {
+    const sides = "sides" in event ? event.sides : "ledger" in event ? [event] : [];
+    const name = "sides" in event ? event.sides[0].name : event.name;
+    return { index, name, sides };
+  })
+  .filter(({ sides }) => sides.length === 0 || sides.some(({ ledger }) => ledger.read > 0));
 
-function showEvent() {
-  if (report.kind === "trend") return search();
-  const event = report.events[Number(eventChoice.value)];
-  const models = "sides" in event ? diffModels(event) : profileModels(event);
-  const { ids } = models.table;
-  showSummary(event);
-  part("legend", HTMLElement).replaceChildren(...legendOf(models.legend));
-  part("flame-card", HTMLElement).hidden = part("columns", HTMLElement).hidden = ids.length === 0;
-  flame.load(models.flame);
-  table.load(models.table);
-  search();
-  if (ids.length) choose(ids.includes(chosen) ? chosen : ids[0]);
-}
+/** The page starts with the first event that measures a cost. */
+const chosenEvent = () =>
+  offered.find(({ name }) => name === address.view.event) ??
+  offered.find(({ sides }) => !sides[0]?.counts_calls) ??
+  offered[0];
 
-/**
- * Offers the events that have samples, and starts with the first that measures a cost.
- * @param {(import("./data.js").ProfileEvent | import("./data.js").DiffEvent)[]} events
- */
-function listEvents(events) {
-  const offered = events
-    .map((event, index) => ({ index, sides: "sides" in event ? event.sides : [event] }))
-    .filter(({ sides }) => sides.some(({ ledger }) => ledger.read > 0));
-  eventChoice.append(
-    fragmentOf(offered.map(({ index, sides }) => new Option(sides[0].name, String(index)))),
+const showFiltersOnce = remembered((/** @type {string} */ filters) =>
+  showFilters(JSON.parse(filters), () =>
+    address.go({ time: "", span: "", pid: "", tid: "", tag: "" }),
+  ),
+);
+
+function showView() {
+  const chosen = chosenEvent();
+  const event = chosen && report.events[chosen.index];
+  const query = address.view.search ?? "";
+  const test = testFor(query.trim());
+  if (searchBox.value !== query) searchBox.value = query;
+  searchBox.ariaInvalid = String(!test && query.trim() !== "");
+  showFiltersOnce(
+    JSON.stringify(
+      event && "step_ns" in event ? filtersOf(narrowingOf(address.view, event.step_ns)) : [],
+    ),
   );
-  eventChoice.selectedIndex = Math.max(
-    0,
-    offered.findIndex(({ sides }) => !sides[0].counts_calls),
-  );
-  return offered.length > 0;
+  if (!event) return;
+  eventChoice.value = chosen.name;
+  if (report.kind === "trend") showTrend(report, report.events[chosen.index], test);
+  else explorer.show(report.events[chosen.index], test);
 }
 
 function switchTheme() {
@@ -99,16 +83,7 @@ function titleOf(side) {
   return names.length > 1 ? `${names[0]} and ${names.length - 1} more` : (names[0] ?? "");
 }
 
-/** @param {import("./data.js").Trend} trend */
-function startTrend({ events }) {
-  eventChoice.append(fragmentOf(events.map(({ name }, index) => new Option(name, String(index)))));
-  part("flame-card", HTMLElement).hidden = part("columns", HTMLElement).hidden = true;
-  part("trend", HTMLElement).hidden = false;
-  showSummary();
-  search();
-}
-
-function start() {
+function startHeader() {
   const title =
     report.kind === "trend"
       ? `${report.builds[0].name} \u2192 ${report.builds.at(-1)?.name}`
@@ -117,26 +92,37 @@ function start() {
         : titleOf();
   document.title = `${title} \u00b7 profio`;
   part("title", HTMLElement).textContent = title;
-  part("footer", HTMLElement).textContent = `Made by profio ${report.version}.`;
   part("theme", HTMLElement).addEventListener("click", switchTheme);
-  part("width", HTMLElement).addEventListener("change", () => flame.draw());
-  part("width-label", HTMLElement).hidden = report.kind !== "diff";
-  part("detail", HTMLElement).hidden = part("counters", HTMLElement).hidden =
-    report.kind !== "profile";
-  eventChoice.addEventListener("change", showEvent);
-  searchBox.addEventListener("input", search);
+  part("event-label", HTMLElement).hidden = searchBox.hidden = offered.length === 0;
+  eventChoice.append(fragmentOf(offered.map(({ name }) => new Option(name, name))));
+  eventChoice.addEventListener("change", () =>
+    address.go({ event: eventChoice.value, zoom: "", tag: "" }),
+  );
+  searchBox.addEventListener("input", () => address.go({ search: searchBox.value }, "typing"));
+  searchBox.addEventListener("keydown", ({ key, shiftKey }) => {
+    if (key === "Enter") explorer.stepThroughMatches(shiftKey ? -1 : 1);
+  });
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === searchBox || event.ctrlKey || event.metaKey) return;
     searchBox.focus();
     searchBox.select();
     event.preventDefault();
   });
-  if (report.kind === "profile") showCounters(report);
-  if (report.kind === "trend") return startTrend(report);
-  if (listEvents(report.events)) return showEvent();
-  showSummary();
-  for (const id of ["event-label", "search", "flame-card", "columns"])
-    part(id, HTMLElement).hidden = true;
+  // What sticks under the header, or is scrolled to, must know how tall that is.
+  const header = part("header", HTMLElement);
+  new ResizeObserver(() =>
+    document.documentElement.style.setProperty("--header-height", `${header.offsetHeight}px`),
+  ).observe(header);
+}
+
+function start() {
+  document.body.dataset.kind = report.kind;
+  part("footer", HTMLElement).textContent = `Made by profio ${report.version}.`;
+  part("trend", HTMLElement).hidden = report.kind !== "trend";
+  startHeader();
+  if (report.kind === "trend" || offered.length === 0) showSummary();
+  if (report.kind === "profile" && offered.length === 0) showCounters(report, narrowingOf({}, 0));
+  showView();
 }
 
 start();

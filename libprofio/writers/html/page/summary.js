@@ -9,6 +9,7 @@ import {
   fragmentOf,
   part,
   percent,
+  remark,
   signed,
 } from "./dom.js";
 import { buildsOf } from "./trend.js";
@@ -32,26 +33,49 @@ function captureLine({ path, format, version, processor, start_time: start, dura
   );
 }
 
+/** @param {string[][]} figures each has a name, a value and perhaps a class */
+const figureListOf = (figures) =>
+  element(
+    "dl",
+    "figures",
+    ...figures.map(([name, value, kind]) =>
+      element("div", "", element("dt", "", name), element("dd", kind, value)),
+    ),
+  );
+
 /** @param {import("./data.js").Totals} totals */
-function ledgerOf({ ledger, unit, weight, runs, idle_share: idle, hooks, hook_cost: hookCost }) {
+function weightsOf({ ledger, unit, weight, measures_waits: areWaits, blocked = 0, preempted = 0 }) {
+  const unknown = weight - blocked - preempted;
+  if (!areWaits)
+    return weight === ledger.read - ledger.filtered ? [] : [[`Weight in ${unit}`, count(weight)]];
+  return [
+    ["Blocked", duration(blocked)],
+    ["Preempted", duration(preempted)],
+    ...(unknown > 0 ? [["Of unknown cause", duration(unknown)]] : []),
+  ];
+}
+
+/** @param {import("./data.js").Totals} totals */
+function ledgerOf(totals) {
+  const { ledger, runs, idle_share: idle, hooks, hook_cost: hookCost } = totals;
   const figures = [
     ["Samples read", count(ledger.read)],
     ["Attributed", count(ledger.attributed)],
     ["Unresolved", count(ledger.unresolved)],
     ["Filtered", count(ledger.filtered)],
     ["Lost", ledger.lost === null ? "unknown" : count(ledger.lost)],
-    ...(weight === ledger.read - ledger.filtered ? [] : [[`Weight in ${unit}`, count(weight)]]),
+    ...weightsOf(totals),
     ...(hooks === "included" ? [["Hooks' own cost", "included"]] : []),
     ...(typeof hookCost === "number" ? [[`Hooks' own cost, ${hooks}`, count(hookCost)]] : []),
     ...(idle ? [["Idle", percent(idle)]] : []),
     ...(runs === undefined ? [] : [["Runs", count(runs)]]),
-  ].map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value)));
+  ];
   const stripes = /** @type {const} */ (["attributed", "unresolved", "filtered"]).map((state) => {
     const stripe = element("span", state);
     stripe.style.flexGrow = String(ledger[state]);
     return stripe;
   });
-  return [element("dl", "figures", ...figures), element("div", "ledger", ...stripes)];
+  return [figureListOf(figures), element("div", "ledger", ...stripes)];
 }
 
 /** @param {import("./data.js").Totals} totals */
@@ -81,9 +105,13 @@ function sideOf(totals, side) {
     side ? element("h2", "", side === "before" ? "Before" : "After") : "",
     ...captures.slice(0, report.most_captures_listed).map(captureLine),
     rest > 0 ? element("p", "quiet", `and ${counted(rest, "more capture")}`) : "",
-    ...(totals
-      ? [...ledgerOf(totals), chainsOf(totals)]
-      : [element("p", "quiet", "There are no samples.")]),
+    ...(totals ? [...ledgerOf(totals), chainsOf(totals)] : []),
+    !totals && !(report.kind === "profile" && report.series.length > 0)
+      ? remark("There are no samples.")
+      : "",
+    totals && totals.ledger.read === totals.ledger.filtered
+      ? remark("The filters leave no samples.")
+      : "",
   );
 }
 
@@ -104,25 +132,41 @@ function warningsOf() {
 }
 
 /** @param {import("./data.js").DiffEvent} event */
-function headlineOf({ sides, total, per, work_unit: workUnit, cost_note: costNote, note }) {
+function headlineOf({ sides, total, per, work_unit: workUnit, cost_note: costNote, note, rows }) {
   const interval = total.change_ci95.map(signed).join(" to ");
   const change = total.change === null ? "" : ` (${signed(total.change)}, ${interval})`;
+  const measure = `${sides[1].unit} per ${workUnit ?? per}`;
   const headline =
     per === "share"
       ? [`${sides[1].name}: by share`]
       : [
-          `${sides[1].name}: from ${amount(total.before_cost)} to ${amount(total.after_cost)} ` +
-            `${sides[1].unit} per ${workUnit ?? per}${change}: `,
+          `${sides[1].name}: from ${amount(total.before_cost)} to ${amount(total.after_cost)} ${measure}${change}: `,
           element("span", total.verdict, total.verdict),
         ];
+  const costs = [
+    [`Before, in ${measure}`, amount(total.before_cost)],
+    ["After", amount(total.after_cost)],
+    ["Change", signed(total.change), total.verdict],
+  ];
+  const verdicts = ["grew", "shrank", "inconclusive"].map((verdict) => {
+    const found = rows.filter((row) => row.verdict === verdict).length;
+    return [
+      verdict === "inconclusive" ? "Inconclusive" : `Functions that ${verdict}`,
+      count(found),
+      found ? verdict : "",
+    ];
+  });
   return [
     element("h2", "headline", ...headline),
+    figureListOf([...(per === "share" ? [] : costs), ...verdicts]),
     element("p", "", [costNote, note, VERDICT_NOTE].filter(Boolean).join(" ")),
   ];
 }
 
-/** @param {import("./data.js").ProfileEvent | import("./data.js").DiffEvent} [event] */
-function figuresOf(event) {
+/** @typedef {import("./data.js").Totals | import("./data.js").DiffEvent} Summarized */
+
+/** @param {Summarized} [event] */
+function summaryOf(event) {
   if (report.kind === "trend") return [buildsOf(report)];
   if (report.kind === "profile") return [sideOf(event && "sides" in event ? undefined : event)];
   const diff = event && "sides" in event ? event : undefined;
@@ -133,16 +177,19 @@ function figuresOf(event) {
 }
 
 /**
- * @param {import("./data.js").ProfileEvent | import("./data.js").DiffEvent} [event] none if there
- *   are no samples, or in a trend
+ * It is kept, so that it stays closed once the user has closed it.
+ * @type {HTMLElement | undefined}
  */
+let warningList;
+
+/** @param {Summarized} [event] none if there are no samples, or in a trend */
 export function showSummary(event) {
   const tags = Object.entries(report.labels).map(([key, value]) =>
     element("span", "tag", `${key}: ${value}`),
   );
   part("summary", HTMLElement).replaceChildren(
-    ...figuresOf(event),
+    ...summaryOf(event),
     ...(tags.length ? [element("p", "", ...tags)] : []),
-    ...(report.warnings.length ? [warningsOf()] : []),
+    ...(report.warnings.length ? [(warningList ??= warningsOf())] : []),
   );
 }

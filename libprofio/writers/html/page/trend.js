@@ -1,7 +1,16 @@
 // A chart of each cost over the builds of a trend, with the builds at which it changed.
-import { shape } from "./charts.js";
 import { baseName } from "./data.js";
-import { amount, cell, element, fragmentOf, part, percent, plainTable, signed } from "./dom.js";
+import {
+  amount,
+  cell,
+  element,
+  fragmentOf,
+  part,
+  percent,
+  plainTable,
+  shape,
+  signed,
+} from "./dom.js";
 
 /**
  * @typedef {import("./data.js").Trend} Trend
