@@ -64,6 +64,7 @@ static void close_reader(void *state)
     perf_maps_free(&perf->maps);
     perf_stat_free(&perf->stat);
     free(perf->switches.list.items);
+    table_free(&perf->switches.seen_cpus);
     free(perf->waits.list.items);
     free(perf->events.list.items);
     table_free(&perf->events.by_id);

@@ -22,7 +22,19 @@ static struct perf_switch switch_at(const struct perf_record *record,
 {
     return (struct perf_switch){.key = {origin->time, record->offset},
                                 .tid = origin->tid < 0 ? 0 : (uint32_t)origin->tid,
-                                .kind = (uint8_t)kind};
+                                .kind = kind};
+}
+
+/* `event` is NULL for a record. A CPU's own records are in order in the file. */
+static bool note_cpu(struct perf_switches *switches, int64_t cpu, const struct perf_event *event,
+                     struct perf_switch *added)
+{
+    int64_t key[] = {cpu, event ? event->index : -1};
+    bool is_new = false;
+    if (!table_get(&switches->seen_cpus, key, sizeof key, 0, &is_new))
+        return false;
+    added->is_first_on_cpu = is_new;
+    return true;
 }
 
 bool perf_note_switch_record(struct perf *perf, const struct perf_record *record,
@@ -34,7 +46,8 @@ bool perf_note_switch_record(struct perf *perf, const struct perf_record *record
     added.cause = record->misc & MISC_SWITCH_PREEMPTED ? STOP_PREEMPTED : STOP_BLOCKED;
     switches->has_records = true;
     switches->has_preemptions |= added.cause == STOP_PREEMPTED;
-    return added.tid == 0 || vector_push(&switches->list, added);
+    return note_cpu(switches, origin->cpu, NULL, &added) &&
+           (added.tid == 0 || vector_push(&switches->list, added));
 }
 
 static uint64_t take_field(struct cursor *raw, struct trace_field field)
@@ -69,7 +82,8 @@ bool perf_note_switch_sample(struct perf *perf, struct perf_record record)
     added.event = event->index;
     return (is_traced &&
             !read_fields(&perf->switches.layout, perf_raw_field(&record, &sample), &added)) ||
-           vector_push(&perf->switches.list, added);
+           (note_cpu(&perf->switches, sample.origin.cpu, event, &added) &&
+            vector_push(&perf->switches.list, added));
 }
 
 static bool add_task_change(struct perf *perf, struct merge_key key)

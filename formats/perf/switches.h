@@ -29,13 +29,15 @@ struct perf_switch {
     uint32_t tid;
     /* Of sched_switch. They differ from `tid` if perf ran in a namespace of its own. */
     uint32_t previous, next;
-    uint16_t event;      /* the index of a sample's */
-    uint8_t kind, cause; /* an enum switch_kind, and an enum stop_cause */
+    unsigned event : 16;          /* the index of a sample's */
+    unsigned kind : 4, cause : 4; /* an enum switch_kind, and an enum stop_cause */
+    bool is_first_on_cpu : 1;     /* of the records, or of the samples of its event */
 };
 
 struct perf_switches {
     struct switch_layout layout;
     VECTOR(struct perf_switch) list;
+    struct table seen_cpus;
     bool has_records, has_preemptions; /* of --switch-events */
 };
 

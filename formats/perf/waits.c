@@ -10,8 +10,6 @@
 #include "formats/perf/sample.h"
 #include "named/kinds.h"
 
-#define WAITS_WARNING "unknown-waits"
-
 enum {
     /* The kernel writes a switch's records within this time, and a LOST record too. */
     SWITCH_NS = 1000000
@@ -31,6 +29,7 @@ struct loss_time {
 
 struct pairing {
     struct perf *perf;
+    enum profio_scope scope;
     const struct perf_event *stack_event, *traced_event; /* each may be NULL */
     bool knows_preemptions;                              /* from the switch records */
     struct table waiters;                                /* by thread */
@@ -121,6 +120,9 @@ static void abandon_wait(struct pairing *pairing, struct waiter *waiter)
 static void begin_wait(struct pairing *pairing, struct waiter *waiter,
                        const struct perf_switch *stop, size_t stack_offset, enum stop_cause cause)
 {
+    /* perf starts on one CPU after another, so the thread came to this one unseen. */
+    if (stop->is_first_on_cpu && pairing->scope == PROFIO_SCOPE_SYSTEM)
+        waiter->open.offset = 0;
     abandon_wait(pairing, waiter);
     if (cause != STOP_DEAD)
         waiter->open = (struct perf_wait){stop->key.offset, 0, stack_offset, cause};
@@ -232,12 +234,14 @@ static bool warn_of_waits(const struct pairing *pairing)
 {
     struct source *source = pairing->perf->source;
     size_t count = pairing->perf->waits.list.count;
+    const char *reason = pairing->stack_event
+                             ? "no sample marks their start, as while perf starts and stops"
+                             : "for their stacks record with -g and -e context-switches/period=1/ "
+                               "or -e sched:sched_switch, as root";
     return (pairing->stackless == 0 ||
             source_warn(source, WAITS_WARNING,
-                        "%" PRIu64 " of %zu waits in off-cpu have no stack, and are unresolved; "
-                        "for their stacks record with -g and -e context-switches/period=1/ or -e "
-                        "sched:sched_switch, as root",
-                        pairing->stackless, count)) &&
+                        "%" PRIu64 " of %zu waits in off-cpu have no stack, and are unresolved; %s",
+                        pairing->stackless, count, reason)) &&
            (pairing->doubtful == 0 ||
             source_warn(source, WAITS_WARNING,
                         "records were lost during %" PRIu64 " of %zu waits in off-cpu, so those "
@@ -246,21 +250,20 @@ static bool warn_of_waits(const struct pairing *pairing)
                         pairing->doubtful, count));
 }
 
-static enum profio_status define_event(const struct pairing *pairing, enum profio_scope scope,
-                                       struct profio_error *error)
+static enum profio_status define_event(const struct pairing *pairing, struct profio_error *error)
 {
     struct perf *perf = pairing->perf;
     struct detail_list details = {0};
     details_add_text(&details, "derived_from",
                      perf->switches.has_records ? "switch-events" : "sched_switch");
-    struct profio_event *defined, draft = {.name = "off-cpu",
+    struct profio_event *defined, draft = {.name = WAITS_EVENT,
                                            .unit = "ns",
                                            .sampled = true,
                                            .counts_lost = !pairing->has_losses,
                                            .measure_scale = 1,
                                            .details = details_of(&details),
                                            .samples_all = true,
-                                           .scope = scope,
+                                           .scope = pairing->scope,
                                            .measures_waits = true};
     enum profio_status status = source_emit_event(perf->source, &draft, NULL, &defined, error);
     if (status != PROFIO_OK)
@@ -273,14 +276,13 @@ static enum profio_status define_event(const struct pairing *pairing, enum profi
         error);
 }
 
-static enum profio_status derive(struct pairing *pairing, enum profio_scope scope,
-                                 struct profio_error *error)
+static enum profio_status derive(struct pairing *pairing, struct profio_error *error)
 {
     struct perf *perf = pairing->perf;
     choose_events(pairing);
     if (!perf->switches.has_records && !pairing->traced_event)
         return PROFIO_OK;
-    bool sees_all_starts = perf->switches.has_records || scope == PROFIO_SCOPE_SYSTEM;
+    bool sees_all_starts = perf->switches.has_records || pairing->scope == PROFIO_SCOPE_SYSTEM;
     const char *obstacle = find_blind_spot(perf);
     if (!obstacle && !pair_switches(pairing, sees_all_starts))
         return fail_memory(error);
@@ -288,7 +290,7 @@ static enum profio_status derive(struct pairing *pairing, enum profio_scope scop
         obstacle = "sched_switch of some threads shows when they stopped, and not when they ran "
                    "again; add --switch-events, or record with -a";
     if (!obstacle)
-        return define_event(pairing, scope, error);
+        return define_event(pairing, error);
     perf->waits.list.count = 0;
     return fail_memory_unless(
         source_warn(perf->source, WAITS_WARNING,
@@ -300,8 +302,9 @@ static enum profio_status derive(struct pairing *pairing, enum profio_scope scop
 enum profio_status perf_derive_waits(struct perf *perf, enum profio_scope scope,
                                      struct profio_error *error)
 {
-    struct pairing pairing = {.perf = perf, .knows_preemptions = knows_preemptions(perf)};
-    enum profio_status status = derive(&pairing, scope, error);
+    struct pairing pairing = {
+        .perf = perf, .scope = scope, .knows_preemptions = knows_preemptions(perf)};
+    enum profio_status status = derive(&pairing, error);
     table_free(&pairing.waiters);
     free(pairing.overflows.items);
     free(perf->switches.list.items);

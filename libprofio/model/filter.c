@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "named/kinds.h"
 
 enum key {
     KEY_EVENT,
@@ -277,6 +278,15 @@ unsigned filter_kinds(const struct profio_filter *filter)
 }
 
 /* A misspelt event would otherwise give an empty report, or leave nothing out. */
+static const char *why_no_waits(const struct profio_profile *profile)
+{
+    const struct profio_warning *warning;
+    for (size_t i = 0; (warning = profio_profile_warning(profile, i)) != NULL; i++)
+        if (strcmp(warning->code, WAITS_WARNING) == 0)
+            return warning->message;
+    return "for waits, record with perf's --switch-events -g -e context-switches/period=1/";
+}
+
 enum profio_status filter_check_events(const struct profio_filter *filter,
                                        const struct profio_profile *profile,
                                        struct profio_error *error)
@@ -289,10 +299,12 @@ enum profio_status filter_check_events(const struct profio_filter *filter,
              (totals = profio_profile_event(profile, j)) && strcmp(totals->event->name, name) != 0;
              j++)
             text_append(known, sizeof known, ", ", "%s", totals->event->name);
+        bool are_waits = strcmp(name, WAITS_EVENT) == 0;
         if (!totals)
             return fail(error, PROFIO_ERROR_ABSENT, NULL,
-                        "no event is named '%s'; the events are: %s", name,
-                        known[0] ? known : "none");
+                        "no event is named '%s'; the events are: %s%s%s", name,
+                        known[0] ? known : "none", are_waits ? "; " : "",
+                        are_waits ? why_no_waits(profile) : "");
     }
     return PROFIO_OK;
 }

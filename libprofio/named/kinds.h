@@ -5,6 +5,8 @@
 #define MISSING_CALLERS_NAME "[missing callers]"
 
 /* The tags of a wait whose cause is known. */
+#define WAITS_EVENT "off-cpu"
+#define WAITS_WARNING "unknown-waits"
 #define BLOCKED_TAG "state=blocked"
 #define PREEMPTED_TAG "state=preempted"
 

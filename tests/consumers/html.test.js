@@ -1,48 +1,16 @@
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
+import { test } from "node:test";
+import { cellsOf, frame, names, widthOf, withReport } from "./page.js";
 import {
   CAPTURES,
   FIXTURES,
   PROCESS,
   TRACE,
   TWO_EVENTS,
-  launchBrowser,
   manyStacks,
   profio,
-  scratch,
   toyCapture,
 } from "./support.js";
-
-const browser = await launchBrowser();
-after(() => browser.close());
-
-/** Runs `use` on the page, offline, and demands that it loads nothing and reports no error. */
-async function withReport(words, use, options = {}) {
-  profio(words, "--to", "html", "-o", scratch("report.html"));
-  const url = pathToFileURL(scratch("report.html")).href;
-  const page = await browser.newPage({
-    viewport: { width: 1400, height: 900 },
-    offline: true,
-    ...options,
-  });
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("request", (request) => request.url() === url || faults.push(request.url()));
-  await page.goto(url);
-  await use(page);
-  await page.close();
-  assert.deepEqual(faults, []);
-}
-
-const frame = (page, name) => page.locator(".frame").getByText(name, { exact: true });
-const names = (page) => page.locator("#functions td.name").allTextContents();
-const cellsOf = (page, rows) =>
-  page
-    .locator(rows)
-    .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
-const widthOf = async (locator) => (await locator.boundingBox()).width;
 
 test("the summary has the ledger, the labels and the warnings", () =>
   withReport(["export", "--label", "board=apu", ...PROCESS], async (page) => {
@@ -84,7 +52,7 @@ test("a click zooms, and shows that function's call sites and source", () =>
       ["14.04%", "75", "medium+0x6f", "tree.c:42"],
     ]);
     assert.deepEqual(await cellsOf(page, ".source .hot"), [
-      ["100.00%", "100.00%", "24", "\tSPIN(units);"],
+      ["100.00%", "534", "100.00%", "24", "\tSPIN(units);"],
     ]);
     await page.getByText("medium+0x6f").click();
     assert.equal(await page.textContent("#detail h2"), "medium");
@@ -96,10 +64,10 @@ test("a search marks frames, counts each chain once and filters the table", () =
   withReport(["export", ...PROCESS], async (page) => {
     await page.fill("#search", "DESCEND");
     assert.equal(await page.locator(".frame.match").count(), 6);
-    assert.equal(await page.textContent("#matched"), "Matched: 7.33%");
+    assert.equal(await page.textContent("#matched"), "Matched: 7.33% of all");
     await page.fill("#search", "/^(leaf|heavy)$/");
     assert.deepEqual(await names(page), ["leaf", "heavy"]);
-    assert.equal(await page.textContent("#matched"), "Matched: 36.63%"); // 534 + 81
+    assert.equal(await page.textContent("#matched"), "Matched: 36.63% of all"); // 534 + 81
     await page.fill("#search", "/(/");
     assert.equal(await page.getAttribute("#search", "aria-invalid"), "true");
   }));
@@ -125,7 +93,7 @@ test("the keyboard alone searches, walks the graph, zooms and picks a row", () =
     await press("/", "m", "e", "d");
     assert.deepEqual(await names(page), ["medium"]);
     await press("Backspace", "Backspace", "Backspace");
-    for (let stops = 0; stops < 6 && !(await page.locator("#flame:focus").count()); stops++)
+    for (let stops = 0; stops < 30 && !(await page.locator("#flame:focus").count()); stops++)
       await press("Tab");
     await press("ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown");
     assert.match(await page.textContent("#readout"), /^24.84%, 417 samples: heavy/);
@@ -183,18 +151,24 @@ test("counters have charts, and a trace has its regions", async () => {
   });
 });
 
-test("it follows a dark scheme, and can be switched", () =>
-  withReport(
-    ["export", ...PROCESS],
-    async (page) => {
-      const red = () =>
-        page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)[0]));
-      assert.ok((await red()) < 64);
-      await page.click("#theme");
-      assert.ok((await red()) > 192);
-    },
-    { colorScheme: "dark" },
-  ));
+test(
+  "it follows a dark scheme, and can be switched",
+  { skip: process.env.BROWSER === "firefox" && "Firefox emulates no scheme" },
+  () =>
+    withReport(
+      ["export", ...PROCESS],
+      async (page) => {
+        const red = () =>
+          page.evaluate(() =>
+            Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)[0]),
+          );
+        assert.ok((await red()) < 64);
+        await page.click("#theme");
+        assert.ok((await red()) > 192);
+      },
+      { colorScheme: "dark" },
+    ),
+);
 
 const run = (name, counts) =>
   toyCapture(
@@ -256,7 +230,8 @@ test("100,000 distinct stacks make a small document", () =>
     assert.deepEqual(await names(page), ["f1"]);
   }));
 
-test("a capture with no samples still makes a page", () =>
+test("a capture of counters alone does not open with a lack of samples", () =>
   withReport(["export", `${CAPTURES}/counting.pmclog`], async (page) => {
-    assert.match(await page.innerText("main"), /There are no samples[^]*PAGE_FAULT.ALL/);
+    assert.match(await page.innerText("main"), /PAGE_FAULT.ALL/);
+    assert.doesNotMatch(await page.innerText("main"), /no samples/);
   }));

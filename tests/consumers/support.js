@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const CAPTURES = "tests/testdata/freebsd";
 export const FIXTURES = "tests/testdata/container/version-1";
@@ -25,8 +25,9 @@ export const report = (...words) => JSON.parse(profio("report", "--format", "jso
 /**
  * Writes a version 10 pmclog of kernel chains, each a list of indexes into `names` with the
  * innermost first, and a listing of those functions. Returns the options that read them.
+ * `placeOf` gives a sample's pid, tid and ns by its index.
  */
-export function toyCapture(name, names, chains) {
+export function toyCapture(name, names, chains, placeOf) {
   const start = (index) => 0xffffffff80001000n + 0x100n * BigInt(index);
   const record = (type, size) => {
     const bytes = Buffer.alloc(size);
@@ -35,8 +36,13 @@ export function toyCapture(name, names, chains) {
   };
   const first = record(3, 112);
   first.writeUInt32LE(0x0a000000, 16);
-  const samples = chains.map((chain) => {
+  if (placeOf) first.writeBigUInt64LE(1000000000n, 24);
+  const samples = chains.map((chain, sample) => {
     const bytes = record(16, 32 + 8 * chain.length);
+    const { pid = 0, tid = 0, ns = 0 } = placeOf?.(sample) ?? {};
+    bytes.writeBigUInt64LE(BigInt(ns), 8);
+    bytes.writeUInt32LE(pid, 16);
+    bytes.writeUInt32LE(tid, 20);
     chain.forEach((index, depth) => bytes.writeBigUInt64LE(start(index) + 16n, 32 + 8 * depth));
     return bytes;
   });
@@ -46,26 +52,48 @@ export function toyCapture(name, names, chains) {
   return ["--set", "address_bytes=8", "-k", scratch(`${name}.nm`), scratch(`${name}.pmclog`)];
 }
 
-/** 100,000 distinct chains of 20 frames in 20,000 functions, of which the last 15 are seldom shared. */
-export function manyStacks() {
+function seeded() {
   let seed = 1;
-  const draw = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
-  const chains = Array.from({ length: 100000 }, (_, chain) => [
+  return (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+}
+
+const MANY_NAMES = Array.from({ length: 20000 }, (_, index) => `f${index}`);
+
+/** Distinct chains of 20 frames in 20,000 functions, of which the last 15 are seldom shared. */
+function distinctChains(length) {
+  const draw = seeded();
+  return Array.from({ length }, (_, chain) => [
     ...Array.from({ length: 15 }, () => draw(20000)),
     ...[1, 10, 100, 1000, 10000].map(
       (place, level) => 10 * level + (Math.floor(chain / place) % 10),
     ),
   ]);
+}
+
+export const manyStacks = () => toyCapture("many", MANY_NAMES, distinctChains(100000));
+
+/** 100 threads of 10 processes, each sampled every 10 ms, in any of 20,000 chains. */
+export function manySamples(length) {
+  const [chains, draw] = [distinctChains(20000), seeded()];
   return toyCapture(
-    "many",
-    Array.from({ length: 20000 }, (_, index) => `f${index}`),
-    chains,
+    `samples-${length}`,
+    MANY_NAMES,
+    Array.from({ length }, () => chains[draw(chains.length)]),
+    (sample) => ({ pid: 1 + (sample % 10), tid: 100 + (sample % 100), ns: sample * 100000 }),
   );
 }
 
+const installed = (program) =>
+  execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
+
+/** With BROWSER=firefox it is the installed Firefox, which Playwright 1.65 can no longer drive. */
 export function launchBrowser() {
-  const executablePath =
-    process.env.CHROMIUM ??
-    execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath });
+  if (process.env.BROWSER === "firefox")
+    return firefox.launch({
+      channel: "moz-firefox",
+      executablePath: installed("firefox-esr"),
+      // Playwright does not notice a page that comes back from the cache.
+      firefoxUserPrefs: { "browser.sessionhistory.max_total_viewers": 0 },
+    });
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? installed("chromium") });
 }

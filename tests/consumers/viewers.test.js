@@ -1,5 +1,6 @@
 // speedscope and Grafana's flame graph panel, from those projects' own packages.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
@@ -9,6 +10,7 @@ import Ajv from "ajv";
 import {
   CAPTURES,
   PROCESS,
+  ROOT,
   TRACE,
   TWO_EVENTS,
   launchBrowser,
@@ -53,6 +55,33 @@ test("speedscope itself opens the file and shows leaf's samples", async () => {
     );
   } finally {
     await browser.close();
+  }
+});
+
+test("Firefox Profiler shows each thread's samples of a trace", () => {
+  const capture = [...ROOT, "--comm", "mixer", `${CAPTURES}/system.pmclog`];
+  const ask = (...words) =>
+    execFileSync("node_modules/.bin/profiler-cli", words, {
+      encoding: "utf8",
+      env: { ...process.env, PROFILER_CLI_SESSION_DIR: scratch("sessions") },
+    });
+  profio("export", "--to", "trace", "-o", scratch("trace.json"), capture);
+  // Nothing listens at that port, and the trace needs no symbols.
+  ask("load", scratch("trace.json"), "--symbol-server", "http://127.0.0.1:9");
+  try {
+    const { threads } = JSON.parse(ask("thread", "list", "--json"));
+    assert.deepEqual(
+      threads.map(({ name }) => name),
+      ["mixer", "blend", "sift"],
+    );
+    for (const { threadHandle, tid } of threads) {
+      const shown = JSON.parse(ask("thread", "samples", "--thread", threadHandle, "--json"));
+      const [{ ledger, rows }] = report("--tid", String(tid), capture).events;
+      assert.equal(shown.categoryBreakdown.totalSamples, ledger.read - ledger.filtered);
+      assert.equal(shown.topFunctionsBySelf[0].selfSamples, rows[0].self_samples);
+    }
+  } finally {
+    ask("stop", "--all");
   }
 });
 

@@ -72,8 +72,9 @@ Test(folded, weights_are_not_taken_for_samples)
 
 Test(folded, a_page_counts_a_line_as_its_samples)
 {
+    /* In the page's digits, "e" is 30 and "E" is 4. */
     expect_contains(output("profio export --to html %s", saved("a;b 30\na;c 4\n")),
-                    "\"count\":34,\"total\":34,");
+                    "\"counts\":\"eE\"");
 }
 
 Test(folded, a_gap_as_the_innermost_frame_is_unresolved)

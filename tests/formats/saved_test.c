@@ -12,6 +12,8 @@ static const char *const views[] = {"report --format json",
                                     "report --format json --by address --no-demangle",
                                     "report --by thread --mode user",
                                     "report --by cpu --time 0.02..0.4",
+                                    "report --format json --by time,thread,function",
+                                    "timeline --format json",
                                     "callsites --format json --inline --top 0",
                                     "callgraph --format json --callers",
                                     "annotate --format json --top 0",
@@ -65,8 +67,9 @@ Test(saved, every_view_of_pmclogs_is_the_same)
 
 Test(saved, every_view_of_perf_data_is_the_same)
 {
-    expect_same_when_saved(PERF "/root", "-r $T/images " PERF "/threads.data " PERF
-                                         "/dwarf.data " PERF "/group.data " PERF "/stat.data");
+    expect_same_when_saved(PERF "/root",
+                           "-r $T/images " PERF "/threads.data " PERF "/dwarf.data " PERF
+                           "/group.data " PERF "/stat.data " PERF "/sched.data");
 }
 
 Test(saved, every_view_of_the_embedded_formats_is_the_same)

@@ -136,6 +136,8 @@ enum view {
     DIFF,
     TREND,
     QUERY,
+    GROUPS,
+    TIMELINE,
     RECORDS,
     EXPORT
 };
@@ -173,6 +175,8 @@ static const struct result {
     {EXPORT, "pmcstat-gmon", 0},
     {RECORDS, "pmcstat-log", 0},
     {EXPORT, "profio", 0},
+    {GROUPS, NULL, PROFIO_KEEP_SAMPLES},
+    {TIMELINE, NULL, PROFIO_KEEP_SAMPLES},
 };
 
 static const char *plain_format(unsigned choice)
@@ -241,7 +245,16 @@ static enum profio_status write_view(struct profio_writer *writer, enum view vie
                                      struct profio_profile *profile, struct profio_error *error)
 {
     struct profio_callgraph_options graph = {.size = sizeof graph, .flags = variant % 2};
+    struct profio_grouping grouping = {
+        .size = sizeof grouping, .keys = variant % 2 ? "time,thread,function" : "tags,cpu,address"};
+    struct profio_timeline_options tracks = {.size = sizeof tracks,
+                                             .keys = variant % 2 ? "process,cpu" : NULL};
+    graph.keys = variant & 2 ? "process,thread" : NULL;
     switch (view) {
+    case GROUPS:
+        return profio_write_report_grouped(writer, profile, &grouping, error);
+    case TIMELINE:
+        return profio_write_timeline(writer, profile, &tracks, error);
     case REPORT:
         return profio_write_report(writer, profile, variant % (PROFIO_BY_TAGS + 1), error);
     case INFO:

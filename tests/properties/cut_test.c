@@ -30,6 +30,13 @@ static int compare(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* A wait whose end is cut off loses its stack, so waits do not count. */
+static bool is_recorded(const struct profio_record *record)
+{
+    return (record->kind == PROFIO_RECORD_SAMPLE && !record->event->measures_waits) ||
+           record->kind == PROFIO_RECORD_READING;
+}
+
 static void read_all(const uint8_t *data, size_t size, struct yield *yield)
 {
     /* An exact copy lets the sanitizer see any read past the end. */
@@ -44,7 +51,7 @@ static void read_all(const uint8_t *data, size_t size, struct yield *yield)
     yield->status = profio_reader_open_buffer(copy, size, "cut", NULL, &reader, &error);
     while (yield->status == PROFIO_OK && yield->count < ROOM &&
            (yield->status = profio_reader_next(reader, &record, &error)) == PROFIO_OK)
-        if (record->kind == PROFIO_RECORD_SAMPLE || record->kind == PROFIO_RECORD_READING)
+        if (is_recorded(record))
             yield->hashes[yield->count++] = hash_of(record);
     if (yield->status != PROFIO_END && (strncmp(error.message, "cut: ", 5) != 0 || !error.cause[0]))
         cr_assert_fail("an unclear refusal at %zu: %s", size, error.message);

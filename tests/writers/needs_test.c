@@ -77,7 +77,7 @@ Test(needs, callgrind_keeps_its_source_files_and_html_its_charts)
         (const char *)export_with("callgrind", (struct profio_profile_options){0}, 0).data,
         "with PROFIO_READ_LINES");
     struct profio_profile_options html = needs_of("html", 0);
-    expect_contains((const char *)export_with("html", html, 0).data, "\"activity\": [{");
+    expect_contains((const char *)export_with("html", html, 0).data, "\"tracks\": [{");
     html.top = 5;
     expect_contains((const char *)export_with("html", html, 0).data, "a `top` of 0");
     html.top = 0;

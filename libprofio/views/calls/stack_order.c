@@ -57,6 +57,11 @@ bool stack_order_init(struct stack_order *order, const struct profio_profile *pr
     return true;
 }
 
+const struct stack *stack_order_at(const struct stack_order *order, size_t index)
+{
+    return order->stacks.items[index].stack;
+}
+
 const struct stack *stack_order_next(struct stack_order *order, struct profio_amount *amount)
 {
     if (order->next == order->stacks.count)

@@ -16,6 +16,9 @@ struct stack_order {
 bool stack_order_init(struct stack_order *order, const struct profio_profile *profile,
                       const struct profile_event *event, const struct location_order *locations);
 
+/* Each stack by itself, for an index below `stacks.count`. */
+const struct stack *stack_order_at(const struct stack_order *order, size_t index);
+
 /* NULL past the last. */
 const struct stack *stack_order_next(struct stack_order *order, struct profio_amount *amount);
 

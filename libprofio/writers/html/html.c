@@ -101,7 +101,8 @@ static void put_events(struct html *html, const struct profio_annotation *annota
 {
     const struct profio_profile *profile = annotation->profile;
     uint32_t *page_stacks = calloc(table_count(&profile->stacks) + 1, sizeof *page_stacks);
-    writer_require(html->json.writer, page_stacks);
+    writer_require(html->json.writer,
+                   page_stacks && location_order_init(&html->locations, profile));
     json_open(&html->json, "events", '[');
     for (const struct profio_event_totals *totals = NULL;
          writer_goes_on(html->json.writer) && (totals = profile_next_selected(profile, totals));) {
@@ -113,6 +114,7 @@ static void put_events(struct html *html, const struct profio_annotation *annota
         json_close(&html->json);
     }
     json_close(&html->json);
+    location_order_free(&html->locations);
     free(page_stacks);
 }
 

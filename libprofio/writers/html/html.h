@@ -4,15 +4,17 @@
 
 #include "views/annotation/annotation.h"
 #include "views/calls/paths.h"
+#include "views/core/location_order.h"
 #include "writers/tables/json_members.h"
 
 struct html {
     struct json json;
     const struct ranking *ranking;
-    struct table
-        identities;     /* of source files, interned anew since they come from several owners */
-    struct table files; /* numbers their versions; each has its path */
-    struct table texts; /* struct text_key, to the text of that line */
+    struct location_order locations; /* of a profile */
+    /* Of source files, interned anew since they come from several owners. */
+    struct table identities;
+    struct table files;            /* numbers their versions; each has its path */
+    struct table texts;            /* struct text_key, to the text of that line */
     struct table included_sources; /* the paths that those were read from */
     VECTOR(char) packed;
 };

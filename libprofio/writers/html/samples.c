@@ -1,6 +1,7 @@
 /* The samples of an event by thread and time. Those of one stack within a step of time make one
  * entry, and the step grows until the entries fit the page. */
 #include "base/sort.h"
+#include "base/text.h"
 #include "views/core/slices.h"
 #include "writers/html/html.h"
 
@@ -18,6 +19,11 @@ struct track_key {
     const char *tags, *padding; /* the second is for 32-bit hosts */
 };
 
+struct track {
+    struct profio_thread thread; /* of its latest sample */
+    size_t place;                /* once sorted */
+};
+
 struct entry_key {
     uint32_t track, stack;
     uint64_t tick;   /* the number of its step plus 1, or 0 if it has no time */
@@ -25,6 +31,7 @@ struct entry_key {
 };
 
 struct entry {
+    const struct track *track;
     uint64_t count; /* 0 for a further piece of the wait before */
     uint64_t weight, hook_weight;
     uint64_t offset; /* with a serial: the time from the start of its step, plus 1 */
@@ -41,7 +48,7 @@ struct binning {
     const struct profile_event *event;
     const uint32_t *page_stacks;
     int64_t step_ns;     /* 0 if the page has no times */
-    struct table tracks; /* struct track_key, to the struct profio_thread of its latest sample */
+    struct table tracks; /* struct track_key, to struct track */
     struct table entries;
 };
 
@@ -93,6 +100,7 @@ static bool add_entry(struct binning *binning, struct entry_key key, struct entr
     struct entry *entry = table_get(&binning->entries, &key, sizeof key, sizeof *entry, NULL);
     if (!entry)
         return false;
+    entry->track = table_at(&binning->tracks, key.track);
     entry->count += part.count;
     entry->weight += part.weight;
     entry->hook_weight += part.hook_weight;
@@ -113,7 +121,8 @@ static bool add_long_wait(struct binning *binning, const struct timed_sample *sa
         key.tick = (uint64_t)(piece.start / binning->step_ns) + 1;
         key.serial = table_count(&binning->entries) + 1;
         if (!add_entry(binning, key,
-                       (struct entry){count, ns, 0, (uint64_t)(piece.start % binning->step_ns) + 1,
+                       (struct entry){NULL, count, ns, 0,
+                                      (uint64_t)(piece.start % binning->step_ns) + 1,
                                       (double)ns * (double)ns}))
             return false;
     }
@@ -135,11 +144,11 @@ static bool add_sample(struct binning *binning, size_t id, const struct stack *s
     const struct context *context = stack_context(profile, stack);
     const struct profio_thread *thread = context_thread(profile, context);
     struct track_key track_key = {thread->pid, thread->tid, context->tags, NULL};
-    struct profio_thread *track =
+    struct track *track =
         table_get(&binning->tracks, &track_key, sizeof track_key, sizeof *track, NULL);
     if (!track)
         return false;
-    *track = *thread;
+    track->thread = *thread;
     bool has_time = binning->step_ns > 0 && sample->time_ns >= 0;
     struct entry_key key = {table_index(track), binning->page_stacks[sample->stack],
                             has_time ? (uint64_t)(sample->time_ns / binning->step_ns) + 1 : 0, 0};
@@ -147,7 +156,7 @@ static bool add_sample(struct binning *binning, size_t id, const struct stack *s
         return add_long_wait(binning, sample, key);
     struct stack figures = sample_figures(profile, id);
     return add_entry(binning, key,
-                     (struct entry){figures.samples, figures.weight,
+                     (struct entry){NULL, figures.samples, figures.weight,
                                     hook_weight_at(&profile->sample_hooks, id), 0,
                                     figures.squared_weights});
 }
@@ -183,14 +192,22 @@ static bool fit_samples(struct binning *binning, struct time_range span)
     }
 }
 
+static int compare_tracks(const void *left, const void *right)
+{
+    const struct track_key *a = table_key(*(void *const *)left),
+                           *b = table_key(*(void *const *)right);
+    int order = a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->tid, b->tid);
+    return order ? order : text_compare(a->tags, b->tags);
+}
+
 static int compare_places(const void *left, const void *right)
 {
-    const struct entry *a = ((const struct entry_place *)left)->entry,
-                       *b = ((const struct entry_place *)right)->entry;
-    const struct entry_key *first = table_key(a), *second = table_key(b);
-    int order = first->track != second->track ? COMPARE(first->track, second->track)
-                                              : COMPARE(first->tick, second->tick);
-    return order ? order : COMPARE(table_index(a), table_index(b));
+    const struct entry_place *a = left, *b = right;
+    const struct entry_key *first = table_key(a->entry), *second = table_key(b->entry);
+    int order =
+        a->track != b->track ? COMPARE(a->track, b->track) : COMPARE(first->tick, second->tick);
+    order = order ? order : COMPARE(first->serial, second->serial);
+    return order ? order : COMPARE(first->stack, second->stack);
 }
 
 enum column {
@@ -216,7 +233,7 @@ static uint64_t value_at(const struct entry_place *places, size_t index, enum co
 {
     const struct entry *entry = places[index].entry;
     const struct entry_key *key = table_key(entry);
-    const struct entry_key *last = index > 0 && places[index - 1].track == key->track
+    const struct entry_key *last = index > 0 && places[index - 1].track == places[index].track
                                        ? table_key(places[index - 1].entry)
                                        : &(struct entry_key){0};
     switch (column) {
@@ -259,7 +276,8 @@ static void put_tracks(struct json *json, const struct table *tracks,
 {
     json_open(json, "tracks", '[');
     for (size_t i = 0, end = 0; i < table_count(tracks); i++) {
-        const struct profio_thread *thread = table_at(tracks, i);
+        const struct track *track = table_at(tracks, i);
+        const struct profio_thread *thread = &track->thread;
         while (end < count && places[end].track == i)
             end++;
         json_open(json, NULL, '{');
@@ -267,7 +285,7 @@ static void put_tracks(struct json *json, const struct table *tracks,
         cells_signed(&json->cells, "tid", thread->tid);
         cells_text(&json->cells, "comm", thread->comm);
         cells_text(&json->cells, "name", thread->name);
-        cells_text(&json->cells, "tags", ((const struct track_key *)table_key(thread))->tags);
+        cells_text(&json->cells, "tags", ((const struct track_key *)table_key(track))->tags);
         cells_count(&json->cells, "end", end);
         json_close(json);
     }
@@ -283,10 +301,12 @@ void html_put_samples(struct html *html, const struct profio_profile *profile,
         .profile = profile, .event = event, .page_stacks = page_stacks, .step_ns = finest_ns};
     VECTOR(struct entry_place) places = {0};
     bool ok = !event->stacks || fit_samples(&binning, span);
+    vector_sort(&binning.tracks.values, compare_tracks);
+    for (size_t i = 0; i < table_count(&binning.tracks); i++)
+        ((struct track *)table_at(&binning.tracks, i))->place = i;
     for (size_t i = 0; ok && i < table_count(&binning.entries); i++) {
         const struct entry *entry = table_at(&binning.entries, i);
-        ok = vector_push(&places, (struct entry_place){
-                                      ((const struct entry_key *)table_key(entry))->track, entry});
+        ok = vector_push(&places, (struct entry_place){entry->track->place, entry});
     }
     if (writer_require(html->json.writer, ok)) {
         vector_sort_by(&places, struct entry_place, track, compare_places);

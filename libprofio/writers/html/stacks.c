@@ -1,6 +1,7 @@
 /* The stacks of an event, without their tasks. Each frame says which function, call site and
  * instruction it counts for, so that the page can add those up for any part of the samples. */
 #include "views/calls/sites.h"
+#include "views/calls/stack_order.h"
 #include "views/core/idle.h"
 #include "views/core/waiters.h"
 #include "writers/html/html.h"
@@ -32,6 +33,7 @@ struct lister {
     const struct profio_profile *profile;
     const struct annotated_event *code;
     bool has_callers;
+    struct stack_order order;
     struct table instructions;
     struct table sites; /* struct site_key, to struct site_place */
     struct location_map frames_of;
@@ -112,14 +114,15 @@ static uint32_t flags_of(const struct lister *lister, const struct stack *stack)
            (uint32_t)chain_state_of(key->ending) << STATE_SHIFT;
 }
 
-static bool add_stacks(struct lister *lister, const struct profile_event *event,
-                       uint32_t *page_stacks)
+static bool add_stacks(struct lister *lister, uint32_t *page_stacks)
 {
+    const struct profio_profile *profile = lister->profile;
     const uint32_t *ranks = lister->html->ranking->ranks;
-    for (const struct stack *stack = event->stacks; stack; stack = stack_next(stack)) {
+    for (size_t i = 0; i < lister->order.stacks.count; i++) {
+        const struct stack *stack = stack_order_at(&lister->order, i);
         const struct path *path = add_path(lister, stack);
         struct page_stack key = {path ? table_index(path) : 0, flags_of(lister, stack),
-                                 ranks[stack_activity(lister->profile, stack)->id]};
+                                 ranks[stack_activity(profile, stack)->id]};
         const void *entry = path ? table_get(&lister->stacks, &key, sizeof key, 0, NULL) : NULL;
         if (!entry)
             return false;
@@ -194,8 +197,10 @@ void html_put_stacks(struct html *html, const struct profio_annotation *annotati
     writer_require(html->json.writer,
                    idle_finder_init(&lister.idle, html->ranking->functions.count) &&
                        vector_push(&lister.frames, no_address) &&
-                       add_stacks(&lister, event, page_stacks) && put_stacks(&lister));
+                       stack_order_init(&lister.order, profile, event, &html->locations) &&
+                       add_stacks(&lister, page_stacks) && put_stacks(&lister));
     put_sites(&lister);
+    stack_order_free(&lister.order);
     table_free(&lister.instructions);
     table_free(&lister.sites);
     location_map_free(&lister.frames_of);

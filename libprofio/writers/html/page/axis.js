@@ -1,7 +1,7 @@
 // Marks at round times, under or over a chart.
 import { element, seconds } from "./dom.js";
 
-const MARKS = 8;
+const MOST_TICKS = 8;
 
 /**
  * The least of 1, 2, 5, 10, 20 and so on that is no less.
@@ -17,9 +17,9 @@ export function roundUp(value) {
  * @param {number} to
  */
 export function timeAxisOf(from, to) {
-  const step = roundUp((to - from) / MARKS);
+  const step = roundUp((to - from) / MOST_TICKS);
   const axis = element("div", "marks");
-  for (let index = Math.ceil(from / step); index * step < to; index++) {
+  for (let index = Math.ceil(from / step); (index + 0.3) * step < to; index++) {
     const mark = element("span", index % 2 ? "odd" : "", `${seconds(index * step)} s`);
     mark.style.left = `${((index * step - from) / (to - from)) * 100}%`;
     axis.append(mark);

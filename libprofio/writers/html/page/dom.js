@@ -109,8 +109,11 @@ const BRIEF = new Intl.NumberFormat("en-US", { notation: "compact", maximumSigni
 /** @param {number} value */
 export const count = (value) => WHOLE.format(value);
 
-/** @param {number} value */
-export const brief = (value) => BRIEF.format(value);
+/**
+ * A "B" for billions would read as bytes.
+ * @param {number} value
+ */
+export const brief = (value) => BRIEF.format(value).replace("B", "G");
 
 /**
  * @param {number} value

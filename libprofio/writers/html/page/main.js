@@ -4,6 +4,7 @@ import { showCounters } from "./counters.js";
 import { baseName, capturesOf, report } from "./data.js";
 import { fragmentOf, part } from "./dom.js";
 import { Explorer } from "./explorer.js";
+import { hasLongNames } from "./names.js";
 import { filtersOf, narrowingOf, showFilters } from "./narrowing.js";
 import { showSummary } from "./summary.js";
 import { showTrend } from "./trend.js";
@@ -117,6 +118,7 @@ function startHeader() {
 
 function start() {
   document.body.dataset.kind = report.kind;
+  document.body.classList.toggle("long-names", hasLongNames());
   part("footer", HTMLElement).textContent = `Made by profio ${report.version}.`;
   part("trend", HTMLElement).hidden = report.kind !== "trend";
   startHeader();

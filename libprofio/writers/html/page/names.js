@@ -7,6 +7,7 @@ const LEAD_IN = 6;
 const LONGEST_HEAD = 200;
 const LONGEST_TAIL = 100;
 const LONGEST_IN_A_LINE = 120;
+const LONGEST_IN_HALF_A_PAGE = 40;
 const LONGEST_TOOLTIP = 1000;
 
 /**
@@ -74,7 +75,7 @@ export function withLabel(box, id, { before = "", after = "" } = {}) {
   const isCut = head.length > LONGEST_HEAD || tail.length > LONGEST_TAIL;
   const pieces = [
     ["fixed", before],
-    ["head", cutTo(head, LONGEST_HEAD)],
+    [head.length <= LEAD_IN ? "fixed" : "head", cutTo(head, LONGEST_HEAD)],
     ["tail", cutTo(tail, LONGEST_TAIL)],
     ["fixed", after],
     ["fixed quiet", isCut ? ` #${id}` : ""],
@@ -104,6 +105,11 @@ export function nameHeadingOf(id) {
   );
   return [heading, element("details", "", summary, whole)];
 }
+
+/** Whether so many are long that the table needs the page's whole width. */
+export const hasLongNames = () =>
+  report.functions.filter(([label]) => label.length > LONGEST_IN_HALF_A_PAGE).length >
+  report.functions.length / 10;
 
 /** @param {number} id */
 export const isNamed = (id) => ["user", "kernel", "inlined"].includes(kindOf(id));

@@ -1,7 +1,7 @@
 // Processes and threads over time. Dragging along a lane chooses it and a range.
 import { remembered } from "./address.js";
 import { columnAt, timeAxisOf } from "./axis.js";
-import { report, unpack } from "./data.js";
+import { baseName, imageOf, report, unpack } from "./data.js";
 import {
   button,
   counted,
@@ -36,6 +36,23 @@ const taskOf = ({ pid, tid }) => ({ pid: pid ?? "", tid: tid ?? "" });
 
 /** @returns {[from: number, to: number]} */
 const wholeSpan = () => (report.kind === "profile" ? [report.start_ns, report.end_ns] : [0, 0]);
+
+/**
+ * Functions of one name are told apart by their images.
+ * @param {number[]} functions
+ * @returns {[tint: string, text: string][]}
+ */
+function coloursOf(functions) {
+  const names = functions.map((id) => cutTo(shortLabelOf(id), LONGEST_IN_LEGEND));
+  return [
+    ...names.map((name, colour) => {
+      const isShared = names.indexOf(name) !== names.lastIndexOf(name);
+      const image = isShared ? ` (${baseName(imageOf(functions[colour]))})` : "";
+      return /** @type {[string, string]} */ ([`series-${colour}`, name + image]);
+    }),
+    [`series-${OTHER}`, "other"],
+  ];
+}
 
 export class Tracks {
   #card = part("tracks-card", HTMLElement);
@@ -77,20 +94,7 @@ export class Tracks {
     part("tracks-heading", HTMLElement).textContent =
       stepNs === 0 ? "Threads" : survey.lanes.length > 1 ? "Threads over time" : "Over time";
     part("track-legend", HTMLElement).replaceChildren(
-      ...legendOf(
-        stepNs === 0
-          ? []
-          : [
-              ...survey.functions.map(
-                (id, colour) =>
-                  /** @type {[string, string]} */ ([
-                    `series-${colour}`,
-                    cutTo(shortLabelOf(id), LONGEST_IN_LEGEND),
-                  ]),
-              ),
-              [`series-${OTHER}`, "other"],
-            ],
-      ),
+      ...legendOf(stepNs === 0 ? [] : coloursOf(survey.functions)),
     );
     this.#card.hidden = stepNs === 0 && survey.lanes.length + tags.length <= 2;
     this.#readout.textContent = this.#hint =
