@@ -6,9 +6,9 @@
 
 Test(usage, every_command_has_help_with_an_example)
 {
-    const char *commands[] = {"report",    "annotate",  "counters",  "info", "dump",
-                              "symbolize", "callsites", "callgraph", "diff", "trend",
-                              "export",    "save",      "pmcstat"};
+    const char *commands[] = {"report",    "annotate",  "counters",  "info",    "dump",
+                              "symbolize", "callsites", "callgraph", "diff",    "trend",
+                              "export",    "save",      "pmcstat",   "timeline"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const char *help = output("profio %s --help", commands[i]);
         expect_contains(help, text("Example:\n  profio %s ", commands[i]));

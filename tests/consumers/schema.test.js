@@ -35,6 +35,7 @@ const captures = [
   [`${CAPTURES}/counting.pmclog`],
   ["-r", "tests/testdata/perf/root", "tests/testdata/perf/node.data"],
   ["tests/testdata/perf/stat.data"],
+  ["tests/testdata/perf/sched.data"],
 ];
 
 test("every document and line fits its schema", () => {
@@ -48,8 +49,15 @@ test("every document and line fits its schema", () => {
   const two = [PROCESS, `${CAPTURES}/system.pmclog`];
   check("diff", JSON.parse(profio("diff", "--format", "json", "--work", "1,2", two.flat())));
   check("trend", JSON.parse(profio("trend", "--format", "json", two.flat(), PROCESS.at(-1))));
-  for (const by of ["line", "address", "image", "process", "thread", "cpu"])
+  for (const by of ["line", "address", "image", "process", "thread", "cpu", "time,thread,line"])
     check("report", report("--by", by, PROCESS));
+  for (const command of ["timeline", "callgraph"])
+    for (const capture of [PROCESS, captures.at(-1)])
+      check(
+        command,
+        JSON.parse(profio(command, "--format", "json", "--by", "thread,cpu,tags", capture)),
+      );
+  check("ndjson", linesOf(profio("export", "--to", "ndjson", "--by", "time,thread", PROCESS))[0]);
   check("annotate", JSON.parse(profio("annotate", "--format", "json", PROCESS)));
   check(
     "counters",

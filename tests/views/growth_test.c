@@ -242,6 +242,23 @@ Test(view_growth, a_large_function_is_not_listed_for_each_of_many_events)
     expect_failure(shell(PROFIO " export --to html -e big log"), 1, "--top or --event");
 }
 
+/* Each of 100 threads has a sample in each of 16,000 milliseconds. */
+Test(view_growth, a_page_coarsens_time_and_keeps_every_sample)
+{
+    struct log log = clock_log(10);
+    for (uint32_t i = 0; i < 1600000; i++) {
+        log.time = i * 10000ull;
+        log.tid = (int32_t)(100 + i % 100);
+        log_sample(&log, KERNEL, KERNEL_MODE, TOY(0));
+    }
+    log_flush(&log);
+    const char *page =
+        output(PROFIO " export --to html -k k log | sed -n '/id=\"data\"/,/script>/p'");
+    expect_contains(page, "\"step_ns\":10000000,\"is_coarse\":true");
+    expect_contains(page, "\"end\":160000}]");
+    expect_contains(page, "\"counts\":\"K\""); /* ten in each entry */
+}
+
 Test(view_growth, writing_ends_soon_after_the_disk_is_full)
 {
     save_recursion();

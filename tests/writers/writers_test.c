@@ -145,7 +145,7 @@ Test(text_output, no_format_passes_on_a_control_character_in_a_name)
     const char *all =
         output("set -e; cd \"$T\"; exec 2>&1; for f in text json csv; do "
                "for c in info report 'report --by thread' callgraph callsites annotate 'diff log' "
-               "'trend log'; do "
+               "'trend log' timeline 'callgraph --by process'; do "
                "profio $c --format $f -k k log; done; profio dump --format $f log; done; "
                "for f in %s; do "
                "profio export --to $f -k k log; done; "
