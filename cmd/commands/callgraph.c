@@ -42,8 +42,8 @@ const struct command callgraph_command = {
     .description = "Shows what the outermost functions called, or who called the sampled ones. A\n"
                    "PATTERN is a whole name, or an extended regular expression for a part of one.",
     .example = "profio callgraph -r target-root --callers --focus '^mem' run.pmclog",
-    .groupings = "start with a frame for each process, thread, cpu or tags; or several, as in "
-                 "process,thread",
+    .groupings = "process, thread, cpu or tags; the tree starts with a frame for it, or for "
+                 "several as in process,thread",
     .groups = GROUP_CALLGRAPH | GROUP_BY | GROUP_INLINE | GROUP_TOP_AND_LABEL | GROUP_IMAGES |
               GROUP_CAPTURE | GROUP_FILTER,
     .run = run,

@@ -133,8 +133,8 @@ const struct command export_command = {
         "--interval is for trace, html and ndjson by time, and --top for prometheus (20)\n"
         "and the sources in html (1000). For gmon, -o may be a folder for all images.",
     .example = "profio export --to html -r target-root -o report.html run.pmclog",
-    .groupings = "for ndjson, the keys of report; for folded and grafana, a first frame for each "
-                 "process, thread, cpu or tags",
+    .groupings = "function, line, address, image, process, thread, cpu, tags or time; ndjson takes "
+                 "them as report does, and folded and grafana as callgraph does",
     .groups = GROUP_TO | GROUP_EXPORT | GROUP_BY | GROUP_INLINE | GROUP_INTERVAL | GROUP_SOURCES |
               GROUP_TOP_AND_LABEL | GROUP_IMAGES | GROUP_CAPTURE | GROUP_FILTER,
     .run_alone = run,

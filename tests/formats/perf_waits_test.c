@@ -53,7 +53,7 @@ static void sample_at(struct recording *recording, size_t event, uint64_t ns, en
 static void switch_at(struct recording *recording, uint64_t ms, enum switch_misc misc)
 {
     recording->time = (1000 + ms) * MS;
-    record_words(recording, 14, misc, NULL, 0);
+    record_words(recording, 14, (uint16_t)misc, NULL, 0);
 }
 
 static void stop_at(struct recording *recording, uint64_t ms, enum function caller,

@@ -22,7 +22,8 @@ static void ask_for_values(struct questions *questions, const char *command, con
         ask(questions, text("%s %s ", command, option),
             output("profio %s --help | awk '!/^        / { on = /^ / && $1 == \"%s\" } on' | cut "
                    "-c33- | "
-                   "sed 's/ (.*)//; s/, in place.*//' | tr ', ' '\\n\\n' | grep -vx -e or -e ''",
+                   "sed 's/ (.*)//; s/, in place.*//; /;/ { s/;.*//; q; }' | tr ', ' '\\n\\n' | "
+                   "grep -vx -e or -e ''",
                    command, option));
 }
 

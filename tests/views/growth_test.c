@@ -245,6 +245,7 @@ Test(view_growth, a_large_function_is_not_listed_for_each_of_many_events)
 /* Each of 100 threads has a sample in each of 16,000 milliseconds. */
 Test(view_growth, a_page_coarsens_time_and_keeps_every_sample)
 {
+    toy_kernel("k", (const char *[]){"work", NULL});
     struct log log = clock_log(10);
     for (uint32_t i = 0; i < 1600000; i++) {
         log.time = i * 10000ull;

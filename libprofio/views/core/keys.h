@@ -41,7 +41,7 @@ enum profio_status keys_parse(const char *list, unsigned allowed, struct keys *k
                               struct profio_error *error);
 
 /* `grouping` may be NULL. The rows are by function unless it has keys. */
-enum profio_status keys_of_grouping(const struct profio_grouping *grouping, struct keys *keys,
+enum profio_status keys_of_grouping(const struct profio_grouping *given, struct keys *keys,
                                     struct profio_error *error);
 
 /* The same for a single key from a caller. */

@@ -23,7 +23,7 @@ struct flat_request {
     bool takes_waiters; /* each stack counts only for stack_waiter */
 };
 
-enum profio_status flat_make(const struct flat_request *request, struct profio_flat **flat,
+enum profio_status flat_make(const struct flat_request *request, struct profio_flat **result,
                              struct profio_error *error);
 
 /* Bytes that are equal for one row in the flat profiles of different events. */
