@@ -10,6 +10,8 @@
 #include "formats/perf/sample.h"
 #include "named/kinds.h"
 
+#define NOTABLE_SHARE 0.05
+
 enum {
     /* The kernel writes a switch's records within this time, and a LOST record too. */
     SWITCH_NS = 1000000
@@ -20,7 +22,7 @@ struct waiter {
     uint64_t stop_time;
     struct merge_key sample;      /* with the stack of the switch that is under way; or zeros */
     enum stop_cause traced_cause; /* of that switch */
-    bool has_exited;
+    bool has_exited, was_seen;
 };
 
 struct loss_time {
@@ -35,7 +37,8 @@ struct pairing {
     struct table waiters;                                /* by thread */
     VECTOR(struct loss_time) overflows;                  /* sorted */
     bool has_losses;
-    uint64_t unended, doubtful, stackless;
+    uint64_t unended, doubtful, stackless, going_on;
+    double counted_ns, unbegun_ns; /* the second of waits that began before the recording */
 };
 
 static bool has_stacks(const struct perf_event *event)
@@ -96,13 +99,18 @@ static bool end_wait(struct pairing *pairing, struct waiter *waiter, uint64_t ti
                      bool is_doubtful)
 {
     struct perf_wait wait = waiter->open;
+    if (!waiter->was_seen)
+        pairing->unbegun_ns += (double)(time - pairing->perf->counts.first_time);
+    waiter->was_seen = true;
     waiter->open.offset = 0;
     if (wait.offset == 0)
         return true;
     wait.ns = time - waiter->stop_time;
+    pairing->counted_ns += (double)wait.ns;
+    pairing->going_on += wait.may_go_on;
     if (is_doubtful || SORTED_UP_TO(&pairing->overflows, time, time + SWITCH_NS) >
                            SORTED_UP_TO(&pairing->overflows, time, waiter->stop_time)) {
-        wait = (struct perf_wait){wait.offset, wait.ns, 0, STOP_UNKNOWN};
+        wait = (struct perf_wait){wait.offset, wait.ns, 0, STOP_UNKNOWN, wait.may_go_on};
         pairing->doubtful++;
     } else {
         pairing->stackless += wait.stack_offset == 0;
@@ -115,6 +123,7 @@ static void abandon_wait(struct pairing *pairing, struct waiter *waiter)
 {
     pairing->unended += waiter->open.offset != 0 && !waiter->has_exited;
     waiter->open.offset = 0;
+    waiter->was_seen = true;
 }
 
 static void begin_wait(struct pairing *pairing, struct waiter *waiter,
@@ -125,7 +134,7 @@ static void begin_wait(struct pairing *pairing, struct waiter *waiter,
         waiter->open.offset = 0;
     abandon_wait(pairing, waiter);
     if (cause != STOP_DEAD)
-        waiter->open = (struct perf_wait){stop->key.offset, 0, stack_offset, cause};
+        waiter->open = (struct perf_wait){stop->key.offset, 0, stack_offset, cause, false};
     waiter->stop_time = stop->key.time;
 }
 
@@ -192,11 +201,11 @@ static bool follow_tracepoint(struct pairing *pairing, const struct perf_switch 
         begin_wait(pairing, waiter, next, has_stack ? next->key.offset : 0,
                    (enum stop_cause)next->cause);
     waiter = waiter_of(pairing, next->next);
-    return waiter && end_wait(pairing, waiter, next->key.time, false);
+    return waiter && (next->next == 0 || end_wait(pairing, waiter, next->key.time, false));
 }
 
-/* A thread that has not run again waits until the recording ends. Without switch records, only a
- * recording of the whole system shows that. */
+/* A thread that has not run again waits until the last record. Only in a recording of the whole
+ * system is that the end, since perf's own switches are in it. */
 static bool pair_switches(struct pairing *pairing, bool sees_all_starts)
 {
     struct perf *perf = pairing->perf;
@@ -207,7 +216,8 @@ static bool pair_switches(struct pairing *pairing, bool sees_all_starts)
                                                                           &switches->list.items[i]);
     for (size_t i = 0; ok && i < table_count(&pairing->waiters); i++) {
         struct waiter *waiter = table_at(&pairing->waiters, i);
-        if (waiter->has_exited || !sees_all_starts)
+        waiter->open.may_go_on = pairing->scope != PROFIO_SCOPE_SYSTEM;
+        if (waiter->has_exited || !sees_all_starts || waiter->open.offset == 0)
             abandon_wait(pairing, waiter);
         else
             ok = end_wait(pairing, waiter, MAX_OF(perf->counts.last_time, waiter->stop_time),
@@ -250,6 +260,27 @@ static bool warn_of_waits(const struct pairing *pairing)
                         pairing->doubtful, count));
 }
 
+static bool warn_of_ends(const struct pairing *pairing)
+{
+    struct source *source = pairing->perf->source;
+    return (pairing->going_on == 0 ||
+            source_warn(
+                source, WAITS_WARNING,
+                "%" PRIu64 " wait%s in off-cpu had not ended by the last record, and may be far "
+                "longer than shown, as perf records no end; --tag " UNENDED_TAG " shows where",
+                pairing->going_on, plural(pairing->going_on))) &&
+           (pairing->unbegun_ns <= pairing->counted_ns * NOTABLE_SHARE ||
+            source_warn(
+                source, WAITS_WARNING,
+                "off-cpu lacks at least %.3f s of waits that began before the recording, and so "
+                "have no stack",
+                pairing->unbegun_ns / NS_PER_SECOND)) &&
+           (pairing->unended == 0 ||
+            source_warn(source, WAITS_WARNING,
+                        "off-cpu lacks %" PRIu64 " wait%s whose end was not recorded",
+                        pairing->unended, plural(pairing->unended)));
+}
+
 static enum profio_status define_event(const struct pairing *pairing, struct profio_error *error)
 {
     struct perf *perf = pairing->perf;
@@ -269,11 +300,7 @@ static enum profio_status define_event(const struct pairing *pairing, struct pro
     if (status != PROFIO_OK)
         return status;
     perf->waits.defined = defined;
-    return fail_memory_unless(
-        (pairing->unended == 0 ||
-         source_emit_lost(perf->source, defined, (int64_t)pairing->unended)) &&
-            warn_of_waits(pairing),
-        error);
+    return fail_memory_unless(warn_of_ends(pairing) && warn_of_waits(pairing), error);
 }
 
 static enum profio_status derive(struct pairing *pairing, struct profio_error *error)
@@ -315,8 +342,10 @@ enum profio_status perf_derive_waits(struct perf *perf, enum profio_scope scope,
 bool perf_translate_wait(struct perf *perf, const struct perf_record *record,
                          const struct perf_origin *origin)
 {
-    static const char *const tags[STOP_DEAD] = {
-        [STOP_BLOCKED] = BLOCKED_TAG, [STOP_PREEMPTED] = PREEMPTED_TAG};
+    static const char *const tags[STOP_DEAD][2] = {
+        [STOP_UNKNOWN] = {NULL, UNENDED_TAG},
+        [STOP_BLOCKED] = {BLOCKED_TAG, UNENDED_TAG "\n" BLOCKED_TAG},
+        [STOP_PREEMPTED] = {PREEMPTED_TAG, UNENDED_TAG "\n" PREEMPTED_TAG}};
     size_t count = SORTED_UP_TO(&perf->waits.list, offset, record->offset);
     const struct perf_wait *wait = count > 0 ? &perf->waits.list.items[count - 1] : NULL;
     if (!wait || wait->offset != record->offset)
@@ -328,6 +357,6 @@ bool perf_translate_wait(struct perf *perf, const struct perf_record *record,
         perf_take_stack(perf, wait->stack_offset, &made->as.sample);
     made->as.sample.kernel = true;
     made->as.sample.weight = wait->ns;
-    made->as.sample.tags = tags[wait->cause];
+    made->as.sample.tags = tags[wait->cause][wait->may_go_on];
     return source_emit(perf->source);
 }

@@ -9,6 +9,7 @@ struct perf_wait {
     uint64_t ns;
     size_t stack_offset; /* of the sample that has its stack, or 0 */
     enum stop_cause cause;
+    bool may_go_on; /* for an unknown time past the last record */
 };
 
 struct perf_waits {

@@ -52,7 +52,8 @@ static bool note_names(struct builder *builder, const struct profio_thread *thre
 /* Where tasks are merged, the cause of a wait still stays apart. */
 static struct named_task merged_task(const char *tags)
 {
-    bool is_cause = text_compare(tags, BLOCKED_TAG) == 0 || text_compare(tags, PREEMPTED_TAG) == 0;
+    bool is_cause =
+        tags && (text_ends_with(tags, BLOCKED_TAG) || text_ends_with(tags, PREEMPTED_TAG));
     return (struct named_task){unknown_task.thread, is_cause ? tags : NULL};
 }
 

@@ -52,8 +52,10 @@ static void count_wait(const struct profio_profile *profile, struct profile_even
                        const struct stack *stack)
 {
     const char *tags = stack_context(profile, stack)->tags;
-    event->totals.blocked_weight += text_compare(tags, BLOCKED_TAG) == 0 ? stack->weight : 0;
-    event->totals.preempted_weight += text_compare(tags, PREEMPTED_TAG) == 0 ? stack->weight : 0;
+    if (tags && text_ends_with(tags, BLOCKED_TAG))
+        event->totals.blocked_weight += stack->weight;
+    if (tags && text_ends_with(tags, PREEMPTED_TAG))
+        event->totals.preempted_weight += stack->weight;
 }
 
 static void account_for_event(struct profio_profile *profile, struct profile_event *event,

@@ -4,9 +4,11 @@
 
 #define MISSING_CALLERS_NAME "[missing callers]"
 
-/* The tags of a wait whose cause is known. */
 #define WAITS_EVENT "off-cpu"
 #define WAITS_WARNING "unknown-waits"
+
+/* The tags of a wait. That of its cause comes last. */
+#define UNENDED_TAG "end=unknown"
 #define BLOCKED_TAG "state=blocked"
 #define PREEMPTED_TAG "state=preempted"
 

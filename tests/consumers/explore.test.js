@@ -57,6 +57,7 @@ async function assertEqualsCommand(page, capture) {
       .map((cells) =>
         cells
           .slice(0, -1)
+          .filter((text) => !/^[\d.]+ \S?s$/.test(text))
           .join(" ")
           .replace(/\[unresolved.*/, ""),
       )
@@ -131,6 +132,22 @@ test("waits are cut to the range, as by the command", () => {
     await assertEqualsCommand(page, capture);
   });
 });
+
+test("a later range can be typed, and a track has its thread's usual name", () =>
+  withReport(["export", "tests/testdata/perf/sched.data"], async (page) => {
+    assert.equal(await page.inputValue("#event"), "off-cpu");
+    assert.equal(await track(page, "worker-1 (95)").count(), 1);
+    for (const [from, to] of [
+      ["0.1", "0.2"],
+      ["0.3", "0.4"],
+    ]) {
+      await page.fill("#from", from);
+      await page.keyboard.press("Tab");
+      await page.fill("#to", to);
+      await page.keyboard.press("Enter");
+      assert.equal(await page.textContent("#filters code"), `--time ${from}..${to}`);
+    }
+  }));
 
 test("reload and Back restore the view", () =>
   withReport(["export", ...SYSTEM], async (page) => {

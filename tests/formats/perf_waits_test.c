@@ -5,6 +5,7 @@
 #include "tests/support/perf_builder.h"
 #include "tests/support/programs.h"
 
+#define ENABLED_ON_EXEC (1 << 12)
 #define MS 1000000ull
 #define KERNEL_TEXT 0xffffffff81000000ull
 
@@ -32,8 +33,11 @@ static struct recording *start(bool big_endian)
            "'ffffffff81000200 100 T take_lock' 'ffffffff81000300 100 T compute' >$T/k");
     struct recording *recording = recording_in_order(big_endian);
     recording->attr_count = 2;
-    recording->attrs[CLOCK_EVENT] =
-        (struct attr){.type = 1, .period = 1000, .fields = S_USUAL, .name = "cpu-clock"};
+    recording->attrs[CLOCK_EVENT] = (struct attr){.type = 1,
+                                                  .period = 1000,
+                                                  .fields = S_USUAL,
+                                                  .flags = ENABLED_ON_EXEC,
+                                                  .name = "cpu-clock"};
     recording->attrs[SWITCH_EVENT] = (struct attr){
         .type = 1, .config = 3, .period = 1, .fields = S_USUAL, .name = "context-switches"};
     recording->time = 1000 * MS;
@@ -174,7 +178,59 @@ Test(perf_waits, an_open_wait_lasts_to_the_end_unless_the_thread_has_exited)
     recording->tid = 9;
     sample_at(recording, CLOCK_EVENT, 300 * MS, COMPUTE);
     recording_save(recording);
-    expect_text(waits(""), "read_disk;schedule 290000000\n");
+    expect_text(waits("--tag end=unknown"), "read_disk;schedule 290000000\n");
+    json_t *report = report_of("");
+    expect_text(pick(at(report, "events.0"), "weight blocked"), "290000000 290000000");
+    expect_contains(pick(at(report, "warnings"), "message"), "1 wait in off-cpu had not ended");
+}
+
+Test(perf_waits, waits_whose_start_or_end_is_missing_are_mentioned)
+{
+    struct recording *recording = start(false);
+    switch_at(recording, 600, GOES_ON);
+    stop_at(recording, 610, READ_DISK, BLOCKS);
+    stop_at(recording, 620, TAKE_LOCK, BLOCKS);
+    switch_at(recording, 630, GOES_ON);
+    recording->tid = 8;
+    switch_at(recording, 700, GOES_ON);
+    recording_save(recording);
+    expect_text(waits(""), "take_lock;schedule 10000000\n");
+    const char *warnings = pick(at(report_of(""), "warnings"), "message");
+    expect_contains(warnings, "at least 0.700 s of waits that began before the recording");
+    expect_contains(warnings, "lacks 1 wait whose end was not recorded");
+}
+
+/* Each run waits 100 ms for a lock, and for the disk 100 ms at first and then 200. */
+Test(perf_waits, a_diff_and_a_trend_name_the_function_that_waited_longer)
+{
+    for (uint64_t run = 0; run < 6; run++) {
+        struct recording *recording = start(false);
+        stop_at(recording, 10, TAKE_LOCK, BLOCKS);
+        switch_at(recording, 110 + run % 2, GOES_ON);
+        stop_at(recording, 120, READ_DISK, BLOCKS);
+        switch_at(recording, (run < 3 ? 220 : 320) + run % 3, GOES_ON);
+        output("mv %s $T/run%d", recording_save(recording), (int)run);
+    }
+    const char *options = "--event off-cpu --per run -k $T/k";
+    json_t *rows =
+        at(document("profio diff %s $T/run[012] --vs $T/run[345]", options), "events.0.rows");
+    expect_text(pick(where(rows, "verdict", "grew"), "function"), "read_disk");
+    rows = at(document("profio trend %s $T/run?", options), "events.0.rows");
+    expect_text(pick(at(only(rows, "function", "read_disk"), "changes"), "build verdict"),
+                "3 grew");
+}
+
+Test(perf_waits, text_shows_times_and_not_numbers_of_waits)
+{
+    const char *options = "--event off-cpu --thread sleeper,napper --image waits=" PERF
+                          "/root/usr/local/bin/waits-arm64 " PERF "/sched.data";
+    const char *commands[] = {"report --by thread,function", "callgraph",
+                              "callsites --function long_sleep", "annotate"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        expect_contains(output("profio %s %s | grep long_sleep", commands[i], options), "1.000 s");
+    expect_text(
+        pick(at(document("profio annotate %s", options), "events.0.rows"), "function total"),
+        "long_sleep 1000426352; short_sleep 61180992");
 }
 
 Test(perf_waits, a_wait_during_which_records_were_lost_gets_no_name)

@@ -104,7 +104,7 @@ struct profio_event {
     bool lacks_sample_counts;
     /* Each sample is a time in which its thread did not run. It begins at the record's time and
      * lasts for its weight, in ns. If the cause is known, its tag is "state=blocked" or
-     * "state=preempted". */
+     * "state=preempted". One that may have lasted longer also has "end=unknown". */
     bool measures_waits;
 };
 

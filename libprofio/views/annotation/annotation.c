@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "model/choice.h"
 #include "views/annotation/source_lines.h"
+#include "views/core/waiters.h"
 
 enum {
     MOST_CODE_MIB = 64 /* each byte of it takes about 40 in memory */
@@ -37,6 +38,21 @@ static bool charge_function(const struct profio_profile *profile, struct annotat
     }
     cost_charge(&(*function)->annotated.cost, &(*function)->last_stack, stack, depth == 0);
     return true;
+}
+
+static void charge_waiters(const struct profio_profile *profile, struct annotated_event *event,
+                           const struct stack *stack)
+{
+    for (; stack; stack = stack_next(stack)) {
+        if (stack_depth(stack) == 0)
+            continue;
+        const struct location *location =
+            stack_location(profile, stack, stack_waiter_depth(profile, stack));
+        struct annotated_entry *function =
+            table_find(&event->function_table, &location->function, sizeof location->function);
+        if (function)
+            function->waited += stack->weight;
+    }
 }
 
 /* `function` is that of the location, or NULL. */
@@ -87,7 +103,9 @@ static bool for_each_frame(struct profio_annotation *annotation, const struct pr
 static int compare_by_self(const void *left, const void *right)
 {
     const struct profio_annotated *a = *(void *const *)left, *b = *(void *const *)right;
-    int order = cost_compare(&a->cost, &b->cost);
+    int order = COMPARE(((const struct annotated_entry *)b)->waited,
+                        ((const struct annotated_entry *)a)->waited);
+    order = order ? order : cost_compare(&a->cost, &b->cost);
     return order ? order : function_compare(a->function, b->function);
 }
 
@@ -103,11 +121,16 @@ static bool choose(const struct profio_annotation *annotation, const struct prof
                    size_t top, uint64_t *code_size)
 {
     struct annotated_event *event = &annotation->events[source->event.index];
+    bool are_waits = source->event.measures_waits;
+    if (are_waits)
+        charge_waiters(annotation->profile, event, source->stacks);
     for (size_t i = 0; i < table_count(&event->function_table); i++) {
-        struct profio_annotated *function = table_at(&event->function_table, i);
-        bool is_wanted = annotation->named
-                             ? annotation->named[function->function->id]
-                             : annotation->is_for_page || function->cost.self_samples > 0;
+        struct annotated_entry *function = table_at(&event->function_table, i);
+        bool is_wanted =
+            annotation->named
+                ? annotation->named[function->annotated.function->id]
+                : annotation->is_for_page ||
+                      (are_waits ? function->waited : function->annotated.cost.self_samples) > 0;
         if (is_wanted && !vector_push(&event->functions, function))
             return false;
     }

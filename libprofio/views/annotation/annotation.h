@@ -30,6 +30,7 @@ struct annotated_entry {
     struct table line_table;
     VECTOR(void *) lines; /* of struct line_entry */
     const struct stack *last_stack;
+    uint64_t waited; /* the weight of the waits whose stack_waiter it is */
     bool is_chosen;
 };
 

@@ -21,19 +21,29 @@ static enum telling telling_of(const struct profio_function *function)
                : TELLS_PROGRAM;
 }
 
-const struct profio_function *stack_waiter(const struct profio_profile *profile,
-                                           const struct stack *stack)
+static const struct profio_function *function_at(const struct profio_profile *profile,
+                                                 const struct stack *stack, size_t depth)
 {
-    const struct profio_function *best = stack_function(profile, stack);
+    return frame_function(profile, location_frames(profile, stack_location(profile, stack, depth)));
+}
+
+size_t stack_waiter_depth(const struct profio_profile *profile, const struct stack *stack)
+{
+    size_t best = 0;
     enum telling most = TELLS_NOTHING;
     for (size_t i = 0; i < stack_depth(stack) && most < TELLS_PROGRAM; i++) {
-        const struct profio_function *function =
-            frame_function(profile, location_frames(profile, stack_location(profile, stack, i)));
-        enum telling telling = telling_of(function);
+        enum telling telling = telling_of(function_at(profile, stack, i));
         if (telling > most) {
-            best = function;
+            best = i;
             most = telling;
         }
     }
     return best;
+}
+
+const struct profio_function *stack_waiter(const struct profio_profile *profile,
+                                           const struct stack *stack)
+{
+    return stack_depth(stack) > 0 ? function_at(profile, stack, stack_waiter_depth(profile, stack))
+                                  : stack_function(profile, stack);
 }

@@ -9,6 +9,8 @@
 const struct profio_function *stack_waiter(const struct profio_profile *profile,
                                            const struct stack *stack);
 
+size_t stack_waiter_depth(const struct profio_profile *profile, const struct stack *stack);
+
 /* What best says what the thread was doing: the waiter of a wait, and else the innermost. */
 static inline const struct profio_function *stack_activity(const struct profio_profile *profile,
                                                            const struct stack *stack)

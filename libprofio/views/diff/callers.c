@@ -2,6 +2,7 @@
  * change. */
 #include <math.h>
 
+#include "views/core/waiters.h"
 #include "views/diff/trial.h"
 
 #define SECOND_LOOK_CHANCE 0.01
@@ -68,12 +69,17 @@ static bool trace_stack(struct walk *walk, struct paths *paths)
     walk->functions.count = 0;
     walk->has_gap = walk->lacks_first_caller = false;
     struct function_diff *callee = NULL;
-    for (size_t i = 0; i < paths->chain.count; i++) {
+    /* What a waiting function called to wait explains nothing. */
+    uint32_t innermost = paths->ranking->ranks[stack_activity(paths->profile, walk->stack)->id];
+    size_t first = 0;
+    while (first + 1 < paths->chain.count && paths->chain.items[first] != innermost)
+        first++;
+    for (size_t i = first; i < paths->chain.count; i++) {
         struct function_diff *function =
             event_costs_function(&walk->trial->costs, paths->chain.items[i]);
         if (!function)
             return false;
-        walk->innermost = i == 0 ? function : walk->innermost;
+        walk->innermost = i == first ? function : walk->innermost;
         if (function->costs.match->entry.function.stands_for_missing) {
             walk->has_gap = true;
             walk->lacks_first_caller |= walk->functions.count <= 1;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "views/core/waiters.h"
 #include "views/diff/saturation.h"
 
 #define NOTABLE_LENGTH_RATIO 1.2
@@ -223,7 +224,7 @@ static bool add_run(struct event_costs *costs, size_t index)
     run->scale = scale_of(costs, run);
     for (const struct stack *stack = run->first; stack != run->end; stack = stack_next(stack)) {
         struct function_costs *function = event_costs_function(
-            costs, build->ranking.ranks[stack_function(build->profile, stack)->id]);
+            costs, build->ranking.ranks[stack_activity(build->profile, stack)->id]);
         bool is_idle = run_is_idle_at(costs, run, stack);
         struct weight_sums cost = run_cost_of(run, stack);
         if (!function || !sparse_add(is_idle ? &function->idle : &function->own.series,

@@ -1,6 +1,7 @@
 /* Whether a gate could have seen a regression. */
 #include "base/error.h"
 #include "base/text.h"
+#include "views/core/waiters.h"
 #include "views/diff/trial.h"
 
 /* Samples that are not idle, by the image in which they fell. */
@@ -17,7 +18,7 @@ static void count_images(const struct trial *trial, enum side side, struct image
         for (const struct stack *stack = run->first; stack != run->end; stack = stack_next(stack)) {
             if (run_is_idle_at(&trial->costs, run, stack))
                 continue;
-            const struct profio_function *function = stack_function(profile, stack);
+            const struct profio_function *function = stack_activity(profile, stack);
             struct image_samples *image =
                 &images[MIN_OF(function_entry(function)->image, profile->images.count)];
             image->all += stack->samples;

@@ -168,7 +168,7 @@ static enum profio_status add_event(struct report *report, const struct profile_
         .profile = report->profile, .keys = report->keys, .first = source->stacks};
     enum profio_status status = flat_make(&request, &event->flat, error);
     request.takes_waiters = source->event.measures_waits &&
-                            report->keys.set == 1u << PROFIO_BY_FUNCTION &&
+                            (report->keys.set & CODE_KEYS) == 1u << PROFIO_BY_FUNCTION &&
                             event_has_callers(report->profile, source);
     return status == PROFIO_OK && request.takes_waiters
                ? flat_make(&request, &event->waiters, error)

@@ -152,9 +152,9 @@ void describe_row_key(struct cells *cells, const struct profio_row *row, const s
         describe_code(cells, row, keys_code(keys));
 }
 
-void describe_waiter(struct cells *cells, const struct profio_row *row)
+void describe_waiter(struct cells *cells, const struct profio_row *row, const struct keys *keys)
 {
-    describe_code(cells, row, PROFIO_BY_FUNCTION);
+    describe_row_key(cells, row, keys);
     cells_count(cells, "samples", row->self_samples);
     cells_count(cells, "weight", row->self);
     cells_real(cells, "share", row->self_share);

@@ -67,7 +67,7 @@ void describe_node(struct cells *cells, const struct profio_node *node, size_t i
 /* Follows a node, in a tree that has frames for tasks. */
 void describe_node_kind(struct cells *cells, const struct profio_node *node);
 
-void describe_waiter(struct cells *cells, const struct profio_row *row);
+void describe_waiter(struct cells *cells, const struct profio_row *row, const struct keys *keys);
 void describe_track_key(struct cells *cells, const struct profio_track *track,
                         const struct keys *keys);
 void describe_track(struct cells *cells, const struct profio_track *track, const struct keys *keys);

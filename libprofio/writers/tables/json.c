@@ -77,12 +77,13 @@ static void put_ratio(struct json *json, const struct report *report, size_t ind
     close_both(json);
 }
 
-static void put_waiters(struct json *json, const struct profio_flat *waiters)
+static void put_waiters(struct json *json, const struct profio_flat *waiters,
+                        const struct keys *keys)
 {
     json_open(json, "waiters", '[');
     const struct profio_row *row;
     for (size_t i = 0; (row = profio_flat_row(waiters, i)) != NULL; i++)
-        JSON_OBJECT_OF(json, NULL, describe_waiter(&json->cells, row));
+        JSON_OBJECT_OF(json, NULL, describe_waiter(&json->cells, row, keys));
     json_close(json);
 }
 
@@ -97,7 +98,7 @@ static void write_report(struct profio_writer *writer, const struct report *repo
         const struct event_report *event = &report->events.items[i];
         open_event(&json, event->totals);
         if (event->waiters)
-            put_waiters(&json, event->waiters);
+            put_waiters(&json, event->waiters, &report->keys);
         json_open(&json, "rows", '[');
         const struct profio_row *row;
         for (size_t j = 0; (row = profio_flat_row(event->flat, j)) != NULL; j++) {

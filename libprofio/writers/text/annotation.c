@@ -13,16 +13,25 @@ enum {
 
 struct sheet {
     struct page *page;
+    const struct profio_event *event;
     const struct annotated_entry *function;
     bool has_calls; /* so a column for the total says something */
 };
+
+/* No wait ends in the function that asked for it, so all that lies below counts as its own. */
+static struct profio_amount own_amount(const struct profio_event *event,
+                                       const struct profio_cost *cost)
+{
+    return event->measures_waits ? (struct profio_amount){cost->total_samples, cost->total}
+                                 : (struct profio_amount){cost->self_samples, cost->self};
+}
 
 static void start_table(const struct sheet *sheet, const char *place)
 {
     page_gap(sheet->page);
     page_column(sheet->page, "", FIT_NUMBER);
     page_column(sheet->page, "Share", FIT_NUMBER);
-    page_column(sheet->page, "Samples", FIT_NUMBER);
+    page_column(sheet->page, quantity_title(sheet->event), FIT_NUMBER);
     if (sheet->has_calls)
         page_column(sheet->page, "With calls", FIT_NUMBER);
     page_column(sheet->page, place, FIT_NUMBER);
@@ -33,11 +42,13 @@ static void add_row(const struct sheet *sheet, const struct profio_cost *cost, b
                     enum ink ink, const char *place, const char *text)
 {
     struct page *page = sheet->page;
-    double share = share_of(cost->self, sheet->function->annotated.cost.self);
+    struct profio_amount own = own_amount(sheet->event, cost);
+    double share =
+        share_of(own.weight, own_amount(sheet->event, &sheet->function->annotated.cost).weight);
     enum ink heat = is_marked || share >= HOT_SHARE ? INK_HOT : ink;
     page_cell(page, INK_HOT, is_marked ? ">" : "");
-    page_cell(page, heat, cost->self_samples ? phrase_percent(page, share) : "");
-    page_cell(page, heat, cost->self_samples ? page_number(page, cost->self_samples) : "");
+    page_cell(page, heat, own.samples ? phrase_percent(page, share) : "");
+    page_cell(page, heat, own.samples ? phrase_quantity(page, sheet->event, own) : "");
     if (sheet->has_calls)
         page_cell(page, ink, cost->total_samples ? page_number(page, cost->total_samples) : "");
     page_cell(page, ink, place);
@@ -137,8 +148,10 @@ static void add_heading(const struct sheet *sheet, size_t index)
         sum.self_samples += next->instruction.cost.self_samples;
         sum.self += next->instruction.cost.self;
         sum.total_samples += next->instruction.cost.total_samples;
+        sum.total += next->instruction.cost.total;
     }
     sum.total_samples = MIN_OF(sum.total_samples, first->line->cost.total_samples);
+    sum.total = MIN_OF(sum.total, first->line->cost.total);
     const char *text = phrase_source(sheet->page, first->line->text ? first->line->text : "");
     text += strspn(text, " ");
     if (first->inlined_function)
@@ -199,17 +212,17 @@ static bool has_split_line(const struct annotated_entry *function)
     return false;
 }
 
-static void write_function(struct page *page, const struct annotated_entry *entry)
+static void write_function(struct page *page, const struct profio_event_totals *totals,
+                           const struct annotated_entry *entry)
 {
     const struct profio_annotated *annotated = &entry->annotated;
-    struct sheet sheet = {page, entry,
-                          annotated->cost.total_samples > annotated->cost.self_samples};
+    struct profio_amount own = own_amount(totals->event, &annotated->cost);
+    struct sheet sheet = {page, totals->event, entry, annotated->cost.total_samples > own.samples};
     page_gap(page);
     page_paragraph(page, INK_BOLD, 0,
                    page_format(page, "%s in %s: %s (%s)", annotated->function->label,
-                               annotated->function->image,
-                               phrase_count(page, annotated->cost.self_samples, "sample"),
-                               phrase_percent(page, annotated->self_share)));
+                               annotated->function->image, phrase_amount(page, totals->event, own),
+                               phrase_percent(page, share_of(own.weight, totals->weight))));
     const char *path = annotated->file, *obstacle = annotated->no_disassembly;
     bool is_moved = path && annotated->source_file && strcmp(path, annotated->source_file) != 0;
     if (path)
@@ -239,7 +252,7 @@ void text_write_annotation(struct profio_writer *writer, const struct profio_ann
         page_gap(&page);
         text_write_event(&page, totals, 0);
         for (size_t j = 0; j < annotation->events[i].functions.count; j++)
-            write_function(&page, annotation->events[i].functions.items[j]);
+            write_function(&page, totals, annotation->events[i].functions.items[j]);
     }
     if (!has_events) {
         page_gap(&page);

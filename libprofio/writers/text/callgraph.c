@@ -43,8 +43,7 @@ static void add_row(struct tree *tree, const struct profio_node *node)
                   node->self.weight
                       ? phrase_percent(page, share_of(node->self.weight, totals->weight))
                       : "");
-    page_cell(page, INK_PLAIN,
-              page_number(page, totals->event->sampled ? node->total.samples : node->total.weight));
+    page_cell(page, INK_PLAIN, phrase_quantity(page, totals->event, node->total));
     page_cell(page, function->name && !function->stands_for_missing ? INK_PLAIN : INK_DIM,
               page_format(page, "%s%s%s%s", phrase_branch(tree, node),
                           phrase_function(page, function), function->inlined ? " (inlined)" : "",
@@ -76,7 +75,7 @@ static void write_tree(struct tree *tree)
                 FIT_NUMBER);
     if (!tree->callgraph->of_callers)
         page_column(page, "Self", FIT_NUMBER);
-    page_column(page, tree->totals->event->sampled ? "Samples" : "Cost", FIT_OPTIONAL);
+    page_column(page, quantity_title(tree->totals->event), FIT_OPTIONAL);
     page_column(page, tree->callgraph->of_callers ? "Function and callers" : "Function and callees",
                 FIT_NAME);
     page_column(page, "Image", FIT_PATH);

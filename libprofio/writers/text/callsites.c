@@ -32,14 +32,6 @@ static const char *phrase_site(struct page *page, const struct profio_site *site
     return function ? text : "[not traced]";
 }
 
-static const char *phrase_amount(struct page *page, const struct profio_event *event,
-                                 struct profio_amount amount)
-{
-    return event->sampled        ? phrase_count(page, amount.samples, "sample")
-           : event->counts_calls ? phrase_count(page, amount.weight, "call")
-                                 : page_format(page, "%" PRIu64 " %s", amount.weight, event->unit);
-}
-
 static void write_sites(struct page *page, const struct profio_event *counted, bool has_callers,
                         const struct profio_callee *callee, size_t count)
 {
@@ -50,11 +42,7 @@ static void write_sites(struct page *page, const struct profio_event *counted, b
         has_sources |= site->file != NULL;
         has_addresses |= site->has_address;
     }
-    page_column(page,
-                counted->sampled        ? "Samples"
-                : counted->counts_calls ? "Calls"
-                                        : "Cost",
-                FIT_NUMBER);
+    page_column(page, counted->counts_calls ? "Calls" : quantity_title(counted), FIT_NUMBER);
     page_column(page, "Share", FIT_NUMBER);
     page_column(page, "", FIT_BAR);
     page_column(page, has_callers ? "Called from" : "Sampled at", FIT_NAME);
@@ -65,8 +53,7 @@ static void write_sites(struct page *page, const struct profio_event *counted, b
         const struct profio_site *site = profio_callee_site(callee, i);
         double share = share_of(site->amount.weight, callee->cost.total);
         const char *image = has_images && site->caller ? site->caller->image : NULL;
-        page_cell(page, INK_PLAIN,
-                  page_number(page, counted->sampled ? site->amount.samples : site->amount.weight));
+        page_cell(page, INK_PLAIN, phrase_quantity(page, counted, site->amount));
         page_cell(page, INK_PLAIN, phrase_percent(page, share));
         page_cell(page, INK_WARM, phrase_bar(page, share));
         page_cell(page, INK_PLAIN, phrase_site(page, site));

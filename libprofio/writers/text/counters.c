@@ -96,7 +96,7 @@ static void start_row(struct sheet *sheet, const struct counter_row *row)
                          : event->name);
 }
 
-static const char *phrase_amount(struct page *page, double amount)
+static const char *phrase_figure(struct page *page, double amount)
 {
     return page_format(page, "%.*f", amount < 100 ? 2 : 0, amount);
 }
@@ -125,7 +125,7 @@ static void add_count_cells(struct sheet *sheet, const struct profio_counter *co
         page_cell(page, INK_PLAIN, page_format(page, "%.0f", counter->estimate));
     }
     if (sheet->rates)
-        page_cell(page, INK_PLAIN, counter->has_rate ? phrase_amount(page, counter->rate) : "-");
+        page_cell(page, INK_PLAIN, counter->has_rate ? phrase_figure(page, counter->rate) : "-");
 }
 
 static void add_spread_columns(struct page *page, const char *count_title)
@@ -140,7 +140,7 @@ static void add_spread_cells(struct page *page, const struct profio_counter *cou
 {
     bool has_spread = counter->is_level || counter->place->region;
     page_cell(page, INK_PLAIN, has_spread ? page_number(page, counter->count) : "-");
-    page_cell(page, INK_PLAIN, has_spread ? phrase_amount(page, counter->average) : "-");
+    page_cell(page, INK_PLAIN, has_spread ? phrase_figure(page, counter->average) : "-");
     page_cell(page, INK_PLAIN, phrase_id(page, counter->min));
     page_cell(page, INK_PLAIN, phrase_id(page, counter->max));
 }
@@ -216,7 +216,7 @@ static void add_chart(struct sheet *sheet, const struct counter_row *row)
                         : page_bar(page_can_draw(&sheet->page), peak > 0 ? heights[i] / peak : 0));
     start_row(sheet, row);
     page_cell(&sheet->page, INK_WARM, chart);
-    page_cell(&sheet->page, INK_PLAIN, phrase_amount(&sheet->page, peak));
+    page_cell(&sheet->page, INK_PLAIN, phrase_figure(&sheet->page, peak));
 }
 
 static void add_rows(struct sheet *sheet, bool levels,

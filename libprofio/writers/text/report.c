@@ -26,7 +26,7 @@ static struct keys shown_keys(const struct keys *keys)
     return shown;
 }
 
-static void add_columns_of_key(struct page *page, enum profio_by by)
+static void add_columns_of_key(struct page *page, enum profio_by by, const char *function_title)
 {
     if (by == PROFIO_BY_TIME)
         page_column(page, "Time", FIT_BAR);
@@ -35,7 +35,7 @@ static void add_columns_of_key(struct page *page, enum profio_by by)
     if (by == PROFIO_BY_LINE)
         page_column(page, "Line", FIT_PATH);
     if (names_functions(by))
-        page_column(page, "Function", FIT_NAME);
+        page_column(page, function_title, FIT_NAME);
     if (names_functions(by) || by == PROFIO_BY_IMAGE)
         page_column(page, "Image", FIT_PATH);
     if (by == PROFIO_BY_THREAD) {
@@ -52,11 +52,11 @@ static void add_columns_of_key(struct page *page, enum profio_by by)
         page_column(page, "Tags", FIT_NAME);
 }
 
-static void add_key_columns(struct page *page, const struct keys *keys)
+static void add_key_columns(struct page *page, const struct keys *keys, const char *function_title)
 {
     struct keys shown = shown_keys(keys);
     for (size_t i = 0; i < shown.count; i++)
-        add_columns_of_key(page, shown.list[i]);
+        add_columns_of_key(page, shown.list[i], function_title);
 }
 
 static void add_name(struct page *page, const char *name, const char *otherwise)
@@ -136,7 +136,7 @@ static void add_key_cells(struct page *page, const struct profio_row *row, const
 
 static bool counts_samples(const struct profio_event *event)
 {
-    return event->sampled && !event->lacks_sample_counts;
+    return event->sampled && !event->lacks_sample_counts && !event->measures_waits;
 }
 
 static void add_row(struct page *page, const struct profio_row *row,
@@ -153,10 +153,12 @@ static void add_row(struct page *page, const struct profio_row *row,
         page_cell(
             page, INK_DIM,
             page_format(page, "%.1f-%.1f%%", row->self_ci95[0] * 100, row->self_ci95[1] * 100));
-    page_cell(page, INK_PLAIN, page_number(page, sampled ? row->self_samples : row->self));
+    page_cell(page, INK_PLAIN,
+              sampled ? page_number(page, row->self_samples)
+                      : phrase_weight(page, totals->event, row->self));
     page_cell(page, INK_PLAIN, phrase_percent(page, row->total_share));
     if (!sampled)
-        page_cell(page, INK_PLAIN, page_number(page, row->total));
+        page_cell(page, INK_PLAIN, phrase_weight(page, totals->event, row->total));
     if (event_has_measured_hooks(totals->event))
         page_cell(page, INK_DIM, page_number(page, row->hook_weight));
 }
@@ -198,14 +200,14 @@ static int compare_times(const void *left, const void *right)
 }
 
 /* Where the program waited. The flat profile of the same stacks starts with the scheduler. */
-static void write_waiters(struct page *page, const struct profio_flat *waiters)
+static void write_waiters(struct page *page, const struct profio_flat *waiters,
+                          const struct keys *keys)
 {
     page_gap(page);
     page_column(page, "Share", FIT_NUMBER);
     page_column(page, "Waited", FIT_NUMBER);
     page_column(page, "Waits", FIT_OPTIONAL);
-    page_column(page, "Waiting function", FIT_NAME);
-    page_column(page, "Image", FIT_PATH);
+    add_key_columns(page, keys, "Waiting function");
     size_t count = 0;
     for (const struct profio_row *row; (row = profio_flat_row(waiters, count)) != NULL; count++) {
         if (count >= page->writer->top)
@@ -213,7 +215,7 @@ static void write_waiters(struct page *page, const struct profio_flat *waiters)
         page_cell(page, INK_PLAIN, phrase_percent(page, row->self_share));
         page_cell(page, INK_PLAIN, phrase_duration(page, (int64_t)row->self));
         page_cell(page, INK_PLAIN, page_number(page, row->self_samples));
-        add_code_cells(page, row, PROFIO_BY_FUNCTION);
+        add_key_cells(page, row, keys);
     }
     page_end_table(page);
     text_write_rest(page, count - MIN_OF(count, page->writer->top), "more row");
@@ -228,13 +230,17 @@ static void write_table(struct page *page, const struct event_report *event,
     page_column(page, "Self", FIT_NUMBER);
     if (event->totals->has_noise)
         page_column(page, "95% interval", FIT_OPTIONAL);
-    page_column(page, sampled ? "Samples" : "Own cost", sampled ? FIT_OPTIONAL : FIT_NUMBER);
+    page_column(page,
+                sampled                                ? "Samples"
+                : event->totals->event->measures_waits ? "Waited"
+                                                       : "Own cost",
+                sampled ? FIT_OPTIONAL : FIT_NUMBER);
     page_column(page, phrase_total_title(page, event->totals), FIT_NUMBER);
     if (!sampled)
         page_column(page, "With callees", FIT_OPTIONAL);
     if (event_has_measured_hooks(event->totals->event))
         page_column(page, "Hooks", FIT_OPTIONAL);
-    add_key_columns(page, keys);
+    add_key_columns(page, keys, "Function");
     bool has_rough_rows = false, has_sources = shows_sources(page, event, keys);
     if (has_sources)
         page_column(page, "Source", FIT_NOTE);
@@ -304,7 +310,7 @@ static void write_ratios(struct page *page, const struct report *report)
     page_gap(page);
     for (size_t i = 0; i < report->ratios.count; i++)
         page_column(page, ratio_title(report->ratios.items[i]), FIT_NUMBER);
-    add_key_columns(page, &report->keys);
+    add_key_columns(page, &report->keys, "Function");
     for (size_t i = 0; i < MIN_OF(table_count(&report->ratio_rows), page->writer->top); i++) {
         const struct ratio_row *row = table_at(&report->ratio_rows, i);
         for (size_t j = 0; j < report->ratios.count; j++)
@@ -325,7 +331,7 @@ void text_write_report(struct profio_writer *writer, const struct report *report
         if (!text_start_event(&page, event->totals) || !profio_flat_row(event->flat, 0))
             continue;
         if (event->waiters)
-            write_waiters(&page, event->waiters);
+            write_waiters(&page, event->waiters, &report->keys);
         write_table(&page, event, &report->keys);
     }
     if (table_count(&report->ratio_rows) > 0)

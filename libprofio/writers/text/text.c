@@ -29,6 +29,35 @@ const char *phrase_duration(struct page *page, int64_t ns)
     return page_format(page, "%.3f s", (double)ns / NS_PER_SECOND);
 }
 
+const char *phrase_weight(struct page *page, const struct profio_event *event, uint64_t weight)
+{
+    return event->measures_waits ? phrase_duration(page, (int64_t)weight)
+                                 : page_number(page, weight);
+}
+
+const char *phrase_quantity(struct page *page, const struct profio_event *event,
+                            struct profio_amount amount)
+{
+    return event->sampled && !event->measures_waits ? page_number(page, amount.samples)
+                                                    : phrase_weight(page, event, amount.weight);
+}
+
+const char *quantity_title(const struct profio_event *event)
+{
+    return event->measures_waits ? "Waited" : event->sampled ? "Samples" : "Cost";
+}
+
+const char *phrase_amount(struct page *page, const struct profio_event *event,
+                          struct profio_amount amount)
+{
+    if (event->measures_waits)
+        return page_format(page, "%s in %s", phrase_weight(page, event, amount.weight),
+                           phrase_count(page, amount.samples, "wait"));
+    return event->sampled        ? phrase_count(page, amount.samples, "sample")
+           : event->counts_calls ? phrase_count(page, amount.weight, "call")
+                                 : page_format(page, "%" PRIu64 " %s", amount.weight, event->unit);
+}
+
 const char *phrase_seconds(struct page *page, int64_t ns)
 {
     int64_t fraction = ns % NS_PER_SECOND;

@@ -40,6 +40,15 @@ const char *phrase_cost(struct page *page, double cost);
 const char *phrase_measure(struct page *page, const struct profio_measure *measure); /* of costs */
 const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger);
 
+const char *phrase_weight(struct page *page, const struct profio_event *event, uint64_t weight);
+
+/* The samples or the weight, whichever says more of the event: for a cell, and in a sentence. */
+const char *quantity_title(const struct profio_event *event);
+const char *phrase_quantity(struct page *page, const struct profio_event *event,
+                            struct profio_amount amount);
+const char *phrase_amount(struct page *page, const struct profio_event *event,
+                          struct profio_amount amount);
+
 /* A line for each of the first few, and for each image that is in doubt. */
 void text_write_captures(struct page *page, const struct profio_profile *profile);
 

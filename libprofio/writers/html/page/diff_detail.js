@@ -69,8 +69,12 @@ function costsOf({ event, tree, amounts, nodes, rows }, id) {
           ),
         ]
       : []),
-    lineOf("Own samples", [count(own[0][0]), count(own[2][0])]),
-    lineOf("Own share", sharesOf(own)),
+    ...(event.sides[0].measures_waits
+      ? []
+      : [
+          lineOf("Own samples", [count(own[0][0]), count(own[2][0])]),
+          lineOf("Own share", sharesOf(own)),
+        ]),
     lineOf("Share with callees", sharesOf(total)),
   ];
   return [

@@ -95,7 +95,11 @@ function lanesOf(tracks, busy) {
    * @returns {Lane}
    */
   function laneOf(kind, members) {
-    const { pid, tid, comm, name } = tracks[members.at(-1) ?? 0] ?? {};
+    const busiest = members.reduce(
+      (best, track) => (busy[track] > busy[best] ? track : best),
+      members[0],
+    );
+    const { pid, tid, comm, name } = tracks[busiest] ?? {};
     const isThread = kind === "thread";
     return {
       kind,

@@ -40,10 +40,12 @@ const offered = report.events
   })
   .filter(({ sides }) => sides.length === 0 || sides.some(({ ledger }) => ledger.read > 0));
 
-/** The page starts with the first event that measures a cost. */
+const hasWaits = offered.some(({ sides }) => sides[0]?.measures_waits);
+
+/** The page starts with the first event that measures a cost, and not the number of calls or switches. */
 const chosenEvent = () =>
   offered.find(({ name }) => name === address.view.event) ??
-  offered.find(({ sides }) => !sides[0]?.counts_calls) ??
+  offered.find(({ sides }) => !sides[0]?.counts_calls && !(hasWaits && sides[0].period === 1)) ??
   offered[0];
 
 const showFiltersOnce = remembered((/** @type {string} */ filters) =>

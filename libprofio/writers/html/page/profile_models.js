@@ -85,6 +85,11 @@ export function profileTable({ selves: [samples, weights, squares, hooks], total
           .join("\u2013")}%`,
       ),
   );
+  const waited = numberColumn(
+    "Total time",
+    (row) => totals[1][ids[row]],
+    (ns) => cell("", weightText(ns, unit)),
+  );
   const columns = [
     numberColumn(
       "Self",
@@ -105,6 +110,7 @@ export function profileTable({ selves: [samples, weights, squares, hooks], total
       (row) => shareOf(totals[1][ids[row]], weight),
       (share) => barCell(share),
     ),
+    ...(event.measures_waits ? [waited] : []),
     ...nameColumns(ids),
   ];
   return { ids, columns, sortedBy: 0 };

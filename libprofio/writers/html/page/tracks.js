@@ -73,13 +73,18 @@ export class Tracks {
   /** @param {import("./address.js").Address} address */
   constructor(address) {
     this.#address = address;
-    for (const input of this.#ends)
-      input.addEventListener("change", () =>
-        address.go({ time: this.#ends.map(({ value }) => value.trim()).join("..") }),
-      );
+    for (const input of this.#ends) input.addEventListener("change", () => this.#takeTypedRange());
     this.#tag.addEventListener("change", () => address.go({ tag: this.#tag.value }));
     this.#magnify.addEventListener("click", () => address.go({ span: this.#magnify.value }));
     this.#list.addEventListener("pointerleave", () => (this.#readout.textContent = this.#hint));
+  }
+
+  /** One that is no range yet stays in the boxes, as the other end may follow. */
+  #takeTypedRange() {
+    const time = this.#ends.map(({ value }) => value.trim()).join("..");
+    const isValid = rangeOf(time, 1) !== null;
+    for (const input of this.#ends) input.ariaInvalid = String(!isValid);
+    if (isValid) this.#address.go({ time: time === ".." ? "" : time });
   }
 
   #surveyOf = remembered((/** @type {Source} */ source) => {
@@ -278,6 +283,7 @@ export class Tracks {
     this.#shade(range);
     this.#tag.value = tag ?? "";
     this.#ends.forEach((input, end) => {
+      input.ariaInvalid = "false";
       input.value = range ? seconds(range[end]) : "";
       input.placeholder = seconds(Math.ceil(wholeSpan()[end] / 1e6) * 1e6);
     });
