@@ -200,7 +200,8 @@ Test(perf_waits, waits_whose_start_or_end_is_missing_are_mentioned)
     expect_contains(warnings, "lacks 1 wait whose end was not recorded");
 }
 
-/* Each run waits 100 ms for a lock, and for the disk 100 ms at first and then 200. */
+/* Each run waits 100 ms for a lock, and for the disk 100 ms at first and then 200. One is
+ * preempted. */
 Test(perf_waits, a_diff_and_a_trend_name_the_function_that_waited_longer)
 {
     for (uint64_t run = 0; run < 6; run++) {
@@ -209,6 +210,10 @@ Test(perf_waits, a_diff_and_a_trend_name_the_function_that_waited_longer)
         switch_at(recording, 110 + run % 2, GOES_ON);
         stop_at(recording, 120, READ_DISK, BLOCKS);
         switch_at(recording, (run < 3 ? 220 : 320) + run % 3, GOES_ON);
+        if (run == 1) {
+            stop_at(recording, 400, COMPUTE, IS_PREEMPTED);
+            switch_at(recording, 410, GOES_ON);
+        }
         output("mv %s $T/run%d", recording_save(recording), (int)run);
     }
     const char *options = "--event off-cpu --per run -k $T/k";
@@ -218,6 +223,7 @@ Test(perf_waits, a_diff_and_a_trend_name_the_function_that_waited_longer)
     rows = at(document("profio trend %s $T/run?", options), "events.0.rows");
     expect_text(pick(at(only(rows, "function", "read_disk"), "changes"), "build verdict"),
                 "3 grew");
+    expect_text(pick(at(only(rows, "function", "compute"), "changes"), "build"), "");
 }
 
 Test(perf_waits, text_shows_times_and_not_numbers_of_waits)

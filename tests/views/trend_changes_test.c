@@ -71,7 +71,7 @@ static void simulate_trend(const struct scenario *scenario, uint64_t *seed, stru
     }
     const struct profio_trend_change *of_total;
     if (!find_changes(&(struct history){scenario->builds, first_runs, total, COST_DRIFTS, true,
-                                        TREND_CHANCE, &arena},
+                                        false, TREND_CHANCE, &arena},
                       costs, FUNCTIONS, &of_total))
         abort();
     bool has_other = false;

@@ -10,6 +10,9 @@
 /* Anscombe's: with this many samples added, the root of a count has a steady variance. */
 #define ADDED_SAMPLES 0.375
 
+/* Any function may be preempted once, so its waits count only if they pass this in two runs. */
+#define LEAST_WAIT_SHARE 0.01
+
 /* Log ratios. A machine may slow down by the first for a while, and by the second for one run. So a
  * change of cost alone must be larger, however quiet the series is. */
 #define LEAST_STEP 0.05
@@ -220,6 +223,7 @@ static bool load_cost(struct search *search, const struct tracked_cost *cost)
 {
     const struct history *history = search->history;
     double own = 0, reference = 0, total = 0, samples = 0;
+    size_t notable_runs = 0;
     sparse_expand(cost->series, search->part, search->runs);
     search->part_has_bursts = cost->has_bursts;
     for (size_t run = 0; run < search->runs; run++) {
@@ -229,12 +233,14 @@ static bool load_cost(struct search *search, const struct tracked_cost *cost)
         own += search->part[run].weights;
         reference += search->reference[run].weights;
         total += history->total[run].weights;
+        notable_runs += search->part[run].weights > LEAST_WAIT_SHARE * history->total[run].weights;
         double sample = sample_weight_in(search, run);
         samples += sample > 0 ? search->part[run].weights / sample : 0;
     }
     if (history->kind == COST_IS_SHARE || reference - own <= LEAST_STEADY_SHARE * (total - own))
         memcpy(search->reference, history->total, search->runs * sizeof *search->reference);
-    return !history->is_sampled || samples >= LEAST_SAMPLES;
+    return history->has_waits ? notable_runs >= 2
+                              : !history->is_sampled || samples >= LEAST_SAMPLES;
 }
 
 /* Lists the changes of the loaded cost's share. */

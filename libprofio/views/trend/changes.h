@@ -16,7 +16,7 @@ struct history {
     const size_t *first_runs;        /* by build, and one more for the end */
     const struct weight_sums *total; /* by run */
     enum cost_kind kind;
-    bool is_sampled;
+    bool is_sampled, has_waits; /* waits are all measured, and so not sampled */
     double chance;
     struct arena *arena; /* for the results */
 };

@@ -161,6 +161,7 @@ static bool fill_event(struct event_trend *event, struct event_costs *costs, dou
                               costs->total,
                               costs->kind,
                               event->event.event->sampled && !event->event.event->measures_waits,
+                              event->event.event->measures_waits,
                               chance,
                               &builds->arena};
     struct tracked_cost *tracked = track_functions(costs, &event->row_count);
