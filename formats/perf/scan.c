@@ -154,7 +154,7 @@ static ALWAYS_INLINE bool scan_sample(struct scan *scan, struct perf_record *rec
     perf->counts.samples++;
     perf->counts.has_idle |= sample.origin.pid == 0;
     note_time(&perf->counts, sample.is_sum_of_run ? 0 : sample.origin.time);
-    return (!UNLIKELY(event->marks_switches) || perf_note_switch_sample(perf, *record)) &&
+    return (!UNLIKELY(event->marks_switches) || perf_note_switch_sample(perf, *record, sample)) &&
            schedule(scan, record, sample.origin.time);
 }
 

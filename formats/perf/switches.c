@@ -70,12 +70,10 @@ static bool read_fields(const struct switch_layout *layout, struct cursor raw,
     return !raw.failed;
 }
 
-bool perf_note_switch_sample(struct perf *perf, struct perf_record record)
+bool perf_note_switch_sample(struct perf *perf, struct perf_record record,
+                             struct perf_sample sample)
 {
-    struct perf_event *event = perf_event_of_sample(perf, &record);
-    struct perf_sample sample;
-    if (!event || !perf_read_sample(perf, &record, event, &sample))
-        return true;
+    const struct perf_event *event = sample.origin.event;
     bool is_traced = event->type == TYPE_TRACEPOINT;
     struct perf_switch added =
         switch_at(&record, &sample.origin, is_traced ? SWITCH_TRACED : SWITCH_COUNTED);

@@ -47,8 +47,10 @@ void perf_read_tracing_data(struct perf *perf, struct bytes data);
 bool perf_note_switch_record(struct perf *perf, const struct perf_record *record,
                              const struct perf_origin *origin);
 
-/* For a sample of an event that has `marks_switches`. */
-bool perf_note_switch_sample(struct perf *perf, struct perf_record record);
+/* For a sample of an event that has `marks_switches`. It takes copies, so that the scan's own can
+ * stay in registers. */
+bool perf_note_switch_sample(struct perf *perf, struct perf_record record,
+                             struct perf_sample sample);
 
 /* Call after the scan. Adds the births and exits of threads, and sorts the list by time. */
 bool perf_complete_switches(struct perf *perf);

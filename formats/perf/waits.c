@@ -1,7 +1,6 @@
 #include "formats/perf/waits.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/sort.h"
 #include "base/text.h"
@@ -72,11 +71,6 @@ static bool knows_preemptions(const struct perf *perf)
     return perf->switches.has_preemptions || major > 4 || (major == 4 && minor >= 17);
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static bool find_losses(struct pairing *pairing)
 {
     struct perf *perf = pairing->perf;
@@ -90,7 +84,7 @@ static bool find_losses(struct pairing *pairing)
                                (record.type == PERF_LOST_SAMPLES && cursor_u64(&record.body) > 0);
     }
     pairing->has_losses |= perf->source->damage.reported > 0;
-    vector_sort(&pairing->overflows, compare_numbers);
+    vector_sort(&pairing->overflows, compare_first_numbers);
     return true;
 }
 
@@ -223,7 +217,7 @@ static bool pair_switches(struct pairing *pairing, bool sees_all_starts)
             ok = end_wait(pairing, waiter, MAX_OF(perf->counts.last_time, waiter->stop_time),
                           pairing->has_losses);
     }
-    vector_sort_by(&perf->waits.list, struct perf_wait, offset, compare_numbers);
+    vector_sort_by(&perf->waits.list, struct perf_wait, offset, compare_first_numbers);
     return ok;
 }
 

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/macros.h"
+
 enum {
     FEWEST_FOR_RADIX = 64,
     DIGIT_BITS = 8,
@@ -111,4 +113,9 @@ void sort_by_number(void *items, size_t count, size_t size, size_t offset,
         if (!is_sorted)
             qsort(item_at(list, first), end - first, size, compare);
     }
+}
+
+int compare_first_numbers(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }

@@ -9,6 +9,9 @@
 void sort_by_number(void *items, size_t count, size_t size, size_t offset,
                     int (*compare)(const void *, const void *));
 
+/* For items that are a uint64_t, or start with one. */
+int compare_first_numbers(const void *left, const void *right);
+
 #define vector_sort_by(vector, type, field, compare)                                               \
     sort_by_number((vector)->items, (vector)->count, sizeof(type), offsetof(type, field), compare)
 

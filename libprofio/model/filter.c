@@ -277,7 +277,6 @@ unsigned filter_kinds(const struct profio_filter *filter)
            (filter_needs_modes(filter) ? FILTERED_BY_MODE : 0) | (filter ? FILTERED_AT_ALL : 0);
 }
 
-/* A misspelt event would otherwise give an empty report, or leave nothing out. */
 static const char *why_no_waits(const struct profio_profile *profile)
 {
     const struct profio_warning *warning;
@@ -287,6 +286,7 @@ static const char *why_no_waits(const struct profio_profile *profile)
     return "for waits, record with perf's --switch-events -g -e context-switches/period=1/";
 }
 
+/* A misspelt event would otherwise give an empty report, or leave nothing out. */
 enum profio_status filter_check_events(const struct profio_filter *filter,
                                        const struct profio_profile *profile,
                                        struct profio_error *error)

@@ -11,6 +11,7 @@ import {
   profio,
   report,
   toyCapture,
+  toyRun,
 } from "./support.js";
 
 const SYSTEM = [...ROOT, `${CAPTURES}/system.pmclog`];
@@ -350,13 +351,7 @@ test("no column vanishes from a narrow window, and the chosen function comes int
 });
 
 test("a diff has headline figures and a detail panel, and sorts verdicts by their meaning", () => {
-  const run = (name, counts) =>
-    toyCapture(
-      name,
-      ["slower", "faster", "steady", "main"],
-      counts.flatMap((count, index) => Array(count).fill([index, 3])),
-    );
-  const [before, later] = [run("before", [100, 600, 300]), run("after", [300, 200, 305])];
+  const [before, later] = [toyRun("before", [100, 600, 300]), toyRun("after", [300, 200, 305])];
   return withReport(["diff", "--per", "run", ...before, later.at(-1)], async (page) => {
     assert.deepEqual((await page.locator("#summary dd").allTextContents()).slice(0, 3), [
       "1,000",

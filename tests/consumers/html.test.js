@@ -10,6 +10,7 @@ import {
   manyStacks,
   profio,
   toyCapture,
+  toyRun,
 } from "./support.js";
 
 test("the summary has the ledger, the labels and the warnings", () =>
@@ -170,16 +171,9 @@ test(
     ),
 );
 
-const run = (name, counts) =>
-  toyCapture(
-    name,
-    ["slower", "faster", "steady", "main"],
-    counts.flatMap((count, index) => Array(count).fill([index, 3])),
-  );
-
 // The share of "steady" grows from 30% to 38%, and its cost does not.
 test("a diff colours the costs that changed by more than noise", () => {
-  const [before, later] = [run("before", [100, 600, 300]), run("after", [300, 200, 305])];
+  const [before, later] = [toyRun("before", [100, 600, 300]), toyRun("after", [300, 200, 305])];
   return withReport(["diff", "--per", "run", ...before, later.at(-1)], async (page) => {
     for (const [name, tint] of [
       ["slower", "grew"],
@@ -206,7 +200,7 @@ test("a diff colours the costs that changed by more than noise", () => {
 
 test("a trend charts each cost, and marks the build at which it changed", () => {
   const builds = [100, 104, 98, 300, 303, 296].map((count, index) =>
-    run(`b${index}`, [count, 600, 300]),
+    toyRun(`b${index}`, [count, 600, 300]),
   );
   const options = ["--per", "run", "--names", "a,b,c,<d>,e,f", ...builds[0].slice(0, -1)];
   return withReport(["trend", ...options, ...builds.map((build) => build.at(-1))], async (page) => {

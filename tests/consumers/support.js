@@ -52,6 +52,14 @@ export function toyCapture(name, names, chains, placeOf) {
   return ["--set", "address_bytes=8", "-k", scratch(`${name}.nm`), scratch(`${name}.pmclog`)];
 }
 
+/** `counts` are the samples of three functions that main calls. */
+export const toyRun = (name, counts) =>
+  toyCapture(
+    name,
+    ["slower", "faster", "steady", "main"],
+    counts.flatMap((count, index) => Array(count).fill([index, 3])),
+  );
+
 function seeded() {
   let seed = 1;
   return (limit) => (seed = (seed * 48271) % 2147483647) % limit;

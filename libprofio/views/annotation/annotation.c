@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/options.h"
+#include "base/sort.h"
 #include "model/choice.h"
 #include "views/annotation/source_lines.h"
 #include "views/core/waiters.h"
@@ -170,15 +171,10 @@ static bool add_instruction(void *data, struct profio_instruction instruction,
                        (struct instruction_entry){instruction, line, run, NULL});
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static bool list_code(struct profio_annotation *annotation, struct annotated_entry *function)
 {
     struct image_source *images = annotation->profile->shared.image_source;
-    vector_sort(&function->sampled, compare_addresses);
+    vector_sort(&function->sampled, compare_first_numbers);
     struct code_listing listing = {.function = function->annotated.function,
                                    .sampled = function->sampled.items,
                                    .sampled_count = function->sampled.count,

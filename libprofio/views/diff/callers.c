@@ -196,10 +196,9 @@ static void judge_seen_totals(struct trial *trial, double chance)
  */
 static bool is_open(const struct walk *walk)
 {
-    const struct stack_key *key = stack_key(walk->stack);
-    return walk->has_gap || key->ending > CHAIN_WHOLE ||
-           key->marks & (CHAIN_SKIPS_IN_WALK | CHAIN_SKIPS_IN_COPY) ||
-           (key->ending == CHAIN_UNCHECKED && walk->outermost && walk->outermost->has_caller);
+    return walk->has_gap || stack_lacks_callers(walk->stack) ||
+           (stack_key(walk->stack)->ending == CHAIN_UNCHECKED && walk->outermost &&
+            walk->outermost->has_caller);
 }
 
 /* Rare functions count as one, since each may be sampled on one side alone. NULL when memory runs

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "views/core/slices.h"
 #include "views/core/statistics.h"
 #include "views/diff/diff.h"
 #include "views/trend/trend.h"
@@ -150,7 +151,9 @@ static enum profio_status export_html(const struct export_job *job)
                                    warnings_copy_from(&writer->warnings, &annotation->warnings, 0),
                                job->error);
     if (status == PROFIO_OK) {
-        struct html html = {.json = json_start(writer, JSON_IN_SCRIPT), .ranking = &ranking};
+        struct html html = {.json = json_start(writer, JSON_IN_SCRIPT),
+                            .ranking = &ranking,
+                            .span = profile_span(job->profile)};
         status = write_profile(job, &html, annotation);
     }
     ranking_free(&ranking);

@@ -10,7 +10,8 @@
 struct html {
     struct json json;
     const struct ranking *ranking;
-    struct location_order locations; /* of a profile */
+    struct location_order locations; /* these two are of a profile */
+    struct time_range span;
     /* Of source files, interned anew since they come from several owners. */
     struct table identities;
     struct table files;            /* numbers their versions; each has its path */

@@ -84,9 +84,8 @@ static int64_t finest_step(const struct profio_profile *profile, struct time_ran
 void html_put_times(struct html *html, const struct profio_profile *profile)
 {
     struct json *json = &html->json;
-    struct time_range span = profile_span(profile);
-    cells_signed(&json->cells, "start_ns", span.start);
-    cells_signed(&json->cells, "end_ns", span.end);
+    cells_signed(&json->cells, "start_ns", html->span.start);
+    cells_signed(&json->cells, "end_ns", html->span.end);
     for (size_t i = 0; i < profile->shared.losses.count; i++) {
         const struct capture_loss *own = &profile->shared.losses.items[i];
         if (window_holds(profile_window(profile, own->capture), own->loss.time_ns))
@@ -295,12 +294,11 @@ static void put_tracks(struct json *json, const struct table *tracks,
 void html_put_samples(struct html *html, const struct profio_profile *profile,
                       const struct profile_event *event, const uint32_t *page_stacks)
 {
-    struct time_range span = profile_span(profile);
-    int64_t finest_ns = has_times(profile) ? finest_step(profile, span) : 0;
+    int64_t finest_ns = has_times(profile) ? finest_step(profile, html->span) : 0;
     struct binning binning = {
         .profile = profile, .event = event, .page_stacks = page_stacks, .step_ns = finest_ns};
     VECTOR(struct entry_place) places = {0};
-    bool ok = !event->stacks || fit_samples(&binning, span);
+    bool ok = !event->stacks || fit_samples(&binning, html->span);
     vector_sort(&binning.tracks.values, compare_tracks);
     for (size_t i = 0; i < table_count(&binning.tracks); i++)
         ((struct track *)table_at(&binning.tracks, i))->place = i;
