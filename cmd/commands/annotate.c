@@ -40,7 +40,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
 
 const struct command annotate_command = {
     .name = "annotate",
-    .operands = "CAPTURE...",
+    .operands = OPTIONAL_CAPTURES,
     .summary = "the samples on each source line and instruction",
     .description = "Shows the source and instructions of the named functions, or else of the 5\n"
                    "hottest (--top). Shares are of the function's own samples; > marks a hot line.",

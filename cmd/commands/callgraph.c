@@ -11,14 +11,15 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
     const char *format = argument(arguments, OPTION_FORMAT);
     struct profio_callgraph_options options = {
         .size = sizeof options,
-        .flags = argument(arguments, OPTION_CALLERS) ? PROFIO_CALLERS : 0,
+        .flags = (argument(arguments, OPTION_CALLERS) ? PROFIO_CALLERS : 0) |
+                 (argument(arguments, OPTION_COLLAPSE_RECURSION) ? PROFIO_COLLAPSE_RECURSION : 0),
         .threshold = argument(arguments, OPTION_THRESHOLD),
         .focus = arguments->values[OPTION_FOCUS],
         .ignore = arguments->values[OPTION_IGNORE],
         .keys = argument(arguments, OPTION_BY)};
     if (!options.threshold && (!format || strcmp(format, "text") == 0))
         options.threshold = TEXT_THRESHOLD;
-    if (options.flags && argument(arguments, OPTION_CALLEES)) {
+    if (options.flags & PROFIO_CALLERS && argument(arguments, OPTION_CALLEES)) {
         say("give --callers or --callees, not both");
         return EXIT_USAGE;
     }
@@ -37,7 +38,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
 
 const struct command callgraph_command = {
     .name = "callgraph",
-    .operands = "CAPTURE...",
+    .operands = OPTIONAL_CAPTURES,
     .summary = "the tree of callees, or of callers",
     .description = "Shows what the outermost functions called, or who called the sampled ones. A\n"
                    "PATTERN is a whole name, or an extended regular expression for a part of one.",

@@ -42,7 +42,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
 
 const struct command counters_command = {
     .name = "counters",
-    .operands = "CAPTURE...",
+    .operands = OPTIONAL_CAPTURES,
     .summary = "readings: totals, rates, ratios and time series",
     .description = "Adds up counter readings for each core, hardware thread, process and region.\n"
                    "Estimate makes up for the time in which a counter was not counted.",

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "commands/commands.h"
 #include "support/captures.h"
 #include "support/messages.h"
@@ -35,8 +37,25 @@ static enum exit_status dump(struct opener *opener, struct profio_writer *writer
     return status;
 }
 
+static enum exit_status dump_with_names(const struct arguments *arguments,
+                                        struct profio_writer *writer)
+{
+    const char *format = argument(arguments, OPTION_FORMAT);
+    size_t lines = format && strcmp(format, "text") != 0 ? PROFIO_READ_LINES : 0;
+    struct profio_error error;
+    struct profio_profile *profile;
+    enum exit_status status = captures_read_profile(
+        arguments, PROFIO_KEEP_SAMPLES | lines | arguments_inline_flag(arguments), &profile);
+    if (status == EXIT_DONE)
+        status = say_outcome(profio_write_samples(writer, profile, &error), &error);
+    profio_profile_free(profile);
+    return status;
+}
+
 static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
 {
+    if (argument(arguments, OPTION_SYMBOLIZE))
+        return dump_with_names(arguments, writer);
     enum exit_status status = captures_check(arguments);
     struct opener opener;
     opener_init(&opener, arguments);
@@ -48,11 +67,12 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
 
 const struct command dump_command = {
     .name = "dump",
-    .operands = "CAPTURE...",
-    .summary = "the records of a capture, one a line",
-    .description = "Lists the records of each capture in time order, with addresses as captured.",
+    .operands = OPTIONAL_CAPTURES,
+    .summary = "the records of a capture, or its samples with names",
+    .description =
+        "Lists the records of each capture in time order, with addresses as captured.\n"
+        "--symbolize unwinds and names the samples, and prints them as perf script does.",
     .example = "profio dump --format json --pid 812 --time 1..1.5 run.pmclog",
-    .groups = GROUP_CAPTURE | GROUP_FILTER,
-    .ignored_groups = GROUP_IMAGES | GROUP_INLINE,
+    .groups = GROUP_DUMP | GROUP_INLINE | GROUP_IMAGES | GROUP_CAPTURE | GROUP_FILTER,
     .run = run,
 };

@@ -126,7 +126,7 @@ static enum exit_status run(const struct arguments *given)
 
 const struct command export_command = {
     .name = "export",
-    .operands = "--to KIND CAPTURE...",
+    .operands = "--to KIND " OPTIONAL_CAPTURES,
     .summary = "an HTML report, or a file for pprof, flame graphs or dashboards",
     .description =
         "Writes the profile with its names, so that it opens with no binaries at hand.\n"

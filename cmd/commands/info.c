@@ -19,7 +19,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
 
 const struct command info_command = {
     .name = "info",
-    .operands = "CAPTURE...",
+    .operands = OPTIONAL_CAPTURES,
     .summary = "what a capture holds, and which files it needs",
     .description = "Shows the format, target, time span, events and processes of the captures,\n"
                    "and each image with where it was found or why not.",

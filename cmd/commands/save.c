@@ -51,7 +51,7 @@ static enum exit_status run(const struct arguments *arguments)
 
 const struct command save_command = {
     .name = "save",
-    .operands = "-o FILE CAPTURE...",
+    .operands = "-o FILE " OPTIONAL_CAPTURES,
     .summary = "one small file to keep or send, which needs no images",
     .description = "Saves the profile with its names, lines and instructions. Every command takes\n"
                    "the file in place of the captures. It never holds arguments or host names.",

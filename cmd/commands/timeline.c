@@ -20,7 +20,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
 
 const struct command timeline_command = {
     .name = "timeline",
-    .operands = "CAPTURE...",
+    .operands = OPTIONAL_CAPTURES,
     .summary = "when and who: threads, processes or CPUs against time",
     .description =
         "Draws the busiest threads against time. Under each bar a letter stands for the\n"

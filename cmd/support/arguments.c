@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/cores.h"
 #include "support/format_help.h"
@@ -36,6 +37,8 @@ static const struct option_spec {
     [OPTION_CALLEES] = {"callees", 0, GROUP_CALLGRAPH, NULL,
                         "start from the outermost callers (the default)"},
     [OPTION_CALLERS] = {"callers", 0, GROUP_CALLGRAPH, NULL, "start from the sampled functions"},
+    [OPTION_COLLAPSE_RECURSION] = {"collapse-recursion", 0, GROUP_CALLGRAPH, NULL,
+                                   "show a function once in each chain"},
     [OPTION_THRESHOLD] = {"threshold", 0, GROUP_CALLGRAPH, "PERCENT",
                           "hide lighter branches; 0.5 in text, else 0"},
     [OPTION_DEPTH] = {"depth", 0, GROUP_CALLGRAPH, "N", "show this many levels; 0 shows all"},
@@ -74,19 +77,26 @@ static const struct option_spec {
     [OPTION_INLINE] = {"inline", 0, GROUP_INLINE, NULL, "give inlined functions rows of their own"},
     [OPTION_FUNCTION] = {"function", 0, GROUP_FUNCTION, "NAME",
                          "show this function; may be repeated"},
+    [OPTION_WITH_CALLEES] = {"with-callees", 0, GROUP_CALLSITES, NULL,
+                             "also show the calls that each function makes"},
     [OPTION_SOURCE_DIR] = {"source-dir", 0, GROUP_SOURCES, "DIR",
                            "the top folder of sources that have moved"},
     [OPTION_SOURCE_MAP] = {"source-map", 0, GROUP_SOURCES, "OLD=NEW",
                            "sources that were under OLD are under NEW"},
     [OPTION_NO_FOLD] = {"no-fold", 0, GROUP_ANNOTATE, NULL, "also show stretches with no samples"},
+    [OPTION_SYMBOLIZE] = {"symbolize", 0, GROUP_DUMP, NULL,
+                          "list only the samples, with the names of their frames"},
     [OPTION_FILTER_LOG] = {"filter", 0, GROUP_SYMBOLIZE, NULL,
                            "repeat an oops or panic log, with its lines"},
     [OPTION_IMAGES] = {"images", 0, GROUP_INFO, NULL, "only the images: what was tried and found"},
     [OPTION_TOP] = {"top", 0, GROUP_TOP, "N", "show this many; 0 shows all"},
+    [OPTION_SORT] = {"sort", 0, GROUP_SORT, "self|total", "the order of the rows; self by default"},
+    [OPTION_FULL_NAMES] = {"full-names", 0, GROUP_FULL_NAMES, NULL,
+                           "show whole C++ and Rust names, and the paths of images"},
     [OPTION_LABEL] = {"label", 0, GROUP_LABEL, "KEY=VALUE",
                       "tag JSON and exports, say with a board or commit"},
     [OPTION_FORMAT] = {"format", 0, GROUP_FORMAT, "FORMAT", "text (the default), json or csv"},
-    [OPTION_OUTPUT] = {"output", 'o', GROUP_COMMON, "FILE", "write to FILE, whole or not at all"},
+    [OPTION_OUTPUT] = {"output", 'o', GROUP_OUTPUT, "FILE", "write to FILE, whole or not at all"},
     [OPTION_STRICT] = {"strict", 0, GROUP_COMMON, NULL,
                        "exit 3 on damage, or a missing or wrong image"},
     [OPTION_JOBS] = {"jobs", 'j', GROUP_COMMON, "N",
@@ -155,7 +165,9 @@ static const struct {
 
 static bool takes(const struct command *command, enum option_id id)
 {
-    return (command->groups | GROUP_COMMON | (command->run ? GROUP_FORMAT : 0)) & specs[id].group;
+    return (command->groups | GROUP_COMMON | (command->is_interactive ? 0 : GROUP_OUTPUT) |
+            (command->run ? GROUP_FORMAT | GROUP_FULL_NAMES : 0)) &
+           specs[id].group;
 }
 
 static void print_option(const struct command *command, const struct option_spec *spec)
@@ -225,12 +237,18 @@ struct arguments arguments_without(const struct arguments *arguments, enum optio
 struct profio_grouping arguments_grouping(const struct arguments *arguments)
 {
     return (struct profio_grouping){sizeof(struct profio_grouping), argument(arguments, OPTION_BY),
-                                    argument(arguments, OPTION_INTERVAL)};
+                                    argument(arguments, OPTION_INTERVAL),
+                                    argument(arguments, OPTION_SORT)};
 }
 
 const char *arguments_name(enum option_id id)
 {
     return specs[id].name;
+}
+
+bool arguments_takes_value(enum option_id id)
+{
+    return specs[id].value != NULL;
 }
 
 size_t arguments_inline_flag(const struct arguments *arguments)
@@ -378,6 +396,9 @@ enum exit_status arguments_parse(struct arguments *arguments, const struct comma
     }
     while (status == EXIT_DONE && optind < argc) /* after "--" */
         arguments->operands[operands++] = argv[optind++];
+    if (status == EXIT_DONE && operands == 0 && strstr(command->operands, OPTIONAL_CAPTURES) &&
+        access(DEFAULT_CAPTURE, F_OK) == 0)
+        arguments->operands[0] = DEFAULT_CAPTURE;
     size_t jobs = 0;
     if (status == EXIT_DONE)
         status = arguments_make_filter(arguments);

@@ -4,6 +4,10 @@
 
 #include "support/command.h"
 
+/* A command with these operands reads that file if none is named. */
+#define OPTIONAL_CAPTURES "[CAPTURE...]"
+#define DEFAULT_CAPTURE "perf.data"
+
 enum option_id {
     OPTION_TO,
     OPTION_BY,
@@ -15,13 +19,16 @@ enum option_id {
     OPTION_NO_TIMES,
     OPTION_NO_CODE,
     OPTION_FUNCTION,
+    OPTION_WITH_CALLEES,
     OPTION_SOURCE_DIR,
     OPTION_SOURCE_MAP,
     OPTION_NO_FOLD,
+    OPTION_SYMBOLIZE,
     OPTION_FILTER_LOG,
     OPTION_IMAGES,
     OPTION_CALLEES,
     OPTION_CALLERS,
+    OPTION_COLLAPSE_RECURSION,
     OPTION_THRESHOLD,
     OPTION_DEPTH,
     OPTION_FOCUS,
@@ -34,7 +41,9 @@ enum option_id {
     OPTION_PER,
     OPTION_WORK,
     OPTION_WORK_UNIT,
+    OPTION_SORT,
     OPTION_TOP,
+    OPTION_FULL_NAMES,
     OPTION_LABEL,
     OPTION_FORMAT,
     OPTION_OUTPUT,
@@ -118,10 +127,11 @@ enum exit_status arguments_count(const struct arguments *arguments, enum option_
 /* A copy that shares all but that option. Do not free it. */
 struct arguments arguments_without(const struct arguments *arguments, enum option_id id);
 
-/* From --by and --interval. */
+/* From --by, --interval and --sort. */
 struct profio_grouping arguments_grouping(const struct arguments *arguments);
 
 const char *arguments_name(enum option_id id);
+bool arguments_takes_value(enum option_id id);
 
 /* PROFIO_EXPAND_INLINES, or 0. */
 size_t arguments_inline_flag(const struct arguments *arguments);

@@ -13,7 +13,8 @@ enum exit_status captures_check(const struct arguments *arguments)
     for (const char **operand = arguments->operands; *operand; operand++)
         dashes += strcmp(*operand, "-") == 0;
     if (!arguments->operands[0])
-        say("no capture given; name a file, or - for standard input");
+        say("no capture given, and no " DEFAULT_CAPTURE
+            " here; name a file, or - for standard input");
     else if (dashes > 1)
         say("standard input can be read only once");
     else

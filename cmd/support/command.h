@@ -39,7 +39,13 @@ enum option_group {
     GROUP_SAVE = 1 << 21,
     GROUP_LABEL = 1 << 22,
     GROUP_TOP_AND_LABEL = GROUP_TOP | GROUP_LABEL,
-    GROUP_FORMAT = 1 << 23 /* each command that has `run` gets it, and writes text, JSON and CSV */
+    GROUP_SORT = 1 << 23,
+    GROUP_CALLSITES = 1 << 24,
+    GROUP_DUMP = 1 << 25,
+    /* Each command that has `run` gets these two, and writes text, JSON and CSV. */
+    GROUP_FORMAT = 1 << 26,
+    GROUP_FULL_NAMES = 1 << 27,
+    GROUP_OUTPUT = 1 << 28 /* each gets it unless it is interactive */
 };
 
 struct arguments;
@@ -50,6 +56,7 @@ struct command {
     const char *kinds;             /* those of --to; NULL for all exports */
     const char *const *kind_names; /* the same as a list */
     size_t top;                    /* the default of --top, if it is not the usual one */
+    bool is_interactive;
     unsigned groups;
     unsigned ignored_groups; /* accepted, so that one set of options serves every command */
     /* A command has one of these, and reports its own failures. The first writes its result with

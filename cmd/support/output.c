@@ -139,7 +139,8 @@ enum exit_status output_open(struct output *output, const struct arguments *argu
         .format = format,
         .labels = arguments->values[OPTION_LABEL],
         .top = arguments->top,
-        .flags = argument(arguments, OPTION_NO_FOLD) ? PROFIO_WRITE_UNFOLDED : 0};
+        .flags = (argument(arguments, OPTION_NO_FOLD) ? PROFIO_WRITE_UNFOLDED : 0) |
+                 (argument(arguments, OPTION_FULL_NAMES) ? PROFIO_WRITE_FULL_NAMES : 0)};
     struct profio_error error;
     describe(output, &options);
     struct stat file;

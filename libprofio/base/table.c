@@ -75,7 +75,7 @@ static void *make_entry(struct table *table, size_t index, const void *key, size
     return memset(header + 1, 0, value_size);
 }
 
-static void *add_entry(struct table *table, const void *key, size_t key_size, size_t value_size)
+void *table_append(struct table *table, const void *key, size_t key_size, size_t value_size)
 {
     void *value = make_entry(table, table_count(table), key, key_size, value_size);
     return value && vector_push(&table->values, value) ? value : NULL;
@@ -122,7 +122,7 @@ static inline void *get_hashed(struct table *table, uint64_t hash, const void *k
     if (added)
         *added = !slot->value;
     if (!slot->value)
-        *slot = (struct table_slot){add_entry(table, key, key_size, value_size), hash};
+        *slot = (struct table_slot){table_append(table, key, key_size, value_size), hash};
     return slot->value;
 }
 

@@ -47,6 +47,9 @@ bool table_get_many(struct table *table, struct table_request *requests, size_t 
 /* Ends all lookups and insertions, and frees the memory that those need. */
 void table_seal(struct table *table);
 
+/* Adds a zeroed value to a table in which nothing will be looked up. NULL when memory runs out. */
+void *table_append(struct table *table, const void *key, size_t key_size, size_t value_size);
+
 /* Gives an entry of a sealed table another key, once. Entries may then have equal keys. Returns the
  * value, which has moved if the key grew too much; or NULL when memory runs out. */
 void *table_replace_key(struct table *table, void *value, const void *key, size_t key_size,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/signature.h"
 #include "base/text.h"
 
 enum {
@@ -32,7 +33,8 @@ static bool has_name(const struct profio_function *function, const char *name)
     if (strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]) &&
         !text_ends_with(symbol + length, "@plt"))
         return true;
-    return length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(function->name, name);
+    return (length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(function->name, name)) ||
+           signature_has_form(function->name, name);
 }
 
 /* False when memory runs out. */
@@ -84,9 +86,26 @@ static enum profio_status allocate_flags(const struct profio_profile *profile,
     return fail_memory_unless(*chosen, error);
 }
 
-enum profio_status choose_by_name(const struct profio_profile *profile, const char *const *names,
-                                  bool **chosen, struct profio_error *error)
+static enum profio_status choose_one(const struct profio_profile *profile,
+                                     const struct profio_function *function, bool **chosen,
+                                     struct profio_error *error)
 {
+    size_t count = profile->shared.functions.count;
+    *chosen = NULL;
+    if (function->id >= count || profile_function(profile, function->id) != function)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the function is not of this profile");
+    if (!(*chosen = calloc(count, sizeof **chosen)))
+        return fail_memory(error);
+    (*chosen)[function->id] = true;
+    return PROFIO_OK;
+}
+
+enum profio_status choose_by_name(const struct profio_profile *profile, const char *const *names,
+                                  const struct profio_function *only, bool **chosen,
+                                  struct profio_error *error)
+{
+    if (only)
+        return choose_one(profile, only, chosen, error);
     enum profio_status status = allocate_flags(profile, names, chosen, error);
     if (!*chosen)
         return status;
@@ -113,6 +132,7 @@ static enum profio_status mark_pattern(const struct profio_profile *profile, con
         const struct profio_function *function = profile->listed_functions.items[i];
         /* As an expression, "[unresolved]" would match almost every name. */
         if (strcmp(function->label, pattern) == 0 || text_compare(function->name, pattern) == 0 ||
+            (function->name && signature_has_form(function->name, pattern)) ||
             (!fault && !text_starts_with(pattern, "[unresolved") &&
              strcmp(pattern, MISSING_CALLERS_NAME) != 0 && !function->stands_for_missing &&
              (matches(&expression, function->label) || matches(&expression, function->symbol))))

@@ -80,6 +80,16 @@ static bool add_item(struct choice *choice, const void *item, size_t size, bool 
     return listed != NULL;
 }
 
+/* The commas of "cpu/event=0x3c,umask=0/u" are part of the name. */
+static size_t event_length(const char *item)
+{
+    size_t pmu = strcspn(item, "/,"), terms = item[pmu] == '/' ? strcspn(item + pmu + 1, "/") : 0,
+           end = pmu + 1 + terms;
+    return terms > 0 && item[end] && memchr(item + pmu, '=', terms + 1)
+               ? end + strcspn(item + end, ",")
+               : strcspn(item, ",");
+}
+
 static enum profio_status add_list(struct profio_filter *filter, enum key key, const char *list,
                                    struct profio_error *error)
 {
@@ -89,7 +99,7 @@ static enum profio_status add_list(struct profio_filter *filter, enum key key, c
         item += strspn(item, " ");
         struct range ids = {.is_refused = list[0] == '!' || item[0] == '!'};
         item += item[0] == '!';
-        size_t length = strcspn(item, ",");
+        size_t length = key == KEY_EVENT ? event_length(item) : strcspn(item, ",");
         if (length == 0 || (!is_text && !read_ids(item, length, &ids)))
             return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
                         "%s filter '%s': expected a comma list of %s", key_names[key], list,

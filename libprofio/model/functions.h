@@ -66,6 +66,10 @@ struct frame {
     bool is_last;
 };
 
+enum {
+    MOST_OTHER_NAMES = 2 /* that a label spells out */
+};
+
 /* "audit (or crunch and 2 more)", or `name` if there are no others. NULL when memory runs out. */
 const char *label_with_other_names(struct arena *arena, const char *name, const char *const *others,
                                    size_t count);

@@ -9,11 +9,28 @@
 #include "model/choice.h"
 #include "model/filter.h"
 
+/* What each sample needs to know of its stack. The stacks are large and met in any order, so these
+ * stand in for them until the sums are known. */
+struct stack_fate {
+    uint64_t samples, weight;
+    double squared_weights;
+    uint32_t id; /* in the part, plus 1; or 0 until it has a sample there */
+    uint16_t event;
+    bool is_kept; /* by its task and the patterns */
+};
+
+enum {
+    SAMPLES_AHEAD = 16
+};
+
 struct selection {
     const struct profio_profile *whole;
     struct profio_profile *part;
     const struct profio_filter *filter;
-    bool *focused, *ignored; /* by function id; NULL if there are no such patterns */
+    bool needs_samples;       /* to choose by */
+    bool *focused, *ignored;  /* by function id; NULL if there are no such patterns */
+    struct stack_fate *fates; /* by the id of a stack of the whole */
+    VECTOR(uint32_t) kept;    /* those ids, in the order of the part */
 };
 
 static bool keeps_task(const struct selection *selection, uint32_t event, uint32_t context_id)
@@ -66,23 +83,59 @@ static bool passes_patterns(const struct selection *selection, const struct stac
            !(selection->ignored && has_marked_function(selection->part, stack, selection->ignored));
 }
 
-/* Adds `figures` to the part's copy of a stack, and returns that. NULL when memory runs out. */
-static const struct stack *count_stack(struct profio_profile *part, const struct stack *stack,
-                                       const struct stack *figures, uint64_t hook_weight)
+static bool keeps_stack(const struct selection *selection, const struct stack *stack)
 {
-    struct profile_event *event = part->events.items[stack_key(stack)->event];
+    return keeps_task(selection, stack_key(stack)->event, stack_key(stack)->context) &&
+           passes_patterns(selection, stack);
+}
+
+/* Adds `figures` to what the part has of a stack. False when memory runs out. */
+static bool count_stack(struct selection *selection, uint32_t id, const struct stack *figures,
+                        uint64_t hook_weight)
+{
+    struct stack_fate *fate = &selection->fates[id];
+    struct profile_event *event = selection->part->events.items[fate->event];
     event->totals.weight += figures->weight;
     event->totals.hook_weight += hook_weight;
+    fate->samples += figures->samples;
+    fate->weight += figures->weight;
+    fate->squared_weights += figures->squared_weights;
+    if (!fate->id && !vector_push(&selection->kept, id))
+        return false;
+    fate->id = fate->id ? fate->id : (uint32_t)selection->kept.count;
+    return !hook_weight ||
+           hook_weights_add(&selection->part->stack_hooks, fate->id - 1, hook_weight);
+}
 
-    struct stack *copy =
-        table_get(&part->stacks, stack_key(stack), table_key_size(stack), sizeof *copy, NULL);
-    return copy && profile_count_stack(part, copy, figures, hook_weight) ? copy : NULL;
+static bool copy_kept_stacks(const struct selection *selection)
+{
+    const struct table *stacks = &selection->whole->stacks;
+    const uint32_t *ids = selection->kept.items;
+    for (size_t i = 0, count = selection->kept.count; i < count; i++) {
+        uint32_t ahead = ids[MIN_OF(i + SAMPLES_AHEAD, count - 1)];
+        fetch_near(&selection->fates[ahead], 0);
+        for (int line = 0; line < 3; line++)
+            fetch_near(table_at(stacks, ahead), -1 - line * CACHE_LINE);
+        const struct stack *stack = table_at(stacks, ids[i]);
+        const struct stack_fate *fate = &selection->fates[ids[i]];
+        struct stack *copy = table_append(&selection->part->stacks, stack_key(stack),
+                                          table_key_size(stack), sizeof *copy);
+        if (!copy ||
+            !profile_count_stack(
+                selection->part, copy,
+                &(struct stack){fate->samples, fate->weight, fate->squared_weights, NULL}, 0))
+            return false;
+    }
+    return true;
 }
 
 /* For samples of a stack that lie within the part's window, and that it leaves out. */
-static bool leave_out(struct profio_profile *part, const struct stack *stack,
-                      struct profio_amount amount)
+static bool leave_out(const struct selection *selection, uint32_t id, struct profio_amount amount)
 {
+    struct profio_profile *part = selection->part;
+    if (!(part->flags & PROFIO_KEEP_CAPTURES))
+        return true;
+    const struct stack *stack = table_at(&selection->whole->stacks, id);
     const struct context *context = stack_context(part, stack);
     const struct profio_thread *thread = context_thread(part, context);
     bool is_idle =
@@ -156,44 +209,51 @@ static bool copy_reading_counts(const struct selection *selection)
     return true;
 }
 
-/* For a profile that has only sums. */
-static bool copy_stacks(const struct selection *selection)
+/* A profile that has only sums has its stacks counted here too. */
+static bool judge_stacks(struct selection *selection, bool counts)
 {
     const struct profio_profile *whole = selection->whole;
-    for (size_t i = 0; i < table_count(&whole->stacks); i++) {
-        const struct stack *stack = table_at(&whole->stacks, i);
-        bool is_kept = keeps_task(selection, stack_key(stack)->event, stack_key(stack)->context) &&
-                       passes_patterns(selection, stack);
-        if (is_kept ? !count_stack(selection->part, stack, stack,
-                                   hook_weight_at(&whole->stack_hooks, i))
-                    : !leave_out(selection->part, stack, stack_amount(stack)))
-            return false;
+    bool ok =
+        (selection->fates = calloc(table_count(&whole->stacks) + 1, sizeof *selection->fates));
+    for (uint32_t id = 0; ok && id < table_count(&whole->stacks); id++) {
+        const struct stack *stack = stack_in_turn(&whole->stacks, id);
+        bool is_kept = keeps_stack(selection, stack);
+        selection->fates[id] =
+            (struct stack_fate){.event = stack_key(stack)->event, .is_kept = is_kept};
+        ok = !counts ||
+             (is_kept ? count_stack(selection, id, stack, hook_weight_at(&whole->stack_hooks, id))
+                      : leave_out(selection, id, stack_amount(stack)));
     }
-    return true;
+    return ok;
 }
 
 /* With `sums`, it also goes into the counters. */
-static enum profio_status replay_sample(const struct selection *selection, size_t id, bool sums,
+static enum profio_status replay_sample(struct selection *selection, size_t id, bool sums,
                                         struct profio_error *error)
 {
+    const struct profio_profile *whole = selection->whole;
     struct profio_profile *part = selection->part;
-    struct timed_sample sample = selection->whole->samples.items[id];
-    const struct stack *stack = sample_stack(selection->whole, &sample);
-    const struct stack_key *key = stack_key(stack);
-    struct stack figures = sample_figures(selection->whole, id);
-    if (!narrow_sample(selection, key->event, &sample, &figures))
+    struct timed_sample sample = whole->samples.items[id];
+    uint32_t stack = sample.stack;
+    const struct stack_fate *fate = &selection->fates[stack];
+    if (id + SAMPLES_AHEAD < whole->samples.count)
+        fetch_near(&selection->fates[whole->samples.items[id + SAMPLES_AHEAD].stack], 0);
+    struct stack figures = sample_figures(whole, id);
+    if (!narrow_sample(selection, fate->event, &sample, &figures))
         return PROFIO_OK;
-    if (!keeps_task(selection, key->event, key->context) ||
-        !filter_keeps_mode(selection->filter, sample.kernel) || !passes_patterns(selection, stack))
-        return fail_memory_unless(leave_out(part, stack, stack_amount(&figures)), error);
-    uint64_t hook_weight = hook_weight_at(&selection->whole->sample_hooks, id);
-    const struct stack *copy = count_stack(part, stack, &figures, hook_weight);
-    sample.stack = copy ? table_index(copy) : NO_ID;
-    if (!copy || !profile_keep_sample(part, sample, &figures, hook_weight))
+    if (!fate->is_kept || !filter_keeps_mode(selection->filter, sample.kernel))
+        return fail_memory_unless(leave_out(selection, stack, stack_amount(&figures)), error);
+    uint64_t hook_weight = hook_weight_at(&whole->sample_hooks, id);
+    if (!count_stack(selection, stack, &figures, hook_weight))
         return fail_memory(error);
-    return sums && profile_sums_samples(part, &profile_event(part, key->event)->event)
-               ? profile_sum_sample(part, key->event, key->context, sample, figures.samples,
-                                    hook_weight, error)
+    sample.stack = fate->id - 1;
+    if (part->flags & PROFIO_KEEP_SAMPLES &&
+        !profile_keep_sample(part, sample, &figures, hook_weight))
+        return fail_memory(error);
+    return sums && profile_sums_samples(part, &profile_event(part, fate->event)->event)
+               ? profile_sum_sample(part, fate->event,
+                                    stack_key(table_at(&whole->stacks, stack))->context, sample,
+                                    figures.samples, hook_weight, error)
                : PROFIO_OK;
 }
 
@@ -226,19 +286,19 @@ static bool has_summed_samples(const struct profio_profile *profile)
 
 /* Single samples and readings are counted anew, capture by capture. Where the profile has only
  * their sums, those are copied. */
-static enum profio_status select_records(const struct selection *selection,
-                                         struct profio_error *error)
+static enum profio_status select_records(struct selection *selection, struct profio_error *error)
 {
     const struct profio_profile *whole = selection->whole;
-    bool keeps_samples = whole->flags & PROFIO_KEEP_SAMPLES;
-    bool sums_anew = keeps_samples && !has_summed_readings(whole);
+    bool replays = selection->part->flags & PROFIO_KEEP_SAMPLES || selection->needs_samples;
+    bool sums_anew = replays && !has_summed_readings(whole);
     if (sums_anew && whole->readings.finds_interval)
         selection->part->readings.interval_ns = FINEST_INTERVAL_NS;
-    if ((!keeps_samples && !copy_stacks(selection)) ||
+    if (!judge_stacks(selection, !replays) ||
         (!sums_anew && !(copy_series(selection) && copy_reading_counts(selection))))
         return fail_memory(error);
     const struct timed_reading *readings = whole->readings.timed.items;
-    size_t sample = 0, reading = 0, reading_count = sums_anew ? whole->readings.timed.count : 0;
+    size_t sample = replays ? 0 : whole->samples.count, reading = 0,
+           reading_count = sums_anew ? whole->readings.timed.count : 0;
     enum profio_status status = PROFIO_OK;
     while (status == PROFIO_OK && (sample < whole->samples.count || reading < reading_count)) {
         if (reading == reading_count ||
@@ -248,7 +308,7 @@ static enum profio_status select_records(const struct selection *selection,
         else
             status = replay_reading(selection, &readings[reading++], error);
     }
-    return status;
+    return status == PROFIO_OK ? fail_memory_unless(copy_kept_stacks(selection), error) : status;
 }
 
 static bool has_patterns(const struct profio_query *query)
@@ -256,18 +316,23 @@ static bool has_patterns(const struct profio_query *query)
     return (query->focus && *query->focus) || (query->ignore && *query->ignore);
 }
 
+static bool needs_samples(const struct profio_profile *profile, const struct profio_query *query)
+{
+    return filter_needs_times(query->filter) || filter_needs_modes(query->filter) ||
+           (has_patterns(query) && has_summed_samples(profile));
+}
+
 static enum profio_status check_query(const struct profio_profile *profile,
                                       const struct profio_query *query, struct profio_error *error)
 {
-    if (query->flags > PROFIO_QUERY_NO_INLINES)
+    if ((query->flags & ~(size_t)PROFIO_QUERY_SUMS_ONLY) > PROFIO_QUERY_NO_INLINES)
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown or conflicting query flags");
     size_t needs = filter_needs_tasks(query->filter) ? PROFIO_SKIP_ADDRESSES : ANY_PROFILE;
     if (has_patterns(query))
         needs &= ~(size_t)PROFIO_SKIP_ADDRESSES;
     if (query->flags & PROFIO_QUERY_INLINES)
         needs |= PROFIO_READ_LINES;
-    if (filter_needs_times(query->filter) || filter_needs_modes(query->filter) ||
-        (has_patterns(query) && has_summed_samples(profile)))
+    if (needs_samples(profile, query))
         needs |= PROFIO_KEEP_SAMPLES | (has_summed_readings(profile) ? PROFIO_KEEP_READINGS : 0);
     enum profio_status status = profile_check(profile, needs, "this query", error);
     if (status == PROFIO_OK && query->flags & PROFIO_QUERY_INLINES && !profile->has_lines)
@@ -313,12 +378,12 @@ static bool start_part(const struct selection *selection, const struct profio_qu
                                     .readings.interval_ns = whole->readings.interval_ns,
                                     .readings.finds_interval = whole->readings.finds_interval,
                                     .used_locations = whole->used_locations};
-    if (query->flags)
+    if (query->flags & PROFIO_QUERY_NO_INLINES)
         part->flags &= ~(size_t)PROFIO_EXPAND_INLINES;
     if (query->flags & PROFIO_QUERY_INLINES)
         part->flags |= PROFIO_EXPAND_INLINES;
-    if (!(whole->flags & PROFIO_KEEP_SAMPLES))
-        part->flags &= ~(size_t)PROFIO_KEEP_READINGS;
+    if (!(whole->flags & PROFIO_KEEP_SAMPLES) || query->flags & PROFIO_QUERY_SUMS_ONLY)
+        part->flags &= ~(size_t)(PROFIO_KEEP_SAMPLES | PROFIO_KEEP_READINGS);
     for (size_t i = 0; i < whole->events.count; i++) {
         struct profile_event event = *profile_event(whole, i);
         event.stacks = NULL;
@@ -401,10 +466,15 @@ enum profio_status profio_profile_query(const struct profio_profile *profile,
     if (status != PROFIO_OK)
         return status;
     struct profio_profile *part = malloc(sizeof *part);
-    struct selection selection = {.whole = profile, .part = part, .filter = query.filter};
+    struct selection selection = {.whole = profile,
+                                  .part = part,
+                                  .filter = query.filter,
+                                  .needs_samples = needs_samples(profile, &query)};
     status = fill_part(&selection, &query, error);
     free(selection.focused);
     free(selection.ignored);
+    free(selection.fates);
+    free(selection.kept.items);
     if (status == PROFIO_OK)
         *result = part;
     else

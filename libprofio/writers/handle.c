@@ -14,8 +14,8 @@ static enum profio_status set_up(struct profio_writer *writer,
         status = options_check_pairs(options.labels, "label", "KEY=VALUE", error);
     if (status != PROFIO_OK)
         return status;
-    if (options.flags &
-        ~(size_t)(PROFIO_WRITE_COLOR | PROFIO_WRITE_TERMINAL | PROFIO_WRITE_UNFOLDED))
+    if (options.flags & ~(size_t)(PROFIO_WRITE_COLOR | PROFIO_WRITE_TERMINAL |
+                                  PROFIO_WRITE_UNFOLDED | PROFIO_WRITE_FULL_NAMES))
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "unknown writer flags");
     writer->format = output_format_find(options.format ? options.format : "text");
     if (!writer->format)
@@ -30,6 +30,7 @@ static enum profio_status set_up(struct profio_writer *writer,
     writer->color = options.flags & PROFIO_WRITE_COLOR;
     writer->is_terminal = options.flags & PROFIO_WRITE_TERMINAL;
     writer->folds = !(options.flags & PROFIO_WRITE_UNFOLDED);
+    writer->shortens_names = !(options.flags & PROFIO_WRITE_FULL_NAMES);
     return fail_memory_unless(text_keep(&writer->arena, &writer->name), error);
 }
 

@@ -58,6 +58,21 @@ enum profio_status profio_write_images(struct profio_writer *writer,
     return write_inventory(writer, profile, true, error);
 }
 
+enum profio_status profio_write_ledger(struct profio_writer *writer,
+                                       const struct profio_profile *profile, size_t event,
+                                       struct profio_error *error)
+{
+    enum profio_status status = result_start(writer, writer->format->write->ledger, error);
+    if (status == PROFIO_OK)
+        status = profile_check(profile, ANY_PROFILE, "a ledger", error);
+    if (status != PROFIO_OK)
+        return status;
+    if (event >= profile->events.count)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such event");
+    writer->format->write->ledger(writer, profile, profio_profile_event(profile, event));
+    return result_end(writer, error);
+}
+
 static enum profio_status write_report(struct profio_writer *writer,
                                        const struct profio_profile *profile,
                                        const struct keys *keys, struct profio_error *error)
@@ -165,7 +180,7 @@ enum profio_status profio_write_callgraph(struct profio_writer *writer,
     enum profio_status status =
         start_result_of(writer, writer->format->write->callgraph, &profile, 1, error);
     if (status == PROFIO_OK)
-        status = profio_callgraph_create(profile, options, &callgraph, error);
+        status = callgraph_create_for_walks(profile, options, &callgraph, error);
     if (status == PROFIO_OK) {
         if (adopt_warnings(writer, &callgraph->warnings))
             writer->format->write->callgraph(writer, callgraph);

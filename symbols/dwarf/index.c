@@ -1,5 +1,6 @@
 #include "symbols/dwarf/index.h"
 
+#include <dwarf.h>
 #include <inttypes.h>
 
 #include "base/bounds.h"
@@ -252,6 +253,16 @@ bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct positi
     }
     *position = query.answer;
     return warn(index, query.unit);
+}
+
+bool dwarf_index_build_folder(struct dwarf_index *index, uint64_t address, const char **path)
+{
+    struct query query = {.address = address - index->source.shift};
+    bool ok = find_unit(index, &query);
+    *path = ok && query.unit && query.unit->is_read
+                ? dwarf_text_of(&query.unit->die, DW_AT_comp_dir)
+                : NULL;
+    return ok;
 }
 
 static void close_reader(struct dwarf_reader *reader)

@@ -16,6 +16,9 @@ bool dwarf_index_expect(struct dwarf_index *index, uint64_t address);
 /* Parts of the position that are unknown are left as zeros. */
 bool dwarf_index_find(struct dwarf_index *index, uint64_t address, struct position *position);
 
+/* Gives NULL unless the address is in a unit that has been read. */
+bool dwarf_index_build_folder(struct dwarf_index *index, uint64_t address, const char **path);
+
 void dwarf_index_close(struct dwarf_index *index);
 
 #endif

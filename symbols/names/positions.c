@@ -44,6 +44,16 @@ bool image_position(struct image *image, uint64_t address, struct position *posi
                                  dwarf_index_find(image->lines->dwarf, address, position));
 }
 
+bool image_build_folder(struct image *image, uint64_t address, const struct source_file **folder)
+{
+    const char *path = NULL;
+    if (HAS_LIBDW && image->lines && image->lines->dwarf &&
+        !dwarf_index_build_folder(image->lines->dwarf, address, &path))
+        return false;
+    *folder = path ? context_source_file(image->context, &path, 1, NULL) : NULL;
+    return !path || *folder;
+}
+
 /* Assembly code declares no line, so it gets that of its first instruction. */
 bool image_definition(struct image *image, const struct function *function,
                       const struct position *position, struct source_line *line)

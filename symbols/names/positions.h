@@ -12,6 +12,9 @@ bool image_position(struct image *image, uint64_t address, struct position *posi
  * call then answers them all, unit by unit and in several threads. False when memory runs out. */
 bool image_expect_position(struct image *image, uint64_t address);
 
+/* The folder in which the code at an address was compiled, or NULL. Ask for its position first. */
+bool image_build_folder(struct image *image, uint64_t address, const struct source_file **folder);
+
 /* Where a function is defined, given the position of an address in it. */
 bool image_definition(struct image *image, const struct function *function,
                       const struct position *position, struct source_line *line);

@@ -144,6 +144,9 @@ bool symbolizer_name(struct profio_symbolizer *symbolizer, struct image_address 
         (!symbolizer->finder.skips_lines &&
          !image_position(where.image, lookup_address, &position)))
         return false;
+    if (symbolizer->is_log && position.line.file &&
+        !symbolizer_list_source_roots(symbolizer, where.image, lookup_address))
+        return false;
     symbol->file = source_line_path(position.line);
     symbol->line = source_line_number(position.line);
     const struct function *function = functions_find(&where.image->functions, lookup_address);

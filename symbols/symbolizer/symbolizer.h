@@ -17,6 +17,8 @@ struct profio_symbolizer {
     bool has_looked_ahead;            /* the slide for the coming lines has been sought */
     struct image_address interrupted; /* the program counter that the log gave last */
     bool has_warned_of_build;
+    bool has_kernel_roots; /* they have been sought */
+    struct text_list kernel_roots;
 
     int64_t checked_ns; /* when the images were last seen to be unchanged */
     struct profio_symbol symbol;
@@ -39,6 +41,10 @@ bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, boo
 /* Fills in the result for `where`. For a return address, `lookup_address` is inside the call. */
 bool symbolizer_name(struct profio_symbolizer *symbolizer, struct image_address where,
                      uint64_t lookup_address);
+
+/* Gives the result its `source_roots`, once the position of that address has been found. */
+bool symbolizer_list_source_roots(struct profio_symbolizer *symbolizer, struct image *image,
+                                  uint64_t address);
 
 /* Says why the result has no name. */
 bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason,

@@ -45,6 +45,8 @@ test("every document and line fits its schema", () => {
     check("diff", JSON.parse(profio("diff", "--format", "json", capture, capture.at(-1))));
     for (const line of linesOf(profio("export", "--to", "ndjson", capture))) check("ndjson", line);
     for (const line of linesOf(profio("dump", "--format", "json", capture))) check("dump", line);
+    for (const line of linesOf(profio("dump", "--symbolize", "--format", "json", capture)))
+      check("dump", line);
   }
   const two = [PROCESS, `${CAPTURES}/system.pmclog`];
   check("diff", JSON.parse(profio("diff", "--format", "json", "--work", "1,2", two.flat())));

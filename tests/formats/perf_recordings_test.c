@@ -290,7 +290,7 @@ Test(perf_recordings, every_command_and_export_names_the_hottest_function)
                                            "callsites",
                                            "callgraph",
                                            "annotate",
-                                           ("diff " PERF "/threads.data"),
+                                           ("diff --top 0 " PERF "/threads.data"),
                                            "export --to folded",
                                            "export --to callgrind",
                                            "export --to speedscope",

@@ -42,7 +42,8 @@ Test(perf_script, the_samples_are_those_of_the_recording)
 
 Test(perf_script, a_diff_with_the_recording_finds_no_change)
 {
-    const char *diff = output("profio diff --no-repair -r " PERF "/root " PERF "/two.data " TWO);
+    const char *diff = output("profio diff --top 0 --full-names --no-repair -r " PERF "/root " PERF
+                              "/two.data " TWO);
     expect_contains(diff, "cpu-clock: from 44000000 to 44000000 ns");
     expect_contains(diff, "work::spin<long>");
     expect_lacks(diff, "new, ");

@@ -138,6 +138,7 @@ enum view {
     QUERY,
     GROUPS,
     TIMELINE,
+    SAMPLES,
     RECORDS,
     EXPORT
 };
@@ -177,6 +178,7 @@ static const struct result {
     {EXPORT, "profio", 0},
     {GROUPS, NULL, PROFIO_KEEP_SAMPLES},
     {TIMELINE, NULL, PROFIO_KEEP_SAMPLES},
+    {SAMPLES, NULL, PROFIO_KEEP_SAMPLES | PROFIO_EXPAND_INLINES},
 };
 
 static const char *plain_format(unsigned choice)
@@ -244,7 +246,9 @@ static enum profio_status write_trend(struct profio_writer *writer, unsigned var
 static enum profio_status write_view(struct profio_writer *writer, enum view view, unsigned variant,
                                      struct profio_profile *profile, struct profio_error *error)
 {
-    struct profio_callgraph_options graph = {.size = sizeof graph, .flags = variant % 2};
+    struct profio_callgraph_options graph = {
+        .size = sizeof graph, .flags = variant % 2 | (variant & 4 ? PROFIO_COLLAPSE_RECURSION : 0)};
+    struct profio_callsites_options sites = {.size = sizeof sites, .flags = variant % 2};
     struct profio_grouping grouping = {
         .size = sizeof grouping, .keys = variant % 2 ? "time,thread,function" : "tags,cpu,address"};
     struct profio_timeline_options tracks = {.size = sizeof tracks,
@@ -255,6 +259,8 @@ static enum profio_status write_view(struct profio_writer *writer, enum view vie
         return profio_write_report_grouped(writer, profile, &grouping, error);
     case TIMELINE:
         return profio_write_timeline(writer, profile, &tracks, error);
+    case SAMPLES:
+        return profio_write_samples(writer, profile, error);
     case REPORT:
         return profio_write_report(writer, profile, variant % (PROFIO_BY_TAGS + 1), error);
     case INFO:
@@ -263,7 +269,7 @@ static enum profio_status write_view(struct profio_writer *writer, enum view vie
         return profio_write_counters(writer, profile, variant % (PROFIO_COUNTERS_BY_REGION + 1),
                                      error);
     case CALLSITES:
-        return profio_write_callsites(writer, profile, NULL, error);
+        return profio_write_callsites(writer, profile, &sites, error);
     case CALLGRAPH:
         return profio_write_callgraph(writer, profile, &graph, error);
     case ANNOTATION:

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "base/input.h"
+#include "base/lines.h"
+#include "base/signature.h"
 #include "tests/fuzz/mending.h"
 #include "tests/fuzz/results.h"
 #include "tests/fuzz/sampling.h"
@@ -248,6 +250,27 @@ static bool run_unwind(struct bytes input, const char *folder)
         choice / 2);
 }
 
+/* Each line is a demangled name, which is shortened with marks at places that its bytes choose. */
+static bool run_signature(struct bytes input, const char *folder)
+{
+    (void)folder;
+    bool is_taken = false;
+    struct text_piece rest = {(const char *)input.data, input.size}, line;
+    while (lines_next(&rest, &line)) {
+        char *name = strndup(line.text, line.length);
+        const char *body = name ? signature_body(name) : NULL;
+        char *form = body ? malloc(signature_room(body)) : NULL;
+        for (size_t count = 0; form && count < 3; count++) {
+            size_t length = strlen(body), offsets[] = {choice_of(input) % (length + 1), length};
+            signature_shorten(body, (struct signature_marks){offsets, count}, form);
+            is_taken |= signature_has_form(name, form);
+        }
+        free(form);
+        free(name);
+    }
+    return is_taken;
+}
+
 const struct fuzz_target fuzz_targets[] = {
     {"pmclog", run_pmclog, "freebsd/*.pmclog", NULL},
     {"perf", run_perf, "perf/[agpstz]*.data perf/dwarf.data", NULL},
@@ -259,6 +282,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"detection", run_detection, "xlr/*.bin bperf/*.bin bperf/*.txt container/*/[bx]*.pfc", NULL},
     {"listing", run_listing, "symbols/System.map container/*/*.nm perf/root/tmp/*", NULL},
     {"pasted", run_pasted, "symbols/expected.tsv", NULL},
+    {"signature", run_signature, "fuzz/signature/names", NULL},
     {"elf", run_elf, "symbols/*.elf freebsd/root/*/modules/* freebsd/root/usr/local/[bl]*/*", NULL},
     {"unwind", run_unwind, "unwind/*.so", NULL},
     {"saved", run_saved, "saved/*/*.profio", fuzz_change_saved},

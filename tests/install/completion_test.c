@@ -43,6 +43,7 @@ static void check_completion(const char *program, const char *file)
     ask_for_values(&questions, "report", "--from");
     ask(&questions, "report --set ",
         output("profio report --help | sed -n '/^Keys of/,/^$/p' | grep -o '[a-z_]*=' | sort -u"));
+    ask(&questions, "report --sort ", "self\ntotal\n");
     ask(&questions, "report --mode ", "kernel\nuser\n");
     ask(&questions, "report --format=j", "--format=json\n");
     ask(&questions, "report --strict ", "run.pmclog\nroot\nsrc\ntree.tar.gz\n");

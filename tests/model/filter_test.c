@@ -102,3 +102,16 @@ Test(filter, malformed_filters_are_wrong_usage)
         expect_failure(shell("profio report %s " CAPTURES "/process.pmclog", filters[i]), 2,
                        "expected");
 }
+
+Test(filter, the_commas_in_the_terms_of_an_event_are_part_of_its_name)
+{
+    const char *script = "a 1 1.000000: 5 cpu/event=0x3c,umask=0/u:\n\t1 f (/a)\n\na 1 1.100000: 7 "
+                         "a/b:\n\t1 f (/a)\n\n"
+                         "a 1 1.200000: 9 c/d:\n\t1 f (/a)\n\n";
+    const char *report =
+        text("profio report --format json %s", write_file("script", script, strlen(script)));
+    expect_text(
+        pick(at(document("%s --event cpu/event=0x3c,umask=0/u,c/d", report), "events"), "weight"),
+        "5; 9");
+    expect_text(pick(at(document("%s --event a/b,c/d", report), "events"), "weight"), "7; 9");
+}

@@ -65,6 +65,12 @@ static void check_filter(const char *const *paths, const char *root, size_t flag
     for (; *paths; paths++)
         arguments = text("%s %s", arguments, *paths);
     expect_like_command(part, arguments);
+    struct profio_profile *sums =
+        ask(whole, (struct profio_query){.flags = PROFIO_QUERY_SUMS_ONLY, .filter = filter});
+    struct profio_timeline *timeline;
+    expect_like_command(sums, arguments);
+    cr_expect_neq(profio_timeline_create(sums, NULL, &timeline, NULL), PROFIO_OK);
+    profio_profile_free(sums);
     uint64_t kept = 0, all = 0;
     for (size_t i = 0; profio_profile_event(part, i); i++) {
         const struct profio_event_totals *totals = profio_profile_event(part, i);

@@ -1,3 +1,4 @@
+#include "tests/support/library.h"
 #include "tests/support/toy.h"
 
 enum {
@@ -72,7 +73,7 @@ Test(callgraph, a_focus_becomes_the_root_and_ignored_chains_are_counted)
     expect_failure(shell("profio callgraph --focus 'a(' %s", options()), 2, "pattern 'a('");
     if (has_library("libiberty"))
         expect_contains(output("profio callgraph --focus 'copy(char*)' %s", options()),
-                        "70  copy(char*)");
+                        "70  copy  ");
 }
 
 Test(callgraph, text_draws_the_tree)
@@ -104,4 +105,51 @@ Test(callgraph, every_sample_of_a_real_log_is_in_each_tree)
                    number_at(json_array_get(rows, i), "hidden_samples");
         cr_expect_eq(sum, 4423);
     }
+}
+
+Test(callgraph, collapsed_recursion_goes_on_at_the_first_call)
+{
+    expect_text(tree("--collapse-recursion --focus parse"),
+                "0 parse 160 20 0; 1 lex 100 100 0; 1 _Z4copyPc 40 40 0");
+    const char *stacks = "main;eval;call;eval;call;eval;add 5\nmain;eval;call;eval;call 2\n";
+    const char *command = text("profio callgraph --collapse-recursion --format json %s",
+                               write_file("stacks", stacks, strlen(stacks)));
+    const char *keys = "depth function total self";
+    expect_text(pick(at(document("%s", command), "events.0.rows"), keys),
+                "0 main 7 0; 1 eval 7 0; 2 add 5 5; 2 call 2 2");
+    expect_text(pick(at(document("%s --callers", command), "events.0.rows"), keys),
+                "0 add 5 0; 1 eval 5 0; 2 main 5 5; 0 call 2 0; 1 eval 2 0; 2 main 2 2");
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static const char *open_all(struct profio_callgraph *graph, uint32_t index)
+{
+    const struct profio_tree *whole = profio_callgraph_tree(graph, 0);
+    if (index == PROFIO_NO_NODE)
+        return "";
+    cr_assert_eq(profio_callgraph_open(graph, 0, index, NULL), PROFIO_OK);
+    struct profio_node node = *profio_tree_node(whole, index);
+    const char *below = open_all(graph, node.first_child);
+    return text("%s %u+%u(%s)%s", node.function->label, (unsigned)node.self.samples,
+                (unsigned)node.hidden.samples, below, open_all(graph, node.next_sibling));
+}
+
+Test(callgraph, a_tree_on_demand_grows_into_the_whole_one)
+{
+    const char *stacks = "a;b;c 50\na;d 30\na;d;e 1\na 9\nf 10\n";
+    struct profio_profile *profile =
+        library_fold(LIST(write_file("stacks", stacks, strlen(stacks))),
+                     (struct profio_image_options){0}, (struct profio_profile_options){0});
+    for (size_t flags = 0; flags <= PROFIO_ON_DEMAND; flags += PROFIO_ON_DEMAND) {
+        struct profio_callgraph *graph;
+        struct profio_callgraph_options options = {
+            .size = sizeof options, .flags = flags, .threshold = "2"};
+        cr_assert_eq(profio_callgraph_create(profile, &options, &graph, NULL), PROFIO_OK);
+        cr_expect_eq(profio_tree_node(profio_callgraph_tree(graph, 0), 0)->hidden.samples,
+                     flags ? 81 : 0);
+        expect_text(open_all(graph, 0), "a 9+0(b 0+0(c 50+0())d 30+1())f 10+0()");
+        cr_expect_eq(profio_callgraph_open(graph, 0, 5, NULL), PROFIO_ERROR_ARGUMENT);
+        profio_callgraph_free(graph);
+    }
+    profio_profile_free(profile);
 }

@@ -135,3 +135,16 @@ Test(callsites, the_shim_gives_true_sites_and_none_for_an_inlined_call)
     rows = at(document("profio callsites --event calls $T/run.pfc"), "events.0.rows");
     expect_text(pick(only(where(rows, "address", "-"), "caller", "work"), "weight"), "7");
 }
+
+Test(callsites, with_callees_it_adds_the_calls_that_a_function_makes)
+{
+    const char *stacks = "main;parse;parse;lex 5\nmain;parse;copy 3\nmain;parse 1\nmain;copy 7\n";
+    const char *command = text("profio callsites --with-callees --function parse %s",
+                               write_file("stacks", stacks, strlen(stacks)));
+    expect_text(
+        pick(at(document("%s --format json", command), "events.0.rows"), "caller callee samples"),
+        "main parse 9; parse parse 5; parse lex 5; parse copy 3");
+    expect_contains(output("%s | tr -s ' '", command),
+                    " Samples Share Callee\n 5 55.56% ######### lex\n 5 55.56% ######### parse\n 3 "
+                    "33.33% ##### copy\n");
+}

@@ -164,7 +164,7 @@ Test(diff, a_library_that_one_side_has_stripped_is_no_regression)
 {
     need_program("llvm-strip");
     struct result result = shell("llvm-strip -o $T/lib " ROOT
-                                 "/usr/local/lib/libmix.so.1 && profio diff --fail-above 1 "
+                                 "/usr/local/lib/libmix.so.1 && profio diff --top 0 --fail-above 1 "
                                  "--before-image libmix.so.1=$T/lib -r " ROOT " " CAPTURES
                                  "/process.pmclog " CAPTURES "/process.pmclog");
     cr_expect_eq(result.status, 0);

@@ -14,9 +14,9 @@ static const char *capture_with_secrets(void)
 
 Test(privacy, no_report_or_export_has_them)
 {
-    static const char *const commands[] = {"report",          "callsites", "callgraph",
-                                           "timeline",        "counters",  "diff $T/capture",
-                                           "trend $T/capture"},
+    static const char *const commands[] = {"report",          "callsites",       "callgraph",
+                                           "timeline",        "counters",        "dump --symbolize",
+                                           "diff $T/capture", "trend $T/capture"},
                              *const formats[] = {"text", "json", "csv"};
     const char *capture = capture_with_secrets();
     for (size_t i = 0; i < COUNT_OF(commands); i++)

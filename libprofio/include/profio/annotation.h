@@ -8,10 +8,11 @@ struct profio_annotation;
 
 struct profio_annotation_options {
     size_t size;
-    const char *const *functions;   /* names, mangled or not; none: the hottest */
-    size_t top;                     /* how many of the hottest in each event; 0: all */
-    const char *const *source_dirs; /* searched for the longest end of a source file's path */
-    const char *const *source_maps; /* "OLD=NEW", for the start of that path */
+    const char *const *functions;       /* names, mangled or not; none: the hottest */
+    size_t top;                         /* how many of the hottest in each event; 0: all */
+    const char *const *source_dirs;     /* searched for the longest end of a source file's path */
+    const char *const *source_maps;     /* "OLD=NEW", for the start of that path */
+    const struct profio_function *only; /* in place of names: this function of the profile */
 };
 
 struct profio_annotated {

@@ -9,9 +9,14 @@
 
 struct profio_callsites;
 
+/* Also lists the calls that each function makes. */
+#define PROFIO_WITH_CALLEES 1u
+
 struct profio_callsites_options {
     size_t size;
-    const char *const *functions; /* names of callees, mangled or not; none: all */
+    const char *const *functions;       /* names of callees, mangled or not; none: all */
+    const struct profio_function *only; /* in place of names: this function of the profile */
+    size_t flags;
 };
 
 struct profio_callee {
@@ -53,6 +58,10 @@ profio_callsites_callee(const struct profio_callsites *callsites, size_t event, 
 PROFIO_API const struct profio_site *profio_callee_site(const struct profio_callee *callee,
                                                         size_t index);
 
+/* With PROFIO_WITH_CALLEES: the sites that lie in the function, the heaviest first. */
+PROFIO_API const struct profio_site *profio_callee_call(const struct profio_callee *callee,
+                                                        size_t index);
+
 PROFIO_API const struct profio_warning *
 profio_callsites_warning(const struct profio_callsites *callsites, size_t index);
 
@@ -68,6 +77,12 @@ struct profio_callgraph;
 
 /* The roots are the sampled functions and their children the callers, instead of the reverse. */
 #define PROFIO_CALLERS 1u
+
+/* A call of a function that is already in the chain continues at its first frame. */
+#define PROFIO_COLLAPSE_RECURSION 2u
+
+/* The tree starts with only its roots, and profio_callgraph_open adds to it. */
+#define PROFIO_ON_DEMAND 4u
 
 /* A pattern is a whole name, or an extended regular expression for a part of one. */
 struct profio_callgraph_options {
@@ -90,8 +105,9 @@ struct profio_node {
     uint32_t depth;                             /* 0 for a root */
     uint32_t parent, first_child, next_sibling; /* indexes of nodes, or PROFIO_NO_NODE */
     struct profio_amount total;
-    struct profio_amount self;   /* the chains that end here */
-    struct profio_amount hidden; /* in children below the threshold or past the depth */
+    struct profio_amount self; /* the chains that end here */
+    struct profio_amount
+        hidden; /* in children below the threshold, past the depth or not yet made */
 };
 
 /* The samples of an event that are in no node. */
@@ -111,12 +127,18 @@ PROFIO_API const struct profio_tree *profio_callgraph_tree(const struct profio_c
 /* Each node comes ahead of its children, and the heaviest sibling first. */
 PROFIO_API const struct profio_node *profio_tree_node(const struct profio_tree *tree, size_t index);
 
+/* With PROFIO_ON_DEMAND, adds the children of a node behind all other nodes, unless it has them.
+ * Indexes stay valid, and pointers to nodes do not. */
+PROFIO_API enum profio_status profio_callgraph_open(struct profio_callgraph *callgraph,
+                                                    size_t event, size_t index,
+                                                    struct profio_error *error);
+
 PROFIO_API const struct profio_warning *
 profio_callgraph_warning(const struct profio_callgraph *callgraph, size_t index);
 
 PROFIO_API void profio_callgraph_free(struct profio_callgraph *callgraph);
 
-/* Makes the view, and writes it. */
+/* Writes each node as it is made, so that memory does not grow with their number. */
 PROFIO_API enum profio_status profio_write_callgraph(struct profio_writer *writer,
                                                      const struct profio_profile *profile,
                                                      const struct profio_callgraph_options *options,

@@ -26,6 +26,7 @@ struct profio_grouping {
     const char *keys;
     /* For "time": decimal seconds, or such as "100ms". NULL or "auto" finds a round one. */
     const char *interval;
+    const char *sort; /* "self" (the default) or "total" */
 };
 
 /* What does not key the row, or is not known, is NULL or PROFIO_UNKNOWN. The unresolved samples
@@ -64,6 +65,8 @@ struct profio_row {
     const char *tags; /* by tags: sorted lines of "KEY=VALUE" */
     /* By time: the start of its interval. A wait counts in each interval for its time there. */
     int64_t time_ns;
+    /* By function: what the row stands for, as other views have it. It may have no name. */
+    const struct profio_function *code;
 };
 
 /* The flags with which a profile gives all of such rows in the least memory. */
@@ -84,7 +87,13 @@ PROFIO_API enum profio_status profio_flat_create_grouped(const struct profio_pro
                                                          struct profio_flat **flat,
                                                          struct profio_error *error);
 
-/* By falling self weight, in a fixed order; NULL past the last. */
+/* For an event that measures waits: a row for each waiting function, which is the innermost of the
+ * program itself. Each wait counts for one. */
+PROFIO_API enum profio_status profio_flat_create_waiters(const struct profio_profile *profile,
+                                                         size_t event, struct profio_flat **flat,
+                                                         struct profio_error *error);
+
+/* By falling weight, in a fixed order; NULL past the last. */
 PROFIO_API const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t index);
 
 PROFIO_API void profio_flat_free(struct profio_flat *flat);

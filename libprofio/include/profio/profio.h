@@ -11,6 +11,7 @@
 #include <profio/filter.h>
 #include <profio/flat.h>
 #include <profio/images.h>
+#include <profio/names.h>
 #include <profio/profile.h>
 #include <profio/query.h>
 #include <profio/reader.h>

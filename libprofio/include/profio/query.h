@@ -8,6 +8,10 @@
 #define PROFIO_QUERY_INLINES 1u    /* they get frames of their own; needs PROFIO_READ_LINES */
 #define PROFIO_QUERY_NO_INLINES 2u /* they count for the function that they were inlined into */
 
+/* The result keeps no single samples, which saves time and memory. It then has no views over time.
+ */
+#define PROFIO_QUERY_SUMS_ONLY 4u
+
 struct profio_query {
     size_t size;
     size_t flags;

@@ -30,6 +30,9 @@ struct profio_symbol {
     /* Functions that were folded into one with `function`. The address is as much theirs. */
     const char *const *other_names;
     size_t other_name_count;
+    /* In a log: the folders that may stand ahead of the kernel's tree in `file` and `call_file`. It
+     * ends with NULL, and may be NULL. */
+    const char *const *source_roots;
 };
 
 /* Fails if a file or folder named in the options cannot be used. */

@@ -11,9 +11,10 @@
 
 struct profio_writer;
 
-#define PROFIO_WRITE_COLOR 1u    /* text may use ANSI colours */
-#define PROFIO_WRITE_TERMINAL 2u /* text may hold charts, and a log is repeated with escapes */
-#define PROFIO_WRITE_UNFOLDED 4u /* annotated text keeps its cold stretches */
+#define PROFIO_WRITE_COLOR 1u      /* text may use ANSI colours */
+#define PROFIO_WRITE_TERMINAL 2u   /* text may hold charts, and a log is repeated with escapes */
+#define PROFIO_WRITE_UNFOLDED 4u   /* annotated text keeps its cold stretches */
+#define PROFIO_WRITE_FULL_NAMES 8u /* text has whole names and paths, and not those of names.h */
 
 struct profio_writer_options {
     size_t size;
@@ -42,6 +43,11 @@ PROFIO_API enum profio_status profio_write_images(struct profio_writer *writer,
                                                   const struct profio_profile *profile,
                                                   struct profio_error *error);
 
+/* Text alone: the lines that stand above an event's table, with the captures and the ledger. */
+PROFIO_API enum profio_status profio_write_ledger(struct profio_writer *writer,
+                                                  const struct profio_profile *profile,
+                                                  size_t event, struct profio_error *error);
+
 /* The flat profile of each selected event, and the ratios between them. */
 PROFIO_API enum profio_status profio_write_report(struct profio_writer *writer,
                                                   const struct profio_profile *profile,
@@ -61,6 +67,12 @@ PROFIO_API enum profio_status profio_write_counters(struct profio_writer *writer
 PROFIO_API enum profio_status profio_write_records(struct profio_writer *writer,
                                                    struct profio_reader *reader,
                                                    const struct profio_filter *filter,
+                                                   struct profio_error *error);
+
+/* Each sample of a profile with PROFIO_KEEP_SAMPLES and no PROFIO_MERGE_TASKS, with the names of
+ * its frames. Text has the layout of `perf script`. */
+PROFIO_API enum profio_status profio_write_samples(struct profio_writer *writer,
+                                                   const struct profio_profile *profile,
                                                    struct profio_error *error);
 
 /* One line. */

@@ -302,7 +302,8 @@ static enum profio_status fill(struct profio_annotation *annotation,
     if (status == PROFIO_OK)
         status = profile->shared.image_source->check(profile->shared.image_source, error);
     if (status == PROFIO_OK)
-        status = choose_by_name(profile, options.functions, &annotation->named, error);
+        status =
+            choose_by_name(profile, options.functions, options.only, &annotation->named, error);
     if (status != PROFIO_OK)
         return status;
     annotation->places = (struct source_places){options.source_dirs, options.source_maps};

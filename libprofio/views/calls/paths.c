@@ -168,61 +168,6 @@ bool paths_make_tree(struct paths *paths)
     return ok;
 }
 
-/* The roots come first, and each other node after its parent. */
-static int compare_siblings(const void *left, const void *right)
-{
-    const struct node *a = *(void *const *)left, *b = *(void *const *)right;
-    int order = COMPARE((uint32_t)(a->parent + 1), (uint32_t)(b->parent + 1));
-    order = order ? order : COMPARE(b->total.weight, a->total.weight);
-    return order ? order : COMPARE(a->rank, b->rank);
-}
-
-struct node_move {
-    uint32_t descendants, place;
-};
-
-static void move_nodes(const struct node *nodes, const struct node **order, size_t count,
-                       struct node_move *moves, struct node *moved)
-{
-    for (size_t i = count; i-- > 0;) {
-        order[i] = &nodes[i];
-        if (nodes[i].parent != PROFIO_NO_NODE)
-            moves[nodes[i].parent].descendants += moves[i].descendants + 1;
-    }
-    qsort(order, count, sizeof *order, compare_siblings);
-    uint32_t next = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct node node = *order[i];
-        if (node.parent != PROFIO_NO_NODE) {
-            node.parent = moves[node.parent].place;
-            next = i > 0 && order[i - 1]->parent == order[i]->parent ? next : node.parent + 1;
-        }
-        struct node_move *move = &moves[order[i] - nodes];
-        move->place = next;
-        moved[next] = node;
-        next += move->descendants + 1;
-    }
-}
-
-bool paths_make_heavy_tree(struct paths *paths)
-{
-    if (!paths_make_tree(paths))
-        return false;
-    size_t count = paths->nodes.count;
-    const struct node **order = calloc(count + 1, sizeof *order);
-    struct node_move *moves = calloc(count + 1, sizeof *moves);
-    struct node *moved = order && moves ? calloc(count + 1, sizeof *moved) : NULL;
-    if (moved) {
-        move_nodes(paths->nodes.items, order, count, moves, moved);
-        free(paths->nodes.items);
-        paths->nodes.items = moved;
-        paths->nodes.capacity = count;
-    }
-    free(order);
-    free(moves);
-    return moved != NULL;
-}
-
 void paths_free(struct paths *paths)
 {
     table_free(&paths->table);

@@ -66,11 +66,10 @@ struct path *paths_add(struct paths *paths, const uint32_t *ranks, size_t length
 
 void paths_reverse_chain(struct paths *paths);
 
-/* Call one of these after the last stack. The first fills `sorted`. The others also fill `nodes`,
- * with siblings by rank or with the heaviest sibling first. */
+/* Call one of these after the last stack. The first fills `sorted`. The second also fills `nodes`.
+ */
 bool paths_sort(struct paths *paths);
 bool paths_make_tree(struct paths *paths);
-bool paths_make_heavy_tree(struct paths *paths);
 
 static inline const uint32_t *path_ranks(const struct path *path)
 {

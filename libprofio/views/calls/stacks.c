@@ -1,14 +1,13 @@
 /* The public walk through the named stacks of an event. */
-#include <profio/stacks.h>
+#include "views/calls/stacks.h"
 
 #include "base/error.h"
-#include "model/profile.h"
 
 struct profio_stacks {
     const struct profio_profile *profile;
     const struct stack *next;
     struct profio_stack current;
-    VECTOR(struct profio_frame) frames;
+    struct frame_list frames;
 };
 
 enum profio_status profio_stacks_create(const struct profio_profile *profile, size_t event,
@@ -28,25 +27,25 @@ enum profio_status profio_stacks_create(const struct profio_profile *profile, si
     return PROFIO_OK;
 }
 
-static bool list_frames(struct profio_stacks *stacks, const struct stack *stack)
+bool stack_list_frames(const struct profio_profile *profile, const struct stack *stack,
+                       struct frame_list *frames)
 {
-    const struct profio_profile *profile = stacks->profile;
-    stacks->frames.count = 0;
+    frames->list.count = 0;
     for (size_t i = 0; i < stack_depth(stack); i++) {
         const struct location *location = stack_location(profile, stack, i);
         for (const struct frame *frame = location_frames(profile, location); frame;
              frame = frame_outer(frame))
-            if (!vector_push(&stacks->frames,
+            if (!vector_push(&frames->list,
                              (struct profio_frame){
                                  frame_function(profile, frame), location->address,
                                  location_has_address(location), source_line_path(frame->line),
                                  source_line_number(frame->line), NULL}))
                 return false;
     }
-    for (size_t i = 1; i < stacks->frames.count; i++)
-        stacks->frames.items[i - 1].caller = &stacks->frames.items[i];
-    return stacks->frames.count > 0 ||
-           vector_push(&stacks->frames,
+    for (size_t i = 1; i < frames->list.count; i++)
+        frames->list.items[i - 1].caller = &frames->list.items[i];
+    return frames->list.count > 0 ||
+           vector_push(&frames->list,
                        (struct profio_frame){.function = stack_function(profile, stack),
                                              .line = PROFIO_UNKNOWN});
 }
@@ -58,11 +57,11 @@ enum profio_status profio_stacks_next(struct profio_stacks *stacks,
     *stack = NULL;
     if (!next)
         return PROFIO_END;
-    if (!list_frames(stacks, next))
+    if (!stack_list_frames(stacks->profile, next, &stacks->frames))
         return fail_memory(error);
     const struct context *context = stack_context(stacks->profile, next);
     stacks->current =
-        (struct profio_stack){stacks->frames.items, context_thread(stacks->profile, context),
+        (struct profio_stack){stacks->frames.list.items, context_thread(stacks->profile, context),
                               context->cpu, stack_amount(next)};
     stacks->next = stack_next(next);
     *stack = &stacks->current;
@@ -72,6 +71,6 @@ enum profio_status profio_stacks_next(struct profio_stacks *stacks,
 void profio_stacks_free(struct profio_stacks *stacks)
 {
     if (stacks)
-        free(stacks->frames.items);
+        free(stacks->frames.list.items);
     free(stacks);
 }

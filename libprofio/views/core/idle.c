@@ -89,6 +89,8 @@ bool stack_is_idle(const struct idle_finder *finder, const struct profio_profile
     for (size_t i = 0; i < stack_depth(stack); i++) {
         const struct profio_function *function =
             location_function(profile, stack_location(profile, stack, i));
+        if (function_is_of_program(function))
+            break;
         enum role role =
             function->kernel ? role_of(finder, ranking, ranking->ranks[function->id]) : ROLE_NONE;
         if (role == ROLE_INTERRUPT)

@@ -18,4 +18,10 @@ bool stack_is_idle(const struct idle_finder *finder, const struct profio_profile
 
 void idle_finder_free(struct idle_finder *finder);
 
+/* No kernel frame lies outside such a function, so a sample in one is never idle. */
+static inline bool function_is_of_program(const struct profio_function *function)
+{
+    return function->image && !function->kernel;
+}
+
 #endif

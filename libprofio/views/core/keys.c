@@ -67,6 +67,11 @@ enum profio_status keys_of_grouping(const struct profio_grouping *given, struct 
         status = keys_parse(grouping.keys ? grouping.keys : "function", ALL_KEYS, keys, error);
     if (status == PROFIO_OK && grouping.interval && !keys_have(keys, PROFIO_BY_TIME))
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "an interval needs time among the keys");
+    keys->sorts_by_total = status == PROFIO_OK && text_compare(grouping.sort, "total") == 0;
+    if (status == PROFIO_OK && grouping.sort && !keys->sorts_by_total &&
+        strcmp(grouping.sort, "self") != 0)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL,
+                    "cannot sort by '%.64s'; expected self or total", grouping.sort);
     return status == PROFIO_OK ? options_read_interval(grouping.interval, &keys->interval_ns, error)
                                : status;
 }

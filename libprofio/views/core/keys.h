@@ -23,12 +23,13 @@ struct keys {
     size_t count;
     unsigned set;
     uint64_t interval_ns; /* 0 until it is chosen */
+    bool sorts_by_total;
 };
 
 /* `by` must be valid. */
 static inline struct keys keys_of(enum profio_by by)
 {
-    return (struct keys){{by}, 1, 1u << by, 0};
+    return (struct keys){.list = {by}, .count = 1, .set = 1u << by};
 }
 
 static inline bool keys_have(const struct keys *keys, enum profio_by by)

@@ -4,10 +4,19 @@
 #include "base/error.h"
 #include "model/time_filter.h"
 
-static bool is_wait(const struct profio_profile *profile, const struct timed_sample *sample)
+enum {
+    SAMPLES_AHEAD = 8
+};
+
+/* For a walk by rising id. It prefetches the later samples' stacks, and then their keys. */
+static uint32_t event_of_sample(const struct profio_profile *profile, size_t id)
 {
-    return profile_event(profile, stack_key(sample_stack(profile, sample))->event)
-        ->event.measures_waits;
+    const struct timed_sample *sample = &profile->samples.items[id];
+    if (id + 2 * (size_t)SAMPLES_AHEAD < profile->samples.count) {
+        fetch_near(sample_stack(profile, sample + 2 * (size_t)SAMPLES_AHEAD), -1);
+        fetch_near(stack_key(sample_stack(profile, sample + SAMPLES_AHEAD)), 0);
+    }
+    return stack_key(sample_stack(profile, sample))->event;
 }
 
 /* It may hold gaps of the window. */
@@ -60,7 +69,7 @@ struct time_range profile_span(const struct profio_profile *profile)
             continue;
         extend(&span, (struct time_range){MIN_OF(sample->time_ns, INT64_MAX - 1),
                                           just_past(sample->time_ns)});
-        if (may_wait && is_wait(profile, sample))
+        if (may_wait && profile_event(profile, event_of_sample(profile, i))->event.measures_waits)
             extend(&span, range_of_wait(profile, sample));
     }
     return span.start < span.end ? span : (struct time_range){0};
@@ -122,7 +131,10 @@ struct slicer slicer_start(const struct profio_profile *profile, uint32_t event,
                            uint64_t interval_ns)
 {
     bool takes_all = capture == NO_ID;
+    const struct profile_event *first = profile_next_sampled(profile, NULL);
     return (struct slicer){.profile = profile,
+                           .is_only_event = first && first->event.index == event &&
+                                            !profile_next_sampled(profile, first),
                            .event = event,
                            .interval_ns = (int64_t)interval_ns,
                            .next = takes_all ? 0 : first_sample_of(profile, capture),
@@ -140,7 +152,7 @@ static bool slice_wait(struct slicer *slicer, struct slice *slice)
         wait->start += MIN_OF(wait->end - start, slicer->interval_ns - offset);
         int64_t ns = window_overlap(profile_window(slicer->profile, sample->capture),
                                     (struct time_range){start, wait->start});
-        *slice = (struct slice){sample_stack(slicer->profile, sample),
+        *slice = (struct slice){sample->stack,
                                 {1, (uint64_t)ns, (double)ns * (double)ns, NULL},
                                 0,
                                 start - offset,
@@ -159,16 +171,15 @@ bool slicer_next(struct slicer *slicer, struct slice *slice)
     while (slicer->next < slicer->end) {
         size_t id = slicer->next++;
         const struct timed_sample *sample = &profile->samples.items[id];
-        const struct stack *stack = sample_stack(profile, sample);
-        if (stack_key(stack)->event != slicer->event)
+        if (!slicer->is_only_event && event_of_sample(profile, id) != slicer->event)
             continue;
-        if (sample->time_ns >= 0 && is_wait(profile, sample)) {
+        if (sample->time_ns >= 0 && profile_event(profile, slicer->event)->event.measures_waits) {
             slicer->wait = range_of_wait(profile, sample);
             if (slice_wait(slicer, slice))
                 return true;
         }
         *slice = (struct slice){
-            stack, sample_figures(profile, id), hook_weight_at(&profile->sample_hooks, id),
+            sample->stack, sample_figures(profile, id), hook_weight_at(&profile->sample_hooks, id),
             sample->time_ns < 0 ? PROFIO_UNKNOWN
                                 : sample->time_ns - sample->time_ns % slicer->interval_ns,
             false};

@@ -19,7 +19,7 @@ enum profio_status slices_choose_interval(const struct profio_profile *profile,
 
 /* A sample, or the part of a wait that lies in one interval. */
 struct slice {
-    const struct stack *stack;
+    uint32_t stack;
     struct stack figures;
     uint64_t hook_weight;
     int64_t time_ns; /* the start of its interval, or PROFIO_UNKNOWN */
@@ -29,6 +29,7 @@ struct slice {
 struct slicer {
     const struct profio_profile *profile;
     uint32_t event;
+    bool is_only_event; /* that has samples, so that no stack need be read */
     int64_t interval_ns;
     size_t next, end;       /* ids of samples */
     struct time_range wait; /* what is left of the sample before `next` */

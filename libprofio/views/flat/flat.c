@@ -27,7 +27,6 @@ struct hot_line {
 struct flat_row {
     struct profio_row row;
     struct row_key key;
-    const struct profio_function *function;
     struct profio_cost cost;
     struct hot_line hot;
     double squared_weights;
@@ -44,11 +43,15 @@ struct line_key {
     uint64_t row, file, line;
 };
 
-/* What a piece of code has in the present group. */
-struct row_cost {
-    struct profio_cost cost;
-    double squared_weights;
+/* What a piece of code has in the present group: from every frame, and from the innermost. */
+struct row_total {
+    struct profio_amount amount;
     const struct stack *last_stack; /* NULL until it has anything */
+};
+
+struct row_self {
+    struct profio_amount amount;
+    double squared_weights;
     struct flat_row *row;
 };
 
@@ -61,10 +64,11 @@ struct summing {
 
     /* Of the present group. */
     size_t first_row;
-    VECTOR(struct row_cost) costs; /* by the index of the struct code_row */
-    struct location_map selves;    /* of struct profio_amount */
-    VECTOR(uint32_t) sampled;      /* the locations that have those */
-    struct table lines;            /* struct line_key, to struct profio_amount */
+    VECTOR(struct row_total) totals; /* by the index of the struct code_row */
+    VECTOR(struct row_self) costs;   /* the same */
+    struct location_map selves;      /* of struct profio_amount */
+    VECTOR(uint32_t) sampled;        /* the locations that have those */
+    struct table lines;              /* struct line_key, to struct profio_amount */
 };
 
 /* A stack, or what one group has of it. */
@@ -89,21 +93,25 @@ static bool start_row(struct summing *summing, uint32_t code)
 static inline bool charge(struct summing *summing, uint32_t code, struct summand part,
                           bool innermost)
 {
-    struct row_cost *sums = &summing->costs.items[code];
-    if (UNLIKELY(!sums->row) && !start_row(summing, code))
+    struct row_total *total = &summing->totals.items[code];
+    if (UNLIKELY(!total->last_stack) && !start_row(summing, code))
         return false;
-    cost_charge(&sums->cost, &sums->last_stack, part.figures, innermost);
-    if (innermost)
-        sums->squared_weights += part.figures->squared_weights;
-    if (innermost && UNLIKELY(part.hook_weight > 0))
-        sums->row->hook_weight += part.hook_weight;
+    amount_charge(&total->amount, &total->last_stack, part.figures);
+    if (!innermost)
+        return true;
+    struct row_self *self = &summing->costs.items[code];
+    amount_add(&self->amount, stack_amount(part.figures));
+    self->squared_weights += part.figures->squared_weights;
+    if (UNLIKELY(part.hook_weight > 0))
+        self->row->hook_weight += part.hook_weight;
     return true;
 }
 
 static bool make_room_for_costs(struct summing *summing)
 {
     while (summing->costs.count < table_count(&summing->code.rows))
-        if (!vector_push(&summing->costs, (struct row_cost){0}))
+        if (!vector_push(&summing->totals, (struct row_total){0}) ||
+            !vector_push(&summing->costs, (struct row_self){0}))
             return false;
     return true;
 }
@@ -190,11 +198,14 @@ static bool end_group(struct summing *summing, const struct group_key *group)
     table_free(&summing->lines);
     for (; summing->first_row < summing->flat->sorted.count; summing->first_row++) {
         struct flat_row *whole = summing->flat->sorted.items[summing->first_row];
-        struct row_cost *sums = &summing->costs.items[whole->code];
+        struct row_total *total = &summing->totals.items[whole->code];
+        struct row_self *self = &summing->costs.items[whole->code];
         whole->key.group = *group;
-        whole->cost = sums->cost;
-        whole->squared_weights = sums->squared_weights;
-        *sums = (struct row_cost){0};
+        whole->cost = (struct profio_cost){self->amount.samples, self->amount.weight,
+                                           total->amount.samples, total->amount.weight};
+        whole->squared_weights = self->squared_weights;
+        *total = (struct row_total){0};
+        *self = (struct row_self){0};
     }
     return true;
 }
@@ -214,6 +225,25 @@ static bool sum_groups(struct summing *summing)
     }
     groups_free(&groups);
     return ok;
+}
+
+/* Where the stacks outnumber the locations, it pays to meet those in their own order first. */
+static bool link_in_order(struct summing *summing)
+{
+    struct code_rows *code = &summing->code;
+    const struct profio_profile *profile = code->profile;
+    const struct flat_request *request = summing->request;
+    if ((request->keys.set & CODE_KEYS) != 1u << PROFIO_BY_FUNCTION || request->takes_waiters ||
+        !request->first || request->end ||
+        request->first != profile_event(profile, stack_key(request->first)->event)->stacks ||
+        table_count(&profile->stacks) / profile->events.count < profile->shared.locations.count / 2)
+        return true;
+    for (uint32_t id = 0; id < profile->shared.locations.count; id++) {
+        struct link *link = code_rows_link_at(code, id);
+        if (!link || (profile_uses_location(profile, id) && !code_rows_link(code, id, link)))
+            return false;
+    }
+    return make_room_for_costs(summing);
 }
 
 /* Without a task or a time among the keys, all stacks are one group. */
@@ -242,7 +272,7 @@ static void name_row(struct flat_row *whole, const struct code_row *code)
     struct profio_row *row = &whole->row;
     *row = code->row;
     whole->key.code = *(const struct code_key *)table_key(code);
-    whole->function = code->function;
+    row->code = code->function;
     whole->rank = code->rank;
     row->pid = group->task.thread.pid;
     row->tid = group->task.thread.tid;
@@ -291,6 +321,12 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : task_key_compare(&first->key.group.task, &second->key.group.task);
 }
 
+static int compare_totals(const void *left, const void *right)
+{
+    const struct profio_row *a = *(void *const *)left, *b = *(void *const *)right;
+    return a->total != b->total ? COMPARE(b->total, a->total) : compare_rows(left, right);
+}
+
 enum profio_status flat_make(const struct flat_request *request, struct profio_flat **result,
                              struct profio_error *error)
 {
@@ -300,7 +336,7 @@ enum profio_status flat_make(const struct flat_request *request, struct profio_f
         .flat = flat,
         .code = {.profile = request->profile, .keys = &request->keys, .ranking = request->ranking}};
     struct weight_sums whole = {0};
-    bool ok = flat && sum_stacks(&summing, &whole);
+    bool ok = flat && link_in_order(&summing) && sum_stacks(&summing, &whole);
     for (size_t i = 0; ok && i < flat->sorted.count; i++) {
         struct flat_row *row = flat->sorted.items[i];
         name_row(row, table_at(&summing.code.rows, row->code));
@@ -309,13 +345,14 @@ enum profio_status flat_make(const struct flat_request *request, struct profio_f
             profio_profile_event(request->profile, stack_key(request->first)->event)->has_noise);
     }
     code_rows_free(&summing.code);
+    free(summing.totals.items);
     free(summing.costs.items);
     location_map_free(&summing.selves);
     free(summing.sampled.items);
     table_free(&summing.lines);
     *result = ok ? flat : NULL;
     if (ok) {
-        vector_sort(&flat->sorted, compare_rows);
+        vector_sort(&flat->sorted, request->keys.sorts_by_total ? compare_totals : compare_rows);
         return PROFIO_OK;
     }
     profio_flat_free(flat);
@@ -368,7 +405,7 @@ enum profio_status flat_prepare(const struct profio_profile *profile, struct key
 }
 
 static enum profio_status create(const struct profio_profile *profile, size_t event,
-                                 struct keys keys, struct profio_flat **flat,
+                                 struct keys keys, bool takes_waiters, struct profio_flat **flat,
                                  struct profio_error *error)
 {
     enum profio_status status = flat_prepare(profile, &keys, error);
@@ -378,7 +415,8 @@ static enum profio_status create(const struct profio_profile *profile, size_t ev
         return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "no such event");
     return flat_make(&(struct flat_request){.profile = profile,
                                             .keys = keys,
-                                            .first = profile_event(profile, event)->stacks},
+                                            .first = profile_event(profile, event)->stacks,
+                                            .takes_waiters = takes_waiters},
                      flat, error);
 }
 
@@ -389,7 +427,7 @@ enum profio_status profio_flat_create(const struct profio_profile *profile, size
     struct keys keys;
     *flat = NULL;
     enum profio_status status = keys_of_number((unsigned)by, &keys, error);
-    return status == PROFIO_OK ? create(profile, event, keys, flat, error) : status;
+    return status == PROFIO_OK ? create(profile, event, keys, false, flat, error) : status;
 }
 
 enum profio_status profio_flat_create_grouped(const struct profio_profile *profile, size_t event,
@@ -399,7 +437,14 @@ enum profio_status profio_flat_create_grouped(const struct profio_profile *profi
     struct keys keys;
     *flat = NULL;
     enum profio_status status = keys_of_grouping(grouping, &keys, error);
-    return status == PROFIO_OK ? create(profile, event, keys, flat, error) : status;
+    return status == PROFIO_OK ? create(profile, event, keys, false, flat, error) : status;
+}
+
+enum profio_status profio_flat_create_waiters(const struct profio_profile *profile, size_t event,
+                                              struct profio_flat **flat, struct profio_error *error)
+{
+    *flat = NULL;
+    return create(profile, event, keys_of(PROFIO_BY_FUNCTION), true, flat, error);
 }
 
 const struct profio_row *profio_flat_row(const struct profio_flat *flat, size_t index)
@@ -411,11 +456,6 @@ struct bytes flat_row_key(const struct profio_row *row)
 {
     const struct row_key *key = &((const struct flat_row *)row)->key;
     return (struct bytes){(const uint8_t *)key, sizeof *key};
-}
-
-const struct profio_function *flat_row_function(const struct profio_row *row)
-{
-    return ((const struct flat_row *)row)->function;
 }
 
 double flat_row_squares(const struct profio_row *row)

@@ -29,9 +29,6 @@ enum profio_status flat_make(const struct flat_request *request, struct profio_f
 /* Bytes that are equal for one row in the flat profiles of different events. */
 struct bytes flat_row_key(const struct profio_row *row);
 
-/* By function, what the row stands for. */
-const struct profio_function *flat_row_function(const struct profio_row *row);
-
 /* Whether more was subtracted for the hooks than is left, so that a small error in their measured
  * cost makes a large one in the row. */
 static inline bool hooks_dominate(uint64_t hook_weight, uint64_t weight)

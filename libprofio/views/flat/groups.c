@@ -5,10 +5,12 @@
 static bool add_slice(struct groups *groups, const struct profio_profile *profile,
                       const struct keys *keys, const struct slice *slice)
 {
-    int64_t part_key[] = {table_index(slice->stack), slice->time_ns};
-    bool added;
+    int64_t part_key[] = {slice->stack, slice->time_ns};
+    bool added = true;
     struct group_part *part =
-        table_get(&groups->parts, part_key, sizeof part_key, sizeof *part, &added);
+        keys_have(keys, PROFIO_BY_TIME)
+            ? table_get(&groups->parts, part_key, sizeof part_key, sizeof *part, &added)
+            : arena_alloc(&groups->parts.arena, sizeof *part);
     if (!part)
         return false;
     part->figures.samples += slice->figures.samples;
@@ -17,12 +19,12 @@ static bool add_slice(struct groups *groups, const struct profio_profile *profil
     part->hook_weight += slice->hook_weight;
     if (!added)
         return true;
-    struct group_key key = {task_key_of(profile, stack_context(profile, slice->stack), keys->set),
+    part->stack = table_at(&profile->stacks, slice->stack);
+    struct group_key key = {task_key_of(profile, stack_context(profile, part->stack), keys->set),
                             slice->time_ns};
     struct group *group = table_get(&groups->table, &key, sizeof key, sizeof *group, NULL);
     if (!group)
         return false;
-    part->stack = slice->stack;
     group->last = *(group->last ? &group->last->next : &group->first) = part;
     return true;
 }
@@ -51,7 +53,7 @@ bool groups_fill(struct groups *groups, const struct profio_profile *profile,
     if (first != end && keys_have(keys, PROFIO_BY_TIME))
         return fill_by_time(groups, profile, keys, first, end);
     for (const struct stack *stack = first; stack != end; stack = stack_next(stack)) {
-        struct slice whole = {stack, *stack,
+        struct slice whole = {table_index(stack), *stack,
                               hook_weight_at(&profile->stack_hooks, table_index(stack)),
                               PROFIO_UNKNOWN, false};
         if (!add_slice(groups, profile, keys, &whole))

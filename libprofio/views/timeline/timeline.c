@@ -27,8 +27,7 @@ struct function_key {
 
 /* What all samples of a stack share. */
 struct stack_facts {
-    struct track_entry *track; /* NULL until the stack is met */
-    uint32_t rank;             /* of its activity */
+    uint32_t track, rank; /* its index, and that of its activity */
     bool is_idle;
 };
 
@@ -36,8 +35,13 @@ struct charting {
     struct profio_timeline *timeline;
     struct ranking ranking;
     struct idle_finder idle;
-    struct stack_facts *facts;     /* by the id of a stack */
-    struct table function_weights; /* of the present event, by struct function_key */
+    uint32_t *program_ranks;   /* by location: its rank plus 1 if it is in user code, and else 0 */
+    struct stack_facts *facts; /* by the id of a stack */
+    /* By struct function_key. Where slices come in the order of time, it holds only those of the
+     * interval at `time_ns`, and so stays small. */
+    struct table function_weights;
+    bool is_in_order;
+    int64_t time_ns;
 };
 
 static const char *label_track(const struct keys *keys, const struct task_key *key,
@@ -51,15 +55,11 @@ static const char *label_track(const struct keys *keys, const struct task_key *k
     return label;
 }
 
-/* NULL when memory runs out. */
-static const struct stack_facts *facts_of(struct charting *charting, struct event_tracks *event,
-                                          const struct stack *stack)
+static bool note_stack(struct charting *charting, struct event_tracks *event,
+                       const struct stack *stack)
 {
     const struct profio_timeline *timeline = charting->timeline;
     const struct profio_profile *profile = timeline->profile;
-    struct stack_facts *facts = &charting->facts[table_index(stack)];
-    if (facts->track)
-        return facts;
     struct task_key key = task_key_of(profile, stack_context(profile, stack), timeline->keys.set);
     bool added;
     struct track_entry *entry = table_get(&event->tracks, &key, sizeof key, sizeof *entry, &added);
@@ -70,11 +70,17 @@ static const struct stack_facts *facts_of(struct charting *charting, struct even
                                   .cpu = key.cpu,
                                   .tags = key.tags};
     if (!entry || !entry->track.label)
-        return NULL;
-    *facts =
-        (struct stack_facts){entry, charting->ranking.ranks[stack_activity(profile, stack)->id],
-                             stack_is_idle(&charting->idle, profile, &charting->ranking, stack)};
-    return facts;
+        return false;
+    struct stack_facts *facts = &charting->facts[table_index(stack)];
+    uint32_t known =
+        stack_depth(stack) > 0 ? charting->program_ranks[stack_key(stack)->locations[0]] : 0;
+    bool is_known = known && !profile_event(profile, stack_key(stack)->event)->event.measures_waits;
+    facts->track = table_index(entry);
+    facts->rank =
+        is_known ? known - 1 : charting->ranking.ranks[stack_activity(profile, stack)->id];
+    facts->is_idle =
+        !is_known && stack_is_idle(&charting->idle, profile, &charting->ranking, stack);
+    return true;
 }
 
 /* Of two functions with one weight, the one that sorts first is the hottest. */
@@ -99,20 +105,22 @@ static bool charge_function(struct charting *charting, struct track_point *point
 static bool add_slice(struct charting *charting, struct event_tracks *event,
                       const struct slice *slice)
 {
-    const struct stack_facts *facts = facts_of(charting, event, slice->stack);
-    if (!facts)
-        return false;
-    struct profio_track *track = &facts->track->track;
+    const struct stack_facts *facts = &charting->facts[slice->stack];
+    struct track_entry *entry = table_at(&event->tracks, facts->track);
+    struct profio_track *track = &entry->track;
     uint64_t weight = slice->figures.weight, idle = facts->is_idle ? weight : 0;
     amount_add(&track->amount,
                (struct profio_amount){slice->continues ? 0 : slice->figures.samples, weight});
     track->idle_weight += idle;
     if (slice->time_ns == PROFIO_UNKNOWN)
         return true;
-    struct point_key key = {table_index(facts->track), slice->time_ns};
+    if (charting->is_in_order && slice->time_ns != charting->time_ns)
+        table_clear(&charting->function_weights);
+    charting->time_ns = slice->time_ns;
+    struct point_key key = {facts->track, slice->time_ns};
     bool added;
     struct track_point *point = table_get(&event->points, &key, sizeof key, sizeof *point, &added);
-    if (!point || (added && !vector_push(&facts->track->points, point)))
+    if (!point || (added && !vector_push(&entry->points, point)))
         return false;
     point->stretch.start_ns = slice->time_ns;
     point->stretch.end_ns =
@@ -167,6 +175,11 @@ static enum profio_status add_event(struct charting *charting, const struct prof
     struct slicer slicer = slicer_start(timeline->profile, (uint32_t)source->event.index, NO_ID,
                                         timeline->keys.interval_ns);
     table_free(&charting->function_weights);
+    charting->is_in_order =
+        timeline->profile->shared.captures.count == 1 && !source->event.measures_waits;
+    for (const struct stack *stack = source->stacks; stack; stack = stack_next(stack))
+        if (!note_stack(charting, event, stack))
+            return fail_memory(error);
     for (struct slice slice; slicer_next(&slicer, &slice);) {
         if (table_count(&event->points) == MAX_TRACK_POINTS)
             return fail(error, PROFIO_ERROR_LIMIT, NULL,
@@ -207,6 +220,22 @@ static bool add_losses(struct profio_timeline *timeline)
     return true;
 }
 
+/* The stacks meet the locations in any order, which is slow where there are many. */
+static bool rank_program_locations(struct charting *charting)
+{
+    const struct profio_profile *profile = charting->timeline->profile;
+    charting->program_ranks = calloc(profile->shared.locations.count + 1, sizeof(uint32_t));
+    for (uint32_t id = 0; charting->program_ranks && id < profile->shared.locations.count; id++) {
+        if (!profile_uses_location(profile, id))
+            continue;
+        const struct profio_function *function =
+            frame_function(profile, location_frames(profile, profile_location(profile, id)));
+        if (function_is_of_program(function))
+            charting->program_ranks[id] = charting->ranking.ranks[function->id] + 1;
+    }
+    return charting->program_ranks != NULL;
+}
+
 static enum profio_status add_events(struct profio_timeline *timeline, struct profio_error *error)
 {
     const struct profio_profile *profile = timeline->profile;
@@ -215,6 +244,7 @@ static enum profio_status add_events(struct profio_timeline *timeline, struct pr
         .facts = calloc(table_count(&profile->stacks) + 1, sizeof *charting.facts)};
     enum profio_status status = fail_memory_unless(
         charting.facts && ranking_init(&charting.ranking, profile, RANK_EACH) &&
+            rank_program_locations(&charting) &&
             idle_finder_init(&charting.idle, charting.ranking.functions.count) &&
             (timeline->events = calloc(timeline->event_count + 1, sizeof *timeline->events)) &&
             add_losses(timeline),
@@ -226,6 +256,7 @@ static enum profio_status add_events(struct profio_timeline *timeline, struct pr
     idle_finder_free(&charting.idle);
     ranking_free(&charting.ranking);
     free(charting.facts);
+    free(charting.program_ranks);
     return status;
 }
 

@@ -16,6 +16,8 @@
 
 struct report;
 struct inventory;
+struct named_sample;
+struct profio_names;
 
 struct profio_writer {
     FILE *stream;
@@ -24,7 +26,7 @@ struct profio_writer {
     const char *const *own_labels; /* from the options */
     struct table labels;           /* of the result: keys, to the last value that each was given */
     size_t top, width;
-    bool color, is_terminal, folds;
+    bool color, is_terminal, folds, shortens_names;
     size_t log_lines; /* written so far */
     bool has_header;  /* a CSV header has been written */
     /* Like a stdio stream, a writer keeps the first error of a result and ignores what follows.
@@ -49,10 +51,15 @@ struct export_job {
 /* The code of one output format. It leaves NULL for the results that it cannot hold. */
 struct result_writers {
     void (*report)(struct profio_writer *writer, const struct report *report);
+    void (*ledger)(struct profio_writer *writer, const struct profio_profile *profile,
+                   const struct profio_event_totals *totals);
     void (*counters)(struct profio_writer *writer, const struct profio_counters *counters);
     void (*info)(struct profio_writer *writer, const struct profio_profile *profile,
                  const struct inventory *inventory);
     void (*record)(struct profio_writer *writer, const struct profio_record *record);
+    /* `names` are for text, and may be NULL. */
+    void (*sample)(struct profio_writer *writer, const struct named_sample *sample,
+                   struct profio_names *names);
     /* `log_line` counts from 1 in a log, and is otherwise 0. */
     void (*symbol)(struct profio_writer *writer, const struct profio_symbol *symbol,
                    size_t log_line);

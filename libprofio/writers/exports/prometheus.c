@@ -206,7 +206,7 @@ static void add_functions(struct exposition *out, const struct profile_event *ev
     size_t count = 0;
     for (const struct profio_row *row; (row = profio_flat_row(flat, count)) != NULL; count++) {
         if (count < writer->top) {
-            add_function(out, event, flat_row_function(row), row);
+            add_function(out, event, row->code, row);
         } else {
             rest.self_samples += row->self_samples;
             rest.self += row->self;

@@ -1,6 +1,7 @@
 /* What `pmcstat -G` prints: a tree of callers for each sampled function. */
 #include <inttypes.h>
 
+#include "views/calls/branches.h"
 #include "views/calls/paths.h"
 #include "writers/exports/export.h"
 
@@ -16,7 +17,8 @@ enum {
 struct graph {
     const struct export_job *job;
     struct ranking ranking;
-    struct paths paths;
+    struct branches branches;
+    uint64_t samples;
 };
 
 /* Like pmcstat, it drops the junk that a walk finds beyond the outermost frame. */
@@ -52,55 +54,56 @@ static bool add_event(struct graph *graph, const struct profile_event *event)
         const struct path *path = plain.sorted.items[i];
         bool goes_on = i + 1 < plain.sorted.count &&
                        path_overlap(plain.sorted.items[i + 1], path) == path_length(path);
-        graph->paths.chain.count = 0;
+        plain.chain.count = 0;
         for (size_t j = 0; ok && j < path_length(path); j++)
-            ok = vector_push(&graph->paths.chain, path_ranks(path)[j]);
-        ok = ok && (!goes_on || vector_push(&graph->paths.chain, NO_CALLER)) &&
-             paths_add(&graph->paths, graph->paths.chain.items, graph->paths.chain.count,
-                       path->self);
+            ok = vector_push(&plain.chain, path_ranks(path)[j]);
+        ok = ok && (!goes_on || vector_push(&plain.chain, NO_CALLER)) &&
+             branches_add(&graph->branches, plain.chain.items, plain.chain.count, path->self);
     }
+    graph->samples = plain.whole.samples;
     paths_free(&plain);
-    return ok && paths_make_heavy_tree(&graph->paths);
+    return ok;
 }
 
 /* `image` is that of the line before, and gets this one's. */
-static void put_name(const struct graph *graph, const struct node *node, const char **image)
+static void put_name(const struct graph *graph, const struct branch *branch, const char **image)
 {
     struct profio_writer *writer = graph->job->writer;
     size_t functions = graph->ranking.functions.count;
-    if (node->rank == NO_CALLER) {
+    if (branch->rank == NO_CALLER) {
         fputs("[no-caller]", writer->stream);
         return;
     }
     const struct location *location =
-        node->rank < functions
+        branch->rank < functions
             ? NULL
-            : profile_location(graph->job->profile, node->rank - (uint32_t)functions);
+            : profile_location(graph->job->profile, branch->rank - (uint32_t)functions);
     const struct profio_function *function = location
                                                  ? location_function(graph->job->profile, location)
-                                                 : ranking_at(&graph->ranking, node->rank);
+                                                 : ranking_at(&graph->ranking, branch->rank);
     if (function->symbol)
         fputs(writer_one_line(writer, function->symbol), writer->stream);
     else
         fprintf(writer->stream, "0x%" PRIx64, location ? location->address : 0);
     const char *path = function->image ? function->image : "[unknown]";
-    if (node->depth == 0 || text_compare(path, *image) != 0)
+    if (branch->node.depth == 0 || text_compare(path, *image) != 0)
         fprintf(writer->stream, " @ %s", writer_one_line(writer, path));
     *image = path;
 }
 
-static void put_event(const struct graph *graph, const struct profile_event *event)
+static bool put_event(struct graph *graph, const struct profile_event *event)
 {
     struct profio_writer *writer = graph->job->writer;
-    const struct paths *paths = &graph->paths;
     const char *image = NULL;
     fprintf(writer->stream, "@ %s [%" PRIu64 " samples]\n",
-            writer_one_line(writer, event->event.name), paths->whole.samples);
-    for (size_t i = 0; i < paths->nodes.count && writer_goes_on(writer); i++) {
-        const struct node *node = &paths->nodes.items[i];
+            writer_one_line(writer, event->event.name), graph->samples);
+    struct branch_walk walk;
+    branch_walk_start(&walk, &graph->branches);
+    while (writer_goes_on(writer) && branch_walk_next(&walk)) {
+        const struct profio_node *node = &walk.branch.node;
         uint64_t count = node->total.samples;
         uint64_t whole =
-            (node->depth ? paths->nodes.items[node->parent].total : paths->whole).samples;
+            node->depth ? branch_walk_parent(&walk)->node.total.samples : graph->samples;
         int depth = (int)node->depth;
         fprintf(writer->stream, "%s%*s", depth ? "" : "\n", depth, "");
         if (count == whole)
@@ -109,10 +112,11 @@ static void put_event(const struct graph *graph, const struct profile_event *eve
             fprintf(writer->stream, "%05.2f%% ", 100.0 * (double)count / (double)whole);
         int width = fprintf(writer->stream, " [%" PRIu64 "] ", count);
         fprintf(writer->stream, "%*s", MAX_OF(COUNT_WIDTH - width, 0) + depth, "");
-        put_name(graph, node, &image);
+        put_name(graph, &walk.branch, &image);
         fputc('\n', writer->stream);
     }
     fputc('\n', writer->stream);
+    return branch_walk_end(&walk);
 }
 
 /* A line is indented twice by its depth, so a chain takes the square of its length in spaces. */
@@ -142,11 +146,9 @@ static enum profio_status export_graph(const struct export_job *job)
     bool ok = ranking_init(&graph.ranking, job->profile, RANK_EACH);
     for (const struct profile_event *event = NULL;
          ok && (event = profile_next_sampled(job->profile, event));) {
-        graph.paths = paths_start(job->profile, &graph.ranking, KEEP_UNRESOLVED);
-        ok = add_event(&graph, event);
-        if (ok)
-            put_event(&graph, event);
-        paths_free(&graph.paths);
+        graph.branches = (struct branches){0};
+        ok = add_event(&graph, event) && put_event(&graph, event);
+        branches_free(&graph.branches);
     }
     ranking_free(&graph.ranking);
     return fail_memory_unless(ok, job->error);

@@ -334,11 +334,31 @@ static void write_callsites(struct profio_writer *writer, const struct profio_ca
          (event = profile_next_sampled(callsites->profile, event));) {
         for (size_t i = 0; (callee = profio_callsites_callee(callsites, event->event.index, i));
              i++) {
-            for (size_t j = 0; (site = profio_callee_site(callee, j)) != NULL; j++) {
+            for (size_t j = 0;
+                 (site = callsites_next_row(callsites, (const struct callee_entry *)callee, &j));) {
                 describe_site(start_line(&cells, &event->event), site);
                 write_line(writer, &cells);
             }
         }
+    }
+}
+
+/* A line for each frame. */
+static void write_sample(struct profio_writer *writer, const struct named_sample *sample,
+                         struct profio_names *names)
+{
+    (void)names;
+    size_t depth = 0;
+    for (const struct profio_frame *frame = sample->stack.frames; frame; frame = frame->caller) {
+        struct cells cells;
+        cells.count = 0;
+        cells_count(&cells, "id", sample->index);
+        describe_named_sample(&cells, sample);
+        cells_count(&cells, "depth", depth++);
+        describe_frame(&cells, frame);
+        if (!writer->has_header)
+            write_header(writer, &cells);
+        write_line(writer, &cells);
     }
 }
 
@@ -360,11 +380,13 @@ static void write_callgraph(struct profio_writer *writer, const struct profio_ca
     const struct profio_node *node;
     for (const struct profile_event *event = NULL;
          (event = profile_next_sampled(callgraph->profile, event));) {
-        const struct profio_tree *tree = profio_callgraph_tree(callgraph, event->event.index);
-        for (size_t i = 0; (node = profio_tree_node(tree, i)) != NULL; i++) {
-            describe_node_line(&cells, callgraph, event, node, i);
+        struct branch_walk walk;
+        callgraph_start_walk(callgraph, event->event.index, &walk);
+        while (writer_goes_on(writer) && (node = callgraph_next_node(callgraph, &walk))) {
+            describe_node_line(&cells, callgraph, event, node, walk.index);
             write_line(writer, &cells);
         }
+        writer_require(writer, branch_walk_end(&walk));
     }
 }
 
@@ -471,6 +493,7 @@ const struct result_writers csv_writers = {.report = write_report,
                                            .counters = write_counters,
                                            .info = write_info,
                                            .record = write_record,
+                                           .sample = write_sample,
                                            .symbol = write_symbol,
                                            .annotation = write_annotation,
                                            .callsites = write_callsites,

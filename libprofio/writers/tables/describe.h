@@ -7,6 +7,7 @@
 #include <profio/timeline.h>
 #include <profio/trend.h>
 
+#include "views/calls/stacks.h"
 #include "views/flat/report.h"
 #include "views/inventory/inventory.h"
 #include "writers/core/cells.h"
@@ -56,6 +57,8 @@ void describe_line(struct cells *cells, const struct profio_line *line);
 void describe_instruction(struct cells *cells, const struct profio_function *function,
                           const struct profio_instruction *instruction);
 void describe_record(struct cells *cells, const struct profio_record *record);
+void describe_named_sample(struct cells *cells, const struct named_sample *sample);
+void describe_frame(struct cells *cells, const struct profio_frame *frame);
 void describe_amount(struct cells *cells, const char *samples, const char *weight,
                      struct profio_amount amount);
 void describe_callee(struct cells *cells, const struct profio_callee *callee);

@@ -1,4 +1,4 @@
-/* The keys of call sites and call graphs. */
+/* The keys of call sites, call graphs and named samples. */
 #include "views/core/cost.h"
 #include "writers/tables/describe.h"
 
@@ -80,4 +80,33 @@ void describe_node(struct cells *cells, const struct profio_node *node, size_t i
 void describe_node_kind(struct cells *cells, const struct profio_node *node)
 {
     cells_text(cells, "kind", node->function->task_key ? node->function->task_key : "function");
+}
+
+void describe_named_sample(struct cells *cells, const struct named_sample *sample)
+{
+    const struct profio_thread *thread = sample->stack.thread;
+    cells_text(cells, "type", "stack");
+    cells_text(cells, "event", sample->event->name);
+    cells_signed(cells, "pid", thread->pid);
+    cells_signed(cells, "tid", thread->tid);
+    cells_signed(cells, "cpu", sample->stack.cpu);
+    cells_signed(cells, "time_ns", sample->time_ns);
+    cells_text(cells, "comm", thread->comm);
+    cells_text(cells, "thread_name", thread->name);
+    describe_amount(cells, "samples", "weight", sample->stack.amount);
+    cells_text(cells, "mode", sample->kernel ? "kernel" : "user");
+    cells_text(cells, "tags", sample->tags);
+    cells_text(cells, "capture", sample->capture->path);
+}
+
+void describe_frame(struct cells *cells, const struct profio_frame *frame)
+{
+    describe_function_name(cells, frame->function);
+    cells_text(cells, "image", frame->function->image);
+    cells_hex(cells, "address", frame->address);
+    cells_last_if(cells, frame->has_address);
+    cells_count(cells, "offset", frame->address - frame->function->address);
+    cells_last_if(cells, frame_has_offset(frame));
+    describe_position(cells, frame->file, frame->line);
+    cells_flag(cells, "inlined", frame->function->inlined);
 }

@@ -206,6 +206,19 @@ static void write_record(struct profio_writer *writer, const struct profio_recor
     JSON_OBJECT_OF(&json, NULL, describe_record(&json.cells, record));
 }
 
+static void write_sample(struct profio_writer *writer, const struct named_sample *sample,
+                         struct profio_names *names)
+{
+    (void)names;
+    struct json json = json_start(writer, JSON_ONE_LINE);
+    json_open(&json, NULL, '{');
+    describe_named_sample(&json.cells, sample);
+    json_open(&json, "frames", '[');
+    for (const struct profio_frame *frame = sample->stack.frames; frame; frame = frame->caller)
+        JSON_OBJECT_OF(&json, NULL, describe_frame(&json.cells, frame));
+    close_both(&json);
+}
+
 static void write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol,
                          size_t log_line)
 {
@@ -257,7 +270,8 @@ static void write_annotation(struct profio_writer *writer,
     end_view(&json, annotation->profile, &annotation->warnings);
 }
 
-static void put_event_sites(struct json *json, const struct event_sites *event)
+static void put_event_sites(struct json *json, const struct profio_callsites *callsites,
+                            const struct event_sites *event)
 {
     cells_flag(&json->cells, "has_callers", event->has_callers);
     json_open(json, "callees", '[');
@@ -267,7 +281,7 @@ static void put_event_sites(struct json *json, const struct event_sites *event)
     json_open(json, "rows", '[');
     const struct profio_site *site;
     for (size_t i = 0; i < event->callees.count; i++)
-        for (size_t j = 0; (site = profio_callee_site(event->callees.items[i], j)) != NULL; j++)
+        for (size_t j = 0; (site = callsites_next_row(callsites, event->callees.items[i], &j));)
             JSON_OBJECT_OF(json, NULL, describe_site(&json->cells, site));
     close_both(json);
 }
@@ -280,7 +294,7 @@ static void write_callsites(struct profio_writer *writer, const struct profio_ca
     for (const struct profio_event_totals *totals = NULL;
          (totals = profile_next_selected(callsites->profile, totals));) {
         open_event(&json, totals);
-        put_event_sites(&json, &callsites->events[totals->event->index]);
+        put_event_sites(&json, callsites, &callsites->events[totals->event->index]);
     }
     end_view(&json, callsites->profile, &writer->warnings);
 }
@@ -293,18 +307,19 @@ static void write_callgraph(struct profio_writer *writer, const struct profio_ca
     json_open(&json, "events", '[');
     for (const struct profio_event_totals *totals = NULL;
          (totals = profile_next_selected(callgraph->profile, totals));) {
-        const struct profio_tree *tree = profio_callgraph_tree(callgraph, totals->event->index);
-        const struct profio_node *node;
+        struct branch_walk walk;
         open_event(&json, totals);
-        describe_tree(&json.cells, tree);
+        describe_tree(&json.cells, callgraph_start_walk(callgraph, totals->event->index, &walk));
         json_open(&json, "rows", '[');
-        for (size_t i = 0; (node = profio_tree_node(tree, i)) != NULL; i++) {
+        for (const struct profio_node *node;
+             writer_goes_on(writer) && (node = callgraph_next_node(callgraph, &walk));) {
             json_open(&json, NULL, '{');
-            describe_node(&json.cells, node, i, totals->weight);
+            describe_node(&json.cells, node, walk.index, totals->weight);
             if (callgraph->keys.count > 0)
                 describe_node_kind(&json.cells, node);
             json_close(&json);
         }
+        writer_require(writer, branch_walk_end(&walk));
         close_both(&json);
     }
     end_view(&json, callgraph->profile, &writer->warnings);
@@ -399,6 +414,7 @@ const struct result_writers json_writers = {.report = write_report,
                                             .counters = write_counters,
                                             .info = write_info,
                                             .record = write_record,
+                                            .sample = write_sample,
                                             .symbol = write_symbol,
                                             .annotation = write_annotation,
                                             .callsites = write_callsites,

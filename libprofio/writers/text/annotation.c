@@ -156,7 +156,7 @@ static void add_heading(const struct sheet *sheet, size_t index)
     text += strspn(text, " ");
     if (first->inlined_function)
         text = page_format(sheet->page, "%s%s[inlined %s]", text, *text ? "  " : "",
-                           first->inlined_function);
+                           phrase_name(sheet->page, first->inlined_function));
     add_row(sheet, &sum, sum.self_samples > 0 && first->line->hot, INK_BOLD,
             phrase_line(sheet->page, first->line), text);
 }
@@ -166,11 +166,11 @@ static void add_instruction(const struct sheet *sheet, const struct profio_instr
     struct page *page = sheet->page;
     const char *text = instruction->text ? page_format(page, "    %s", instruction->text) : "";
     if (instruction->target_function && instruction->target_offset)
-        text =
-            page_format(page, "%s <%s+0x%" PRIx64 ">", text,
-                        page_cut(page, instruction->target_function), instruction->target_offset);
+        text = page_format(page, "%s <%s+0x%" PRIx64 ">", text,
+                           phrase_name(page, instruction->target_function),
+                           instruction->target_offset);
     else if (instruction->target_function)
-        text = page_format(page, "%s <%s>", text, page_cut(page, instruction->target_function));
+        text = page_format(page, "%s <%s>", text, phrase_name(page, instruction->target_function));
     add_row(sheet, &instruction->cost, false, instruction->cost.total_samples ? INK_PLAIN : INK_DIM,
             page_format(page, "0x%" PRIx64, instruction->address), text);
 }
@@ -220,7 +220,7 @@ static void write_function(struct page *page, const struct profio_event_totals *
     struct sheet sheet = {page, totals->event, entry, annotated->cost.total_samples > own.samples};
     page_gap(page);
     page_paragraph(page, INK_BOLD, 0,
-                   page_format(page, "%s in %s: %s (%s)", annotated->function->label,
+                   page_format(page, "%s in %s: %s (%s)", phrase_label(page, annotated->function),
                                annotated->function->image, phrase_amount(page, totals->event, own),
                                phrase_percent(page, share_of(own.weight, totals->weight))));
     const char *path = annotated->file, *obstacle = annotated->no_disassembly;
@@ -242,6 +242,7 @@ static void write_function(struct page *page, const struct profio_event_totals *
 void text_write_annotation(struct profio_writer *writer, const struct profio_annotation *annotation)
 {
     struct page page = page_start(writer);
+    text_know_functions(&page, annotation->profile);
     text_write_captures(&page, annotation->profile);
     bool has_events = false;
     const struct profio_event_totals *totals;

@@ -11,23 +11,22 @@ struct tree {
     struct page *page;
     const struct profio_callgraph *callgraph;
     const struct profio_event_totals *totals;
-    const struct event_tree *event;
-    const char *guides[MOST_GUIDES + 1]; /* by depth: what stands ahead of a node's children */
+    struct branch_walk walk;
 };
 
-static const char *phrase_branch(struct tree *tree, const struct profio_node *node)
+static const char *phrase_branch(const struct tree *tree)
 {
     struct page *page = tree->page;
-    static const char *const drawn[] = {"│", "├─", "└─"}, *const plain[] = {"|", "|-", "`-"};
+    static const char *const drawn[] = {"│  ", "   ", "├─ ", "└─ "}, *const plain[] = {"|  ", "   ",
+                                                                                       "|- ",
+                                                                                       "`- "};
     const char *const *lines = page_can_draw(page) ? drawn : plain;
-    if (node->depth == 0)
-        return tree->guides[0] = "";
-    if (node->depth > MOST_GUIDES)
-        return page_format(page, "%s[%" PRIu32 "] ", tree->guides[MOST_GUIDES], node->depth);
-    bool is_last = node->next_sibling == PROFIO_NO_NODE;
-    const char *above = tree->guides[node->depth - 1];
-    tree->guides[node->depth] = page_format(page, "%s%s  ", above, is_last ? " " : lines[0]);
-    return page_format(page, "%s%s ", above, lines[1 + is_last]);
+    uint32_t depth = tree->walk.branch.node.depth;
+    char guides[MOST_GUIDES * sizeof "├─ "] = "", *end = guides;
+    for (size_t i = 1; i <= MIN_OF(depth, (uint32_t)MOST_GUIDES); i++)
+        end = stpcpy(end, lines[(i == depth ? 2 : 0) + tree->walk.above.items[i].is_last]);
+    return depth > MOST_GUIDES ? page_format(page, "%s[%" PRIu32 "] ", guides, depth)
+                               : page_format(page, "%s", guides);
 }
 
 static void add_row(struct tree *tree, const struct profio_node *node)
@@ -35,8 +34,10 @@ static void add_row(struct tree *tree, const struct profio_node *node)
     struct page *page = tree->page;
     const struct profio_event_totals *totals = tree->totals;
     const struct profio_function *function = node->function;
-    bool is_new_image = node->depth <= tree->callgraph->keys.count ||
-                        tree->event->nodes.items[node->parent].function->image != function->image;
+    bool is_new_image =
+        node->depth <= tree->callgraph->keys.count ||
+        ranking_at(&tree->callgraph->ranking, branch_walk_parent(&tree->walk)->rank)->image !=
+            function->image;
     page_cell(page, INK_PLAIN, phrase_percent(page, share_of(node->total.weight, totals->weight)));
     if (!tree->callgraph->of_callers)
         page_cell(page, INK_WARM,
@@ -45,13 +46,13 @@ static void add_row(struct tree *tree, const struct profio_node *node)
                       : "");
     page_cell(page, INK_PLAIN, phrase_quantity(page, totals->event, node->total));
     page_cell(page, function->name && !function->stands_for_missing ? INK_PLAIN : INK_DIM,
-              page_format(page, "%s%s%s%s", phrase_branch(tree, node),
-                          phrase_function(page, function), function->inlined ? " (inlined)" : "",
+              page_format(page, "%s%s%s%s", phrase_branch(tree), phrase_function(page, function),
+                          function->inlined ? " (inlined)" : "",
                           node->hidden.samples ? " ..." : ""));
     page_cell(page, INK_DIM,
-              !is_new_image || function->stands_for_missing || function->task_key ? ""
-              : function->image                                                   ? function->image
-                                                                                  : "[no image]");
+              !is_new_image || function->stands_for_missing || function->task_key
+                  ? ""
+                  : phrase_image(page, function->image));
 }
 
 static void write_amount(const struct tree *tree, struct profio_amount amount, const char *fate)
@@ -67,8 +68,10 @@ static void write_amount(const struct tree *tree, struct profio_amount amount, c
 static void write_tree(struct tree *tree)
 {
     struct page *page = tree->page;
-    const struct event_tree *event = tree->event;
-    struct profio_amount hidden = event->tree.hidden, past_top = {0};
+    const struct profio_tree *whole =
+        callgraph_start_walk(tree->callgraph, tree->totals->event->index, &tree->walk);
+    struct profio_amount hidden = whole->hidden;
+    struct profio_amount past_top = branch_walk_keep_roots(&tree->walk, page->writer->top);
     page_gap(page);
     page_column(page,
                 tree->callgraph->of_callers ? "Total" : phrase_total_title(page, tree->totals),
@@ -79,34 +82,31 @@ static void write_tree(struct tree *tree)
     page_column(page, tree->callgraph->of_callers ? "Function and callers" : "Function and callees",
                 FIT_NAME);
     page_column(page, "Image", FIT_PATH);
-    size_t roots = 0;
-    for (size_t i = 0; i < event->nodes.count; i++) {
-        const struct profio_node *node = &event->nodes.items[i];
-        roots += node->depth == 0;
-        if (roots <= page->writer->top) {
-            add_row(tree, node);
-            amount_add(&hidden, node->hidden);
-        } else if (node->depth == 0) {
-            amount_add(&past_top, node->total);
-        }
+    for (const struct profio_node *node;
+         writer_goes_on(page->writer) &&
+         (node = callgraph_next_node(tree->callgraph, &tree->walk));) {
+        add_row(tree, node);
+        amount_add(&hidden, node->hidden);
+        page_drain(page);
     }
+    writer_require(page->writer, branch_walk_end(&tree->walk));
     page_end_table(page);
     write_amount(tree, past_top, "in further trees; --top 0 shows all");
     write_amount(tree, hidden,
-                 tree->callgraph->depth == SIZE_MAX
+                 tree->callgraph->depth == 0
                      ? "in branches below the threshold; --threshold 0 shows all"
                      : "in branches below the threshold or past the depth");
-    write_amount(tree, event->tree.left_out, "left out by --focus or --ignore");
+    write_amount(tree, whole->left_out, "left out by --focus or --ignore");
 }
 
 void text_write_callgraph(struct profio_writer *writer, const struct profio_callgraph *callgraph)
 {
     struct page page = page_start(writer);
+    text_know_functions(&page, callgraph->profile);
     text_write_captures(&page, callgraph->profile);
     for (const struct profio_event_totals *totals = NULL;
          (totals = profile_next_selected(callgraph->profile, totals));) {
-        struct tree tree = {
-            &page, callgraph, totals, &callgraph->events[totals->event->index], {0}};
+        struct tree tree = {.page = &page, .callgraph = callgraph, .totals = totals};
         if (text_start_event(&page, totals) && totals->ledger->read > totals->ledger->filtered)
             write_tree(&tree);
     }

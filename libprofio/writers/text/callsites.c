@@ -32,37 +32,60 @@ static const char *phrase_site(struct page *page, const struct profio_site *site
     return function ? text : "[not traced]";
 }
 
-static void write_sites(struct page *page, const struct profio_event *counted, bool has_callers,
-                        const struct profio_callee *callee, size_t count)
+static const char *phrase_callee(struct page *page, const struct profio_site *site)
 {
-    bool has_images = false, has_sources = false, has_addresses = false;
+    return page_format(page, "%s%s", phrase_function(page, site->callee),
+                       site->kind == PROFIO_SITE_TRAP      ? " (trap)"
+                       : site->kind == PROFIO_SITE_INLINED ? " (inlined)"
+                                                           : "");
+}
+
+/* The sites that lead to a function, or the calls that it makes. */
+struct site_table {
+    const struct profio_site *(*site_at)(const struct profio_callee *callee, size_t index);
+    size_t count;
+    const char *title;
+};
+
+static void write_sites(struct page *page, const struct profio_event *counted,
+                        const struct profio_callee *callee, struct site_table table)
+{
+    bool has_images = false, has_sources = false, has_addresses = false,
+         are_calls = table.site_at == profio_callee_call;
+    size_t count = MIN_OF(table.count, page->writer->top);
+    if (count == 0)
+        return;
     for (size_t i = 0; i < count; i++) {
-        const struct profio_site *site = profio_callee_site(callee, i);
-        has_images |= site->caller && site->caller->image != callee->function->image;
+        const struct profio_site *site = table.site_at(callee, i);
+        has_images |= site->caller && site->caller->image != site->callee->image;
         has_sources |= site->file != NULL;
         has_addresses |= site->has_address;
     }
     page_column(page, counted->counts_calls ? "Calls" : quantity_title(counted), FIT_NUMBER);
     page_column(page, "Share", FIT_NUMBER);
     page_column(page, "", FIT_BAR);
-    page_column(page, has_callers ? "Called from" : "Sampled at", FIT_NAME);
-    page_column(page, has_addresses ? "Address" : "", FIT_OPTIONAL);
+    page_column(page, table.title, FIT_NAME);
+    page_column(page, has_addresses ? "Address" : "", FIT_DETAIL);
     page_column(page, has_sources ? "Source" : "", FIT_PATH);
     page_column(page, has_images ? "Image" : "", FIT_NOTE);
     for (size_t i = 0; i < count; i++) {
-        const struct profio_site *site = profio_callee_site(callee, i);
-        double share = share_of(site->amount.weight, callee->cost.total);
-        const char *image = has_images && site->caller ? site->caller->image : NULL;
+        const struct profio_site *site = table.site_at(callee, i);
+        const struct profio_function *other = are_calls ? site->callee : site->caller;
+        /* A function's calls are no part of the number of times that it was called. */
+        bool has_share = !are_calls || !counted->counts_calls;
+        double share = has_share ? share_of(site->amount.weight, callee->cost.total) : 0;
         page_cell(page, INK_PLAIN, phrase_quantity(page, counted, site->amount));
-        page_cell(page, INK_PLAIN, phrase_percent(page, share));
+        page_cell(page, INK_PLAIN, has_share ? phrase_percent(page, share) : "-");
         page_cell(page, INK_WARM, phrase_bar(page, share));
-        page_cell(page, INK_PLAIN, phrase_site(page, site));
+        page_cell(page, INK_PLAIN, are_calls ? phrase_callee(page, site) : phrase_site(page, site));
         page_cell(page, INK_DIM,
                   site->has_address ? page_format(page, "0x%" PRIx64, site->address) : "");
         page_cell(page, INK_PLAIN, phrase_position(page, site->file, site->line));
-        page_cell(page, INK_DIM, image ? image : "");
+        page_cell(page, INK_DIM,
+                  has_images && other && other->image ? phrase_image(page, other->image) : "");
     }
     page_end_table(page);
+    text_write_rest(page, table.count - count, "more row");
 }
 
 static void write_callee(struct page *page, const struct profio_event_totals *totals,
@@ -75,25 +98,27 @@ static void write_callee(struct page *page, const struct profio_event_totals *to
     page_paragraph(
         page, INK_BOLD, 0,
         page_format(
-            page, "%s%s (%s): %s, %s of all", function->name ? function->label : "[unresolved]",
+            page, "%s%s (%s): %s, %s of all", phrase_label(page, function),
             function->inlined ? " (inlined)" : "", function->image ? function->image : "no image",
             phrase_amount(page, counted,
                           (struct profio_amount){callee->cost.total_samples, callee->cost.total}),
             phrase_percent(page, share_of(callee->cost.total, totals->weight))));
-    size_t count = MIN_OF(entry->sites.count, page->writer->top);
-    if (count > 0)
-        write_sites(page, counted, has_callers, callee, count);
-    text_write_rest(page, entry->sites.count - count, "more row");
+    write_sites(page, counted, callee,
+                (struct site_table){profio_callee_site, entry->sites.count,
+                                    has_callers ? "Called from" : "Sampled at"});
     if (callee->without_caller.samples > 0)
         page_paragraph(page, INK_DIM, 2,
                        page_format(page, "%s whose chain ends here%s",
                                    phrase_amount(page, counted, callee->without_caller),
                                    entry->has_gap ? ", or lacks the caller" : ""));
+    write_sites(page, counted, callee,
+                (struct site_table){profio_callee_call, entry->calls.count, "Callee"});
 }
 
 void text_write_callsites(struct profio_writer *writer, const struct profio_callsites *callsites)
 {
     struct page page = page_start(writer);
+    text_know_functions(&page, callsites->profile);
     text_write_captures(&page, callsites->profile);
     for (const struct profio_event_totals *totals = NULL;
          (totals = profile_next_selected(callsites->profile, totals));) {

@@ -44,36 +44,77 @@ static void add_row(struct page *page, const struct profio_diff_event *event,
     page_cell(page, row->function->name ? INK_PLAIN : INK_DIM,
               page_format(page, "%s%s", phrase_function(page, row->function),
                           row->explains_total ? " and callees" : ""));
-    page_cell(page, INK_PLAIN, row->function->image ? row->function->image : "[no image]");
+    page_cell(page, INK_PLAIN, phrase_image(page, row->function->image));
+}
+
+/* Noise is summed up, unless all rows are asked for. */
+static bool is_worth_a_row(const struct page *page, const struct profio_diff_row *row)
+{
+    return page->writer->top == SIZE_MAX || row->significant ||
+           strcmp(row->verdict, "inconclusive") == 0;
+}
+
+/* The shares and own costs of the rows that are not shown, so that the columns add up. */
+struct rest {
+    size_t count;
+    double shares[SIDES];
+    struct profio_change self;
+};
+
+static void add_rest(struct page *page, const struct profio_diff_event *event,
+                     const struct rest *rest)
+{
+    for (enum side side = BEFORE; side < SIDES; side++)
+        page_cell(page, INK_DIM, phrase_percent(page, rest->shares[side]));
+    page_cell(page, INK_DIM, phrase_change(page, &rest->self));
+    for (size_t i = 0; i < 2u + event->has_callers; i++)
+        page_cell(page, INK_DIM, "");
+    page_cell(page, INK_DIM, page_format(page, "[%s]", phrase_count(page, rest->count, "other")));
+    page_cell(page, INK_DIM, "");
+}
+
+static void start_table(struct page *page, const struct profio_diff_event *event)
+{
+    page_column(page, "Before", FIT_NUMBER);
+    page_column(page, "After", FIT_NUMBER);
+    page_column(page, event->measure.per == PROFIO_PER_SHARE ? "Own share" : "Own cost",
+                FIT_NUMBER);
+    if (event->has_callers)
+        page_column(page, "With callees", FIT_NUMBER);
+    page_column(page, "95% interval", FIT_DETAIL);
+    page_column(page, "Verdict", FIT_NUMBER);
+    page_column(page, "Function", FIT_NAME);
+    page_column(page, "Image", FIT_PATH);
 }
 
 static void write_rows(struct page *page, const struct event_diff *event)
 {
-    bool is_share = event->event.measure.per == PROFIO_PER_SHARE;
-    size_t count = 0, significant = 0;
+    size_t count = 0, significant = 0, shown = 0;
+    struct rest rest = {0};
     page_gap(page);
-    page_column(page, "Before", FIT_NUMBER);
-    page_column(page, "After", FIT_NUMBER);
-    page_column(page, is_share ? "Own share" : "Own cost", FIT_NUMBER);
-    if (event->event.has_callers)
-        page_column(page, "With callees", FIT_NUMBER);
-    page_column(page, "95% interval", FIT_OPTIONAL);
-    page_column(page, "Verdict", FIT_NUMBER);
-    page_column(page, "Function", FIT_NAME);
-    page_column(page, "Image", FIT_PATH);
     for (; count < event->rows.count && !row_is_explained(&event->rows.items[count]); count++) {
         const struct profio_diff_row *row = &event->rows.items[count];
         significant += row->significant;
-        if (count < page->writer->top)
+        if (shown < page->writer->top && is_worth_a_row(page, row)) {
+            if (shown++ == 0)
+                start_table(page, &event->event);
             add_row(page, &event->event, row);
+            continue;
+        }
+        rest.count++;
+        for (enum side side = BEFORE; side < SIDES; side++)
+            rest.shares[side] += row->shares[side];
+        rest.self.change += row->self.change;
     }
+    if (shown > 0 && rest.count > 0)
+        add_rest(page, &event->event, &rest);
     page_end_table(page);
-    text_write_rest(page, count - MIN_OF(count, page->writer->top), "more row");
-    page_paragraph(page, INK_BOLD, 2,
-                   page_format(page,
-                               "%zu of %s changed by more than noise, allowing for so many tests.",
-                               significant, phrase_count(page, count, "function")));
-    if (!is_share)
+    page_paragraph(
+        page, INK_BOLD, 2,
+        page_format(page, "%zu of %s changed by more than noise, allowing for so many tests%s.",
+                    significant, phrase_count(page, count, "function"),
+                    rest.count > 0 ? "; --top 0 shows all" : ""));
+    if (shown > 0 && event->event.measure.per != PROFIO_PER_SHARE)
         page_paragraph(page, INK_DIM, 2,
                        "Before and After are shares. Costs change in percent of the total before.");
 }
@@ -129,6 +170,9 @@ void text_write_diff(struct profio_writer *writer, const struct profio_diff *dif
         page_paragraph(&page, INK_BOLD, 0, side == BEFORE ? "Before" : "After");
         text_write_captures(&page, diff->sides[side].profile);
     }
+    for (size_t i = 0; i < diff->events.count; i++)
+        for (size_t j = 0; j < diff->events.items[i].rows.count; j++)
+            text_know_function(&page, diff->events.items[i].rows.items[j].function);
     bool has_rows = false;
     for (size_t i = 0; i < diff->events.count; i++) {
         has_rows |= diff->events.items[i].rows.count > 0;

@@ -12,9 +12,11 @@
 enum {
     GUTTER = 2,
     ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1,
-    USEFUL_PATH = 16,
-    USEFUL_NAME = 18,
+    USEFUL_PATH = 17, /* "[kernel.kallsyms]" */
+    USEFUL_NAME = 26,
+    USEFUL_NOTE = 22,
     AMPLE_NAME = 40,
+    MOST_HELD_CELLS = 1 << 15,
     WIDEST_ALIGNED = 80,
     BYTES_FOR_A_COLUMN = 8, /* enough for a character and its accents */
     SHORT_TEXT = 10,
@@ -121,24 +123,37 @@ void page_gap(struct page *page)
     fputc('\n', page->writer->stream);
 }
 
+static bool loses_start(const struct column *column)
+{
+    return column->fit == FIT_PATH || column->fit == FIT_NOTE;
+}
+
 void page_cell(struct page *page, enum ink ink, const char *text)
 {
     struct column *column = &page->columns[page->cells.count % page->column_count];
-    if (column->fit == FIT_PATH) {
+    if (loses_start(column)) {
         size_t length = strlen(text);
         text += length - MIN_OF(length, (size_t)most_bytes(page));
     } else {
         text = page_cut(page, text);
     }
-    struct page_cell cell = {page_format(page, "%s", writer_one_line(page->writer, text)), 0, ink};
+    struct page_cell cell = {page_format(page, "%s", writer_one_line(page->writer, text)), NULL, 0,
+                             ink};
     fitting_end(cell.text, SIZE_MAX, &cell.width);
-    column->width = MAX_OF(column->width, cell.width);
+    column->widest = MAX_OF(column->widest, cell.width);
     writer_require(page->writer, vector_push(&page->cells, cell));
+}
+
+void page_brief(struct page *page, const char *text)
+{
+    if (page->cells.count > 0)
+        page->cells.items[page->cells.count - 1].brief =
+            page_format(page, "%s", writer_one_line(page->writer, text));
 }
 
 void page_column(struct page *page, const char *title, enum column_fit fit)
 {
-    page->columns[page->column_count++] = (struct column){fit, 0};
+    page->columns[page->column_count++] = (struct column){.fit = fit};
     page_cell(page, INK_DIM, title);
 }
 
@@ -156,22 +171,64 @@ static void narrow(struct page *page, enum column_fit fit, size_t least)
         struct column *column = &page->columns[i];
         size_t excess = excess_width(page);
         if (column->fit == fit && column->width > least && excess > 0)
-            column->width -= least == 0 ? column->width : MIN_OF(excess, column->width - least);
+            column->width -= MIN_OF(excess, column->width - least);
     }
+}
+
+/* By how much names, paths and notes can shrink and still be read. */
+static size_t spare_width(const struct page *page)
+{
+    size_t spare = 0;
+    for (size_t i = 0; i < page->column_count; i++) {
+        const struct column *column = &page->columns[i];
+        size_t useful = column->fit == FIT_PATH   ? USEFUL_PATH
+                        : column->fit == FIT_NAME ? USEFUL_NAME
+                        : column->fit == FIT_NOTE ? USEFUL_NOTE
+                                                  : SIZE_MAX;
+        spare += column->width - MIN_OF(column->width, useful);
+    }
+    return spare;
+}
+
+static void leave_out(struct page *page, enum column_fit fit)
+{
+    for (size_t i = page->column_count; i-- > 0;)
+        if (page->columns[i].fit == fit &&
+            excess_width(page) > (fit == FIT_DETAIL ? 0 : spare_width(page)))
+            page->columns[i].width = 0;
+}
+
+static void fit_columns(struct page *page)
+{
+    static const struct {
+        enum column_fit fit;
+        size_t least;
+    } cuts[] = {{FIT_NAME, AMPLE_NAME},  {FIT_PATH, USEFUL_PATH}, {FIT_NOTE, USEFUL_NOTE},
+                {FIT_NAME, USEFUL_PATH}, {FIT_PATH, SHORT_TEXT},  {FIT_NAME, SHORT_TEXT},
+                {FIT_PATH, NARROWEST},   {FIT_NAME, NARROWEST}};
+    for (size_t i = 0; i < page->column_count; i++)
+        page->columns[i].width = page->columns[i].widest;
+    leave_out(page, FIT_DETAIL);
+    leave_out(page, FIT_NOTE);
+    leave_out(page, FIT_OPTIONAL);
+    for (size_t i = 0; i < COUNT_OF(cuts); i++)
+        narrow(page, cuts[i].fit, cuts[i].least);
 }
 
 /* Returns the width that it wrote. */
 static size_t write_cell(const struct page *page, const struct page_cell *cell,
                          const struct column *column)
 {
-    const char *text = cell->text, *end = text + strlen(text);
     size_t width = cell->width;
+    const char *text = cell->brief && width > column->width ? cell->brief : cell->text,
+               *end =
+                   text == cell->text ? text + strlen(text) : fitting_end(text, SIZE_MAX, &width);
     if (width <= column->width) {
         write_inked(page, cell->ink, "", text, end, "");
         return width;
     }
     size_t room = column->width - ELLIPSIS_WIDTH;
-    if (column->fit == FIT_PATH) {
+    if (loses_start(column)) {
         while (width > room)
             width -= advance(&text);
         write_inked(page, cell->ink, ELLIPSIS, text, end, "");
@@ -188,7 +245,8 @@ static void write_row(const struct page *page, const struct page_cell *cells)
         const struct column *column = &page->columns[i];
         if (column->width == 0)
             continue;
-        bool is_number = column->fit == FIT_NUMBER || column->fit == FIT_OPTIONAL;
+        bool is_number =
+            column->fit == FIT_NUMBER || column->fit == FIT_OPTIONAL || column->fit == FIT_DETAIL;
         /* Where nothing is cut, one long text must not push the other rows out of sight. */
         size_t room = is_number || page->writer->width == SIZE_MAX
                           ? MIN_OF(column->width, WIDEST_ALIGNED)
@@ -205,38 +263,33 @@ static void write_row(const struct page *page, const struct page_cell *cells)
     fputc('\n', page->writer->stream);
 }
 
-static void make_room_for_names(struct page *page)
+static void write_rows(struct page *page)
 {
-    size_t spare = 0;
-    for (size_t i = 0; i < page->column_count; i++) {
-        const struct column *column = &page->columns[i];
-        size_t enough = column->fit == FIT_PATH   ? USEFUL_PATH
-                        : column->fit == FIT_NAME ? AMPLE_NAME
-                                                  : SIZE_MAX;
-        spare += column->width - MIN_OF(column->width, enough);
-    }
-    if (excess_width(page) > spare)
-        narrow(page, FIT_NOTE, 0);
+    fit_columns(page);
+    for (size_t i = 0; i < page->cells.count && writer_goes_on(page->writer);
+         i += page->column_count)
+        write_row(page, page->cells.items + i);
+    page->cells.count = 0;
 }
 
 void page_end_table(struct page *page)
 {
-    make_room_for_names(page);
-    narrow(page, FIT_PATH, USEFUL_PATH);
-    narrow(page, FIT_NAME, USEFUL_NAME);
-    narrow(page, FIT_OPTIONAL, 0);
-    narrow(page, FIT_PATH, SHORT_TEXT);
-    narrow(page, FIT_NAME, SHORT_TEXT);
-    narrow(page, FIT_PATH, NARROWEST);
-    narrow(page, FIT_NAME, NARROWEST);
-    for (size_t i = 0; i < page->cells.count && writer_goes_on(page->writer);
-         i += page->column_count)
-        write_row(page, page->cells.items + i);
-    page->cells.count = page->column_count = 0;
+    write_rows(page);
+    page->column_count = 0;
+}
+
+void page_drain(struct page *page)
+{
+    if (page->cells.count < MOST_HELD_CELLS)
+        return;
+    write_rows(page);
+    arena_clear(&page->arena);
 }
 
 void page_free(struct page *page)
 {
     free(page->cells.items);
+    writer_require(page->writer, !page->names.has_failed);
+    short_names_clear(&page->names);
     arena_free(&page->arena);
 }

@@ -3,6 +3,7 @@
 #define WRITERS_TEXT_PAGE_H
 
 #include "views/core/ratios.h"
+#include "views/core/short_names.h"
 #include "writers/core/writer.h"
 
 enum ink {
@@ -14,24 +15,28 @@ enum ink {
     INK_GOOD
 };
 
+/* A narrow page leaves out the details first, then the notes, and then the optional numbers. */
 enum column_fit {
     FIT_NUMBER,   /* right-aligned, and never cut */
-    FIT_OPTIONAL, /* the same, but left out of a narrow page */
+    FIT_OPTIONAL, /* the same, but may be left out */
+    FIT_DETAIL,   /* the same, and left out before anything is cut */
     FIT_NAME,     /* may lose its end */
     FIT_PATH,     /* may lose its start */
-    FIT_NOTE,     /* whole, or left out if the others need the room */
+    FIT_NOTE,     /* the same, and may be left out */
     FIT_BAR       /* left-aligned, and never cut */
 };
 
 struct page_cell {
     const char *text;
+    const char *brief; /* or NULL */
     size_t width;
     enum ink ink;
 };
 
 struct column {
     enum column_fit fit;
-    size_t width; /* 0: left out */
+    size_t widest; /* of its cells */
+    size_t width;  /* 0: left out */
 };
 
 /* Running out of memory becomes the writer's error. */
@@ -40,6 +45,7 @@ struct page {
     struct column columns[20 + RATIO_COUNT];
     size_t column_count;
     VECTOR(struct page_cell) cells; /* the titles, then row by row */
+    struct profio_names names;
     struct arena arena;
 };
 
@@ -54,6 +60,12 @@ const char *page_number(struct page *page, uint64_t number);
 
 /* For a cell that is made from a name: as much of the name's start as the page could show. */
 const char *page_cut(struct page *page, const char *name);
+
+/* For the functions of names.h. NULL if the writer shows whole names. */
+static inline struct profio_names *page_names(struct page *page)
+{
+    return page->writer->shortens_names ? &page->names : NULL;
+}
 
 /* Whether it may use characters beyond ASCII for bars and lines. */
 bool page_can_draw(const struct page *page);
@@ -71,6 +83,13 @@ void page_gap(struct page *page);
 void page_column(struct page *page, const char *title, enum column_fit fit);
 void page_cell(struct page *page, enum ink ink, const char *text);
 void page_end_table(struct page *page);
+
+/* Gives the latest cell a text to show in place of one that does not fit. */
+void page_brief(struct page *page, const char *text);
+
+/* Call between the rows of a table of any length. It writes those so far if they are many, and then
+ * ends the life of all the page's phrases. Later rows may widen a column. */
+void page_drain(struct page *page);
 
 void page_free(struct page *page);
 

@@ -67,15 +67,15 @@ static void add_name(struct page *page, const char *name, const char *otherwise)
 static const char *phrase_other_names(struct page *page, const char *function,
                                       const struct profio_row *row)
 {
-    const char *label =
-        label_with_other_names(&page->arena, function, row->other_names, row->other_name_count);
+    const char *label = short_names_join(page_names(page), &page->arena, function, row->other_names,
+                                         row->other_name_count);
     writer_require(page->writer, label);
     return label ? page_cut(page, label) : function;
 }
 
 static void add_code_cells(struct page *page, const struct profio_row *row, enum profio_by by)
 {
-    const char *function = row->function ? page_cut(page, row->function) : NULL;
+    const char *function = row->function ? phrase_name(page, row->function) : NULL;
     if (by == PROFIO_BY_ADDRESS) {
         page_cell(page, INK_PLAIN,
                   row->has_address ? page_format(page, "0x%" PRIx64, row->address) : "-");
@@ -92,7 +92,8 @@ static void add_code_cells(struct page *page, const struct profio_row *row, enum
         function = page_format(page, "%s (inlined)", function);
     if (names_functions(by))
         add_name(page, function, is_line ? "-" : "[unresolved]");
-    add_name(page, row->image, is_line ? "-" : "[no image]");
+    add_name(page, row->image && names_functions(by) ? phrase_image(page, row->image) : row->image,
+             is_line ? "-" : "[no image]");
 }
 
 /* As --time takes it. */
@@ -175,16 +176,22 @@ static bool shows_sources(const struct page *page, const struct event_report *ev
     return false;
 }
 
-/* The hottest line has its file only if that is another. */
-static const char *phrase_source(struct page *page, const struct profio_row *row)
+/* The hottest line has its file only if that is another. A narrow page keeps only that line. */
+static void add_source(struct page *page, const struct profio_row *row)
 {
     const char *source = phrase_position(page, row->file, row->line);
-    if (!row->hot_file)
-        return source;
-    return page_format(page, "%s%shot %s", source, *source ? ", " : "",
-                       text_compare(row->file, row->hot_file) == 0
-                           ? phrase_id(page, row->hot_line)
-                           : phrase_position(page, row->hot_file, row->hot_line));
+    if (!row->hot_file) {
+        page_cell(page, INK_DIM, source);
+        return;
+    }
+    const char *hot =
+        page_format(page, "hot %s", phrase_position(page, row->hot_file, row->hot_line));
+    page_cell(page, INK_DIM,
+              !*source ? hot
+              : text_compare(row->file, row->hot_file) == 0
+                  ? page_format(page, "%s, hot %s", source, phrase_id(page, row->hot_line))
+                  : page_format(page, "%s, %s", source, hot));
+    page_brief(page, hot);
 }
 
 struct shown_row {
@@ -229,7 +236,7 @@ static void write_table(struct page *page, const struct event_report *event,
     page_gap(page);
     page_column(page, "Self", FIT_NUMBER);
     if (event->totals->has_noise)
-        page_column(page, "95% interval", FIT_OPTIONAL);
+        page_column(page, "95% interval", FIT_DETAIL);
     page_column(page,
                 sampled                                ? "Samples"
                 : event->totals->event->measures_waits ? "Waited"
@@ -265,7 +272,7 @@ static void write_table(struct page *page, const struct event_report *event,
         add_row(page, row, event->totals);
         add_key_cells(page, row, keys);
         if (has_sources)
-            page_cell(page, INK_DIM, phrase_source(page, row));
+            add_source(page, row);
     }
     free(shown.items);
     page_end_table(page);
@@ -323,6 +330,7 @@ static void write_ratios(struct page *page, const struct report *report)
 void text_write_report(struct profio_writer *writer, const struct report *report)
 {
     struct page page = page_start(writer);
+    text_know_functions(&page, report->profile);
     text_write_captures(&page, report->profile);
     uint64_t readings = 0;
     for (size_t i = 0; i < report->events.count; i++) {

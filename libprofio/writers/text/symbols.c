@@ -3,10 +3,6 @@
 
 #define LOG_MARK "        => "
 
-enum {
-    MOST_OTHER_NAMES = 2
-};
-
 static void put(struct profio_writer *writer, const char *before, const char *text)
 {
     line_put(writer, before);
@@ -65,10 +61,23 @@ static void write_answer(struct profio_writer *writer, const struct profio_symbo
     end_line(writer, symbol);
 }
 
+/* Without the longest of the roots. */
+static const char *path_in_tree(const struct profio_writer *writer,
+                                const struct profio_symbol *symbol, const char *path)
+{
+    size_t skipped = 0;
+    for (const char *const *root = symbol->source_roots;
+         writer->shortens_names && path && root && *root; root++)
+        if (**root && text_starts_with(path, *root) && path[strlen(*root)] == '/' &&
+            !text_starts_with(path + strlen(*root), "/../"))
+            skipped = MAX_OF(skipped, strlen(*root) + 1);
+    return path ? path + skipped : NULL;
+}
+
 /* Innermost first, like the trace around it. */
 static void write_frames(struct profio_writer *writer, const struct profio_symbol *symbol)
 {
-    const char *file = symbol->file;
+    const char *file = path_in_tree(writer, symbol, symbol->file);
     int64_t line = symbol->line;
     for (const struct profio_inlined *inlined = symbol->inlined; inlined;
          inlined = inlined->outer) {
@@ -76,7 +85,7 @@ static void write_frames(struct profio_writer *writer, const struct profio_symbo
         line_put(writer, " (inlined)");
         put_position(writer, file, line);
         line_end(writer);
-        file = inlined->call_file;
+        file = path_in_tree(writer, symbol, inlined->call_file);
         line = inlined->call_line;
     }
     line_put(writer, LOG_MARK);

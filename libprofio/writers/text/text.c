@@ -8,9 +8,36 @@ const char *phrase_count(struct page *page, uint64_t count, const char *noun)
     return page_format(page, "%s %s%s", page_number(page, count), noun, plural(count));
 }
 
+const char *phrase_label(struct page *page, const struct profio_function *function)
+{
+    return function && function->name ? profio_names_label(page_names(page), function)
+                                      : "[unresolved]";
+}
+
 const char *phrase_function(struct page *page, const struct profio_function *function)
 {
-    return function && function->name ? page_cut(page, function->label) : "[unresolved]";
+    return page_cut(page, phrase_label(page, function));
+}
+
+const char *phrase_name(struct page *page, const char *name)
+{
+    return page_cut(page, profio_names_function(page_names(page), name));
+}
+
+const char *phrase_image(struct page *page, const char *path)
+{
+    return path ? profio_names_image(page_names(page), path) : "[no image]";
+}
+
+void text_know_functions(struct page *page, const struct profio_profile *profile)
+{
+    writer_require(page->writer,
+                   !page_names(page) || short_names_add_profile(&page->names, profile));
+}
+
+void text_know_function(struct page *page, const struct profio_function *function)
+{
+    writer_require(page->writer, !page_names(page) || short_names_add(&page->names, function));
 }
 
 const char *phrase_id(struct page *page, int64_t id)
@@ -177,6 +204,15 @@ static const char *phrase_waits(struct page *page, const struct profio_event_tot
                                : "");
 }
 
+static const char *phrase_exact_count(struct page *page, const struct profio_event_totals *totals)
+{
+    const struct profio_event *event = totals->event;
+    bool has_unit = strcmp(event->unit, "events") != 0;
+    return page_format(page, "%s%s%s%s", page_number(page, totals->weight), has_unit ? " " : "",
+                       has_unit ? event->unit : "",
+                       event->hooks == PROFIO_HOOKS_NONE ? ", counted exactly" : "");
+}
+
 void text_write_event(struct page *page, const struct profio_event_totals *totals, size_t indent)
 {
     const struct profio_event *event = totals->event;
@@ -186,11 +222,7 @@ void text_write_event(struct page *page, const struct profio_event_totals *total
         amount =
             page_format(page, "%s, no samples", phrase_count(page, totals->readings, "reading"));
     else if (!event->sampled)
-        amount = page_format(
-            page, "%s%s%s in %s", event->hooks == PROFIO_HOOKS_NONE ? "exactly " : "",
-            page_number(page, totals->weight),
-            strcmp(event->unit, "events") == 0 ? "" : page_format(page, " %s", event->unit),
-            amount);
+        amount = phrase_exact_count(page, totals);
     else if (event->measures_waits)
         amount = phrase_waits(page, totals);
     else if (event->lacks_sample_counts)
@@ -207,7 +239,12 @@ void text_write_event(struct page *page, const struct profio_event_totals *total
     page_paragraph(page, INK_BOLD, indent, page_format(page, "%s: %s", event->name, amount));
     if (ledger->read == 0 && ledger->lost == PROFIO_UNKNOWN)
         return;
-    page_paragraph(page, INK_PLAIN, indent + 2, phrase_ledger(page, ledger));
+    /* The ledger of a trace counts its records, which the heading does not give. */
+    page_paragraph(page, INK_PLAIN, indent + 2,
+                   event->sampled || ledger->read == 0
+                       ? phrase_ledger(page, ledger)
+                       : page_format(page, "%s: %s", phrase_count(page, ledger->read, "record"),
+                                     phrase_ledger(page, ledger)));
     if (totals->chains && event->sampled)
         page_paragraph(page, INK_PLAIN, indent + 2, phrase_chains(page, totals->chains));
     if (event->hooks != PROFIO_HOOKS_NONE)
@@ -229,6 +266,15 @@ void text_write_rest(struct page *page, size_t count, const char *noun)
         page_paragraph(
             page, INK_DIM, 2,
             page_format(page, "and %s; --top 0 shows all", phrase_count(page, count, noun)));
+}
+
+static void write_ledger(struct profio_writer *writer, const struct profio_profile *profile,
+                         const struct profio_event_totals *totals)
+{
+    struct page page = page_start(writer);
+    text_write_captures(&page, profile);
+    text_write_event(&page, totals, 0);
+    page_free(&page);
 }
 
 static void write_word(struct profio_writer *writer, const char *text)
@@ -267,9 +313,11 @@ static void write_record(struct profio_writer *writer, const struct profio_recor
 }
 
 const struct result_writers text_writers = {.report = text_write_report,
+                                            .ledger = write_ledger,
                                             .counters = text_write_counters,
                                             .info = text_write_info,
                                             .record = write_record,
+                                            .sample = text_write_sample,
                                             .symbol = text_write_symbol,
                                             .annotation = text_write_annotation,
                                             .callsites = text_write_callsites,

@@ -14,6 +14,8 @@ void text_write_annotation(struct profio_writer *writer,
                            const struct profio_annotation *annotation);
 void text_write_symbol(struct profio_writer *writer, const struct profio_symbol *symbol,
                        size_t log_line);
+void text_write_sample(struct profio_writer *writer, const struct named_sample *sample,
+                       struct profio_names *names);
 void text_write_callsites(struct profio_writer *writer, const struct profio_callsites *callsites);
 void text_write_callgraph(struct profio_writer *writer, const struct profio_callgraph *callgraph);
 void text_write_timeline(struct profio_writer *writer, const struct profio_timeline *timeline);
@@ -23,9 +25,6 @@ void text_write_trend(struct profio_writer *writer, const struct profio_trend *t
 
 /* Phrases that the parts share. They live as long as the page. */
 const char *phrase_count(struct page *page, uint64_t count, const char *noun);
-const char *
-phrase_function(struct page *page,
-                const struct profio_function *function); /* for a cell; it may be NULL */
 const char *phrase_id(struct page *page, int64_t id);
 const char *phrase_format(struct page *page, const struct profio_capture *capture);
 const char *phrase_duration(struct page *page, int64_t ns);
@@ -39,6 +38,16 @@ const char *phrase_total_title(const struct page *page, const struct profio_even
 const char *phrase_cost(struct page *page, double cost);
 const char *phrase_measure(struct page *page, const struct profio_measure *measure); /* of costs */
 const char *phrase_ledger(struct page *page, const struct profio_ledger *ledger);
+
+/* Tell the page all functions of a result, so that it can shorten their names. */
+void text_know_functions(struct page *page, const struct profio_profile *profile);
+void text_know_function(struct page *page, const struct profio_function *function);
+
+/* Short names. A function or an image may be NULL. The last three are for cells. */
+const char *phrase_label(struct page *page, const struct profio_function *function);
+const char *phrase_function(struct page *page, const struct profio_function *function);
+const char *phrase_name(struct page *page, const char *name);
+const char *phrase_image(struct page *page, const char *path);
 
 const char *phrase_weight(struct page *page, const struct profio_event *event, uint64_t weight);
 

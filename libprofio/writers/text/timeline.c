@@ -212,9 +212,7 @@ static void write_legend(const struct chart *chart)
         page_cell(page, INK_PLAIN, page_format(page, "%c", (int)('a' + i)));
         page_cell(page, stretch->function->name ? INK_PLAIN : INK_DIM,
                   phrase_function(page, stretch->function));
-        page_cell(page, INK_DIM,
-                  stretch->function->image ? text_base_name(stretch->function->image)
-                                           : "[no image]");
+        page_cell(page, INK_DIM, phrase_image(page, stretch->function->image));
         page_cell(page, INK_PLAIN,
                   page_format(page, "%s..%s", phrase_seconds(page, stretch->start_ns),
                               phrase_seconds(page, stretch->end_ns)));
@@ -297,6 +295,7 @@ static void write_clock(struct page *page, const struct profio_profile *profile)
 void text_write_timeline(struct profio_writer *writer, const struct profio_timeline *timeline)
 {
     struct page page = page_start(writer);
+    text_know_functions(&page, timeline->profile);
     text_write_captures(&page, timeline->profile);
     write_clock(&page, timeline->profile);
     for (const struct profio_event_totals *totals = NULL;

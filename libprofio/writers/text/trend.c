@@ -82,7 +82,7 @@ static void add_names(struct page *page, const struct profio_function *function)
 {
     page_cell(page, function ? INK_PLAIN : INK_BOLD,
               function ? phrase_function(page, function) : "[total]");
-    page_cell(page, INK_PLAIN, !function ? "" : function->image ? function->image : "[no image]");
+    page_cell(page, INK_PLAIN, function ? phrase_image(page, function->image) : "");
 }
 
 static void add_row(struct page *page, const struct profio_trend *trend,
@@ -188,6 +188,9 @@ void text_write_trend(struct profio_writer *writer, const struct profio_trend *t
 {
     struct page page = page_start(writer);
     write_builds(&page, trend);
+    for (size_t i = 0; i < trend->events.count; i++)
+        for (size_t j = 0; j < trend->events.items[i].row_count; j++)
+            text_know_function(&page, trend->events.items[i].rows[j].function);
     for (size_t i = 0; i < trend->events.count; i++) {
         const struct event_trend *event = &trend->events.items[i];
         const struct profio_measure *measure = &event->event.measure;
