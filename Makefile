@@ -16,11 +16,11 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-p
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wvla $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
-# WITHOUT='libdw capstone libiberty zstd liblzma libarchive' leaves out any of the optional
+# WITHOUT='libdw capstone libiberty zstd liblzma libarchive ncursesw' leaves out any of the optional
 # libraries. libdw needs elfutils' libelf, so LIBELF=elftoolchain leaves it out.
 override WITHOUT += $(if $(filter elftoolchain,$(LIBELF)),libdw)
 export WITHOUT
-OPTIONAL := libdw capstone libiberty zstd liblzma libarchive
+OPTIONAL := libdw capstone libiberty zstd liblzma libarchive ncursesw
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT takes only these: $(OPTIONAL))
 endif
@@ -36,15 +36,16 @@ endif
 
 PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
 PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(WITHOUT:%=-DWITHOUT_%)
-# libarchive is loaded when it is needed.
-WITH := $(filter-out $(WITHOUT) libarchive,$(OPTIONAL))
+# libarchive is loaded when it is needed, and only the command uses ncursesw.
+WITH := $(filter-out $(WITHOUT) libarchive ncursesw,$(OPTIONAL))
 LIBS := $(SYSTEM_LIBS) $(addprefix -l,$(WITH:lib%=%)) -lelf -ljansson -lz -lm -pthread \
 	$(if $(filter libarchive,$(WITHOUT)),,-ldl)
+COMMAND_LIBS := $(if $(filter ncursesw,$(WITHOUT)),,-lncursesw $(if $(FREEBSD),,-ltinfo))
 
 sources_in = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.$(2) $(folder)/*/*.$(2) $(folder)/*/*/*.$(2))))
 LIBRARY_SOURCES := $(filter-out $(if $(filter libdw,$(WITHOUT)),symbols/dwarf/%), \
 	$(call sources_in,libprofio formats symbols,c))
-COMMAND_SOURCES := $(call sources_in,cmd,c)
+COMMAND_SOURCES := $(filter-out $(if $(filter ncursesw,$(WITHOUT)),cmd/browse/%),$(call sources_in,cmd,c))
 EXAMPLE_SOURCES := $(sort $(wildcard examples/*.c))
 CONSUMER_SOURCES := $(sort $(wildcard tests/consumers/*.c))
 TEST_SOURCES := $(sort $(filter-out tests/testdata/% tests/consumers/% tests/install/%,$(wildcard tests/*/*.c)))
@@ -88,7 +89,7 @@ demo: $(BUILD)/profio
 
 # The command and the examples are not shown the private headers.
 FLAGS = $(PRIVATE_FLAGS) -fvisibility=hidden -fPIC
-$(BUILD)/cmd/%: FLAGS = $(PUBLIC_FLAGS) -iquote cmd
+$(BUILD)/cmd/%: FLAGS = $(PUBLIC_FLAGS) -iquote cmd $(WITHOUT:%=-DWITHOUT_%)
 $(BUILD)/examples/%.o $(BUILD)/examples/%.tidy: FLAGS = $(PUBLIC_FLAGS)
 $(BUILD)/shims/%: FLAGS = -std=c11 -idirafter tests/shims/sim/freebsd
 $(BUILD)/tests/shims/sim/%: FLAGS = -std=c11 -Itests/shims/sim/freebsd -DSIM_KERNEL_MEMORY
@@ -132,7 +133,7 @@ link = $(call brief,LD)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-o
 brief = $(if $(V),,@echo '  $(1) $@' && )
 
 $(BUILD)/profio: $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libprofio.a
-	$(link)
+	$(link) $(COMMAND_LIBS)
 
 $(BUILD)/sb1250-client: LIBS =
 $(BUILD)/sb1250-client: $(call objects,$(filter %/client.c %/plan.c shims/common/%,$(SHIM_SOURCES)))

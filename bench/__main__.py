@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.cases import jobs, kernel, perf, pmclog, shapes, stacks
+from bench.cases import browse, jobs, kernel, perf, pmclog, shapes, stacks
 from bench.harness import Harness, Skip, need
 from bench.measure import Failure
 
@@ -20,6 +20,7 @@ CASES = {
     "unwind": stacks.run_unwind,
     "saved": stacks.run_saved,
     "chains": stacks.run_chains,
+    "browse": browse.run,
     "pmclog": pmclog.run,
     "symbolize": kernel.run_symbolize,
     "address": kernel.run_address,

@@ -11,14 +11,16 @@
 #include "support/progress.h"
 
 static const struct command *const commands[] = {
-    &report_command,   &timeline_command, &callsites_command, &callgraph_command, &annotate_command,
-    &counters_command, &diff_command,     &trend_command,     &export_command,    &save_command,
-    &info_command,     &dump_command,     &symbolize_command, &pmcstat_command,   NULL};
+    &report_command,    &browse_command,    &timeline_command, &callsites_command,
+    &callgraph_command, &annotate_command,  &counters_command, &diff_command,
+    &trend_command,     &export_command,    &save_command,     &info_command,
+    &dump_command,      &symbolize_command, &pmcstat_command,  NULL};
 
 static void print_help(FILE *stream)
 {
-    fputs("Usage: profio COMMAND [OPTION...] CAPTURE...\n\n"
-          "Turns captured hardware-counter profiles into reports, on any machine.\n\n"
+    fputs("Usage: profio COMMAND [OPTION...] [CAPTURE...]\n\n"
+          "Turns captured hardware-counter profiles into reports, on any machine.\n"
+          "With no CAPTURE, a command reads " DEFAULT_CAPTURE ".\n\n"
           "Commands:\n",
           stream);
     for (const struct command *const *command = commands; *command; command++)

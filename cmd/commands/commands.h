@@ -4,8 +4,8 @@
 
 #include "support/command.h"
 
-extern const struct command info_command, dump_command, report_command, timeline_command,
-    counters_command, annotate_command, symbolize_command, callsites_command, callgraph_command,
-    diff_command, trend_command, export_command, save_command, pmcstat_command;
+extern const struct command info_command, dump_command, report_command, browse_command,
+    timeline_command, counters_command, annotate_command, symbolize_command, callsites_command,
+    callgraph_command, diff_command, trend_command, export_command, save_command, pmcstat_command;
 
 #endif

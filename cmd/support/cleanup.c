@@ -14,12 +14,34 @@
 /* Global, for the signal handler. */
 static char temporary_path[PATH_MAX];
 static atomic_bool has_temporary;
+static const struct terminal_state *_Atomic terminal;
+
+void cleanup_guard_terminal(const struct terminal_state *state)
+{
+    terminal = state;
+}
+
+/* A job that was stopped has given the terminal back already. */
+static void restore_terminal(void)
+{
+    const struct terminal_state *state = atomic_exchange(&terminal, NULL);
+    pid_t owner = state ? tcgetpgrp(STDOUT_FILENO) : 0;
+    if (state && (owner <= 0 || owner == getpgrp()) &&
+        write(STDOUT_FILENO, state->reset, strlen(state->reset)) >= 0)
+        tcsetattr(STDOUT_FILENO, TCSANOW, &state->modes);
+}
 
 void cleanup_remove_temporary(void)
 {
     if (has_temporary)
         unlink(temporary_path);
     has_temporary = false;
+}
+
+static void clean_up(void)
+{
+    cleanup_remove_temporary();
+    restore_terminal();
 }
 
 static void write_error(const char *text)
@@ -37,7 +59,7 @@ static void exit_for_changed_input(const char *path, bool has_shrunk)
     static atomic_flag is_ending = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_ending))
         pause();
-    cleanup_remove_temporary();
+    clean_up();
     write_error("profio: ");
     write_error(path ? path : "an input file shrank or failed");
     write_error(!path ? "" : has_shrunk ? ": the file shrank" : ": the file was overwritten");
@@ -57,7 +79,7 @@ static void exit_on_signal(int number)
     const char *path = is_crash ? inputs_find_changed(&has_shrunk) : NULL;
     if (path || number == SIGBUS)
         exit_for_changed_input(path, has_shrunk);
-    cleanup_remove_temporary();
+    clean_up();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -75,8 +97,9 @@ static void fill_standard_streams(void)
 
 void cleanup_prepare(void)
 {
-    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,   SIGXCPU, SIGALRM,
-                                  SIGSEGV, SIGABRT, SIGUSR1, SIGUSR2, SIGVTALRM, SIGPROF, SIGFPE};
+    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE, SIGXCPU,
+                                  SIGALRM, SIGSEGV, SIGABRT, SIGUSR1, SIGUSR2, SIGVTALRM,
+                                  SIGPROF, SIGFPE,  SIGILL,  SIGTRAP, SIGSYS};
     fill_standard_streams();
     for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
         struct sigaction old;
@@ -84,8 +107,8 @@ void cleanup_prepare(void)
             sigaction(numbers[i], &(struct sigaction){.sa_handler = exit_on_signal}, NULL);
     }
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = exit_on_signal}, NULL);
-    signal(SIGXFSZ, SIG_IGN);         /* the write then fails, and is reported */
-    atexit(cleanup_remove_temporary); /* libdw exits when memory runs out */
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
+    atexit(clean_up);         /* libdw exits when memory runs out */
 }
 
 int cleanup_make_temporary(const char *target)
@@ -109,7 +132,7 @@ bool cleanup_rename_temporary(const char *target)
 
 void exit_out_of_memory(void)
 {
-    cleanup_remove_temporary();
+    clean_up();
     write_error("profio: out of memory\n");
     _exit(EXIT_FAILED);
 }

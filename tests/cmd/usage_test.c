@@ -6,9 +6,9 @@
 
 Test(usage, every_command_has_help_with_an_example)
 {
-    const char *commands[] = {"report",    "annotate",  "counters",  "info",    "dump",
-                              "symbolize", "callsites", "callgraph", "diff",    "trend",
-                              "export",    "save",      "pmcstat",   "timeline"};
+    const char *commands[] = {"report",    "annotate",  "counters",  "info",     "dump",
+                              "symbolize", "callsites", "callgraph", "diff",     "trend",
+                              "export",    "save",      "pmcstat",   "timeline", "browse"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const char *help = output("profio %s --help", commands[i]);
         expect_contains(help, text("Example:\n  profio %s ", commands[i]));
@@ -31,6 +31,7 @@ Test(usage, mistakes_exit_2_and_are_named)
         {"report -x " LOG, "unknown option -x"},
         {"report " LOG " --top", "--top needs a value"},
         {"report --top -1 " LOG, "--top needs a number"},
+        {"report --sort name " LOG, "cannot sort by 'name'"},
         {"report --by colour " LOG, "cannot group by 'colour'"},
         {"report --format xml " LOG, "unknown output format 'xml'"},
         {"report --from gmon " LOG, "unknown format 'gmon'"},

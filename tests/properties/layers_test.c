@@ -24,7 +24,7 @@ static const struct {
     {"formats/saved/", "base/|named/|saved/|formats/(core|container)/"},
     {"formats/", "base/|named/|formats/(core|order|container)/"},
     {"symbols/", "base/|symbols/"},
-    {"cmd/", "support/|commands/"},
+    {"cmd/", "support/|commands/|browse/"},
     {"examples/", NULL},
 };
 
