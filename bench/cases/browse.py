@@ -15,7 +15,7 @@ from bench import agree
 from bench.cases import perf
 from bench.harness import Harness, Input
 from bench.inputs import deep, script
-from bench.measure import Failure, output_of
+from bench.measure import Failure, Word, output_of
 
 STACKS, ITERATIONS = 100_000, 3_400_000
 ROWS, COLUMNS = 50, 160
@@ -54,7 +54,7 @@ class Terminal:
     def __init__(self, harness: Harness, capture: Input) -> None:
         self.fd, child = pty.openpty()
         fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
-        words = [harness.binary, "browse", capture.path]
+        words: list[Word] = [harness.binary, "browse", capture.path]
         env = {**os.environ, "TERM": "vt100"}
         self.process = subprocess.Popen(
             words, stdin=child, stdout=child, stderr=subprocess.DEVNULL, env=env

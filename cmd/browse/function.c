@@ -68,7 +68,7 @@ static void set_up(struct view *view, size_t side, const char *title, const char
     struct table *table = &view->tables[side];
     *table = (struct table){{{.title = title_of_quantity(view)},
                              {.title = "Share"},
-                             {"", COLUMN_FIXED, 3, BAR_WIDTH},
+                             {"", COLUMN_FIXED, 3, .width = BAR_WIDTH},
                              {title, .kind = COLUMN_NAME},
                              {"Address", COLUMN_PATH, .dispensability = 4},
                              {"Source", COLUMN_PATH, .dispensability = 1},

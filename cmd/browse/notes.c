@@ -84,8 +84,10 @@ static bool load(struct view *view)
     if (!stream || fclose(stream) != 0)
         exit_out_of_memory();
     struct table *table = &view->tables[0];
-    *table = (struct table){
-        {{"", .kind = COLUMN_NAME}}, .fill = fill, .if_empty = "There are none.", .is_text = true};
+    *table = (struct table){{{"", .kind = COLUMN_NAME, .is_prose = true}},
+                            .fill = fill,
+                            .if_empty = "There are none.",
+                            .is_text = true};
     for (char *end = note->text; (end = strchr(end, '\n')) != NULL; table->count++)
         *end++ = '\0';
     return true;

@@ -19,7 +19,7 @@ static int draw_heading(const struct view *view)
     view->kind->heading(view, &lines);
     int y = 0;
     for (; y < (int)lines.count && y + LEAST_TABLE_LINES + FOOTER_LINES < terminal_height(); y++)
-        terminal_put(whole_line(y), lines.inks[y], lines.cells[y], false);
+        terminal_put(whole_line(y), lines.inks[y], lines.cells[y], 0);
     return y + (y > 0 && view->kind != &timeline_view);
 }
 
@@ -47,7 +47,7 @@ static void draw_detail(const struct view *view)
     else if (function && function->name)
         row_append(&line, "%s", function->label);
     terminal_put(whole_line(terminal_height() - FOOTER_LINES), *notice ? INK_HOT : INK_DIM,
-                 *notice ? notice : line.cells[0], *notice != '\0');
+                 *notice ? notice : line.cells[0], *notice ? terminal_width() * 3 / 4 : 0);
 }
 
 static void describe_subject(const struct view *view, struct row *row)
@@ -78,7 +78,7 @@ static void draw_status(const struct view *view, const struct search *search)
     struct row row = {0};
     if (search->is_typed) {
         row_add(&row, INK_PLAIN, "/%s%s", search->text, search->has_match ? "" : "  (not found)");
-        terminal_put(span, INK_PLAIN, row.cells[0], true);
+        terminal_put(span, INK_PLAIN, row.cells[0], span.width);
         return;
     }
     const struct table *table = &view->tables[view->active];
@@ -92,8 +92,8 @@ static void draw_status(const struct view *view, const struct search *search)
     int taken = terminal_measure(row.cells[0]) + GUTTER,
         start = span.width - terminal_measure(row.cells[1]);
     start = start > taken ? start : taken;
-    terminal_put(span, INK_PLAIN, row.cells[0], false);
-    terminal_put((struct span){span.y, start, span.width - start}, INK_PLAIN, row.cells[1], false);
+    terminal_put(span, INK_PLAIN, row.cells[0], 0);
+    terminal_put((struct span){span.y, start, span.width - start}, INK_PLAIN, row.cells[1], 0);
     terminal_paint(span, INK_CHOSEN);
 }
 

@@ -162,13 +162,13 @@ static void set_up(struct view *view)
                             {has_calls ? "With calls" : NULL, .dispensability = 2},
                             {"Line", COLUMN_PATH, .dispensability = 3},
                             {.title = "Address"},
-                            {"Instruction", .kind = COLUMN_NAME}},
+                            {"Instruction", .kind = COLUMN_NAME, .is_prose = true}},
                            .fill = fill_instruction};
     if (line_at(view, 0) && line_at(view, 0)->file) {
         *lines = *code;
         lines->fill = fill_line;
         lines->columns[3].dispensability = 0;
-        lines->columns[4] = (struct column){"Source", .kind = COLUMN_NAME};
+        lines->columns[4] = (struct column){"Source", .kind = COLUMN_NAME, .is_prose = true};
         while (line_at(view, lines->count))
             lines->count++;
     }

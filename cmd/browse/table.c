@@ -5,7 +5,8 @@
 
 enum {
     USEFUL_NAME = 28,
-    USEFUL_PATH = 22
+    USEFUL_PATH = 22,
+    SHORTEST_CUT_NAME = 12
 };
 
 static void append(struct row *row, const char *format, va_list arguments)
@@ -116,6 +117,15 @@ static void fit_columns(const struct table *table, int *widths)
     }
 }
 
+/* A name with scopes keeps its innermost ones, and its indentation in a tree. */
+static int tail_of(const struct column *column, const char *text, int width)
+{
+    if (column->kind != COLUMN_NAME || column->is_prose || !strstr(text, "::"))
+        return column->kind == COLUMN_PATH ? width : 0;
+    int room = width - (int)strspn(text, " +-[]0123456789");
+    return room > SHORTEST_CUT_NAME ? (room - GUTTER) * 3 / 4 : 0;
+}
+
 static void draw_row(const struct table *table, const int *widths, int y, const struct row *row)
 {
     int x = table->is_text ? 0 : GUTTER;
@@ -126,7 +136,7 @@ static void draw_row(const struct table *table, const int *widths, int y, const 
         if (width == 0)
             continue;
         terminal_put((struct span){y, x + padding, width - padding}, row->inks[i], row->cells[i],
-                     kind == COLUMN_PATH);
+                     tail_of(&table->columns[i], row->cells[i], width));
         x += width + GUTTER;
     }
 }
@@ -144,7 +154,7 @@ void table_draw(struct table *table, const struct view *view, int top, int heigh
     table->top = top + !table->is_text;
     table->height = larger(height - !table->is_text, 0);
     if (table->count == 0 && table->if_empty && height > 0)
-        terminal_put((struct span){top, GUTTER, terminal_width()}, INK_DIM, table->if_empty, false);
+        terminal_put((struct span){top, GUTTER, terminal_width()}, INK_DIM, table->if_empty, 0);
     if (table->count == 0 || table->height == 0)
         return;
     scroll_to_cursor(table);
@@ -164,7 +174,7 @@ void table_draw(struct table *table, const struct view *view, int top, int heigh
         row_add(&row, INK_DIM, "%s", table->columns[i].title ? table->columns[i].title : "");
     draw_row(table, widths, top, &row);
     struct span cursor = {table->top + (int)(table->cursor - table->first), 0, terminal_width()};
-    terminal_put(cursor, INK_DIM, is_active ? ">" : "", false);
+    terminal_put(cursor, INK_DIM, is_active ? ">" : "", 0);
     if (is_active)
         terminal_paint(cursor, INK_CHOSEN);
 }

@@ -12,7 +12,8 @@ enum {
 
 enum column_kind {
     COLUMN_NUMBER,
-    COLUMN_NAME, /* may lose its end; a table has one, which takes the room that is left */
+    COLUMN_NAME, /* may lose its end or its outer scopes; a table has one, which takes the room that
+                    is left */
     COLUMN_PATH, /* may lose its start */
     COLUMN_FIXED /* keeps the width that it starts with */
 };
@@ -22,6 +23,7 @@ struct column {
     enum column_kind kind;
     int dispensability; /* the highest is left out first on a narrow screen, and 0 never */
     int width;          /* of the widest cell so far, so that scrolling moves little */
+    bool is_prose;      /* so it only ever loses its end */
 };
 
 /* Also serves as a few lines of text. */

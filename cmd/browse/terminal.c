@@ -167,19 +167,9 @@ static short pair_of(enum ink ink)
     return (short)(has_color && (ink == INK_WARM || ink == INK_HOT) ? ink : 0);
 }
 
-void terminal_put(struct span span, enum ink ink, const char *text, bool keeps_end)
+/* Draws as much as fits. */
+static void put_start(const char *text, int room)
 {
-    int room = span.width < COLS - span.x ? span.width : COLS - span.x,
-        width = terminal_measure(text);
-    if (move(span.y, span.x) == ERR || room <= 0)
-        return;
-    attr_set(attributes_of(ink), pair_of(ink), NULL);
-    bool is_cut = width > room && room >= ELLIPSIS_WIDTH;
-    room -= is_cut ? ELLIPSIS_WIDTH : 0;
-    if (is_cut && keeps_end)
-        addstr(ELLIPSIS);
-    for (struct glyph glyph; keeps_end && *text && width > room; text += glyph.length)
-        width -= (glyph = glyph_at(text)).width;
     for (struct glyph glyph; *text && (glyph = glyph_at(text)).width <= room;
          text += glyph.length) {
         if (glyph.is_escaped)
@@ -188,8 +178,25 @@ void terminal_put(struct span span, enum ink ink, const char *text, bool keeps_e
             addnstr(text, (int)glyph.length);
         room -= glyph.width;
     }
-    if (is_cut && !keeps_end)
+}
+
+void terminal_put(struct span span, enum ink ink, const char *text, int tail)
+{
+    int room = span.width < COLS - span.x ? span.width : COLS - span.x,
+        width = terminal_measure(text);
+    if (move(span.y, span.x) == ERR || room <= 0)
+        return;
+    attr_set(attributes_of(ink), pair_of(ink), NULL);
+    if (width > room && room >= ELLIPSIS_WIDTH) {
+        room -= ELLIPSIS_WIDTH;
+        tail = tail < room ? tail : room;
+        put_start(text, room - tail);
         addstr(ELLIPSIS);
+        for (struct glyph glyph; *text && width > tail; text += glyph.length)
+            width -= (glyph = glyph_at(text)).width;
+        room = tail;
+    }
+    put_start(text, room);
 }
 
 void terminal_paint(struct span span, enum ink ink)

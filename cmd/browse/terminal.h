@@ -49,8 +49,8 @@ struct span {
     int y, x, width;
 };
 
-/* Text that is too long loses its end, or else its start. */
-void terminal_put(struct span span, enum ink ink, const char *text, bool keeps_end);
+/* Text that is too long keeps `tail` columns of its end, and what then fits of its start. */
+void terminal_put(struct span span, enum ink ink, const char *text, int tail);
 
 /* Gives what is there another ink. */
 void terminal_paint(struct span span, enum ink ink);

@@ -4,7 +4,6 @@
 
 #define OMITTED "..."
 #define OPERATOR "operator"
-#define CLONE " [clone "
 
 enum {
     SHORT_LIST = 32, /* a marked list of so many bytes is kept whole */
@@ -84,6 +83,8 @@ static bool starts_rust_arguments(const char *c)
 static const char *list_at(struct place place)
 {
     const char *c = place.at;
+    if (text_starts_with(c, " [clone "))
+        return c + 1;
     return !place.follows_name                                      ? NULL
            : *c == '(' || *c == '<' || text_starts_with(c, "[abi:") ? c
            : text_starts_with(c, " <") && c[-1] == '<'              ? c + 1 /* operator<< <T> */
@@ -238,7 +239,7 @@ static bool starts_form(const char *name, const char *given)
             if (place.at && text_starts_with(place.at, " >") && *given == '>')
                 place.at++;
         } else if (!*c || !*given) {
-            return !*given && (!*c || text_starts_with(c, CLONE));
+            return *c == *given;
         } else if (text_starts_with(given, OMITTED) && !text_starts_with(c, OMITTED)) {
             given += strlen(OMITTED);
             place = (struct place){past_omitted(c, given), false};

@@ -1,5 +1,5 @@
 /* The syntax of demangled C++ and Rust names. The short form of a name lacks its return type,
- * parameters, template arguments and ABI tags. */
+ * parameters, template arguments, ABI tags and the suffix of a compiler's clone. */
 #ifndef BASE_SIGNATURE_H
 #define BASE_SIGNATURE_H
 

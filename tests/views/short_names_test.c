@@ -31,7 +31,7 @@ static const char *const single[][2] = {
     {"std::enable_if<((1)>(2)), a::b>::type a::pick<int>(int (*)(long)) const", "a::pick"},
     {"decltype ({parm#1}<{parm#2}) a::less<int>(int, int)", "a::less"},
     {"(anonymous namespace)::A::name[abi:cxx11]() const [clone .cold]",
-     "(anonymous namespace)::A::name [clone .cold]"},
+     "(anonymous namespace)::A::name"},
     {"a::f<int>(int)::{lambda(auto:1)#2}::operator()(char) const", "a::f::{lambda#2}::operator()"},
     {"std::ostream& std::operator<< <char>(std::ostream&, char)", "std::operator<<"},
     {"bool a::operator< <int>(int, int)", "a::operator<"},
@@ -69,6 +69,8 @@ static const char *const twins[] = {
     "std::map<" LONG_TYPE ", int, std::less<int> >::at(int)",
     "std::map<" LONG_TYPE ", std::vector<char, std::allocator<char> >, std::less<int> >::at(int)",
     "std::map<" LONG_TYPE ", std::vector<long, std::allocator<long> >, std::less<int> >::at(int)",
+    "a::k(int) [clone .cold]",
+    "a::k(int) [clone .isra.0]",
     "int a::h<1>()",
     "long a::h<1>()",
     NULL};
@@ -80,7 +82,7 @@ Test(short_names, keep_only_the_arguments_that_tell_functions_apart)
                 "std::map<..., int, ...>::at\n"
                 "std::map<..., std::vector<char, std::allocator<char> >, ...>::at\n"
                 "std::map<..., std::vector<long, std::allocator<long> >, ...>::at\n"
-                "int a::h<1>()\nlong a::h<1>()\n");
+                "a::k [clone .cold]\na::k [clone .isra.0]\nint a::h<1>()\nlong a::h<1>()\n");
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */

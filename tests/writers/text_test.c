@@ -117,3 +117,13 @@ Test(text, a_tree_of_more_rows_than_a_page_holds_is_whole)
                        "grep -c '^ 0.25%% 1 .*[fg][0-9]'"),
                 "80400\n");
 }
+
+Test(text, a_name_that_is_cut_keeps_its_innermost_scopes)
+{
+    const char *stacks = "main;company::product::subsystem::component::detail::Parser::parse 1\n";
+    const char *capture = write_file("stacks", stacks, strlen(stacks));
+    expect_contains(output("COLUMNS=66 profio report %s", capture),
+                    "  company...t::detail::Parser::parse  ");
+    expect_contains(output("COLUMNS=66 profio callgraph %s", capture),
+                    "  `- company...detail::Parser::parse\n");
+}

@@ -35,7 +35,7 @@ static void start_table(const struct sheet *sheet, const char *place)
     if (sheet->has_calls)
         page_column(sheet->page, "With calls", FIT_NUMBER);
     page_column(sheet->page, place, FIT_NUMBER);
-    page_column(sheet->page, "", FIT_NAME);
+    page_column(sheet->page, "", FIT_TEXT);
 }
 
 static void add_row(const struct sheet *sheet, const struct profio_cost *cost, bool is_marked,

@@ -8,6 +8,7 @@
 #include <wchar.h>
 
 #define ELLIPSIS "..."
+#define NAME_STARTS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_<("
 
 enum {
     GUTTER = 2,
@@ -170,7 +171,8 @@ static void narrow(struct page *page, enum column_fit fit, size_t least)
     for (size_t i = page->column_count; i-- > 0;) {
         struct column *column = &page->columns[i];
         size_t excess = excess_width(page);
-        if (column->fit == fit && column->width > least && excess > 0)
+        if ((column->fit == FIT_TEXT ? FIT_NAME : column->fit) == fit && column->width > least &&
+            excess > 0)
             column->width -= MIN_OF(excess, column->width - least);
     }
 }
@@ -181,10 +183,10 @@ static size_t spare_width(const struct page *page)
     size_t spare = 0;
     for (size_t i = 0; i < page->column_count; i++) {
         const struct column *column = &page->columns[i];
-        size_t useful = column->fit == FIT_PATH   ? USEFUL_PATH
-                        : column->fit == FIT_NAME ? USEFUL_NAME
-                        : column->fit == FIT_NOTE ? USEFUL_NOTE
-                                                  : SIZE_MAX;
+        size_t useful = column->fit == FIT_PATH                              ? USEFUL_PATH
+                        : column->fit == FIT_NAME || column->fit == FIT_TEXT ? USEFUL_NAME
+                        : column->fit == FIT_NOTE                            ? USEFUL_NOTE
+                                                                             : SIZE_MAX;
         spare += column->width - MIN_OF(column->width, useful);
     }
     return spare;
@@ -215,6 +217,18 @@ static void fit_columns(struct page *page)
         narrow(page, cuts[i].fit, cuts[i].least);
 }
 
+/* How much of the room goes to the start of a text that is cut. The rest goes to its end. The lines
+ * of a tree, ahead of a name's first letter, stay. */
+static size_t room_for_start(const struct column *column, const char *text, size_t room)
+{
+    if (column->fit != FIT_NAME || !strstr(text, "::"))
+        return loses_start(column) ? 0 : room;
+    size_t guides = 0;
+    while (*text && !strchr(NAME_STARTS, *text))
+        guides += advance(&text);
+    return guides + SHORT_TEXT < room ? guides + (room - guides) / 4 : room;
+}
+
 /* Returns the width that it wrote. */
 static size_t write_cell(const struct page *page, const struct page_cell *cell,
                          const struct column *column)
@@ -227,15 +241,14 @@ static size_t write_cell(const struct page *page, const struct page_cell *cell,
         write_inked(page, cell->ink, "", text, end, "");
         return width;
     }
-    size_t room = column->width - ELLIPSIS_WIDTH;
-    if (loses_start(column)) {
-        while (width > room)
-            width -= advance(&text);
-        write_inked(page, cell->ink, ELLIPSIS, text, end, "");
-    } else {
-        write_inked(page, cell->ink, "", text, fitting_end(text, room, &width), ELLIPSIS);
-    }
-    return width + ELLIPSIS_WIDTH;
+    size_t room = column->width - ELLIPSIS_WIDTH, head;
+    write_inked(page, cell->ink, "", text,
+                fitting_end(text, room_for_start(column, text, room), &head), ELLIPSIS);
+    while (width > room - head)
+        width -= advance(&text);
+    if (width > 0)
+        write_inked(page, cell->ink, "", text, end, "");
+    return head + ELLIPSIS_WIDTH + width;
 }
 
 static void write_row(const struct page *page, const struct page_cell *cells)

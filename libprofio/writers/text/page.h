@@ -20,7 +20,8 @@ enum column_fit {
     FIT_NUMBER,   /* right-aligned, and never cut */
     FIT_OPTIONAL, /* the same, but may be left out */
     FIT_DETAIL,   /* the same, and left out before anything is cut */
-    FIT_NAME,     /* may lose its end */
+    FIT_NAME,     /* may lose its end, or its outer scopes if it has any */
+    FIT_TEXT,     /* may lose its end */
     FIT_PATH,     /* may lose its start */
     FIT_NOTE,     /* the same, and may be left out */
     FIT_BAR       /* left-aligned, and never cut */
