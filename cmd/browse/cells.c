@@ -102,12 +102,3 @@ void add_image(struct row *row, const struct view *view, const struct profio_fun
             function && function->image ? profio_names_image(view->browser->names, function->image)
                                         : "");
 }
-
-void add_function_option(struct row *words, const struct view *view)
-{
-    const struct profio_function *function = view->subject.function;
-    if (!function->name)
-        return;
-    row_add(words, INK_PLAIN, "--function");
-    row_add(words, INK_PLAIN, "%s", profio_names_function(view->browser->names, function->name));
-}

@@ -25,7 +25,4 @@ void append_position(struct row *row, const char *path, int64_t line);
 const char *function_label(const struct view *view, const struct profio_function *function);
 void add_image(struct row *row, const struct view *view, const struct profio_function *function);
 
-/* Adds the name by which the commands know the view's function, if it has one. */
-void add_function_option(struct row *words, const struct view *view);
-
 #endif

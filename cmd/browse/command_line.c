@@ -90,6 +90,10 @@ void command_line_write(FILE *stream, const struct view *view)
     view->kind->command(view, &words);
     for (size_t i = 0; i < words.count; i++)
         put_word(&line, words.cells[i]);
+    /* Several functions can have one demangled name. */
+    const struct profio_function *function = view->subject.function;
+    if (view->kind == &function_view || view->kind == &source_view)
+        put_option(&line, OPTION_FUNCTION, function->symbol ? function->symbol : function->label);
     put_options(&line, view);
     bool has_dashes = false;
     for (const char **operand = view->browser->arguments->operands; *operand; operand++) {

@@ -41,7 +41,7 @@ static void set_up(struct view *view, size_t index, bool has_waiters)
                              {"Image", COLUMN_PATH, .dispensability = 1},
                              {"Hot line", COLUMN_PATH, .dispensability = 3}},
                             .fill = fill,
-                            .if_empty = "No samples. Press e for another event, or u to widen."};
+                            .if_empty = "The filters leave no samples of this event."};
     while (row_at(view, index, table->count))
         table->count++;
 }

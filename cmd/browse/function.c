@@ -121,7 +121,7 @@ static void heading(const struct view *view, struct row *lines)
     append_amount(lines, view,
                   (struct profio_amount){callee->cost.self_samples, callee->cost.self});
     if (callee->without_caller.samples > 0) {
-        row_append(lines, "; with no known caller: ");
+        row_add(lines, INK_PLAIN, "  with no known caller: ");
         append_amount(lines, view, callee->without_caller);
     }
 }
@@ -146,10 +146,10 @@ static bool press(struct view *view, int key)
 
 static void command(const struct view *view, struct row *words)
 {
+    (void)view;
     row_add(words, INK_PLAIN, "callsites");
     row_add(words, INK_PLAIN, "--top=0");
     row_add(words, INK_PLAIN, "--with-callees");
-    add_function_option(words, view);
 }
 
 const struct view_kind function_view = {.size = sizeof(struct function),

@@ -1,5 +1,6 @@
 #include "browse/screen.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -46,6 +47,8 @@ static void draw_detail(const struct view *view)
         view->kind->detail(view, &line);
     else if (function && function->name)
         row_append(&line, "%s", function->label);
+    if (!view->kind->detail && function && function->has_address)
+        row_append(&line, " at 0x%" PRIx64, function->address);
     terminal_put(whole_line(terminal_height() - FOOTER_LINES), *notice ? INK_HOT : INK_DIM,
                  *notice ? notice : line.cells[0], *notice ? terminal_width() * 3 / 4 : 0);
 }

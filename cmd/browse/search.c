@@ -71,5 +71,5 @@ void name_search_again(const struct search *search, struct view *view, bool goes
             return;
         }
     }
-    view_notify(view, "Nothing to find here. Press / to search.");
+    view_notify(view, "Press / to find a function.");
 }

@@ -130,7 +130,8 @@ static bool is_at_site(const struct profio_instruction *instruction, const struc
     return instruction->address < site->address + (site->kind != PROFIO_SITE_CALL);
 }
 
-static void place_cursors(struct view *view)
+/* False if the site that is asked for is not known. */
+static bool place_cursors(struct view *view)
 {
     struct table *lines = &view->tables[SOURCE], *code = &view->tables[CODE];
     const struct profio_site *site = view->subject.site;
@@ -150,6 +151,7 @@ static void place_cursors(struct view *view)
     view->active = has_site || lines->count == 0 ? CODE : SOURCE;
     moved(view);
     view->active = lines->count == 0 ? CODE : SOURCE;
+    return has_site || !site;
 }
 
 static void set_up(struct view *view)
@@ -192,11 +194,10 @@ static bool load(struct view *view)
         return false;
     if (!(source->function =
               profio_annotation_function(source->annotation, view->subject.event, 0)))
-        return view_notify(view, "%s has no code to show%s.", function_label(view, function),
-                           function->name ? "" : "; press w for what would name it");
+        return view_notify(view, "%s has no code to show.", function_label(view, function));
     set_up(view);
-    place_cursors(view);
-    return true;
+    return place_cursors(view) ||
+           view_notify(view, "The capture does not show which of its calls this was.");
 }
 
 static void unload(struct view *view)
@@ -211,6 +212,8 @@ static void heading(const struct view *view, struct row *lines)
         profio_annotation_warning(((const struct source *)view)->annotation, 0);
     row_add(lines, INK_BOLD, "%s: ", function_label(view, function->function));
     append_amount(lines, view, own_amount(view, &function->cost));
+    if (argument(view->browser->arguments, OPTION_INLINE))
+        row_append(lines, " with its inlined code,");
     row_append(lines, " in %s", function->function->image);
     if (function->no_disassembly)
         row_add(lines, INK_DIM, "  No instructions: %s.", function->no_disassembly);
@@ -242,9 +245,9 @@ static const struct profio_warning *warning(const struct view *view, size_t inde
 
 static void command(const struct view *view, struct row *words)
 {
+    (void)view;
     row_add(words, INK_PLAIN, "annotate");
     row_add(words, INK_PLAIN, "--no-fold");
-    add_function_option(words, view);
 }
 
 const struct view_kind source_view = {.size = sizeof(struct source),

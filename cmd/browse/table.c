@@ -87,9 +87,10 @@ static int choose_columns(const struct table *table, int *widths)
     int room = terminal_width();
     for (size_t i = 0; i < MOST_CELLS; i++) {
         const struct column *column = &table->columns[i];
-        widths[i] = smaller(column->width, column->kind == COLUMN_NAME   ? USEFUL_NAME
-                                           : column->kind == COLUMN_PATH ? USEFUL_PATH
-                                                                         : column->width);
+        widths[i] =
+            smaller(column->width, column->kind == COLUMN_NAME   ? USEFUL_NAME + column->indentation
+                                   : column->kind == COLUMN_PATH ? USEFUL_PATH
+                                                                 : column->width);
         room -= widths[i] ? GUTTER + widths[i] : 0;
     }
     for (int dispensability = MOST_CELLS; dispensability > 0; dispensability--) {

@@ -23,6 +23,7 @@ struct column {
     enum column_kind kind;
     int dispensability; /* the highest is left out first on a narrow screen, and 0 never */
     int width;          /* of the widest cell so far, so that scrolling moves little */
+    int indentation;    /* that a name may have, beyond what makes it readable */
     bool is_prose;      /* so it only ever loses its end */
 };
 

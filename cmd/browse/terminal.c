@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <term.h>
@@ -75,6 +76,18 @@ static void prepare_reset(void)
             tputs(capability(names[i]), 1, add_to_reset);
 }
 
+/* If Ctrl-Z stopped it inside getch, that would go on without setting the keypad and the size anew.
+ */
+static void take_over_suspend_key(void)
+{
+    struct termios modes;
+    if (tcgetattr(STDOUT_FILENO, &modes) != 0)
+        return;
+    modes.c_cc[VSUSP] = _POSIX_VDISABLE;
+    tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
+    def_prog_mode();
+}
+
 enum exit_status terminal_open(void)
 {
     if (tcgetattr(STDOUT_FILENO, &before.modes) != 0) {
@@ -90,6 +103,7 @@ enum exit_status terminal_open(void)
     prepare_reset();
     cbreak();
     noecho();
+    take_over_suspend_key();
     keypad(stdscr, TRUE);
     curs_set(0);
     if (!getenv("ESCDELAY"))
@@ -233,6 +247,10 @@ int terminal_read_key(void)
         return errno == EINTR ? PRESS_NOTHING : PRESS_HANG_UP;
     if (code == CONTROL('l'))
         clearok(curscr, TRUE);
+    if (code == before.modes.c_cc[VSUSP] && code != _POSIX_VDISABLE) {
+        kill(0, SIGTSTP);
+        return PRESS_NOTHING;
+    }
     for (size_t i = 0; i < sizeof keys / sizeof keys[0]; i++)
         if (keys[i].code == code)
             return keys[i].key;

@@ -16,7 +16,7 @@ enum {
 struct timeline {
     struct view view;
     struct profio_timeline *data;
-    const struct profio_axis *axis;
+    struct profio_axis axis;
     uint64_t peak;
     size_t column, anchor; /* the range lies between them */
     bool is_marking;       /* so the anchor stays where it is */
@@ -35,7 +35,14 @@ static const struct profio_track *track_at(const struct view *view, size_t index
 
 static int64_t time_at(const struct timeline *timeline, size_t column)
 {
-    return timeline->axis->start_ns + (int64_t)column * timeline->axis->interval_ns;
+    return timeline->axis.start_ns + (int64_t)column * timeline->axis.interval_ns;
+}
+
+/* For a time of the axis that it had at another width. */
+static size_t column_at(const struct timeline *timeline, int64_t ns)
+{
+    const struct profio_axis *axis = &timeline->axis;
+    return ns > axis->start_ns ? (size_t)((ns - axis->start_ns) / axis->interval_ns) : 0;
 }
 
 static size_t range_start(const struct timeline *timeline)
@@ -105,7 +112,12 @@ static bool load(struct view *view)
     if (profio_timeline_create(view->profile, &options, &timeline->data, &view->browser->notice) !=
         PROFIO_OK)
         return false;
-    timeline->axis = profio_timeline_axis(timeline->data);
+    int64_t cursor_ns = time_at(timeline, timeline->column),
+            anchor_ns = time_at(timeline, timeline->anchor);
+    timeline->axis = *profio_timeline_axis(timeline->data);
+    timeline->column = column_at(timeline, cursor_ns);
+    timeline->anchor = column_at(timeline, anchor_ns);
+    timeline->peak = 0;
     struct table *table = &view->tables[0];
     *table = (struct table){{{.title = "Share", .width = SHARE_WIDTH},
                              {"Thread", COLUMN_FIXED, .width = LABEL_WIDTH},
@@ -133,7 +145,7 @@ static void heading(const struct view *view, struct row *lines)
     row_append(lines, " s");
     row_add(lines, INK_DIM, "%s", "");
     const char *axis = lines->cells[lines->count - 1];
-    for (size_t column = 0; column + 1 < timeline->axis->intervals; column += COLUMNS_PER_MARK) {
+    for (size_t column = 0; column + 1 < timeline->axis.intervals; column += COLUMNS_PER_MARK) {
         int padding = FIRST_COLUMN + (int)column - (int)strlen(axis);
         if (padding <= 0 || FIRST_COLUMN + (int)column + COLUMNS_PER_MARK / 2 > terminal_width())
             continue;
@@ -192,7 +204,7 @@ static bool press(struct view *view, int key)
 {
     struct timeline *timeline = (struct timeline *)view;
     size_t step = key == 'H' || key == 'L' ? COLUMNS_PER_MARK : 1,
-           left = timeline->axis->intervals - 1 - timeline->column;
+           left = timeline->axis.intervals - 1 - timeline->column;
     if (key == PRESS_ENTER) {
         choose(view);
         return true;
@@ -215,7 +227,7 @@ static void command(const struct view *view, struct row *words)
     row_add(words, INK_PLAIN, "timeline");
     row_add(words, INK_PLAIN, "--top=0");
     row_add(words, INK_PLAIN, "--interval=");
-    append_seconds(words, timeline_of(view)->axis->interval_ns);
+    append_seconds(words, timeline_of(view)->axis.interval_ns);
 }
 
 const struct view_kind timeline_view = {.size = sizeof(struct timeline),

@@ -7,7 +7,9 @@
 #include "support/cleanup.h"
 
 enum {
-    FIRST_LEVELS = 16,    /* of the heaviest path, that start unfolded */
+    OTHER_LINES = 5, /* of the screen, than its rows */
+    HEAVY_ONE_IN = 20,
+    USUAL_INDENTATION = 22,
     COLUMNS_PER_LEVEL = 8 /* of the screen; a deeper node shows its depth as a number */
 };
 
@@ -80,6 +82,18 @@ static void fold(struct view *view, size_t row)
     *rows -= end - row - 1;
 }
 
+/* Along the heaviest path, for as long as that is heavy and all rows fit the screen. */
+static void unfold_heavy_start(struct view *view)
+{
+    for (size_t row = 0; unfold(view, row); row++) {
+        if (node_at(view, row + 1)->total.weight < view_totals(view)->weight / HEAVY_ONE_IN ||
+            (row > 0 && view->tables[0].count + OTHER_LINES > (size_t)terminal_height())) {
+            fold(view, row);
+            return;
+        }
+    }
+}
+
 static void fill(const struct view *view, const struct table *table, size_t index, struct row *row)
 {
     (void)table;
@@ -111,17 +125,17 @@ static bool load(struct view *view)
     if (profio_callgraph_create(view->profile, &options, &tree->callgraph,
                                 &view->browser->notice) != PROFIO_OK)
         return false;
-    view->tables[0] = (struct table){
-        {{.title = of_callers ? "Total" : total_title(view)},
-         {.title = of_callers ? NULL : "Self"},
-         {title_of_quantity(view), .dispensability = 1},
-         {of_callers ? "Function and callers" : "Function and callees", .kind = COLUMN_NAME},
-         {"Image", COLUMN_PATH, .dispensability = 2}},
-        .fill = fill,
-        .if_empty = "No samples."};
+    view->tables[0] = (struct table){{{.title = of_callers ? "Total" : total_title(view)},
+                                      {.title = of_callers ? NULL : "Self"},
+                                      {title_of_quantity(view), .dispensability = 1},
+                                      {of_callers ? "Function and callers" : "Function and callees",
+                                       .kind = COLUMN_NAME, .indentation = USUAL_INDENTATION},
+                                      {"Image", COLUMN_PATH, .dispensability = 2}},
+                                     .fill = fill,
+                                     .if_empty = "No samples."};
     insert(view, 0, 0);
-    for (size_t row = 0; row < FIRST_LEVELS && !of_callers && unfold(view, row);)
-        row++;
+    if (!of_callers)
+        unfold_heavy_start(view);
     return true;
 }
 
@@ -129,6 +143,7 @@ static void unload(struct view *view)
 {
     profio_callgraph_free(((struct tree *)view)->callgraph);
     free(((struct tree *)view)->shown);
+    ((struct tree *)view)->shown = NULL;
 }
 
 static void heading(const struct view *view, struct row *lines)

@@ -104,7 +104,6 @@ void view_reload(struct view *view)
 {
     if (view->kind->unload)
         view->kind->unload(view);
-    memset(view + 1, 0, view->kind->size - sizeof *view);
     memset(view->tables, 0, sizeof view->tables);
     view->active = 0;
     view->width = terminal_width();

@@ -16,14 +16,19 @@ static enum exit_status run(const struct arguments *arguments)
     struct arguments own = arguments_without(arguments, OPTION_TIME);
     struct profio_profile *profile = NULL;
     enum exit_status status = arguments_make_filter(&own);
+    struct profio_grouping grouping = arguments_grouping(arguments);
+    struct profio_profile_options needs = {.flags = arguments_inline_flag(arguments)};
+    struct profio_error error;
+    if (status == EXIT_DONE)
+        status = say_outcome(profio_grouping_needs(&grouping, &needs, &error), &error);
     if (status == EXIT_DONE)
         status = terminal_check();
     if (status == EXIT_DONE)
-        status =
-            captures_read_profile(&own,
-                                  PROFIO_READ_LINES | PROFIO_KEEP_CALL_SITES | PROFIO_KEEP_SAMPLES |
-                                      PROFIO_KEEP_READINGS | arguments_inline_flag(arguments),
-                                  &profile);
+        status = captures_read_profile(&own,
+                                       (needs.flags & ~(size_t)PROFIO_MERGE_TASKS) |
+                                           PROFIO_KEEP_CALL_SITES | PROFIO_KEEP_SAMPLES |
+                                           PROFIO_KEEP_READINGS,
+                                       &profile);
     progress_end();
     if (status == EXIT_DONE)
         status = browser_run(arguments, profile);

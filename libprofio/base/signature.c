@@ -75,8 +75,13 @@ static struct place past_piece(const char *c)
 /* Rust's "::<u8>" has arguments, and "::<impl Trait>" or Java's "::<init>" a name. */
 static bool starts_rust_arguments(const char *c)
 {
-    return text_starts_with(c, "::<") && !text_starts_with(c + 3, "impl ") &&
-           c[3 + strspn(c + 3, "abcdefghijklmnopqrstuvwxyz")] != '>';
+    static const char *const types[] = {"bool>", "char>", "str>", "isize>", "usize>"};
+    if (!text_starts_with(c, "::<") || text_starts_with(c += 3, "impl "))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (text_starts_with(c, types[i]))
+            return true;
+    return c[strspn(c, "abcdefghijklmnopqrstuvwxyz")] != '>';
 }
 
 /* The bracket of a list that the short form leaves out, if such a list starts here; or NULL. */
@@ -117,7 +122,8 @@ const char *signature_body(const char *name)
         if (!body && *c == '(' && place.follows_name)
             body = c[-1] == '>' && !strstr(name, " thunk to ") ? start : name;
         place = past_piece(c);
-        if (!place.at || is_closer(*c))
+        /* Java's "f(I)V" has a word behind its parameters. */
+        if (!place.at || is_closer(*c) || (*c == '(' && is_word_character(*place.at)))
             return NULL;
         is_in_operator |= text_starts_with(c, OPERATOR) && !is_word_character(c[strlen(OPERATOR)]);
         start = *c == ' ' && !is_in_operator ? place.at : start;

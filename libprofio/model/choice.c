@@ -33,8 +33,7 @@ static bool has_name(const struct profio_function *function, const char *name)
     if (strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]) &&
         !text_ends_with(symbol + length, "@plt"))
         return true;
-    return (length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(function->name, name)) ||
-           signature_has_form(function->name, name);
+    return length > 0 && !text_ends_with(symbol, "@plt") && ends_cxx_name(function->name, name);
 }
 
 /* False when memory runs out. */
@@ -49,6 +48,19 @@ static bool has_alias(struct image_source *source, const struct profio_function 
     return ok;
 }
 
+/* Only for a name that matches nothing else, since a whole name may also read as a short form of
+ * another. Returns whether any function has it. */
+static bool mark_short_form(const struct profio_profile *profile, const char *form, bool *chosen)
+{
+    bool is_found = false;
+    for (size_t i = 0; i < profile->listed_functions.count; i++) {
+        const struct profio_function *function = profile->listed_functions.items[i];
+        if (function->name && signature_has_form(function->name, form))
+            chosen[function->id] = is_found = true;
+    }
+    return is_found;
+}
+
 static enum profio_status mark_name(const struct profio_profile *profile, const char *name,
                                     bool *chosen, struct profio_error *error)
 {
@@ -57,18 +69,19 @@ static enum profio_status mark_name(const struct profio_profile *profile, const 
     size_t suggestions = 0, matches = 0;
     for (size_t i = 0; i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
-        if (!function->name || function->stands_for_missing)
+        if (function->stands_for_missing)
             continue;
-        bool is_match = has_name(function, name);
+        bool is_match =
+            function->name ? has_name(function, name) : strcmp(function->label, name) == 0;
         if (!is_match && function->has_address && !has_alias(source, function, name, &is_match))
             return fail_memory(error);
         chosen[function->id] |= is_match;
         matches += is_match;
-        if (!is_match && strstr(function->name, name) && !strstr(similar, function->name) &&
-            suggestions++ < MOST_SUGGESTIONS)
+        if (!is_match && function->name && strstr(function->name, name) &&
+            !strstr(similar, function->name) && suggestions++ < MOST_SUGGESTIONS)
             text_append(similar, sizeof similar, ", ", "%s", function->name);
     }
-    if (matches > 0)
+    if (matches > 0 || mark_short_form(profile, name, chosen))
         return PROFIO_OK;
     return fail(error, PROFIO_ERROR_ABSENT, NULL, "no function named '%s' has samples; %s%s", name,
                 *similar ? "these do: " : "if it was inlined, name the function around it",
@@ -132,12 +145,12 @@ static enum profio_status mark_pattern(const struct profio_profile *profile, con
         const struct profio_function *function = profile->listed_functions.items[i];
         /* As an expression, "[unresolved]" would match almost every name. */
         if (strcmp(function->label, pattern) == 0 || text_compare(function->name, pattern) == 0 ||
-            (function->name && signature_has_form(function->name, pattern)) ||
             (!fault && !text_starts_with(pattern, "[unresolved") &&
              strcmp(pattern, MISSING_CALLERS_NAME) != 0 && !function->stands_for_missing &&
              (matches(&expression, function->label) || matches(&expression, function->symbol))))
             chosen[function->id] = is_used = true;
     }
+    is_used = is_used || mark_short_form(profile, pattern, chosen);
     bool ran_out = fault == REG_ESPACE || memory_ran_out();
     if (fault && !is_used && !ran_out) {
         char cause[128];

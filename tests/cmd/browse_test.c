@@ -105,7 +105,11 @@ Test(browse, sorts_and_lists_its_keys_and_warnings)
     screen_press("Enter", "No name has 'nowhere'");
     expect_contains(screen_press("/MIX_ Enter", "row 8 of"), "> 4.23% 71 13.58% mix_blend");
     screen_press("n", "> 9.35% 157 9.35% mix_inner");
+    screen_press("/dlopen@plt Enter Enter A", "does not show which of its calls");
     screen_press("/unresolved Enter a", "has no code to show");
+    screen_press("Enter", "Called from");
+    expect_text(pick(at(event_of(shown_command()), "callees"), "function image"),
+                "- /lib/libthr.so.3");
 }
 
 static void expect_node(const char *screen, json_t *event, const char *name, char mark)
@@ -209,8 +213,21 @@ Test(browse, follows_the_size_of_the_window)
     screen_resize(3, 2, "...");
     screen_press("Enter a c T '?' x e f", "...");
     expect_flat(screen_resize(130, 45, "row 1 of 29"), event_of("profio report " TREE), 29);
-    screen_press("T", "0..0.025 s");
-    screen_resize(80, 24, "0..0.05 s");
+    screen_press("T L Space L", "0.25..0.525 s");
+    screen_resize(80, 24, "0.25..0.55 s");
+}
+
+Test(browse, goes_on_after_it_was_stopped)
+{
+    need_program("bash");
+    screen_start(80, 24, "PS1='prompt ' HISTFILE= bash --norc -i", "prompt");
+    screen_press("'profio browse " TREE "' Enter", READY);
+    screen_press("Enter", "Called from");
+    screen_press("C-z", "Stopped");
+    screen_resize(100, 30, "Stopped");
+    screen_press("fg Enter", "row 1 of 3");
+    expect_contains(screen_press("Down", "row 2 of 3"), "> 123 23.03%");
+    screen_press("q", "prompt");
 }
 
 Test(browse, needs_neither_colour_nor_utf_8)

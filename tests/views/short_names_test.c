@@ -47,7 +47,9 @@ static const char *const single[][2] = {
     {"core::slice::<impl [T]>::sort::{{closure}}", "core::slice::<impl [T]>::sort::{{closure}}"},
     /* These are no signatures, or have their name inside brackets. */
     {"void (*a::handler<int>(int))(long)", "void (*a::handler<int>(int))(long)"},
+    {"a::e::<usize>", "a::e"},
     {"Foo::<init>", "Foo::<init>"},
+    {"Lcom/x/Y::<init>(I)V", "Lcom/x/Y::<init>(I)V"},
     {"sort.(*IntSlice).Less", "sort.(*IntSlice).Less"},
     {"irq(12)", "irq(12)"},
     {"a::open<int", "a::open<int"}};
@@ -138,6 +140,24 @@ Test(short_names, never_make_two_functions_one_and_choose_their_own)
         count += known == count;
     }
     expect_names_to_choose(names);
+}
+
+Test(short_names, a_whole_name_is_never_taken_for_the_short_form_of_another)
+{
+    const char *capture = capture_of(
+        LIST("L::log(char*, ...)", "L::log(char*, int, int)", "step(int)", "ns::step(int)"));
+    expect_text(
+        pick(at(document("profio callsites --format json --function 'L::log(char*, ...)' %s",
+                         capture),
+                "events.0.callees"),
+             "function"),
+        "L::log(char*, ...)");
+    expect_text(pick(at(document("profio callgraph --format json --focus 'step(int)' %s", capture),
+                        "events.0.rows"),
+                     "function"),
+                "step(int)");
+    expect_text(short_names(LIST("maps<int>", "maps<std::string>")),
+                "maps<int>\nmaps<std::string>\n");
 }
 
 #define THREADS "-r " PERF "/root " PERF "/threads.data"

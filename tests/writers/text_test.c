@@ -123,7 +123,7 @@ Test(text, a_name_that_is_cut_keeps_its_innermost_scopes)
     const char *stacks = "main;company::product::subsystem::component::detail::Parser::parse 1\n";
     const char *capture = write_file("stacks", stacks, strlen(stacks));
     expect_contains(output("COLUMNS=66 profio report %s", capture),
-                    "  company...t::detail::Parser::parse  ");
+                    "  compa...il::Parser::parse  ");
     expect_contains(output("COLUMNS=66 profio callgraph %s", capture),
-                    "  `- company...detail::Parser::parse\n");
+                    "  `- comp...::Parser::parse\n");
 }

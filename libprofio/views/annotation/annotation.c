@@ -306,6 +306,13 @@ static enum profio_status fill(struct profio_annotation *annotation,
             choose_by_name(profile, options.functions, options.only, &annotation->named, error);
     if (status != PROFIO_OK)
         return status;
+    for (size_t i = 0; annotation->named && i < profile->listed_functions.count; i++) {
+        const struct profio_function *function = profile->listed_functions.items[i];
+        if (annotation->named[function->id] && !function->name)
+            return fail(error, PROFIO_ERROR_ABSENT, NULL,
+                        "%s has no code to show; the warnings say what would name it",
+                        function->label);
+    }
     annotation->places = (struct source_places){options.source_dirs, options.source_maps};
     return add_events(annotation, options.top, error);
 }

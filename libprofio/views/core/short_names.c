@@ -32,14 +32,14 @@ static const char *shorten(struct profio_names *names, const char *body,
     return names->scratch.items;
 }
 
-/* A name that is no signature, such as "irq(12)" from a trace, stays whole. */
+/* A name that may be no signature, such as "irq(12)" from a trace, stays whole. */
 static struct name_entry *add_name(struct profio_names *names, const char *name, bool is_signature)
 {
     bool added;
     struct name_entry *entry = table_get(&names->names, name, strlen(name), sizeof *entry, &added);
     if (!entry || !added)
         return entry;
-    const char *whole = table_key(entry), *body = is_signature ? signature_body(whole) : NULL;
+    const char *whole = table_key(entry), *body = signature_body(whole);
     *entry = (struct name_entry){.body = body ? body : whole, .shown = whole};
     const char *key = body ? shorten(names, body, (struct signature_marks){0}) : whole;
     entry->group = key ? table_get(&names->groups, key, strlen(key), sizeof(void *), NULL) : NULL;
@@ -47,7 +47,7 @@ static struct name_entry *add_name(struct profio_names *names, const char *name,
         return NULL;
     entry->next = *entry->group;
     *entry->group = entry;
-    entry->shown = body ? NULL : whole;
+    entry->shown = body && is_signature ? NULL : whole;
     return entry;
 }
 

@@ -13,8 +13,8 @@
 enum {
     GUTTER = 2,
     ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1,
-    USEFUL_PATH = 17, /* "[kernel.kallsyms]" */
-    USEFUL_NAME = 26,
+    USEFUL_PATH = 20, /* "libstdc++.so.6.0.30" fits */
+    USEFUL_NAME = 24,
     USEFUL_NOTE = 22,
     AMPLE_NAME = 40,
     MOST_HELD_CELLS = 1 << 15,
