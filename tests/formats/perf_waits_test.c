@@ -316,7 +316,7 @@ Test(perf_waits, planted_waits_of_a_fresh_recording_are_within_five_percent)
 {
     const char *record = "cd $T && perf record -q -N --switch-events --call-graph dwarf,2048 "
                          "-e context-switches/period=1/ -o waits.data";
-    if (shell("%s true && profio report --event off-cpu waits.data", record).status != 0)
+    if (shell("%s sleep 0.01 && profio report --event off-cpu waits.data", record).status != 0)
         skip("perf cannot record context switches here");
     output("cc -O2 -pthread -o $T/waits " PROGRAMS "/waits.c");
     char *end;
