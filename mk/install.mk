@@ -22,7 +22,7 @@ endif
 COMMAND := $(BUILD)/$(if $(filter shared,$(LINK)),shared/)profio
 all: $(COMMAND)
 
-$(BUILD)/shared/profio: private LIBS = -pthread
+$(BUILD)/shared/profio: private LIBS = $(SYSTEM_LIBS) -pthread $(COMMAND_LIBS)
 $(BUILD)/shared/profio: $(call objects,$(COMMAND_SOURCES)) $(SHARED)
 	@mkdir -p $(@D)
 	$(link)

@@ -46,7 +46,7 @@ const char *options_of(const char *command)
     const char *names = output("profio %s --help | grep -Eo -e '%s' | tr ', ' '\\n\\n' | grep . | "
                                "sort -u",
                                command, pattern);
-    expect_contains(names, "-o\n");
+    expect_contains(names, strcmp(command, "browse") == 0 ? "-h\n" : "-o\n");
     return sorted(names);
 }
 
