@@ -93,7 +93,7 @@ void append_position(struct row *row, const char *path, int64_t line)
 
 const char *function_label(const struct view *view, const struct profio_function *function)
 {
-    return function->name ? profio_names_label(view->browser->names, function) : function->label;
+    return profio_names_label(view->browser->names, function);
 }
 
 void add_image(struct row *row, const struct view *view, const struct profio_function *function)

@@ -156,9 +156,7 @@ static bool press_on_task(struct view *view, int key)
 
 static void command(const struct view *view, struct row *words)
 {
-    row_add(words, INK_PLAIN, "report");
-    row_add(words, INK_PLAIN, "--top=0");
-    row_add(words, INK_PLAIN, "--by=%s", view->kind == &threads_view ? "thread" : "process");
+    row_append(words, "report --top=0 --by=%s", view->kind == &threads_view ? "thread" : "process");
 }
 
 #define TASKS_VIEW                                                                                 \

@@ -86,10 +86,11 @@ static void put_options(struct line *line, const struct view *view)
 void command_line_write(FILE *stream, const struct view *view)
 {
     struct line line = {stream, fprintf(stream, "profio")};
-    struct row words = {0};
+    struct row words = {.count = 1};
     view->kind->command(view, &words);
-    for (size_t i = 0; i < words.count; i++)
-        put_word(&line, words.cells[i]);
+    for (char *rest, *word = strtok_r(words.cells[0], " ", &rest); word;
+         word = strtok_r(NULL, " ", &rest))
+        put_word(&line, word);
     /* Several functions can have one demangled name. */
     const struct profio_function *function = view->subject.function;
     if (view->kind == &function_view || view->kind == &source_view)

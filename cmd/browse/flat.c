@@ -126,10 +126,7 @@ static bool press(struct view *view, int key)
 
 static void command(const struct view *view, struct row *words)
 {
-    row_add(words, INK_PLAIN, "report");
-    row_add(words, INK_PLAIN, "--top=0");
-    if (sorts_by_total(view))
-        row_add(words, INK_PLAIN, "--sort=total");
+    row_append(words, "report --top=0%s", sorts_by_total(view) ? " --sort=total" : "");
 }
 
 const struct view_kind flat_view = {.size = sizeof(struct flat),

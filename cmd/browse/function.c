@@ -147,9 +147,7 @@ static bool press(struct view *view, int key)
 static void command(const struct view *view, struct row *words)
 {
     (void)view;
-    row_add(words, INK_PLAIN, "callsites");
-    row_add(words, INK_PLAIN, "--top=0");
-    row_add(words, INK_PLAIN, "--with-callees");
+    row_append(words, "callsites --top=0 --with-callees");
 }
 
 const struct view_kind function_view = {.size = sizeof(struct function),

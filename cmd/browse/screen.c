@@ -43,12 +43,13 @@ static void draw_detail(const struct view *view)
     const struct profio_function *function =
         view->kind->function ? view->kind->function(view) : NULL;
     struct row line = {.count = 1};
-    if (view->kind->detail && view->tables[view->active].count > 0)
+    if (view->kind->detail && view->tables[view->active].count > 0) {
         view->kind->detail(view, &line);
-    else if (function && function->name)
+    } else if (function && function->name) {
         row_append(&line, "%s", function->label);
-    if (!view->kind->detail && function && function->has_address)
-        row_append(&line, " at 0x%" PRIx64, function->address);
+        if (function->has_address)
+            row_append(&line, " at 0x%" PRIx64, function->address);
+    }
     terminal_put(whole_line(terminal_height() - FOOTER_LINES), *notice ? INK_HOT : INK_DIM,
                  *notice ? notice : line.cells[0], *notice ? terminal_width() * 3 / 4 : 0);
 }

@@ -100,22 +100,33 @@ static void fill_instruction(const struct view *view, const struct table *table,
     row_append(row, ">");
 }
 
-/* Goes to the hottest instruction of the cursor's line, or to the line of its instruction. */
-static void moved(struct view *view)
+static void show_line_of_instruction(struct view *view)
 {
-    struct table *lines = &view->tables[SOURCE], *code = &view->tables[CODE];
-    const struct profio_instruction *best = NULL;
-    for (size_t i = 0; view->active == CODE && code->count > 0 && i < lines->count; i++)
-        if (line_at(view, i) == instruction_at(view, code->cursor)->line)
-            table_show(lines, i);
-    for (size_t i = 0; view->active == SOURCE && i < code->count; i++) {
-        const struct profio_instruction *instruction = instruction_at(view, i);
-        if (instruction->line != line_at(view, lines->cursor) ||
+    const struct profio_instruction *instruction = instruction_at(view, view->tables[CODE].cursor);
+    for (size_t i = 0; instruction && i < view->tables[SOURCE].count; i++)
+        if (line_at(view, i) == instruction->line)
+            table_show(&view->tables[SOURCE], i);
+}
+
+static void show_hottest_instruction_of_line(struct view *view)
+{
+    const struct profio_line *line = line_at(view, view->tables[SOURCE].cursor);
+    const struct profio_instruction *best = NULL, *instruction;
+    for (size_t i = 0; (instruction = instruction_at(view, i)) != NULL; i++) {
+        if (instruction->line != line ||
             (best && !is_hotter(view, &instruction->cost, &best->cost)))
             continue;
         best = instruction;
-        table_show(code, i);
+        table_show(&view->tables[CODE], i);
     }
+}
+
+static void moved(struct view *view)
+{
+    if (view->active == CODE)
+        show_line_of_instruction(view);
+    else
+        show_hottest_instruction_of_line(view);
 }
 
 /* A call ends at the address of its site. */
@@ -148,8 +159,10 @@ static bool place_cursors(struct view *view)
     }
     table_show(lines, line);
     table_show(code, instruction);
-    view->active = has_site || lines->count == 0 ? CODE : SOURCE;
-    moved(view);
+    if (has_site)
+        show_line_of_instruction(view);
+    else if (lines->count > 0)
+        show_hottest_instruction_of_line(view);
     view->active = lines->count == 0 ? CODE : SOURCE;
     return has_site || !site;
 }
@@ -246,8 +259,7 @@ static const struct profio_warning *warning(const struct view *view, size_t inde
 static void command(const struct view *view, struct row *words)
 {
     (void)view;
-    row_add(words, INK_PLAIN, "annotate");
-    row_add(words, INK_PLAIN, "--no-fold");
+    row_append(words, "annotate --no-fold");
 }
 
 const struct view_kind source_view = {.size = sizeof(struct source),

@@ -224,9 +224,7 @@ static bool press(struct view *view, int key)
 
 static void command(const struct view *view, struct row *words)
 {
-    row_add(words, INK_PLAIN, "timeline");
-    row_add(words, INK_PLAIN, "--top=0");
-    row_add(words, INK_PLAIN, "--interval=");
+    row_append(words, "timeline --top=0 --interval=");
     append_seconds(words, timeline_of(view)->axis.interval_ns);
 }
 

@@ -191,13 +191,10 @@ static bool press(struct view *view, int key)
 
 static void command(const struct view *view, struct row *words)
 {
-    row_add(words, INK_PLAIN, "callgraph");
-    row_add(words, INK_PLAIN, "--top=0");
-    row_add(words, INK_PLAIN, "--threshold=0");
-    if (view->subject.tree_flags & PROFIO_CALLERS)
-        row_add(words, INK_PLAIN, "--callers");
-    if (view->subject.tree_flags & PROFIO_COLLAPSE_RECURSION)
-        row_add(words, INK_PLAIN, "--collapse-recursion");
+    size_t flags = view->subject.tree_flags;
+    row_append(words, "callgraph --top=0 --threshold=0%s%s",
+               flags & PROFIO_CALLERS ? " --callers" : "",
+               flags & PROFIO_COLLAPSE_RECURSION ? " --collapse-recursion" : "");
 }
 
 const struct view_kind tree_view = {.size = sizeof(struct tree),

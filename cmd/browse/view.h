@@ -69,7 +69,7 @@ struct view_kind {
     void (*moved)(struct view *view);
     /* Those that the profile does not have; NULL past the last. */
     const struct profio_warning *(*warning)(const struct view *view, size_t index);
-    /* Adds the words of the plain command for it, up to the options that all share. */
+    /* Appends the plain command for it, up to the options that all share. No word has a space. */
     void (*command)(const struct view *view, struct row *words);
 };
 

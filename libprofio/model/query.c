@@ -133,7 +133,7 @@ static bool copy_kept_stacks(const struct selection *selection)
 static bool leave_out(const struct selection *selection, uint32_t id, struct profio_amount amount)
 {
     struct profio_profile *part = selection->part;
-    if (!(part->flags & PROFIO_KEEP_CAPTURES))
+    if (!(part->flags & PROFIO_KEEP_CAPTURES)) /* so the stack need not be read */
         return true;
     const struct stack *stack = table_at(&selection->whole->stacks, id);
     const struct context *context = stack_context(part, stack);

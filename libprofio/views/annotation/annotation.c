@@ -258,6 +258,19 @@ static enum profio_status check_for_addresses(const struct profio_profile *profi
     return PROFIO_OK;
 }
 
+static enum profio_status check_for_names(const struct profio_profile *profile, const bool *named,
+                                          struct profio_error *error)
+{
+    for (size_t i = 0; named && i < profile->listed_functions.count; i++) {
+        const struct profio_function *function = profile->listed_functions.items[i];
+        if (named[function->id] && !function->name)
+            return fail(error, PROFIO_ERROR_ABSENT, NULL,
+                        "%s has no code to show; the warnings say what would name it",
+                        function->label);
+    }
+    return PROFIO_OK;
+}
+
 static enum profio_status add_events(struct profio_annotation *annotation, size_t top,
                                      struct profio_error *error)
 {
@@ -304,15 +317,10 @@ static enum profio_status fill(struct profio_annotation *annotation,
     if (status == PROFIO_OK)
         status =
             choose_by_name(profile, options.functions, options.only, &annotation->named, error);
+    if (status == PROFIO_OK)
+        status = check_for_names(profile, annotation->named, error);
     if (status != PROFIO_OK)
         return status;
-    for (size_t i = 0; annotation->named && i < profile->listed_functions.count; i++) {
-        const struct profio_function *function = profile->listed_functions.items[i];
-        if (annotation->named[function->id] && !function->name)
-            return fail(error, PROFIO_ERROR_ABSENT, NULL,
-                        "%s has no code to show; the warnings say what would name it",
-                        function->label);
-    }
     annotation->places = (struct source_places){options.source_dirs, options.source_maps};
     return add_events(annotation, options.top, error);
 }

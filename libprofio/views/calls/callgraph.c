@@ -44,12 +44,13 @@ static bool shape_chain(const struct profio_callgraph *callgraph, struct paths *
     paths->chain.count -= root;
     if (root > 0)
         memmove(paths->chain.items, paths->chain.items + root, (length - root) * sizeof(uint32_t));
-    if (callgraph->collapses && callgraph->of_callers)
-        paths_reverse_chain(paths);
-    if (callgraph->collapses)
+    if (callgraph->collapses && callgraph->of_callers) {
+        paths_reverse_chain(paths); /* it collapses from the outermost caller on */
         collapse_recursion(paths, places);
-    if (callgraph->collapses && callgraph->of_callers)
         paths_reverse_chain(paths);
+    } else if (callgraph->collapses) {
+        collapse_recursion(paths, places);
+    }
     return root < length;
 }
 
@@ -193,10 +194,10 @@ static bool add_all_nodes(const struct profio_callgraph *callgraph, size_t index
             nodes[before].node.first_child = walk.index;
         ok = vector_push(&event->nodes.list, walk.branch);
     }
-    branch_walk_end(&walk);
+    ok &= branch_walk_end(&walk);
     branches_free(&event->branches);
     event->branches = (struct branches){0};
-    return ok && !walk.has_failed;
+    return ok;
 }
 
 /* Completes the siblings from `start` to the end of the list. */

@@ -17,9 +17,8 @@ struct tree {
 static const char *phrase_branch(const struct tree *tree)
 {
     struct page *page = tree->page;
-    static const char *const drawn[] = {"│  ", "   ", "├─ ", "└─ "}, *const plain[] = {"|  ", "   ",
-                                                                                       "|- ",
-                                                                                       "`- "};
+    static const char *const drawn[] = {"│  ", "   ", "├─ ", "└─ "};
+    static const char *const plain[] = {"|  ", "   ", "|- ", "`- "};
     const char *const *lines = page_can_draw(page) ? drawn : plain;
     uint32_t depth = tree->walk.branch.node.depth;
     char guides[MOST_GUIDES * sizeof "├─ "] = "", *end = guides;

@@ -93,14 +93,14 @@ static const char *fitting_end(const char *text, size_t room, size_t *used)
     return text;
 }
 
-static void write_inked(const struct page *page, enum ink ink, const char *before, const char *text,
-                        const char *end, const char *after)
+static void write_inked(const struct page *page, enum ink ink, const char *text, const char *end,
+                        const char *after)
 {
     static const char *const codes[] = {"",         "\033[1m",    "\033[2m",
                                         "\033[33m", "\033[1;31m", "\033[32m"};
     bool inked = page->writer->color && ink != INK_PLAIN;
-    fprintf(page->writer->stream, "%s%s%.*s%s%s", inked ? codes[ink] : "", before,
-            (int)(end - text), text, after, inked ? "\033[0m" : "");
+    fprintf(page->writer->stream, "%s%.*s%s%s", inked ? codes[ink] : "", (int)(end - text), text,
+            after, inked ? "\033[0m" : "");
 }
 
 void page_paragraph(struct page *page, enum ink ink, size_t indent, const char *text)
@@ -113,7 +113,7 @@ void page_paragraph(struct page *page, enum ink ink, size_t indent, const char *
             space--;
         end = space > text ? space : end;
         fprintf(page->writer->stream, "%*s", (int)margin, "");
-        write_inked(page, ink, "", text, end, "");
+        write_inked(page, ink, text, end, "");
         fputc('\n', page->writer->stream);
         text = end + strspn(end, " ");
     }
@@ -234,20 +234,23 @@ static size_t write_cell(const struct page *page, const struct page_cell *cell,
                          const struct column *column)
 {
     size_t width = cell->width;
-    const char *text = cell->brief && width > column->width ? cell->brief : cell->text,
-               *end =
-                   text == cell->text ? text + strlen(text) : fitting_end(text, SIZE_MAX, &width);
+    const char *text = cell->text;
+    if (cell->brief && width > column->width) {
+        text = cell->brief;
+        fitting_end(text, SIZE_MAX, &width);
+    }
+    const char *end = text + strlen(text);
     if (width <= column->width) {
-        write_inked(page, cell->ink, "", text, end, "");
+        write_inked(page, cell->ink, text, end, "");
         return width;
     }
     size_t room = column->width - ELLIPSIS_WIDTH, head;
-    write_inked(page, cell->ink, "", text,
-                fitting_end(text, room_for_start(column, text, room), &head), ELLIPSIS);
+    write_inked(page, cell->ink, text, fitting_end(text, room_for_start(column, text, room), &head),
+                ELLIPSIS);
     while (width > room - head)
         width -= advance(&text);
     if (width > 0)
-        write_inked(page, cell->ink, "", text, end, "");
+        write_inked(page, cell->ink, text, end, "");
     return head + ELLIPSIS_WIDTH + width;
 }
 
