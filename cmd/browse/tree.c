@@ -104,8 +104,10 @@ static void fill(const struct view *view, const struct table *table, size_t inde
     add_share(row, node->total.weight, whole, false);
     add_share(row, node->self.weight, whole, true);
     add_quantity(row, view, node->total, false);
-    row_add(row, function->name && !function->stands_for_missing ? INK_PLAIN : INK_DIM, "%*s",
-            2 * (int)(node->depth < deepest ? node->depth : deepest), "");
+    row_add(row,
+            (function->name || function->has_address) && !function->stands_for_missing ? INK_PLAIN
+                                                                                       : INK_DIM,
+            "%*s", 2 * (int)(node->depth < deepest ? node->depth : deepest), "");
     if (node->depth > deepest)
         row_append(row, "[%" PRIu32 "] ", node->depth);
     row_append(row, "%c %s%s",

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 enum {
+    LOWEST_CODE = 0x400,        /* a program's headers and tables come first */
     MAX_FUNCTION_NAME = 1 << 20 /* a demangled C++ name can be far longer than any path */
 };
 
@@ -109,7 +110,42 @@ static enum profio_status add_location(struct source *source, const struct named
     return fail_memory_unless(location, error);
 }
 
-/* profio's own exports name the image of what is unresolved in that way. */
+/* The image and the address in "libz.so.1+0x1a2b0", as profio's own exports show a function that
+ * has no name. Where a format has no images, "main+0x1c" must still be taken as a name. */
+static bool split_unnamed(struct text_piece name, const struct named_image *image,
+                          struct text_piece *file, uint64_t *address)
+{
+    size_t digits = name.length;
+    while (digits > 0 && name.text[digits - 1] != '+')
+        digits--;
+    struct text_piece number = {name.text + digits, name.length - digits};
+    if (digits < 2 || !piece_starts_with(number, "0x") ||
+        !text_to_hex(number.text, number.length, address))
+        return false;
+    *file = (struct text_piece){name.text, digits - 1};
+    return image ? piece_is(*file, text_base_name(image->path))
+                 : *address >= LOWEST_CODE || piece_find(*file, ".ko") < file->length ||
+                       piece_find(*file, ".so") < file->length;
+}
+
+static enum profio_status add_unnamed(struct source *source, struct text_piece name, size_t offset,
+                                      struct named_location *draft, struct named_frame *frame,
+                                      struct profio_error *error)
+{
+    struct named_function function = {.has_address = true};
+    struct text_piece file;
+    if (!split_unnamed(name, draft->image, &file, &function.address))
+        return PROFIO_OK;
+    enum profio_status status = draft->image ? PROFIO_OK
+                                             : given_image(source, file, (struct text_piece){0},
+                                                           offset, &draft->image, error);
+    if (status != PROFIO_OK || !(function.image = draft->image))
+        return status;
+    return fail_memory_unless(frame->function = named_add_function(source->named.tables, &function),
+                              error);
+}
+
+/* They name the image of what is unresolved in that way. */
 static enum profio_status find_image_in_name(struct source *source, struct text_piece name,
                                              size_t offset, const struct named_image **image,
                                              struct profio_error *error)
@@ -149,13 +185,18 @@ enum profio_status given_location(struct source *source, const struct given_loca
                                    .frames = frames,
                                    .frame_count = count};
     enum profio_status status = find_image_in_name(source, name, offset, &draft.image, error);
-    for (size_t i = 0; status == PROFIO_OK && i < given->frame_count; i++)
+    if (status == PROFIO_OK && count == 1)
+        status = add_unnamed(source, name, offset, &draft, frames, error);
+    bool is_unnamed = frames[0].function != NULL;
+    for (size_t i = 0; status == PROFIO_OK && !is_unnamed && i < given->frame_count; i++)
         status = add_frame(source, &given->frames[i],
                            (struct named_function){.image = draft.image, .inlined = i + 1 < count},
                            offset, &frames[i], error);
     if (status != PROFIO_OK)
         return status;
-    draft.naming = frames[count - 1].function ? NAMED : draft.image ? NO_SYMBOL : NO_IMAGE;
+    draft.naming = frames[count - 1].function && !is_unnamed ? NAMED
+                   : draft.image                             ? NO_SYMBOL
+                                                             : NO_IMAGE;
     return add_location(source, &draft, id, error);
 }
 

@@ -16,6 +16,7 @@ enum {
     MAX_SOURCE_SIZE = 256 << 20,
     MAX_CFI_PROGRAM = 1 << 20,           /* bytes of call-frame instructions for one function */
     MAX_ANALYSED_FUNCTION = 1 << 20,     /* bytes of code */
+    MAX_SWEPT_CODE = 256 << 20,          /* bytes that are searched for unnamed functions */
     MAX_SEARCHED_INSTRUCTIONS = 1 << 14, /* on the way from an address to a return */
     MAX_SYMBOLS_COMPARED = 1 << 14,      /* in one search of a hash table of dynamic symbols */
     MAX_CODE_SEGMENTS = 256,

@@ -4,6 +4,7 @@
 #include "symbols/disassembly/disassembler.h"
 #include "symbols/image/demangle.h"
 #include "symbols/names/positions.h"
+#include "symbols/unwind/unnamed.h"
 
 /* Every function here returns false when memory runs out. */
 struct lister {
@@ -40,6 +41,11 @@ static bool add_decoded(struct lister *lister, const struct instruction *decoded
     const struct function *function =
         decoded->has_target ? functions_find(&lister->file->functions, decoded->target) : NULL;
     const char *symbol = function ? function->name : decoded->foreign_target;
+    struct function unnamed = {0};
+    if (decoded->has_target && !function &&
+        !image_unnamed_function(lister->file, decoded->target, &unnamed))
+        return false;
+    function = unnamed.end ? &unnamed : function;
     struct profio_instruction instruction = {
         .address = decoded->address,
         .text = decoded->text,
@@ -47,8 +53,13 @@ static bool add_decoded(struct lister *lister, const struct instruction *decoded
         .has_target = decoded->has_target,
         .target = decoded->target,
         .target_offset = function ? decoded->target - function->address : 0,
-        .target_function = symbol ? demangle(lister->file->context, symbol) : NULL};
-    return (!symbol || instruction.target_function) && add_instruction(lister, instruction);
+        .target_function = symbol ? demangle(lister->file->context, symbol)
+                           : unnamed.end
+                               ? label_unnamed(&lister->reader->arena,
+                                               lister->listing->function->image, unnamed.address)
+                               : NULL};
+    return (!(symbol || unnamed.end) || instruction.target_function) &&
+           add_instruction(lister, instruction);
 }
 
 /* After an x86 instruction that Capstone does not know, the next byte starts no instruction, and to

@@ -80,7 +80,7 @@ struct extent facts_extent(struct fact_list *list, uint32_t id)
                : (struct extent){0};
 }
 
-/* Code that has neither names nor tables counts as one function, as it does in views. */
+/* Code that is in no known function counts as one, as it does in views. */
 bool facts_share_function(struct fact_list *list, uint32_t first, uint32_t second)
 {
     const struct resolved_address *a = location_at(list->locations, first),

@@ -5,6 +5,7 @@
 #include "symbols/image/demangle.h"
 #include "symbols/names/identical_code.h"
 #include "symbols/names/positions.h"
+#include "symbols/unwind/unnamed.h"
 
 /* Names and files are interned or belong to one image, so their pointers identify them. */
 struct function_key {
@@ -92,6 +93,49 @@ static bool find_unresolved(struct copier *copier, uint32_t image, uint32_t *id)
     return !added || (function->label = label_unresolved(&copier->profile->arena, function->image));
 }
 
+/* Its code is `code_size` bytes of the image's file. */
+static bool find_unnamed(struct copier *copier, uint32_t image, struct function bounds,
+                         uint64_t code_size, uint32_t *id)
+{
+    bool added;
+    if (!find_function(copier, (struct function_key){image, 0, bounds.address, 0, 1}, id, &added))
+        return false;
+    if (!added)
+        return true;
+    struct profio_function *function = &entry_at(copier, *id)->function;
+    entry_at(copier, *id)->code_size = code_size;
+    function->has_address = true;
+    function->address = bounds.address;
+    function->size = bounds.end - bounds.address;
+    function->label = label_unnamed(&copier->profile->arena, function->image, bounds.address);
+    return function->label != NULL;
+}
+
+static uint64_t size_of_code(const struct image *file, const struct function *function)
+{
+    const struct image_code *code = image_code_at(file, function->address);
+    return code && code->bytes
+               ? MIN_OF(function->end, code->address + code->size) - function->address
+               : 0;
+}
+
+/* A trace proves that a function starts at its address. */
+static bool find_without_symbol(struct copier *copier, const struct resolved_address *location,
+                                uint32_t *id)
+{
+    struct function bounds = {0};
+    struct image *file = location->placed && !location->is_off_start && !location->is_ambiguous
+                             ? location->image->found.image
+                             : NULL;
+    if (file && !image_unnamed_function(file, location->instruction, &bounds))
+        return false;
+    if (file && location->kind == FUNCTION_START && (bounds.address ^ location->address) > 1)
+        bounds.address = bounds.end = image_instruction_address(file, location->address);
+    return bounds.end ? find_unnamed(copier, id_of(location->image), bounds,
+                                     size_of_code(file, &bounds), id)
+                      : find_unresolved(copier, id_of(location->image), id);
+}
+
 /* Copies the names, which must not be NULL, and makes the label. */
 static bool name_function(struct copier *copier, struct profio_function *function,
                           struct text_list others)
@@ -111,9 +155,7 @@ static bool describe_symbol(struct copier *copier, struct function_entry *entry,
 {
     struct arena *arena = &copier->profile->arena;
     struct profio_function *function = &entry->function;
-    const struct image_code *code = image_code_at(file, symbol->address);
-    entry->code_size =
-        code && code->bytes ? MIN_OF(symbol->end, code->address + code->size) - symbol->address : 0;
+    entry->code_size = size_of_code(file, symbol);
     function->has_address = true;
     function->address = symbol->address;
     function->size = symbol->end - symbol->address;
@@ -133,7 +175,7 @@ static bool find_outer_function(struct copier *copier, const struct resolved_add
         return true;
     }
     if (!symbol)
-        return find_unresolved(copier, id_of(location->image), id);
+        return find_without_symbol(copier, location, id);
     struct function_key key = {id_of(location->image), (uintptr_t)symbol->name, symbol->address, 0,
                                0};
     bool added;
@@ -222,6 +264,11 @@ static const char *name_of(const struct copier *copier, const struct named_funct
 static bool find_named_function(struct copier *copier, uint32_t image,
                                 const struct named_function *named, uint32_t *id)
 {
+    if (!named->symbol)
+        return find_unnamed(
+            copier, image,
+            (struct function){.address = named->address, .end = named->address + named->size},
+            named->code_size, id);
     const struct function *own = named_find_in_file(copier->builder, named);
     if (own)
         return find_outer_function(
@@ -304,6 +351,9 @@ bool add_functions(const struct builder *builder, const bool *reads_line)
         ok = own->named
                  ? add_named_frames(&copier, own->named, builder->profile->has_lines, location)
                  : add_frames(&copier, own, reads_line[id], location);
+        location->is_in_function =
+            ok && location->function != MISSING_FUNCTION &&
+            !function_is_rest(&entry_at(&copier, location->function)->function);
     }
     table_free(&copier.functions);
     table_free(&copier.names);

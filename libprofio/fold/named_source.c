@@ -71,7 +71,7 @@ static bool hash_sampled(struct named_source_state *state, const struct named_im
     uint32_t *all = arena_take(&state->arena, table_count(functions) * sizeof *all);
     for (size_t i = 0; all && i < table_count(functions); i++) {
         const struct named_function *function = table_at(functions, i);
-        if (function->image == image && !function->inlined)
+        if (function->image == image && function->symbol && !function->inlined)
             all[hashes->all_count++] = symbol_hash(function->symbol);
     }
     hashes->all = all;
@@ -276,7 +276,7 @@ static bool index_locations(struct named_source_state *state, const struct build
     const struct profio_profile *profile = builder->profile;
     for (uint32_t id = 0; id < profile->shared.locations.count; id++) {
         const struct named_location *named = location_at(&builder->locations, id)->named;
-        if (!named || named->naming != NAMED)
+        if (!named || !profile_location(profile, id)->is_in_function)
             continue;
         uint32_t function = profile_location(profile, id)->function;
         const struct named_function *given = named->frames[named->frame_count - 1].function;

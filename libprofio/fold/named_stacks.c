@@ -225,8 +225,9 @@ const struct function *named_find_in_file(const struct builder *builder,
     const struct image *file =
         id < table_count(images) ? ((const struct mapped_image *)table_at(images, id))->found.image
                                  : NULL;
-    const struct function *own =
-        file && function->has_address ? functions_find(&file->functions, function->address) : NULL;
+    const struct function *own = file && function->symbol && function->has_address
+                                     ? functions_find(&file->functions, function->address)
+                                     : NULL;
     return own && own->address == function->address && strcmp(own->name, function->symbol) == 0
                ? own
                : NULL;

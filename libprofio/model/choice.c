@@ -73,7 +73,8 @@ static enum profio_status mark_name(const struct profio_profile *profile, const 
             continue;
         bool is_match =
             function->name ? has_name(function, name) : strcmp(function->label, name) == 0;
-        if (!is_match && function->has_address && !has_alias(source, function, name, &is_match))
+        if (!is_match && function->name && function->has_address &&
+            !has_alias(source, function, name, &is_match))
             return fail_memory(error);
         chosen[function->id] |= is_match;
         matches += is_match;

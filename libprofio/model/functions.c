@@ -12,12 +12,6 @@ const char *label_with_other_names(struct arena *arena, const char *name, const 
                : arena_format(arena, "%s (or %s and %zu more)", name, others[0], count - 1);
 }
 
-const char *label_unresolved(struct arena *arena, const char *image)
-{
-    return image ? arena_format(arena, "[unresolved in %s]", text_base_name(image))
-                 : "[unresolved]";
-}
-
 int function_compare(const struct profio_function *a, const struct profio_function *b)
 {
     int order = strcmp(a->label, b->label);

@@ -4,6 +4,7 @@
 
 #include <profio/rows.h>
 
+#include "base/labels.h"
 #include "base/source_file.h"
 #include "named/kinds.h"
 
@@ -27,6 +28,12 @@ static inline const struct function_entry *function_entry(const struct profio_fu
     return (const struct function_entry *)function;
 }
 
+/* Whether it stands for all the unresolved code of an image, and so for any number of functions. */
+static inline bool function_is_rest(const struct profio_function *function)
+{
+    return !function->name && !function->has_address;
+}
+
 static inline struct source_line function_definition(const struct profio_function *function)
 {
     return (struct source_line){function_entry(function)->file,
@@ -44,6 +51,7 @@ struct location {
     uint32_t without_site; /* the same location with no `call_site`, which may be this one */
     uint8_t kind, naming;  /* an enum address_kind, and an enum naming */
     bool follows_no_call;  /* a return address that was put on the stack by other means */
+    bool is_in_function;   /* with or without a name */
 };
 
 /* False if the location stands for a whole function, or for none. */
@@ -55,7 +63,7 @@ static inline bool location_has_address(const struct location *location)
 /* Whether an annotation of its function has a place for it. */
 static inline bool location_can_be_listed(const struct location *location)
 {
-    return location->naming == NAMED && location->image != NO_ID &&
+    return location->is_in_function && location->image != NO_ID &&
            location->kind != FUNCTION_START && location->kind != NO_ADDRESS;
 }
 
@@ -73,9 +81,6 @@ enum {
 /* "audit (or crunch and 2 more)", or `name` if there are no others. NULL when memory runs out. */
 const char *label_with_other_names(struct arena *arena, const char *name, const char *const *others,
                                    size_t count);
-
-/* "[unresolved in libc.so.7]". `image` may be NULL. NULL when memory runs out. */
-const char *label_unresolved(struct arena *arena, const char *image);
 
 /* By label, and then by what else tells them apart. */
 int function_compare(const struct profio_function *a, const struct profio_function *b);

@@ -40,7 +40,7 @@ struct named_code {
 
 struct named_function {
     const struct named_image *image; /* or NULL */
-    const char *symbol;
+    const char *symbol;              /* NULL if it has only an image and an address */
     const char *name; /* NULL unless the file gives one that differs from the symbol */
     struct source_line definition;
     bool inlined, has_address;

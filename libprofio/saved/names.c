@@ -53,7 +53,7 @@ static const void *code_function(struct name_coder *coder, const void *entry)
     struct named_function function =
         entry ? *(const struct named_function *)entry : (struct named_function){0};
     function.image = code_entry(codec, COLUMN_MAIN, ENTRY_IMAGE, function.image);
-    function.symbol = code_needed_text(codec, function.symbol);
+    function.symbol = code_text(codec, function.symbol);
     function.name = code_text(codec, function.name);
     function.definition = code_line(codec, COLUMN_B, function.definition, &coder->line);
     function.inlined = code_flag(codec, function.inlined);
@@ -70,6 +70,8 @@ static const void *code_function(struct name_coder *coder, const void *entry)
                       function.image && !function.inlined && coder->address >= function.address,
                       "a function has an impossible address");
     }
+    codec_require(codec, function.symbol || (function.has_address && !function.name),
+                  "a function has neither a symbol nor an address");
     return entry ? entry : named_add_function(coder->tables, &function);
 }
 
@@ -96,9 +98,11 @@ static bool is_consistent(const struct named_location *location)
 {
     if (location->frame_count == 0)
         return false;
-    bool has_name = location->frames[location->frame_count - 1].function;
+    const struct named_function *function = location->frames[location->frame_count - 1].function;
+    bool has_name = function && function->symbol;
     const struct named_location *site = location->call_site, *plain = location->without_site;
     return has_name == (location->naming == NAMED) &&
+           (has_name || !function || location->naming == NO_SYMBOL) &&
            (has_name || !location->image == (location->naming == NO_IMAGE)) &&
            (location->kind != MISSING_CALLERS || location->naming == NO_IMAGE) &&
            (!site ||

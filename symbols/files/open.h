@@ -26,7 +26,7 @@ struct image *image_of_function(struct symbol_context *context, const char *name
 enum profio_status context_check_images(const struct symbol_context *context,
                                         struct profio_error *error);
 
-/* If lines were read from the image, call image_close_lines first. */
+/* Call image_close_lines and image_close_unnamed first, if either has been needed. */
 void image_close(struct image *image);
 
 #endif

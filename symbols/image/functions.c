@@ -168,8 +168,25 @@ static bool index_spans(struct function_table *table)
     return true;
 }
 
+/* Data sorts last, so that it wins over a label at the same address. */
+static int compare_marks(const void *left, const void *right)
+{
+    const struct code_mark *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->kind, b->kind);
+}
+
+bool functions_add_marks(struct function_table *table, const struct code_mark *marks, size_t count)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = vector_push(&table->marks, marks[i]);
+    vector_sort(&table->marks, compare_marks);
+    return ok;
+}
+
 bool functions_build(struct function_table *table)
 {
+    vector_sort(&table->marks, compare_marks);
     vector_sort_by(&table->raw, struct raw_symbol, address, compare_symbols);
     const struct raw_symbol *raw = table->raw.items;
     struct sweep sweep = {.table = table};

@@ -93,7 +93,11 @@ bool functions_add(struct function_table *table, struct raw_symbol symbol);
 /* Sorts the raw symbols and makes spans of them. False when memory runs out. */
 bool functions_build(struct function_table *table);
 
-/* The same for a JIT map, whose sized symbols never nest. Where two overlap, neither wins. */
+/* Adds to a built table. False when memory runs out. */
+bool functions_add_marks(struct function_table *table, const struct code_mark *marks, size_t count);
+
+/* Like functions_build, for a JIT map, whose sized symbols never nest. Where two overlap, neither
+ * wins. */
 bool functions_build_unambiguous(struct function_table *table);
 
 const struct function *functions_find(const struct function_table *table, uint64_t address);

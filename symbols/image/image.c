@@ -41,6 +41,14 @@ const struct image_code *image_code_at(const struct image *image, uint64_t addre
     return code && address - code->address < code->size ? code : NULL;
 }
 
+struct cursor image_code_cursor(const struct image *image, uint64_t address)
+{
+    const struct image_code *code = image_code_at(image, address);
+    return code && code->bytes ? cursor_at((struct bytes){code->bytes, (size_t)code->size},
+                                           address - code->address, image->big_endian)
+                               : (struct cursor){.failed = true};
+}
+
 enum code_kind image_code_kind(const struct image *image, uint64_t address, uint64_t *end)
 {
     size_t count = SORTED_UP_TO(&image->functions.marks, address, address);

@@ -64,6 +64,7 @@ struct image {
     struct elf_file *elf;            /* elf/elf_file.h; NULL for a listing */
     struct debug_search *debug;      /* files/debug_file.h; never NULL */
     struct image_lines *lines;       /* names/positions.c; NULL until a line is asked for */
+    struct unnamed_code *unnamed;    /* unwind/unnamed.c; NULL until such a function is sought */
     struct image_pin *pin;           /* placement/placement.h; NULL unless its address is fixed */
 };
 
@@ -78,6 +79,10 @@ bool image_is_build(const struct image *image, const char *build_id);
 
 /* The code section that holds the address, or NULL. */
 const struct image_code *image_code_at(const struct image *image, uint64_t address);
+
+/* A cursor at the address in that section, in the byte order of data; a failed one if it has none.
+ */
+struct cursor image_code_cursor(const struct image *image, uint64_t address);
 
 /* What the bytes at an address are. `end` gets the address of the next mark, or UINT64_MAX. The
  * symbols must be loaded. */

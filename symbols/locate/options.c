@@ -12,6 +12,7 @@
 #include "symbols/names/load.h"
 #include "symbols/names/positions.h"
 #include "symbols/placement/kallsyms.h"
+#include "symbols/unwind/unnamed.h"
 
 static enum profio_status keep_folders(struct finder *finder,
                                        const struct profio_image_options *options,
@@ -224,6 +225,7 @@ void finder_close(struct finder *finder)
     free(finder->named.items);
     image_set_close(&finder->unmapped);
     for (size_t i = 0; i < finder->context.images.count; i++) {
+        image_close_unnamed(finder->context.images.items[i]);
         image_close_lines(finder->context.images.items[i]);
         image_close(finder->context.images.items[i]);
     }

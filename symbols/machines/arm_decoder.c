@@ -54,7 +54,16 @@ void arm_decode_list(uint32_t word, struct operation *operation)
                                              : -size);
 }
 
-void arm_decode_coprocessor(uint32_t word, struct operation *operation)
+/* The program counter reads as two instructions ahead, rounded down to a word. */
+void arm_note_data(const struct code_site *site, int64_t offset, unsigned size,
+                   struct operation *operation)
+{
+    uint64_t counter = (site->address + (site->address & 1 ? 4 : 8)) & ~(uint64_t)3;
+    operation->data = (struct inline_data){counter + (uint64_t)offset, size};
+}
+
+void arm_decode_coprocessor(const struct code_site *site, uint32_t word,
+                            struct operation *operation)
 {
     unsigned base = bits_of(word, 19, 16), other = bits_of(word, 15, 12);
     int64_t size = 4 * (int64_t)bits_of(word, 7, 0);
@@ -63,17 +72,20 @@ void arm_decode_coprocessor(uint32_t word, struct operation *operation)
         clobber(operation, other);
     } else if (bits_of(word, 27, 25) == 6 && bits_of(word, 21, 21)) { /* vpush and the like */
         add_effect(operation, EFFECT_SET, base, base, bits_of(word, 23, 23) ? size : -size);
+    } else if ((word & 0x0f3f0e00) == 0x0d1f0a00) { /* vldr of a literal */
+        arm_note_data(site, bits_of(word, 23, 23) ? size : -size, word & 0x100 ? 8 : 4, operation);
     } else if ((word & 0x0f100010) == 0x0e100010) { /* moves to one register */
         clobber(operation, other);
     }
 }
 
-void arm_load_literal(const struct code_site *site, unsigned number, int64_t distance,
+void arm_load_literal(const struct code_site *site, unsigned number, int64_t offset,
                       struct operation *operation)
 {
+    arm_note_data(site, offset, 4, operation);
     struct cursor literal =
         cursor_at((struct bytes){site->code.data, site->code.size},
-                  site->code.position + (uint64_t)distance, site->code.big_endian);
+                  operation->data.address - site->section_address, site->code.big_endian);
     int64_t value = (int32_t)cursor_u32(&literal);
     if (number == ARM_PC)
         go_by_load(operation, ARM_PC, TO_FUNCTION);
@@ -110,23 +122,27 @@ static void decode_single(const struct code_site *site, uint32_t word, struct op
     bool is_load = bits_of(word, 20, 20), is_plain = !(word & 0x02400000);
     int64_t amount = bits_of(word, 11, 0);
     if (is_plain && is_load && base == ARM_PC)
-        arm_load_literal(site, number, 4 + (bits_of(word, 23, 23) ? amount : -amount), operation);
+        arm_load_literal(site, number, bits_of(word, 23, 23) ? amount : -amount, operation);
     else if (is_plain)
         transfer_indexed(word, is_load, 1, amount, operation);
     else if (is_load && number == ARM_PC)
         go_by_load(operation, ARM_PC, base == ARM_PC ? TO_CASE : TO_UNKNOWN);
     else if (is_load)
         clobber(operation, number);
+    if (operation->destination == TO_CASE)
+        arm_note_data(site, 0, 4, operation);
 }
 
 /* Multiplications, and the loads and stores of halves and pairs. */
-static void decode_extra(uint32_t word, struct operation *operation)
+static void decode_extra(const struct code_site *site, uint32_t word, struct operation *operation)
 {
     unsigned kind = bits_of(word, 6, 5);
     bool is_pair = !bits_of(word, 20, 20) && kind >= 2;
     if (is_pair && bits_of(word, 22, 22)) {
-        transfer_indexed(word, kind == 2, 2, bits_of(word, 11, 8) << 4 | bits_of(word, 3, 0),
-                         operation);
+        int64_t amount = bits_of(word, 11, 8) << 4 | bits_of(word, 3, 0);
+        transfer_indexed(word, kind == 2, 2, amount, operation);
+        if (bits_of(word, 19, 16) == ARM_PC)
+            arm_note_data(site, bits_of(word, 23, 23) ? amount : -amount, 8, operation);
         return;
     }
     bool multiplies = kind == 0 && !bits_of(word, 24, 24);
@@ -179,7 +195,7 @@ static void decode_data(struct code_site *site, uint32_t word, struct operation 
     } else if ((word & 0x0ffffff0) == 0x012fff30) {
         operation->flow = FLOW_CALL;
     } else if ((word & 0x0e000090) == 0x90) {
-        decode_extra(word, operation);
+        decode_extra(site, word, operation);
     } else if (bits_of(word, 27, 20) == 0x30) { /* movw */
         add_effect(operation, EFFECT_SET, result, REGISTER_ZERO, half);
     } else if (bits_of(word, 27, 20) == 0x34) { /* movt */
@@ -192,10 +208,19 @@ static void decode_data(struct code_site *site, uint32_t word, struct operation 
     operation->is_padding = word == 0xe320f000 || word == 0xe1a00000;
 }
 
+/* adr is an addition to the program counter. */
+static void note_address(const struct code_site *site, struct operation *operation)
+{
+    const struct effect *effect = operation->effects;
+    if (operation->effect_count == 1 && effect->kind == EFFECT_SET && effect->base == REGISTER_PC)
+        arm_note_data(site, effect->offset, 0, operation);
+}
+
 void arm_decode(struct code_site *site, struct operation *operation)
 {
     if (site->address & 1) {
         thumb_decode(site, operation);
+        note_address(site, operation);
         return;
     }
     uint32_t word = cursor_u32(&site->code);
@@ -208,6 +233,7 @@ void arm_decode(struct code_site *site, struct operation *operation)
             go_to(operation, FLOW_CALL, target + 2 * (uint64_t)bits_of(word, 24, 24) + 1);
     } else if (group <= 1) {
         decode_data(site, word, operation);
+        note_address(site, operation);
     } else if (group == 3 && bits_of(word, 4, 4)) { /* divisions and operations on parts */
         clobber(operation,
                 bits_of(word, 24, 23) == 2 ? bits_of(word, 19, 16) : bits_of(word, 15, 12));
@@ -218,6 +244,6 @@ void arm_decode(struct code_site *site, struct operation *operation)
     } else if (group == 5) {
         go_to(operation, bits_of(word, 24, 24) ? FLOW_CALL : FLOW_JUMP, target);
     } else {
-        arm_decode_coprocessor(word, operation);
+        arm_decode_coprocessor(site, word, operation);
     }
 }

@@ -22,10 +22,15 @@ void arm_transfer_list(struct operation *operation, bool is_load, uint32_t list,
 
 /* Both modes encode these alike: ldm and stm, and floating-point instructions. */
 void arm_decode_list(uint32_t word, struct operation *operation);
-void arm_decode_coprocessor(uint32_t word, struct operation *operation);
+void arm_decode_coprocessor(const struct code_site *site, uint32_t word,
+                            struct operation *operation);
 
-/* Loads the word that lies `distance` bytes behind the end of the instruction. */
-void arm_load_literal(const struct code_site *site, unsigned number, int64_t distance,
+/* Notes the data that lies `offset` bytes from the program counter. */
+void arm_note_data(const struct code_site *site, int64_t offset, unsigned size,
+                   struct operation *operation);
+
+/* Loads the word that lies there. */
+void arm_load_literal(const struct code_site *site, unsigned number, int64_t offset,
                       struct operation *operation);
 
 void arm_go_via(struct operation *operation, unsigned number);

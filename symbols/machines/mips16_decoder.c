@@ -11,7 +11,7 @@ enum {
 struct fields {
     uint32_t half, prefix; /* the prefix may be 0 */
     unsigned first, second;
-    uint64_t next;
+    uint64_t address, next;
 };
 
 static unsigned short_register(unsigned field)
@@ -105,7 +105,11 @@ static void decode_other(const struct fields *it, struct operation *operation)
     } else if (opcode == 0x1c) {
         add_effect(operation, it->half & 2 ? EFFECT_SUBTRACT : EFFECT_ADD,
                    short_register(bits_of(it->half, 4, 2)), it->first, it->second);
-    } else if (opcode == 0x01 || opcode == 0x06 || opcode == 0x16) {
+    } else if (opcode == 0x01 || opcode == 0x16) { /* an address or a load near the code */
+        clobber(operation, it->first);
+        operation->data = (struct inline_data){
+            (it->address & ~(uint64_t)3) + (uint64_t)immediate(it, 4 * byte), opcode == 1 ? 0 : 4};
+    } else if (opcode == 0x06) {
         clobber(operation, it->first);
     } else if (opcode == 0x08 || opcode >> 3 == 2) {
         clobber(operation, it->second);
@@ -114,7 +118,8 @@ static void decode_other(const struct fields *it, struct operation *operation)
 
 void mips16_decode(struct code_site *site, struct operation *operation)
 {
-    struct fields it = {.half = cursor_u16(&site->code), .next = site->address + 2};
+    struct fields it = {
+        .half = cursor_u16(&site->code), .address = site->address, .next = site->address + 2};
     if (it.half >> 11 == 3) { /* jal, jalx */
         uint64_t index =
             bits_of(it.half, 4, 0) << 21 | bits_of(it.half, 9, 5) << 16 | cursor_u16(&site->code);

@@ -32,7 +32,7 @@ static void decode_special(const struct fields *it, struct operation *operation)
     if (function == 0x08 || function == 0x09) { /* jr, jalr */
         go_via_register(operation, it->result != REGISTER_ZERO, it->source);
         operation->has_delay_slot = true;
-    } else if (function == 0x0d) {
+    } else if (function == 0x0d || (function == 0x34 && it->source == it->second)) { /* traps */
         operation->flow = FLOW_STOP;
     } else if (is_or && (it->second == REGISTER_ZERO || it->source == REGISTER_ZERO)) {
         add_effect(operation, EFFECT_ADD, it->result, it->source, it->second);

@@ -52,6 +52,14 @@ struct effect {
     int64_t offset;
 };
 
+/* Data that lies among the code, as in ARM and MIPS16 programs. */
+struct inline_data {
+    uint64_t address; /* or 0 */
+    /* Of a literal that is loaded, or of an entry in a jump's table. It is 0 if the instruction
+     * only takes the address. */
+    unsigned size;
+};
+
 struct operation {
     unsigned size;
     enum flow flow;
@@ -62,6 +70,7 @@ struct operation {
     bool is_conditional, is_padding;
     bool is_entry_mark; /* where an indirect call may arrive */
     bool has_delay_slot, skips_slot_unless_taken;
+    struct inline_data data;
     uint64_t clobbered; /* the registers that get other values, after the effects */
     unsigned effect_count;
     struct effect effects[MAX_EFFECTS];
@@ -70,7 +79,7 @@ struct operation {
 /* An instruction, and the code that follows it. */
 struct code_site {
     struct cursor code;
-    uint64_t address;
+    uint64_t address, section_address; /* the second is that of the cursor's first byte */
     uint32_t elf_flags;
     unsigned word_size; /* of a register */
 };

@@ -2,12 +2,6 @@
  */
 #include "symbols/machines/arm_decoder.h"
 
-/* Literals are found from the address of the instruction plus 4, rounded down to a word. */
-static int64_t literal_distance(const struct code_site *site, unsigned size, int64_t offset)
-{
-    return 4 - (int64_t)(site->address & 2) - size + offset;
-}
-
 /* add, cmp, mov and bx, which reach all registers. */
 static void decode_high(const struct code_site *site, uint32_t half, struct operation *operation)
 {
@@ -75,7 +69,7 @@ static void decode_narrow(const struct code_site *site, uint32_t half, struct op
     } else if (half < 0x4800) {
         decode_high(site, half, operation);
     } else if (group == 4) {
-        arm_load_literal(site, high, literal_distance(site, 2, words), operation);
+        arm_load_literal(site, high, words, operation);
     } else if (group == 6) {
         arm_transfer(operation, is_load, low, bits_of(half, 5, 3),
                      4 * (int64_t)bits_of(half, 10, 6), 0);
@@ -114,6 +108,7 @@ static void decode_pair(const struct code_site *site, uint32_t word, struct oper
         uint64_t entry = word & 0x10 ? cursor_u16(&table) : cursor_u8(&table);
         go_to(operation, FLOW_JUMP, site->address + 4 + 2 * entry);
         operation->destination = TO_CASE;
+        operation->data = (struct inline_data){site->address + 3, word & 0x10 ? 2 : 1};
     } else if (!is_ahead && !changes) {
         clobber(operation, is_load ? first : bits_of(word, 23, 23) ? bits_of(word, 3, 0) : second);
     } else {
@@ -125,6 +120,8 @@ static void decode_pair(const struct code_site *site, uint32_t word, struct oper
                      start + (swaps ? 0 : 4), 0);
         if (changes)
             add_effect(operation, EFFECT_SET, base, base, offset);
+        if (base == ARM_PC)
+            arm_note_data(site, offset, 8, operation);
     }
 }
 
@@ -202,7 +199,7 @@ static void decode_single(const struct code_site *site, uint32_t word, struct op
     if (!is_load && bits_of(word, 24, 24)) /* vectors */
         return;
     if (is_word && is_load && base == ARM_PC) {
-        arm_load_literal(site, number, literal_distance(site, 4, rises ? far : -far), operation);
+        arm_load_literal(site, number, rises ? far : -far, operation);
     } else if (is_word && rises) {
         arm_transfer(operation, is_load, number, base, far, 0);
     } else if (is_word && bits_of(word, 11, 11)) {
@@ -234,7 +231,7 @@ static void decode_wide(const struct code_site *site, uint32_t word, struct oper
         if (bits_of(word, 24, 23) == 3) /* long multiplications */
             clobber(operation, bits_of(word, 15, 12));
     } else if (bits_of(word, 25, 24) != 3) {
-        arm_decode_coprocessor(word, operation);
+        arm_decode_coprocessor(site, word, operation);
     }
 }
 

@@ -60,13 +60,6 @@ static bool read_mini_debug_info(struct image *image)
     return status != PROFIO_ERROR_MEMORY && image->functions.fault;
 }
 
-/* Data sorts last, so that it wins over a label at the same address. */
-static int compare_marks(const void *left, const void *right)
-{
-    const struct code_mark *a = left, *b = right;
-    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->kind, b->kind);
-}
-
 bool image_load_symbols(struct image *image)
 {
     if (image->functions.is_loaded)
@@ -79,7 +72,6 @@ bool image_load_symbols(struct image *image)
         (!image->debug->found.image || add_debug_symbols(image, image->debug->found.image)) &&
         read_mini_debug_info(image) && elf_file_name_stubs(image) && !memory_ran_out() &&
         functions_build(&image->functions);
-    vector_sort(&image->functions.marks, compare_marks);
     return image->functions.is_loaded;
 }
 

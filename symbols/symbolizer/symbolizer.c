@@ -3,11 +3,13 @@
 #include <time.h>
 
 #include "base/error.h"
+#include "base/labels.h"
 #include "symbols/image/demangle.h"
 #include "symbols/listing/listing.h"
 #include "symbols/names/identical_code.h"
 #include "symbols/names/load.h"
 #include "symbols/names/positions.h"
+#include "symbols/unwind/unnamed.h"
 
 enum {
     NS_BETWEEN_CHECKS = 1000000
@@ -117,6 +119,21 @@ static bool explain_gap(struct profio_symbolizer *symbolizer, struct image_addre
                                   : "no symbol covers it");
 }
 
+static bool bound_function(struct profio_symbolizer *symbolizer, struct image_address where,
+                           uint64_t lookup_address)
+{
+    struct profio_symbol *symbol = &symbolizer->symbol;
+    struct function function;
+    if (!image_unnamed_function(where.image, lookup_address, &function))
+        return false;
+    if (!function.end)
+        return true;
+    symbol->function_address = function.address;
+    symbol->offset = where.address - function.address;
+    symbol->unnamed_function = label_unnamed(&symbolizer->scratch, symbol->image, function.address);
+    return symbol->unnamed_function != NULL;
+}
+
 static bool list_inlined(struct profio_symbolizer *symbolizer, const struct scope *scope)
 {
     const struct profio_inlined **link = &symbolizer->symbol.inlined;
@@ -152,12 +169,15 @@ bool symbolizer_name(struct profio_symbolizer *symbolizer, struct image_address 
     const struct function *function = functions_find(&where.image->functions, lookup_address);
     function = function ? function : position_function(&position);
     if (!function)
-        return explain_gap(symbolizer, where) && list_inlined(symbolizer, position.scope);
+        return explain_gap(symbolizer, where) &&
+               bound_function(symbolizer, where, lookup_address) &&
+               list_inlined(symbolizer, position.scope);
     if (!position.line.file && where.image->elf && !symbolizer->finder.skips_lines &&
         !image_warn_of_lines(where.image, &where.image->context->warnings))
         return false;
     symbol->symbol = function->name;
     symbol->function = demangle(where.image->context, function->name);
+    symbol->function_address = function->address;
     symbol->offset = where.address - function->address;
     struct text_list others = {0};
     if (!image_list_other_names(where.image, function, &symbolizer->scratch, &others))

@@ -3,8 +3,11 @@
 #ifndef SYMBOLS_UNWIND_CFI_H
 #define SYMBOLS_UNWIND_CFI_H
 
-#include "symbols/image/image.h"
-#include "symbols/unwind/rule.h"
+#include "symbols/unwind/code.h"
+
+enum {
+    CFI_TABLE_COUNT = 4
+};
 
 struct cfi_place {
     uint64_t start;
@@ -33,15 +36,24 @@ struct cfi_entry {
     uint64_t code_factor, return_column;
     int64_t data_factor;
     uint8_t encoding; /* of its addresses */
-    bool is_signal_frame;
+    bool is_signal_frame, is_compressed;
 };
 
-/* Both return false when memory runs out. `file` is the image, a debug file of it, or NULL. */
-bool cfi_open_eh_frame(struct cfi_table *table, const struct image *image);
-bool cfi_open_debug_frame(struct cfi_table *table, const struct image *image,
-                          const struct image *file, struct arena *arena);
+/* Those of an image and its debug files, .eh_frame first. Each is opened once the earlier lack an
+ * address. They start zeroed. */
+struct cfi_tables {
+    struct cfi_table items[CFI_TABLE_COUNT];
+    size_t count;
+};
 
-bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry);
+/* Looks in the first `count` tables. */
+bool cfi_tables_find(struct cfi_tables *tables, struct code *code, uint64_t address, size_t count,
+                     struct cfi_entry *entry);
+
+/* The lowest start of an entry above the address, in the tables that are open; or UINT64_MAX. */
+uint64_t cfi_tables_next_start(const struct cfi_tables *tables, uint64_t address);
+
+void cfi_tables_free(struct cfi_tables *tables);
 
 /* Reads an address of the code, in the entry's encoding. */
 uint64_t cfi_take_address(const struct cfi_entry *entry, struct cursor *cursor);

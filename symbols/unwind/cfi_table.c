@@ -3,6 +3,7 @@
 
 #include "base/binary_search.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/files/debug_file.h"
 
 enum {
     SEGMENT_EH_FRAME = 0x6474e550,
@@ -108,6 +109,7 @@ static bool read_entry(const struct cfi_table *table, uint64_t offset, struct cf
     uint64_t start = cfi_take_address(entry, cursor);
     entry->end = start + take_pointer(cursor, entry->encoding & FORM, 0, table->image);
     entry->start = image_instruction_address(table->image, start);
+    entry->is_compressed = start != entry->start;
     cursor_take(cursor, has_data ? cursor_leb128(cursor, false) : 0);
     return !cursor->failed && !entry->initial.failed && entry->start < entry->end;
 }
@@ -162,7 +164,7 @@ static void read_header(struct cfi_table *table, const GElf_Phdr *segment)
         (struct bytes){header.data + header.position, (size_t)count * SEARCH_PAIR_SIZE};
 }
 
-bool cfi_open_eh_frame(struct cfi_table *table, const struct image *image)
+static bool open_eh_frame(struct cfi_table *table, const struct image *image)
 {
     const struct elf_section *section = elf_section_named(image, ".eh_frame");
     const GElf_Phdr *header = elf_segment_of_type(image, SEGMENT_EH_FRAME);
@@ -174,8 +176,9 @@ bool cfi_open_eh_frame(struct cfi_table *table, const struct image *image)
     return table->search_table.size > 0 || make_index(table);
 }
 
-bool cfi_open_debug_frame(struct cfi_table *table, const struct image *image,
-                          const struct image *file, struct arena *arena)
+/* `file` is the image, a debug file of it, or NULL. */
+static bool open_debug_frame(struct cfi_table *table, const struct image *image,
+                             const struct image *file, struct arena *arena)
 {
     *table = (struct cfi_table){.image = image, .is_debug_frame = true};
     if (!file)
@@ -185,7 +188,7 @@ bool cfi_open_debug_frame(struct cfi_table *table, const struct image *image,
            make_index(table);
 }
 
-struct search {
+struct entry_search {
     const struct cfi_table *table;
     uint64_t address;
 };
@@ -198,23 +201,75 @@ static uint64_t search_field(const struct cfi_table *table, size_t offset)
     return table->image->address_bytes == 4 ? (uint32_t)value : value;
 }
 
-static bool starts_up_to(const void *context, size_t index)
+static size_t entry_count(const struct cfi_table *table)
 {
-    const struct search *search = context;
-    return image_instruction_address(search->table->image,
-                                     search_field(search->table, index * SEARCH_PAIR_SIZE)) <=
-           search->address;
+    return table->search_table.size ? table->search_table.size / SEARCH_PAIR_SIZE
+                                    : table->index.count;
 }
 
-bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
+static struct cfi_place place_at(const struct cfi_table *table, size_t index)
 {
-    size_t pairs = table->search_table.size / SEARCH_PAIR_SIZE;
-    size_t count = pairs ? binary_search(pairs, starts_up_to, &(struct search){table, address})
-                         : SORTED_UP_TO(&table->index, start, address);
-    return count > 0 &&
-           read_entry(table,
-                      pairs ? search_field(table, count * SEARCH_PAIR_SIZE - 4) - table->address
-                            : table->index.items[count - 1].offset,
-                      entry) &&
-           address >= entry->start && address < entry->end;
+    if (!table->search_table.size)
+        return table->index.items[index];
+    return (struct cfi_place){
+        image_instruction_address(table->image, search_field(table, index * SEARCH_PAIR_SIZE)),
+        (size_t)(search_field(table, index * SEARCH_PAIR_SIZE + 4) - table->address)};
+}
+
+static bool starts_up_to(const void *context, size_t index)
+{
+    const struct entry_search *search = context;
+    return place_at(search->table, index).start <= search->address;
+}
+
+static size_t count_up_to(const struct cfi_table *table, uint64_t address)
+{
+    return binary_search(entry_count(table), starts_up_to, &(struct entry_search){table, address});
+}
+
+static void open_next_table(struct cfi_tables *tables, struct code *code)
+{
+    const struct image *image = code->image;
+    const struct image *files[CFI_TABLE_COUNT] = {NULL, image, image->debug->found.image,
+                                                  image->debug->embedded};
+    size_t index = tables->count++;
+    struct cfi_table *table = &tables->items[index];
+    code_check_memory(code, index == 0
+                                ? open_eh_frame(table, image)
+                                : open_debug_frame(table, image, files[index], &code->arena));
+}
+
+/* The tables of a module would need their relocations. */
+bool cfi_tables_find(struct cfi_tables *tables, struct code *code, uint64_t address, size_t count,
+                     struct cfi_entry *entry)
+{
+    address = code_plain_address(code, address);
+    for (size_t i = 0; i < count && code->image->kind != IMAGE_RELOCATABLE; i++) {
+        if (i == tables->count)
+            open_next_table(tables, code);
+        const struct cfi_table *table = &tables->items[i];
+        size_t earlier = count_up_to(table, address);
+        if (earlier > 0 && read_entry(table, place_at(table, earlier - 1).offset, entry) &&
+            address >= entry->start && address < entry->end)
+            return true;
+    }
+    return false;
+}
+
+uint64_t cfi_tables_next_start(const struct cfi_tables *tables, uint64_t address)
+{
+    uint64_t next = UINT64_MAX;
+    for (const struct cfi_table *table = tables->items; table < tables->items + tables->count;
+         table++) {
+        size_t earlier = count_up_to(table, address);
+        uint64_t start = earlier < entry_count(table) ? place_at(table, earlier).start : 0;
+        next = start > address ? MIN_OF(next, start) : next;
+    }
+    return next;
+}
+
+void cfi_tables_free(struct cfi_tables *tables)
+{
+    for (size_t i = 0; i < tables->count; i++)
+        free(tables->items[i].index.items);
 }

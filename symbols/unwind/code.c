@@ -1,8 +1,19 @@
 #include "symbols/unwind/code.h"
 
 enum {
+    MIPS_FLAG_N32 = 0x20,
     WORDS_FOR_MODE = 12 /* on each side */
 };
+
+struct code code_of(struct image *image)
+{
+    const struct machine *machine = image->machine;
+    bool is_n32 = machine == &machine_mips && image->elf_flags & MIPS_FLAG_N32;
+    unsigned word_size = is_n32 ? 8 : image->address_bytes;
+    return (struct code){.image = image,
+                         .convention = machine->convention,
+                         .word_size = machine->word_size ? machine->word_size : word_size};
+}
 
 /* Until it is loaded, a module's calls lead nowhere, and so do those of a kernel's indirect
  * functions. The field then holds 0, or only an addend. */
@@ -26,8 +37,9 @@ static void decode(struct code *code, uint64_t address, struct operation *operat
     const struct image_code *section = code->section;
     memset(operation, 0, offsetof(struct operation, effects));
     operation->via = NO_REGISTER;
-    struct code_site site = {{.failed = true}, address, image->elf_flags, code->word_size};
+    struct code_site site = {{.failed = true}, address, 0, image->elf_flags, code->word_size};
     if (section && section->bytes) {
+        site.section_address = section->address;
         site.code = cursor_at((struct bytes){section->bytes, (size_t)section->size},
                               plain - section->address, image_code_is_big_endian(image));
         code->convention->decode(&site, operation);
@@ -50,6 +62,8 @@ void code_read(struct code *code, uint64_t address, struct step *step)
     if (!step->operation.has_delay_slot)
         return;
     decode(code, step->next, &step->slot);
+    if (step->slot.data.address) /* it counts from the jump */
+        step->slot.data.address -= (step->next & ~(uint64_t)3) - (address & ~(uint64_t)3);
     step->next += step->slot.size;
 }
 

@@ -47,6 +47,9 @@ static inline bool code_check_memory(struct code *code, bool has_memory)
     return has_memory;
 }
 
+/* Its instructions can be read only if the machine has a convention. */
+struct code code_of(struct image *image);
+
 /* Where there is no code, or none that is known, the flow is FLOW_STOP. */
 void code_read(struct code *code, uint64_t address, struct step *step);
 

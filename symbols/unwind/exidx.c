@@ -145,15 +145,30 @@ static void make_rule(const struct frame *frame, uint64_t preserved, struct fram
             rule_add(rule, number, frame->registers[number]);
 }
 
-bool exidx_rule(const struct image *image, uint64_t address, struct frame_rule *rule)
+static struct search search_for(const struct image *image, uint64_t address)
 {
     const GElf_Phdr *segment =
         image->machine == &machine_arm ? elf_segment_of_type(image, SEGMENT_EXIDX) : NULL;
     if (!segment)
-        return false;
-    struct search search = {image,
-                            bytes_part(image->input.bytes, segment->p_offset, segment->p_filesz),
-                            segment->p_vaddr, address};
+        return (struct search){0};
+    return (struct search){image,
+                           bytes_part(image->input.bytes, segment->p_offset, segment->p_filesz),
+                           segment->p_vaddr, address};
+}
+
+bool exidx_list_starts(const struct image *image, bool (*add)(void *data, uint64_t start),
+                       void *data)
+{
+    struct search search = search_for(image, 0);
+    for (size_t offset = 0; offset + ENTRY_SIZE <= search.entries.size; offset += ENTRY_SIZE)
+        if (word_at(&search, offset + 4) != CANNOT_UNWIND && !add(data, target_of(&search, offset)))
+            return false;
+    return true;
+}
+
+bool exidx_rule(const struct image *image, uint64_t address, struct frame_rule *rule)
+{
+    struct search search = search_for(image, address);
     size_t count = binary_search(search.entries.size / ENTRY_SIZE, starts_up_to, &search);
     struct program program;
     if (count == 0 || !find_program(&search, count * ENTRY_SIZE - 4, &program))

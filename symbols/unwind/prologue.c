@@ -1,6 +1,7 @@
 #include "symbols/unwind/prologue.h"
 
 #include "base/bounds.h"
+#include "symbols/unwind/opening.h"
 #include "symbols/unwind/path.h"
 
 enum {
@@ -309,24 +310,12 @@ const struct frame_row *frame_map_row(const struct frame_map *map, uint64_t addr
     return number ? &map->rows[number - 1] : NULL;
 }
 
-static bool takes_stack(const struct code *code, const struct operation *operation)
-{
-    unsigned pointer = code->convention->stack_pointer;
-    for (size_t i = 0; operation->flow == FLOW_NEXT && i < operation->effect_count; i++) {
-        const struct effect *effect = &operation->effects[i];
-        if (effect->kind == EFFECT_SET && effect->number == pointer && effect->base == pointer &&
-            effect->offset < 0 && effect->offset % code->word_size == 0)
-            return true;
-    }
-    return false;
-}
-
 /* A prologue may take stack in several steps, as ARM's does for variable arguments. */
 static uint64_t first_step_of_prologue(struct code *code, uint64_t start, uint64_t stride)
 {
     for (struct step step;; start -= stride) {
         code_read(code, start - stride, &step);
-        if (step.next != start || !takes_stack(code, &step.operation))
+        if (step.next != start || !operation_takes_stack(code, &step.operation))
             return start;
     }
 }
@@ -353,15 +342,6 @@ static bool follows_end(struct code *code, uint64_t address)
     return false;
 }
 
-/* i386 code calls such a function to learn its own address. */
-static bool is_address_thunk(struct code *code, uint64_t address)
-{
-    struct step step;
-    code_read(code, address, &step);
-    code_read(code, step.next, &step);
-    return step.operation.flow == FLOW_RETURN;
-}
-
 /* An x86 function saves no return address, so any block of code looks like one. The alignment of
  * the stack at its first call tells them apart. */
 static bool is_aligned_at_call(struct code *code, const struct frame_map *map)
@@ -374,7 +354,7 @@ static bool is_aligned_at_call(struct code *code, const struct frame_map *map)
             continue;
         }
         code_read(code, step.next, &step);
-        if (step.operation.flow == FLOW_CALL && !is_address_thunk(code, step.operation.target))
+        if (step.operation.flow == FLOW_CALL && !calls_address_thunk(code, &step.operation))
             return row->stack_offset == STACK_UNKNOWN ||
                    (row->stack_offset - (int64_t)code->word_size) % X86_ALIGNMENT == 0;
     }
@@ -408,7 +388,8 @@ const struct frame_rule *prologue_search(struct code *code, uint64_t address)
          start -= stride) {
         struct step step;
         code_read(code, start, &step);
-        bool is_likely = takes_stack(code, &step.operation) || step.operation.is_entry_mark;
+        bool is_likely =
+            operation_takes_stack(code, &step.operation) || step.operation.is_entry_mark;
         if (is_unaligned ? (is_likely || start % X86_ALIGNMENT == 0) && follows_end(code, start)
                          : is_likely) {
             tries++;

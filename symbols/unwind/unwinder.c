@@ -5,9 +5,9 @@
 #include "symbols/files/debug_file.h"
 #include "symbols/unwind/epilogue.h"
 #include "symbols/unwind/exidx.h"
+#include "symbols/unwind/unnamed.h"
 
 enum {
-    MIPS_FLAG_N32 = 0x20,
     LONGEST_RESTORER = 12
 };
 
@@ -36,14 +36,9 @@ struct unwinder *unwinder_open(struct image *image)
 {
     const struct machine *machine = image->machine;
     struct unwinder *unwinder = calloc(1, sizeof *unwinder);
-    bool is_n32 = machine == &machine_mips && image->elf_flags & MIPS_FLAG_N32;
     if (!unwinder)
         return NULL;
-    unsigned word_size = is_n32 ? 8 : image->address_bytes;
-    unwinder->code =
-        (struct code){.image = image,
-                      .convention = machine->convention,
-                      .word_size = machine->word_size ? machine->word_size : word_size};
+    unwinder->code = code_of(image);
     unwinder->has_own_unwinder =
         machine->convention->return_word == 0 || elf_section_named(image, ".orc_unwind");
     unwinder->is_c_library = defines(image, "_setjmp");
@@ -57,8 +52,7 @@ void unwinder_close(struct unwinder *unwinder)
 {
     if (!unwinder)
         return;
-    for (size_t i = 0; i < CFI_TABLE_COUNT; i++)
-        free(unwinder->tables[i].index.items);
+    cfi_tables_free(&unwinder->tables);
     table_free(&unwinder->maps);
     table_free(&unwinder->rule_lists);
     table_free(&unwinder->exits);
@@ -70,37 +64,11 @@ void unwinder_close(struct unwinder *unwinder)
     free(unwinder);
 }
 
-static void open_next_table(struct unwinder *unwinder)
-{
-    struct code *code = &unwinder->code;
-    const struct image *image = code->image;
-    const struct image *files[CFI_TABLE_COUNT] = {NULL, image, image->debug->found.image,
-                                                  image->debug->embedded};
-    size_t index = unwinder->table_count++;
-    struct cfi_table *table = &unwinder->tables[index];
-    code_check_memory(code, index == 0
-                                ? cfi_open_eh_frame(table, image)
-                                : cfi_open_debug_frame(table, image, files[index], &code->arena));
-}
-
-/* Looks in the first `count` tables. Those of a module would need their relocations. */
-static bool find_entry(struct unwinder *unwinder, uint64_t address, size_t count,
-                       struct cfi_entry *entry)
-{
-    for (size_t i = 0; i < count && unwinder->code.image->kind != IMAGE_RELOCATABLE; i++) {
-        if (i == unwinder->table_count)
-            open_next_table(unwinder);
-        if (cfi_find(&unwinder->tables[i], code_plain_address(&unwinder->code, address), entry))
-            return true;
-    }
-    return false;
-}
-
 static bool read_tables(struct unwinder *unwinder, uint64_t address, size_t count,
                         struct frame_rule *rule)
 {
     struct cfi_entry entry;
-    return find_entry(unwinder, address, count, &entry) &&
+    return cfi_tables_find(&unwinder->tables, &unwinder->code, address, count, &entry) &&
            cfi_rule(&entry, code_plain_address(&unwinder->code, address), rule);
 }
 
@@ -161,10 +129,11 @@ struct extent unwinder_extent(struct unwinder *unwinder, uint64_t address)
     const struct function *function = functions_find(&unwinder->code.image->functions, plain);
     if (function)
         return (struct extent){function->address + mode, function->end, function->name};
-    struct cfi_entry entry;
-    return find_entry(unwinder, address, CFI_TABLE_COUNT, &entry)
-               ? (struct extent){entry.start + mode, entry.end, NULL}
-               : (struct extent){0};
+    struct function unnamed;
+    code_check_memory(&unwinder->code,
+                      image_unnamed_function(unwinder->code.image, plain, &unnamed));
+    return unnamed.end ? (struct extent){unnamed.address + mode, unnamed.end, NULL}
+                       : (struct extent){0};
 }
 
 /* The length of the whole function's name if `name` is that of a part, and otherwise 0. */
@@ -188,7 +157,7 @@ bool unwinder_is_part(struct unwinder *unwinder, struct extent extent)
 {
     struct frame_rule rule;
     return split_part_stem(extent.name) ||
-           (read_tables(unwinder, extent.start, MAX_OF(unwinder->table_count, 1u), &rule) &&
+           (read_tables(unwinder, extent.start, MAX_OF(unwinder->tables.count, 1u), &rule) &&
             !rule_is_at_entry(&rule, unwinder->code.convention, unwinder->code.word_size));
 }
 

@@ -6,14 +6,12 @@
 #include "symbols/unwind/prologue.h"
 
 enum {
-    CFI_TABLE_COUNT = 4,
     MOST_RULES = 4
 };
 
 struct unwinder {
     struct code code;
-    struct cfi_table tables[CFI_TABLE_COUNT]; /* opened in turn, as the earlier lack an address */
-    size_t table_count;
+    struct cfi_tables tables;
     struct table maps, rule_lists;
     struct table exits, entrances, recursions, slots; /* exits.c fills these in */
     bool has_slots;
@@ -47,7 +45,7 @@ const struct frame_rule *const *unwinder_other_rules(struct unwinder *unwinder,
 /* An address inside the instruction, with the mode bit. */
 uint64_t unwinder_instruction(const struct unwinder *unwinder, struct code_place place);
 
-/* The function at such an address, by its symbol or else by its table. */
+/* The function at such an address, with or without a name. */
 struct extent unwinder_extent(struct unwinder *unwinder, uint64_t address);
 
 /* What following the code from the function's start shows at such an address, or NULL. */

@@ -69,7 +69,7 @@ static const char *without_sections(const char *path)
 Test(elf, dynamic_symbols_serve_without_section_headers)
 {
     expect_text(names(without_sections(ROOT "/usr/local/lib/libmix.so.1"), "12e4 1324 1364"),
-                "mix_blend 4; - -; mix_each 4");
+                "mix_blend 4; - 4; mix_each 4");
 }
 
 Test(elf, dynamic_symbols_serve_in_a_stripped_mips_library)

@@ -11,10 +11,9 @@ struct subject {
     struct finder finder;
     struct image *image;
     struct unwinder *unwinder;
-    struct cfi_table table;
 };
 
-static void open_subject(struct subject *subject, const char *path, bool is_debug_frame)
+static void open_subject(struct subject *subject, const char *path)
 {
     static const char *no_folders[] = {NULL};
     if (shell("test -f %s", path).status != 0)
@@ -24,14 +23,10 @@ static void open_subject(struct subject *subject, const char *path, bool is_debu
                  PROFIO_OK);
     cr_assert(image_load_symbols(subject->image));
     cr_assert_not_null(subject->unwinder = unwinder_open(subject->image));
-    cr_assert(is_debug_frame ? cfi_open_debug_frame(&subject->table, subject->image, subject->image,
-                                                    &subject->unwinder->code.arena)
-                             : cfi_open_eh_frame(&subject->table, subject->image));
 }
 
 static void close_subject(struct subject *subject)
 {
-    free(subject->table.index.items);
     unwinder_close(subject->unwinder);
     finder_close(&subject->finder);
 }
@@ -39,7 +34,9 @@ static void close_subject(struct subject *subject)
 static bool rule_in_table(const struct subject *subject, uint64_t address, struct frame_rule *rule)
 {
     struct cfi_entry entry;
-    return cfi_find(&subject->table, address, &entry) && cfi_rule(&entry, address, rule);
+    return cfi_tables_find(&subject->unwinder->tables, &subject->unwinder->code, address,
+                           CFI_TABLE_COUNT, &entry) &&
+           cfi_rule(&entry, address, rule);
 }
 
 /* Some thousands of lines of real code, with a .debug_frame. */
@@ -98,7 +95,7 @@ static bool is_alike(Dwarf_Frame *frame, const struct frame_rule *rule,
 static void compare_with_libdw(const char *path, bool is_debug_frame, unsigned stride)
 {
     struct subject subject;
-    open_subject(&subject, path, is_debug_frame);
+    open_subject(&subject, path);
     int fd = open(path, O_RDONLY);
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
     Dwarf *dwarf = is_debug_frame ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
@@ -150,7 +147,7 @@ Test(unwind_tables, mips_agrees_with_readelf)
 {
     struct subject subject;
     const char *path = build_sample(MIPS, "");
-    open_subject(&subject, path, true);
+    open_subject(&subject, path);
     json_t *rows = table(
         output("readelf -wF %s | awk 'BEGIN { print 0 } / (CIE|FDE)/ { on = /FDE/; end = "
                "substr($NF, 14) } "
@@ -197,7 +194,7 @@ static void score_rule(struct score *score, const struct frame_rule *rule,
 static void compare_code_with_table(const char *target, const char *flags)
 {
     struct subject subject;
-    open_subject(&subject, build_sample(target, flags), true);
+    open_subject(&subject, build_sample(target, flags));
     struct code *code = &subject.unwinder->code;
     struct score prologues = {0}, epilogues = {0}, exidx = {0};
     size_t calls = 0;

@@ -90,8 +90,10 @@ Test(csv, dump_info_and_symbolize_have_one_header)
         "section,index,key,value\nevent,0,read,1\nprocess,0,comm,a\nimage,0,status,missing\n");
     expect_text(
         output("cd " SYMBOLS " && profio symbolize --format csv -e nested.elf 1024 5"),
-        "address,function,offset,image,file,line,symbol,input,reason,message,inlined_function\n"
-        "0x1024,inner,4,nested.elf,,,inner,1024,,,\n0x5,,,,,,,5,no-image,no image covers it,\n");
+        "address,function,offset,image,file,line,symbol,input,reason,message,inlined_function,"
+        "function_address\n"
+        "0x1024,inner,4,nested.elf,,,inner,1024,,,,0x1020\n0x5,,,,,,,5,no-image,no image covers "
+        "it,,\n");
 }
 
 Test(text_output, hidden_rows_are_accounted_for)

@@ -29,9 +29,10 @@ struct profio_grouping {
     const char *sort; /* "self" (the default) or "total" */
 };
 
-/* What does not key the row, or is not known, is NULL or PROFIO_UNKNOWN. The unresolved samples
- * of each image make a row with no function. By line, each function's samples that have no line
- * make a row, and a line has a function and an image if it was sampled in only one. */
+/* What does not key the row, or is not known, is NULL or PROFIO_UNKNOWN. A function without a name
+ * makes a row with only its address, and each image's other unresolved samples make one. By line,
+ * each function's samples that have no line make a row, and a line has a function and an image if
+ * it was sampled in only one. */
 struct profio_row {
     const char *function;
     const char *image;
@@ -65,7 +66,7 @@ struct profio_row {
     const char *tags; /* by tags: sorted lines of "KEY=VALUE" */
     /* By time: the start of its interval. A wait counts in each interval for its time there. */
     int64_t time_ns;
-    /* By function: what the row stands for, as other views have it. It may have no name. */
+    /* By function, address or line: the row's function as other views have it, or NULL. */
     const struct profio_function *code;
 };
 

@@ -4,11 +4,13 @@
 
 #include <profio/common.h>
 
-/* A function of an image, all copies of an inlined function in one image, or all the code of an
- * image that has no name. Within a profile, one function is always the same pointer. */
+/* A function of an image, all copies of an inlined function in one image, or the rest of an image's
+ * code. A function whose symbol was stripped has an address and no name, and that rest has neither.
+ * Within a profile, one function is always the same pointer. */
 struct profio_function {
     const char *name, *symbol; /* demangled and raw; both are NULL for code that has no name */
-    /* What to show: `name` with a mention of `other_names`, or "[unresolved in libc.so.7]". */
+    /* What to show: `name` with a mention of `other_names`, "libc.so.7+0x1a2b0", or
+     * "[unresolved in libc.so.7]". */
     const char *label;
     const char *image;      /* its path in the capture, or NULL */
     const char *file;       /* where it is defined, or NULL */

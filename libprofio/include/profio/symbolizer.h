@@ -33,6 +33,11 @@ struct profio_symbol {
     /* In a log: the folders that may stand ahead of the kernel's tree in `file` and `call_file`. It
      * ends with NULL, and may be NULL. */
     const char *const *source_roots;
+    /* "libz.so.1+0x1a2b0" if there is no `function`, but its bounds are known. Else it is NULL.
+     * `offset` then counts from `function_address`, which is as the image's symbols would give it.
+     */
+    const char *unnamed_function;
+    uint64_t function_address; /* set with either name */
 };
 
 /* Fails if a file or folder named in the options cannot be used. */

@@ -263,7 +263,7 @@ static enum profio_status check_for_names(const struct profio_profile *profile, 
 {
     for (size_t i = 0; named && i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
-        if (named[function->id] && !function->name)
+        if (named[function->id] && function_is_rest(function))
             return fail(error, PROFIO_ERROR_ABSENT, NULL,
                         "%s has no code to show; the warnings say what would name it",
                         function->label);

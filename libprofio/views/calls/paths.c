@@ -9,7 +9,7 @@ static inline bool extend_chain(struct paths *paths, size_t start, uint32_t rank
 {
     return (paths->joins_unresolved && paths->chain.count > start &&
             paths->chain.items[paths->chain.count - 1] == rank &&
-            !ranking_at(paths->ranking, rank)->name) ||
+            function_is_rest(ranking_at(paths->ranking, rank))) ||
            vector_push(&paths->chain, rank);
 }
 

@@ -13,6 +13,7 @@ static struct code_row *row_for_key(struct code_rows *code, struct code_key key,
 
 static void name_row(struct profio_row *row, const struct profio_function *function)
 {
+    row->code = function_is_rest(function) ? NULL : function;
     row->function = function->name;
     row->symbol = function->symbol;
     row->other_names = function->other_names;
@@ -36,8 +37,9 @@ struct code_row *code_rows_function(struct code_rows *code, const struct profio_
     enum profio_by by = keys_code(code->keys);
     uint32_t rank = code->ranking ? code->ranking->ranks[function->id] : 0;
     function = code->ranking ? ranking_at(code->ranking, rank) : function;
-    struct code_key key = {.image = function->image,
-                           .function = by != PROFIO_BY_IMAGE && function->name ? function : NULL};
+    struct code_key key = {
+        .image = function->image,
+        .function = by != PROFIO_BY_IMAGE && !function_is_rest(function) ? function : NULL};
     key.has_address = key.function && function->has_address;
     key.address = key.has_address ? function->address : 0;
     struct code_row *entry = row_for_key(code, key, &added);
@@ -56,12 +58,12 @@ static struct code_row *address_row(struct code_rows *code, const struct locatio
 {
     const struct profio_function *function = location_function(code->profile, location);
     struct code_key key = {.image = function->image,
-                           .function = function->name ? function : NULL,
+                           .function = function_is_rest(function) ? NULL : function,
                            .has_address = location_has_address(location)};
     key.address = key.has_address ? location->address : 0;
     bool added;
     struct code_row *entry = row_for_key(code, key, &added);
-    if (!entry || !function->name)
+    if (!entry || !key.function)
         return entry;
     /* As a return address it has the line of the call ahead of it, so its own line wins. */
     struct source_line line = location_line(code->profile, location);

@@ -272,7 +272,7 @@ static void name_row(struct flat_row *whole, const struct code_row *code)
     struct profio_row *row = &whole->row;
     *row = code->row;
     whole->key.code = *(const struct code_key *)table_key(code);
-    row->code = code->function;
+    row->code = code->function ? code->function : row->code;
     whole->rank = code->rank;
     row->pid = group->task.thread.pid;
     row->tid = group->task.thread.tid;

@@ -41,7 +41,8 @@ static void put_functions(struct html *html)
         html_put_file(html, definition.file);
         json_put_count(json, definition.number);
         json_put_text(json, function->stands_for_missing ? "missing"
-                            : !function->name            ? "unresolved"
+                            : function_is_rest(function) ? "unresolved"
+                            : !function->name            ? "unnamed"
                             : function->inlined          ? "inlined"
                             : function->kernel           ? "kernel"
                                                          : "user");

@@ -114,13 +114,13 @@ static const struct named_image *image_at(const struct saver *saver, uint32_t id
 static bool add_function(struct saver *saver, uint32_t id)
 {
     const struct profio_function *function = profile_function(saver->profile, id);
-    if (saver->functions[id] || !function->name || function->stands_for_missing)
+    if (saver->functions[id] || function_is_rest(function) || function->stands_for_missing)
         return true;
     struct arena *arena = &saver->tables.arena;
     struct named_function draft = {
         .image = image_at(saver, function_entry(function)->image),
         .symbol = function->symbol,
-        .name = strcmp(function->name, function->symbol) != 0 ? function->name : NULL,
+        .name = text_compare(function->name, function->symbol) != 0 ? function->name : NULL,
         .definition = function_definition(function),
         .inlined = function->inlined,
         .has_address = function->has_address,
@@ -130,7 +130,7 @@ static bool add_function(struct saver *saver, uint32_t id)
         .code = saver->code[id]};
     bool ok = saver_intern(saver, &draft.symbol) && saver_intern(saver, &draft.name) &&
               saver_take_line(saver, &draft.definition) &&
-              (!function->has_address ||
+              (!function->has_address || !function->name ||
                saver->source->list_aliases(saver->source, function, arena, &draft.aliases));
     for (size_t i = 0; ok && i < function->other_name_count; i++)
         ok = text_list_add(&draft.other_names, arena, function->other_names[i]);

@@ -283,6 +283,7 @@ static void write_symbol(struct profio_writer *writer, const struct profio_symbo
     struct cells cells = {0};
     describe_symbol(&cells, symbol, log_line);
     cells_text(&cells, "inlined_function", symbol->inlined ? symbol->inlined->function : NULL);
+    describe_symbol_start(&cells, symbol);
     if (!writer->has_header)
         write_header(writer, &cells);
     write_line(writer, &cells);

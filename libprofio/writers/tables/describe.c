@@ -299,7 +299,7 @@ void describe_symbol(struct cells *cells, const struct profio_symbol *symbol, si
     cells_text(cells, "function", symbol->function);
     describe_other_names(cells, "other_names", symbol->other_names, symbol->other_name_count);
     cells_count(cells, "offset", symbol->offset);
-    cells_last_if(cells, symbol->function != NULL);
+    cells_last_if(cells, symbol->function || symbol->unnamed_function);
     cells_text(cells, "image", symbol->image);
     cells_text(cells, "file", symbol->file);
     cells_signed(cells, "line", symbol->line);
@@ -309,6 +309,12 @@ void describe_symbol(struct cells *cells, const struct profio_symbol *symbol, si
     cells_text(cells, "message", symbol->message);
     if (log_line)
         cells_count(cells, "log_line", log_line);
+}
+
+void describe_symbol_start(struct cells *cells, const struct profio_symbol *symbol)
+{
+    cells_hex(cells, "function_address", symbol->function_address);
+    cells_last_if(cells, symbol->function || symbol->unnamed_function);
 }
 
 void describe_inlined(struct cells *cells, const struct profio_inlined *inlined)

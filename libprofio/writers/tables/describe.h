@@ -50,6 +50,7 @@ void describe_process(struct cells *cells, const struct inventory_process *proce
 void describe_image(struct cells *cells, const struct inventory_image *entry);
 void describe_warning(struct cells *cells, const struct profio_warning *warning);
 void describe_symbol(struct cells *cells, const struct profio_symbol *symbol, size_t log_line);
+void describe_symbol_start(struct cells *cells, const struct profio_symbol *symbol);
 void describe_inlined(struct cells *cells, const struct profio_inlined *inlined);
 void describe_position(struct cells *cells, const char *file, int64_t line);
 void describe_annotated(struct cells *cells, const struct profio_annotated *annotated);

@@ -225,6 +225,7 @@ static void write_symbol(struct profio_writer *writer, const struct profio_symbo
     struct json json = json_start(writer, JSON_ONE_LINE);
     json_open(&json, NULL, '{');
     describe_symbol(&json.cells, symbol, log_line);
+    describe_symbol_start(&json.cells, symbol);
     json_open(&json, "inlined", '[');
     for (const struct profio_inlined *inlined = symbol->inlined; inlined; inlined = inlined->outer)
         JSON_OBJECT_OF(&json, NULL, describe_inlined(&json.cells, inlined));

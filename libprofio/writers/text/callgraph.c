@@ -44,10 +44,10 @@ static void add_row(struct tree *tree, const struct profio_node *node)
                       ? phrase_percent(page, share_of(node->self.weight, totals->weight))
                       : "");
     page_cell(page, INK_PLAIN, phrase_quantity(page, totals->event, node->total));
-    page_cell(page, function->name && !function->stands_for_missing ? INK_PLAIN : INK_DIM,
-              page_format(page, "%s%s%s%s", phrase_branch(tree), phrase_function(page, function),
-                          function->inlined ? " (inlined)" : "",
-                          node->hidden.samples ? " ..." : ""));
+    page_cell(
+        page, !function_is_rest(function) && !function->stands_for_missing ? INK_PLAIN : INK_DIM,
+        page_format(page, "%s%s%s%s", phrase_branch(tree), phrase_function(page, function),
+                    function->inlined ? " (inlined)" : "", node->hidden.samples ? " ..." : ""));
     page_cell(page, INK_DIM,
               !is_new_image || function->stands_for_missing || function->task_key
                   ? ""

@@ -75,7 +75,9 @@ static const char *phrase_other_names(struct page *page, const char *function,
 
 static void add_code_cells(struct page *page, const struct profio_row *row, enum profio_by by)
 {
-    const char *function = row->function ? phrase_name(page, row->function) : NULL;
+    const char *function = row->function                         ? phrase_name(page, row->function)
+                           : row->code && row->code->has_address ? phrase_function(page, row->code)
+                                                                 : NULL;
     if (by == PROFIO_BY_ADDRESS) {
         page_cell(page, INK_PLAIN,
                   row->has_address ? page_format(page, "0x%" PRIx64, row->address) : "-");

@@ -39,8 +39,9 @@ static void put_frame(struct profio_writer *writer, const struct profio_frame *f
     const struct profio_function *function = frame->function;
     line_put_hex(writer, "\t", frame->has_address ? frame->address : 0);
     line_put(writer, " ");
-    line_put(writer, function->name ? writer_one_line(writer, profio_names_label(names, function))
-                                    : UNKNOWN);
+    line_put(writer, !function_is_rest(function)
+                         ? writer_one_line(writer, profio_names_label(names, function))
+                         : UNKNOWN);
     if (frame_has_offset(frame))
         line_put_hex(writer, "+0x", frame->address - function->address);
     line_put(writer, " (");

@@ -22,6 +22,8 @@ static void put_function(struct profio_writer *writer, const struct profio_symbo
     put(writer, "", symbol->function ? symbol->function : "[unresolved]");
     if (symbol->function)
         line_put_hex(writer, "+0x", symbol->offset);
+    if (symbol->unnamed_function)
+        put(writer, " in ", symbol->unnamed_function);
     for (size_t i = 0; i < MIN_OF(symbol->other_name_count, (size_t)MOST_OTHER_NAMES); i++)
         put(writer, i == 0 ? " (or " : " or ", symbol->other_names[i]);
     if (symbol->other_name_count > MOST_OTHER_NAMES)

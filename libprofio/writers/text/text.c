@@ -10,8 +10,8 @@ const char *phrase_count(struct page *page, uint64_t count, const char *noun)
 
 const char *phrase_label(struct page *page, const struct profio_function *function)
 {
-    return function && function->name ? profio_names_label(page_names(page), function)
-                                      : "[unresolved]";
+    return function && !function_is_rest(function) ? profio_names_label(page_names(page), function)
+                                                   : "[unresolved]";
 }
 
 const char *phrase_function(struct page *page, const struct profio_function *function)

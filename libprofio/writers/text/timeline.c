@@ -210,7 +210,7 @@ static void write_legend(const struct chart *chart)
     for (size_t i = 0; i < chart->letter_count; i++) {
         const struct profio_stretch *stretch = chart->legend[i].stretch;
         page_cell(page, INK_PLAIN, page_format(page, "%c", (int)('a' + i)));
-        page_cell(page, stretch->function->name ? INK_PLAIN : INK_DIM,
+        page_cell(page, function_is_rest(stretch->function) ? INK_DIM : INK_PLAIN,
                   phrase_function(page, stretch->function));
         page_cell(page, INK_DIM, phrase_image(page, stretch->function->image));
         page_cell(page, INK_PLAIN,

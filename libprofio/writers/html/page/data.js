@@ -5,7 +5,7 @@
  * @typedef {string} Packed
  * They are sorted by label.
  * @typedef {[label: string, image: string | null, file: number, line: number,
- *   kind: "user" | "kernel" | "inlined" | "unresolved" | "missing" | "library"]} FunctionRow
+ *   kind: "user" | "kernel" | "inlined" | "unnamed" | "unresolved" | "missing" | "library"]} FunctionRow
  * @typedef {[caller: number, kind: number, offsetOrAddress: string | null,
  *   file: number, line: number]} Site
  * A line outside the function's body has the function that it was inlined from, or "".

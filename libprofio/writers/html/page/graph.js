@@ -1,7 +1,7 @@
 // What a flame graph draws: the tree with the frames of each function merged, and perhaps collapsed
 // or inverted. Node 0 is the root, and each node comes after its parent.
 import { imageOf, libraryIds, report } from "./data.js";
-import { isNamed } from "./names.js";
+import { isOneFunction } from "./names.js";
 
 /**
  * @typedef {object} Graph
@@ -76,14 +76,14 @@ function mergeFrames(tree, recursion, libraries) {
   const shownIds = Int32Array.from(report.functions, (_, id) =>
     libraries.has(imageOf(id)) ? (libraryIds.get(imageOf(id)) ?? id) : id,
   );
-  const named = Uint8Array.from(report.functions, (_, id) => Number(isNamed(id)));
+  const single = Uint8Array.from(report.functions, (_, id) => Number(isOneFunction(id)));
   const builder = new GraphBuilder(tree.ids.length);
   const { ids, parents } = builder;
   const targets = new Int32Array(tree.ids.length);
   for (let node = 1; node < targets.length; node++) {
     const [parent, id] = [targets[tree.parents[node]], shownIds[tree.ids[node]]];
-    let same = named[id] ? 0 : ids[parent] === id ? parent : 0;
-    if (recursion && named[id])
+    let same = single[id] ? 0 : ids[parent] === id ? parent : 0;
+    if (recursion && single[id])
       for (same = parent; same > 0 && ids[same] !== id;) same = parents[same];
     targets[node] = same || builder.child(parent, id);
   }

@@ -112,7 +112,7 @@ export const hasLongNames = () =>
   report.functions.length / 10;
 
 /** @param {number} id */
-export const isNamed = (id) => ["user", "kernel", "inlined"].includes(kindOf(id));
+export const isOneFunction = (id) => ["user", "kernel", "inlined", "unnamed"].includes(kindOf(id));
 
 /** @param {number} id a function, or -1 for the root */
 export const frameHeadingOf = (id) =>

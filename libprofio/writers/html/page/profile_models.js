@@ -117,7 +117,7 @@ export function profileTable({ selves: [samples, weights, squares, hooks], total
 }
 
 /** @param {number} id */
-const tintOf = (id) => (kindOf(id) === "missing" ? "unresolved" : kindOf(id));
+const tintOf = (id) => (["missing", "unnamed"].includes(kindOf(id)) ? "unresolved" : kindOf(id));
 
 /**
  * @param {Figures} figures
