@@ -16,11 +16,11 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-p
 	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wvla $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
-# WITHOUT='libdw capstone libiberty zstd liblzma libarchive ncursesw' leaves out any of the optional
-# libraries. libdw needs elfutils' libelf, so LIBELF=elftoolchain leaves it out.
+# WITHOUT='libdw capstone libiberty zstd liblzma libarchive libdebuginfod ncursesw' leaves out any of
+# the optional libraries. libdw needs elfutils' libelf, so LIBELF=elftoolchain leaves it out.
 override WITHOUT += $(if $(filter elftoolchain,$(LIBELF)),libdw)
 export WITHOUT
-OPTIONAL := libdw capstone libiberty zstd liblzma libarchive ncursesw
+OPTIONAL := libdw capstone libiberty zstd liblzma libarchive libdebuginfod ncursesw
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT takes only these: $(OPTIONAL))
 endif
@@ -36,10 +36,10 @@ endif
 
 PUBLIC_FLAGS := -std=c11 $(SYSTEM_FLAGS) -Ilibprofio/include
 PRIVATE_FLAGS := $(PUBLIC_FLAGS) -iquote libprofio -iquote . -iquote $(BUILD) $(WITHOUT:%=-DWITHOUT_%)
-# libarchive is loaded when it is needed, and only the command uses ncursesw.
-WITH := $(filter-out $(WITHOUT) libarchive ncursesw,$(OPTIONAL))
+# libarchive and libdebuginfod are loaded when they are needed, and only the command uses ncursesw.
+WITH := $(filter-out $(WITHOUT) libarchive libdebuginfod ncursesw,$(OPTIONAL))
 LIBS := $(SYSTEM_LIBS) $(addprefix -l,$(WITH:lib%=%)) -lelf -ljansson -lz -lm -pthread \
-	$(if $(filter libarchive,$(WITHOUT)),,-ldl)
+	$(if $(filter-out $(WITHOUT),libarchive libdebuginfod),-ldl)
 COMMAND_LIBS := $(if $(filter ncursesw,$(WITHOUT)),,-lncursesw $(if $(FREEBSD),,-ltinfo))
 
 sources_in = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.$(2) $(folder)/*/*.$(2) $(folder)/*/*/*.$(2))))

@@ -5,6 +5,7 @@
 
 #include "commands/commands.h"
 #include "support/cleanup.h"
+#include "support/fetching.h"
 #include "support/inputs.h"
 #include "support/messages.h"
 #include "support/output.h"
@@ -70,7 +71,7 @@ static enum exit_status run(const struct command *command, const struct argument
 {
     inputs_note_arguments(arguments);
     if (command->run_alone)
-        return command->run_alone(arguments);
+        return fetching_warn(arguments, command->run_alone(arguments));
     const char *kind = argument(arguments, OPTION_TO), *format = argument(arguments, OPTION_FORMAT);
     if (!check_format(command, kind, format))
         return EXIT_USAGE;
@@ -78,7 +79,7 @@ static enum exit_status run(const struct command *command, const struct argument
     enum exit_status status =
         output_open(&output, arguments, argument(arguments, OPTION_OUTPUT), kind ? kind : format);
     if (status == EXIT_DONE)
-        status = command->run(arguments, output.writer);
+        status = fetching_warn(arguments, command->run(arguments, output.writer));
     return output_close(&output, status);
 }
 
@@ -89,8 +90,9 @@ static enum exit_status parse_and_run(const struct command *command, int argc, c
     enum exit_status status = arguments_parse(&arguments, command, argc, argv);
     if (status == EXIT_DONE && (wants_help || argument(&arguments, OPTION_HELP)))
         arguments_print_help(command);
-    else if (status == EXIT_DONE)
+    else if (status == EXIT_DONE && (status = fetching_start(&arguments)) == EXIT_DONE)
         status = run(command, &arguments);
+    fetching_end();
     arguments_free(&arguments);
     return status;
 }

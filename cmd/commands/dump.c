@@ -58,7 +58,7 @@ static enum exit_status run(const struct arguments *arguments, struct profio_wri
         return dump_with_names(arguments, writer);
     enum exit_status status = captures_check(arguments);
     struct opener opener;
-    opener_init(&opener, arguments);
+    opener_init(&opener, arguments, NULL);
     while (status == EXIT_DONE && arguments->operands[opener.given])
         status = dump(&opener, writer);
     opener_close(&opener);

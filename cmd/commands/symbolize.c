@@ -4,6 +4,7 @@
 
 #include "commands/commands.h"
 #include "support/arguments.h"
+#include "support/fetching.h"
 #include "support/line_reader.h"
 #include "support/messages.h"
 #include "support/progress.h"
@@ -22,6 +23,7 @@ struct job {
 
 static void warn(struct job *job)
 {
+    job->status = fetching_warn(job->arguments, job->status);
     for (const struct profio_warning *warning;
          (warning = profio_symbolizer_warning(job->symbolizer, job->warnings)) != NULL;
          job->warnings++)

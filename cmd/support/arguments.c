@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "support/cores.h"
+#include "support/fetching.h"
 #include "support/format_help.h"
 #include "support/inputs.h"
 #include "support/messages.h"
@@ -116,11 +117,13 @@ static const struct option_spec {
                            "a tree to search for kernel modules"},
     [OPTION_DEBUG_DIR] = {"debug-dir", 0, GROUP_IMAGES, "DIR",
                           "a folder, tree or archive of debug files"},
+    [OPTION_DEBUGINFOD] = {"debuginfod", 0, GROUP_IMAGES, NULL,
+                           "fetch missing files from the servers in DEBUGINFOD_URLS"},
     [OPTION_TRUST_IMAGES] = {"trust-images", 0, GROUP_IMAGES, NULL,
                              "keep the names of a file that looks like another build"},
     [OPTION_NO_LINES] = {"no-lines", 0, GROUP_IMAGES, NULL, "read no DWARF"},
     [OPTION_NO_DEMANGLE] = {"no-demangle", 0, GROUP_IMAGES, NULL,
-                            "keep C++ and Rust names mangled"},
+                            "keep C++, Rust and D names mangled"},
     [OPTION_FROM] = {"from", 0, GROUP_CAPTURE, "FORMAT", NULL},
     [OPTION_SET] = {"set", 0, GROUP_CAPTURE, "KEY=VALUE", "what the file does not say; see below"},
     [OPTION_EVENT_NAME] = {"event-name", 0, GROUP_CAPTURE, "OLD=NEW", "name an event"},
@@ -270,7 +273,8 @@ struct profio_image_options arguments_image_options(const struct arguments *argu
                  (argument(arguments, OPTION_NO_DEMANGLE) ? PROFIO_NO_DEMANGLE : 0) |
                  (argument(arguments, OPTION_TRUST_IMAGES) ? PROFIO_TRUST_IMAGES : 0),
         .jobs = arguments->jobs,
-        .opened = inputs_note};
+        .opened = inputs_note,
+        .fetcher = fetching_fetcher()};
 }
 
 struct getopt_tables {

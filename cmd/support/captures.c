@@ -2,10 +2,16 @@
 
 #include <string.h>
 
+#include "support/fetching.h"
 #include "support/messages.h"
 #include "support/opener.h"
+#include "support/pipe_copies.h"
 #include "support/progress.h"
 #include "support/warnings.h"
+
+enum {
+    MOST_FETCHING_ROUNDS = 8 /* each may unwind into a further image */
+};
 
 enum exit_status captures_check(const struct arguments *arguments)
 {
@@ -55,8 +61,8 @@ enum exit_status captures_warn(const struct arguments *arguments,
     return status;
 }
 
-enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
-                               struct profio_profile **profile)
+static enum exit_status fold_once(const struct arguments *arguments, const int *copies,
+                                  size_t flags, struct profio_profile **profile)
 {
     struct profio_error error;
     struct profio_image_options images = arguments_image_options(arguments);
@@ -67,13 +73,10 @@ enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
         .flags = flags | (argument(arguments, OPTION_NO_REPAIR) ? PROFIO_NO_REPAIR : 0),
         .interval = argument(arguments, OPTION_INTERVAL),
         .top = arguments->functions_with_lines};
-    *profile = NULL;
     progress_enter("opening the images", NULL);
-    enum exit_status status = captures_check(arguments);
-    if (status == EXIT_DONE)
-        status = say_outcome(profio_profile_create(&options, profile, &error), &error);
+    enum exit_status status = say_outcome(profio_profile_create(&options, profile, &error), &error);
     struct opener opener;
-    opener_init(&opener, arguments);
+    opener_init(&opener, arguments, copies);
     while (status == EXIT_DONE && arguments->operands[opener.given]) {
         struct profio_reader *reader;
         status = opener_next(&opener, &reader);
@@ -85,6 +88,36 @@ enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
     progress_enter("naming the addresses", NULL);
     if (status == EXIT_DONE)
         status = say_outcome(profio_profile_finish(*profile, &error), &error);
+    return status;
+}
+
+/* Only a finished profile shows which images cost most, so the captures are read again. */
+static enum exit_status fold_and_fetch(const struct arguments *arguments, size_t flags,
+                                       struct profio_profile **profile)
+{
+    int *copies;
+    enum exit_status status = pipe_copies_make(arguments->operands, &copies);
+    for (size_t round = 0, count = 1; status == EXIT_DONE && count > 0; round++) {
+        struct profio_error error;
+        profio_profile_free(*profile);
+        status = fold_once(arguments, copies, flags, profile);
+        count = 0;
+        if (status == EXIT_DONE && round < MOST_FETCHING_ROUNDS)
+            status = say_outcome(profio_fetcher_fetch(fetching_fetcher(), *profile, &count, &error),
+                                 &error);
+    }
+    pipe_copies_free(arguments->operands, copies);
+    return fetching_warn(arguments, status);
+}
+
+enum exit_status captures_fold(const struct arguments *arguments, size_t flags,
+                               struct profio_profile **profile)
+{
+    *profile = NULL;
+    enum exit_status status = captures_check(arguments);
+    if (status == EXIT_DONE)
+        status = fetching_fetcher() ? fold_and_fetch(arguments, flags, profile)
+                                    : fold_once(arguments, NULL, flags, profile);
     progress_enter("making the result", NULL);
     return status;
 }

@@ -42,10 +42,12 @@ static void *open_capture(void *context)
                                             .jobs = arguments->jobs,
                                             .progress = progress_report};
     memcpy(&options.progress_data, &name, sizeof name); /* it is only compared, never written to */
+    int fd = is_standard_input(opening->operand) ? STDIN_FILENO : -1;
+    if (opening->copy >= 0)
+        lseek(fd = opening->copy, 0, SEEK_SET);
     opening->status =
-        is_standard_input(opening->operand)
-            ? profio_reader_open_fd(STDIN_FILENO, name, &options, &opening->reader, &opening->error)
-            : profio_reader_open(name, &options, &opening->reader, &opening->error);
+        fd >= 0 ? profio_reader_open_fd(fd, name, &options, &opening->reader, &opening->error)
+                : profio_reader_open(name, &options, &opening->reader, &opening->error);
     return NULL;
 }
 
@@ -66,15 +68,16 @@ static void look_ahead(struct opener *opener)
         struct opening *opening = &opener->openings[opener->started % MAX_OPEN];
         opening->arguments = arguments;
         opening->operand = arguments->operands[opener->started];
+        opening->copy = opener->copies ? opener->copies[opener->started] : -1;
         opening->has_thread = opener->started > opener->given &&
                               is_worth_a_thread(opening->operand) &&
                               pthread_create(&opening->thread, NULL, open_capture, opening) == 0;
     }
 }
 
-void opener_init(struct opener *opener, const struct arguments *arguments)
+void opener_init(struct opener *opener, const struct arguments *arguments, const int *copies)
 {
-    *opener = (struct opener){.arguments = arguments};
+    *opener = (struct opener){.arguments = arguments, .copies = copies};
 }
 
 enum exit_status opener_next(struct opener *opener, struct profio_reader **reader)

@@ -14,6 +14,7 @@ enum {
 struct opening {
     const struct arguments *arguments;
     const char *operand;
+    int copy; /* to read in its place, or -1 */
     bool has_thread;
     pthread_t thread;
     enum profio_status status;
@@ -23,11 +24,13 @@ struct opening {
 
 struct opener {
     const struct arguments *arguments;
+    const int *copies;
     size_t given, started; /* operands */
     struct opening openings[MAX_OPEN];
 };
 
-void opener_init(struct opener *opener, const struct arguments *arguments);
+/* `copies` is NULL, or as pipe_copies_make gives it. */
+void opener_init(struct opener *opener, const struct arguments *arguments, const int *copies);
 
 /* Opens the next operand, which must exist, and reports a failure. "-" is standard input. */
 enum exit_status opener_next(struct opener *opener, struct profio_reader **reader);

@@ -14,9 +14,11 @@ enum {
     MAX_LINKS = 40,         /* symbolic ones in a path */
     MAX_INLINED = 1024,     /* frames that another tool gives for one address */
     MAX_SOURCE_SIZE = 256 << 20,
-    MAX_CFI_PROGRAM = 1 << 20,           /* bytes of call-frame instructions for one function */
-    MAX_ANALYSED_FUNCTION = 1 << 20,     /* bytes of code */
-    MAX_SWEPT_CODE = 256 << 20,          /* bytes that are searched for unnamed functions */
+    MAX_CFI_PROGRAM = 1 << 20,       /* bytes of call-frame instructions for one function */
+    MAX_ANALYSED_FUNCTION = 1 << 20, /* bytes of code */
+    MAX_SWEPT_CODE = 256 << 20,      /* bytes that are searched for unnamed functions */
+    MAX_GO_NAME = 1 << 16,           /* bytes of a name or a path in .gopclntab */
+    MAX_GO_VALUES = 1 << 18,         /* changes of line, file or inlined call in one Go function */
     MAX_SEARCHED_INSTRUCTIONS = 1 << 14, /* on the way from an address to a return */
     MAX_SYMBOLS_COMPARED = 1 << 14,      /* in one search of a hash table of dynamic symbols */
     MAX_CODE_SEGMENTS = 256,

@@ -50,8 +50,9 @@ void archive_reader_close(struct archive_reader *reader)
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
 #include <stdlib.h>
+
+#include "base/loading.h"
 
 #ifdef __FreeBSD__
 #define LIBRARY "libarchive.so.7"
@@ -81,19 +82,10 @@ struct archive_reader {
     const char *fault;
 };
 
-/* ISO C has no conversion from dlsym's result to a pointer to a function. */
-static bool find_function(void *library, const char *name, void *pointer)
-{
-    void *found = dlsym(library, name);
-    memcpy(pointer, &found, sizeof found);
-    return found != NULL;
-}
-
 static bool load(struct archive_reader *reader)
 {
-    bool ok = (reader->library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NODELETE)) != NULL;
-#define FIND(name)                                                                                 \
-    ok = ok && find_function(reader->library, "archive_" #name, &reader->call_##name);
+    bool ok = (reader->library = library_load(LIBRARY)) != NULL;
+#define FIND(name) ok = ok && library_find(reader->library, "archive_" #name, &reader->call_##name);
     FUNCTIONS(FIND)
     return ok;
 }

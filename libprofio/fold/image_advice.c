@@ -1,8 +1,8 @@
 /* Says what is wrong with an image's file, and what to do about it. */
 #include "base/text.h"
 #include "fold/image_reader.h"
-#include "symbols/files/debug_file.h"
 #include "symbols/names/load.h"
+#include "symbols/names/positions.h"
 
 static const char *remedy_for_missing(const struct images *images, const struct mapped_image *image)
 {
@@ -43,7 +43,9 @@ static bool advise_on_blocked(struct image_reader *reader, const struct mapped_i
     } else if (!file) {
         code = "missing-image";
         start = arena_format(arena, "missing %s, which would name ", image->name);
-        end = arena_format(arena, "; %s", remedy_for_missing(&reader->images, image));
+        end =
+            arena_format(arena, "; %s%s", remedy_for_missing(&reader->images, image),
+                         context_fetching_advice(&reader->images.finder.context, image->build_id));
     } else if (!trouble) {
         return true;
     } else if (image->trouble == PLACE_NEEDS_KALLSYMS) {
@@ -76,7 +78,7 @@ static bool advise_on_symbols(struct image_reader *reader, struct image *file, b
         advice->symbol_warnings[advice->symbol_warning_count++] = *warnings_at(raised, i);
     advice->path = file->path;
     advice->lacks_local_names = image_is_stripped(file) && file->functions.spans.count > 0;
-    advice->lacks_lines = asks_for_lines && !debug_file_with_dwarf(file);
+    advice->lacks_lines = asks_for_lines && image_lacks_lines(file);
     return (advice->debug_remedy = image_debug_remedy(file)) != NULL;
 }
 

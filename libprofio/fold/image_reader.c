@@ -33,7 +33,7 @@ static void list_missing(const struct mapped_image *image, struct image_report *
     bool is_right = file && (image->trouble == PLACED || image->trouble == PLACE_UNKNOWN);
     const char *gaps[] = {!is_right ? "file" : NULL,
                           is_right && image->trouble != PLACED ? "address" : NULL,
-                          is_right && image_is_stripped(file) ? "symbols" : NULL,
+                          is_right && image_is_stripped(file) && !file->go ? "symbols" : NULL,
                           is_right && !image_has_lines(file) ? "lines" : NULL,
                           is_right && !image_has_code(file) ? "code" : NULL};
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
@@ -152,6 +152,7 @@ struct image_reader *image_reader_create(void)
                                            .list_aliases = list_aliases,
                                            .list_code = list_code,
                                            .read_source = read_source,
+                                           .fetch = image_reader_fetch,
                                            .copy_warnings = copy_warnings,
                                            .check = check,
                                            .close = close_reader};

@@ -28,12 +28,14 @@ bool image_reader_finish(struct image_reader *reader, struct profio_profile *pro
 /* As in struct image_report. */
 const char *image_status(const struct mapped_image *image);
 
-/* Three of its methods, each in a file of its own. */
+/* Four of its methods, each in a file of its own. */
 bool image_reader_advise(struct image_source *source, uint32_t id, bool asks_for_lines,
                          struct image_advice *advice);
 bool image_reader_hash_symbols(struct image_source *source, uint32_t id,
                                const struct symbol_hashes **hashes);
 bool image_reader_list_code(struct image_source *source, struct code_listing *listing);
+bool image_reader_fetch(struct image_source *source, uint32_t id, struct profio_fetcher *fetcher,
+                        size_t *count);
 
 static inline struct image_reader *image_reader_of(struct image_source *source)
 {

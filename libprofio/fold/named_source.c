@@ -234,6 +234,13 @@ static bool read_source(struct image_source *source, const struct source_file *f
     return true;
 }
 
+/* Names that came with the stacks are final. */
+static bool fetch(struct image_source *source, uint32_t id, struct profio_fetcher *fetcher,
+                  size_t *count)
+{
+    return image_of(source, id) || files_of(source)->fetch(files_of(source), id, fetcher, count);
+}
+
 static bool copy_warnings(struct image_source *source, const bool *is_wanted, size_t count,
                           struct warnings *warnings)
 {
@@ -302,6 +309,7 @@ bool named_source_install(const struct builder *builder)
                    .list_aliases = list_aliases,
                    .list_code = list_code,
                    .read_source = read_source,
+                   .fetch = fetch,
                    .copy_warnings = copy_warnings,
                    .check = check,
                    .close = close_source,

@@ -6,6 +6,7 @@
 #define MODEL_IMAGE_SOURCE_H
 
 #include <profio/annotation.h>
+#include <profio/images.h>
 
 #include "base/source_file.h"
 #include "base/warnings.h"
@@ -51,6 +52,10 @@ struct image_source {
      */
     bool (*read_source)(struct image_source *source, const struct source_file *file,
                         struct source_places places, struct arena *arena, struct source_text *text);
+
+    /* Downloads what the image lacks, and adds the number of new files to `count`. */
+    bool (*fetch)(struct image_source *source, uint32_t image, struct profio_fetcher *fetcher,
+                  size_t *count);
 
     /* Copies the warnings that the calls above have raised about some images. `is_wanted` has a
      * flag for each of `count`. */

@@ -41,7 +41,7 @@ struct image_report {
     struct file_search file, debug_file;
     const char *trouble;           /* what is wrong with the file that was found, or NULL */
     const char *build_id, *target; /* of that file; each may be NULL */
-    const char *symbols;           /* "full", "listing", "mini", "dynamic" or "none"; or NULL */
+    const char *symbols; /* "full", "listing", "mini", "go", "dynamic" or "none"; or NULL */
     bool is_listing;
     const char *missing[5]; /* of "file", "address", "symbols", "lines" and "code" */
     size_t missing_count;

@@ -1,7 +1,10 @@
 #include "symbols/dwarf/handle.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/decompress.h"
 #include "base/text.h"
@@ -81,11 +84,46 @@ static const char *prepare_section(struct dwarf_handle *handle, const struct ima
     return cause || !is_changed || gelf_update_shdr(section, &header) ? cause : elf_errmsg(-1);
 }
 
+/* A package has the name of its program and ".dwp". False when memory runs out. */
+static bool find_package(struct dwarf_handle *handle, const struct image *file)
+{
+    char real[PATH_MAX];
+    const char *paths[] = {files_realpath(&file->context->mounts, file->path, real) ? real : NULL,
+                           file->path, file->elf->stripped ? file->elf->stripped->path : NULL};
+    for (size_t i = 0; i < COUNT_OF(paths) && !handle->package; i++) {
+        const char *path = paths[i] ? arena_format(&handle->decompressed, "%s.dwp", paths[i]) : "";
+        if (!path)
+            return false;
+        handle->package = files_is_plain(&file->context->mounts, path) ? path : NULL;
+        handle->reads_package = LIBDW_READS_PACKAGES && i == 0 && input_is_plain_file(path);
+    }
+    return true;
+}
+
+/* libdw learns where the package is from the descriptor of the file. That must hold the very bytes
+ * that were checked, which a compressed file does not. */
+static Elf *open_with_descriptor(struct dwarf_handle *handle, const struct image *file)
+{
+    handle->descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
+    Elf *elf = elf_begin(handle->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+    size_t size = 0;
+    if (elf && elf_rawfile(elf, &size) && size == file->input.bytes.size)
+        return elf;
+    elf_end(elf);
+    close(handle->descriptor);
+    handle->reads_package = false;
+    return NULL;
+}
+
 const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file)
 {
     errno = 0;
-    char *bytes = input_make_writable(&file->input);
-    handle->elf = bytes ? elf_memory(bytes, file->input.bytes.size) : NULL;
+    if (!find_package(handle, file))
+        return "out of memory";
+    if (!handle->reads_package || !(handle->elf = open_with_descriptor(handle, file))) {
+        char *bytes = input_make_writable(&file->input);
+        handle->elf = bytes ? elf_memory(bytes, file->input.bytes.size) : NULL;
+    }
     if (!handle->elf)
         return elf_errmsg(-1);
     for (size_t i = 1; i < file->elf->sections.count; i++) {
@@ -140,5 +178,7 @@ void dwarf_handle_close(struct dwarf_handle *handle)
 {
     dwarf_end(handle->dwarf);
     elf_end(handle->elf);
+    if (handle->reads_package)
+        close(handle->descriptor);
     arena_free(&handle->decompressed);
 }

@@ -3,8 +3,11 @@
 #define SYMBOLS_DWARF_HANDLE_H
 
 #include <elfutils/libdw.h>
+#include <elfutils/version.h>
 
 #include "symbols/image/image.h"
+
+#define LIBDW_READS_PACKAGES _ELFUTILS_PREREQ(0, 191)
 
 /* A module's code is numbered from here in its DWARF, since 0 marks code that was discarded. */
 #define MODULE_BASE ((uint64_t)1 << 28)
@@ -13,6 +16,9 @@
 struct dwarf_handle {
     Dwarf *dwarf;
     Elf *elf;
+    const char *package; /* the .dwp file that lies beside it, or NULL */
+    bool reads_package;  /* and then `descriptor` is open */
+    int descriptor;
     struct arena decompressed;
 };
 

@@ -213,6 +213,15 @@ static bool warn(struct dwarf_index *index, const struct unit *unit)
     if (!unit || !unit->lacks_split_unit || index->has_warned_of_split)
         return true;
     index->has_warned_of_split = true;
+    const struct dwarf_handle *handle = &index->source.handle;
+    if (handle->package)
+        return warnings_add(
+            &index->source.image->context->warnings, "no-lines", NOTICE, NULL,
+            "%s keeps its inlined functions in %s, which %s", index->source.file->path,
+            handle->package,
+            handle->reads_package  ? "lacks some, and so is damaged or from another build"
+            : LIBDW_READS_PACKAGES ? "is read only beside the unpacked file that has the DWARF"
+                                   : "needs a profio that was built with elfutils 0.191 or later");
     return warnings_add(
         &index->source.image->context->warnings, "no-lines", NOTICE, NULL,
         "%s keeps its inlined functions in .dwo files, which are read only from where "

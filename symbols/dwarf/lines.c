@@ -58,8 +58,8 @@ static const struct source_file *find_source(struct dwarf_source *source, Dwarf_
           (start[strlen(root)] == '/' || (parts[1] && !start[strlen(root)]))))
         parts[0] = root;
     pthread_mutex_lock(&source->context_lock);
-    const struct source_file *found =
-        context_source_file(source->image->context, parts, COUNT_OF(parts), file->checksum);
+    const struct source_file *found = context_source_file(source->image->context, source->image,
+                                                          parts, COUNT_OF(parts), file->checksum);
     pthread_mutex_unlock(&source->context_lock);
     return found;
 }

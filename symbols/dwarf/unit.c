@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "symbols/image/demangle.h"
@@ -131,26 +132,37 @@ static bool name_scopes(struct unit *unit, size_t index, const struct scope **li
     return true;
 }
 
-/* Checks the .dwo file first, because libdw opens whatever is there and would hang on a FIFO. */
-static bool has_plain_split_file(Dwarf_Die *unit)
+/* The path of the unit's .dwo file. False if it has none. */
+static bool split_file_path(Dwarf_Die *unit, char path[PATH_MAX])
 {
     const char *name = dwarf_text_of(unit, DW_AT_dwo_name),
                *folder = dwarf_text_of(unit, DW_AT_comp_dir);
     name = name ? name : dwarf_text_of(unit, DW_AT_GNU_dwo_name);
-    char path[PATH_MAX];
-    if (!name || name[0] == '/')
-        return name && input_is_plain_file(name);
-    return folder && snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX &&
-           input_is_plain_file(path);
+    return name && (name[0] == '/' ? snprintf(path, PATH_MAX, "%s", name)
+                    : folder       ? snprintf(path, PATH_MAX, "%s/%s", folder, name)
+                                   : PATH_MAX) < PATH_MAX;
 }
 
-/* With -gsplit-dwarf the entries are in a .dwo file, which libdw finds and checks by its id. */
+/* libdw tries the package and then the .dwo file. There it opens whatever it finds, and would hang
+ * on a FIFO, or read this host's file for a target's path. */
+static bool may_open_split_unit(struct unit *unit)
+{
+    const struct dwarf_source *source = unit->reader->source;
+    char path[PATH_MAX];
+    if (!split_file_path(&unit->die, path))
+        return false;
+    if (input_is_plain_file(path))
+        return source->handle.reads_package ||
+               (!source->image->context->sysroot && !source->image->pack_root);
+    return source->handle.reads_package && access(path, F_OK) != 0;
+}
+
+/* With -gsplit-dwarf the entries are in another file, which libdw finds and checks by its id. */
 static Dwarf_Die root_of(struct unit *unit)
 {
     uint8_t type = 0;
     Dwarf_Die split = {0};
-    bool may_open = !unit->reader->source->image->context->sysroot &&
-                    !unit->reader->source->image->pack_root && has_plain_split_file(&unit->die);
+    bool may_open = may_open_split_unit(unit);
     dwarf_cu_info(unit->die.cu, NULL, &type, NULL, may_open ? &split : NULL, NULL, NULL, NULL);
     unit->lacks_split_unit = type == DW_UT_skeleton && !split.addr;
     return type == DW_UT_skeleton && split.addr ? split : unit->die;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/files/debuginfod_cache.h"
 #include "symbols/files/perf_cache.h"
 #include "symbols/image/file_names.h"
 
@@ -130,7 +131,7 @@ static bool try_name(struct search *search, struct rooted_path home, const char 
     return ok;
 }
 
-/* The second place is that of debuginfod's cache. */
+/* The second place is in a copy of debuginfod's cache. */
 bool debug_file_try_build_id(struct search *search, const char *build_id)
 {
     char id[BUILD_ID_TEXT_SIZE];
@@ -138,7 +139,18 @@ bool debug_file_try_build_id(struct search *search, const char *build_id)
            (search_try_debug_dirs(search,
                                   search_format(search, "/.build-id/%.2s/%s.debug", id, id + 2)) &&
             search_try_user_dirs(search, search_format(search, "/%s/debuginfo", id)) &&
-            perf_cache_try_debug_file(search, id));
+            perf_cache_try_debug_file(search, id) &&
+            debuginfod_cache_try(search, DOWNLOAD_DEBUG_FILE, id));
+}
+
+static bool try_servers(struct search *search, const char *build_id, const char *name)
+{
+    struct image *fetched;
+    return search->ended ||
+           (debuginfod_cache_fill(search->context, search->context->fetcher,
+                                  (struct download){DOWNLOAD_DEBUG_FILE, build_id, name},
+                                  &fetched) &&
+            (!fetched || search->check(search, fetched)));
 }
 
 /* prelink moves a library, but not its debug file. */
@@ -180,7 +192,9 @@ bool debug_file_find(struct image *image)
     bool ok = name && debug_file_try_build_id(&search, image->build_id) &&
               (!stripped.link || try_name(&search, home, target, stripped.link, true)) &&
               try_name(&search, home, target, search_format(&search, "%s.debug", name), true) &&
-              try_name(&search, home, target, name, false);
+              try_name(&search, home, target, name, false) &&
+              (!image->context->fetches_debug_files ||
+               try_servers(&search, image->build_id, image->path));
     debug->found = search.found;
     if (debug->found.image)
         debug_file_adopt(image, debug->found.image);
@@ -222,7 +236,8 @@ bool debug_file_find_shared(const struct image *file, const char **name, struct 
          search_try_debug_dirs(&search, *name + strlen(DEBUG_TREE))) &&
         (**name == '/' ? search_try(&search, search_root(&search), *name)
                        : search_try(&search, home.root, beside(&search, home.path, "", *name))) &&
-        search_try(&search, home.root, beside(&search, home.path, "", text_base_name(*name)));
+        search_try(&search, home.root, beside(&search, home.path, "", text_base_name(*name))) &&
+        try_servers(&search, build_id, *name);
     *found = search.found;
     return ok;
 }

@@ -35,11 +35,13 @@ static const char *boot_image_kind(struct bytes bytes)
 
 /* Hashes the headers and the build id as they are mapped now. That shows a change even if the file
  * has since been renamed or has got its old time back. Most of a module is left out, because it may
- * be relocated in place. */
+ * be relocated in place. So are the section headers, which Go puts first and libdw rewrites. */
 static uint64_t hash_first_bytes(const struct image *image)
 {
     struct bytes bytes = image->input.bytes;
     size_t size = image->kind == IMAGE_RELOCATABLE ? sizeof(Elf32_Ehdr) : HEADERS_AND_NOTES;
+    if (image->elf->header.e_shoff > 0)
+        size = (size_t)MIN_OF(size, image->elf->header.e_shoff);
     return hash_bytes(hash_seed(image), bytes.data, MIN_OF(bytes.size, size));
 }
 

@@ -26,7 +26,7 @@ static void normalize_path(char *path, bool drops_parents)
     *end = '\0';
 }
 
-const struct source_file *context_source_file(struct symbol_context *context,
+const struct source_file *context_source_file(struct symbol_context *context, struct image *owner,
                                               const char *const *parts, size_t count,
                                               const uint8_t *checksum)
 {
@@ -49,7 +49,11 @@ const struct source_file *context_source_file(struct symbol_context *context,
     if (file && !file->identity) {
         normalize_path(whole, true);
         const char *key = table_key(file);
-        *file = (struct source_file){key, table_intern(&context->strings, whole),
+        struct image **first =
+            table_get(&context->file_owners, whole, strlen(whole), sizeof *first, NULL);
+        if (first && !*first)
+            *first = owner;
+        *file = (struct source_file){key, first ? table_intern(&context->strings, whole) : NULL,
                                      checksum ? (const uint8_t *)key + length + 1 : NULL};
     }
     free(whole);
@@ -64,6 +68,7 @@ void context_close(struct symbol_context *context)
     table_free(&context->shared_files);
     table_free(&context->demangled);
     table_free(&context->files);
+    table_free(&context->file_owners);
     table_free(&context->strings);
     warnings_free(&context->warnings);
     arena_free(&context->arena);

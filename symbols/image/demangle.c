@@ -27,7 +27,9 @@ static const char *readable_name(struct symbol_context *context, const char *sym
 #endif
 
 enum {
-    LONGEST_NAME = 1 << 14
+    LONGEST_NAME = 1 << 14,
+    LONGEST_D_SYMBOL = 1 << 11,
+    MOST_D_WORK = 1 << 24
 };
 
 struct name_buffer {
@@ -47,9 +49,41 @@ static void append(const char *text, size_t length, void *data)
     buffer->length += length;
 }
 
+/* D's demangler cannot be stopped, so this bounds its work beforehand. A reference, "Q" and a
+ * distance in base 26, repeats one identifier, or a type that ends before the reference does. */
+static bool is_modest_d_symbol(const char *symbol)
+{
+    uint32_t work[LONGEST_D_SYMBOL + 1] = {0}; /* for the symbol up to each place */
+    size_t length = strlen(symbol);
+    for (size_t i = 0; i < length; i++) {
+        if (i == LONGEST_D_SYMBOL || work[i] > MOST_D_WORK)
+            return false;
+        size_t distance = 0, end = i + 1;
+        for (; symbol[i] == 'Q' && distance <= i && symbol[end] >= 'A' && symbol[end] <= 'Z'; end++)
+            distance = 26 * distance + (size_t)(symbol[end] - 'A');
+        distance = 26 * distance + (size_t)(symbol[end] - 'a');
+        bool repeats_type = symbol[i] == 'Q' && symbol[end] >= 'a' && distance <= i &&
+                            (symbol[i - distance] < '0' || symbol[i - distance] > '9');
+        work[i + 1] = work[i] + 1 + (repeats_type ? work[i] - work[i - distance] : 0);
+    }
+    return true;
+}
+
+static bool decode_d(const char *symbol, struct name_buffer *buffer)
+{
+    char *name = is_modest_d_symbol(symbol) ? dlang_demangle(symbol, DMGL_DLANG) : NULL;
+    buffer->length = name && strlen(name) <= sizeof buffer->text ? strlen(name) : 0;
+    if (buffer->length > 0)
+        memcpy(buffer->text, name, buffer->length);
+    free(name);
+    return buffer->length > 0;
+}
+
 /* Rust's older names are valid C++ names too, so Rust goes first. */
 static bool decode(const char *symbol, struct name_buffer *buffer)
 {
+    if (symbol[1] == 'D')
+        return decode_d(symbol, buffer);
     if (setjmp(buffer->overflow))
         return false;
     buffer->length = 0;

@@ -64,6 +64,7 @@ struct image {
     struct elf_file *elf;            /* elf/elf_file.h; NULL for a listing */
     struct debug_search *debug;      /* files/debug_file.h; never NULL */
     struct image_lines *lines;       /* names/positions.c; NULL until a line is asked for */
+    struct go_table *go;             /* go/table.h; NULL unless its symbols or DWARF are lacking */
     struct unnamed_code *unnamed;    /* unwind/unnamed.c; NULL until such a function is sought */
     struct image_pin *pin;           /* placement/placement.h; NULL unless its address is fixed */
 };

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "symbols/files/debug_file.h"
+#include "symbols/files/debuginfod_cache.h"
 #include "symbols/files/perf_cache.h"
 #include "symbols/image/file_names.h"
 #include "symbols/locate/host.h"
@@ -190,6 +191,7 @@ static bool try_build_id(const struct finder *finder, struct search *search,
     (void)finder;
     bool is_vdso = request->path[0] == '[' && request->role == ROLE_USER;
     return perf_cache_try_image(search, request->build_id, is_vdso) &&
+           debuginfod_cache_try(search, DOWNLOAD_EXECUTABLE, request->build_id) &&
            debug_file_try_build_id(search, request->build_id);
 }
 

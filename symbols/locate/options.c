@@ -203,6 +203,7 @@ enum profio_status finder_open(struct finder *finder, const struct profio_image_
     finder->context.jobs = options.jobs;
     finder->context.opened = options.opened;
     finder->context.opened_data = options.opened_data;
+    finder->context.fetcher = options.fetcher;
     finder->skips_lines = options.flags & PROFIO_NO_LINES;
     finder->trusts_images = options.flags & PROFIO_TRUST_IMAGES;
     finder->context.demangles = !(options.flags & PROFIO_NO_DEMANGLE);

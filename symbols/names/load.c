@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/files/debug_file.h"
+#include "symbols/go/table.h"
 
 static bool add_debug_symbols(struct image *image, struct image *file)
 {
@@ -60,6 +61,11 @@ static bool read_mini_debug_info(struct image *image)
     return status != PROFIO_ERROR_MEMORY && image->functions.fault;
 }
 
+static bool read_go_table(struct image *image)
+{
+    return debug_file_with_dwarf(image) || go_table_open(image, !has_symbol_table(image));
+}
+
 bool image_load_symbols(struct image *image)
 {
     if (image->functions.is_loaded)
@@ -70,8 +76,8 @@ bool image_load_symbols(struct image *image)
     image->functions.is_loaded =
         elf_file_read_symbols(image) &&
         (!image->debug->found.image || add_debug_symbols(image, image->debug->found.image)) &&
-        read_mini_debug_info(image) && elf_file_name_stubs(image) && !memory_ran_out() &&
-        functions_build(&image->functions);
+        read_mini_debug_info(image) && read_go_table(image) && elf_file_name_stubs(image) &&
+        !memory_ran_out() && functions_build(&image->functions);
     return image->functions.is_loaded;
 }
 
@@ -88,6 +94,8 @@ const char *image_symbol_source(const struct image *image)
         return "full";
     if (mini_debug_info(image).size > 0)
         return "mini";
+    if (image->go)
+        return "go";
     return elf_segment_of_type(image, PT_DYNAMIC) ? "dynamic" : "none";
 }
 
@@ -98,7 +106,7 @@ bool image_is_stripped(const struct image *image)
 
 bool image_is_go(const struct image *image)
 {
-    return image->elf && elf_section_named(image, ".go.buildinfo");
+    return image->go || (image->elf && elf_section_named(image, ".go.buildinfo"));
 }
 
 bool image_lists_all_functions(const struct image *image)
@@ -119,8 +127,8 @@ const char *image_debug_remedy(const struct image *image)
                "--debug-dir DIR";
     return arena_format(&image->context->arena,
                         "give a copy that was built with -g and not stripped, or the debug file of "
-                        "build %s with --debug-dir DIR",
-                        image->build_id);
+                        "build %s with --debug-dir DIR%s",
+                        image->build_id, context_fetching_advice(image->context, image->build_id));
 }
 
 bool image_warn_of_symbols(const struct image *image, const struct detail_list *details,
@@ -137,6 +145,6 @@ bool image_warn_of_symbols(const struct image *image, const struct detail_list *
            warnings_add(
                warnings, "no-symbols", NOTICE, details,
                "%s: has no function symbols; give a copy that was not stripped, or its debug "
-               "file with --debug-dir DIR",
-               image->path);
+               "file with --debug-dir DIR%s",
+               image->path, context_fetching_advice(image->context, image->build_id));
 }

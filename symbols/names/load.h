@@ -1,4 +1,5 @@
-/* Loads an image's symbol table from the file itself, its debug file and its MiniDebugInfo. */
+/* Loads an image's symbol table from the file itself, its debug file, its MiniDebugInfo and Go's
+ * table. */
 #ifndef SYMBOLS_NAMES_LOAD_H
 #define SYMBOLS_NAMES_LOAD_H
 
@@ -10,8 +11,8 @@ bool image_load_symbols(struct image *image);
 /* The same, and readies them for functions_named. */
 bool image_index_symbols(struct image *image);
 
-/* Where the symbols come from: "full", "listing", "mini" (MiniDebugInfo), "dynamic" (only exported
- * functions) or "none". A debug file counts only once it has been found. */
+/* Where the symbols come from: "full", "listing", "mini" (MiniDebugInfo), "go", "dynamic" (only
+ * exported functions) or "none". A debug file counts only once it has been found. */
 const char *image_symbol_source(const struct image *image);
 
 /* Whether it has at most the names of exported functions. */

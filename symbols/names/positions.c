@@ -2,6 +2,7 @@
 
 #include "symbols/dwarf/index.h"
 #include "symbols/files/debug_file.h"
+#include "symbols/go/table.h"
 #include "symbols/names/load.h"
 
 /* Without libdw, symbols/dwarf/ is not built, and the compiler drops the calls into it. */
@@ -40,8 +41,11 @@ bool image_expect_position(struct image *image, uint64_t address)
 bool image_position(struct image *image, uint64_t address, struct position *position)
 {
     *position = (struct position){0};
-    return open_lines(image) && (!HAS_LIBDW || !image->lines->dwarf ||
-                                 dwarf_index_find(image->lines->dwarf, address, position));
+    if (!open_lines(image))
+        return false;
+    return image->go ? go_position(image->go, address, position)
+                     : !HAS_LIBDW || !image->lines->dwarf ||
+                           dwarf_index_find(image->lines->dwarf, address, position);
 }
 
 bool image_build_folder(struct image *image, uint64_t address, const struct source_file **folder)
@@ -50,7 +54,7 @@ bool image_build_folder(struct image *image, uint64_t address, const struct sour
     if (HAS_LIBDW && image->lines && image->lines->dwarf &&
         !dwarf_index_build_folder(image->lines->dwarf, address, &path))
         return false;
-    *folder = path ? context_source_file(image->context, &path, 1, NULL) : NULL;
+    *folder = path ? context_source_file(image->context, NULL, &path, 1, NULL) : NULL;
     return !path || *folder;
 }
 
@@ -73,15 +77,20 @@ const struct function *position_function(const struct position *position)
 
 bool image_has_lines(struct image *image)
 {
-    return HAS_LIBDW &&
-           (image->lines ? image->lines->dwarf != NULL : debug_file_with_dwarf(image) != NULL);
+    return image->go || (HAS_LIBDW && (image->lines ? image->lines->dwarf != NULL
+                                                    : debug_file_with_dwarf(image) != NULL));
+}
+
+bool image_lacks_lines(struct image *image)
+{
+    return !image->go && !debug_file_with_dwarf(image);
 }
 
 bool image_warn_of_lines(struct image *image, struct warnings *warnings)
 {
     if (!open_lines(image))
         return false;
-    if (image->lines->has_warned || debug_file_with_dwarf(image))
+    if (image->lines->has_warned || !image_lacks_lines(image))
         return true;
     image->lines->has_warned = true;
     const char *remedy = image_debug_remedy(image);
@@ -91,6 +100,8 @@ bool image_warn_of_lines(struct image *image, struct warnings *warnings)
 
 void image_close_lines(struct image *image)
 {
+    if (image->go)
+        table_free(&image->go->scopes);
     if (HAS_LIBDW && image->lines)
         dwarf_index_close(image->lines->dwarf);
 }

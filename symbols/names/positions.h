@@ -22,13 +22,16 @@ bool image_definition(struct image *image, const struct function *function,
 /* The function that DWARF has at a position, for code whose symbol was discarded; or NULL. */
 const struct function *position_function(const struct position *position);
 
-/* Whether it or its debug file has DWARF that this build can read. */
+/* Whether it or its debug file has lines that this build can read. */
 bool image_has_lines(struct image *image);
+
+/* Whether they have none that any build could. */
+bool image_lacks_lines(struct image *image);
 
 /* It takes the path of a file and a remedy. */
 #define NO_LINES_WARNING "%s has no source lines; %s"
 
-/* Gives a notice, once, if neither the image nor its debug file has DWARF. False when memory runs
+/* Gives a notice, once, if it lacks lines. False when memory runs
  * out. */
 bool image_warn_of_lines(struct image *image, struct warnings *warnings);
 

@@ -6,6 +6,8 @@
 #include "base/bounds.h"
 #include "base/input.h"
 #include "base/text.h"
+#include "symbols/files/debug_file.h"
+#include "symbols/files/debuginfod_cache.h"
 #include "symbols/files/sysroot.h"
 #include "symbols/sources/source_names.h"
 
@@ -181,6 +183,30 @@ static bool try_as_compiled(struct source_search *search, const char *path)
            try_file(search, NULL, found);
 }
 
+/* A server vouches that the file is source, and of the image's build. */
+static bool try_debuginfod(struct source_search *search, const struct image *owner)
+{
+    char id[BUILD_ID_TEXT_SIZE], cached[PATH_MAX];
+    struct download download = {DOWNLOAD_SOURCE, id, search->file->path};
+    if (search->ended || !owner || download.name[0] != '/' ||
+        !build_id_for_path(id, owner->build_id))
+        return true;
+    const char *path = debuginfod_cache_find(download, cached) ? cached : NULL;
+    if (!path && search->context->fetcher &&
+        !fetcher_download(search->context->fetcher, download, &path))
+        return false;
+    struct stat file;
+    return !path || stat(path, &file) != 0 || file.st_size > MAX_SOURCE_SIZE ||
+           read_file(search, path, true, false);
+}
+
+/* Such an image was built elsewhere, so a file at the same path here may be another version. */
+static bool has_fetched_lines(struct image *owner)
+{
+    const struct image *file = owner ? debug_file_with_dwarf(owner) : NULL;
+    return file && debuginfod_cache_holds(file);
+}
+
 /* A path with ".." fails if the build folder is gone, so it is also tried with that resolved. */
 static bool find(struct source_search *search)
 {
@@ -193,10 +219,15 @@ static bool find(struct source_search *search)
              (has_one_form || try_mapped(search, *pair, file->identity));
     if (!ok || !try_folders(search, file->identity))
         return false;
-    if (search->ended || (!root_of(search) && leaves_given_folder(&search->places, file)))
-        return true;
-    return try_as_compiled(search, file->path) &&
-           (has_one_form || try_as_compiled(search, file->identity));
+    struct image *const *first =
+        table_find(&search->context->file_owners, file->identity, strlen(file->identity));
+    struct image *owner = first ? *first : NULL;
+    if (has_fetched_lines(owner) && !try_debuginfod(search, owner))
+        return false;
+    if (!search->ended && (root_of(search) || !leaves_given_folder(&search->places, file)))
+        ok = try_as_compiled(search, file->path) &&
+             (has_one_form || try_as_compiled(search, file->identity));
+    return ok && try_debuginfod(search, owner);
 }
 
 bool source_read(const struct symbol_context *context, const struct source_file *file,

@@ -20,6 +20,7 @@ static enum profio_status load(struct profio_symbolizer *symbolizer,
                                struct profio_error *error)
 {
     struct finder *finder = &symbolizer->finder;
+    finder->context.fetches_debug_files = true;
     enum profio_status status = finder_open(finder, options, error);
     if (status == PROFIO_OK && finder->kernel_fault)
         status = listing_check_addresses(finder->kallsyms, error);
@@ -113,10 +114,11 @@ static bool explain_gap(struct profio_symbolizer *symbolizer, struct image_addre
                                       : "");
     if (image->elf && !image_code_at(image, where.address))
         return symbolizer_explain(symbolizer, "no-function", "it is not in code");
+    if (!image_is_stripped(image))
+        return symbolizer_explain(symbolizer, "no-function", "no symbol covers it");
     return symbolizer_explain(symbolizer, "no-function",
-                              image_is_stripped(image)
-                                  ? "the file is stripped; give its debug file with --debug-dir DIR"
-                                  : "no symbol covers it");
+                              "the file is stripped; give its debug file with --debug-dir DIR%s",
+                              context_fetching_advice(image->context, image->build_id));
 }
 
 static bool bound_function(struct profio_symbolizer *symbolizer, struct image_address where,

@@ -42,7 +42,7 @@ struct unwinder *unwinder_open(struct image *image)
     unwinder->has_own_unwinder =
         machine->convention->return_word == 0 || elf_section_named(image, ".orc_unwind");
     unwinder->is_c_library = defines(image, "_setjmp");
-    unwinder->is_go = elf_section_named(image, ".note.go.buildid") != NULL;
+    unwinder->is_go = image->go || elf_section_named(image, ".note.go.buildid") != NULL;
     unwinder->is_static = image->entry != 0 && !elf_needs_libraries(image);
     unwinder->is_blank = is_blank(&unwinder->code);
     return unwinder;

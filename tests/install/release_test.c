@@ -58,7 +58,8 @@ Test(release, a_clone_works_with_a_packagers_flags_and_no_optional_libraries)
 {
     clone_sources();
     output("cd $T/clone && CPPFLAGS=-DPACKAGED $MAKE -j2 V=1 install PREFIX=$T/usr CFLAGS=-O0 "
-           "LDFLAGS=-Wl,-z,now WITHOUT='libdw capstone libiberty zstd liblzma libarchive ncursesw' "
+           "LDFLAGS=-Wl,-z,now WITHOUT='libdw capstone libiberty zstd liblzma libarchive "
+           "libdebuginfod ncursesw' "
            ">$T/log");
     expect_text(output("cd $T/clone && git status --short && rm -rf $T/clone $T/origin"), "");
     expect_text(output("grep -e ' -c ' $T/log | sed 's/.*-DPACKAGED.* -O0 .*/both/' | uniq"),

@@ -5,8 +5,10 @@
 #include <profio/common.h>
 
 #define PROFIO_NO_LINES 1u     /* read no DWARF */
-#define PROFIO_NO_DEMANGLE 2u  /* keep C++ and Rust names as the files have them */
+#define PROFIO_NO_DEMANGLE 2u  /* keep C++, Rust and D names as the files have them */
 #define PROFIO_TRUST_IMAGES 4u /* take names from a file that only looks like another build */
+
+struct profio_fetcher;
 
 /* A FILE is an ELF file or a symbol listing, as "PATH", "PATH@ADDR" or "PATH@+SLIDE". ADDR is the
  * run-time address of `_text` in a Linux kernel, of the first section in a relocatable module, and
@@ -28,6 +30,9 @@ struct profio_image_options {
      * lives, in the thread that called the library. */
     void (*opened)(void *data, const char *path);
     void *opened_data;
+    /* Or NULL. It must outlive the handle, which uses it for source files. A symbolizer also
+     * fetches its debug files so, while those of a profile need profio_fetcher_fetch. */
+    struct profio_fetcher *fetcher;
 };
 
 #endif

@@ -8,6 +8,7 @@
 #include <profio/counters.h>
 #include <profio/diff.h>
 #include <profio/export.h>
+#include <profio/fetcher.h>
 #include <profio/filter.h>
 #include <profio/flat.h>
 #include <profio/images.h>
