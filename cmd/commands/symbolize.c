@@ -147,7 +147,8 @@ static enum exit_status answer_all(struct job *job, const struct arguments *argu
 
 static enum exit_status run(const struct arguments *arguments, struct profio_writer *writer)
 {
-    if (!argument(arguments, OPTION_ELF) && !argument(arguments, OPTION_KERNEL)) {
+    if (!argument(arguments, OPTION_ELF) && !argument(arguments, OPTION_KERNEL) &&
+        !argument(arguments, OPTION_FILTER_LOG)) {
         say("no image given; name one with -e FILE or -k FILE");
         return EXIT_USAGE;
     }

@@ -21,6 +21,7 @@ enum {
     MAX_GO_VALUES = 1 << 18,         /* changes of line, file or inlined call in one Go function */
     MAX_SEARCHED_INSTRUCTIONS = 1 << 14, /* on the way from an address to a return */
     MAX_SYMBOLS_COMPARED = 1 << 14,      /* in one search of a hash table of dynamic symbols */
+    MAX_LINES_AHEAD = 4096, /* of a log, in a search for what places or checks an image */
     MAX_CODE_SEGMENTS = 256,
     MAX_OVERLAP = 16, /* how often the parts of an ELF file may use its bytes, on average */
     MAX_COMPRESSION_RATIO = 1000, /* decompressed size divided by compressed size */

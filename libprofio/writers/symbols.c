@@ -1,4 +1,6 @@
 /* Writes the answers of a symbolizer. */
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "base/lines.h"
 #include "writers/handle.h"
@@ -34,6 +36,19 @@ static bool repeat_log_line(struct profio_writer *writer, struct text_piece line
     return true;
 }
 
+static void write_code(struct profio_writer *writer, const struct profio_symbolizer *symbolizer)
+{
+    const struct profio_logged_instruction *instruction;
+    int width = 0;
+    for (size_t i = 0; (instruction = profio_symbolizer_instruction(symbolizer, i)) != NULL; i++)
+        width = MAX_OF(width, (int)strlen(instruction->code));
+    for (size_t i = 0; (instruction = profio_symbolizer_instruction(symbolizer, i)) != NULL; i++)
+        fprintf(writer->stream, "        %s 0x%" PRIx64 "  %-*s  %s%s\n",
+                instruction->is_marked ? "->" : "  ", instruction->address, width,
+                instruction->code, instruction->text,
+                instruction->is_fault ? "  <- faulting instruction" : "");
+}
+
 static enum profio_status write_log_line(struct profio_writer *writer,
                                          struct profio_symbolizer *symbolizer,
                                          struct text_piece line, size_t end,
@@ -41,6 +56,11 @@ static enum profio_status write_log_line(struct profio_writer *writer,
 {
     bool is_open = writer->format->write->repeats_logs && !repeat_log_line(writer, line, end);
     writer->log_lines++;
+    if (writer->format->write->repeats_logs && profio_symbolizer_instruction(symbolizer, 0)) {
+        fputs(is_open ? "\n" : "", writer->stream);
+        is_open = false;
+        write_code(writer, symbolizer);
+    }
     const struct profio_symbol *symbol;
     enum profio_status status;
     for (; (status = profio_symbolizer_next(symbolizer, &symbol, error)) == PROFIO_OK;

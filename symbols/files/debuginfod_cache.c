@@ -87,10 +87,21 @@ void debuginfod_cache_forget_absence(struct download download)
         unlink(path);
 }
 
+/* Older versions of perf pad an id of 8 or 16 bytes to 20. */
+static bool build_id_for_server(char id[BUILD_ID_TEXT_SIZE], const char *build_id)
+{
+    if (!build_id_for_path(id, build_id))
+        return false;
+    for (size_t length = 16; length <= 32; length += 16)
+        if (strlen(id) == 40 && strspn(id + length, "0") == 40 - length)
+            id[length] = '\0';
+    return true;
+}
+
 bool debuginfod_cache_try(struct search *search, enum download_kind kind, const char *build_id)
 {
     char id[BUILD_ID_TEXT_SIZE], path[PATH_MAX];
-    return search->ended || !build_id_for_path(id, build_id) ||
+    return search->ended || !build_id_for_server(id, build_id) ||
            !debuginfod_cache_find((struct download){kind, id, NULL}, path) ||
            search_try(search, NULL, path);
 }
@@ -117,7 +128,7 @@ bool debuginfod_cache_fill(struct symbol_context *context, struct profio_fetcher
     char id[BUILD_ID_TEXT_SIZE], cached[PATH_MAX];
     const char *path;
     *file = NULL;
-    if (!fetcher || !build_id_for_path(id, download.build_id))
+    if (!fetcher || !build_id_for_server(id, download.build_id))
         return true;
     download.build_id = id;
     return debuginfod_cache_find(download, cached) ||

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/logs/program_frames.h"
 
 enum {
     MOST_WORDS_BETWEEN = 8 /* between an address and its symbol */
@@ -151,6 +152,8 @@ static void note_word(struct pasted_line *line, const struct word *word)
     if (is_filler(word))
         return;
     struct text_piece rest = line->rest;
+    line->is_past_prefix =
+        !piece_ends_with(word->frame.text, "]") && !piece_is(word->frame.text, "kernel:");
     bool is_pc = is_listed(word->core, counters) || piece_is(word->core, "IP");
     if (piece_is(word->core, "instruction") && piece_is(next_word(&rest, true).core, "pointer")) {
         is_pc = true;
@@ -185,6 +188,26 @@ static void take_module(struct pasted_line *line, struct pasted_frame *frame)
     extend(frame, line);
 }
 
+/* Reads "[name@base+size]", perhaps behind a repeat of the address. */
+static bool take_module_place(struct pasted_line *line, struct pasted_frame *frame)
+{
+    struct text_piece rest = line->rest;
+    struct word word = next_word(&rest, true);
+    if (word.kind == WORD_NUMBER && word.frame.address == frame->address)
+        word = next_word(&rest, true);
+    struct text_piece text = word.frame.text;
+    size_t at = piece_find(text, "@"), plus = piece_find(text, "+0x");
+    if (!piece_starts_with(text, "[") || !piece_ends_with(text, "]") || at < 2 || plus <= at + 1 ||
+        plus == text.length ||
+        !text_to_hex(text.text + plus + 1, text.length - plus - 2, &frame->module_size))
+        return false;
+    frame->module = piece_part(text, 1, at);
+    frame->module_base = piece_part(text, at + 1, plus);
+    line->rest = rest;
+    extend(frame, line);
+    return true;
+}
+
 /* A symbol that follows an address belongs to the same frame, as does a repeat of the address. */
 static void take_symbol(struct pasted_line *line, struct pasted_frame *frame)
 {
@@ -210,8 +233,18 @@ static bool starts_frame(const struct pasted_line *line, const struct word *word
 {
     if (!line->is_prose || word->kind == WORD_SYMBOL || word->kind == WORD_BRACKETED)
         return true;
-    return word->kind == WORD_NUMBER && line->wants_number &&
-           (has_hex_prefix(word->core) || word->core.length >= SHORTEST_PADDED);
+    if (word->kind != WORD_NUMBER)
+        return false;
+    if (line->wants_number)
+        return has_hex_prefix(word->core) || word->core.length >= SHORTEST_PADDED;
+    /* Without kallsyms, a trace may have nothing on a line but the address. */
+    struct pasted_line trial = *line;
+    struct pasted_frame frame = word->frame;
+    if (!has_hex_prefix(word->core) || word->core.length < SHORTEST_PADDED + 2)
+        return false;
+    struct text_piece rest = lines_trim(line->rest);
+    return take_module_place(&trial, &frame) ||
+           (!line->is_past_prefix && (rest.length == 0 || piece_is(rest, "(P)")));
 }
 
 /* A fast path for the most common line, which is one address and nothing else. */
@@ -228,6 +261,12 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
 {
     if (take_lone_address(line, frame))
         return true;
+    bool is_first = !line->has_started;
+    line->has_started = true;
+    if (is_first && program_frame_of(line->rest, frame)) {
+        line->rest = between(end_of(line->rest), end_of(line->rest));
+        return true;
+    }
     struct word word;
     while ((word = next_word(&line->rest, line->is_prose)).kind != WORD_NONE &&
            !starts_frame(line, &word))
@@ -236,7 +275,9 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
     frame->is_register = line->is_prose && word.kind == WORD_NUMBER;
     if (word.kind == WORD_OTHER)
         frame->name = word.core;
-    if (word.kind == WORD_BRACKETED || frame->is_register)
+    if (frame->has_address && take_module_place(line, frame))
+        frame->is_register = false;
+    else if (word.kind == WORD_BRACKETED || frame->is_register)
         take_symbol(line, frame);
     if (frame->has_offset)
         take_module(line, frame);
@@ -245,6 +286,7 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
     frame->is_interrupted = line->is_interrupted ||
                             (line->is_prose && piece_is(next_word(&rest, true).frame.text, "(P)"));
     line->wants_number = false;
+    line->is_past_prefix = true;
     return word.kind != WORD_NONE;
 }
 

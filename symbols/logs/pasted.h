@@ -12,12 +12,23 @@ struct pasted_frame {
     bool has_address, has_offset, has_size;
     bool is_interrupted; /* the log calls it the program counter */
     bool is_register;    /* a register's value, which may not point to code at all */
+
+    /* Of "[module@base+size]". The base is empty if there is none, and may be hashed. */
+    struct text_piece module_base;
+    uint64_t module_size;
+
+    /* Of a program's frame, whose file is not empty. With an offset, its address is not known. */
+    struct text_piece file;
+    uint64_t file_address;
+    bool is_inside_call; /* so it is not a return address */
 };
 
 struct pasted_line {
     struct text_piece rest;
     bool is_prose; /* it has ordinary words too, so not every number is an address */
     bool is_interrupted, wants_number;
+    bool is_past_prefix; /* a word has been read that a console or a system log did not add */
+    bool has_started;
 };
 
 /* Starts on a line. A log's lines are prose, and so is any other with both frames and words. */

@@ -1,14 +1,12 @@
-/* Follows the kernel's slide through a log, which may hold several boots. */
-#include "symbols/symbolizer/symbolizer.h"
-
-#include <string.h>
-#include <strings.h>
+/* Follows the kernel's slide and reports through a log, which may hold several boots. */
+#include "symbols/symbolizer/lookahead.h"
 
 #include "base/error.h"
 #include "base/text.h"
 
 enum {
-    NEAR = 64
+    LOOKAHEAD_FACTOR = 16,
+    LEAST_LOOKAHEAD = 1 << 22 /* bytes */
 };
 
 bool symbolizer_move_kernel(struct profio_symbolizer *symbolizer, uint64_t slide)
@@ -17,36 +15,13 @@ bool symbolizer_move_kernel(struct profio_symbolizer *symbolizer, uint64_t slide
     return image_set_move(&symbolizer->finder.unmapped, symbolizer->kernel, slide);
 }
 
-/* Finds two adjacent words in any case, and returns the rest of the line. Its text is NULL if
- * absent. */
-static struct text_piece after(struct text_piece line, const char *first, const char *second)
-{
-    size_t length = strlen(first);
-    for (size_t i = 0; i + length <= line.length; i++) {
-        if ((line.text[i] | 0x20) != (*first | 0x20) ||
-            strncasecmp(line.text + i, first, length) != 0)
-            continue;
-        struct text_piece rest = {line.text + i + length, line.length - i - length};
-        /* Looking only this far for the second word keeps long lines fast. */
-        struct text_piece near = {rest.text, MIN_OF(rest.length, (size_t)NEAR)};
-        if (piece_is_in_any_case(lines_next_word(&near), second))
-            return (struct text_piece){near.text, rest.length - (size_t)(near.text - rest.text)};
-    }
-    return (struct text_piece){0};
-}
-
-static bool starts_boot(struct text_piece line)
-{
-    return after(line, "Linux", "version").text != NULL;
-}
-
 /* Linux ends a panic with "Kernel Offset: 0x17200000 from 0xffffffff81000000", or with "Kernel
  * Offset: disabled". A listing may be slid already, so it is placed by the sum. */
 static bool take_slide(struct profio_symbolizer *symbolizer, struct text_piece line,
                        struct text_piece rest)
 {
     struct text_piece words;
-    while ((words = after(line, "Kernel", "Offset:")).text == NULL)
+    while ((words = after_words(line, "Kernel", "Offset:")).text == NULL)
         if (!lines_next(&rest, &line) || starts_boot(line))
             return true;
     struct text_piece word = lines_next_word(&words);
@@ -73,11 +48,23 @@ enum profio_status profio_symbolizer_read_log(struct profio_symbolizer *symboliz
                       rest = {log + offset + length, size - offset - length};
     symbolizer->is_log = true;
     symbolizer->line = pasted_line_of(line, true);
+    symbolizer->whole_line = line;
+    symbolizer->later_lines = rest;
+    symbolizer->lookahead_budget = (offset == 0 ? LEAST_LOOKAHEAD : symbolizer->lookahead_budget) +
+                                   (uint64_t)LOOKAHEAD_FACTOR * length;
+    bool is_boot = starts_boot(line);
+    if (is_boot || ends_report(line)) {
+        symbolizer_forget_modules(symbolizer, is_boot);
+        symbolizer->report = (struct logged_report){0};
+        symbolizer->other_build = is_boot ? NULL : symbolizer->other_build;
+    }
+    symbolizer_note_machine(symbolizer, line);
+    if (!symbolizer_read_code(symbolizer, line))
+        return fail_memory(error);
     if (!symbolizer->kernel)
         return PROFIO_OK;
-    bool is_boot = starts_boot(line),
-         looks_ahead = offset == 0 || is_boot || !symbolizer->has_looked_ahead;
-    symbolizer->has_looked_ahead = after(line, "Kernel", "Offset:").text == NULL;
+    bool looks_ahead = offset == 0 || is_boot || !symbolizer->has_looked_ahead;
+    symbolizer->has_looked_ahead = after_words(line, "Kernel", "Offset:").text == NULL;
     bool ok = (!is_boot || symbolizer_move_kernel(symbolizer, symbolizer->given_slide)) &&
               (!looks_ahead || take_slide(symbolizer, line, rest));
     return fail_memory_unless(ok, error);

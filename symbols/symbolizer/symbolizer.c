@@ -88,6 +88,19 @@ bool symbolizer_explain(struct profio_symbolizer *symbolizer, const char *reason
     return symbolizer->symbol.message != NULL;
 }
 
+bool symbolizer_refuse_build(struct profio_symbolizer *symbolizer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_format_list(&symbolizer->scratch, format, arguments);
+    va_end(arguments);
+    bool warns = symbolizer->is_log && !symbolizer->has_warned_of_build;
+    symbolizer->has_warned_of_build |= warns;
+    return message && symbolizer_explain(symbolizer, "other-build", "%s", message) &&
+           (!warns || warnings_add(&symbolizer->finder.context.warnings, "mismatched-image", SEVERE,
+                                   NULL, "the log is from another build: %s", message));
+}
+
 bool symbolizer_find(struct profio_symbolizer *symbolizer, uint64_t address, bool is_run_time,
                      struct image_address *where)
 {
@@ -229,6 +242,12 @@ void profio_symbolizer_close(struct profio_symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
+    for (size_t i = 0; i < table_count(&symbolizer->modules); i++)
+        free(((struct logged_module *)table_at(&symbolizer->modules, i))->placed.ranges.list.items);
+    table_free(&symbolizer->modules);
+    table_free(&symbolizer->programs);
+    free(symbolizer->code.items);
+    arena_free(&symbolizer->code_arena);
     finder_close(&symbolizer->finder);
     arena_free(&symbolizer->scratch);
     free(symbolizer);

@@ -41,7 +41,15 @@ static void mark(struct reader *reader, uint64_t address, uint64_t size, enum by
                (size_t)MIN_OF(size, reader->end - address));
 }
 
-/* Linkers fill with zeros or traps, and assemblers with instructions that do nothing. */
+/* At most that of a usual function. The mode bit does not count. */
+static uint64_t alignment_of(uint64_t address)
+{
+    address = (address & ~(uint64_t)1) | USUAL_ALIGNMENT;
+    return address & -address;
+}
+
+/* Linkers fill with zeros or traps, and assemblers with instructions that do nothing. Padding never
+ * leads to a less aligned address, so such instructions may also be a function's first. */
 uint64_t reader_skip_filler(struct reader *reader, uint64_t address, uint64_t limit)
 {
     struct code *code = reader->code;
@@ -49,16 +57,21 @@ uint64_t reader_skip_filler(struct reader *reader, uint64_t address, uint64_t li
     unsigned unit = machine->has_unaligned_code                ? 1
                     : address & 1 || machine == &machine_riscv ? 2
                                                                : 4;
+    uint64_t aligned = 0;
     for (struct step step; address < limit; address = step.next) {
         struct cursor bytes = image_code_cursor(code->image, code_plain_address(code, address));
         step.next = address + unit;
         uint64_t filling = cursor_number(&bytes, unit);
         if (reader_use_at(reader, address) == BYTE_OF_DATA || filling == 0 ||
-            (machine == &machine_arm && filling == LLD_ARM_FILLING >> (32 - 8 * unit)))
+            (machine == &machine_arm && filling == LLD_ARM_FILLING >> (32 - 8 * unit))) {
+            aligned = 0;
             continue;
+        }
         code_read(code, address, &step);
         if (!step.operation.is_padding && step.operation.flow != FLOW_STOP)
-            return address;
+            return aligned && alignment_of(aligned) > alignment_of(address) ? aligned : address;
+        if (!step.operation.is_padding || !aligned || alignment_of(address) > alignment_of(aligned))
+            aligned = step.operation.is_padding ? address : 0;
     }
     return limit;
 }

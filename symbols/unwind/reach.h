@@ -5,6 +5,10 @@
 
 #include "symbols/unwind/code.h"
 
+enum {
+    USUAL_ALIGNMENT = 16 /* of functions */
+};
+
 enum byte_use {
     BYTE_UNSEEN,
     BYTE_OF_CODE,

@@ -2,16 +2,12 @@
 
 #include "symbols/elf/elf_file.h"
 #include "symbols/unwind/exidx.h"
+#include "symbols/unwind/modes.h"
 #include "symbols/unwind/opening.h"
-#include "symbols/unwind/reach.h"
 
 enum {
     DESCRIPTOR_SIZE = 32, /* in MIPS's .pdr */
-    LEAST_WORDS_FOR_MODE = 8,
-    WORDS_FOR_MODE = 12,
-    USUAL_ALIGNMENT = 16, /* of x86 functions */
-    MIPS_FLAG_MIPS16 = 0x04000000,
-    LONGEST_ENTRY = 32 /* bytes of a prologue that must show a change of mode */
+    LONGEST_ENTRY = 32    /* bytes of a prologue that must show a change of mode */
 };
 
 /* An address at which a function is known to start. */
@@ -116,31 +112,14 @@ static void add_mark(struct sweep *sweep, uint64_t address, enum code_kind kind)
                           vector_push(&sweep->marks, (struct code_mark){address, kind}));
 }
 
-/* Most of ARM's instructions have the condition "always", and few pairs of Thumb's look like that.
- * Judges the words from the address up to `end` that are not known to be data. */
-static bool looks_like_other_mode(const struct sweep *sweep, uint64_t address, uint64_t end)
-{
-    const struct image *image = sweep->code->image;
-    uint64_t word = (address + 2) & ~(uint64_t)3, count = 0, unconditional = 0;
-    struct cursor words = image_code_cursor(image, word);
-    words.big_endian = image_code_is_big_endian(image);
-    for (; image->machine == &machine_arm && word + 4 <= MIN_OF(end, sweep->reader.end);
-         word += 4) {
-        bool is_code = reader_use_at(&sweep->reader, word) != BYTE_OF_DATA;
-        unconditional += (cursor_u32(&words) >> 28 == 0xe) & is_code;
-        count += is_code;
-    }
-    return count >= LEAST_WORDS_FOR_MODE &&
-           (address & 1 ? 8 * unconditional > 5 * count : 4 * unconditional < count);
-}
-
 static void close_function(struct sweep *sweep)
 {
     const struct reach *reach = &sweep->reach;
     struct function function = {.address = code_plain_address(sweep->code, reach->extent.start),
                                 .end = code_plain_address(sweep->code, reach->sure_end)};
     enum code_kind kind = function.address == reach->extent.start ? CODE_STANDARD : CODE_COMPRESSED;
-    if (function.end && looks_like_other_mode(sweep, reach->extent.start, reach->extent.end)) {
+    if (function.end &&
+        looks_like_other_mode(&sweep->reader, reach->extent.start, reach->extent.end)) {
         sweep->is_doubtful = true;
         sweep->reader.callees.count = sweep->first_callee;
     }
@@ -172,18 +151,17 @@ static void open_function(struct sweep *sweep, uint64_t address, uint64_t limit,
 }
 
 /* Whether the address, which was read in the mode of the code before it, has a function in the
- * other mode. */
+ * other mode. A prologue there needs no further sign. */
 static bool changes_mode(struct sweep *sweep, uint64_t address, uint64_t limit)
 {
-    const struct image *image = sweep->code->image;
-    if (image->machine == &machine_mips && image->elf_flags & MIPS_FLAG_MIPS16)
-        return opening_at(sweep->code, address ^ 1, (struct extent){0},
-                          MIN_OF(limit, address + LONGEST_ENTRY)) == OPENS_FRAME;
-    if (image->machine != &machine_arm ||
-        !looks_like_other_mode(sweep, address, address + 4 * WORDS_FOR_MODE))
+    if (!code_has_modes(sweep->code))
         return false;
-    enum opening other = opening_at(sweep->code, address ^ 1, (struct extent){0}, limit);
-    return other != OPENS_MIDDLE && other != OPENS_NO_CODE;
+    bool looks_other = starts_like_other_mode(&sweep->reader, address);
+    if (!looks_other && sweep->code->image->machine == &machine_arm)
+        return false;
+    enum opening other = opening_at(sweep->code, address ^ 1, (struct extent){0},
+                                    looks_other ? limit : MIN_OF(limit, address + LONGEST_ENTRY));
+    return other == OPENS_FRAME || (looks_other && other != OPENS_MIDDLE && other != OPENS_NO_CODE);
 }
 
 enum succession {

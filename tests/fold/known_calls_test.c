@@ -120,7 +120,11 @@ static struct tally tally_of(const char *arguments, bool is_repaired)
 {
     struct truth truth = read_truth();
     struct tally tally = {.example = ""};
-    char *lines = text("%s", output("profio export --to folded --samples %s", arguments)), *rest;
+    char *lines =
+             text("%s",
+                  output("touch $T/names; profio export --to folded --samples %s | sed -f $T/names",
+                         arguments)),
+         *rest;
     for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         char *count = strrchr(line, ' '), *frames;
         *count++ = '\0';
@@ -152,13 +156,21 @@ static void check_copies(const struct machine *machine, const char *compiler, co
     cr_expect_geq(whole_chains(arguments) * 100, SAMPLES * 98, "%s %s", compiler, flags);
 }
 
-/* Of the program from the latest check. */
+/* Of the program from the latest check. $T/names gives each function its name back. */
 static void check_stripped(const struct machine *machine)
 {
+    FILE *names = fopen(scratch("names"), "w");
+    for (const struct listed_symbol *symbol = symbols_of(scratch("app")); symbol->name; symbol++)
+        if (symbol->size > 0)
+            fprintf(names, "s/app+%s\\([; ]\\)/%s\\1/g\n", hex(symbol->address & ~(uint64_t)1),
+                    symbol->name);
+    cr_assert_eq(fclose(names), 0);
     output("%s-strip $T/app", machine->target);
-    cr_expect_geq(whole_chains(text("--image app=$T/app -r /usr/%s $T/capture", machine->target)) *
-                      100,
-                  SAMPLES * 90);
+    const char *arguments = text("--image app=$T/app -r /usr/%s $T/capture", machine->target);
+    struct tally tally = tally_of(arguments, false);
+    cr_expect(tally.with_false_call * 100 <= SAMPLES, "%s", tally.example);
+    cr_expect_geq(tally.rooted * 100, SAMPLES * 90);
+    cr_expect_geq(whole_chains(arguments) * 100, SAMPLES * 90);
 }
 
 static const char *check_walks(const struct machine *machine, const char *compiler,

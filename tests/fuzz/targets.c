@@ -225,6 +225,14 @@ static bool run_pasted(struct bytes input, const char *folder)
                           choice_of(input));
 }
 
+/* With the module that a router's log names. */
+static bool run_oops(struct bytes input, const char *folder)
+{
+    (void)folder;
+    return fuzz_symbolize(input, IMAGES(.module_dirs = LIST(DATA "oops/arm/no-kallsyms")),
+                          choice_of(input));
+}
+
 /* As the program or module of a capture, and on its own. */
 static bool run_elf(struct bytes input, const char *folder)
 {
@@ -282,9 +290,12 @@ const struct fuzz_target fuzz_targets[] = {
     {"detection", run_detection, "xlr/*.bin bperf/*.bin bperf/*.txt container/*/[bx]*.pfc", NULL},
     {"listing", run_listing, "symbols/System.map container/*/*.nm perf/root/tmp/*", NULL},
     {"pasted", run_pasted, "symbols/expected.tsv", NULL},
+    {"oops", run_oops, "oops/*/*.log", NULL},
     {"signature", run_signature, "fuzz/signature/names", NULL},
     {"elf", run_elf, "symbols/*.elf freebsd/root/*/modules/* freebsd/root/usr/local/[bl]*/*", NULL},
     {"unwind", run_unwind, "unwind/*.so", NULL},
+    {"stripped", run_unwind, "unwind/bare/*.so", NULL},
+    {"go", run_elf, "go/*.elf", NULL},
     {"saved", run_saved, "saved/*/*.profio", fuzz_change_saved},
     {"pprof", run_pprof, "pprof/*/*.pb.gz", NULL},
     {"folded", run_folded, "folded/*.folded", NULL},

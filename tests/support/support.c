@@ -159,7 +159,8 @@ struct result shell(const char *format, ...)
     FORMAT_INTO(command, format);
     /* A sanitizer's own exit status must not pass for profio's "failed". */
     const char *script =
-        text("T='%s' B='%s'; PATH=\"$B:$B/examples:$PATH\"; unset COLUMNS NO_COLOR; "
+        text("T='%s' B='%s'; PATH=\"$B:$B/examples:$PATH\"; unset COLUMNS NO_COLOR XDG_CACHE_HOME; "
+             "unset DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH DEBUGINFOD_MAXTIME DEBUGINFOD_TIMEOUT; "
              "export HOME=\"$T\" ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99; "
              "exec </dev/null >\"$T/.out\" 2>\"$T/.err\"; %s",
              scratch("."), build_folder(), command);

@@ -112,6 +112,21 @@ Test(dwarf, split_units_are_followed)
     expect_contains(shell("profio symbolize -e \"$T/split\" outer").err, ".dwo files");
 }
 
+#ifndef WITHOUT_libdw
+#include <elfutils/version.h>
+
+Test(dwarf, a_package_of_split_units_is_read_or_else_named)
+{
+    need_program("llvm-dwp");
+    const char *path = build_layers_here("split", "-static -gsplit-dwarf -gdwarf-4");
+    output("llvm-dwp \"$T\"/*.dwo -o \"$T/split.dwp\" && rm \"$T\"/*.dwo");
+    bool is_read = _ELFUTILS_PREREQ(0, 191);
+    expect_text(chain_in(path, "-e \"$T/split\""), is_read ? CHAIN : "outer layers.h:8");
+    check_contains(shell("profio symbolize -e \"$T/split\" outer").err, "/split.dwp, which needs",
+                   !is_read, __FILE__, __LINE__);
+}
+#endif
+
 /* The discarded function's lines start at 0 and run across the real code. */
 Test(dwarf, discarded_code_gives_no_lines_to_real_code)
 {

@@ -9,8 +9,8 @@ static const char *shown(const char *symbol, const char *options)
                 "function");
 }
 
-/* The names follow from the Itanium C++ ABI and from Rust's RFC 2603. */
-Test(names, cxx_and_rust_are_demangled_unless_asked_not_to)
+/* The names follow from the Itanium C++ ABI, from Rust's RFC 2603 and from D's ABI. */
+Test(names, cxx_rust_and_d_are_demangled_unless_asked_not_to)
 {
     need_library("libiberty");
     const char *cases[][2] = {
@@ -21,6 +21,9 @@ Test(names, cxx_and_rust_are_demangled_unless_asked_not_to)
         {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
         {"_ZN5alloc3vec12Vec$LT$T$GT$4push17h0123456789abcdefE", "alloc::vec::Vec<T>::push"},
         {"_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar"},
+        {"_D3app6crunchFiZv", "app.crunch(int)"},
+        {"_D3app4joinFAyaQdZv", "app.join(immutable(char)[], immutable(char)[])"},
+        {"_DYNAMIC", "_DYNAMIC"},
         {"_Znot_a_mangling", "_Znot_a_mangling"},
         {"_Rb_tree_insert", "_Rb_tree_insert"},
         {"f", "f"},
@@ -38,6 +41,11 @@ Test(names, a_symbol_of_exponential_length_stays_mangled)
         symbol = text("%sS_IS%c_S%c_E", symbol, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i],
                       "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i]);
     expect_text(shown(symbol, ""), symbol);
+    /* Each parameter is a map from the one before to the same. */
+    symbol = "_D1fFHHiii";
+    for (int i = 0; i < 60; i++)
+        symbol = text("%sHQgQi", symbol);
+    expect_text(shown(text("%sZv", symbol), ""), text("%sZv", symbol));
 }
 
 Test(names, inlined_cxx_functions_are_demangled)

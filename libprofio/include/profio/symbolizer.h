@@ -40,6 +40,15 @@ struct profio_symbol {
     uint64_t function_address; /* set with either name */
 };
 
+/* An instruction in the "Code:" line of an oops. */
+struct profio_logged_instruction {
+    uint64_t address; /* by the program counter, or else from the line's start */
+    const char *code; /* its numbers as the line has them */
+    const char *text;
+    bool is_marked; /* the program counter was there */
+    bool is_fault;  /* the same, unless the line only shows the program that entered the kernel */
+};
+
 /* Fails if a file or folder named in the options cannot be used. */
 PROFIO_API enum profio_status profio_symbolizer_open(const struct profio_image_options *options,
                                                      struct profio_symbolizer **symbolizer,
@@ -65,13 +74,18 @@ PROFIO_API enum profio_status profio_symbolizer_next(struct profio_symbolizer *s
                                                      const struct profio_symbol **symbol,
                                                      struct profio_error *error);
 
-/* Like profio_symbolizer_read, for a line of a kernel's oops or panic log. The line is the `length`
- * bytes at `offset` in `log`, without its line ending. Give the lines in order, and as much of the
- * log as there is, since Linux tells its slide last. A line at offset 0 starts a further part. */
+/* Like profio_symbolizer_read, for a line of an oops, a panic or a backtrace. The line is the
+ * `length` bytes at `offset` in `log`, without its line ending. Give the lines in order, and as
+ * much of the log as there is, since Linux tells its slide last. A line at offset 0 starts a
+ * further part. */
 PROFIO_API enum profio_status profio_symbolizer_read_log(struct profio_symbolizer *symbolizer,
                                                          const char *log, size_t size,
                                                          size_t offset, size_t length,
                                                          struct profio_error *error);
+
+/* Those of the log's line that was read last; NULL past the last. They last until the next line. */
+PROFIO_API const struct profio_logged_instruction *
+profio_symbolizer_instruction(const struct profio_symbolizer *symbolizer, size_t index);
 
 /* NULL past the last. Files are read as they are needed, so a lookup can add more. */
 PROFIO_API const struct profio_warning *

@@ -1,0 +1,105 @@
+#include "symbols/logs/program_frames.h"
+
+#include "base/text.h"
+
+#define BUILD_ID_START "(BuildId: "
+
+/* The place of the last such character, or the length. */
+static size_t find_last(struct text_piece text, char wanted)
+{
+    for (size_t i = text.length; i-- > 0;)
+        if (text.text[i] == wanted)
+            return i;
+    return text.length;
+}
+
+/* Takes "(inside)" or the like off the end, with the blanks before it. */
+static bool take_ending(struct text_piece *text, const char *brackets, struct text_piece *inside)
+{
+    size_t open = find_last(*text, brackets[0]);
+    if (open == text->length || text->text[text->length - 1] != brackets[1])
+        return false;
+    *inside = piece_part(*text, open + 1, text->length - 1);
+    *text = lines_trim(piece_part(*text, 0, open));
+    return true;
+}
+
+static bool read_hex(struct text_piece text, uint64_t *value)
+{
+    return piece_starts_with(text, "0x") && text_to_hex(text.text, text.length, value);
+}
+
+/* Splits "name+0x1c". */
+static bool split_offset(struct text_piece text, struct text_piece *name, uint64_t *offset)
+{
+    size_t plus = find_last(text, '+');
+    *name = piece_part(text, 0, plus);
+    return plus < text.length && read_hex(piece_part(text, plus + 1, text.length), offset);
+}
+
+/* Finds "#12", and reads the address that may follow. */
+static bool read_frame_number(struct text_piece start, struct pasted_frame *frame)
+{
+    for (struct text_piece word; (word = lines_next_word(&start)).length > 0;) {
+        uint64_t number;
+        if (word.text[0] != '#' || !text_to_decimal(word.text + 1, word.length - 1, &number))
+            continue;
+        frame->text.text = word.text;
+        frame->has_address = read_hex(lines_next_word(&start), &frame->address);
+        frame->is_interrupted = number == 0;
+        return true;
+    }
+    return false;
+}
+
+static bool read_sanitizer_frame(struct text_piece line, struct pasted_frame *frame)
+{
+    struct text_piece start = line, place;
+    if (!take_ending(&start, "()", &place))
+        return false;
+    if (piece_starts_with(place, BUILD_ID_START + 1)) {
+        frame->build_id = piece_part(place, strlen(BUILD_ID_START + 1), place.length);
+        if (!take_ending(&start, "()", &place))
+            return false;
+    }
+    frame->text.text = place.text - 1;
+    frame->is_inside_call = true;
+    frame->is_interrupted = piece_find(start, "SUMMARY: ") < start.length;
+    return split_offset(place, &frame->file, &frame->file_address) && frame->file.length > 0 &&
+           (frame->is_interrupted || read_frame_number(start, frame));
+}
+
+/* Without a symbol, the offset counts from where the file was loaded. A file that lies where it was
+ * linked has neither. */
+static bool read_glibc_frame(struct text_piece line, struct pasted_frame *frame)
+{
+    struct text_piece start = line, address, place = {0};
+    if (!take_ending(&start, "[]", &address) || !read_hex(address, &frame->address))
+        return false;
+    bool is_joined = start.text + start.length + 1 == address.text,
+         has_place = take_ending(&start, "()", &place);
+    size_t blank = find_last(start, ' ');
+    frame->file = piece_part(start, blank < start.length ? blank + 1 : 0, start.length);
+    frame->text.text = frame->file.text;
+    frame->has_address = true;
+    frame->file_address = frame->address;
+    if (frame->file.length == 0 || !(has_place || is_joined) ||
+        (has_place && frame->file.text + frame->file.length + 1 != place.text) ||
+        (place.length > 0 && !split_offset(place, &frame->name, &frame->offset)))
+        return false;
+    frame->has_offset = frame->name.length > 0;
+    if (place.length > 0)
+        frame->file_address = frame->offset;
+    return true;
+}
+
+bool program_frame_of(struct text_piece line, struct pasted_frame *frame)
+{
+    line = lines_trim(line);
+    *frame = (struct pasted_frame){0};
+    if (line.length == 0 || !(line.text[line.length - 1] == ')' ? read_sanitizer_frame(line, frame)
+                                                                : read_glibc_frame(line, frame)))
+        return false;
+    frame->text.length = (size_t)(line.text + line.length - frame->text.text);
+    return true;
+}
