@@ -10,13 +10,21 @@
 static struct profio_fetcher *fetcher;
 static size_t printed_warnings;
 
-/* The progress line keeps the pointer to its subject, and another thread draws it. */
+/* The progress line keeps the pointer to its subject, and another thread draws it. It must not stay
+ * on where it was off, as in the browser. */
 static void show_progress(void *unused, const char *path, uint64_t done, uint64_t total)
 {
     static char name[64];
+    static bool is_fetching, was_on;
     (void)unused;
-    const char *slash = strrchr(path, '/');
+    was_on = is_fetching ? was_on : progress_is_on();
+    is_fetching = path != NULL;
     progress_enter("fetching", NULL);
+    if (!path && !was_on)
+        progress_end();
+    if (!path)
+        return;
+    const char *slash = strrchr(path, '/');
     snprintf(name, sizeof name, "%s", slash ? slash + 1 : path);
     progress_enter("fetching", name);
     progress_report(name, "fetching", done, total);

@@ -110,6 +110,14 @@ void progress_report(void *subject, const char *stage, uint64_t done, uint64_t t
     pthread_mutex_unlock(&lock);
 }
 
+bool progress_is_on(void)
+{
+    pthread_mutex_lock(&lock);
+    bool is_on = state.stage != NULL;
+    pthread_mutex_unlock(&lock);
+    return is_on;
+}
+
 void progress_end(void)
 {
     pthread_mutex_lock(&lock);

@@ -3,6 +3,7 @@
 #ifndef CMD_SUPPORT_PROGRESS_H
 #define CMD_SUPPORT_PROGRESS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -13,6 +14,9 @@ void progress_enter(const char *stage, const char *subject);
 /* The progress callback for a reader, whose data is its subject. Reports on another subject than
  * the current one are ignored. */
 void progress_report(void *subject, const char *stage, uint64_t done, uint64_t total);
+
+/* Whether a stage is under way. */
+bool progress_is_on(void);
 
 /* Removes the line and stops the clock. */
 void progress_end(void);

@@ -25,7 +25,7 @@ static const char *const kind_names[] = {"the debug file of ", "", "the source "
 /* clang-format off */
 #define FUNCTIONS(X) \
     X(begin) X(end) X(find_debuginfo) X(find_executable) X(find_source) X(set_progressfn) \
-    X(get_url)
+    X(set_user_data) X(get_url)
 /* clang-format on */
 
 struct profio_fetcher {
@@ -82,14 +82,26 @@ static void end_client(struct profio_fetcher *fetcher)
 
 #else
 
-/* The callback could ask the client for it only through a function that the fetcher holds. */
-static _Thread_local struct profio_fetcher *active;
+#define LIBRARY "libdebuginfod.so.1"
+
+/* The callback has only the client, and so not the fetcher's table of functions. */
+static struct profio_fetcher *fetcher_of(debuginfod_client *client)
+{
+    __typeof__(debuginfod_get_user_data) *get_user_data;
+    void *library = library_load(LIBRARY);
+    bool is_found = library && library_find(library, "debuginfod_get_user_data", &get_user_data);
+    if (library)
+        dlclose(library);
+    return is_found ? get_user_data(client) : NULL;
+}
 
 /* libdebuginfod calls this every second at least, and stops unless it returns 0. Until a server has
  * answered, it has no URL, and `done` is no number of bytes. */
 static int watch(debuginfod_client *client, long done, long total)
 {
-    struct profio_fetcher *fetcher = active;
+    struct profio_fetcher *fetcher = fetcher_of(client);
+    if (!fetcher)
+        return 1;
     double now = steady_seconds();
     done = fetcher->call_get_url(client) ? MAX_OF(done, 0) : 0;
     fetcher->last_news = done != fetcher->bytes ? now : fetcher->last_news;
@@ -106,7 +118,7 @@ static int watch(debuginfod_client *client, long done, long total)
 
 static enum profio_status start_client(struct profio_fetcher *fetcher, struct profio_error *error)
 {
-    bool ok = (fetcher->library = library_load("libdebuginfod.so.1")) != NULL;
+    bool ok = (fetcher->library = library_load(LIBRARY)) != NULL;
 #define FIND(name)                                                                                 \
     ok = ok && library_find(fetcher->library, "debuginfod_" #name, &fetcher->call_##name);
     FUNCTIONS(FIND)
@@ -115,6 +127,7 @@ static enum profio_status start_client(struct profio_fetcher *fetcher, struct pr
                     "cannot fetch without libdebuginfod, which does not load: %s", dlerror());
     if (!(fetcher->client = fetcher->call_begin()))
         return fail_memory(error);
+    fetcher->call_set_user_data(fetcher->client, fetcher);
     fetcher->call_set_progressfn(fetcher->client, watch);
     return PROFIO_OK;
 }
@@ -123,7 +136,6 @@ static enum profio_status start_client(struct profio_fetcher *fetcher, struct pr
 static int ask_servers(struct profio_fetcher *fetcher, struct download download, char **path)
 {
     const unsigned char *id = (const unsigned char *)download.build_id;
-    active = fetcher;
     if (download.kind == DOWNLOAD_SOURCE)
         return fetcher->call_find_source(fetcher->client, id, 0, download.name, path);
     return (download.kind == DOWNLOAD_DEBUG_FILE
@@ -214,6 +226,8 @@ static bool try_download(struct profio_fetcher *fetcher, struct download downloa
     fetcher->lateness = IN_TIME;
     int result = ask_servers(fetcher, download, &found);
     fetcher->seconds_used += steady_seconds() - fetcher->start;
+    if (fetcher->options.progress)
+        fetcher->options.progress(fetcher->options.progress_data, NULL, 0, 0);
     if (result >= 0) {
         close(result);
         *path = arena_copy_text(&fetcher->asked.arena, found, strlen(found));

@@ -11,7 +11,7 @@ struct pasted_frame {
     uint64_t address, offset, size;
     bool has_address, has_offset, has_size;
     bool is_interrupted; /* the log calls it the program counter */
-    bool is_register;    /* a register's value, which may not point to code at all */
+    bool is_register;    /* a register's value or the like, which may not point to code at all */
 
     /* Of "[module@base+size]". The base is empty if there is none, and may be hashed. */
     struct text_piece module_base;

@@ -45,9 +45,10 @@ static bool read_frame_number(struct text_piece start, struct pasted_frame *fram
         if (word.text[0] != '#' || !text_to_decimal(word.text + 1, word.length - 1, &number))
             continue;
         frame->text.text = word.text;
-        frame->has_address = read_hex(lines_next_word(&start), &frame->address);
+        word = lines_next_word(&start);
+        frame->has_address = read_hex(word, &frame->address);
         frame->is_interrupted = number == 0;
-        return true;
+        return !piece_is(word, "pc"); /* Android's frames have a function in the brackets */
     }
     return false;
 }
@@ -87,6 +88,7 @@ static bool read_glibc_frame(struct text_piece line, struct pasted_frame *frame)
         (has_place && frame->file.text + frame->file.length + 1 != place.text) ||
         (place.length > 0 && !split_offset(place, &frame->name, &frame->offset)))
         return false;
+    frame->is_register = !has_place && !memchr(frame->file.text, '/', frame->file.length);
     frame->has_offset = frame->name.length > 0;
     if (place.length > 0)
         frame->file_address = frame->offset;

@@ -50,8 +50,9 @@ struct cfi_tables {
 bool cfi_tables_find(struct cfi_tables *tables, struct code *code, uint64_t address, size_t count,
                      struct cfi_entry *entry);
 
-/* The lowest start of an entry above the address, in the tables that are open; or UINT64_MAX. */
-uint64_t cfi_tables_next_start(const struct cfi_tables *tables, uint64_t address);
+/* The code around an address that cfi_tables_find has not found in any of them, up to the entries
+ * on either side. */
+struct extent cfi_tables_gap_at(const struct cfi_tables *tables, uint64_t address);
 
 void cfi_tables_free(struct cfi_tables *tables);
 

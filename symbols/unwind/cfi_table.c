@@ -256,16 +256,22 @@ bool cfi_tables_find(struct cfi_tables *tables, struct code *code, uint64_t addr
     return false;
 }
 
-uint64_t cfi_tables_next_start(const struct cfi_tables *tables, uint64_t address)
+struct extent cfi_tables_gap_at(const struct cfi_tables *tables, uint64_t address)
 {
-    uint64_t next = UINT64_MAX;
+    struct extent gap = {0, UINT64_MAX, NULL};
     for (const struct cfi_table *table = tables->items; table < tables->items + tables->count;
          table++) {
         size_t earlier = count_up_to(table, address);
-        uint64_t start = earlier < entry_count(table) ? place_at(table, earlier).start : 0;
-        next = start > address ? MIN_OF(next, start) : next;
+        uint64_t next = earlier < entry_count(table) ? place_at(table, earlier).start : 0;
+        gap.end = next > address ? MIN_OF(gap.end, next) : gap.end;
+        if (earlier == 0)
+            continue;
+        struct cfi_place place = place_at(table, earlier - 1);
+        struct cfi_entry entry;
+        uint64_t end = read_entry(table, place.offset, &entry) ? entry.end : place.start;
+        gap.start = MAX_OF(gap.start, MIN_OF(end, address));
     }
-    return next;
+    return gap;
 }
 
 void cfi_tables_free(struct cfi_tables *tables)

@@ -3,7 +3,7 @@
 enum {
     MIPS_FLAG_MIPS16 = 0x04000000,
     LEAST_WORDS = 8,
-    FIRST_WORDS = 12,
+    FIRST_WORDS = 16,
     FIRST_MIPS_WORDS = 4
 };
 
@@ -24,6 +24,7 @@ bool code_has_modes(const struct code *code)
 }
 
 /* Most of ARM's instructions have the condition "always", and few pairs of Thumb's look like that.
+ * Its wide ones may, such as all for floating point, so that range counts for neither.
  */
 static struct tally tally_words(const struct reader *reader, uint64_t address, uint64_t end)
 {
@@ -34,7 +35,8 @@ static struct tally tally_words(const struct reader *reader, uint64_t address, u
     words.big_endian = image_code_is_big_endian(image);
     for (; code_has_modes(reader->code) && address + 4 <= MIN_OF(end, reader->end); address += 4) {
         uint32_t word = cursor_u32(&words);
-        if (reader_use_at(reader, address) == BYTE_OF_DATA)
+        if (reader_use_at(reader, address) == BYTE_OF_DATA ||
+            (image->machine == &machine_arm && word >> 27 == 0xe8 >> 3))
             continue;
         tally.words++;
         tally.standard += image->machine == &machine_arm
@@ -51,7 +53,7 @@ bool looks_like_other_mode(const struct reader *reader, uint64_t address, uint64
         return address & 1 ? tally.words >= FIRST_WORDS && tally.standard == tally.words
                            : 5 * tally.standard < 4 * tally.words;
     return tally.words >= LEAST_WORDS &&
-           (address & 1 ? 8 * tally.standard > 5 * tally.words : 4 * tally.standard < tally.words);
+           (address & 1 ? 2 * tally.standard > tally.words : 6 * tally.standard < tally.words);
 }
 
 bool starts_like_other_mode(const struct reader *reader, uint64_t address)

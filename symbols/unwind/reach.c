@@ -1,11 +1,13 @@
 #include "symbols/unwind/reach.h"
 
+#include "symbols/unwind/modes.h"
 #include "symbols/unwind/opening.h"
 
 #define LLD_ARM_FILLING 0xd4d4d4d4u
 
 enum {
-    FURTHEST_TABLE = 8 /* behind its jump */
+    FURTHEST_BRANCH = 1 << 16, /* behind what has been reached */
+    FURTHEST_TABLE = 8         /* behind its jump */
 };
 
 struct walk {
@@ -181,6 +183,10 @@ static void follow(struct walk *walk, uint64_t address)
     struct reach *reach = walk->reach;
     struct reader *reader = walk->reader;
     uint64_t taken = 0;
+    /* Misread code seems to branch anywhere, and would draw in all that lies between. */
+    if (address > reach->extent.end + FURTHEST_BRANCH ||
+        (walk->mode && address > reach->extent.end && starts_like_other_mode(reader, address)))
+        return;
     struct step step;
     for (unsigned conditionals = 0; address < walk->limit && !reader_use_at(reader, address);
          address = step.next) {
@@ -280,6 +286,7 @@ void reach_extend(struct reach *reach, struct reader *reader, uint64_t address, 
     struct code *code = reader->code;
     struct walk walk = {reach, reader, code, limit, address - code_plain_address(code, address)};
     reach->open_return = 0;
+    reach->extent.end = MAX_OF(reach->extent.end, address);
     do
         follow(&walk, address);
     while (!code->is_out_of_memory &&

@@ -199,9 +199,20 @@ static void read_piece(struct sweep *sweep, uint64_t address, uint64_t limit)
     struct reach *reach = &sweep->reach;
     struct extent before = {reach->extent.start, reach->sure_end, NULL};
     enum opening opening = opening_at(sweep->code, address, before, limit + sweep->mode);
-    if (opening != OPENS_FRAME && (opening != OPENS_WITH_TIE || sweep->mode == 0) &&
-        (opening != OPENS_MIDDLE || !reach->open_return) && changes_mode(sweep, address, limit)) {
+    /* A few instructions may run on into a second entry. */
+    if (opening == OPENS_NO_CODE && limit - address <= USUAL_ALIGNMENT && !reach->open_return &&
+        limit < sweep->reader.end && !sweep->is_described)
+        opening = OPENS_FRAME;
+    bool goes_on = reach->open_return && (opening == OPENS_MIDDLE || opening == OPENS_WITH_TIE);
+    if (opening != OPENS_FRAME && !goes_on && changes_mode(sweep, address, limit)) {
         open_function(sweep, address ^ 1, limit, false);
+        return;
+    }
+    /* The start of that function has been missed, but the next need not be. */
+    if (sweep->mode && !goes_on && address % 4 == 1 &&
+        starts_like_other_mode(&sweep->reader, address) && opening != OPENS_FRAME) {
+        open_function(sweep, address ^ 1, limit, false);
+        sweep->is_doubtful = true;
         return;
     }
     enum succession succession = succession_of(sweep, address, opening);
@@ -258,7 +269,7 @@ static void sweep_gap(struct sweep *sweep, uint64_t address, uint64_t end)
 }
 
 /* The end of the function or of the gap that starts at the address. Named functions are read for
- * their calls, but those with call-frame information are not: most programs have little else. */
+ * their calls, unless they have call-frame information. */
 static uint64_t sweep_stretch(struct sweep *sweep, uint64_t address, uint64_t end)
 {
     struct code *code = sweep->code;
@@ -275,7 +286,7 @@ static uint64_t sweep_stretch(struct sweep *sweep, uint64_t address, uint64_t en
     end = MIN_OF(end, named                       ? named->end
                       : next < table->spans.count ? table->spans.items[next].start
                                                   : UINT64_MAX);
-    end = MIN_OF(end, cfi_tables_next_start(sweep->tables, address));
+    end = MIN_OF(end, cfi_tables_gap_at(sweep->tables, address).end);
     if (named)
         sweep->mode = code_with_mode(code, address) - address;
     if ((named && sweep->functions) || !reader_enter(&sweep->reader, address, end))
@@ -288,31 +299,37 @@ static uint64_t sweep_stretch(struct sweep *sweep, uint64_t address, uint64_t en
     return end;
 }
 
-static void sweep_sections(struct sweep *sweep)
+static void sweep_sections(struct sweep *sweep, struct extent range)
 {
     const struct image *image = sweep->code->image;
     sort_starts(sweep);
-    for (size_t i = 0; i < image->code.count; i++) {
+    size_t first = SORTED_UP_TO(&image->code, address, range.start);
+    for (size_t i = first - (first > 0);
+         i < image->code.count && image->code.items[i].address < range.end; i++) {
         const struct image_code *section = &image->code.items[i];
-        uint64_t address = section->address, end = address + section->size;
+        uint64_t address = MAX_OF(section->address, range.start),
+                 end = MIN_OF(section->address + section->size, range.end);
+        if (!section->bytes || elf_is_in_stubs(image, address))
+            continue;
         sweep->mode = code_with_mode(sweep->code, address) - address;
-        while (section->bytes && address < end && !elf_is_in_stubs(image, address) &&
-               !sweep->code->is_out_of_memory)
+        while (address < end && !sweep->code->is_out_of_memory)
             address = sweep_stretch(sweep, address, end);
     }
 }
 
-void sweep_image(struct code *code, struct cfi_tables *tables, function_list *functions)
+void sweep_code(struct code *code, struct cfi_tables *tables, struct extent range,
+                function_list *functions)
 {
     struct sweep sweep = {
         .code = code, .tables = tables, .reader.code = code, .reach = reach_from(0)};
     add_listed_starts(&sweep);
-    sweep_sections(&sweep);
+    sweep_sections(&sweep, range);
     add_callees(&sweep);
     sweep.functions = functions;
-    sweep_sections(&sweep);
-    code_check_memory(
-        code, functions_add_marks(&code->image->functions, sweep.marks.items, sweep.marks.count));
+    sweep_sections(&sweep, range);
+    if (sweep.marks.count > 0)
+        code_check_memory(code, functions_add_marks(&code->image->functions, sweep.marks.items,
+                                                    sweep.marks.count));
     reader_free(&sweep.reader);
     free(sweep.starts.items);
     free(sweep.marks.items);

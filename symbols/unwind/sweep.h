@@ -6,7 +6,8 @@
 
 typedef VECTOR(struct function) function_list;
 
-/* Lists those of the whole image by address, and adds to its code marks. */
-void sweep_image(struct code *code, struct cfi_tables *tables, function_list *functions);
+/* Lists those in the range by address, and adds to the image's code marks. */
+void sweep_code(struct code *code, struct cfi_tables *tables, struct extent range,
+                function_list *functions);
 
 #endif

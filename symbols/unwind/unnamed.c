@@ -6,8 +6,8 @@
 struct unnamed_code {
     struct code code;
     struct cfi_tables tables;
-    bool is_swept;
-    function_list swept;
+    bool may_hide_functions;
+    struct table swept; /* the start of a range, to its function_list */
 };
 
 /* A file that has its local symbols lacks only those of padding and stubs. A module is stripped of
@@ -23,22 +23,38 @@ static bool may_hide_functions(const struct image *image)
            (!image->functions.has_local_symbols || image->kind == IMAGE_RELOCATABLE);
 }
 
-static void find(struct unnamed_code *unnamed, uint64_t address, struct function *function)
+/* Most programs have little code without call-frame information, so each gap is swept alone. ARM
+ * and MIPS need the calls and the modes of the whole. NULL when memory runs out. */
+static const function_list *sweep_around(struct unnamed_code *unnamed, uint64_t address)
 {
     struct code *code = &unnamed->code;
+    struct extent range = code->image->machine->has_mode_bit
+                              ? (struct extent){0, UINT64_MAX, NULL}
+                              : cfi_tables_gap_at(&unnamed->tables, address);
+    bool added;
+    function_list *functions =
+        table_get(&unnamed->swept, &range.start, sizeof range.start, sizeof *functions, &added);
+    if (code_check_memory(code, functions) && added)
+        sweep_code(code, &unnamed->tables, range, functions);
+    return functions;
+}
+
+/* The sweep also gives the marks, without which Thumb code could not be disassembled. */
+static void find(struct unnamed_code *unnamed, uint64_t address, struct function *function)
+{
+    const struct image *image = unnamed->code.image;
     struct cfi_entry entry;
-    bool has_entry = cfi_tables_find(&unnamed->tables, code, address, CFI_TABLE_COUNT, &entry);
-    /* The sweep also gives the marks, without which such code could not be disassembled. */
-    if ((!has_entry || code->image->machine->has_mode_bit) && !unnamed->is_swept) {
-        unnamed->is_swept = true;
-        if (may_hide_functions(code->image))
-            sweep_image(code, &unnamed->tables, &unnamed->swept);
-    }
-    size_t count = SORTED_UP_TO(&unnamed->swept, address, address);
-    if (has_entry && !functions_find(&code->image->functions, entry.start))
+    bool has_entry =
+        cfi_tables_find(&unnamed->tables, &unnamed->code, address, CFI_TABLE_COUNT, &entry);
+    const function_list *swept =
+        unnamed->may_hide_functions && (!has_entry || image->machine->has_mode_bit)
+            ? sweep_around(unnamed, address)
+            : NULL;
+    size_t count = swept ? SORTED_UP_TO(swept, address, address) : 0;
+    if (has_entry && !functions_find(&image->functions, entry.start))
         *function = (struct function){.address = entry.start, .end = entry.end};
-    else if (count > 0 && address < unnamed->swept.items[count - 1].end)
-        *function = unnamed->swept.items[count - 1];
+    else if (count > 0 && address < swept->items[count - 1].end)
+        *function = swept->items[count - 1];
 }
 
 bool image_unnamed_function(struct image *image, uint64_t address, struct function *function)
@@ -50,6 +66,7 @@ bool image_unnamed_function(struct image *image, uint64_t address, struct functi
         if (!(image->unnamed = arena_alloc(&image->arena, sizeof *image->unnamed)))
             return false;
         image->unnamed->code = code_of(image);
+        image->unnamed->may_hide_functions = may_hide_functions(image);
     }
     find(image->unnamed, address, function);
     return !image->unnamed->code.is_out_of_memory;
@@ -62,5 +79,7 @@ void image_close_unnamed(struct image *image)
         return;
     cfi_tables_free(&unnamed->tables);
     arena_free(&unnamed->code.arena);
-    free(unnamed->swept.items);
+    for (size_t i = 0; i < table_count(&unnamed->swept); i++)
+        free(((function_list *)table_at(&unnamed->swept, i))->items);
+    table_free(&unnamed->swept);
 }

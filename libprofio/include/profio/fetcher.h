@@ -8,7 +8,8 @@
 struct profio_fetcher_options {
     size_t size;
     /* Is called now and then during a download, with its bytes so far. `total` is 0 if it is not
-     * known, and `name` is that of the image or the source file. */
+     * known, and `name` is that of the image or the source file. Once the download is over, it
+     * is called with NULL. */
     void (*progress)(void *data, const char *name, uint64_t done, uint64_t total);
     void *progress_data;
 };
