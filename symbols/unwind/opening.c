@@ -2,12 +2,14 @@
 
 enum {
     MOST_STEPS = 256,
-    X86_ALIGNMENT = 16 /* of the stack at a call */
+    X86_ALIGNMENT = 16, /* of functions, and of the stack at a call */
+    ENDBR_SIZE = 4
 };
 
 /* One path from the address, taken as if a function had just been called there. */
 struct trial {
     struct code *code;
+    uint64_t start;
     int64_t stack_offset;
     bool has_taken_stack;
     uint64_t link_holders; /* the registers that hold the return address */
@@ -27,6 +29,19 @@ bool operation_takes_stack(const struct code *code, const struct operation *oper
             return true;
     }
     return false;
+}
+
+static bool is_x86_kernel(const struct code *code)
+{
+    return code->convention->pushes_return_address &&
+           (code->image->kind == IMAGE_RELOCATABLE || code->image->lowest > INT64_MAX);
+}
+
+bool calls_helper(struct code *code, const struct operation *operation, uint64_t offset)
+{
+    if (is_x86_kernel(code))
+        return operation->flow == FLOW_CALL && (offset == 0 || offset == ENDBR_SIZE);
+    return calls_address_thunk(code, operation);
 }
 
 bool calls_address_thunk(struct code *code, const struct operation *operation)
@@ -86,13 +101,15 @@ static void apply(struct trial *trial, const struct operation *operation)
     overwrite(trial, operation->clobbered);
 }
 
-/* An x86 function saves no return address. What shows its start is that it aligns the stack. */
+/* An x86 function saves no return address. What shows its start is that it aligns the stack. A
+ * kernel's does not, so its own address has to be aligned. */
 static void judge_call(struct trial *trial)
 {
     struct code *code = trial->code;
     if (!code->convention->pushes_return_address)
         decide(trial, OPENS_MIDDLE);
-    else if ((trial->stack_offset - code->word_size) % X86_ALIGNMENT == 0)
+    else if (is_x86_kernel(code) ? trial->has_taken_stack && trial->start % X86_ALIGNMENT == 0
+                                 : (trial->stack_offset - code->word_size) % X86_ALIGNMENT == 0)
         decide(trial, OPENS_FRAME);
     else
         decide(trial, trial->has_taken_stack ? OPENS_UNCLEARLY : OPENS_WITH_CALL);
@@ -128,6 +145,7 @@ enum opening opening_at(struct code *code, uint64_t address, struct extent befor
     const struct convention *convention = code->convention;
     struct trial trial = {
         .code = code,
+        .start = address,
         .link_holders = convention->pushes_return_address ? 0 : REGISTER_BIT(convention->link),
         .unsaved = convention->preserved};
     struct extent own = {address, limit, NULL};
@@ -135,6 +153,7 @@ enum opening opening_at(struct code *code, uint64_t address, struct extent befor
     for (unsigned count = 0, conditionals = 0; !trial.is_decided && count < MOST_STEPS; count++) {
         if (step.next >= limit)
             return OPENS_NO_CODE;
+        uint64_t offset = step.next - address;
         code_read(code, step.next, &step);
         struct operation *operation = &step.operation;
         operation->is_conditional |= conditionals > 0;
@@ -148,7 +167,7 @@ enum opening opening_at(struct code *code, uint64_t address, struct extent befor
             decide(&trial, OPENS_MIDDLE);
         if (operation->flow == FLOW_STOP)
             decide(&trial, OPENS_NO_CODE);
-        else if (operation->flow == FLOW_CALL && !calls_address_thunk(code, operation))
+        else if (operation->flow == FLOW_CALL && !calls_helper(code, operation, offset))
             judge_call(&trial);
         else if (operation->flow == FLOW_RETURN)
             judge_exit(&trial);

@@ -23,4 +23,8 @@ bool operation_takes_stack(const struct code *code, const struct operation *oper
 /* i386 code calls such a function to learn its own address. */
 bool calls_address_thunk(struct code *code, const struct operation *operation);
 
+/* Whether the operation, at that offset in its function, is a call that needs no frame: to such a
+ * thunk, or to the tracer, with which an x86 kernel's functions start. */
+bool calls_helper(struct code *code, const struct operation *operation, uint64_t offset);
+
 #endif

@@ -206,7 +206,7 @@ static void follow(struct walk *walk, uint64_t address)
         if (operation->flow == FLOW_CALL && operation->destination == TO_ADDRESS)
             add(walk, &reader->callees, operation->target);
         if (operation->flow == FLOW_NEXT || operation->is_conditional ||
-            calls_address_thunk(walk->code, operation))
+            calls_helper(walk->code, operation, address - reach->extent.start))
             continue;
         if (operation->flow == FLOW_CALL && !code_never_returns(walk->code, operation))
             add(walk, &reader->returns, step.next);

@@ -94,6 +94,21 @@ Test(unnamed, each_mode_of_a_machine_is_divided)
     }
 }
 
+Test(unnamed, an_x86_module_calls_the_tracer_before_each_prologue)
+{
+    const char *whole = scratch("x86.ko");
+    need_program(X86_64 "-gcc");
+    output(X86_64 "-gcc -O2 -w -r -pg -mfentry -mcmodel=kernel -fno-pic -mgeneral-regs-only "
+                  "-mpreferred-stack-boundary=3 -fno-reorder-functions "
+                  "-fno-reorder-blocks-and-partition -fno-asynchronous-unwind-tables -iquote . "
+                  "-iquote libprofio symbols/machines/[amx]*_decoder.c -o %s",
+           whole);
+    output(X86_64 "-strip --strip-unneeded -o $T/stripped %s", whole);
+    struct shares shares = compare(whole, scratch("stripped"));
+    cr_expect(shares.right >= 0.85 && shares.wrong <= 0.01, "%f right, %f wrong", shares.right,
+              shares.wrong);
+}
+
 #define APART "static __attribute__((noinline)) "
 #define PROGRAM                                                                                    \
     "volatile int g;\n" APART "void inner(void) { g *= 3; }\n" APART                               \
