@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define BUILD_ID_START "(BuildId: "
+#define BUILD_ID_START "BuildId: "
 
 /* The place of the last such character, or the length. */
 static size_t find_last(struct text_piece text, char wanted)
@@ -58,8 +58,8 @@ static bool read_sanitizer_frame(struct text_piece line, struct pasted_frame *fr
     struct text_piece start = line, place;
     if (!take_ending(&start, "()", &place))
         return false;
-    if (piece_starts_with(place, BUILD_ID_START + 1)) {
-        frame->build_id = piece_part(place, strlen(BUILD_ID_START + 1), place.length);
+    if (piece_starts_with(place, BUILD_ID_START)) {
+        frame->build_id = piece_part(place, strlen(BUILD_ID_START), place.length);
         if (!take_ending(&start, "()", &place))
             return false;
     }

@@ -241,15 +241,15 @@ static void sweep_gap(struct sweep *sweep, uint64_t address, uint64_t end)
     size_t next = address ? SORTED_UP_TO(&sweep->starts, address, address - 1) : 0;
     sweep->is_described = false;
     while (address < end && !code->is_out_of_memory) {
-        const struct start *start = next < sweep->starts.count ? &sweep->starts.items[next] : NULL;
-        bool is_at_start = start && start->address == address;
-        next += is_at_start;
+        const struct start *start = NULL;
+        if (next < sweep->starts.count && sweep->starts.items[next].address == address)
+            start = &sweep->starts.items[next++];
         uint64_t limit =
             next < sweep->starts.count ? MIN_OF(end, sweep->starts.items[next].address) : end;
-        if (is_at_start && start->kind == START_CALLED && sweep->reach.runs_on &&
+        if (start && start->kind == START_CALLED && sweep->reach.runs_on &&
             sweep->reach.branches_further && sweep->reach.sure_end == sweep->reach.extent.end) {
             add_second_entry(sweep, address + sweep->mode, limit);
-        } else if (is_at_start) {
+        } else if (start) {
             open_function(sweep,
                           start->kind == START_OF_UNKNOWN_MODE ? code_with_mode(code, address)
                                                                : address + start->mode,
