@@ -11,7 +11,7 @@ static const char *phrase_bar(struct page *page, double share)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     bool draws = page_can_draw(page);
-    int steps = draws ? 8 : 1, length = (int)(share * BAR_WIDTH * steps + 0.5);
+    int steps = draws ? 8 : 1, length = (int)(MIN_OF(share, 1) * BAR_WIDTH * steps + 0.5);
     length = length == 0 && share > 0 ? 1 : length;
     const char *bar = "";
     for (; length >= steps; length -= steps)
