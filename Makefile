@@ -25,6 +25,7 @@ ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT takes only these: $(OPTIONAL))
 endif
 
+IS_CLANG = $(findstring clang,$(shell $(CC) --version))
 FREEBSD := $(filter FreeBSD,$(shell uname))
 ifdef FREEBSD
 # Without the macro, an installed GNU libiconv would rename the C library's iconv.
@@ -117,7 +118,7 @@ $(BUILD)/$(PAGE).inc: scripts/embed-page $(PAGE)/page.html $(PAGE)/style.css $(P
 # One object with only the public names left global, so that no private name can clash with a user's.
 # That takes machine code, even with -flto, and no section groups, which a user's copies would replace.
 RELINK_FLAGS = $(filter-out -fsanitize% --coverage -fprofile%,$(CFLAGS)) \
-	$(if $(filter -flto%,$(CFLAGS)),$(if $(findstring clang,$(shell $(CC) --version)),,-flinker-output=nolto-rel))
+	$(if $(filter -flto%,$(CFLAGS)),$(if $(IS_CLANG),,-flinker-output=nolto-rel))
 $(BUILD)/libprofio.a: $(call objects,$(LIBRARY_SOURCES))
 	@rm -f $@
 	$(call brief,AR)$(CC) $(RELINK_FLAGS) -r -nostdlib -o $(BUILD)/libprofio.o $^ && \
@@ -127,6 +128,10 @@ $(BUILD)/libprofio.a: $(call objects,$(LIBRARY_SOURCES))
 $(SHARED): $(call objects,$(LIBRARY_SOURCES)) libprofio/libprofio.map
 	$(link) -shared -Wl,-soname,$(SONAME),--version-script,libprofio/libprofio.map,--no-undefined-version
 
+# A sanitized program starts sooner if it needs no relocation, and the tests start thousands.
+ifdef SANITIZE
+$(BUILD)/profio $(BUILD)/tests/run: private SANITIZERS += -no-pie $(if $(IS_CLANG),,-static-libasan -static-libubsan)
+endif
 link = $(call brief,LD)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.map,$^) $(LIBS) $(LDLIBS)
 
 # V=1 shows whole commands.
