@@ -136,11 +136,13 @@ static enum profio_status start_client(struct profio_fetcher *fetcher, struct pr
 static int ask_servers(struct profio_fetcher *fetcher, struct download download, char **path)
 {
     const unsigned char *id = (const unsigned char *)download.build_id;
-    if (download.kind == DOWNLOAD_SOURCE)
-        return fetcher->call_find_source(fetcher->client, id, 0, download.name, path);
-    return (download.kind == DOWNLOAD_DEBUG_FILE
-                ? fetcher->call_find_debuginfo
-                : fetcher->call_find_executable)(fetcher->client, id, 0, path);
+    int result = download.kind == DOWNLOAD_SOURCE
+                     ? fetcher->call_find_source(fetcher->client, id, 0, download.name, path)
+                     : (download.kind == DOWNLOAD_DEBUG_FILE
+                            ? fetcher->call_find_debuginfo
+                            : fetcher->call_find_executable)(fetcher->client, id, 0, path);
+    /* The library reports a download that broke off as a file that no server has. */
+    return result == -ENOENT && fetcher->call_get_url(fetcher->client) ? -ECONNRESET : result;
 }
 
 static void end_client(struct profio_fetcher *fetcher)
@@ -234,7 +236,7 @@ static bool try_download(struct profio_fetcher *fetcher, struct download downloa
         free(found);
         return *path != NULL;
     }
-    if (fetcher->lateness != IN_TIME)
+    if (result != -ENOENT || fetcher->lateness != IN_TIME)
         debuginfod_cache_forget_absence(download);
     if (result == -EFBIG)
         return warnings_add(&fetcher->warnings, "fetch-failed", NOTICE, NULL,

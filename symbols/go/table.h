@@ -1,6 +1,6 @@
-/* The table by which Go's run-time system prints its own stacks, known as .gopclntab. No way of
- * stripping removes it. This reads that of Go 1.16 and later. Whatever is damaged describes no
- * code. */
+/* The table by which Go's run-time system prints its own stacks, known as .gopclntab. Stripping
+ * does not remove it. This reads that of Go 1.16 and later. Whatever is damaged describes no code.
+ */
 #ifndef SYMBOLS_GO_TABLE_H
 #define SYMBOLS_GO_TABLE_H
 

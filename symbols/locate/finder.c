@@ -207,6 +207,8 @@ bool finder_find(struct finder *finder, const struct image_request *request,
     if (!search.found.image && role == ROLE_KERNEL)
         search.found = finder->kernel_fault ? (struct found_image){.fault = finder->kernel_fault}
                                             : (struct found_image){.image = finder->kernel};
+    if (!search.found.image && request->prefers_given)
+        search.found.image = find_unmapped(finder, request);
     bool is_given = search.ended = search.found.image || search.found.fault;
     bool ok = try_folders(finder, &search, path, role);
     if (!search.ended)

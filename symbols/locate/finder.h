@@ -26,6 +26,7 @@ struct image_request {
     const char *path, *build_id;
     enum image_role role;
     bool is_generated;     /* the file is a JIT map, which grows as the program runs */
+    bool prefers_given;    /* a file of the -e options comes before the sysroot */
     bool is_written_later; /* as in struct profio_map */
     const struct profio_capture *capture;
     struct capture_pack pack;

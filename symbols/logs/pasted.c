@@ -263,9 +263,10 @@ bool pasted_next(struct pasted_line *line, struct pasted_frame *frame)
         return true;
     bool is_first = !line->has_started;
     line->has_started = true;
-    if (is_first && program_frame_of(line->rest, frame)) {
+    bool is_of_program = is_first && program_frame_of(line->rest, frame);
+    if (is_of_program || (is_first && program_line_is_of_data(line->rest))) {
         line->rest = between(end_of(line->rest), end_of(line->rest));
-        return true;
+        return is_of_program;
     }
     struct word word;
     while ((word = next_word(&line->rest, line->is_prose)).kind != WORD_NONE &&

@@ -17,8 +17,9 @@ struct pasted_frame {
     struct text_piece module_base;
     uint64_t module_size;
 
-    /* Of a program's frame, whose file is not empty. With an offset, its address is not known. */
-    struct text_piece file;
+    /* Of a program's frame. With an offset, its address is not known. */
+    bool is_of_program;
+    struct text_piece file; /* empty in a static program, and for code that has no file */
     uint64_t file_address;
     bool is_inside_call; /* so it is not a return address */
 };

@@ -70,6 +70,20 @@ static bool read_sanitizer_frame(struct text_piece line, struct pasted_frame *fr
            (frame->is_interrupted || read_frame_number(start, frame));
 }
 
+/* The last word, unless an earlier one starts a path with blanks in it. */
+static struct text_piece last_path(struct text_piece text)
+{
+    struct text_piece rest = text, path = {0}, word = piece_part(text, text.length, text.length);
+    for (struct text_piece next; (next = lines_next_word(&rest)).length > 0; word = next) {
+        bool ends_prefix = piece_ends_with(word, ":") || piece_ends_with(word, "]");
+        if (next.text[0] == '/' || piece_starts_with(next, "./") || piece_starts_with(next, "../"))
+            path = next;
+        else if (ends_prefix)
+            path = (struct text_piece){0};
+    }
+    return piece_part(text, (size_t)((path.text ? path : word).text - text.text), text.length);
+}
+
 /* Without a symbol, the offset counts from where the file was loaded. A file that lies where it was
  * linked has neither. */
 static bool read_glibc_frame(struct text_piece line, struct pasted_frame *frame)
@@ -79,11 +93,15 @@ static bool read_glibc_frame(struct text_piece line, struct pasted_frame *frame)
         return false;
     bool is_joined = start.text + start.length + 1 == address.text,
          has_place = take_ending(&start, "()", &place);
-    size_t blank = find_last(start, ' ');
-    frame->file = piece_part(start, blank < start.length ? blank + 1 : 0, start.length);
-    frame->text.text = frame->file.text;
     frame->has_address = true;
     frame->file_address = frame->address;
+    if (start.length == 0 ? !has_place : piece_ends_with(start, ":") && !has_place) {
+        frame->text.text = address.text - 1;
+        frame->is_register = true;
+        return piece_find(start, "0x") == start.length;
+    }
+    frame->file = last_path(start);
+    frame->text.text = frame->file.text;
     if (frame->file.length == 0 || !(has_place || is_joined) ||
         (has_place && frame->file.text + frame->file.length + 1 != place.text) ||
         (place.length > 0 && !split_offset(place, &frame->name, &frame->offset)))
@@ -98,10 +116,16 @@ static bool read_glibc_frame(struct text_piece line, struct pasted_frame *frame)
 bool program_frame_of(struct text_piece line, struct pasted_frame *frame)
 {
     line = lines_trim(line);
-    *frame = (struct pasted_frame){0};
+    *frame = (struct pasted_frame){.is_of_program = true};
     if (line.length == 0 || !(line.text[line.length - 1] == ')' ? read_sanitizer_frame(line, frame)
                                                                 : read_glibc_frame(line, frame)))
         return false;
     frame->text.length = (size_t)(line.text + line.length - frame->text.text);
     return true;
+}
+
+bool program_line_is_of_data(struct text_piece line)
+{
+    return piece_ends_with(lines_trim(line), ")") &&
+           piece_find(line, "Location is global") < line.length;
 }

@@ -8,4 +8,7 @@
  * backtrace_symbols has it. False if the line holds neither. */
 bool program_frame_of(struct text_piece line, struct pasted_frame *frame);
 
+/* TSan gives a variable's place in the form of a frame. */
+bool program_line_is_of_data(struct text_piece line);
+
 #endif

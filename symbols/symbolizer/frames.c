@@ -13,7 +13,8 @@ static uint64_t lookup_address_for(struct profio_symbolizer *symbolizer,
     if (frame->is_interrupted)
         symbolizer->interrupted = where;
     bool is_pc = where.image == symbolizer->interrupted.image &&
-                 where.address == symbolizer->interrupted.address;
+                 where.address == symbolizer->interrupted.address &&
+                 (frame->is_interrupted || !frame->is_of_program);
     bool is_at_end = frame->has_size && frame->offset == frame->size;
     if (!(symbolizer->is_log || is_at_end || frame->file.length > 0) || !where.image || is_pc ||
         frame->is_inside_call || (frame->has_offset && frame->offset == 0))
@@ -22,23 +23,11 @@ static uint64_t lookup_address_for(struct profio_symbolizer *symbolizer,
     if (image_code_kind(where.image, address - 1, &unused) == CODE_COMPRESSED)
         address |= 1;
     uint64_t call = image_call_address(where.image, address);
-    return image_follows_call(where.image, address, frame->file.length == 0) != VERDICT_NO &&
+    return image_follows_call(where.image, address, !frame->is_of_program) != VERDICT_NO &&
                    (functions_find(&where.image->functions, call) ||
                     !functions_find(&where.image->functions, where.address))
                ? call
                : where.address;
-}
-
-static bool find_in_program(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
-                            struct image_address *where)
-{
-    struct image *file;
-    if (!symbolizer_program_file(symbolizer, frame, &file) || !file)
-        return symbolizer->symbol.reason != NULL;
-    if (frame->has_offset)
-        return symbolizer_find_by_name(symbolizer, frame, file, where);
-    *where = (struct image_address){file, image_instruction_address(file, frame->file_address)};
-    return true;
 }
 
 /* Bare numbers cannot show that a file is the wrong one, but the code at the program counter can.
@@ -59,11 +48,11 @@ static bool check_build(struct profio_symbolizer *symbolizer, const struct paste
                                    where.image->path);
 }
 
-static bool find(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
+static bool find(struct profio_symbolizer *symbolizer, struct pasted_frame *frame,
                  struct image_address *where)
 {
-    if (frame->file.length > 0)
-        return find_in_program(symbolizer, frame, where);
+    if (frame->is_of_program)
+        return symbolizer_find_in_program(symbolizer, frame, where);
     if (frame->module_base.length > 0)
         return symbolizer_find_in_module(symbolizer, frame, where);
     if (frame->has_offset || !frame->has_address)
@@ -75,7 +64,7 @@ static bool find(struct profio_symbolizer *symbolizer, const struct pasted_frame
     return !where->image || !symbolizer->is_log || check_build(symbolizer, frame, *where);
 }
 
-static bool answer(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame)
+static bool answer(struct profio_symbolizer *symbolizer, struct pasted_frame *frame)
 {
     struct profio_symbol *result = &symbolizer->symbol;
     symbolizer_reset(symbolizer);

@@ -47,6 +47,7 @@ enum profio_status profio_symbolizer_read_log(struct profio_symbolizer *symboliz
     struct text_piece line = {log + offset, length},
                       rest = {log + offset + length, size - offset - length};
     symbolizer->is_log = true;
+    symbolizer->line_number++;
     symbolizer->line = pasted_line_of(line, true);
     symbolizer->whole_line = line;
     symbolizer->later_lines = rest;

@@ -56,8 +56,9 @@ static const struct image *given_file(const struct profio_symbolizer *symbolizer
 
 static bool has_unit(const struct machine *machine, unsigned unit)
 {
-    return machine->has_unaligned_code ? unit == 1
-                                       : unit == 4 || (unit == 2 && machine == &machine_arm);
+    return machine->has_unaligned_code
+               ? unit == 1
+               : unit == 4 || (unit == 2 && (machine == &machine_arm || machine == &machine_riscv));
 }
 
 /* The line may start in the middle of an instruction. Of all readings that arrive at the fault, one
@@ -145,12 +146,12 @@ bool symbolizer_read_code(struct profio_symbolizer *symbolizer, struct text_piec
     uint64_t start = has_counter ? symbolizer->report.counter - code.fault : 0;
     struct image_code section = {start, code.size, code.bytes};
     struct code_mark thumb = {start, CODE_COMPRESSED};
-    struct image image = {.machine = machine,
-                          .elf_flags =
-                              given && given->machine == &machine_mips ? given->elf_flags : 0,
-                          .address_bytes = start > UINT32_MAX || machine->word_size == 8 ? 8 : 4,
-                          .code = {&section, 1, 1},
-                          .functions.marks = {&thumb, code.unit == 2, 1}};
+    struct image image = {
+        .machine = machine,
+        .elf_flags = given && given->machine == &machine_mips ? given->elf_flags : 0,
+        .address_bytes = start > UINT32_MAX || machine->word_size == 8 ? 8 : 4,
+        .code = {&section, 1, 1},
+        .functions.marks = {&thumb, code.unit == 2 && machine == &machine_arm, 1}};
     struct disassembler *disassembler = disassembler_open(&image);
     const char *obstacle = disassembler ? disassembler_obstacle(disassembler, start) : NULL;
     bool ok =

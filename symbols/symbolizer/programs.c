@@ -40,7 +40,13 @@ static enum verdict is_return_address(const struct image *file, const struct pas
     uint64_t address = return_address_of(file, frame);
     if (frame->is_interrupted || !address || image_has_trampoline_at(file, address))
         return VERDICT_UNKNOWN;
-    return image_code_at(file, address - 1) ? image_follows_call(file, address, false) : VERDICT_NO;
+    if (!image_code_at(file, address - 1))
+        return VERDICT_NO;
+    /* ARM's backtrace() clears the bit that marks Thumb code. */
+    enum verdict verdict = image_follows_call(file, address, false);
+    return verdict == VERDICT_NO && file->machine == &machine_arm
+               ? image_follows_call(file, address | 1, false)
+               : verdict;
 }
 
 /* Without a build id, only the frames can show that it is the wrong file. One that follows no call
@@ -54,7 +60,7 @@ static bool looks_like_other_build(struct profio_symbolizer *symbolizer, const s
     bool has_called_file = false;
     struct lookahead ahead = lookahead_start(symbolizer, false);
     for (struct pasted_frame frame; lookahead_next_frame(&ahead, &frame);) {
-        bool is_own = pieces_are_equal(frame.file, path);
+        bool is_own = frame.is_of_program && pieces_are_equal(frame.file, path);
         enum verdict verdict = !is_own            ? VERDICT_UNKNOWN
                                : frame.has_offset ? VERDICT_YES
                                                   : is_return_address(file, &frame);
@@ -73,7 +79,8 @@ static bool find_file(struct profio_symbolizer *symbolizer, const struct pasted_
                       const char *path, const char *id, struct logged_file *logged)
 {
     struct finder *finder = &symbolizer->finder;
-    struct image_request request = {.path = path, .build_id = id, .role = ROLE_USER};
+    struct image_request request = {
+        .path = path, .build_id = id, .role = ROLE_USER, .prefers_given = true};
     if (!finder_find(finder, &request, &logged->found))
         return false;
     struct image *file = logged->found.image, *fetched = NULL;
@@ -92,11 +99,11 @@ static bool find_file(struct profio_symbolizer *symbolizer, const struct pasted_
     return true;
 }
 
-bool symbolizer_program_file(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
-                             struct image **file)
+/* Leaves a reason in the result if there is no usable file. */
+static bool choose_file(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
+                        const char *path, struct image **file)
 {
-    const char *path = arena_copy_text(&symbolizer->scratch, frame->file.text, frame->file.length),
-               *id = arena_copy_text(&symbolizer->scratch,
+    const char *id = arena_copy_text(&symbolizer->scratch,
                                      frame->build_id.length ? frame->build_id.text : "",
                                      frame->build_id.length),
                *key = path && id ? arena_format(&symbolizer->scratch, "%s %s", id, path) : NULL;
@@ -122,4 +129,80 @@ bool symbolizer_program_file(struct profio_symbolizer *symbolizer, const struct 
                                        found->path);
     *file = logged->found.image;
     return true;
+}
+
+/* A static program's frames name no file, and neither does a signal's restorer in a page of the
+ * kernel's. */
+static bool find_without_file(struct profio_symbolizer *symbolizer,
+                              const struct pasted_frame *frame, struct image_address *where)
+{
+    struct image *file;
+    if (!symbolizer_find(symbolizer, frame->address, true, where))
+        return false;
+    return !where->image || where->address != frame->address || !symbolizer->is_log ||
+           choose_file(symbolizer, frame, where->image->path, &file);
+}
+
+static bool find_in_file(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
+                         struct image_address *where)
+{
+    struct image *file;
+    const char *path = arena_copy_text(&symbolizer->scratch, frame->file.text, frame->file.length);
+    if (!choose_file(symbolizer, frame, path, &file) || !file)
+        return symbolizer->symbol.reason != NULL;
+    *where = (struct image_address){file, frame->file_address};
+    if (frame->has_offset && !symbolizer_find_by_name(symbolizer, frame, file, where))
+        return false;
+    /* glibc counts from the symbol's value, which has the bit that marks Thumb code. */
+    where->address += frame->has_offset && (frame->address ^ where->address) & 1;
+    where->address = image_instruction_address(file, where->address);
+    return true;
+}
+
+static enum verdict is_restorer(const struct pasted_frame *frame, struct image_address where)
+{
+    if (!where.image && (frame->file.length == 0 || piece_starts_with(frame->file, "linux-vdso") ||
+                         piece_starts_with(frame->file, "linux-gate")))
+        return VERDICT_YES;
+    if (!where.image)
+        return frame->has_offset || frame->is_inside_call ? VERDICT_NO : VERDICT_UNKNOWN;
+    uint64_t address =
+        frame->is_inside_call ? return_address_of(where.image, frame) : where.address;
+    return image_has_trampoline_at(where.image, address) ? VERDICT_YES : VERDICT_NO;
+}
+
+/* A return address is a function's start only behind a call that never returns. Such a function of
+ * another file is exported, so that glibc would have named it in the frame before. */
+static bool follows_restorer(const struct profio_symbolizer *symbolizer, struct image_address where)
+{
+    if (symbolizer->program_line + 1 != symbolizer->line_number || symbolizer->program_line == 0)
+        return false;
+    const struct function *function =
+        where.image ? functions_find(&where.image->functions, where.address) : NULL;
+    return symbolizer->was_restorer == VERDICT_UNKNOWN
+               ? function && function->address == where.address
+               : symbolizer->was_restorer == VERDICT_YES;
+}
+
+bool symbolizer_find_in_program(struct profio_symbolizer *symbolizer, struct pasted_frame *frame,
+                                struct image_address *where)
+{
+    if (!(frame->file.length > 0 ? find_in_file : find_without_file)(symbolizer, frame, where) ||
+        (where->image && !image_load_symbols(where->image)))
+        return false;
+    bool was_interrupted =
+        symbolizer->is_log && !frame->is_interrupted && follows_restorer(symbolizer, *where);
+    frame->is_interrupted |= was_interrupted;
+    symbolizer->program_line = symbolizer->is_log ? symbolizer->line_number : 0;
+    symbolizer->was_restorer = frame->is_interrupted ? VERDICT_NO : is_restorer(frame, *where);
+    if (!where->image || !frame->is_inside_call || symbolizer->symbol.reason)
+        return true;
+    if (was_interrupted && return_address_of(where->image, frame))
+        where->address = return_address_of(where->image, frame);
+    return symbolizer->finder.trusts_images ||
+           (frame->build_id.length > 0 && where->image->build_id) ||
+           is_return_address(where->image, frame) != VERDICT_NO ||
+           symbolizer_explain(symbolizer, "no-function",
+                              "%s has no call there, so it is another build or the frame is false",
+                              where->image->path);
 }

@@ -36,6 +36,9 @@ struct profio_symbolizer {
     bool is_log;
     bool has_looked_ahead;            /* the slide for the coming lines has been sought */
     struct image_address interrupted; /* the program counter that the log gave last */
+    uint64_t line_number;             /* counts the lines of logs */
+    uint64_t program_line;            /* the latest that had a program's frame, or 0 */
+    enum verdict was_restorer;        /* whether that frame returns from a signal */
     struct logged_report report;
     const struct image *other_build; /* the "Code:" of this boot has shown it to be one; or NULL */
     struct table modules;            /* a file, to its struct logged_module */
@@ -92,8 +95,10 @@ bool symbolizer_find_in_module(struct profio_symbolizer *symbolizer,
 
 bool symbolizer_module_file(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
                             struct image **file);
-bool symbolizer_program_file(struct profio_symbolizer *symbolizer, const struct pasted_frame *frame,
-                             struct image **file);
+
+/* It also marks the frame that a signal has interrupted. */
+bool symbolizer_find_in_program(struct profio_symbolizer *symbolizer, struct pasted_frame *frame,
+                                struct image_address *where);
 
 /* Finds a bare address in the modules that the present report has placed. */
 struct image_address symbolizer_find_in_placed(const struct profio_symbolizer *symbolizer,

@@ -169,6 +169,64 @@ Test(field_logs, each_form_of_glibcs_backtrace_gives_the_lines_of_its_calls)
     }
 }
 
+#define CRASH                                                                                      \
+    "#include <execinfo.h>\n#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"       \
+    "void handle(int n) { void *b[3]; backtrace_symbols_fd(b, backtrace(b, 3), 1); _exit(!n); }\n" \
+    "int main(void) { signal(SIGSEGV, handle);\nchar *p = getenv(\"NOT_SET\");\nreturn *p;\n}\n"
+
+/* The fault lies right behind a call. The installed file is stripped, and its path has a blank. */
+Test(field_logs, the_frame_that_a_signal_interrupted_has_its_own_line)
+{
+    need_library("libdw");
+    need_program(X86_64 "-gcc");
+    write_file("a.c", CRASH, strlen(CRASH));
+    const char *flags[] = {"", "-static"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        output(
+            "cd $T && mkdir -p 'my bin' && cc -g -O2 %s a.c -o app && strip -o 'my bin/app' app && "
+            "\"$T/my bin/app\" >log",
+            flags[i]);
+        json_t *frames = records("profio symbolize --format json -e $T/app -r / --filter $T/log");
+        cr_assert_eq(json_array_size(frames), 3);
+        json_array_remove(frames, 1);
+        expect_text(pick(frames, "function line"), "handle 5; main 8");
+    }
+}
+
+Test(field_logs, a_functions_start_is_no_return_address_behind_a_nameless_frame)
+{
+    need_program(X86_64 "-gcc");
+    const char *source =
+        "void abort(void);\nvoid ends(void) { abort(); }\nint main(void) { return 0; }\n";
+    write_file("a.c", source, strlen(source));
+    output("cd $T && cc -no-pie a.c -o app");
+    const char *cases[][2] = {{"+0x3c050", "-; main"}, {"abort+0xd3", "-; ends"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_text(pick(records("printf '/lib/libc.so.6(%s)[0x7f000003c050]\\n./app[%s]\\n' | "
+                                 "profio symbolize --format json -e $T/app --filter",
+                                 cases[i][0], hex(address_of(scratch("app"), "main"))),
+                         "function"),
+                    cases[i][1]);
+}
+
+/* ARM's backtrace() gives even addresses, and counts offsets from odd ones. */
+Test(field_logs, a_backtrace_of_thumb_code_gives_the_lines_of_its_calls)
+{
+    need_library("libdw");
+    need_program("arm-linux-gnueabihf-gcc");
+    need_program("qemu-arm");
+    write_file("a.c", BACKTRACE, strlen(BACKTRACE));
+    const char *flags[] = {"", "-rdynamic"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        output("cd $T && arm-linux-gnueabihf-gcc -g -mthumb -funwind-tables %s a.c -o app && "
+               "qemu-arm -L /usr/arm-linux-gnueabihf ./app | head -3 >log",
+               flags[i]);
+        json_t *frames = records("profio symbolize --format json -e $T/app --filter $T/log");
+        expect_text(pick(frames, "function line"), "show 4; inner 8; main 11");
+        cr_expect_eq(json_integer_value(at(frames, "0.offset")) % 2, 0);
+    }
+}
+
 Test(field_logs, a_sanitizers_frames_are_resolved_in_their_own_files)
 {
     need_library("libdw");
@@ -187,4 +245,9 @@ Test(field_logs, a_sanitizers_frames_are_resolved_in_their_own_files)
                 "inner -; main -; - no-image");
     output("cd $T && clang -g -O1 -Wl,--build-id a.c -o 'my bin/app'");
     expect_text(pick(records("head -1 $T/log | %s", command), "reason"), "other-build");
+    expect_text(
+        pick(records("sed -n '2s/ (BuildId.*//p' $T/log | %s -e \"$T/my bin/app\"", command),
+             "function"),
+        "-");
+    expect_text(output("echo \"Location is global 'g' at 0x10 (my-app+0x10)\" | %s", command), "");
 }
