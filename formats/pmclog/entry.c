@@ -143,9 +143,9 @@ void pmclog_read_chain(const struct pmclog_layout *layout, const struct pmclog_e
 static void decode_exec(const struct pmclog_layout *layout, struct cursor *cursor,
                         struct pmclog_entry *entry)
 {
-    entry->pid = read_id(cursor);
     entry->short_form =
         layout->major == 1 && pmclog_exec_is_early((struct bytes){cursor->data, cursor->size});
+    entry->pid = read_id(cursor);
     if (layout->family == FAMILY_B) {
         entry->pmcid = cursor_u32(cursor);
         entry->start = pmclog_read_address(layout, cursor);

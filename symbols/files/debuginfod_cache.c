@@ -102,7 +102,7 @@ bool debuginfod_cache_try(struct search *search, enum download_kind kind, const 
 {
     char id[BUILD_ID_TEXT_SIZE], path[PATH_MAX];
     return search->ended || !build_id_for_server(id, build_id) ||
-           !debuginfod_cache_find((struct download){kind, id, NULL}, path) ||
+           !debuginfod_cache_find((struct download){kind, id, ""}, path) ||
            search_try(search, NULL, path);
 }
 
