@@ -46,12 +46,13 @@ struct profio_fetcher *fetching_fetcher(void)
 
 enum exit_status fetching_warn(const struct arguments *arguments, enum exit_status status)
 {
+    if (!fetcher)
+        return status;
     struct warning_printer printer;
     enum exit_status verdict = EXIT_DONE;
     warnings_start(&printer, arguments);
     for (const struct profio_warning *warning;
-         fetcher && (warning = profio_fetcher_warning(fetcher, printed_warnings)) != NULL;
-         printed_warnings++)
+         (warning = profio_fetcher_warning(fetcher, printed_warnings)) != NULL; printed_warnings++)
         warnings_print(&printer, warning, &verdict);
     warnings_end(&printer);
     return status == EXIT_DONE ? verdict : status;

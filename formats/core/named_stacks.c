@@ -115,14 +115,9 @@ static enum profio_status add_location(struct source *source, const struct named
 static bool split_unnamed(struct text_piece name, const struct named_image *image,
                           struct text_piece *file, uint64_t *address)
 {
-    size_t digits = name.length;
-    while (digits > 0 && name.text[digits - 1] != '+')
-        digits--;
-    struct text_piece number = {name.text + digits, name.length - digits};
-    if (digits < 2 || !piece_starts_with(number, "0x") ||
-        !text_to_hex(number.text, number.length, address))
+    *file = name;
+    if (!piece_take_offset(file, address) || file->length == 0)
         return false;
-    *file = (struct text_piece){name.text, digits - 1};
     return image ? piece_is(*file, text_base_name(image->path))
                  : *address >= LOWEST_CODE || piece_find(*file, ".ko") < file->length ||
                        piece_find(*file, ".so") < file->length;

@@ -21,17 +21,15 @@ static bool take_ending(struct text_piece *text, const char *ending)
     return true;
 }
 
-/* Takes off an ending such as "+0x16". */
+/* An offset counts only behind a name. */
 static bool take_offset(struct text_piece *text, uint64_t *offset)
 {
-    size_t start = text->length;
-    while (start > 0 && text->text[start - 1] != '+' && text->length - start <= ADDRESS_WIDTH + 2)
-        start--;
-    struct text_piece number = piece_part(*text, start, text->length);
-    if (start < 2 || text->text[start - 1] != '+' || !piece_starts_with(number, "0x") ||
-        !text_to_hex(number.text, number.length, offset))
+    struct text_piece name = *text;
+    uint64_t value;
+    if (!piece_take_offset(&name, &value) || name.length == 0)
         return false;
-    text->length = start - 1;
+    *text = name;
+    *offset = value;
     return true;
 }
 

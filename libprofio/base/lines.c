@@ -285,3 +285,16 @@ size_t piece_find(struct text_piece piece, const char *text)
     }
     return piece.length;
 }
+
+bool piece_take_offset(struct text_piece *piece, uint64_t *offset)
+{
+    size_t start = piece->length, longest = strlen("0x") + 2 * sizeof *offset;
+    while (start > 0 && piece->text[start - 1] != '+' && piece->length - start <= longest)
+        start--;
+    struct text_piece number = piece_part(*piece, start, piece->length);
+    if (start == 0 || piece->text[start - 1] != '+' || !piece_starts_with(number, "0x") ||
+        !text_to_hex(number.text, number.length, offset))
+        return false;
+    piece->length = start - 1;
+    return true;
+}

@@ -78,4 +78,7 @@ static inline struct text_piece piece_part(struct text_piece piece, size_t start
 /* Returns where `text`, which is not empty, first occurs; or else the length of the piece. */
 size_t piece_find(struct text_piece piece, const char *text);
 
+/* Takes off an ending such as "+0x16". What is left may be empty. */
+bool piece_take_offset(struct text_piece *piece, uint64_t *offset);
+
 #endif

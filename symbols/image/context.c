@@ -53,7 +53,7 @@ const struct source_file *context_source_file(struct symbol_context *context, st
             table_get(&context->file_owners, whole, strlen(whole), sizeof *first, NULL);
         if (first && !*first)
             *first = owner;
-        *file = (struct source_file){key, first ? table_intern(&context->strings, whole) : NULL,
+        *file = (struct source_file){key, first ? table_key(first) : NULL,
                                      checksum ? (const uint8_t *)key + length + 1 : NULL};
     }
     free(whole);
@@ -69,7 +69,6 @@ void context_close(struct symbol_context *context)
     table_free(&context->demangled);
     table_free(&context->files);
     table_free(&context->file_owners);
-    table_free(&context->strings);
     warnings_free(&context->warnings);
     arena_free(&context->arena);
 }

@@ -26,8 +26,8 @@ struct symbol_context {
     struct table shared_files;    /* by real path, the files that searches have opened */
     struct table kernel_listings; /* by path, each kallsyms that was opened, or NULL */
     struct table demangled, files;
-    struct table file_owners; /* by the identity of a source file, the first image that named it */
-    struct table strings;     /* interned, so that a pointer identifies them */
+    /* Its keys are the identities of source files. Each has the first image that named it. */
+    struct table file_owners;
     struct warnings warnings; /* from the symbols and DWARF that are read on demand */
     struct arena arena;
 };

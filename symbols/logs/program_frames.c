@@ -29,14 +29,6 @@ static bool read_hex(struct text_piece text, uint64_t *value)
     return piece_starts_with(text, "0x") && text_to_hex(text.text, text.length, value);
 }
 
-/* Splits "name+0x1c". */
-static bool split_offset(struct text_piece text, struct text_piece *name, uint64_t *offset)
-{
-    size_t plus = find_last(text, '+');
-    *name = piece_part(text, 0, plus);
-    return plus < text.length && read_hex(piece_part(text, plus + 1, text.length), offset);
-}
-
 /* Finds "#12", and reads the address that may follow. */
 static bool read_frame_number(struct text_piece start, struct pasted_frame *frame)
 {
@@ -66,7 +58,8 @@ static bool read_sanitizer_frame(struct text_piece line, struct pasted_frame *fr
     frame->text.text = place.text - 1;
     frame->is_inside_call = true;
     frame->is_interrupted = piece_find(start, "SUMMARY: ") < start.length;
-    return split_offset(place, &frame->file, &frame->file_address) && frame->file.length > 0 &&
+    frame->file = place;
+    return piece_take_offset(&frame->file, &frame->file_address) && frame->file.length > 0 &&
            (frame->is_interrupted || read_frame_number(start, frame));
 }
 
@@ -95,16 +88,17 @@ static bool read_glibc_frame(struct text_piece line, struct pasted_frame *frame)
          has_place = take_ending(&start, "()", &place);
     frame->has_address = true;
     frame->file_address = frame->address;
-    if (start.length == 0 ? !has_place : piece_ends_with(start, ":") && !has_place) {
+    if (!has_place && (start.length == 0 || piece_ends_with(start, ":"))) {
         frame->text.text = address.text - 1;
         frame->is_register = true;
         return piece_find(start, "0x") == start.length;
     }
     frame->file = last_path(start);
     frame->text.text = frame->file.text;
+    frame->name = place;
     if (frame->file.length == 0 || !(has_place || is_joined) ||
         (has_place && frame->file.text + frame->file.length + 1 != place.text) ||
-        (place.length > 0 && !split_offset(place, &frame->name, &frame->offset)))
+        (place.length > 0 && !piece_take_offset(&frame->name, &frame->offset)))
         return false;
     frame->is_register = !has_place && !memchr(frame->file.text, '/', frame->file.length);
     frame->has_offset = frame->name.length > 0;

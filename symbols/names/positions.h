@@ -31,8 +31,7 @@ bool image_lacks_lines(struct image *image);
 /* It takes the path of a file and a remedy. */
 #define NO_LINES_WARNING "%s has no source lines; %s"
 
-/* Gives a notice, once, if it lacks lines. False when memory runs
- * out. */
+/* Gives a notice, once, if it lacks lines. False when memory runs out. */
 bool image_warn_of_lines(struct image *image, struct warnings *warnings);
 
 void image_close_lines(struct image *image);

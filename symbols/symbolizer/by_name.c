@@ -30,12 +30,6 @@ static bool has_size(const struct function_table *table, const struct raw_symbol
     return table->raw.items[next].address == symbol->address + size;
 }
 
-static bool is_on_same_page_offset(const struct pasted_frame *frame,
-                                   const struct raw_symbol *symbol)
-{
-    return (frame->address - frame->offset - symbol->address) % USUAL_PAGE <= 1;
-}
-
 /* Whether the size leads to a later symbol, or to the end of the module's code. A loader may round
  * that up to a page, and on ARM counts the unwind index in. */
 static bool spans_functions(const struct image *image, const struct raw_symbol *symbol,

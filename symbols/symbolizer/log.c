@@ -47,7 +47,8 @@ enum profio_status profio_symbolizer_read_log(struct profio_symbolizer *symboliz
     struct text_piece line = {log + offset, length},
                       rest = {log + offset + length, size - offset - length};
     symbolizer->is_log = true;
-    symbolizer->line_number++;
+    symbolizer->was_restorer = symbolizer->is_restorer;
+    symbolizer->is_restorer = VERDICT_NO;
     symbolizer->line = pasted_line_of(line, true);
     symbolizer->whole_line = line;
     symbolizer->later_lines = rest;

@@ -191,7 +191,7 @@ bool symbolizer_find_in_module(struct profio_symbolizer *symbolizer,
         module->placed.ranges.list.count = 0;
         module->placed.image = file;
         module->lasts_for_boot = !is_placeholder(frame->module_base);
-        if (!(module->key = table_intern(&symbolizer->finder.context.strings, key)) ||
+        if (!(module->key = table_intern(&symbolizer->module_keys, key)) ||
             !place(symbolizer, frame, module))
             return false;
     }

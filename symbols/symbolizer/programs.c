@@ -30,7 +30,7 @@ static bool lacks_symbol(const struct image *file, const struct pasted_frame *fr
 {
     const struct raw_symbol *symbol =
         functions_named(&file->functions, frame->name.text, frame->name.length);
-    while (symbol && (frame->address - frame->offset - symbol->address) % USUAL_PAGE > 1)
+    while (symbol && !is_on_same_page_offset(frame, symbol))
         symbol = symbol->next_same_name;
     return !symbol;
 }
@@ -175,8 +175,6 @@ static enum verdict is_restorer(const struct pasted_frame *frame, struct image_a
  * another file is exported, so that glibc would have named it in the frame before. */
 static bool follows_restorer(const struct profio_symbolizer *symbolizer, struct image_address where)
 {
-    if (symbolizer->program_line + 1 != symbolizer->line_number || symbolizer->program_line == 0)
-        return false;
     const struct function *function =
         where.image ? functions_find(&where.image->functions, where.address) : NULL;
     return symbolizer->was_restorer == VERDICT_UNKNOWN
@@ -193,8 +191,8 @@ bool symbolizer_find_in_program(struct profio_symbolizer *symbolizer, struct pas
     bool was_interrupted =
         symbolizer->is_log && !frame->is_interrupted && follows_restorer(symbolizer, *where);
     frame->is_interrupted |= was_interrupted;
-    symbolizer->program_line = symbolizer->is_log ? symbolizer->line_number : 0;
-    symbolizer->was_restorer = frame->is_interrupted ? VERDICT_NO : is_restorer(frame, *where);
+    symbolizer->is_restorer =
+        symbolizer->is_log && !frame->is_interrupted ? is_restorer(frame, *where) : VERDICT_NO;
     if (!where->image || !frame->is_inside_call || symbolizer->symbol.reason)
         return true;
     if (was_interrupted && return_address_of(where->image, frame))

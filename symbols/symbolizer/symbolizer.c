@@ -20,6 +20,7 @@ static enum profio_status load(struct profio_symbolizer *symbolizer,
                                struct profio_error *error)
 {
     struct finder *finder = &symbolizer->finder;
+    symbolizer->is_restorer = VERDICT_NO;
     finder->context.fetches_debug_files = true;
     enum profio_status status = finder_open(finder, options, error);
     if (status == PROFIO_OK && finder->kernel_fault)
@@ -245,6 +246,7 @@ void profio_symbolizer_close(struct profio_symbolizer *symbolizer)
     for (size_t i = 0; i < table_count(&symbolizer->modules); i++)
         free(((struct logged_module *)table_at(&symbolizer->modules, i))->placed.ranges.list.items);
     table_free(&symbolizer->modules);
+    table_free(&symbolizer->module_keys);
     table_free(&symbolizer->programs);
     free(symbolizer->code.items);
     arena_free(&symbolizer->code_arena);

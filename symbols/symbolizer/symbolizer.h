@@ -36,12 +36,12 @@ struct profio_symbolizer {
     bool is_log;
     bool has_looked_ahead;            /* the slide for the coming lines has been sought */
     struct image_address interrupted; /* the program counter that the log gave last */
-    uint64_t line_number;             /* counts the lines of logs */
-    uint64_t program_line;            /* the latest that had a program's frame, or 0 */
-    enum verdict was_restorer;        /* whether that frame returns from a signal */
+    /* Whether the present line of a log returns from a signal, and whether the one before did. */
+    enum verdict is_restorer, was_restorer;
     struct logged_report report;
     const struct image *other_build; /* the "Code:" of this boot has shown it to be one; or NULL */
     struct table modules;            /* a file, to its struct logged_module */
+    struct table module_keys;        /* interned */
     struct table programs;           /* see programs.c */
     VECTOR(struct profio_logged_instruction) code; /* of the present line */
     struct arena code_arena;
@@ -53,6 +53,14 @@ struct profio_symbolizer {
     struct profio_symbol symbol;
     struct arena scratch; /* for the current symbol */
 };
+
+/* Whether a frame that has an address puts its symbol at that one's place in a page. The lowest bit
+ * may mark Thumb code. */
+static inline bool is_on_same_page_offset(const struct pasted_frame *frame,
+                                          const struct raw_symbol *symbol)
+{
+    return (frame->address - frame->offset - symbol->address) % USUAL_PAGE <= 1;
+}
 
 /* Call before and after each answer. Fails if an image has been overwritten. To stay fast, it looks
  * only once a millisecond. */

@@ -1,5 +1,6 @@
 #include "symbols/unwind/sweep.h"
 
+#include "base/sort.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/unwind/exidx.h"
 #include "symbols/unwind/modes.h"
@@ -84,16 +85,11 @@ static void sort_starts(struct sweep *sweep)
     sweep->starts.count = kept;
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Data that was read as code seems to make calls too, and those lead anywhere. */
 static void add_callees(struct sweep *sweep)
 {
     address_list *callees = &sweep->reader.callees;
-    vector_sort(callees, compare_addresses);
+    vector_sort(callees, compare_first_numbers);
     for (size_t i = 0; i < callees->count; i++) {
         uint64_t callee = callees->items[i];
         if (i > 0 && callee == callees->items[i - 1])
