@@ -394,13 +394,19 @@ enum profio_status profio_reader_next(struct profio_reader *reader,
     return status == PROFIO_OK ? source_check_record(source, *record, error) : status;
 }
 
+size_t reader_jobs(const struct profio_reader *reader)
+{
+    return reader->source.jobs;
+}
+
 void reader_relax_order(struct profio_reader *reader)
 {
     reader->source.order = MAX_OF(reader->source.order, MERGE_RELAXED);
 }
 
-void reader_group_samples(struct profio_reader *reader)
+void reader_group_samples(struct profio_reader *reader, unsigned further)
 {
+    reader->source.grouped = further;
     reader->source.order = MERGE_GROUPED;
 }
 

@@ -21,13 +21,16 @@ struct capture_origin {
 /* Returns the origin of the latest capture. */
 struct capture_origin reader_capture_origin(struct profio_reader *reader);
 
+/* As in its options. */
+size_t reader_jobs(const struct profio_reader *reader);
+
 /* From now on samples and readings are ordered only against the other kinds of record, not among
  * themselves. That is faster, and each sample still sees the mappings of its own moment. */
 void reader_relax_order(struct profio_reader *reader);
 
 /* Relaxes the order, and merges identical samples into one record. reader_repeats gives their
- * totals. */
-void reader_group_samples(struct profio_reader *reader);
+ * totals. `further` has any of enum further_groups. */
+void reader_group_samples(struct profio_reader *reader, unsigned further);
 
 /* The result always describes the latest sample, for as long as the reader is open. */
 const struct repeats *reader_repeats(const struct profio_reader *reader);

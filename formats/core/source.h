@@ -25,6 +25,7 @@ struct source {
     const struct container *container; /* NULL for a bare file */
     struct settings settings;
     enum merge_order order;
+    unsigned grouped; /* enum further_groups */
     size_t jobs;
     bool is_verbatim; /* see PROFIO_VERBATIM */
     struct warnings warnings;

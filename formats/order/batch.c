@@ -1,204 +1,244 @@
 #include "formats/order/batch.h"
 
-#include "base/binary_search.h"
+#include "base/hash.h"
+#include "base/pages.h"
 #include "base/sort.h"
 
 enum {
     MAX_QUEUED = 32,
-    MAX_EPOCHS = 1 << 14,
-    LONGEST_RECORD = 1 << 16
+    FIRST_SLOT_COUNT = 1 << 10,
+    FIRST_WORD_COUNT = 1 << 16, /* holds any one group */
+    RELEASED_AT_ONCE = 4 << 20
 };
 
-/* An epoch is the time between two changes to a process. */
-struct epoch {
-    uint64_t process, number;
-    struct merge_key start, end;
+struct slot {
+    uint32_t hash;
+    uint32_t word; /* where the group starts, plus 1; 0 in a free slot */
 };
 
-struct queued {
-    struct merge_key key;
-    uint64_t weight;
-    const void *chain;
+struct queued_sample {
+    struct sample_summary summary;
+    size_t offset;
+    uint32_t epoch, hash;
 };
 
-/* Samples wait here, since looking up many at once is much faster. */
-struct batch_queue {
-    const struct merge *merge;
-    struct table_request requests[MAX_QUEUED];
-    struct queued samples[MAX_QUEUED];
-    size_t count, used;
-    uint8_t keys[2 * LONGEST_RECORD];
-    size_t epoch_count;    /* a power of two */
-    struct epoch epochs[]; /* caches the latest epoch of each process, by the low bits of its id */
+/* A hash table of the groups. Samples wait in the queue, so that their cache misses overlap. */
+struct batch_lookup {
+    struct slot *slots;
+    size_t slot_count;
+    uint64_t seed;
+    size_t queued;
+    struct queued_sample queue[MAX_QUEUED];
+    struct epoch_cache epochs;
 };
 
-static int compare_changes(const void *left, const void *right)
+static bool grow_slots(struct batch_lookup *lookup)
 {
-    const struct merge_change *a = left, *b = right;
-    return a->process != b->process ? COMPARE(a->process, b->process) : merge_compare_keys(a, b);
-}
-
-bool change_index_make(struct change_index *index, const struct merge *merge)
-{
-    for (size_t i = 0; i < merge->changes.count; i++)
-        if (merge->changes.items[i].process != NO_PROCESS &&
-            !vector_push(&index->list, merge->changes.items[i]))
-            return false;
-    vector_sort_by(&index->list, struct merge_change, process, compare_changes);
+    size_t count = MAX_OF(2 * lookup->slot_count, (size_t)FIRST_SLOT_COUNT);
+    struct slot *slots = calloc(count, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < lookup->slot_count; i++) {
+        size_t place = lookup->slots[i].hash;
+        if (!lookup->slots[i].word)
+            continue;
+        while (slots[place & (count - 1)].word)
+            place++;
+        slots[place & (count - 1)] = lookup->slots[i];
+    }
+    free(lookup->slots);
+    lookup->slots = slots;
+    lookup->slot_count = count;
     return true;
 }
 
-struct change_search {
-    const struct merge_change *list;
-    struct merge_change moment;
-};
-
-static bool is_before_by_process(const void *context, size_t index)
+static struct slot *slot_at(const struct batch_lookup *lookup, size_t place)
 {
-    const struct change_search *search = context;
-    return compare_changes(&search->list[index], &search->moment) < 0;
+    return &lookup->slots[place & (lookup->slot_count - 1)];
 }
 
-static bool is_before_in_time(const void *context, size_t index)
+static struct sample_group *group_in(const struct batch *batch, const struct slot *slot)
 {
-    const struct change_search *search = context;
-    return merge_before(search->list[index].key, search->moment.key);
+    return (void *)(batch->words.items + slot->word - 1);
 }
 
-/* Narrows the epoch to the changes to `process` on either side of `key`. */
-static void narrow_epoch(struct epoch *epoch, const struct change_index *changes, uint64_t process,
-                         struct merge_key key)
+/* Large pages cost less, but only if most of each is used. */
+static bool grow_words(struct batch *batch)
 {
-    const struct merge_change *list = changes->list.items;
-    size_t low = binary_search(changes->list.count, is_before_by_process,
-                               &(struct change_search){list, {key, process}});
-    epoch->number += low;
-    if (low > 0 && list[low - 1].process == process &&
-        merge_before(epoch->start, list[low - 1].key))
-        epoch->start = list[low - 1].key;
-    if (low < changes->list.count && list[low].process == process &&
-        merge_before(list[low].key, epoch->end))
-        epoch->end = list[low].key;
+    size_t capacity = batch->words.capacity ? MAX_OF(2 * batch->words.capacity, (size_t)LARGE_PAGE)
+                                            : FIRST_WORD_COUNT;
+    uint64_t *words = pages_allocate(capacity * sizeof *words);
+    if (!words)
+        return false;
+    if (batch->words.count > 0)
+        memcpy(words, batch->words.items, batch->words.count * sizeof *words);
+    pages_free(batch->words.items, batch->words.capacity * sizeof *words);
+    batch->words.items = words;
+    batch->words.capacity = capacity;
+    return true;
 }
 
-/* Returns the number of the process's epoch at `key`. It grows with each change to the process. */
-static uint64_t epoch_at(struct batch_queue *queue, const struct change_index *changes,
-                         uint64_t process, struct merge_key key)
+/* Returns NULL when memory runs out. */
+static struct sample_group *add_group(struct batch *batch, const struct queued_sample *sample)
 {
-    struct epoch *epoch = &queue->epochs[process & (queue->epoch_count - 1)];
-    if (epoch->process != process || !merge_before(epoch->start, key) ||
-        !merge_before(key, epoch->end)) {
-        *epoch = (struct epoch){.process = process, .end = MERGE_LAST_KEY};
-        narrow_epoch(epoch, changes, process, key);
-        narrow_epoch(epoch, changes, EVERY_PROCESS, key);
+    const struct sample_summary *summary = &sample->summary;
+    size_t start = batch->words.count, end = start + sample_group_size(summary->size) / 8;
+    if (end > batch->words.capacity && !grow_words(batch))
+        return NULL;
+    if (!vector_push(&batch->order, (uint64_t)sample->epoch << 32 | start))
+        return NULL;
+    batch->words.count = end;
+    struct sample_group *group = (void *)(batch->words.items + start);
+    group->repeats = (struct repeats){0};
+    memcpy(group->fields, summary->fields, sizeof group->fields);
+    group->offset = sample->offset;
+    group->epoch = sample->epoch;
+    group->record_size = (uint16_t)summary->size;
+    group->chain_start = (uint16_t)summary->chain_start;
+    if (summary->record)
+        memcpy(group->record, summary->record, summary->size);
+    return group;
+}
+
+static inline bool belongs_to(const struct queued_sample *sample, const struct sample_group *group)
+{
+    const struct sample_summary *summary = &sample->summary;
+    return group->epoch == sample->epoch && group->record_size == summary->size &&
+           group->chain_start == summary->chain_start &&
+           memcmp(group->fields, summary->fields, sizeof group->fields) == 0 &&
+           memcmp(group->record + group->chain_start, summary->record + group->chain_start,
+                  summary->chain_size) == 0;
+}
+
+/* Returns NULL when memory runs out. */
+static inline struct sample_group *find_group(struct batch *batch,
+                                              const struct queued_sample *sample)
+{
+    for (size_t place = sample->hash;; place++) {
+        struct slot *slot = slot_at(batch->lookup, place);
+        if (!slot->word) {
+            *slot = (struct slot){sample->hash, (uint32_t)batch->words.count + 1};
+            return add_group(batch, sample);
+        }
+        if (slot->hash == sample->hash && belongs_to(sample, group_in(batch, slot)))
+            return group_in(batch, slot);
     }
-    return epoch->number;
 }
 
-static size_t count_changes_before(const struct merge *merge, struct merge_key key)
+static inline bool count_sample(struct sample_group *group, uint64_t weight)
 {
-    return binary_search(merge->changes.count, is_before_in_time,
-                         &(struct change_search){merge->changes.items, {.key = key}});
+    if (!group)
+        return false;
+    group->repeats.count++;
+    if (weight > 0) {
+        group->repeats.weight += MIN_OF(weight, ~group->repeats.weight);
+        group->repeats.squared_weights += (double)weight * (double)weight;
+    }
+    return true;
 }
 
 static bool flush(struct batch *batch)
 {
-    struct batch_queue *queue = batch->queue;
-    bool ok = table_get_many(&batch->by_sample, queue->requests, queue->count,
-                             sizeof(struct sample_group));
-    for (size_t i = 0; ok && i < queue->count; i++) {
-        struct sample_group *group = queue->requests[i].value;
-        const struct queued *sample = &queue->samples[i];
-        if (queue->requests[i].added) {
-            group->offset = sample->key.offset;
-            group->next_change = count_changes_before(queue->merge, sample->key);
-            group->chain = sample->chain;
-        }
-        struct repeats *repeats = &group->repeats;
-        repeats->count++;
-        if (sample->weight > 0) {
-            repeats->weight += MIN_OF(sample->weight, ~repeats->weight);
-            repeats->squared_weights += (double)sample->weight * (double)sample->weight;
-        }
+    struct batch_lookup *lookup = batch->lookup;
+    const struct queued_sample *sample, *end = lookup->queue + lookup->queued;
+    lookup->queued = 0;
+    if (batch->order.count + MAX_QUEUED > lookup->slot_count / 2 && !grow_slots(lookup))
+        return false;
+    for (sample = lookup->queue; sample < end; sample++) {
+        const struct slot *slot = slot_at(lookup, sample->hash);
+        for (int line = 0; slot->word && slot->hash == sample->hash && line < 4; line++)
+            fetch_near(group_in(batch, slot), line * CACHE_LINE);
     }
-    queue->count = queue->used = 0;
-    return ok;
+    for (sample = lookup->queue; sample < end; sample++)
+        if (!count_sample(find_group(batch, sample), sample->summary.weight))
+            return false;
+    return true;
 }
 
-/* A sample's key in the table is its epoch, its fields and its chain. */
-static bool enqueue(struct batch *batch, size_t offset, const struct sample_summary *summary,
-                    uint64_t epoch)
+static inline uint32_t hash_sample(uint64_t seed, const struct queued_sample *sample)
 {
-    struct batch_queue *queue = batch->queue;
-    uint8_t *key = queue->keys + queue->used;
-    size_t head = sizeof epoch + summary->field_count * sizeof summary->fields[0];
-    memcpy(key, &epoch, sizeof epoch);
-    for (size_t i = 0; i < summary->field_count; i++)
-        memcpy(key + sizeof epoch * (i + 1), &summary->fields[i], sizeof epoch);
-    if (summary->chain.size > 0)
-        memcpy(key + head, summary->chain.data, summary->chain.size);
-    queue->used += head + summary->chain.size;
-    queue->requests[queue->count].key = key;
-    queue->requests[queue->count].key_size = head + summary->chain.size;
-    queue->samples[queue->count++] =
-        (struct queued){{summary->time, offset}, summary->weight, summary->chain.data};
-    return (queue->count < MAX_QUEUED && queue->used < LONGEST_RECORD / 2) || flush(batch);
+    const struct sample_summary *summary = &sample->summary;
+    uint64_t head = hash_mix(summary->fields[0] ^ seed, summary->fields[1] ^ ~seed) ^
+                    hash_mix(summary->fields[2] ^ seed, sample->epoch ^ HASH_FACTOR);
+    return (uint32_t)(head ^ hash_bytes(seed, summary->record + summary->chain_start,
+                                        summary->chain_size));
 }
 
-/* A record that cannot be grouped gets an epoch number that no other has. So does the latest
- * sample, so that the capture keeps its duration. */
-static bool add_stretch(struct batch *batch, const struct merge *merge,
-                        const struct change_index *changes, const struct merge_stretch *stretch)
+/* The latest sample stays apart, so that the capture keeps its duration. */
+static bool add_stretch(struct batch *batch, const struct epoch_index *epochs,
+                        const struct merge_stretch *stretch)
 {
-    struct sample_summary summary = {0};
-    for (size_t offset = stretch->first.offset; offset < stretch->end; offset += summary.size) {
-        bool can_group = merge->format.summarize(merge->context, offset, &summary);
-        if (!can_group)
-            summary = (struct sample_summary){.size = summary.size, .time = summary.time};
-        uint64_t epoch = can_group && (summary.time < merge->latest || merge->latest == 0)
-                             ? epoch_at(batch->queue, changes, summary.process,
-                                        (struct merge_key){summary.time, offset})
-                             : ~(uint64_t)offset;
-        fetch_near(summary.chain.data, FETCH_AHEAD);
-        if (!enqueue(batch, offset, &summary, epoch))
+    const struct merge *merge = &epochs->merge;
+    struct batch_lookup *lookup = batch->lookup;
+    for (size_t offset = stretch->first.offset; offset < stretch->end;) {
+        struct queued_sample *sample = &lookup->queue[lookup->queued];
+        struct sample_summary *summary = &sample->summary;
+        bool can_group = merge->format.summarize(merge->context, offset, summary);
+        struct merge_key key = {summary->time, offset};
+        sample->offset = offset;
+        offset += summary->size;
+        if (UNLIKELY(!can_group || (key.time >= merge->latest && merge->latest > 0))) {
+            struct queued_sample single = {.offset = key.offset,
+                                           .epoch = epoch_among_all(epochs, key)};
+            if (!flush(batch) || !count_sample(add_group(batch, &single), 0))
+                return false;
+            continue;
+        }
+        fetch_near(summary->record, 2 * FETCH_AHEAD);
+        fetch_near(summary->record, 2 * FETCH_AHEAD + CACHE_LINE);
+        sample->epoch = epoch_at(epochs, &lookup->epochs, summary->process, key);
+        sample->hash = hash_sample(lookup->seed, sample);
+        __builtin_prefetch(slot_at(lookup, sample->hash));
+        if (++lookup->queued == MAX_QUEUED && !flush(batch))
             return false;
     }
     return true;
 }
 
-static struct batch_queue *make_queue(const struct merge *merge, const struct change_index *changes)
+static bool clear(struct batch *batch)
 {
-    size_t count = 64;
-    while (count < MIN_OF(changes->list.count, (size_t)MAX_EPOCHS))
-        count *= 2;
-    struct batch_queue *queue = malloc(sizeof *queue + count * sizeof queue->epochs[0]);
-    if (!queue)
-        return NULL;
-    queue->count = queue->used = 0;
-    queue->merge = merge;
-    queue->epoch_count = count;
-    memset(queue->epochs, 0, count * sizeof queue->epochs[0]);
-    return queue;
+    batch->words.count = batch->order.count = 0;
+    if (batch->lookup) {
+        memset(batch->lookup->slots, 0, batch->lookup->slot_count * sizeof(struct slot));
+        return true;
+    }
+    struct batch_lookup *lookup = calloc(1, sizeof *lookup);
+    if (!lookup || !grow_slots(lookup)) {
+        free(lookup);
+        return false;
+    }
+    lookup->seed = hash_seed(lookup);
+    batch->lookup = lookup;
+    return true;
 }
 
-bool batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes)
+bool batch_work(struct batch *batch, const struct epoch_index *epochs)
 {
-    table_clear(&batch->by_sample);
-    batch->groups.list.count = 0;
-    batch->queue = batch->queue ? batch->queue : make_queue(merge, changes);
-    bool ok = batch->queue != NULL;
-    for (size_t i = batch->first_stretch; ok && i < batch->end_stretch; i++)
-        ok = add_stretch(batch, merge, changes, &merge->stretches.items[i]);
-    ok = ok && flush(batch);
-    for (size_t i = 0; ok && i < table_count(&batch->by_sample); i++)
-        ok = vector_push(&batch->groups.list,
-                         *(const struct sample_group *)table_at(&batch->by_sample, i));
+    const struct merge *merge = &epochs->merge;
+    bool ok = clear(batch);
+    size_t start = SIZE_MAX, end = 0, unreleased = 0;
+    for (size_t i = batch->first_stretch; ok && i < batch->end_stretch; i++) {
+        const struct merge_stretch *stretch = &merge->stretches.items[i];
+        ok = add_stretch(batch, epochs, stretch);
+        start = MIN_OF(start, stretch->first.offset);
+        end = MAX_OF(end, stretch->end);
+        unreleased += stretch->end - stretch->first.offset;
+        if (unreleased < RELEASED_AT_ONCE && i + 1 < batch->end_stretch)
+            continue;
+        ok = ok && flush(batch);
+        merge->format.release(merge->context, start, end);
+        start = SIZE_MAX;
+        end = unreleased = 0;
+    }
+    if (ok)
+        sort_by_number(batch->order.items, batch->order.count, 8, 0, compare_first_numbers);
     return ok;
 }
 
 void batch_free(struct batch *batch)
 {
-    table_free(&batch->by_sample);
-    free(batch->groups.list.items);
-    free(batch->queue);
+    pages_free(batch->words.items, batch->words.capacity * sizeof *batch->words.items);
+    free(batch->order.items);
+    free(batch->lookup ? batch->lookup->slots : NULL);
+    free(batch->lookup);
 }

@@ -2,39 +2,42 @@
 #ifndef FORMATS_ORDER_BATCH_H
 #define FORMATS_ORDER_BATCH_H
 
-#include "base/table.h"
-#include "formats/order/merge.h"
+#include "formats/order/epochs.h"
 
+/* It has a copy of its first sample, so that whoever reads the groups need not go back to the file.
+ * A record that cannot be grouped has a group of its own, without a copy. */
 struct sample_group {
-    size_t offset;
-    size_t next_change; /* the index of the first change after the sample */
-    const void *chain;  /* for prefetching */
     struct repeats repeats;
+    uint64_t fields[SUMMARY_FIELDS];
+    size_t offset; /* of the first sample */
+    uint32_t epoch;
+    uint16_t record_size, chain_start;
+    uint8_t record[];
 };
 
-struct sample_groups {
-    VECTOR(struct sample_group) list;
-};
-
-/* A merge's changes, sorted by process and then by time. */
-struct change_index {
-    VECTOR(struct merge_change) list;
-};
+static inline size_t sample_group_size(size_t record_size)
+{
+    return (sizeof(struct sample_group) + record_size + 7) & ~(size_t)7;
+}
 
 /* A zeroed batch is empty. A batch can be reused. */
 struct batch {
     size_t first_stretch, end_stretch; /* of the merge */
-    struct table by_sample;            /* holds a struct sample_group for each distinct sample */
-    struct sample_groups groups;       /* a dense copy, which another core reads faster */
-    struct batch_queue *queue;
+    VECTOR(uint64_t) words;            /* the groups, end to end */
+    /* For each group, its epoch in the high half and the index of its first word in the low one. It
+     * is sorted. */
+    VECTOR(uint64_t) order;
+    struct batch_lookup *lookup;
 };
 
-/* Returns false when memory runs out. */
-bool change_index_make(struct change_index *index, const struct merge *merge);
+static inline const struct sample_group *batch_group(const struct batch *batch, size_t index)
+{
+    return (const void *)(batch->words.items + (uint32_t)batch->order.items[index]);
+}
 
 /* Replaces the batch's groups with those of its stretches. It changes nothing but the batch, and
  * returns false when memory runs out. */
-bool batch_work(struct batch *batch, const struct merge *merge, const struct change_index *changes);
+bool batch_work(struct batch *batch, const struct epoch_index *epochs);
 
 void batch_free(struct batch *batch);
 

@@ -1,38 +1,42 @@
 #include "formats/order/grouping.h"
 
 #include "base/error.h"
-#include "base/workers.h"
+#include "base/task_ring.h"
 #include "formats/order/batch.h"
 
+/* The first batches are smaller, so that the reader soon has something to give. */
 enum {
-    BATCH_SIZE = 8 << 20,
-    MAX_BATCHES = 8, /* at once, which bounds the memory */
-    GROUPS_AHEAD = 8
+    SMALLEST_BATCH = 1 << 20,
+    LARGEST_BATCH = 4 << 20,
+    GROUPS_AHEAD = 4
+};
+
+/* A copy of a group whose epoch starts after the next batch does, so that it outlasts its own. */
+struct late_group {
+    struct late_group *next; /* of the same epoch; the last leads back to the first */
+    uint64_t words[];        /* a struct sample_group */
 };
 
 struct grouping {
-    const struct merge *merge;
-    struct change_index changes;
+    struct epoch_index epochs;
+    struct task_ring ring;
+    struct batch batches[MAX_RING_CAPACITY];
+    bool results[MAX_RING_CAPACITY]; /* what batch_work returned for each */
+    size_t submitted_stretches, submitted_bytes;
 
-    /* The workers go on with further batches while the groups that are ready are given out. */
-    struct workers workers;
-    struct batch batches[MAX_BATCHES];
-    bool results[MAX_BATCHES]; /* what batch_work returned for each */
-    struct sample_groups ready[MAX_BATCHES];
-    size_t batch_count, ready_count, next_ready;
-    size_t ends[MAX_BATCHES]; /* where the stretches of each ready batch end */
-
-    size_t next_stretch;           /* the first whose groups are not in `waiting` yet */
-    size_t read_stretches;         /* how many the format has been told are read */
-    struct sample_groups *waiting; /* for each change, the groups that come just before it */
-    size_t next_waiting;           /* an index among the groups before the next change */
+    const struct batch *batch; /* whose groups are being given out, or NULL */
+    size_t next_group;
+    struct late_group **last_late; /* by epoch */
+    struct late_group *given_late;
 };
 
-static void work(void *context, size_t item)
+static void work(void *context, size_t place)
 {
     struct grouping *grouping = context;
-    grouping->results[item] =
-        batch_work(&grouping->batches[item], grouping->merge, &grouping->changes);
+    /* The copy keeps the thread from writing next to what others read. */
+    struct batch batch = grouping->batches[place];
+    grouping->results[place] = batch_work(&batch, &grouping->epochs);
+    grouping->batches[place] = batch;
 }
 
 static size_t stretch_size(const struct merge *merge, size_t index)
@@ -40,109 +44,112 @@ static size_t stretch_size(const struct merge *merge, size_t index)
     return merge->stretches.items[index].end - merge->stretches.items[index].first.offset;
 }
 
-static void start_batches(struct grouping *grouping, size_t next)
+/* Fills every place of the ring, so no batch may be in use. */
+static void submit_batches(struct grouping *grouping, const struct merge *merge)
 {
-    const struct merge *merge = grouping->merge;
-    size_t most = workers_count(merge->jobs, MAX_BATCHES);
-    for (grouping->batch_count = 0;
-         grouping->batch_count < most && next < merge->stretches.count;) {
-        struct batch *batch = &grouping->batches[grouping->batch_count++];
-        batch->first_stretch = next;
-        for (size_t size = 0; size < BATCH_SIZE && next < merge->stretches.count;)
-            size += stretch_size(merge, next++);
-        batch->end_stretch = next;
+    size_t *next = &grouping->submitted_stretches;
+    while (task_ring_pending(&grouping->ring) < grouping->ring.capacity &&
+           *next < merge->stretches.count) {
+        struct batch *batch = &grouping->batches[task_ring_next(&grouping->ring)];
+        size_t size = 0,
+               wanted = MIN_OF(grouping->submitted_bytes + SMALLEST_BATCH, (size_t)LARGEST_BATCH);
+        for (batch->first_stretch = *next; size < wanted && *next < merge->stretches.count;)
+            size += stretch_size(merge, (*next)++);
+        batch->end_stretch = *next;
+        grouping->submitted_bytes += size;
+        task_ring_submit(&grouping->ring);
     }
-    workers_start(&grouping->workers, merge->jobs, grouping->batch_count, work, grouping);
 }
 
-/* Takes the workers' results, and gives them the next batches. */
-static bool collect_batches(struct grouping *grouping)
+static bool keep_late_groups(struct grouping *grouping)
 {
-    workers_finish(&grouping->workers);
-    for (size_t i = 0; i < grouping->batch_count; i++) {
-        if (!grouping->results[i])
+    for (size_t i = grouping->next_group; i < grouping->batch->order.count; i++) {
+        const struct sample_group *group = batch_group(grouping->batch, i);
+        size_t size = sample_group_size(group->record_size);
+        struct late_group *copy = malloc(sizeof *copy + size),
+                          **last = &grouping->last_late[group->epoch];
+        if (!copy)
             return false;
-        struct sample_groups used = grouping->ready[i];
-        grouping->ready[i] = grouping->batches[i].groups;
-        grouping->batches[i].groups = used;
-        grouping->ends[i] = grouping->batches[i].end_stretch;
+        memcpy(copy->words, group, size);
+        copy->next = *last ? (*last)->next : copy;
+        if (*last)
+            (*last)->next = copy;
+        *last = copy;
     }
-    grouping->ready_count = grouping->batch_count;
-    grouping->next_ready = 0;
-    start_batches(grouping, grouping->ends[grouping->ready_count - 1]);
     return true;
 }
 
-/* Moves the groups of one batch to `waiting`. It takes only one, however many are ready, so that
- * the order does not depend on the number of threads. */
-static bool take_batch(struct grouping *grouping)
+/* The result lasts until the next call. */
+static const struct sample_group *take_late_group(struct grouping *grouping, size_t epoch)
 {
-    const struct merge *merge = grouping->merge;
-    for (size_t i; (i = grouping->read_stretches) < grouping->next_stretch;
-         grouping->read_stretches++)
+    struct late_group *last = grouping->last_late[epoch], *first = last->next;
+    last->next = first->next;
+    grouping->last_late[epoch] = first == last ? NULL : last;
+    free(grouping->given_late);
+    grouping->given_late = first;
+    return (const void *)first->words;
+}
+
+static bool take_batch(struct grouping *grouping, const struct merge *merge)
+{
+    const struct batch *old = grouping->batch;
+    if (old && !keep_late_groups(grouping))
+        return false;
+    for (size_t i = old ? old->first_stretch : 0; old && i < old->end_stretch; i++)
         merge->format.mark_read(merge->context, merge->stretches.items[i].first.offset,
                                 stretch_size(merge, i));
-    if (grouping->next_ready == grouping->ready_count && !collect_batches(grouping))
-        return false;
-    const struct sample_groups *ready = &grouping->ready[grouping->next_ready];
-    grouping->next_stretch = grouping->ends[grouping->next_ready++];
-    for (size_t i = 0; i < ready->list.count; i++) {
-        /* A group's change has already been given out only if the file has changed since the scan.
-         */
-        size_t change = MAX_OF(ready->list.items[i].next_change, merge->next_change);
-        if (!vector_push(&grouping->waiting[change].list, ready->list.items[i]))
-            return false;
-    }
-    return true;
+    submit_batches(grouping, merge);
+    size_t place = task_ring_collect(&grouping->ring);
+    grouping->batch = &grouping->batches[place];
+    grouping->next_group = 0;
+    return grouping->results[place];
 }
 
-static void give_group(struct grouping *grouping, const struct sample_groups *due, size_t *offset,
-                       struct repeats *repeats)
+/* Returns a group whose epoch has begun, or NULL. */
+static const struct sample_group *take_due_group(struct grouping *grouping, size_t given_changes)
 {
-    const struct sample_group *group = &due->list.items[grouping->next_waiting++];
-    for (int line = -1; line <= 2 && grouping->next_waiting + GROUPS_AHEAD < due->list.count;
-         line++)
-        fetch_near(group[GROUPS_AHEAD].chain, line * CACHE_LINE);
-    *offset = group->offset;
-    *repeats = group->repeats;
+    if (UNLIKELY(grouping->last_late[given_changes]))
+        return take_late_group(grouping, given_changes);
+    const struct batch *batch = grouping->batch;
+    if (!batch || grouping->next_group == batch->order.count ||
+        batch->order.items[grouping->next_group] >> 32 > given_changes)
+        return NULL;
+    for (int line = 0; grouping->next_group + GROUPS_AHEAD < batch->order.count && line < 4; line++)
+        fetch_near(batch_group(batch, grouping->next_group + GROUPS_AHEAD), line * CACHE_LINE);
+    return batch_group(batch, grouping->next_group++);
 }
 
+/* One batch is being given out while each job may work on another. */
 static bool start(struct merge *merge)
 {
     struct grouping *grouping = merge->grouping = calloc(1, sizeof *grouping);
-    if (!grouping)
-        return false;
-    grouping->merge = merge;
-    grouping->waiting = calloc(merge->changes.count + 1, sizeof *grouping->waiting);
-    if (!grouping->waiting || !change_index_make(&grouping->changes, merge))
-        return false;
-    start_batches(grouping, 0);
-    return true;
+    size_t jobs = workers_count(merge->jobs, MAX_RING_CAPACITY - 1);
+    return grouping && (grouping->last_late = calloc(merge->changes.count + 1, sizeof(void *))) &&
+           epoch_index_make(&grouping->epochs, merge) &&
+           task_ring_open(&grouping->ring, jobs, jobs + (jobs > 1), TASKS_AT_ONCE, work, grouping);
 }
 
 /* Stretches are sorted by their earliest time, so the next one shows whether any sample is still to
  * come before a change. */
-enum profio_status grouping_next(struct merge *merge, size_t *offset, struct repeats *repeats,
-                                 struct profio_error *error)
+enum profio_status grouping_next(struct merge *merge, struct merged_record *record,
+                                 struct repeats *repeats, struct profio_error *error)
 {
     if (!merge->grouping && !start(merge))
         return fail_memory(error);
     struct grouping *grouping = merge->grouping;
-    struct sample_groups *due = &grouping->waiting[merge->next_change];
-    while (grouping->next_waiting == due->list.count) {
-        grouping->next_waiting = due->list.count = 0;
-        if (grouping->next_stretch == merge->stretches.count ||
-            !merge_before(merge->stretches.items[grouping->next_stretch].first,
-                          merge_next_change(merge))) {
-            free(due->list.items);
-            *due = (struct sample_groups){0};
+    const struct sample_group *group;
+    while (!(group = take_due_group(grouping, merge->next_change))) {
+        size_t next = grouping->batch ? grouping->batch->end_stretch : 0;
+        if (next == merge->stretches.count ||
+            !merge_before(merge->stretches.items[next].first, merge_next_change(merge))) {
             *repeats = (struct repeats){.count = 1};
-            return merge_give_change(merge, offset);
+            return merge_give_change(merge, record);
         }
-        if (!take_batch(grouping))
+        if (!take_batch(grouping, merge))
             return fail_memory(error);
     }
-    give_group(grouping, due, offset, repeats);
+    *record = (struct merged_record){group->offset, {group->record, group->record_size}};
+    *repeats = group->repeats;
     return PROFIO_OK;
 }
 
@@ -150,14 +157,14 @@ void grouping_free(struct grouping *grouping)
 {
     if (!grouping)
         return;
-    workers_finish(&grouping->workers);
-    for (size_t i = 0; i < MAX_BATCHES; i++) {
+    task_ring_close(&grouping->ring);
+    for (size_t i = 0; i < MAX_RING_CAPACITY; i++)
         batch_free(&grouping->batches[i]);
-        free(grouping->ready[i].list.items);
-    }
-    for (size_t i = 0; grouping->waiting && i <= grouping->merge->changes.count; i++)
-        free(grouping->waiting[i].list.items);
-    free(grouping->waiting);
-    free(grouping->changes.list.items);
+    for (size_t i = 0; grouping->last_late && i <= grouping->epochs.merge.changes.count; i++)
+        while (grouping->last_late[i])
+            take_late_group(grouping, i);
+    free(grouping->given_late);
+    free(grouping->last_late);
+    epoch_index_free(&grouping->epochs);
     free(grouping);
 }

@@ -8,8 +8,8 @@
 #include "formats/order/merge.h"
 
 /* Like merge_next. It takes over a merge that has given no record yet. */
-enum profio_status grouping_next(struct merge *merge, size_t *offset, struct repeats *repeats,
-                                 struct profio_error *error);
+enum profio_status grouping_next(struct merge *merge, struct merged_record *record,
+                                 struct repeats *repeats, struct profio_error *error);
 
 void grouping_free(struct grouping *grouping);
 

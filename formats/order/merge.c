@@ -106,18 +106,19 @@ static void stream_from_top(struct merge *merge, bool relaxed, struct merge_key 
         heap_pop(merge);
 }
 
-enum profio_status merge_next(struct merge *merge, enum merge_order order, size_t *offset,
-                              struct repeats *repeats, struct profio_error *error)
+enum profio_status merge_next(struct merge *merge, enum merge_order order,
+                              struct merged_record *record, struct repeats *repeats,
+                              struct profio_error *error)
 {
     if (order == MERGE_GROUPED && merge->format.summarize)
-        return grouping_next(merge, offset, repeats, error);
+        return grouping_next(merge, record, repeats, error);
     bool relaxed = order != MERGE_EXACT;
     *repeats = (struct repeats){.count = 1};
     while (merge->stream >= merge->stream_end) {
         struct merge_key limit = merge_next_change(merge);
         const struct merge_stretch *top = merge->stretches.items;
         if (merge->stretches.count == 0 || !merge_before(top->first, limit))
-            return merge_give_change(merge, offset);
+            return merge_give_change(merge, record);
         if (relaxed && merge_before((struct merge_key){top->latest, top->first.offset}, limit)) {
             start_stream(merge, top->first.offset, top->end);
             heap_pop(merge);
@@ -127,7 +128,7 @@ enum profio_status merge_next(struct merge *merge, enum merge_order order, size_
             return fail_memory(error);
         }
     }
-    *offset = merge->stream;
+    *record = (struct merged_record){.offset = merge->stream};
     return PROFIO_OK;
 }
 

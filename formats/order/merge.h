@@ -20,7 +20,8 @@
 #define MERGE_LAST_KEY ((struct merge_key){UINT64_MAX, SIZE_MAX})
 
 enum {
-    LONGEST_STRETCH = 1 << 16
+    LONGEST_STRETCH = 1 << 16,
+    SUMMARY_FIELDS = 3
 };
 
 enum merge_order {
@@ -49,13 +50,18 @@ struct merge_change {
 /* What identifies a sample. Two samples are identical if their fields and their chains are equal,
  * so those must tell processes apart. */
 struct sample_summary {
-    size_t size;   /* of the record; never 0 */
+    size_t size;   /* of the record; never 0, and less than 64 KiB */
     uint64_t time; /* as it was added */
+    const uint8_t *record;
     uint64_t process;
     uint64_t weight; /* 0 if it follows from the fields */
-    uint64_t fields[4];
-    size_t field_count;
-    struct bytes chain;
+    uint64_t fields[SUMMARY_FIELDS];
+    size_t chain_start, chain_size; /* in the record */
+};
+
+struct merged_record {
+    size_t offset;
+    struct bytes copy; /* if it is not empty, it is read in place of the file's record */
 };
 
 /* How a merge reads the records of a format. Each function is given the merge's `context`. */
@@ -67,6 +73,8 @@ struct merge_callbacks {
     /* Fills in the summary of a sample. For a record that cannot be grouped, it need only set the
      * size and the time, and returns false. Several threads call it at once. It may be NULL. */
     bool (*summarize)(const void *context, size_t offset, struct sample_summary *summary);
+    /* Releases the pages of bytes that have been summarized, in the same threads. */
+    void (*release)(const void *context, size_t start, size_t end);
 };
 
 struct merge {
@@ -104,6 +112,11 @@ static inline struct merge_stretch merge_stretch_of(size_t offset, size_t size, 
     return (struct merge_stretch){{time, offset}, time, offset + size, true};
 }
 
+static inline struct merge_stretch merge_empty_stretch(size_t offset)
+{
+    return (struct merge_stretch){{UINT64_MAX, offset}, 0, offset, true};
+}
+
 /* Appends `more`, which must start where `stretch` ends. */
 static inline void merge_extend(struct merge_stretch *stretch, struct merge_stretch more)
 {
@@ -132,15 +145,17 @@ static inline bool merge_add_sample(struct merge *merge, size_t offset, size_t s
 
 void merge_start(struct merge *merge);
 
-/* Gives the next record's offset and the totals of the samples that it stands for, or returns
+/* Gives the next record and the totals of the samples that it stands for, or returns
  * PROFIO_END. If one call uses MERGE_GROUPED, all must. */
-enum profio_status merge_next(struct merge *merge, enum merge_order order, size_t *offset,
-                              struct repeats *repeats, struct profio_error *error);
+enum profio_status merge_next(struct merge *merge, enum merge_order order,
+                              struct merged_record *record, struct repeats *repeats,
+                              struct profio_error *error);
 
 /* Call after each record, with its size. */
 static inline void merge_step_over(struct merge *merge, size_t size)
 {
-    merge->stream += merge->stream < merge->stream_end ? size : 0;
+    if (merge->stream < merge->stream_end)
+        merge->stream += size;
 }
 
 /* These two are shared with grouping.c. */
@@ -151,11 +166,13 @@ static inline struct merge_key merge_next_change(const struct merge *merge)
                                                      : MERGE_LAST_KEY;
 }
 
-static inline enum profio_status merge_give_change(struct merge *merge, size_t *offset)
+static inline enum profio_status merge_give_change(struct merge *merge,
+                                                   struct merged_record *record)
 {
     if (merge->next_change == merge->changes.count)
         return PROFIO_END;
-    *offset = merge->changes.items[merge->next_change++].key.offset;
+    *record =
+        (struct merged_record){.offset = merge->changes.items[merge->next_change++].key.offset};
     return PROFIO_OK;
 }
 

@@ -10,4 +10,10 @@ struct repeats {
     double squared_weights;
 };
 
+/* What else may be grouped, where the samples of sampled events are. */
+enum further_groups {
+    GROUP_COUNTS = 1,  /* the samples of exact events */
+    GROUP_READINGS = 2 /* those of one event and place; `count` is their number */
+};
+
 #endif

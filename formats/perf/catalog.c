@@ -106,7 +106,7 @@ bool perf_is_tool_time(const struct perf_event *event)
 
 static const char *unit_of(const struct perf_event *event, bool is_sampled)
 {
-    bool has_period = event->samples > 0 ? event->period > 0 : !(event->flags & ATTR_FREQUENCY);
+    bool has_period = event->has_samples ? event->period > 0 : !(event->flags & ATTR_FREQUENCY);
     if (is_sampled && !(event->sample_type & (HAS_PERIOD | HAS_READ)) && !has_period)
         return "samples";
     bool is_scaled = event->scale != 0 && event->scale != 1;
@@ -131,7 +131,7 @@ struct profio_event perf_describe_event(const struct perf_event *event, struct a
 {
     const struct perf_generic *generic = find_generic(event);
     bool is_sampled =
-        event->samples > 0 ||
+        event->has_samples ||
         (event->readings == 0 && (event->period_or_frequency || event->sample_type & HAS_READ));
     struct profio_event draft = {.name = event->name,
                                  .unit = unit_of(event, is_sampled),

@@ -24,7 +24,8 @@ struct perf_event {
     bool marks_switches; /* it is context-switches, or a sched_switch whose fields are known */
 
     /* From the scan. */
-    uint64_t samples, readings;
+    bool has_samples;
+    uint64_t readings;
     uint64_t period; /* of all its samples, or 0 */
     bool is_multiplexed, is_throttled;
     struct perf_siblings *siblings; /* if it has readings and a kind of core; else NULL */
@@ -43,6 +44,13 @@ struct perf_events {
     bool has_ids;
     size_t id_offset, id_distance;
 };
+
+/* Notes that the event has samples of that period. */
+static inline void perf_note_period(struct perf_event *event, uint64_t period)
+{
+    event->period = !event->has_samples || event->period == period ? period : 0;
+    event->has_samples = true;
+}
 
 enum profio_status perf_add_event(struct perf *perf, struct bytes attr, struct cursor ids,
                                   struct profio_error *error);

@@ -19,6 +19,14 @@ enum profio_status perf_add_part(struct perf *perf, struct perf_part part,
     return fail_memory(error);
 }
 
+void perf_release(const struct perf *perf, size_t start, size_t end)
+{
+    for (const struct perf_part *part = perf_part_at(&perf->parts, start);
+         part <= perf_part_at(&perf->parts, end); part++)
+        input_release(part->input.bytes.data ? &part->input : &perf->source->input,
+                      (size_t)(MAX_OF(start, part->base) - part->base), (size_t)(end - part->base));
+}
+
 void perf_mark_read(struct perf *perf, size_t offset, size_t size)
 {
     struct perf_part *part = perf_part_at(&perf->parts, offset);

@@ -38,6 +38,9 @@ static inline struct perf_part *perf_part_at(const struct perf_parts *parts, siz
 /* Like source_mark_read, for bytes of any part. */
 void perf_mark_read(struct perf *perf, size_t offset, size_t size);
 
+/* Like input_release, for a range that may span parts. */
+void perf_release(const struct perf *perf, size_t start, size_t end);
+
 static ALWAYS_INLINE struct perf_record perf_record_at(const struct perf_parts *parts,
                                                        size_t offset, bool big_endian)
 {

@@ -23,13 +23,19 @@ static void mark_read(void *context, size_t offset, size_t size)
     perf_mark_read(context, offset, size);
 }
 
+static void release(const void *context, size_t start, size_t end)
+{
+    perf_release(context, start, end);
+}
+
 static enum profio_status open_reader(struct source *source, void *state,
                                       struct profio_error *error)
 {
     struct perf *perf = state;
     perf->source = source;
-    perf->merge = merge_of((struct merge_callbacks){peek, mark_read, perf_summarize_sample}, perf,
-                           source->jobs);
+    perf->merge =
+        merge_of((struct merge_callbacks){peek, mark_read, perf_summarize_sample, release}, perf,
+                 source->jobs);
     enum profio_status status = perf_read_header(perf, error);
     if (status == PROFIO_OK && perf->is_folder)
         status = perf_add_folder(perf, error);
@@ -41,17 +47,20 @@ static enum profio_status open_reader(struct source *source, void *state,
 static enum profio_status step(void *state, struct profio_error *error)
 {
     struct perf *perf = state;
-    size_t offset;
+    struct merged_record next;
     /* A sample that reads counters weighs what they gained since the one before. */
     enum merge_order order = perf->events.read_counters ? MERGE_EXACT : perf->source->order;
     /* Samples with a copy of the stack are all different. */
     if (order == MERGE_GROUPED && perf->events.copy_stacks)
         order = MERGE_RELAXED;
     enum profio_status status =
-        merge_next(&perf->merge, order, &offset, &perf->source->repeats, error);
+        merge_next(&perf->merge, order, &next, &perf->source->repeats, error);
     if (status != PROFIO_OK)
         return status;
-    struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
+    struct perf_record record = next.copy.size > 0
+                                    ? perf_record_in(next.copy, 0, perf->big_endian)
+                                    : perf_record_at(&perf->parts, next.offset, perf->big_endian);
+    record.offset = next.offset;
     merge_step_over(&perf->merge, MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE));
     return fail_memory_unless(perf_translate(perf, &record), error);
 }

@@ -33,6 +33,14 @@ struct perf_counts {
     bool has_idle, has_overflowed, has_final_losses;
 };
 
+/* A time of 0 is none. */
+static inline void perf_note_time(struct perf_counts *counts, uint64_t time)
+{
+    if (time - 1 < counts->first_time - 1)
+        counts->first_time = time;
+    counts->last_time = MAX_OF(counts->last_time, time);
+}
+
 struct perf {
     struct source *source;
     bool big_endian, is_pipe, is_folder;

@@ -59,18 +59,17 @@ bool perf_summarize_sample(const void *context, size_t offset, struct sample_sum
     const struct perf_origin *origin = &sample.origin;
     summary->time = perf->is_sorted ? origin->time : 0;
     summary->process = origin->pid == PROFIO_UNKNOWN ? UINT32_MAX : (uint64_t)origin->pid;
-    summary->field_count = 4;
+    summary->record = record.body.data - RECORD_HEADER_SIZE;
     summary->weight = sample.period;
-    summary->fields[0] = (uintptr_t)event;
-    summary->fields[1] = sample.ip;
-    summary->fields[2] = pair_of_ids(origin->pid, origin->tid);
-    summary->fields[3] = pair_of_ids(origin->cpu, sample.mode);
-    summary->chain = (struct bytes){sample.chain, 8 * sample.chain_length};
+    summary->fields[0] = sample.ip;
+    summary->fields[1] = pair_of_ids(origin->pid, origin->tid);
+    summary->fields[2] = pair_of_ids(origin->cpu, event->index << 16 | record.misc);
+    summary->chain_start = sample.chain ? (size_t)(sample.chain - summary->record) : 0;
+    summary->chain_size = 8 * sample.chain_length;
     if (UNLIKELY(perf_has_user_fields(event)) && !event->is_off_cpu) {
-        size_t start = sample.end - summary->chain.size - (sample.chain ? 8 : 0);
-        summary->chain =
-            (struct bytes){record.body.data + start,
-                           perf_read_user_fields(record.body, event, sample.end).end - start};
+        size_t start = sample.end - summary->chain_size - (sample.chain ? 8 : 0);
+        summary->chain_start = RECORD_HEADER_SIZE + start;
+        summary->chain_size = perf_read_user_fields(record.body, event, sample.end).end - start;
     }
     return true;
 }

@@ -6,6 +6,7 @@
 #include "base/spool.h"
 #include "base/text.h"
 #include "formats/perf/header.h"
+#include "formats/perf/plain_samples.h"
 #include "formats/perf/sample.h"
 
 enum {
@@ -18,6 +19,7 @@ struct scan {
     struct profio_error *error;
     struct perf_part part; /* a copy, since the list grows */
     struct spool compressed;
+    struct plain_samples plain;
     bool has_begun; /* the first of the kernel's records was seen */
     uint64_t unknown;
     uint32_t first_unknown;
@@ -97,13 +99,6 @@ static void decide_if_sorted(struct perf *perf)
     }
 }
 
-static void note_time(struct perf_counts *counts, uint64_t time)
-{
-    if (time - 1 < counts->first_time - 1) /* 0 is no time */
-        counts->first_time = time;
-    counts->last_time = MAX_OF(counts->last_time, time);
-}
-
 static inline bool schedule(struct scan *scan, const struct perf_record *record, uint64_t time)
 {
     struct perf *perf = scan->perf;
@@ -139,7 +134,7 @@ static bool schedule_change(struct scan *scan, const struct perf_record *record,
             table_get(&perf->processes, &process, sizeof process, 0, NULL));
 }
 
-static ALWAYS_INLINE bool scan_sample(struct scan *scan, struct perf_record *record)
+static bool scan_sample(struct scan *scan, struct perf_record *record)
 {
     struct perf *perf = scan->perf;
     struct perf_event *event = perf_event_of_sample(perf, record);
@@ -149,11 +144,10 @@ static ALWAYS_INLINE bool scan_sample(struct scan *scan, struct perf_record *rec
         record->body.failed = event != NULL;
         return true;
     }
-    bool is_same = event->samples++ == 0 || event->period == sample.period;
-    event->period = is_same && sample.counters.count == 0 ? sample.period : 0;
+    perf_note_period(event, sample.counters.count == 0 ? sample.period : 0);
     perf->counts.samples++;
     perf->counts.has_idle |= sample.origin.pid == 0;
-    note_time(&perf->counts, sample.is_sum_of_run ? 0 : sample.origin.time);
+    perf_note_time(&perf->counts, sample.is_sum_of_run ? 0 : sample.origin.time);
     return (!UNLIKELY(event->marks_switches) || perf_note_switch_sample(perf, *record, sample)) &&
            schedule(scan, record, sample.origin.time);
 }
@@ -208,7 +202,7 @@ static bool scan_kernel_record(struct scan *scan, struct perf_record *record)
     }
     if (!ok || body->failed)
         return ok;
-    note_time(&perf->counts, origin.time);
+    perf_note_time(&perf->counts, origin.time);
     return (is_change ? schedule_change : schedule)(scan, record, origin.time);
 }
 
@@ -242,8 +236,16 @@ static void scan_tracing_data(struct scan *scan, struct perf_record *record)
     perf_read_tracing_data(scan->perf, bytes_part(scan->part.bytes, start, size));
 }
 
+static bool may_change_events(uint32_t type)
+{
+    return type == PERF_ATTR || type == PERF_EVENT_TYPE || type == PERF_TRACING_DATA ||
+           type == PERF_EVENT_UPDATE || type == PERF_FURTHER_IDS || type == PERF_FEATURE;
+}
+
 static enum profio_status scan_tool_record(struct scan *scan, struct perf_record *record)
 {
+    if (may_change_events(record->type))
+        run_search_end(&scan->plain.search);
     struct perf *perf = scan->perf;
     struct cursor *body = &record->body;
     bool ok = true;
@@ -336,34 +338,11 @@ static bool skip_damage(struct scan *scan, size_t *position)
     return warn(scan, "truncated", offset, end - offset, cause);
 }
 
-/* Nearly all records are valid samples, which this takes at a fraction of the general cost. It
- * moves `position` to where they end. */
-static bool take_samples(struct scan *scan, size_t *position)
-{
-    const struct bytes bytes = scan->part.bytes;
-    size_t start = *position, offset = start, base = (size_t)scan->part.base;
-    while (scan->has_begun && offset - start < MAX_LEFT_RESIDENT) {
-        struct perf_record record = perf_record_in(bytes, offset, scan->perf->big_endian);
-        fetch_near(record.body.data, FETCH_AHEAD);
-        record.offset += base;
-        if (record.type != PERF_SAMPLE || !looks_valid(&record))
-            break;
-        if (!scan_sample(scan, &record))
-            return false;
-        if (record.body.failed)
-            break;
-        offset += record.size;
-    }
-    perf_mark_read(scan->perf, base + start, offset - start);
-    *position = offset;
-    return true;
-}
-
 static enum profio_status scan_records(struct scan *scan)
 {
     size_t offset = scan->part.start, end = scan->part.bytes.size;
     bool ok = true;
-    while (ok && (ok = take_samples(scan, &offset)) && offset < end) {
+    while (ok && (ok = perf_take_plain_samples(&scan->plain, &offset)) && offset < end) {
         struct perf_record record = record_at(scan, offset);
         uint64_t size = whole_size(record);
         if (looks_valid(&record) && size <= end - offset) {
@@ -394,6 +373,7 @@ static enum profio_status scan_part(struct scan *scan, size_t index)
     struct input compressed = {0};
     enum profio_status status =
         spool_finish(&scan->compressed, scan_records(scan), &compressed, scan->error);
+    run_search_end(&scan->plain.search);
     if (status == PROFIO_OK && compressed.bytes.size > 0)
         status = perf_add_decompressed(scan->perf, scan->part.name, &compressed, scan->error);
     input_close(&compressed);
@@ -404,6 +384,7 @@ enum profio_status perf_scan(struct perf *perf, struct profio_error *error)
 {
     struct source *source = perf->source;
     struct scan scan = {.perf = perf, .error = error};
+    scan.plain = (struct plain_samples){.perf = perf, .part = &scan.part};
     for (size_t i = 0; i < perf->parts.list.count; i++) {
         enum profio_status status = scan_part(&scan, i);
         if (status != PROFIO_OK)

@@ -40,7 +40,7 @@ static bool is_timed(const struct perf *perf)
 {
     for (size_t i = 0; i < perf->events.list.count; i++) {
         const struct perf_event *event = perf->events.list.items[i];
-        if (event->samples > 0 && !(event->sample_type & HAS_TIME))
+        if (event->has_samples && !(event->sample_type & HAS_TIME))
             return false;
     }
     return perf->counts.last_time > 0 || perf->stat.rounds.count > 0;
@@ -155,8 +155,8 @@ static bool start_capture(struct perf *perf)
 
 static bool is_tracking_event(const struct perf_event *event)
 {
-    return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY &&
-           event->samples + event->readings == 0;
+    return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY && !event->has_samples &&
+           event->readings == 0;
 }
 
 static bool warn_of_unused(struct perf *perf, const struct perf_event *event)
@@ -172,7 +172,7 @@ static bool warn_of_unused(struct perf *perf, const struct perf_event *event)
          "the fields of the tracepoint are unused"},
         {event->sample_type & HAS_AUX, "the hardware trace in its samples is not decoded"}};
     bool ok = true;
-    for (size_t i = 0; event->samples > 0 && i < COUNT_OF(parts); i++)
+    for (size_t i = 0; event->has_samples && i < COUNT_OF(parts); i++)
         if (parts[i].is_there)
             ok &= source_warn(source, "unused-data", "%s has its sampled addresses, but %s",
                               event->defined->name, parts[i].what);

@@ -51,7 +51,7 @@ static void choose_events(struct pairing *pairing)
     const struct perf_events *events = &pairing->perf->events;
     for (size_t i = 0; i < events->list.count; i++) {
         const struct perf_event *event = events->list.items[i];
-        if (!event->marks_switches || event->samples == 0 ||
+        if (!event->marks_switches || !event->has_samples ||
             !(event->period == 1 || perf_has_period_one(event)))
             continue;
         if (!pairing->stack_event || (has_stacks(event) && !has_stacks(pairing->stack_event)))

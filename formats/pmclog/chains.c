@@ -1,14 +1,5 @@
 #include "formats/pmclog/chains.h"
 
-#include "base/workers.h"
-
-/* Pieces grow with the log, since it may end at any record. They do not depend on the number of
- * threads, so that no result does. */
-enum {
-    SMALLEST_PIECE = 1 << 14,
-    LARGEST_PIECE = 1 << 23
-};
-
 /* Returns the length of the record at `offset` if it is a plain call chain, as chains.h describes
  * them, and otherwise 0. */
 static inline size_t plain_length(const struct pmclog_layout *layout, struct bytes bytes,
@@ -36,92 +27,52 @@ static struct merge_stretch find_run(const struct pmclog_log *log, size_t offset
     const struct pmclog_layout layout = log->layout;
     const struct bytes bytes = log->source->bytes;
     bool is_sorted = pmclog_is_sorted(log);
-    struct merge_stretch run = {{UINT64_MAX, offset}, 0, offset, true};
+    struct merge_stretch run = merge_empty_stretch(offset);
     for (size_t length; run.end < limit && (length = plain_length(&layout, bytes, run.end)) > 0;) {
         const uint8_t *record = bytes.data + run.end;
-        fetch_near(record, FETCH_AHEAD);
+        fetch_near(record, 2 * FETCH_AHEAD);
         uint64_t time = is_sorted ? load_u64(record + 8, layout.big_endian) : 0;
         merge_extend(&run, merge_stretch_of(run.end, length, time));
     }
     return run;
 }
 
-static bool search_piece(const struct pmclog_log *log, struct pmclog_piece *piece)
+static bool search_piece(const void *context, size_t offset, size_t end, struct run_list *runs)
 {
-    piece->runs.count = 0;
-    for (size_t offset = piece->start; (offset = pmclog_resume(&log->layout, log->source->bytes,
-                                                               offset, piece->end)) < piece->end;) {
-        struct merge_stretch run =
-            find_run(log, offset, MIN_OF(piece->end, offset + LONGEST_STRETCH));
-        if (run.end > offset && !vector_push(&piece->runs, run))
+    const struct pmclog_log *log = context;
+    while ((offset = pmclog_resume(&log->layout, log->source->bytes, offset, end)) < end) {
+        struct merge_stretch run = find_run(log, offset, MIN_OF(end, offset + LONGEST_STRETCH));
+        if (run.end > offset && !run_list_add(runs, &run, sizeof run))
             return false;
         offset = MAX_OF(run.end, offset + 1);
     }
     return true;
 }
 
-static void work(void *context, size_t item)
+struct run_search pmclog_search_chains(const struct pmclog_log *log)
 {
-    struct pmclog_chains *chains = context;
-    chains->pieces[item].result = search_piece(chains->log, &chains->pieces[item]);
-}
-
-static bool search_ahead(struct pmclog_chains *chains)
-{
-    struct source *source = chains->log->source;
-    size_t first = chains->log->identity.first_record, size;
-
-    chains->piece_count = chains->next_piece = chains->next_run = 0;
-    do {
-        struct pmclog_piece *piece = &chains->pieces[chains->piece_count++];
-        size = MAX_OF(MIN_OF(chains->end - first, (size_t)LARGEST_PIECE), (size_t)SMALLEST_PIECE);
-        piece->start = chains->end;
-        piece->end = chains->end += MIN_OF(size, source->bytes.size - chains->end);
-    } while (size == LARGEST_PIECE && chains->end < source->bytes.size &&
-             chains->piece_count < workers_count(source->jobs, MAX_PIECES));
-    workers_run(source->jobs, chains->piece_count, work, chains);
-    for (size_t i = 0; i < chains->piece_count; i++)
-        if (!chains->pieces[i].result)
-            return false;
-    return true;
-}
-
-/* Returns the first run that starts at or after `offset` in the same piece, or NULL. */
-static const struct merge_stretch *next_run(struct pmclog_chains *chains, size_t offset)
-{
-
-    for (; offset >= chains->pieces[chains->next_piece].end; chains->next_piece++)
-        chains->next_run = 0;
-    const struct pmclog_piece *piece = &chains->pieces[chains->next_piece];
-    while (chains->next_run < piece->runs.count &&
-           piece->runs.items[chains->next_run].first.offset < offset)
-        chains->next_run++;
-    return chains->next_run < piece->runs.count ? &piece->runs.items[chains->next_run] : NULL;
+    return (struct run_search){.search = search_piece,
+                               .context = log,
+                               .run_size = sizeof(struct merge_stretch),
+                               .jobs = log->source->jobs,
+                               .start = log->identity.first_record,
+                               .end = log->source->bytes.size};
 }
 
 /* A log whose start is lost takes its earliest time from every record, so none may bypass the scan.
  */
-bool pmclog_take_chains(struct pmclog_chains *chains, size_t *offset)
+bool pmclog_take_chains(struct pmclog_log *log, struct run_search *search, size_t *offset)
 {
-    struct pmclog_log *log = chains->log;
-    struct source *source = log->source;
-    while (log->identity.has_initialize && *offset < source->bytes.size) {
-        while (*offset >= chains->end)
-            if (!search_ahead(chains))
-                return false;
-        const struct merge_stretch *run = next_run(chains, *offset);
-        if (!run || run->first.offset != *offset)
-            break;
+    if (!log->identity.has_initialize)
+        return true;
+    for (const void *found; run_search_find(search, *offset, &found);) {
+        const struct merge_stretch *run = found;
+        if (!run)
+            return true;
         if (!merge_add_run(&log->merge, *run))
-            return false;
-        source_mark_read(source, &source->input, *offset, run->end - *offset);
+            break;
+        source_mark_read(log->source, &log->source->input, *offset, run->end - *offset);
         *offset = run->end;
     }
-    return true;
-}
-
-void pmclog_chains_free(struct pmclog_chains *chains)
-{
-    for (size_t i = 0; i < MAX_PIECES; i++)
-        free(chains->pieces[i].runs.items);
+    return false;
 }

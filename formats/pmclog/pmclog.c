@@ -37,6 +37,11 @@ static void mark_read(void *context, size_t offset, size_t size)
     source_mark_read(source, &source->input, offset, size);
 }
 
+static void release(const void *context, size_t start, size_t end)
+{
+    input_release(&((const struct pmclog_log *)context)->source->input, start, end);
+}
+
 /* Summarizes a record of family B. All bytes after the header identify a call chain. */
 static bool summarize(const void *context, size_t offset, struct sample_summary *summary)
 {
@@ -45,14 +50,15 @@ static bool summarize(const void *context, size_t offset, struct sample_summary 
     size_t left = log->source->bytes.size - offset; /* the file may have changed since the scan */
     uint32_t word = left >= 4 ? load_u32(record, log->layout.big_endian) : 0;
     size_t header_size = pmclog_header_size(FAMILY_B), size = MAX_OF(word & 0xffff, header_size);
-    summary->size = size;
+    *summary = (struct sample_summary){.size = size, .record = record};
     if (size > left)
         return false;
     summary->time = load_u64(record + 8, log->layout.big_endian);
     if (size < header_size + 4 || (word >> 16 & 0xff) != PMCLOG_CALLCHAIN)
         return false;
     summary->process = load_u32(record + header_size, log->layout.big_endian);
-    summary->chain = (struct bytes){record + header_size, size - header_size};
+    summary->chain_start = header_size;
+    summary->chain_size = size - header_size;
     return true;
 }
 
@@ -102,7 +108,8 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
     *log = (struct pmclog_log){
         .source = source,
         .facts = &reader->facts,
-        .merge = merge_of((struct merge_callbacks){peek, mark_read, NULL}, log, source->jobs)};
+        .merge =
+            merge_of((struct merge_callbacks){peek, mark_read, NULL, release}, log, source->jobs)};
 
     enum profio_status status = pmclog_identify(source, offset, &log->identity, error);
     if (status != PROFIO_OK)
@@ -145,11 +152,11 @@ static enum profio_status step(void *state, struct profio_error *error)
 {
     struct pmclog_reader *reader = state;
     struct pmclog_log *log = &reader->log;
-    size_t offset;
+    struct merged_record next;
     enum profio_status status =
-        merge_next(&log->merge, log->source->order, &offset, &log->source->repeats, error);
+        merge_next(&log->merge, log->source->order, &next, &log->source->repeats, error);
     if (status == PROFIO_OK) {
-        status = pmclog_translate(log, offset, &reader->storage, error);
+        status = pmclog_translate(log, &next, &reader->storage, error);
         merge_step_over(&log->merge, reader->storage.entry.header.length);
         return status;
     }

@@ -196,8 +196,8 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
         ok = source_warn_of_damage(log->source, "damaged", start, offset - start,
                                    "other data ahead of the log");
 
-    struct pmclog_chains chains = pmclog_chains_of(log);
-    while (ok && (ok = pmclog_take_chains(&chains, &offset)) && offset < scan.bytes.size) {
+    struct run_search chains = pmclog_search_chains(log);
+    while (ok && (ok = pmclog_take_chains(log, &chains, &offset)) && offset < scan.bytes.size) {
         struct pmclog_entry entry;
         bool decoded = pmclog_decode(&log->layout, scan.bytes, offset, &entry);
         bool is_first = offset == log->identity.first_record;
@@ -212,7 +212,7 @@ enum profio_status pmclog_scan(struct pmclog_log *log, struct profio_error *erro
         source_mark_read(log->source, &log->source->input, offset, entry.header.length);
         offset += entry.header.length;
     }
-    pmclog_chains_free(&chains);
+    run_search_end(&chains);
     table_free(&scan.processes);
     if (!ok || !warn_of_unknown(&scan))
         return fail_memory(error);

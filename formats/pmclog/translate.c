@@ -424,12 +424,14 @@ static enum profio_status translate_entry(const struct step *step, struct profio
     return fail_memory_unless(source_emit(step->log->source), error);
 }
 
-enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
+enum profio_status pmclog_translate(struct pmclog_log *log, const struct merged_record *record,
                                     struct pmclog_storage *storage, struct profio_error *error)
 {
     storage->details.count = 0;
-    if (!pmclog_decode(&log->layout, log->source->bytes, offset, &storage->entry))
-        return fail_at(error, PROFIO_ERROR_DAMAGED, log->source->name, offset,
+    bool is_copy = record->copy.size > 0;
+    if (!pmclog_decode(&log->layout, is_copy ? record->copy : log->source->bytes,
+                       is_copy ? 0 : record->offset, &storage->entry))
+        return fail_at(error, PROFIO_ERROR_DAMAGED, log->source->name, record->offset,
                        "the file changed while it was read");
     struct step step = {log, storage, &storage->entry, time_of(log, &storage->entry)};
     enum pmclog_type type = storage->entry.header.type;

@@ -15,7 +15,7 @@ struct pmclog_storage {
 /* Each emits records, and replaces the batch's contents. The first returns false when memory runs
  * out. */
 bool pmclog_translate_start(const struct pmclog_log *log, struct pmclog_storage *storage);
-enum profio_status pmclog_translate(struct pmclog_log *log, size_t offset,
+enum profio_status pmclog_translate(struct pmclog_log *log, const struct merged_record *record,
                                     struct pmclog_storage *storage, struct profio_error *error);
 
 #endif

@@ -141,12 +141,17 @@ enum profio_status input_open_buffer(struct input *input, struct bytes bytes, co
     return input_expand(input, name, progress, error);
 }
 
-void input_release(struct input *input)
+void input_release(const struct input *input, size_t start, size_t end)
 {
-    if (input->mapped)
-        pages_release(input->mapped, input->bytes.size, input->recently_read.start,
-                      MIN_OF(input->recently_read.end, input->bytes.size));
-    input->recently_read.size = input->recently_read.end = 0;
+    if (input->mapped && start < input->bytes.size)
+        pages_release(input->mapped, input->bytes.size, start, MIN_OF(end, input->bytes.size));
+}
+
+void input_release_part(const struct input *input, struct bytes part)
+{
+    uintptr_t offset = (uintptr_t)part.data - (uintptr_t)input->mapped;
+    if (input->mapped && offset < input->bytes.size && part.size <= input->bytes.size - offset)
+        pages_release_inside((char *)input->mapped + offset, part.size);
 }
 
 void *input_make_writable(struct input *input)

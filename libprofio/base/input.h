@@ -63,8 +63,13 @@ bool file_was_written(const struct stat *before, const struct stat *now);
  * that has merely taken over the path does no harm. */
 bool input_has_changed(const struct input *input, const char *path);
 
-/* Releases the pages that have been read. Only input_mark_read calls it. */
-void input_release(struct input *input);
+/* Takes the pages of a range out of resident memory. Any thread may call it, but not after
+ * input_make_writable. */
+void input_release(const struct input *input, size_t start, size_t end);
+
+/* The same for bytes that have not been written to. It does nothing if they lie outside the input.
+ */
+void input_release_part(const struct input *input, struct bytes part);
 
 /* Notes that some bytes were read, so that the pages of a large file do not pile up in resident
  * memory. They can still be read again. Returns true when it has released pages, which is every few
@@ -77,7 +82,8 @@ static inline bool input_mark_read(struct input *input, size_t offset, size_t si
     input->recently_read.size += size;
     if (input->recently_read.size < MAX_LEFT_RESIDENT)
         return false;
-    input_release(input);
+    input_release(input, input->recently_read.start, input->recently_read.end);
+    input->recently_read.size = input->recently_read.end = 0;
     return true;
 }
 

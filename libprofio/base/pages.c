@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/macros.h"
 
@@ -57,4 +58,11 @@ void pages_release(void *mapped, size_t size, size_t start, size_t end)
     start -= MIN_OF(start, start % LARGE_PAGE + LARGE_PAGE);
     end += MIN_OF(size - end, (size_t)LARGE_PAGE);
     madvise((char *)mapped + start, end - start, MADV_DONTNEED);
+}
+
+void pages_release_inside(void *start, size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)start % page;
+    if (size >= skipped + page)
+        madvise((char *)start + skipped, (size - skipped) / page * page, MADV_DONTNEED);
 }

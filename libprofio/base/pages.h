@@ -20,4 +20,8 @@ void pages_free(void *block, size_t size);
  * when they are read again. The mapping must never have been written to. */
 void pages_release(void *mapped, size_t size, size_t start, size_t end);
 
+/* Like pages_release, but only for the pages that lie wholly inside the bytes. The rest of the
+ * mapping may have been written to. */
+void pages_release_inside(void *start, size_t size);
+
 #endif

@@ -7,6 +7,7 @@
 #include "fold/named_stacks.h"
 #include "fold/sample_queue.h"
 #include "fold/seen_captures.h"
+#include "fold/stack_counter.h"
 #include "model/building.h"
 #include "model/task_names.h"
 
@@ -63,6 +64,7 @@ struct builder {
     uint64_t generation;           /* counts the captures, forks, execs and names */
     struct recent_task recent_tasks[RECENT_TASKS];
     struct sample_queue queue;
+    struct stack_counter counter;
 };
 
 static inline bool builder_has(const struct builder *builder, size_t flag)

@@ -416,7 +416,7 @@ static enum profio_status add_record(struct builder *builder, const struct profi
     bool ok = true;
     switch (record->kind) {
     case PROFIO_RECORD_EVENT:
-        ok = define_event(builder, record->event);
+        ok = stack_counter_drain(&builder->counter) && define_event(builder, record->event);
         break;
     case PROFIO_RECORD_READING:
         return add_reading(builder, record, error);
@@ -486,9 +486,10 @@ static enum profio_status add_capture(struct builder *builder, struct profio_rea
                                       const struct profio_capture *capture,
                                       struct reader_state *state, struct profio_error *error)
 {
-    enum profio_status status = sample_queue_flush(builder)
-                                    ? check_for_repeat(builder, reader, state, error)
-                                    : fail_memory(error);
+    enum profio_status status =
+        sample_queue_flush(builder) && stack_counter_drain(&builder->counter)
+            ? check_for_repeat(builder, reader, state, error)
+            : fail_memory(error);
     if (status != PROFIO_OK || state->is_repeat)
         return status;
     builder->generation++;
@@ -503,19 +504,9 @@ static enum profio_status add_capture(struct builder *builder, struct profio_rea
                                                             : fail_memory(error);
 }
 
-enum profio_status profio_profile_add(struct profio_profile *profile, struct profio_reader *reader,
+static enum profio_status add_records(struct builder *builder, struct profio_reader *reader,
                                       struct profio_error *error)
 {
-    struct builder *builder = profile->builder;
-    if (!builder)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile is already finished");
-    if (!builder_has(builder, PROFIO_KEEP_SAMPLES))
-        reader_relax_order(reader);
-    if (!builder_has(builder, PROFIO_KEEP_SAMPLES) && !builder->profile->readings.interval_ns &&
-        !filter_needs_times(builder->filter))
-        reader_group_samples(reader);
-    reader_take_names(reader, builder->named.tables);
-    builder->repeats = reader_repeats(reader);
     const struct profio_record *record;
     enum profio_status status;
     struct reader_state state = {0};
@@ -533,16 +524,38 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
     }
     if (status != PROFIO_OK && status != PROFIO_END)
         return status;
-    if (!state.has_started)
-        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the reader has already been read from");
-    if (!builder->capture)
-        return PROFIO_OK; /* it held only repeats, whose damage has been reported */
+    return state.has_started
+               ? PROFIO_OK
+               : fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the reader has already been read from");
+}
+
+enum profio_status profio_profile_add(struct profio_profile *profile, struct profio_reader *reader,
+                                      struct profio_error *error)
+{
+    struct builder *builder = profile->builder;
+    if (!builder)
+        return fail(error, PROFIO_ERROR_ARGUMENT, NULL, "the profile is already finished");
+    if (!builder_has(builder, PROFIO_KEEP_SAMPLES))
+        reader_relax_order(reader);
+    if (!builder_has(builder, PROFIO_KEEP_SAMPLES) && !builder->profile->readings.interval_ns &&
+        !filter_needs_times(builder->filter))
+        reader_group_samples(reader, (builder_has(builder, PROFIO_SUM_READINGS) ? 0u : GROUP_COUNTS) | (builder_has(builder, PROFIO_KEEP_READINGS) ? 0u : GROUP_READINGS));
+    reader_take_names(reader, builder->named.tables);
+    builder->repeats = reader_repeats(reader);
+    bool ok = stack_counter_open(&builder->counter, profile, reader_jobs(reader));
+    enum profio_status status = ok ? add_records(builder, reader, error) : PROFIO_OK;
+    ok = ok && sample_queue_flush(builder) && stack_counter_drain(&builder->counter);
+    stack_counter_close(&builder->counter);
+    if (status != PROFIO_OK)
+        return status;
+    /* Without a capture it held only repeats, whose damage has been reported. */
+    if (!ok || !builder->capture)
+        return fail_memory_unless(ok, error);
 
     const struct profio_warning *warning;
-    for (size_t i = 0; (warning = profio_reader_warning(reader, i)) != NULL; i++)
-        if (!warnings_copy(&profile->warnings, warning))
-            return fail_memory(error);
-    bool ok = sample_queue_flush(builder) && end_capture(builder);
+    for (size_t i = 0; ok && (warning = profio_reader_warning(reader, i)) != NULL; i++)
+        ok = warnings_copy(&profile->warnings, warning);
+    ok = ok && end_capture(builder);
     builder->named.record = NULL;
     return fail_memory_unless(ok, error);
 }

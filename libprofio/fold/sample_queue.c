@@ -2,22 +2,6 @@
 #include "fold/chain_marks.h"
 #include "fold/unwinding.h"
 
-static bool count_sample(const struct builder *builder, struct stack *stack,
-                         const struct queued_sample *queued)
-{
-    struct profio_profile *profile = builder->profile;
-    const struct repeats *amount = &queued->amount;
-    uint64_t hook_weight = queued->sample.hook_weight;
-    struct stack figures = {amount->count, amount->weight, amount->squared_weights, NULL};
-    if (!profile_count_stack(profile, stack, &figures, hook_weight))
-        return false;
-    return !builder_has(builder, PROFIO_KEEP_SAMPLES) ||
-           profile_keep_sample(profile,
-                               timed_sample_of(profile, table_index(stack), queued->sample.kernel,
-                                               queued->time_ns, amount->weight),
-                               &figures, hook_weight);
-}
-
 /* A guest's chain is only counted. */
 static uint8_t marks_of(const struct builder *builder, const struct profio_sample *sample)
 {
@@ -72,27 +56,21 @@ static bool make_key(struct builder *builder, const struct queued_sample *queued
 bool sample_queue_flush(struct builder *builder)
 {
     struct sample_queue *queue = &builder->queue;
-    struct table_request requests[MOST_QUEUED];
     size_t count = queue->count;
     queue->count = queue->used_addresses = 0;
-    uint32_t *room = queue->keys;
-    for (size_t i = 0; i < count; i++) {
-        struct stack_key *key = (struct stack_key *)room;
+    for (const struct queued_sample *queued = queue->samples; queued < queue->samples + count;
+         queued++) {
+        struct resolved_sample *resolved = stack_counter_next(&builder->counter);
         size_t depth;
-        if (!make_key(builder, &queue->samples[i], key, &depth))
+        if (!make_key(builder, queued, resolved_sample_key(resolved), &depth))
             return false;
-        room = key->locations + depth;
-        requests[i].key = key;
-        requests[i].key_size = sizeof *key + depth * sizeof *room;
+        *resolved =
+            (struct resolved_sample){queued->amount, queued->sample.hook_weight, queued->time_ns,
+                                     (uint32_t)depth, queued->sample.kernel};
+        if (!stack_counter_add(&builder->counter))
+            return false;
     }
-    /* Most repairs add a frame or two. */
-    if (builder->has_chains && table_count(&builder->profile->stacks) == 0)
-        builder->profile->stacks.key_slack = 2 * sizeof *room;
-    bool ok = count == 0 ||
-              table_get_many(&builder->profile->stacks, requests, count, sizeof(struct stack));
-    for (size_t i = 0; ok && i < count; i++)
-        ok = count_sample(builder, requests[i].value, &queue->samples[i]);
-    return ok;
+    return true;
 }
 
 static const uint64_t *copy_addresses(struct sample_queue *queue, const uint64_t *addresses,

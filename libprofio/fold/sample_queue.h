@@ -1,5 +1,5 @@
-/* Counts samples under their stacks. They wait in a short queue, so that the cache misses of
- * several overlap. */
+/* Resolves the addresses of samples, and passes them to the stack counter. They wait in a short
+ * queue, so that the cache misses of several overlap. */
 #ifndef FOLD_SAMPLE_QUEUE_H
 #define FOLD_SAMPLE_QUEUE_H
 
@@ -9,7 +9,7 @@
 #include "formats/order/repeats.h"
 
 enum {
-    MOST_QUEUED = 32
+    MOST_QUEUED = 16
 };
 
 struct queued_sample {
@@ -26,7 +26,6 @@ struct sample_queue {
     size_t count, used_addresses;
     struct queued_sample samples[MOST_QUEUED];
     uint64_t addresses[3 * MAX_DEPTH];
-    uint32_t keys[2 * MAX_DEPTH];
 };
 
 struct builder;

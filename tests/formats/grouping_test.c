@@ -27,12 +27,22 @@ static void mark_read(void *context, size_t offset, size_t size)
     (void)context, (void)offset, (void)size;
 }
 
+static void release(const void *context, size_t start, size_t end)
+{
+    (void)context, (void)start, (void)end;
+}
+
 static bool summarize(const void *context, size_t offset, struct sample_summary *summary)
 {
     const struct record *record = (const struct record *)context + offset / RECORD_SIZE;
-    *summary = (struct sample_summary){RECORD_SIZE,        record->time,      record->process,
-                                       record->weight,     {record->process}, 1,
-                                       {&record->chain, 1}};
+    static const uint8_t contents[CHAINS + 1][RECORD_SIZE] = {{0}, {1}, {2}, {3}};
+    *summary = (struct sample_summary){.size = RECORD_SIZE,
+                                       .time = record->time,
+                                       .record = contents[record->chain],
+                                       .process = record->process,
+                                       .weight = record->weight,
+                                       .fields = {record->process},
+                                       .chain_size = 1};
     return record->chain > 0;
 }
 
@@ -63,7 +73,7 @@ struct outcome {
 static struct outcome read_all(struct record *records, enum merge_order order, size_t jobs)
 {
     struct merge merge =
-        merge_of((struct merge_callbacks){peek, mark_read, summarize}, records, jobs);
+        merge_of((struct merge_callbacks){peek, mark_read, summarize, release}, records, jobs);
     for (size_t i = 0; i < RECORDS; i++)
         cr_assert(
             records[i].is_change
@@ -73,7 +83,9 @@ static struct outcome read_all(struct record *records, enum merge_order order, s
     struct outcome outcome = {0};
     uint64_t states[PROCESSES] = {1, 2, 3, 4, 5};
     struct repeats repeats;
-    for (size_t offset; merge_next(&merge, order, &offset, &repeats, NULL) == PROFIO_OK;) {
+    for (struct merged_record next;
+         merge_next(&merge, order, &next, &repeats, NULL) == PROFIO_OK;) {
+        size_t offset = next.offset;
         merge_step_over(&merge, RECORD_SIZE);
         const struct record *record = &records[offset / RECORD_SIZE];
         outcome.sequence = outcome.sequence * 1000003 + offset + repeats.count;
@@ -82,6 +94,7 @@ static struct outcome read_all(struct record *records, enum merge_order order, s
                 states[i] = states[i] * 6364136223846793005u + offset;
         if (record->is_change)
             continue;
+        cr_assert(next.copy.size == 0 || next.copy.data[0] == record->chain);
         uint64_t weight = repeats.weight ? repeats.weight : record->weight;
         uint64_t squares = repeats.weight ? (uint64_t)repeats.squared_weights : weight * weight;
         outcome.meaning += states[record->process] * (2u * record->chain + 1) *

@@ -47,7 +47,8 @@ static bool precedes(const struct file *file, size_t a, size_t b)
 /* Every record comes once, and after every earlier one that it must follow. */
 static bool merges_in_order(struct file *file, bool relaxed)
 {
-    struct merge merge = merge_of((struct merge_callbacks){peek, mark_read, NULL}, file, 0);
+    struct merge merge =
+        merge_of((struct merge_callbacks){.peek = peek, .mark_read = mark_read}, file, 0);
     bool right = true, *seen = allocate(RECORDS);
     for (size_t i = 0; i < RECORDS; i++)
         right &= file->changes[i]
@@ -57,11 +58,11 @@ static bool merges_in_order(struct file *file, bool relaxed)
     size_t count = 0, latest = RECORDS, latest_change = RECORDS;
     struct repeats repeats;
     size_t samples = 0;
-    for (size_t offset; merge_next(&merge, relaxed ? MERGE_RELAXED : MERGE_EXACT, &offset, &repeats,
-                                   NULL) == PROFIO_OK;
+    for (struct merged_record next; merge_next(&merge, relaxed ? MERGE_RELAXED : MERGE_EXACT, &next,
+                                               &repeats, NULL) == PROFIO_OK;
          count++) {
         merge_step_over(&merge, RECORD_SIZE);
-        size_t i = offset / RECORD_SIZE,
+        size_t i = next.offset / RECORD_SIZE,
                bound = relaxed && !file->changes[i] ? latest_change : latest;
         right &= !seen[i] && (bound == RECORDS || precedes(file, bound, i));
         seen[i] = true;

@@ -170,7 +170,7 @@ static void print_file(const char *path, const char *order, const char *setting)
     if (status == PROFIO_OK && strcmp(order, "relaxed") == 0)
         reader_relax_order(reader);
     if (status == PROFIO_OK && strcmp(order, "joined") == 0)
-        reader_group_samples(reader);
+        reader_group_samples(reader, GROUP_COUNTS | GROUP_READINGS);
     const struct profio_record *record;
     while (status == PROFIO_OK &&
            (status = profio_reader_next(reader, &record, &error)) == PROFIO_OK)
