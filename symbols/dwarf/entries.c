@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/macros.h"
 #include "base/sort.h"
 
 static bool is_local_reference(uint64_t form)
@@ -55,8 +56,34 @@ static bool read_abbreviations(struct entries *entries, struct cursor cursor)
     return true;
 }
 
+static struct quick_skip quick_skip_of(const struct entries *entries,
+                                       const struct abbreviation *abbreviation)
+{
+    if (abbreviation->step_count == 0 && !abbreviation->has_children &&
+        abbreviation->rest < UINT8_MAX)
+        return (struct quick_skip){(uint8_t)(1 + abbreviation->rest), 0};
+    const struct skip_step *step =
+        abbreviation->step_count == 1 ? &entries->steps.items[abbreviation->first_step] : NULL;
+    if (step && abbreviation->has_children && step->is_sibling && step->form == DW_FORM_ref4 &&
+        step->skip + abbreviation->rest < UINT8_MAX - 5)
+        return (struct quick_skip){(uint8_t)(5 + step->skip + abbreviation->rest),
+                                   (uint8_t)(1 + step->skip)};
+    return (struct quick_skip){0};
+}
+
+/* Compilers number abbreviations from 1, and gcc gives the most used ones the lowest numbers. */
+static void list_quick_skips(struct entries *entries)
+{
+    memset(entries->quick_skips, 0, sizeof entries->quick_skips);
+    for (size_t i = 0; i < MIN_OF(entries->table.count, (size_t)INT8_MAX); i++) {
+        const struct abbreviation *abbreviation = &entries->table.items[i];
+        if (abbreviation->code == i + 1 && !entries->is_wanted(abbreviation->tag))
+            entries->quick_skips[i + 1] = quick_skip_of(entries, abbreviation);
+    }
+}
+
 bool entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
-                   struct bytes abbreviations, bool big_endian)
+                   struct bytes abbreviations, bool big_endian, bool (*is_wanted)(unsigned tag))
 {
     Dwarf_Half version = 0;
     Dwarf_Off offset = 0;
@@ -66,12 +93,14 @@ bool entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
     struct encoding encoding = {version, address_size, offset_size};
     struct cursor table = cursor_at(abbreviations, offset, big_endian);
     const void *start = cursor_take(&table, 0);
-    if (start != entries->abbreviations ||
+    if (start != entries->abbreviations || is_wanted != entries->is_wanted ||
         memcmp(&encoding, &entries->encoding, sizeof encoding) != 0) {
         entries->abbreviations = start;
         entries->encoding = encoding;
+        entries->is_wanted = is_wanted;
         if (!read_abbreviations(entries, table))
             return false;
+        list_quick_skips(entries);
     }
 
     /* References count from the unit's header. */
@@ -111,6 +140,26 @@ static void step_over(struct entries *entries, const struct abbreviation *abbrev
     entries->depth += abbreviation->has_children;
 }
 
+/* Passes most of the unwanted entries, with no branch that depends on their kind. */
+static void skip_quickly(struct entries *entries)
+{
+    const struct cursor cursor = entries->cursor;
+    size_t position = cursor.position;
+    while (cursor.size - position > UINT8_MAX + 4) {
+        const uint8_t *entry = cursor.data + position;
+        struct quick_skip skip = entries->quick_skips[*entry];
+        size_t end = position + skip.size,
+               sibling = load_u32(entry + skip.sibling, cursor.big_endian);
+        size_t next = end ^ ((end ^ sibling) & -(size_t)(skip.sibling > 0));
+        if (skip.size == 0 || next < end || next > cursor.size)
+            break;
+        fetch_near(entry, FETCH_AHEAD);
+        fetch_near(entry, FETCH_AHEAD + CACHE_LINE);
+        position = next;
+    }
+    entries->cursor.position = position;
+}
+
 bool entries_next(struct entries *entries, size_t deepest, struct entry *entry)
 {
     struct cursor *cursor = &entries->cursor;
@@ -120,6 +169,8 @@ bool entries_next(struct entries *entries, size_t deepest, struct entry *entry)
             entries->depth--;
         }
         entries->sibling = 0;
+        if (entries->depth > 0)
+            skip_quickly(entries);
         size_t position = cursor->position, depth = entries->depth;
         fetch_near(cursor->data + position, FETCH_AHEAD);
         uint64_t code = cursor_left(cursor) > 0 ? cursor_leb128(cursor, false) : 0;

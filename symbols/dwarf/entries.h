@@ -31,12 +31,21 @@ struct skip_step {
     bool is_sibling;
 };
 
+/* How to pass an unwanted entry whose code is one byte, and whose size or sibling is at a fixed
+ * place. */
+struct quick_skip {
+    uint8_t size;    /* with the code; 0 if the entry needs the general way */
+    uint8_t sibling; /* where its four-byte reference to that lies, or 0 if it has no children */
+};
+
 /* A zeroed one is ready for entries_start. It can be used for one unit after another. */
 struct entries {
     VECTOR(struct abbreviation) table; /* by code */
     VECTOR(struct skip_step) steps;
     const void *abbreviations; /* the bytes that `table` was read from */
     struct encoding encoding;
+    bool (*is_wanted)(unsigned tag);
+    struct quick_skip quick_skips[UINT8_MAX + 1]; /* by an entry's first byte */
 
     Dwarf_Die root;
     size_t root_position;
@@ -45,10 +54,10 @@ struct entries {
     uint64_t sibling;     /* the position of the last entry's sibling, or 0 if unknown */
 };
 
-/* `info` and `abbreviations` are the sections that hold the unit of `root`. False when memory runs
- * out. */
+/* `info` and `abbreviations` are the sections that hold the unit of `root`. Entries whose tags are
+ * not wanted may be left out, with all their children. False when memory runs out. */
 bool entries_start(struct entries *entries, Dwarf_Die *root, struct bytes info,
-                   struct bytes abbreviations, bool big_endian);
+                   struct bytes abbreviations, bool big_endian, bool (*is_wanted)(unsigned tag));
 
 /* Gives the next entry that is no deeper than `deepest`. False at the end of the unit, and at
  * damage. */

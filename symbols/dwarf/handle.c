@@ -6,53 +6,34 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/decompress.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "symbols/elf/elf_file.h"
 
 enum {
-    COMPRESSION_ZSTD = 2
+    BYTES_FOR_A_THREAD = 1 << 18 /* compressed ones */
+};
+
+struct expanded_section {
+    const struct image *file;
+    size_t index;
+    struct arena arena;
+    struct bytes bytes;
+    const char *cause; /* of a failure, or NULL */
+    bool has_memory;
 };
 
 /* Replaces both the raw and the converted data, as libdw's versions differ in which they read. */
-static void replace_data(Elf_Scn *section, void *bytes, size_t size)
+static void replace_data(Elf_Scn *section, struct bytes bytes)
 {
     Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         if (views[i]) {
-            views[i]->d_buf = bytes;
-            views[i]->d_size = size;
+            views[i]->d_buf = (void *)(uintptr_t)bytes.data; /* NOLINT(performance-no-int-to-ptr) */
+            views[i]->d_size = bytes.size;
             views[i]->d_type = ELF_T_BYTE;
         }
     }
-}
-
-/* elfutils reads zlib sections itself, but zstd only in some builds from 0.189 on. */
-static const char *decompress_zstd(struct dwarf_handle *handle, const struct image *file,
-                                   const struct elf_section *known, Elf_Scn *section,
-                                   GElf_Shdr *header)
-{
-    struct cursor cursor = cursor_at(elf_section_bytes(file, known), 0, file->big_endian);
-    if (!(header->sh_flags & SHF_COMPRESSED) || cursor_u32(&cursor) != COMPRESSION_ZSTD)
-        return NULL;
-    cursor_take(&cursor, 3 * file->address_bytes - 4);
-    struct input input = {0};
-    struct profio_error error;
-    struct bytes compressed = {cursor.data + cursor.position, cursor_left(&cursor)};
-    if (decompress(compressed, known->name, &input, &error) != PROFIO_OK ||
-        input.decompression_error) {
-        const char *cause = input.decompression_error ? input.decompression_error : error.message;
-        cause = arena_copy_text(&handle->decompressed, cause, strlen(cause));
-        input_close(&input);
-        return cause ? cause : "out of memory";
-    }
-    void *bytes =
-        arena_copy_text(&handle->decompressed, (const char *)input.bytes.data, input.bytes.size);
-    replace_data(section, bytes, bytes ? input.bytes.size : 0);
-    header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-    header->sh_size = input.bytes.size;
-    input_close(&input);
-    return bytes ? NULL : "out of memory";
 }
 
 /* Sections that libdw must not see. Most are large, and it would decompress them for nothing. Given
@@ -67,21 +48,64 @@ static bool is_hidden(const char *name)
     return false;
 }
 
-static const char *prepare_section(struct dwarf_handle *handle, const struct image *file,
-                                   size_t index)
+static void expand(void *context, size_t item)
 {
-    const struct elf_section *known = elf_section_at(file, index);
+    struct expanded_section *section = (struct expanded_section *)context + item;
+    section->has_memory =
+        elf_section_expand(section->file, elf_section_at(section->file, section->index),
+                           &section->arena, &section->bytes, &section->cause);
+}
+
+/* libdw would decompress one section after another, and zstd only in some builds. */
+static bool expand_sections(struct dwarf_handle *handle, const struct image *file)
+{
+    uint64_t size = 0;
+    for (size_t i = 1; i < file->elf->sections.count; i++) {
+        const struct elf_section *section = elf_section_at(file, i);
+        if (!(section->header.sh_flags & SHF_COMPRESSED) || is_hidden(section->name) ||
+            !text_starts_with(section->name, ".debug_"))
+            continue;
+        size += elf_section_bytes(file, section).size;
+        if (!vector_push(&handle->expanded, (struct expanded_section){.file = file, .index = i}))
+            return false;
+    }
+    workers_run(workers_count(file->context->jobs, (size_t)(size / BYTES_FOR_A_THREAD)),
+                handle->expanded.count, expand, handle->expanded.items);
+    for (size_t i = 0; i < handle->expanded.count; i++)
+        if (!handle->expanded.items[i].has_memory)
+            return false;
+    return true;
+}
+
+/* These return the cause of a failure, or NULL. */
+
+static const char *update_header(const struct dwarf_handle *handle, size_t index, GElf_Shdr header)
+{
     Elf_Scn *section = elf_getscn(handle->elf, index);
-    GElf_Shdr header = known->header;
+    return section && gelf_update_shdr(section, &header) ? NULL : elf_errmsg(-1);
+}
+
+static const char *prepare_sections(struct dwarf_handle *handle, const struct image *file)
+{
+    if (!expand_sections(handle, file)) {
+        errno = ENOMEM;
+        return "out of memory";
+    }
     const char *cause = NULL;
-    if (!section)
-        return elf_errmsg(-1);
-    if (is_hidden(known->name))
+    for (size_t i = 1; !cause && i < file->elf->sections.count; i++) {
+        GElf_Shdr header = elf_section_at(file, i)->header;
         header.sh_type = SHT_NOBITS;
-    else
-        cause = decompress_zstd(handle, file, known, section, &header);
-    bool is_changed = memcmp(&header, &known->header, sizeof header) != 0;
-    return cause || !is_changed || gelf_update_shdr(section, &header) ? cause : elf_errmsg(-1);
+        cause = is_hidden(elf_section_at(file, i)->name) ? update_header(handle, i, header) : NULL;
+    }
+    for (size_t i = 0; !cause && i < handle->expanded.count; i++) {
+        const struct expanded_section *section = &handle->expanded.items[i];
+        GElf_Shdr header = elf_section_at(file, section->index)->header;
+        header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+        header.sh_size = section->bytes.size;
+        replace_data(elf_getscn(handle->elf, section->index), section->bytes);
+        cause = section->cause ? section->cause : update_header(handle, section->index, header);
+    }
+    return cause;
 }
 
 /* A package has the name of its program and ".dwp". False when memory runs out. */
@@ -91,7 +115,7 @@ static bool find_package(struct dwarf_handle *handle, const struct image *file)
     const char *paths[] = {files_realpath(&file->context->mounts, file->path, real) ? real : NULL,
                            file->path, file->elf->stripped ? file->elf->stripped->path : NULL};
     for (size_t i = 0; i < COUNT_OF(paths) && !handle->package; i++) {
-        const char *path = paths[i] ? arena_format(&handle->decompressed, "%s.dwp", paths[i]) : "";
+        const char *path = paths[i] ? arena_format(&handle->arena, "%s.dwp", paths[i]) : "";
         if (!path)
             return false;
         handle->package = files_is_plain(&file->context->mounts, path) ? path : NULL;
@@ -126,11 +150,9 @@ const char *dwarf_handle_open(struct dwarf_handle *handle, struct image *file)
     }
     if (!handle->elf)
         return elf_errmsg(-1);
-    for (size_t i = 1; i < file->elf->sections.count; i++) {
-        const char *cause = prepare_section(handle, file, i);
-        if (cause)
-            return cause;
-    }
+    const char *cause = prepare_sections(handle, file);
+    if (cause)
+        return cause;
     handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
     if (!handle->dwarf)
         return dwarf_errmsg(-1);
@@ -180,5 +202,8 @@ void dwarf_handle_close(struct dwarf_handle *handle)
     elf_end(handle->elf);
     if (handle->reads_package)
         close(handle->descriptor);
-    arena_free(&handle->decompressed);
+    for (size_t i = 0; i < handle->expanded.count; i++)
+        arena_free(&handle->expanded.items[i].arena);
+    free(handle->expanded.items);
+    arena_free(&handle->arena);
 }

@@ -19,7 +19,8 @@ struct dwarf_handle {
     const char *package; /* the .dwp file that lies beside it, or NULL */
     bool reads_package;  /* and then `descriptor` is open */
     int descriptor;
-    struct arena decompressed;
+    VECTOR(struct expanded_section) expanded;
+    struct arena arena;
 };
 
 /* Returns the cause of a failure, or NULL; see memory_ran_out. Close the handle either way. */

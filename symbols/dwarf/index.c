@@ -15,19 +15,20 @@ enum {
     MOST_READERS = 16,
     LEAST_BYTE_BUDGET = 1 << 22,
     NEAR_AHEAD = 2,
-    FAR_AHEAD = 4,
-    UNITS_FOR_A_READER = 4 /* fewer are not worth opening another libdw handle */
+    FAR_AHEAD = 8,
+    UNITS_FOR_A_READER = 4, /* fewer are not worth opening another libdw handle */
+    MOST_UNITS_KEPT = 256   /* of those that one batch reads */
 };
 
 struct query {
     uint64_t address;
     struct unit *unit; /* or NULL */
     struct position answer;
+    const struct function *function; /* only for prefetching; or NULL */
 };
 
-/* Orders the queries by address, so that they are answered unit by unit. */
 struct sorted_query {
-    uint64_t address;
+    uint64_t key; /* its address, and then its unit's offset */
     struct query *query;
 };
 
@@ -116,18 +117,25 @@ static bool add_reader(struct dwarf_index *index)
     return true;
 }
 
-/* Sets the query's unit. False when memory runs out. */
-static bool find_unit(struct dwarf_index *index, struct query *query)
+/* Sets the query's unit, as far as the ranges that have been read show it. False when memory runs
+ * out. */
+static bool find_known_unit(struct dwarf_index *index, struct query *query)
 {
-    const struct span *span;
-    if (!unit_ranges_find(&index->unit_ranges, &index->source, query->address, &span))
-        return false;
+    const struct span *span = unit_ranges_find(&index->unit_ranges, query->address);
     query->unit =
         span ? table_get(&index->units, &span->value, sizeof span->value, sizeof *query->unit, NULL)
              : NULL;
     if (query->unit)
         query->unit->offset = span->value;
     return !span || query->unit;
+}
+
+static bool find_unit(struct dwarf_index *index, struct query *query)
+{
+    struct unit_ranges *ranges = &index->unit_ranges;
+    return unit_ranges_read_aranges(ranges, index->readers) && find_known_unit(index, query) &&
+           (query->unit ||
+            (unit_ranges_read_units(ranges, index->readers) && find_known_unit(index, query)));
 }
 
 /* Whether the unit belongs to this reader. It goes to the first reader that claims it. */
@@ -137,29 +145,78 @@ static bool claim(struct unit *unit, struct dwarf_reader *reader)
     return owner ? owner == reader : atomic_compare_exchange_strong(&unit->reader, &owner, reader);
 }
 
-/* The expected queries, as work for threads. */
+/* Some of the expected queries, as work for threads. */
 struct batch {
     struct dwarf_index *index;
+    const struct sorted_query *queries; /* by unit */
+    size_t count;
+    bool reads_ranges; /* of the units, while the other threads start on the queries */
+    bool forgets_units;
     bool results[MOST_READERS]; /* of each reader's work; false if memory ran out */
 };
 
 static void answer_for_reader(void *context, size_t item)
 {
     struct batch *batch = context;
-    struct dwarf_index *index = batch->index;
-    bool ok = true;
-    for (size_t i = 0; ok && i < index->sorted.count; i++) {
-        struct query *query = index->sorted.items[i].query;
-        if (query->unit && claim(query->unit, &index->readers[item]))
-            ok = unit_find(query->unit, query->address, &query->answer);
+    struct dwarf_reader *reader = &batch->index->readers[item];
+    const struct dwarf_source *source = reader->source;
+    dwarf_list_units(reader);
+    bool ok = item > 0 || !batch->reads_ranges ||
+              unit_ranges_read_units(&batch->index->unit_ranges, reader);
+    for (size_t first = 0, end = 0; ok && first < batch->count; first = end) {
+        struct unit *unit = batch->queries[first].query->unit;
+        while (end < batch->count && batch->queries[end].key == batch->queries[first].key)
+            end++;
+        if (!unit || !claim(unit, reader))
+            continue;
+        for (size_t i = first; i < end; i++)
+            __builtin_prefetch(batch->queries[i].query);
+        for (size_t i = first; ok && i < end; i++) {
+            struct query *query = batch->queries[i].query;
+            query->function =
+                functions_find(&source->image->functions, query->address + source->shift);
+            ok = unit_find(unit, query->address, &query->answer);
+        }
+        if (batch->forgets_units)
+            unit_forget(unit);
     }
     batch->results[item] = ok;
 }
 
 static int compare_queries(const void *left, const void *right)
 {
-    return COMPARE(((const struct sorted_query *)left)->address,
-                   ((const struct sorted_query *)right)->address);
+    const struct sorted_query *a = left, *b = right;
+    return COMPARE(a->key, b->key);
+}
+
+/* Answers the sorted queries from `first` on whose units are known, and moves `first` behind them.
+ */
+static bool answer_known(struct dwarf_index *index, size_t *first)
+{
+    struct sorted_query *queries = index->sorted.items + *first;
+    size_t count = index->sorted.count - *first, units = table_count(&index->units);
+    struct batch batch = {.index = index, .queries = queries};
+    for (size_t i = 0; i < count; i++) {
+        struct query *query = queries[i].query;
+        __builtin_prefetch(queries[MIN_OF(i + FAR_AHEAD, count - 1)].query);
+        if (!find_known_unit(index, query))
+            return false;
+        queries[i].key = query->unit ? query->unit->offset : UINT64_MAX;
+        batch.count += query->unit != NULL;
+    }
+    sort_by_number(queries, count, sizeof *queries, 0, compare_queries);
+    units = table_count(&index->units) - units;
+    *first += batch.count;
+    batch.reads_ranges = batch.count < count;
+    batch.forgets_units = units > MOST_UNITS_KEPT;
+    size_t jobs = workers_count(index->source.image->context->jobs, units / UNITS_FOR_A_READER);
+    while (index->reader_count < MIN_OF(jobs, (size_t)MOST_READERS) && add_reader(index))
+        continue;
+    workers_run(jobs, index->reader_count, answer_for_reader, &batch);
+    for (size_t i = 0; i < index->reader_count; i++)
+        if (!batch.results[i])
+            return false;
+    return true;
 }
 
 static bool answer_expected(struct dwarf_index *index)
@@ -169,21 +226,11 @@ static bool answer_expected(struct dwarf_index *index)
         if (!vector_push(&index->sorted, (struct sorted_query){query->address, query}))
             return false;
     }
-    vector_sort_by(&index->sorted, struct sorted_query, address, compare_queries);
-    size_t known = table_count(&index->units);
-    for (size_t i = 0; i < index->sorted.count; i++)
-        if (!find_unit(index, index->sorted.items[i].query))
-            return false;
-    size_t pieces = (table_count(&index->units) - known) / UNITS_FOR_A_READER;
-    size_t jobs = workers_count(index->source.image->context->jobs, pieces);
-    while (index->reader_count < MIN_OF(jobs, (size_t)MOST_READERS) && add_reader(index))
-        continue;
-    struct batch batch = {.index = index};
-    workers_run(jobs, index->reader_count, answer_for_reader, &batch);
-    for (size_t i = 0; i < index->reader_count; i++)
-        if (!batch.results[i])
-            return false;
-    return true;
+    vector_sort_by(&index->sorted, struct sorted_query, key, compare_queries);
+    size_t answered = 0;
+    return unit_ranges_read_aranges(&index->unit_ranges, index->readers) &&
+           answer_known(index, &answered) &&
+           (answered == index->sorted.count || answer_known(index, &answered));
 }
 
 bool dwarf_index_expect(struct dwarf_index *index, uint64_t address)
@@ -229,19 +276,33 @@ static bool warn(struct dwarf_index *index, const struct unit *unit)
         index->source.file->path);
 }
 
-/* The answers are scattered in memory, so the next few are prefetched. */
+static void fetch_scope(const struct scope *scope)
+{
+    if (!scope)
+        return;
+    fetch_near(scope->name, 0);
+    fetch_near(scope->outer, 0);
+    fetch_near(scope->called.file, 0);
+}
+
+/* The answers are scattered in memory, so the next few are prefetched, one level of pointers at a
+ * time. */
 static struct query take_expected(struct dwarf_index *index)
 {
     const struct query *next = &index->expected.items[index->next_expected++];
     if (index->expected.count - index->next_expected < FAR_AHEAD)
         return *next;
-    const struct query *far = next + FAR_AHEAD;
-    const struct scope *near = next[NEAR_AHEAD].answer.scope;
+    const struct query *far = next + FAR_AHEAD, *middle = next + FAR_AHEAD / 2,
+                       *near = next + NEAR_AHEAD;
     fetch_near(far->unit, offsetof(struct unit, damage));
     fetch_near(far->answer.line.file, 0);
     fetch_near(far->answer.scope, 0);
-    fetch_near(near ? near->outer : NULL, 0);
-    fetch_near(near ? near->name : NULL, 0);
+    for (int line = -2; line <= 2; line++)
+        fetch_near(far->function, line * CACHE_LINE);
+    fetch_near(middle->function ? middle->function->name : NULL, 0);
+    fetch_near(source_line_path(middle->answer.line), 0);
+    fetch_scope(middle->answer.scope);
+    fetch_scope(near->answer.scope ? near->answer.scope->outer : NULL);
     return *next;
 }
 
@@ -268,7 +329,7 @@ bool dwarf_index_build_folder(struct dwarf_index *index, uint64_t address, const
 {
     struct query query = {.address = address - index->source.shift};
     bool ok = find_unit(index, &query);
-    *path = ok && query.unit && query.unit->is_read
+    *path = ok && query.unit && (query.unit->is_read || query.unit->was_read)
                 ? dwarf_text_of(&query.unit->die, DW_AT_comp_dir)
                 : NULL;
     return ok;

@@ -57,27 +57,18 @@ static bool add_scope(struct unit *unit, struct entry *entry, size_t *outer)
 }
 
 /* Even a function with no code can hold a local class or a nested function that has some. */
-static bool children_may_have_code(const struct entry *entry, bool is_c)
+static bool may_hold_code_in_c(unsigned tag)
 {
-    switch (entry->tag) {
-    case DW_TAG_subprogram:
-    case DW_TAG_inlined_subroutine:
-    case DW_TAG_lexical_block:
-    case DW_TAG_try_block:
-    case DW_TAG_catch_block:
-    case DW_TAG_with_stmt:
-    case DW_TAG_namespace:
-    case DW_TAG_module:
-        return true;
-    case DW_TAG_class_type:
-    case DW_TAG_structure_type:
-    case DW_TAG_union_type:
-    case DW_TAG_enumeration_type:
-    case DW_TAG_interface_type:
-        return !is_c;
-    default:
-        return entry->depth == 0;
-    }
+    return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+           tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block ||
+           tag == DW_TAG_with_stmt || tag == DW_TAG_namespace || tag == DW_TAG_module;
+}
+
+static bool may_hold_code(unsigned tag)
+{
+    return may_hold_code_in_c(tag) || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+           tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||
+           tag == DW_TAG_interface_type;
 }
 
 static bool start_entries(struct dwarf_reader *reader, Dwarf_Die *root)
@@ -85,18 +76,18 @@ static bool start_entries(struct dwarf_reader *reader, Dwarf_Die *root)
     const struct dwarf_source *source = reader->source;
     Dwarf *home = dwarf_cu_getdwarf(root->cu);
     bool is_split = home != reader->dwarf;
+    int language = dwarf_srclang(root);
+    bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+                language == DW_LANG_C11;
     return entries_start(&reader->entries, root,
                          is_split ? dwarf_section_bytes(home, "info") : source->info,
                          is_split ? dwarf_section_bytes(home, "abbrev") : source->abbreviations,
-                         source->file->big_endian);
+                         source->file->big_endian, is_c ? may_hold_code_in_c : may_hold_code);
 }
 
 bool unit_list_scopes(struct unit *unit, Dwarf_Die *root)
 {
     struct dwarf_reader *reader = unit->reader;
-    int language = dwarf_srclang(root);
-    bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-                language == DW_LANG_C11;
     if (!start_entries(reader, root))
         return false;
     size_t outers[DEEPEST_ENTRY] = {0}; /* by depth, the enclosing scope as in struct unit_scope */
@@ -108,7 +99,7 @@ bool unit_list_scopes(struct unit *unit, Dwarf_Die *root)
         if ((is_function || (outer && entry.tag == DW_TAG_inlined_subroutine)) &&
             !add_scope(unit, &entry, &outer))
             return false;
-        deepest = entry.depth + children_may_have_code(&entry, is_c);
+        deepest = entry.depth + (entry.depth == 0 || reader->entries.is_wanted(entry.tag));
         if (entry.depth + 1 < DEEPEST_ENTRY)
             outers[entry.depth + 1] = outer;
     }

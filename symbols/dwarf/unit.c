@@ -9,7 +9,8 @@
 #include "symbols/image/demangle.h"
 
 enum {
-    RANGES_AT_ONCE = 32 /* ranges are charged in batches, so that threads seldom contend */
+    RANGES_AT_ONCE = 32, /* ranges are charged in batches, so that threads seldom contend */
+    MOST_RESIDENT = 24 << 20
 };
 
 void damage_note(struct damage *damage, const char *part, uint64_t offset)
@@ -26,6 +27,33 @@ bool dwarf_spend_budget(struct dwarf_source *source, size_t size)
     while (!atomic_compare_exchange_weak(&source->byte_budget, &left, left - MIN_OF(left, size)))
         continue;
     return left > size;
+}
+
+/* A module's sections have been relocated in place. */
+void dwarf_mark_read(struct dwarf_source *source, size_t size)
+{
+    if (atomic_fetch_add(&source->resident_bytes, size) + size < MOST_RESIDENT ||
+        source->file->kind == IMAGE_RELOCATABLE)
+        return;
+    source->resident_bytes = 0;
+    input_release_part(&source->file->input, source->info);
+    input_release_part(&source->file->input, source->lines);
+}
+
+void dwarf_list_units(struct dwarf_reader *reader)
+{
+    if (reader->has_listed_units || reader->source->info.size < MOST_RESIDENT)
+        return;
+    reader->has_listed_units = true;
+    Dwarf_Die die;
+    Dwarf_Off previous = 0;
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(reader->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0 && die.addr;) {
+        Dwarf_Off offset = dwarf_dieoffset(&die);
+        dwarf_mark_read(reader->source, (size_t)(offset - MIN_OF(previous, offset)));
+        previous = offset;
+    }
+    dwarf_errno(); /* damage is reported when a unit is needed */
 }
 
 bool dwarf_next_range(struct dwarf_source *source, Dwarf_Die *die, struct range_walk *walk)
@@ -179,7 +207,9 @@ static bool read_unit(struct unit *unit)
         return !memory_ran_out();
     }
     Dwarf_Die root = root_of(unit);
-    return unit_list_scopes(unit, &root) && unit_read_lines(unit) && !memory_ran_out();
+    bool ok = unit_list_scopes(unit, &root) && unit_read_lines(unit) && !memory_ran_out();
+    dwarf_mark_read(unit->reader->source, unit->reader->entries.cursor.size);
+    return ok;
 }
 
 bool unit_find(struct unit *unit, uint64_t address, struct position *position)
@@ -189,6 +219,19 @@ bool unit_find(struct unit *unit, uint64_t address, struct position *position)
     const struct span *span = unit->is_read ? span_map_find(&unit->spans, address) : NULL;
     return unit->is_read && (!span || name_scopes(unit, span->value, &position->scope)) &&
            unit_find_line(unit, address, position) && !memory_ran_out();
+}
+
+void unit_forget(struct unit *unit)
+{
+    if (!unit->is_read || unit->was_read)
+        return;
+    unit_free(unit);
+    unit->scopes.items = NULL;
+    unit->scopes.count = unit->scopes.capacity = 0;
+    unit->spans = (struct span_map){0};
+    unit->sequences = (struct sequences){0};
+    unit->is_read = false;
+    unit->was_read = true;
 }
 
 void unit_free(struct unit *unit)

@@ -11,7 +11,7 @@
 #include "symbols/dwarf/spans.h"
 #include "symbols/image/position.h"
 
-/* What all units of an image share. Only the last two fields change while units are read. */
+/* What all units of an image share. Only the last three fields change while units are read. */
 struct dwarf_source {
     struct image *image, *file;
     struct dwarf_handle handle;
@@ -20,6 +20,7 @@ struct dwarf_source {
     struct string_sections strings;
     pthread_mutex_t context_lock; /* for the names and files of the image's context */
     atomic_size_t byte_budget;    /* see dwarf_spend_budget */
+    atomic_size_t resident_bytes; /* see dwarf_mark_read */
 };
 
 /* What one thread needs to read units. A libdw handle must not be shared, so each has its own, and
@@ -31,6 +32,7 @@ struct dwarf_reader {
     struct table files;   /* maps a Dwarf_CU to its struct listed_files */
     struct table origins; /* maps the address of an abstract entry to its struct scope */
     struct arena arena;
+    bool has_listed_units;
 };
 
 /* Says what could not be read. `part` is NULL if there is no damage. */
@@ -51,8 +53,8 @@ struct unit {
     struct dwarf_reader *_Atomic reader;
     Dwarf_Off offset;
     Dwarf_Die die;
-    bool is_read, lacks_split_unit;
-    struct damage damage; /* the first that was met */
+    bool is_read, was_read, lacks_split_unit; /* the second stays set after unit_forget */
+    struct damage damage;                     /* the first that was met */
     VECTOR(struct unit_scope) scopes;
     struct span_map spans;
     struct sequences sequences;
@@ -64,6 +66,14 @@ void damage_note(struct damage *damage, const char *part, uint64_t offset);
 /* Charges the bytes of a line table or a range list. False once the total far exceeds the size of
  * the sections, as it does in a hostile file where all entries name one long list. */
 bool dwarf_spend_budget(struct dwarf_source *source, size_t size);
+
+/* Notes that the pages around so many bytes of .debug_info were read. Every few megabytes it takes
+ * the large sections out of resident memory, where a kernel's would fill hundreds. */
+void dwarf_mark_read(struct dwarf_source *source, size_t size);
+
+/* libdw reads the header of every unit ahead of the one that it is asked for, and remembers them.
+ * This lets it do so while their pages are released. */
+void dwarf_list_units(struct dwarf_reader *reader);
 
 /* Iterates over the ranges of an entry, starting from zeros. */
 struct range_walk {
@@ -99,6 +109,10 @@ bool unit_find_line(struct unit *unit, uint64_t address, struct position *positi
 /* `source` gets the file with that number in the table of any unit, or NULL. */
 bool unit_file(struct dwarf_reader *reader, Dwarf_CU *unit, uint32_t number,
                const struct source_file **source);
+
+/* Frees the tables that answered the queries so far; the answers stay valid. It does so only once,
+ * so that a unit that is in steady use is read at most twice. */
+void unit_forget(struct unit *unit);
 
 void unit_free(struct unit *unit);
 

@@ -29,9 +29,13 @@ static bool build(struct span_map *map)
     return span_map_build(map);
 }
 
-static bool read_aranges(struct unit_ranges *known, const struct dwarf_source *source)
+bool unit_ranges_read_aranges(struct unit_ranges *known, struct dwarf_reader *reader)
 {
+    if (known->has_read_aranges)
+        return true;
+    const struct dwarf_source *source = reader->source;
     known->has_read_aranges = true;
+    dwarf_list_units(reader);
     errno = 0;
     Dwarf_Aranges *ranges;
     size_t count;
@@ -57,8 +61,11 @@ static bool is_cut(const struct dwarf_source *source, Dwarf_Die *unit)
            end > source->info.size;
 }
 
-static bool read_ranges_of_units(struct unit_ranges *known, struct dwarf_source *source)
+bool unit_ranges_read_units(struct unit_ranges *known, struct dwarf_reader *reader)
 {
+    if (known->has_read_units)
+        return true;
+    struct dwarf_source *source = reader->source;
     known->has_read_units = true;
     errno = 0;
     Dwarf_CU *unit = NULL;
@@ -68,7 +75,9 @@ static bool read_ranges_of_units(struct unit_ranges *known, struct dwarf_source 
     while ((result = dwarf_get_units(source->handle.dwarf, unit, &unit, NULL, NULL, &die, NULL)) ==
            0) {
         struct range_walk range = {0};
+        Dwarf_Off previous = offset;
         offset = die.addr ? dwarf_dieoffset(&die) : offset;
+        dwarf_mark_read(source, (size_t)(offset - MIN_OF(previous, offset)));
         while (die.addr && dwarf_next_range(source, &die, &range))
             if (!add_range(&known->from_units, source, range.start, range.end, offset))
                 return false;
@@ -81,16 +90,10 @@ static bool read_ranges_of_units(struct unit_ranges *known, struct dwarf_source 
     return build(&known->from_units);
 }
 
-bool unit_ranges_find(struct unit_ranges *known, struct dwarf_source *source, uint64_t address,
-                      const struct span **span)
+const struct span *unit_ranges_find(const struct unit_ranges *known, uint64_t address)
 {
-    if (!known->has_read_aranges && !read_aranges(known, source))
-        return false;
-    *span = span_map_find(&known->from_aranges, address);
-    if (!*span && !known->has_read_units && !read_ranges_of_units(known, source))
-        return false;
-    *span = *span ? *span : span_map_find(&known->from_units, address);
-    return true;
+    const struct span *span = span_map_find(&known->from_aranges, address);
+    return span ? span : span_map_find(&known->from_units, address);
 }
 
 void unit_ranges_free(struct unit_ranges *known)

@@ -13,9 +13,13 @@ struct unit_ranges {
     struct damage damage;
 };
 
-/* `span` gets NULL if no unit has the address. False when memory runs out. */
-bool unit_ranges_find(struct unit_ranges *known, struct dwarf_source *source, uint64_t address,
-                      const struct span **span);
+/* These return false when memory runs out. They use the first reader, and do nothing when they are
+ * called again. */
+bool unit_ranges_read_aranges(struct unit_ranges *known, struct dwarf_reader *reader);
+bool unit_ranges_read_units(struct unit_ranges *known, struct dwarf_reader *reader);
+
+/* Looks in what has been read so far. NULL if no unit has the address. */
+const struct span *unit_ranges_find(const struct unit_ranges *known, uint64_t address);
 
 void unit_ranges_free(struct unit_ranges *known);
 

@@ -71,9 +71,10 @@ const struct elf_section *elf_debug_section(const struct image *image, const cha
 struct bytes elf_section_bytes(const struct image *image, const struct elf_section *section);
 
 /* Like elf_section_bytes, for a section that may be compressed. Then `arena` gets the bytes, which
- * are empty if they are damaged or past the limit. False when memory runs out. */
+ * are empty if they are damaged or past the limit; `cause` then says why, and is otherwise NULL.
+ * False when memory runs out. Several threads may call it at once. */
 bool elf_section_expand(const struct image *image, const struct elf_section *section,
-                        struct arena *arena, struct bytes *bytes);
+                        struct arena *arena, struct bytes *bytes, const char **cause);
 
 /* NULL if section number `table` is no sound string table, or `offset` lies outside it. */
 const char *elf_string_at(const struct image *image, size_t table, size_t offset);

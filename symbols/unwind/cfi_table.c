@@ -184,7 +184,8 @@ static bool open_debug_frame(struct cfi_table *table, const struct image *image,
     if (!file)
         return true;
     table->shift = file->elf->shift;
-    return elf_section_expand(file, elf_debug_section(file, "frame"), arena, &table->bytes) &&
+    return elf_section_expand(file, elf_debug_section(file, "frame"), arena, &table->bytes,
+                              &(const char *){NULL}) &&
            make_index(table);
 }
 

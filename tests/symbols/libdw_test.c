@@ -23,29 +23,48 @@ struct check {
     size_t compared_entries, compared_files, compared_rows, faults;
 };
 
-/* The children of types are left out, as a walk for functions does. */
+static bool is_wanted(unsigned tag)
+{
+    return tag != DW_TAG_structure_type && tag != DW_TAG_typedef && tag != DW_TAG_pointer_type;
+}
+
+static bool next_wanted(struct check *check, size_t deepest, struct entry *entry)
+{
+    while (entries_next(&check->entries, deepest, entry)) {
+        if (is_wanted(entry->tag))
+            return true;
+        deepest = entry->depth;
+    }
+    return false;
+}
+
+/* Some types are left out, as a walk for functions does. */
 static void compare_entries(struct check *check, Dwarf_Die *root)
 {
     cr_assert(entries_start(&check->entries, root, dwarf_section_bytes(check->dwarf, "info"),
-                            dwarf_section_bytes(check->dwarf, "abbrev"), check->big_endian));
+                            dwarf_section_bytes(check->dwarf, "abbrev"), check->big_endian,
+                            is_wanted));
     Dwarf_Die path[256] = {*root};
     struct entry entry;
     size_t depth = 0, deepest = 0;
     do {
         Dwarf_Die *die = &path[depth];
         bool has_ranges = dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
-        check->faults += !entries_next(&check->entries, deepest, &entry) ||
-                         entry.die.addr != die->addr || (int)entry.tag != dwarf_tag(die) ||
-                         entry.depth != depth || entry.has_ranges != has_ranges;
-        check->compared_entries++;
-        deepest = depth + (dwarf_tag(die) != DW_TAG_structure_type);
-        if (deepest > depth && dwarf_child(die, &path[depth + 1]) == 0)
+        bool is_compared = is_wanted((unsigned)dwarf_tag(die));
+        if (is_compared) {
+            check->faults += !next_wanted(check, deepest, &entry) || entry.die.addr != die->addr ||
+                             (int)entry.tag != dwarf_tag(die) || entry.depth != depth ||
+                             entry.has_ranges != has_ranges;
+            check->compared_entries++;
+            deepest = depth + 1;
+        }
+        if (is_compared && dwarf_child(die, &path[depth + 1]) == 0)
             depth++;
         else
             while (depth > 0 && dwarf_siblingof(&path[depth], &path[depth]) != 0)
                 depth--;
     } while (depth > 0);
-    check->faults += entries_next(&check->entries, deepest, &entry) || check->entries.cursor.failed;
+    check->faults += next_wanted(check, deepest, &entry) || check->entries.cursor.failed;
 }
 
 static void compare_files(struct check *check, Dwarf_Die *root, const struct line_header *header)
