@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "fold/image_reader.h"
+#include "symbols/image/symbol_runs.h"
 #include "symbols/names/load.h"
 
 /* Start-up code and stubs, which unrelated programs share. */
@@ -59,6 +60,6 @@ bool image_reader_hash_symbols(struct image_source *source, uint32_t id,
         result->file_crc = (uint32_t)crc32_z(0, file->input.bytes.data, file->input.bytes.size);
     return result &&
            (!added || !file->functions.is_loaded ||
-            (make_sketch(&file->functions, result) &&
+            (symbol_runs_expand(&file->functions) && make_sketch(&file->functions, result) &&
              (!image_is_stripped(file) || hash_all(&file->functions, &reader->arena, result))));
 }

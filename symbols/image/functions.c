@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "symbols/image/symbol_runs.h"
 
 enum {
     SPANS_PER_INDEX_ENTRY = 4
@@ -23,7 +24,7 @@ static bool is_end_marker(const char *name)
     while (*bare == '_')
         bare++;
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (*bare == *names[i] && strcmp(bare, names[i]) == 0)
+        if (bare[0] == names[i][0] && bare[1] == names[i][1] && strcmp(bare, names[i]) == 0)
             return true;
     if (bare - name < 2)
         return bare > name && strcmp(bare, "end") == 0;
@@ -45,7 +46,7 @@ static bool looks_like_marker(const char *name)
 
 bool functions_add(struct function_table *table, struct raw_symbol symbol)
 {
-    if (symbol.name[0] == '_' && strcmp(symbol.name, "_text") == 0) {
+    if (symbol.name[0] == '_' && symbol.name[1] == 't' && strcmp(symbol.name, "_text") == 0) {
         table->has_text_symbol = true;
         table->text_symbol = symbol.address;
     }
@@ -241,7 +242,9 @@ const struct function *functions_find(const struct function_table *table, uint64
     for (size_t i = first + 1; i < MIN_OF(first + SPANS_PER_INDEX_ENTRY, table->spans.count); i++)
         last += table->spans.items[i].start <= address;
     const struct function_span *span = &table->spans.items[last];
-    return address < span->end ? &span->function : NULL;
+    if (address >= span->end)
+        return NULL;
+    return table->runs.list.count > 0 ? symbol_runs_find(table, span, address) : &span->function;
 }
 
 bool functions_overlap_at(const struct function_table *table, uint64_t address)
@@ -254,6 +257,8 @@ bool functions_index_names(struct function_table *table)
 {
     if (table_count(&table->by_name) > 0)
         return true;
+    if (!symbol_runs_expand(table))
+        return false;
     for (size_t i = 0; i < table->raw.count; i++) {
         struct raw_symbol *symbol = &table->raw.items[i];
         const struct raw_symbol **last =
@@ -285,6 +290,9 @@ void functions_free(struct function_table *table)
     free(table->span_index.items);
     free(table->overlaps.items);
     free(table->marks.items);
+    free(table->runs.list.items);
+    free(table->runs.functions);
+    free(table->runs.former_spans);
     table_free(&table->by_name);
     table_free(&table->modules);
     *table = (struct function_table){0};

@@ -64,6 +64,18 @@ enum linker_kind {
     LINKER_FOLDS
 };
 
+/* See symbol_runs.h. */
+struct run_symbol {
+    uint64_t address;
+    const char *name; /* NULL for the first of a run, which is a raw symbol too */
+};
+
+struct symbol_runs {
+    VECTOR(struct run_symbol) list;     /* by address */
+    struct function *functions;         /* for each, filled in when it is found */
+    struct function_span *former_spans; /* from before the runs were expanded */
+};
+
 /* A zeroed table is empty. Names are not copied. */
 struct function_table {
     bool is_loaded;
@@ -79,6 +91,7 @@ struct function_table {
     uint64_t text_symbol; /* the address of `_text`, by which a Linux kernel is placed */
 
     /* Only for a kernel's listing. */
+    struct symbol_runs runs;
     struct table modules;   /* the names of the modules in it */
     bool hides_addresses;   /* every address is 0, as kptr_restrict makes them */
     bool may_be_other_boot; /* it was found by a search, which proves only its build */

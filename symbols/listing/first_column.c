@@ -19,7 +19,8 @@ static void note_marker(struct listing_column *column, const char *name, uint64_
 {
     static const char *const ends[] = {"_etext", "_edata", "_end", "__bss_start", "_DYNAMIC"};
     static const char *const starts[] = {"_text", "_stext"};
-    if (name[0] != '_')
+    /* Many of a kernel's names start with "__", and only one of these does. */
+    if (name[0] != '_' || (name[1] == '_' && name[2] != 'b'))
         return;
     bool is_end = text_is_among(name, ends, COUNT_OF(ends));
     column->has_marker_at_zero |= value == 0 && is_end;

@@ -43,20 +43,6 @@ static bool take_start(struct text_piece *rest, struct listing_line *line)
     return word.length == 1;
 }
 
-/* A fast path of take_start for the columns of a 64-bit kallsyms. */
-static bool take_usual_start(struct text_piece *rest, struct listing_line *line)
-{
-    const char *text = rest->text;
-    if (rest->length < USUAL_START || text[USUAL_START - 3] != ' ' ||
-        text[USUAL_START - 2] <= ' ' || text[USUAL_START - 1] != ' ' ||
-        !text_to_hex(text, USUAL_START - 3, &line->address))
-        return false;
-    line->type = text[USUAL_START - 2];
-    line->is_padded = true;
-    *rest = (struct text_piece){text + USUAL_START, rest->length - USUAL_START};
-    return true;
-}
-
 /* Whether "DIGITS T " follows, as it does when a line's end was lost. */
 static bool holds_next_line(struct text_piece rest)
 {
@@ -71,7 +57,7 @@ static bool holds_next_line(struct text_piece rest)
 static bool parse_columns(struct text_piece rest, struct listing_line *line)
 {
     *line = (struct listing_line){0};
-    if (!take_usual_start(&rest, line) && !take_start(&rest, line))
+    if (!take_start(&rest, line))
         return false;
     rest = lines_trim(rest);
     if (rest.length == 0 || !strchr("TtAaBbCcDdGgIiNnpRrSsUuVvWw?-", line->type) ||
@@ -88,6 +74,39 @@ static bool parse_columns(struct text_piece rest, struct listing_line *line)
         length = MIN_OF(length, last_word);
     }
     line->name = lines_trim((struct text_piece){rest.text, length});
+    return true;
+}
+
+/* The length of the text up to its first blank or control character. It tests eight at once. */
+static size_t word_length(struct text_piece text)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    size_t length = 0;
+    for (; text.length - length >= 8; length += 8) {
+        uint64_t word = load_u64((const uint8_t *)text.text + length, false);
+        uint64_t low = (word - ones * (' ' + 1)) & ~word & ones << 7;
+        if (low)
+            return length + (size_t)__builtin_ctzll(low) / 8;
+    }
+    while (length < text.length && (unsigned char)text.text[length] > ' ')
+        length++;
+    return length;
+}
+
+bool listing_line_take_usual(struct text_piece *text, struct listing_line *line)
+{
+    const char *start = text->text;
+    if (text->length <= USUAL_START || start[USUAL_START - 3] != ' ' ||
+        start[USUAL_START - 1] != ' ')
+        return false;
+    size_t length = word_length(piece_part(*text, USUAL_START, text->length)),
+           end = USUAL_START + length;
+    *line = (struct listing_line){
+        .type = start[USUAL_START - 2], .name = {start + USUAL_START, length}, .is_padded = true};
+    if ((line->type | 0x20) != 't' || length == 0 || end == text->length || start[end] != '\n' ||
+        !text_to_hex(start, USUAL_START - 3, &line->address))
+        return false;
+    *text = piece_part(*text, end + 1, text->length);
     return true;
 }
 

@@ -16,6 +16,10 @@ struct listing_line {
  * demangled name may hold spaces. `text` is trimmed. */
 bool listing_line_parse(struct text_piece text, struct listing_line *line);
 
+/* A fast path for nearly all lines of a 64-bit kallsyms: an address, T or t, and a name. It takes
+ * such a line off the text, and otherwise returns false. */
+bool listing_line_take_usual(struct text_piece *text, struct listing_line *line);
+
 /* Whether a line that did not parse lists an undefined symbol. */
 bool listing_line_is_undefined(struct text_piece text);
 

@@ -7,6 +7,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "symbols/image/file_names.h"
+#include "symbols/image/symbol_runs.h"
 #include "symbols/listing/first_column.h"
 #include "symbols/listing/perf_jit_map.h"
 
@@ -34,6 +35,9 @@ struct listing {
     size_t symbols, bad_lines, first_bad_line;
     struct text_piece first_line; /* the first that is not blank */
     bool has_gap;                 /* a bad line follows the latest symbol */
+    size_t run_length;            /* of the plain functions that end with the latest symbol */
+    uint64_t highest;             /* address outside the modules */
+    bool is_irregular;            /* such addresses are not in order, or a symbol has a size */
 };
 
 static int compare_addresses(const void *left, const void *right)
@@ -72,6 +76,9 @@ static bool add_line(struct listing *listing, const struct listing_line *line)
         table->raw.items[table->raw.count - 1].limit = 0;
     listing->has_gap = false;
     listing->symbols++;
+    listing->is_irregular |=
+        line->size > 0 || (line->module.length == 0 && line->address < listing->highest);
+    listing->highest = line->module.length == 0 ? line->address : listing->highest;
     if (line->address > UINT32_MAX)
         listing->image->address_bytes = 8;
     struct image *image = listing->image;
@@ -107,6 +114,23 @@ static bool add_line(struct listing *listing, const struct listing_line *line)
     return functions_add(&image->functions, symbol);
 }
 
+/* Adds a line of listing_line_take_usual, which may continue a run of plain functions. */
+static bool add_usual_line(struct listing *listing, const struct listing_line *line)
+{
+    struct function_table *table = &listing->image->functions;
+    bool rises = line->address > listing->highest && !listing->is_irregular;
+    /* Labels do not become symbols. */
+    if (line->name.text[0] == '$' || line->name.text[0] == '.')
+        rises = false;
+    if (rises && listing->run_length > 0 && !symbol_runs_take(table, listing->run_length == 1))
+        return false;
+    if (!add_line(listing, line))
+        return false;
+    bool is_plain = rises && table->raw.items[table->raw.count - 1].kind == SYMBOL_UNTYPED;
+    listing->run_length = is_plain ? listing->run_length + 1 : 0;
+    return true;
+}
+
 /* Refuses a line whose form differs from the rest. An address that lost a digit would move its
  * symbol, and a garbled one would be read as a console's prefix, with the size as the address. */
 static bool is_like_the_others(const struct listing *listing, const struct listing_line *line)
@@ -121,8 +145,15 @@ static bool is_like_the_others(const struct listing *listing, const struct listi
 static bool read_lines(struct listing *listing, struct text_piece text)
 {
     struct text_piece piece;
-    for (size_t number = 1; lines_next(&text, &piece); number++) {
+    for (size_t number = 1; text.length > 0; number++) {
         struct listing_line line;
+        if (listing->symbols > 0 && listing_line_take_usual(&text, &line)) {
+            if (!add_usual_line(listing, &line))
+                return false;
+            continue;
+        }
+        listing->run_length = 0;
+        lines_next(&text, &piece);
         piece = lines_trim(piece);
         if (listing->first_line.length == 0)
             listing->first_line = piece;
@@ -200,7 +231,9 @@ static bool finish(const struct listing *listing)
             return false;
     }
     image->functions.hides_addresses = listing->column.values == 0 && listing->symbols > 1;
-    return functions_build(&image->functions) && span_functions(image);
+    return (!listing->is_irregular || symbol_runs_expand(&image->functions)) &&
+           functions_build(&image->functions) && symbol_runs_finish(&image->functions) &&
+           span_functions(image);
 }
 
 static struct survey survey_of(struct text_piece text)
@@ -235,6 +268,7 @@ enum profio_status listing_read(struct image *image, bool may_quote, struct prof
     if (!read_lines(&listing, text))
         return fail_memory(error);
     status = check(&listing, may_quote, error);
+    input_release(&image->input, 0, image->input.bytes.size);
     if (status == PROFIO_OK && !finish(&listing))
         return fail_memory(error);
     return status;
