@@ -1,9 +1,5 @@
 #include "formats/bperf/entry.h"
 
-enum {
-    KIND_BITS = 3
-};
-
 struct bperf_layout bperf_native_layout(bool big_endian, unsigned word, bool threaded,
                                         unsigned counters)
 {
@@ -22,35 +18,6 @@ bool bperf_layout_of_settings(const struct settings *settings, struct bperf_layo
            settings->own[BPERF_SET_VARIANT].text && settings->own[BPERF_SET_COUNTERS].text;
 }
 
-struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8_t *p)
-{
-    struct cursor cursor = cursor_at((struct bytes){p, layout->size}, 0, layout->big_endian);
-    struct bperf_entry entry = {0};
-    if (layout->is_from_shim) {
-        entry.time = cursor_u64(&cursor);
-        entry.function = cursor_word(&cursor, layout->word);
-        entry.call_site = cursor_word(&cursor, layout->word);
-        entry.stack = cursor_u32(&cursor);
-        entry.hook = cursor_u32(&cursor);
-        uint32_t tag = cursor_u32(&cursor);
-        entry.kind = tag & KIND_BITS;
-        entry.thread = tag >> 2;
-    } else {
-        uint64_t first = cursor_word(&cursor, layout->word);
-        entry.kind = first & KIND_BITS;
-        first -= entry.kind;
-        entry.stack = layout->threaded ? first : 0;
-        entry.function = layout->threaded ? cursor_word(&cursor, layout->word) : first;
-        entry.time = cursor_u32(&cursor);
-        /* A Linux kernel's hook clears the stack word's top bit. */
-        entry.is_interrupt =
-            layout->threaded && (entry.function & ~entry.stack) >> (8 * layout->word - 1);
-    }
-    for (unsigned i = 0; i < layout->counters; i++)
-        entry.counters[i] = cursor_u32(&cursor);
-    return entry;
-}
-
 /* With three counters the producer stores a fourth just past the entry, where the next one would
  * start. */
 static bool is_stray_counter(const struct bperf_layout *layout, const uint8_t *p)
@@ -67,7 +34,9 @@ size_t bperf_count_entries(const struct bperf_layout *layout, struct bytes bytes
 {
     size_t count = 0;
     for (const uint8_t *p = bytes.data; count < bytes.size / layout->size; p += layout->size) {
-        if (bperf_entry_at(layout, p).function == 0 || is_stray_counter(layout, p))
+        struct bperf_entry entry;
+        bperf_read_entry(layout, p, &entry);
+        if (entry.function == 0 || is_stray_counter(layout, p))
             break;
         count++;
     }

@@ -12,6 +12,10 @@ enum bperf_kind {
     BPERF_STOP
 };
 
+enum {
+    BPERF_KIND_BITS = 3
+};
+
 struct bperf_layout {
     bool big_endian;
     bool threaded;
@@ -42,8 +46,44 @@ static inline size_t bperf_shim_entry_size(unsigned word, unsigned counters)
     return 8 + 2 * word + 12 + 4 * counters;
 }
 
-/* `p` has `layout->size` bytes. */
-struct bperf_entry bperf_entry_at(const struct bperf_layout *layout, const uint8_t *p);
+static inline uint64_t bperf_word_at(const struct bperf_layout *layout, const uint8_t *p)
+{
+    return layout->word == 8 ? load_u64(p, layout->big_endian) : load_u32(p, layout->big_endian);
+}
+
+/* `p` has `layout->size` bytes. Counters that the layout lacks are 0. */
+static inline void bperf_read_entry(const struct bperf_layout *layout, const uint8_t *p,
+                                    struct bperf_entry *entry)
+{
+    const bool order = layout->big_endian;
+    const size_t word = layout->word;
+    if (layout->is_from_shim) {
+        const uint8_t *rest = p + 8 + 2 * word;
+        uint32_t tag = load_u32(rest + 8, order);
+        *entry = (struct bperf_entry){.kind = tag & BPERF_KIND_BITS,
+                                      .function = bperf_word_at(layout, p + 8),
+                                      .call_site = bperf_word_at(layout, p + 8 + word),
+                                      .stack = load_u32(rest, order),
+                                      .time = load_u64(p, order),
+                                      .thread = tag >> 2,
+                                      .hook = load_u32(rest + 4, order)};
+        p = rest + 12;
+    } else {
+        uint64_t first = bperf_word_at(layout, p), address = first & ~(uint64_t)BPERF_KIND_BITS;
+        p += layout->threaded ? word : 0;
+        *entry =
+            (struct bperf_entry){.kind = first & BPERF_KIND_BITS,
+                                 .function = layout->threaded ? bperf_word_at(layout, p) : address,
+                                 .stack = layout->threaded ? address : 0,
+                                 .time = load_u32(p + word, order)};
+        /* A Linux kernel's hook clears the stack word's top bit. */
+        entry->is_interrupt =
+            layout->threaded && (entry->function & ~entry->stack) >> (8 * word - 1);
+        p += word + 4;
+    }
+    for (size_t i = 0; i < layout->counters; i++)
+        entry->counters[i] = load_u32(p + 4 * i, order);
+}
 
 /* Counts the entries of Broadcom's table that come before its unused part. */
 size_t bperf_count_entries(const struct bperf_layout *layout, struct bytes bytes);

@@ -19,6 +19,7 @@ void bperf_hooks_read(struct bperf_hooks *hooks, const struct chunk *info, uint6
             snprintf(key, sizeof key, "hook_counter%u", cost - 1);
         int64_t sum = chunk_count(info, key);
         hooks->is_measured[cost] = sum >= 0;
+        hooks->is_any_measured |= sum >= 0;
         hooks->costs[cost] = sum > 0 ? (double)sum / (double)measured : 0;
     }
     if (clock_hz)
@@ -28,9 +29,6 @@ void bperf_hooks_read(struct bperf_hooks *hooks, const struct chunk *info, uint6
 bool bperf_hooks_divide(struct bperf_hooks *hooks, uint64_t function, const uint64_t *weights,
                         unsigned count, uint64_t *parts)
 {
-    memset(parts, 0, count * sizeof *parts);
-    if (!memchr(hooks->is_measured, true, sizeof hooks->is_measured))
-        return true;
     double *carried =
         table_get(&hooks->carried, &function, sizeof function, sizeof hooks->costs, NULL);
     for (unsigned i = 0; carried && i < count; i++) {

@@ -11,7 +11,7 @@ enum {
 
 /* A zeroed struct means that nothing was measured. */
 struct bperf_hooks {
-    bool is_measured[BPERF_MAX_COSTS];
+    bool is_measured[BPERF_MAX_COSTS], is_any_measured;
     double costs[BPERF_MAX_COSTS]; /* of one hook, in the units of the weights */
     struct table carried;          /* for each function, the hook cost that is not yet subtracted */
 };

@@ -71,7 +71,8 @@ static struct evidence examine(const struct bperf_layout *layout, struct bytes b
     bytes.size = MIN_OF(bytes.size, BYTES_EXAMINED);
     struct evidence evidence = {.entries = bperf_count_entries(layout, bytes)};
     for (size_t i = 0; i < evidence.entries; i++) {
-        struct bperf_entry entry = bperf_entry_at(layout, bytes.data + i * layout->size);
+        struct bperf_entry entry;
+        bperf_read_entry(layout, bytes.data + i * layout->size, &entry);
         if (entry.kind > BPERF_EXIT || !is_address(entry.function, layout->word) ||
             (layout->threaded && !is_address(entry.stack, layout->word))) {
             evidence.impossible++;

@@ -12,7 +12,7 @@ enum {
     STEPS_TO_TRUST = 8,
     MICROSECONDS = 1000000,
     LARGEST_ENTRY = 4096,
-    ENTRIES_AT_ONCE = 1 << 16
+    ENTRIES_AT_ONCE = 1 << 14
 };
 
 struct survey {
@@ -120,22 +120,23 @@ static bool survey_chunk(struct bperf_table *table, const struct chunk *chunk,
     size_t end = start + chunk->data.size - odd;
     if (odd && !source_warn_of_damage(source, "damaged", end, odd, "a chunk ends inside an entry"))
         return false;
-    struct bperf_entry previous = {0};
+    struct bperf_entry entries[2] = {0}, *entry = &entries[0], *previous = &entries[1];
     for (size_t offset = start; offset < end; offset += layout->size) {
         source_mark_read(source, &source->input, offset, layout->size);
-        struct bperf_entry entry = bperf_entry_at(layout, source->bytes.data + offset);
-        if (!is_possible(layout, &entry)) {
+        bperf_read_entry(layout, source->bytes.data + offset, entry);
+        if (!is_possible(layout, entry)) {
             survey->first_impossible = survey->impossible++ ? survey->first_impossible : offset;
             continue;
         }
-        if (previous.function)
-            compare_counters(survey, layout, &previous, &entry);
-        previous = entry;
+        if (previous->function)
+            compare_counters(survey, layout, previous, entry);
         survey->entries++;
-        survey->is_kernel = entry.function >> (8 * layout->word - 1);
-        table->trace.has_calls |= entry.kind <= BPERF_EXIT;
-        if (layout->threaded && !bperf_stacks_add(&table->stacks, entry.stack))
+        survey->is_kernel = entry->function >> (8 * layout->word - 1);
+        table->trace.has_calls |= entry->kind <= BPERF_EXIT;
+        if (layout->threaded && !bperf_stacks_add(&table->stacks, entry->stack))
             return false;
+        previous = entry;
+        entry = &entries[entry == entries];
     }
     return true;
 }
@@ -344,30 +345,51 @@ static bool end_table(struct bperf_table *table)
     return ok && bperf_trace_warn(trace);
 }
 
-static bool take_entry(struct bperf_table *table)
+/* Goes on until an entry emits a record, since that points into the open calls. */
+static bool take_entries(struct bperf_table *table)
 {
-    const struct bperf_layout *layout = &table->trace.layout;
-    struct bperf_entry entry = bperf_entry_at(layout, table->entries.data), next;
-    source_mark_bytes_read(table->trace.source, table->entries.data, layout->size);
-    table->entries.data += layout->size;
-    table->entries.size -= layout->size;
-    if (!is_possible(layout, &entry)) {
-        bperf_trace_break(&table->trace);
-        return true;
+    struct bperf_trace *trace = &table->trace;
+    const struct bperf_layout *layout = &trace->layout;
+    struct bytes *rest = &table->entries;
+    const uint8_t *start = rest->data;
+    struct bperf_entry entries[2], *entry = &entries[0], *next = &entries[1];
+    bperf_read_entry(layout, rest->data, entry);
+    bool ok = true;
+    for (size_t count = 1; ok; count++) {
+        *rest = (struct bytes){rest->data + layout->size, rest->size - layout->size};
+        bool has_next = rest->size >= layout->size;
+        if (has_next)
+            bperf_read_entry(layout, rest->data, next);
+        if (layout->threaded && is_possible(layout, entry))
+            entry->thread = bperf_stacks_thread(&table->stacks, entry->stack);
+        if (is_possible(layout, entry))
+            ok = bperf_trace_add(
+                trace, entry,
+                has_next && !layout->is_from_shim && is_possible(layout, next) ? next : NULL);
+        else
+            bperf_trace_break(trace);
+        if (!has_next || trace->source->queue.count > 0 || count == ENTRIES_AT_ONCE)
+            break;
+        entry = next;
+        next = &entries[next == entries];
     }
-    if (layout->threaded)
-        entry.thread = bperf_stacks_thread(&table->stacks, entry.stack);
-    bool has_next = !layout->is_from_shim && table->entries.size >= layout->size;
-    if (has_next)
-        next = bperf_entry_at(layout, table->entries.data);
-    return bperf_trace_add(&table->trace, &entry,
-                           has_next && is_possible(layout, &next) ? &next : NULL);
+    source_mark_bytes_read(trace->source, start, (size_t)(rest->data - start));
+    table->is_emitting_sums = bperf_call_tree_is_full(&trace->tree);
+    return ok;
 }
 
 enum profio_status bperf_table_step(struct bperf_table *table, struct profio_error *error)
 {
-    if (table->entries.size >= table->trace.layout.size)
-        return fail_memory_unless(take_entry(table), error);
+    struct bperf_trace *trace = &table->trace;
+    if (table->is_emitting_sums)
+        return fail_memory_unless(bperf_trace_emit_sum(trace, &table->is_emitting_sums), error);
+    if (table->entries.size >= trace->layout.size)
+        return fail_memory_unless(take_entries(table), error);
+    /* Any other chunk may change what addresses and threads mean. */
+    table->is_emitting_sums = table_count(&trace->tree.nodes) > 0 &&
+                              (table->next == table->end || !holds_entries(table, table->next));
+    if (table->is_emitting_sums)
+        return PROFIO_OK;
     if (table->next < table->end)
         return fail_memory_unless(take_chunk(table, table->next++), error);
     return end_table(table) ? PROFIO_END : fail_memory(error);

@@ -13,6 +13,7 @@ struct bperf_table {
     const struct chunk *chunks, *next, *end;
     struct bytes entries; /* what is left of the current chunk's */
     bool is_full;
+    bool is_emitting_sums;
 };
 
 enum profio_status bperf_table_open(struct bperf_table *table, struct source *source,

@@ -4,11 +4,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/bperf/calls.h"
 
 enum {
     LONGEST_PREEMPTION = 1 << 26, /* in events */
-    MAX_EVENTS_IN_A_TICK = 64
+    MAX_EVENTS_IN_A_TICK = 64,
+    CALLS_SUM = 0,
+    FIRST_COST_SUM = 1
 };
 
 struct open_region {
@@ -20,6 +21,7 @@ struct bperf_thread {
     uint32_t id;
     uint64_t generation;
     struct bperf_calls calls;
+    struct bperf_path path;
     struct bperf_meter meter;
     VECTOR(struct open_region) regions;
 };
@@ -28,6 +30,7 @@ enum profio_status bperf_trace_start(struct bperf_trace *trace, const struct bpe
                                      bool counts_lost, struct profio_error *error)
 {
     struct source *source = trace->source;
+    trace->tree.sum_count = FIRST_COST_SUM + 1 + trace->counters;
     struct profio_event calls = {
         .name = "calls", .unit = "events", .counts_lost = counts_lost, .counts_calls = true};
     struct profio_event time = {
@@ -81,13 +84,15 @@ static bool time_goes_back(const struct bperf_trace *trace, uint64_t from, uint6
 
 /* A counter has gone back if it seems to have advanced by nearly its whole range, in far too little
  * time for that. */
-static bool counter_goes_back(const struct bperf_trace *trace, const struct bperf_entry *from,
-                              const struct bperf_entry *to, unsigned stored)
+static inline bool counter_goes_back(const struct bperf_trace *trace,
+                                     const struct bperf_entry *from, const struct bperf_entry *to,
+                                     unsigned stored)
 {
     uint32_t back = bperf_difference(&trace->core, to->counters[stored], from->counters[stored]);
-    uint32_t on = bperf_difference(&trace->core, from->counters[stored], to->counters[stored]);
-    return !trace->layout.is_from_shim && back > 0 && back < LONGEST_PREEMPTION &&
-           on / MAX_EVENTS_IN_A_TICK > (uint32_t)(to->time - from->time);
+    return UNLIKELY(back - 1 < LONGEST_PREEMPTION - 1) && !trace->layout.is_from_shim &&
+           bperf_difference(&trace->core, from->counters[stored], to->counters[stored]) /
+                   MAX_EVENTS_IN_A_TICK >
+               (uint32_t)(to->time - from->time);
 }
 
 /* Broadcom's hook claims its slot before it reads the time and the counters. If it is preempted in
@@ -135,36 +140,82 @@ static bool advance(const struct bperf_trace *trace, struct bperf_meter *meter,
 }
 
 static struct profio_record *draft(const struct bperf_trace *trace, enum profio_record_kind kind,
-                                   const struct profio_event *event,
-                                   const struct bperf_thread *thread)
+                                   const struct profio_event *event, uint32_t thread)
 {
     struct profio_record *record = source_draft(trace->source, kind);
     record->event = event;
     record->pid = trace->pid;
-    record->tid = thread->id;
+    record->tid = thread;
     record->time_ns = bperf_trace_now(trace);
     return record;
 }
 
-static bool emit_sample(struct bperf_trace *trace, const struct profio_event *event,
-                        const struct bperf_thread *thread, uint64_t weight, uint64_t hook_weight)
+/* The chain's lists are innermost first. */
+static struct profio_record *draft_sample(const struct bperf_trace *trace, size_t sum,
+                                          uint32_t thread, const uint64_t *functions,
+                                          const uint64_t *sites, size_t depth)
 {
-    const struct bperf_calls *calls = &thread->calls;
-    size_t top = bperf_calls_top(calls), depth = MIN_OF(calls->depth, (size_t)BPERF_LONGEST_CHAIN);
-    bool kernel =
-        !trace->is_user && depth > 0 && calls->functions[top] >> (8 * trace->layout.word - 1);
-    trace->has_cut_chains |= depth < calls->depth;
-    struct profio_sample *sample = &draft(trace, PROFIO_RECORD_SAMPLE, event, thread)->as.sample;
+    bool kernel = !trace->is_user && depth > 0 && functions[0] >> (8 * trace->layout.word - 1);
+    struct profio_record *record =
+        draft(trace, PROFIO_RECORD_SAMPLE,
+              sum == CALLS_SUM ? trace->calls : trace->costs[sum - FIRST_COST_SUM], thread);
+    struct profio_sample *sample = &record->as.sample;
     *sample = blank_sample;
-    sample->pcs = calls->functions + top;
+    sample->pcs = functions;
     sample->depth = depth;
     sample->kernel_depth = kernel ? depth : 0;
     sample->kernel = kernel;
     sample->traced = true;
     sample->callers = PROFIO_CALLERS_UNWOUND;
-    sample->weight = weight;
-    sample->hook_weight = hook_weight;
-    sample->call_sites = trace->layout.is_from_shim ? calls->own_sites + top : NULL;
+    sample->call_sites = trace->layout.is_from_shim ? sites : NULL;
+    return record;
+}
+
+static bool emit_sample(struct bperf_trace *trace, size_t sum, const struct bperf_thread *thread,
+                        uint64_t weight, uint64_t hook_weight)
+{
+    const struct bperf_calls *calls = &thread->calls;
+    size_t top = bperf_calls_top(calls), depth = MIN_OF(calls->depth, (size_t)BPERF_LONGEST_CHAIN);
+    trace->has_cut_chains |= depth < calls->depth;
+    trace->sampled_sums |= 1u << sum;
+    struct profio_record *record =
+        draft_sample(trace, sum, thread->id, calls->functions + top, calls->own_sites + top, depth);
+    record->as.sample.weight = weight;
+    record->as.sample.hook_weight = hook_weight;
+    return source_emit(trace->source);
+}
+
+/* An event's first sample is always emitted, as its time is needed. */
+static inline bool add_sample(struct bperf_trace *trace, size_t sum, struct bperf_thread *thread,
+                              uint64_t weight, uint64_t hook_weight)
+{
+    if (!(trace->source->grouped & GROUP_COUNTS) || !(trace->sampled_sums >> sum & 1) ||
+        thread->calls.depth > BPERF_LONGEST_CHAIN)
+        return emit_sample(trace, sum, thread, weight, hook_weight);
+    struct bperf_node *node =
+        bperf_call_tree_node(&trace->tree, &thread->path, &thread->calls, thread->id);
+    if (node)
+        bperf_sum_add(&node->sums[sum], weight, hook_weight);
+    trace->latest_summed = trace->meter.sums[0];
+    return node != NULL;
+}
+
+bool bperf_trace_emit_sum(struct bperf_trace *trace, bool *has_more)
+{
+    size_t index, depth = 0;
+    const struct bperf_node *node = bperf_call_tree_take(&trace->tree, &index);
+    *has_more = node != NULL;
+    trace->source->repeats = node ? node->sums[index].repeats : (struct repeats){.count = 1};
+    if (!node)
+        return true;
+    for (const struct bperf_node *call = node; call->caller; call = call->caller, depth++) {
+        trace->functions[depth] = call->function;
+        trace->sites[depth] = call->site;
+    }
+    struct profio_record *record =
+        draft_sample(trace, index, node->thread, trace->functions, trace->sites, depth);
+    record->time_ns = time_of(trace, trace->latest_summed);
+    record->as.sample.hook_weight = node->sums[index].hook_weight;
     return source_emit(trace->source);
 }
 
@@ -175,21 +226,22 @@ static bool marks_end(const struct bperf_entry *entry)
 
 /* `before` has the meter's sums at the start of the stretch. */
 static bool charge_stretch(struct bperf_trace *trace, struct bperf_meter *meter,
-                           const struct bperf_thread *charged_thread, const uint64_t *before,
+                           struct bperf_thread *charged_thread, const uint64_t *before,
                            bool is_last)
 {
     const struct bperf_calls *calls = &charged_thread->calls;
-    uint64_t weights[BPERF_MAX_COSTS] = {0}, parts[BPERF_MAX_COSTS];
+    uint64_t weights[BPERF_MAX_COSTS] = {0}, parts[BPERF_MAX_COSTS] = {0};
     for (unsigned cost = 0; cost <= trace->counters; cost++)
         weights[cost] = cost_between(trace, cost, before, meter->sums);
-    if (!bperf_hooks_divide(&trace->hooks,
+    if (trace->hooks.is_any_measured &&
+        !bperf_hooks_divide(&trace->hooks,
                             calls->depth > 0 ? calls->functions[bperf_calls_top(calls)] : 0,
                             weights, trace->counters + 1, parts))
         return false;
     for (unsigned cost = 0; cost <= trace->counters; cost++) {
         meter->hook_sums[cost] += parts[cost];
         if (trace->has_calls && (calls->depth > 0 || (weights[cost] > 0 && !is_last)) &&
-            !emit_sample(trace, trace->costs[cost], charged_thread, weights[cost], parts[cost]))
+            !add_sample(trace, FIRST_COST_SUM + cost, charged_thread, weights[cost], parts[cost]))
             return false;
     }
     return true;
@@ -200,8 +252,7 @@ static const struct bperf_meter *end_stretch(struct bperf_trace *trace, struct b
                                              const struct bperf_entry *entry)
 {
     struct bperf_meter *meter = trace->times_each_thread ? &thread->meter : &trace->meter;
-    const struct bperf_thread *charged_thread =
-        trace->times_each_thread ? thread : trace->last_thread;
+    struct bperf_thread *charged_thread = trace->times_each_thread ? thread : trace->last_thread;
     uint64_t before[BPERF_MAX_COSTS], ignored = 0;
     memcpy(before, meter->sums, sizeof before);
     if (trace->times_each_thread)
@@ -267,7 +318,7 @@ static bool stop_region(struct bperf_trace *trace, struct bperf_thread *thread,
             reading.duration_ns = (int64_t)cost_between(trace, 0, region->sums, meter->sums);
             reading.hook_ns = meter->hook_sums[0] - region->hook_sums[0];
         }
-        draft(trace, PROFIO_RECORD_READING, trace->costs[cost], thread)->as.reading = reading;
+        draft(trace, PROFIO_RECORD_READING, trace->costs[cost], thread->id)->as.reading = reading;
         if (!source_emit(trace->source))
             return false;
     }
@@ -304,8 +355,9 @@ bool bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
 
     switch (entry->kind) {
     case BPERF_ENTER:
+        bperf_path_shorten(&thread->path, calls->depth);
         bperf_calls_push(calls, entry);
-        return !trace->calls || emit_sample(trace, trace->calls, thread, 1, 0);
+        return !trace->calls || add_sample(trace, CALLS_SUM, thread, 1, 0);
     case BPERF_EXIT:
         trace->stray_exits += exited == 0;
         return true;
@@ -377,8 +429,10 @@ void bperf_trace_free(struct bperf_trace *trace)
     for (size_t i = 0; i < table_count(&trace->threads); i++) {
         struct bperf_thread *thread = table_at(&trace->threads, i);
         bperf_calls_free(&thread->calls);
+        free(thread->path.nodes.items);
         free(thread->regions.items);
     }
+    table_free(&trace->tree.nodes);
     table_free(&trace->hooks.carried);
     table_free(&trace->threads);
     table_free(&trace->region_names);

@@ -3,8 +3,7 @@
 #ifndef FORMATS_BPERF_TRACE_H
 #define FORMATS_BPERF_TRACE_H
 
-#include "formats/bperf/entry.h"
-#include "formats/bperf/hooks.h"
+#include "formats/bperf/call_tree.h"
 
 /* A meter adds up the differences between neighbouring entries, so that it misses no wrap of a
  * counter. */
@@ -33,6 +32,10 @@ struct bperf_trace {
     struct bperf_meter meter;
     struct bperf_thread *last_thread, *interrupted;
     struct table threads, region_names, names;
+    struct bperf_call_tree tree;
+    unsigned sampled_sums;  /* a bit for each index of a sum whose event has had a sample */
+    uint64_t latest_summed; /* the time, in ticks, of the latest sample in the tree */
+    uint64_t functions[BPERF_LONGEST_CHAIN], sites[BPERF_LONGEST_CHAIN]; /* of a chain from it */
     bool has_cut_chains;
     uint64_t late, backward, abandoned, stray_exits, stray_stops, open_regions;
 };
@@ -53,6 +56,10 @@ bool bperf_trace_name_region(struct bperf_trace *trace, uint64_t id, const char 
 /* Emits the records for an entry. `next` is the following entry in Broadcom's table, or NULL. */
 bool bperf_trace_add(struct bperf_trace *trace, struct bperf_entry *entry,
                      const struct bperf_entry *next);
+
+/* Where samples may be grouped, most are kept in the tree. This emits the next of their sums, and
+ * clears `has_more` if there was none. No entry may be added until then. */
+bool bperf_trace_emit_sum(struct bperf_trace *trace, bool *has_more);
 
 /* Notes that entries are missing here, which ends all open calls. */
 void bperf_trace_break(struct bperf_trace *trace);

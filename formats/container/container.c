@@ -49,6 +49,18 @@ static void split_payload(struct chunk *chunk, struct bytes payload)
     }
 }
 
+/* The sizes are checked again, since the file may have changed. */
+size_t chunk_read_in_run(struct bytes bytes, size_t offset, size_t run_end, struct chunk *chunk)
+{
+    size_t start = MIN_OF(offset + CHUNK_HEADER_SIZE, run_end);
+    size_t size =
+        start < run_end ? MIN_OF(load_u32(bytes.data + offset + 4, true), run_end - start) : 0;
+    *chunk = (struct chunk){.offset = offset, .run_end = run_end};
+    memcpy(chunk->type, bytes.data + offset, MIN_OF(start - offset, 4u));
+    split_payload(chunk, (struct bytes){bytes.data + start, size});
+    return start + size;
+}
+
 /* Returns what is wrong with the chunk at `offset`, or NULL. */
 static const char *read_chunk(struct walk *walk, size_t offset, struct chunk *chunk, bool *is_cut)
 {
@@ -68,10 +80,19 @@ static const char *read_chunk(struct walk *walk, size_t offset, struct chunk *ch
         walk->container->wasted += MIN_OF(size, SIZE_MAX - walk->container->wasted);
         return "a chunk fails its CRC";
     }
-    *chunk = (struct chunk){.offset = offset};
-    memcpy(chunk->type, header, 4);
-    split_payload(chunk, (struct bytes){payload, size});
+    chunk_read_in_run(walk->bytes, offset, cursor.position, chunk);
     return NULL;
+}
+
+static bool list_chunk(struct container *container, const struct chunk *chunk)
+{
+    struct chunk *last =
+        container->chunks.count > 0 ? &container->chunks.items[container->chunks.count - 1] : NULL;
+    if (!last || last->run_end != chunk->offset || !chunk_is(last, RUN_CHUNK_TYPE) ||
+        !chunk_is(chunk, RUN_CHUNK_TYPE))
+        return vector_push(&container->chunks, *chunk);
+    last->run_end = chunk->run_end;
+    return true;
 }
 
 /* Bytes may have been dropped, so the search starts inside the bad chunk. It gives up once failed
@@ -118,7 +139,7 @@ static bool read_chunks(struct walk *walk, size_t offset)
         if (!fault) {
             chunk.after_gap = after_gap;
             is_done |= chunk_is(&chunk, "DONE");
-            if (!vector_push(&container->chunks, chunk))
+            if (!list_chunk(container, &chunk))
                 return false;
         }
         source_mark_bytes_read(walk->source, walk->bytes.data + offset, next - offset);

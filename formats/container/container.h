@@ -6,10 +6,14 @@
 
 #include "formats/core/format.h"
 
+/* A capture can have millions of these, so only the first of each unbroken run is listed. */
+#define RUN_CHUNK_TYPE "RING"
+
 struct chunk {
     char type[5];
     bool after_gap; /* damage took away whatever came just before it */
     size_t offset;
+    size_t run_end; /* where the chunks end that it stands for */
     struct bytes facts, data;
 };
 
@@ -34,6 +38,9 @@ static inline bool chunk_is(const struct chunk *chunk, const char *type)
 {
     return memcmp(chunk->type, type, 4) == 0;
 }
+
+/* Reads the chunk at `offset`, in a run that ends at `run_end`. Returns the offset of the next. */
+size_t chunk_read_in_run(struct bytes bytes, size_t offset, size_t run_end, struct chunk *chunk);
 
 /* Iterates over the "KEY=VALUE" facts. Pass NULL to get the first. Returns NULL after the last. */
 const char *chunk_next_fact(const struct chunk *chunk, const char *fact);

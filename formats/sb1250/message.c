@@ -104,6 +104,20 @@ static bool skip_damage(const struct sb1250_run *run, const struct sb1250_stretc
                                  is_cut ? "the file is cut inside a message" : fault);
 }
 
+/* The four counts share one word, which stays in a register. */
+static void count_samples(struct sb1250_counter *counters, struct cursor samples)
+{
+    for (size_t count; (count = MIN_OF(cursor_left(&samples) / 4, (size_t)UINT16_MAX)) > 0;) {
+        const uint8_t *lowest_bytes =
+            cursor_take(&samples, 4 * count) + (samples.big_endian ? 3 : 0);
+        uint64_t counts = 0;
+        for (size_t i = 0; i < count; i++)
+            counts += (uint64_t)1 << 16 * (lowest_bytes[4 * i] % SB1250_COUNTERS);
+        for (size_t i = 0; i < SB1250_COUNTERS; i++)
+            counters[i].found += (uint16_t)(counts >> 16 * i);
+    }
+}
+
 static void count_message(struct survey *survey, struct sb1250_message *message, size_t offset)
 {
     struct sb1250_run *run = survey->run;
@@ -111,8 +125,8 @@ static void count_message(struct survey *survey, struct sb1250_message *message,
         survey->has_context = true;
         survey->slot = message->slot;
     }
-    while (message->type == SB1250_EVENTS && cursor_left(&message->body) > 0)
-        run->counters[survey->slot][cursor_u32(&message->body) % SB1250_COUNTERS].found++;
+    if (message->type == SB1250_EVENTS)
+        count_samples(run->counters[survey->slot], message->body);
     for (size_t i = 0; message->type == SB1250_PID_IMAGE && i < run->listed_images.count; i++)
         if (run->listed_images.items[i] == offset)
             run->listed_images.items[i] = 0;

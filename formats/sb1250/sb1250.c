@@ -1,8 +1,7 @@
 /* Broadcom's SB1250 profiler: one address for each counter overflow, with no times or callers. */
-#include "formats/sb1250/run.h"
-
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/sb1250/tally.h"
 
 enum {
     NAME_SIZE = 256
@@ -15,7 +14,9 @@ struct sb1250_reader {
     size_t stretch, offset;
     struct sb1250_message context;
     struct cursor samples; /* what is left of an EVENTS message */
-    struct table images;   /* a struct image_place, to a struct image_run */
+    struct sb1250_tally tally;
+    bool is_emptying_tally;
+    struct table images; /* a struct image_place, to a struct image_run */
 
     uint64_t pc;
     char name[NAME_SIZE + 1];
@@ -125,25 +126,24 @@ static enum profio_status open_reader(struct source *source, void *state,
                                                      : fail_memory(error);
 }
 
-static bool emit_sample(struct sb1250_reader *reader)
+static bool emit_sample(struct sb1250_reader *reader, struct sb1250_sample taken, uint32_t count)
 {
-    const struct sb1250_message *context = &reader->context;
-    uint32_t word = cursor_u32(&reader->samples);
-    unsigned index = word % SB1250_COUNTERS;
-    const struct sb1250_counter *counter = &reader->run.counters[context->slot][index];
+    unsigned index = taken.word % SB1250_COUNTERS;
+    const struct sb1250_counter *counter = &reader->run.counters[taken.slot][index];
     if (!counter->event) /* the file has changed since the survey */
         return true;
-    reader->pc = word - index;
+    reader->pc = taken.word - index;
+    reader->run.source->repeats = (struct repeats){.count = count};
     reader->details.count = 0;
-    details_add_count(&reader->details, "slot", context->slot);
+    details_add_count(&reader->details, "slot", taken.slot);
     details_add_count(&reader->details, "counter", index);
 
     /* A system without processes is one image, wherever it lies. */
     bool kernel = reader->pc >= KERNEL_START || !reader->run.has_processes;
     struct profio_record *record = source_draft(reader->run.source, PROFIO_RECORD_SAMPLE);
     record->event = counter->event;
-    record->pid = context->pid == SB1250_NO_PID ? PROFIO_UNKNOWN : context->pid;
-    record->cpu = context->cpu;
+    record->pid = taken.pid == SB1250_NO_PID ? PROFIO_UNKNOWN : taken.pid;
+    record->cpu = taken.cpu;
     record->details = details_of(&reader->details);
     struct profio_sample *sample = &record->as.sample;
     *sample = blank_sample;
@@ -202,14 +202,38 @@ static bool emit_program(struct sb1250_reader *reader, const struct sb1250_stret
     return ok;
 }
 
+/* Emits a sample of the latest message or of the tally, if one is due. */
+static bool emit_due_sample(struct sb1250_reader *reader)
+{
+    const struct sb1250_message *context = &reader->context;
+    struct sb1250_sample sample = {0, context->pid, (uint8_t)context->cpu, (uint8_t)context->slot};
+    uint32_t count = 1;
+    if (reader->is_emptying_tally)
+        reader->is_emptying_tally = (count = sb1250_tally_take(&reader->tally, &sample)) > 0;
+    else
+        sample.word = cursor_u32(&reader->samples);
+    return count == 0 || emit_sample(reader, sample, count);
+}
+
+static bool take_samples(struct sb1250_reader *reader, struct cursor samples)
+{
+    if (reader->run.source->order != MERGE_GROUPED) {
+        reader->samples = samples;
+        return true;
+    }
+    bool ok = sb1250_tally_add(&reader->tally, &reader->context, samples);
+    reader->is_emptying_tally = sb1250_tally_is_full(&reader->tally);
+    return ok;
+}
+
 static enum profio_status step(void *state, struct profio_error *error)
 {
     struct sb1250_reader *reader = state;
     struct sb1250_run *run = &reader->run;
-    if (cursor_left(&reader->samples) > 0)
-        return fail_memory_unless(emit_sample(reader), error);
+    if (reader->is_emptying_tally || cursor_left(&reader->samples) > 0)
+        return fail_memory_unless(emit_due_sample(reader), error);
     if (reader->stretch == run->stretches.count)
-        return PROFIO_END;
+        return (reader->is_emptying_tally = reader->tally.samples > 0) ? PROFIO_OK : PROFIO_END;
     const struct sb1250_stretch *stretch = &run->stretches.items[reader->stretch];
     reader->offset = MAX_OF(reader->offset, stretch->start);
     if (reader->offset >= stretch->end) {
@@ -221,11 +245,13 @@ static enum profio_status step(void *state, struct profio_error *error)
     if (sb1250_decode(run, run->source->bytes, stretch, reader->offset, &message))
         return fail_at(error, PROFIO_ERROR_DAMAGED, run->source->name, reader->offset,
                        "the file changed while it was read");
+    /* The samples so far are of the programs that ran before. */
+    if (message.type == SB1250_PID_IMAGE && (reader->is_emptying_tally = reader->tally.samples > 0))
+        return PROFIO_OK;
     if (message.type == SB1250_CONTEXT)
         reader->context = message;
-    else if (message.type == SB1250_EVENTS)
-        reader->samples = message.body;
-    else if (message.type == SB1250_PID_IMAGE && !emit_program(reader, stretch, &message))
+    if ((message.type == SB1250_EVENTS && !take_samples(reader, message.body)) ||
+        (message.type == SB1250_PID_IMAGE && !emit_program(reader, stretch, &message)))
         return fail_memory(error);
     source_mark_read(run->source, &run->source->input, reader->offset, message.size);
     reader->offset += message.size;
@@ -238,6 +264,7 @@ static void close_reader(void *state)
     free(reader->run.stretches.items);
     free(reader->run.listed_images.items);
     table_free(&reader->images);
+    sb1250_tally_free(&reader->tally);
 }
 
 static const struct setting own_settings[] = {

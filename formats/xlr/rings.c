@@ -10,8 +10,6 @@ enum {
     RING_OFFSET = 56,
     READY = 0xb007,
     SAMPLING = 0xc001,
-    LAST_CATEGORY = 12,
-    PARAMETER_CATEGORY = 127,
     SAMPLES_EXAMINED = 4096,
     FAULT_WEIGHT = 2 * SAMPLES_EXAMINED,
     SAMPLES_TO_NOTICE = 4
@@ -23,16 +21,6 @@ struct area {
     uint32_t credit_mask, head, tail, overflows;
     unsigned selected;
 };
-
-bool xlr_tag_is_valid(uint32_t tag)
-{
-    unsigned category = xlr_category(tag);
-    if (category == XLR_COUNTER)
-        return (tag & 0xff0001) == 1;
-    if (category == XLR_CREDITS)
-        return (tag & 0xffffff) < 32;
-    return (category > XLR_CREDITS && category <= LAST_CATEGORY) || category == PARAMETER_CATEGORY;
-}
 
 /* A core that is offline leaves heap junk in its area. */
 static bool read_area(struct bytes bytes, unsigned index, bool big_endian, struct area *area)
@@ -148,14 +136,16 @@ static unsigned queued_in(const struct area *area)
 
 /* The producer writes the slot after `tail`, and the stock consumer reads the slot at `head`. So
  * that one holds a real sample which the consumer has yet to deliver. */
-static bool add_ring(struct xlr_core *core, const struct area *area)
+static bool add_ring(struct xlr_rings *rings, unsigned index, const struct area *area)
 {
+    struct xlr_core *core = &rings->cores[index];
     unsigned queued = queued_in(area);
     for (unsigned age = RING_SLOTS; age-- > 0;) {
         size_t start =
             area->start + RING_OFFSET + (size_t)((area->tail - age) % RING_SLOTS) * XLR_SAMPLE_SIZE;
         const char *status = age < queued ? "queued" : age == queued ? "held" : "history";
-        if (!vector_push(&core->pieces, (struct xlr_piece){start, start + XLR_SAMPLE_SIZE, status}))
+        if (!vector_push(&rings->pieces,
+                         (struct xlr_piece){start, start + XLR_SAMPLE_SIZE, status, index}))
             return false;
     }
     core->overflows = area->overflows;
@@ -199,7 +189,7 @@ static bool take_areas(struct xlr_rings *rings, struct source *source)
                                    "core %u has a magic number, but its head or tail is no slot",
                                    i))
             return false;
-        if (is_valid && !add_ring(&rings->cores[i], &area))
+        if (is_valid && !add_ring(rings, i, &area))
             return false;
     }
     rings->has_overflows = true;
@@ -213,13 +203,53 @@ static bool take_areas(struct xlr_rings *rings, struct source *source)
                                  BLOCK_SIZE);
 }
 
-static bool add_samples(struct xlr_core *core, struct source *source, struct bytes samples)
+static struct xlr_piece delivered_piece(struct bytes file, struct bytes samples, unsigned core)
 {
-    size_t start = source_offset(source, samples), odd = samples.size % XLR_SAMPLE_SIZE;
-    size_t end = start + samples.size - odd;
-    return (!odd ||
-            source_warn_of_damage(source, "truncated", end, odd, "the last sample is cut")) &&
-           vector_push(&core->pieces, (struct xlr_piece){start, end, "delivered"});
+    size_t start = (size_t)(samples.data - file.data);
+    return (struct xlr_piece){start, start + samples.size - samples.size % XLR_SAMPLE_SIZE,
+                              "delivered", core};
+}
+
+static bool warn_if_cut(struct source *source, struct bytes samples)
+{
+    size_t odd = samples.size % XLR_SAMPLE_SIZE;
+    return !odd || source_warn_of_damage(source, "truncated",
+                                         source_offset(source, samples) + samples.size - odd, odd,
+                                         "the last sample is cut");
+}
+
+/* Returns XLR_ANY_CORE if the chunk names none. The shim writes the core first. */
+static unsigned core_of(const struct chunk *chunk)
+{
+    const uint8_t *fact = chunk->facts.data;
+    int64_t cpu =
+        bytes_hold(chunk->facts, 0, "cpu=") && fact[4] >= '0' && fact[4] <= '9' && !fact[5]
+            ? fact[4] - '0'
+            : chunk_count(chunk, "cpu");
+    return cpu >= 0 && cpu < XLR_CORES ? (unsigned)cpu : XLR_ANY_CORE;
+}
+
+static bool take_run(struct xlr_rings *rings, struct source *source, const struct chunk *first)
+{
+    for (size_t offset = first->offset; offset < first->run_end;) {
+        struct chunk chunk;
+        offset = chunk_read_in_run(source->bytes, offset, first->run_end, &chunk);
+        input_mark_read(&source->input, chunk.offset, offset - chunk.offset);
+        fetch_near(source->bytes.data + offset, 2 * FETCH_AHEAD);
+        unsigned core = core_of(&chunk);
+        if (core == XLR_ANY_CORE) {
+            if (!source_warn_of_damage(source, "damaged", chunk.offset, chunk.data.size,
+                                       "a batch of samples names no core from 0 to 7"))
+                return false;
+            continue;
+        }
+        rings->cores[core].end = offset;
+        chunk_number(&chunk, "overflows", &rings->cores[core].overflows);
+        if (!warn_if_cut(source, chunk.data))
+            return false;
+    }
+    return vector_push(&rings->pieces,
+                       (struct xlr_piece){first->offset, first->run_end, NULL, XLR_ANY_CORE});
 }
 
 static bool take_chunks(struct xlr_rings *rings, struct source *source)
@@ -232,25 +262,13 @@ static bool take_chunks(struct xlr_rings *rings, struct source *source)
     rings->form = FORM_DRAIN;
     rings->big_endian = source->settings.byte_order == ORDER_BIG;
     rings->has_overflows = true;
-    for (size_t i = 0; i < source->container->chunks.count; i++) {
-        const struct chunk *chunk = &source->container->chunks.items[i];
-        if (!chunk_is(chunk, "RING"))
-            continue;
-        input_mark_read(&source->input, chunk->offset, chunk->data.size);
-        int64_t cpu = chunk_count(chunk, "cpu");
-        if (cpu < 0 || cpu >= XLR_CORES) {
-            if (!source_warn_of_damage(source, "damaged", chunk->offset, chunk->data.size,
-                                       "a batch of samples names no core from 0 to 7"))
-                return false;
-            continue;
-        }
-        struct xlr_core *core = &rings->cores[cpu];
-        core->has_credit_mask = has_mask;
-        core->credit_mask = (uint32_t)mask;
-        chunk_number(chunk, "overflows", &core->overflows);
-        if (!add_samples(core, source, chunk->data))
-            return false;
+    for (unsigned i = 0; i < XLR_CORES; i++) {
+        rings->cores[i].has_credit_mask = has_mask;
+        rings->cores[i].credit_mask = (uint32_t)mask;
     }
+    for (size_t i = 0; i < source->container->chunks.count; i++)
+        if (chunk_is(&info[i], "RING") && !take_run(rings, source, &info[i]))
+            return false;
     return true;
 }
 
@@ -282,13 +300,33 @@ enum profio_status xlr_find_rings(struct xlr_rings *rings, struct source *source
         rings->cores[0].cpu = settings->own[XLR_SET_CPU].text
                                   ? (int64_t)settings->own[XLR_SET_CPU].number
                                   : PROFIO_UNKNOWN;
-    bool ok = guess.form == FORM_DRAIN ? add_samples(&rings->cores[0], source, source->bytes)
-                                       : take_areas(rings, source);
+    bool ok =
+        guess.form == FORM_DRAIN
+            ? warn_if_cut(source, source->bytes) &&
+                  vector_push(&rings->pieces, delivered_piece(source->bytes, source->bytes, 0))
+            : take_areas(rings, source);
     return fail_memory_unless(ok, error);
 }
 
-void xlr_free_rings(struct xlr_rings *rings)
+bool xlr_next_piece(const struct xlr_rings *rings, struct bytes bytes, unsigned core,
+                    struct xlr_place *place, struct xlr_piece *piece)
 {
-    for (unsigned i = 0; i < XLR_CORES; i++)
-        free(rings->cores[i].pieces.items);
+    while (place->piece < rings->pieces.count) {
+        *piece = rings->pieces.items[place->piece];
+        size_t offset = MAX_OF(place->offset, piece->start);
+        if (piece->core != XLR_ANY_CORE) {
+            place->piece++;
+        } else if (offset >= piece->end ||
+                   (core != XLR_ANY_CORE && offset >= rings->cores[core].end)) {
+            place->piece++;
+            continue;
+        } else {
+            struct chunk chunk;
+            place->offset = chunk_read_in_run(bytes, offset, piece->end, &chunk);
+            *piece = delivered_piece(bytes, chunk.data, core_of(&chunk));
+        }
+        if (piece->core != XLR_ANY_CORE && (core == XLR_ANY_CORE || piece->core == core))
+            return true;
+    }
+    return false;
 }

@@ -9,44 +9,20 @@ enum {
     TIMER_HZ = 66000000,
     NOMINAL_TICKS = 1024, /* of the timer in one unit of a timestamp */
     DEFAULT_INTERVAL = 10240,
+    MARKED_AT_ONCE = 1 << 12,
     GROUP_24 = XLR_CREDITS << 24 | XLR_SHARED_GROUP
 };
 
-#define SINGLE_ROUND_MISMATCH 0.25
+#define SINGLE_ROUND_FACTOR 1.2840254166877414 /* a mismatch of 0.25 */
 #define LATEST_STAMP ((int64_t)1 << 60)
 
-static bool take_sample(const struct xlr_timeline *timeline, struct xlr_walk *walk)
+static unsigned core_of(const struct xlr_timeline *timeline, const struct xlr_walk *walk)
 {
-    while (walk->piece < walk->core->pieces.count) {
-        const struct xlr_piece *piece = &walk->core->pieces.items[walk->piece];
-        walk->sample_offset = piece->start + walk->offset;
-        if (walk->sample_offset == piece->end) {
-            walk->piece++;
-            walk->offset = 0;
-            continue;
-        }
-        walk->offset += XLR_SAMPLE_SIZE;
-        source_mark_read(timeline->source, &timeline->source->input, walk->sample_offset,
-                         XLR_SAMPLE_SIZE);
-        walk->status = piece->status;
-        walk->sample = xlr_sample_at(timeline->source->bytes.data + walk->sample_offset,
-                                     timeline->rings->big_endian);
-        if (xlr_tag_is_valid(walk->sample.tag))
-            return true;
-        /* A tag of zero is a slot that was never written. */
-        if (walk->sample.tag != 0 && walk->invalid++ == 0)
-            walk->first_invalid = walk->sample_offset;
-    }
-    return false;
+    return (unsigned)(walk->core - timeline->rings->cores);
 }
 
-void xlr_walk_next(const struct xlr_timeline *timeline, struct xlr_walk *walk)
+static inline void move_clock(const struct xlr_timeline *timeline, struct xlr_walk *walk)
 {
-    walk->previous = walk->sample;
-    walk->has_sample = take_sample(timeline, walk);
-    if (!walk->has_sample)
-        return;
-    walk->count++;
     if (timeline->has_kernel_samples && xlr_category(walk->sample.tag) > XLR_CREDITS)
         return;
     uint32_t step = walk->has_clock ? walk->sample.timestamp - walk->clock : 0;
@@ -57,11 +33,92 @@ void xlr_walk_next(const struct xlr_timeline *timeline, struct xlr_walk *walk)
     walk->clock = walk->sample.timestamp;
 }
 
+/* Moves to the next sample of the walk's piece. Returns false if that has no more. */
+static ALWAYS_INLINE bool step_in_piece(const struct xlr_timeline *timeline, struct xlr_walk *walk)
+{
+    struct source *source = timeline->source;
+    while (walk->offset < walk->end) {
+        size_t offset = walk->offset;
+        walk->offset += XLR_SAMPLE_SIZE;
+        fetch_near(source->bytes.data + offset, FETCH_AHEAD);
+        if (offset % MARKED_AT_ONCE < XLR_SAMPLE_SIZE)
+            source_mark_read(source, &source->input, offset, MARKED_AT_ONCE);
+        struct xlr_sample sample =
+            xlr_sample_at(source->bytes.data + offset, timeline->rings->big_endian);
+        if (xlr_tag_is_valid(sample.tag)) {
+            walk->previous = walk->sample;
+            walk->sample = sample;
+            walk->sample_offset = offset;
+            walk->count++;
+            move_clock(timeline, walk);
+            return true;
+        }
+        /* A tag of zero is a slot that was never written. */
+        if (sample.tag != 0 && walk->invalid++ == 0)
+            walk->first_invalid = offset;
+    }
+    return false;
+}
+
+static void enter_piece(struct xlr_walk *walk, const struct xlr_piece *piece)
+{
+    walk->offset = piece->start;
+    walk->end = piece->end;
+    walk->status = piece->status;
+}
+
+void xlr_walk_next(const struct xlr_timeline *timeline, struct xlr_walk *walk)
+{
+    struct xlr_piece piece;
+    while (!(walk->has_sample = step_in_piece(timeline, walk)) &&
+           xlr_next_piece(timeline->rings, timeline->source->bytes, core_of(timeline, walk),
+                          &walk->place, &piece))
+        enter_piece(walk, &piece);
+}
+
+static struct xlr_walk walk_before_start(const struct xlr_timeline *timeline, unsigned core)
+{
+    return (struct xlr_walk){.core = &timeline->rings->cores[core], .stamp = timeline->first[core]};
+}
+
 struct xlr_walk xlr_walk_start(const struct xlr_timeline *timeline, unsigned core)
 {
-    struct xlr_walk walk = {.core = &timeline->rings->cores[core], .stamp = timeline->first[core]};
+    struct xlr_walk walk = walk_before_start(timeline, core);
     xlr_walk_next(timeline, &walk);
     return walk;
+}
+
+void xlr_sweep_start(const struct xlr_timeline *timeline, struct xlr_sweep *sweep)
+{
+    for (unsigned core = 0; core < XLR_CORES; core++)
+        sweep->walks[core] = walk_before_start(timeline, core);
+    sweep->walk = sweep->walks;
+}
+
+static bool sweep_to_next_piece(const struct xlr_timeline *timeline, struct xlr_sweep *sweep)
+{
+    struct xlr_place place = sweep->walk->place;
+    struct xlr_piece piece;
+    if (!xlr_next_piece(timeline->rings, timeline->source->bytes, XLR_ANY_CORE, &place, &piece))
+        return false;
+    sweep->walk = &sweep->walks[piece.core];
+    sweep->walk->place = place;
+    enter_piece(sweep->walk, &piece);
+    return true;
+}
+
+static ALWAYS_INLINE const struct xlr_walk *sweep_next(const struct xlr_timeline *timeline,
+                                                       struct xlr_sweep *sweep)
+{
+    while (!step_in_piece(timeline, sweep->walk))
+        if (!sweep_to_next_piece(timeline, sweep))
+            return NULL;
+    return sweep->walk;
+}
+
+const struct xlr_walk *xlr_sweep_next(const struct xlr_timeline *timeline, struct xlr_sweep *sweep)
+{
+    return sweep_next(timeline, sweep);
 }
 
 int64_t xlr_stamp_to_ns(const struct xlr_timeline *timeline, int64_t stamp)
@@ -88,7 +145,8 @@ static double mismatch(double interval, double ticks)
 static void add_step(struct rounds *rounds, uint32_t step, uint32_t ticks)
 {
     rounds->least_step = MIN_OF(rounds->least_step, step);
-    if (mismatch(step, ticks) > SINGLE_ROUND_MISMATCH)
+    double nominal = (double)step * NOMINAL_TICKS, real = MAX_OF(ticks, 1u);
+    if (nominal > real * SINGLE_ROUND_FACTOR || real > nominal * SINGLE_ROUND_FACTOR)
         return;
     rounds->single_ticks += ticks;
     rounds->single_steps += step;
@@ -99,19 +157,22 @@ static void add_step(struct rounds *rounds, uint32_t step, uint32_t ticks)
 static struct rounds survey_rounds(struct xlr_timeline *timeline)
 {
     struct rounds rounds = {.least_step = UINT32_MAX, .least_single = UINT32_MAX};
-    for (unsigned core = 0; core < XLR_CORES; core++) {
-        struct xlr_sample previous = {0};
-        for (struct xlr_walk walk = xlr_walk_start(timeline, core); walk.has_sample;
-             xlr_walk_next(timeline, &walk)) {
-            timeline->has_kernel_samples |= xlr_category(walk.sample.tag) <= XLR_CREDITS;
-            if (xlr_category(walk.sample.tag) != XLR_COUNTER)
-                continue;
-            if (previous.tag && walk.sample.timestamp != previous.timestamp)
-                add_step(&rounds, walk.sample.timestamp - previous.timestamp, walk.sample.duration);
-            previous = walk.sample;
-            rounds.ticks += walk.sample.duration;
-            rounds.windows++;
-        }
+    bool has_previous[XLR_CORES] = {0};
+    uint32_t previous[XLR_CORES]; /* timestamps */
+    struct xlr_sweep sweep;
+    xlr_sweep_start(timeline, &sweep);
+    for (const struct xlr_walk *walk; (walk = sweep_next(timeline, &sweep)) != NULL;) {
+        const struct xlr_sample *sample = &walk->sample;
+        size_t core = (size_t)(walk - sweep.walks);
+        timeline->has_kernel_samples |= xlr_category(sample->tag) <= XLR_CREDITS;
+        if (xlr_category(sample->tag) != XLR_COUNTER)
+            continue;
+        if (has_previous[core] && sample->timestamp != previous[core])
+            add_step(&rounds, sample->timestamp - previous[core], sample->duration);
+        has_previous[core] = true;
+        previous[core] = sample->timestamp;
+        rounds.ticks += sample->duration;
+        rounds.windows++;
     }
     return rounds;
 }
@@ -160,28 +221,39 @@ static void align_cores(struct xlr_timeline *timeline)
         timeline->first[core] = starts[core] - earliest + timeline->interval;
 }
 
-static struct xlr_series *series_of(struct xlr_timeline *timeline, const struct xlr_walk *walk)
+/* Returns NULL when memory runs out. */
+static inline struct xlr_series *series_of(struct xlr_timeline *timeline,
+                                           const struct xlr_walk *walk)
 {
-    uint32_t key[] = {(uint32_t)(walk->core - timeline->rings->cores), walk->sample.tag};
-    return table_get(&timeline->series, key, sizeof key, sizeof(struct xlr_series), NULL);
+    uint32_t core = core_of(timeline, walk), tag = walk->sample.tag;
+    struct xlr_series **cached =
+        &timeline->cached_series[core][(tag >> XLR_EVENT_SHIFT) % XLR_CACHED_SERIES];
+    if (UNLIKELY(!*cached || (*cached)->tag != tag) &&
+        (*cached = table_get(&timeline->series, (uint32_t[]){core, tag}, 2 * sizeof tag,
+                             sizeof **cached, NULL)))
+        (*cached)->tag = tag;
+    return *cached;
 }
 
-static bool survey_core(struct xlr_timeline *timeline, unsigned core)
+static bool survey_sample(struct xlr_timeline *timeline, const struct xlr_walk *walk)
 {
-    struct xlr_walk walk = xlr_walk_start(timeline, core);
-    for (; walk.has_sample; xlr_walk_next(timeline, &walk)) {
-        if (xlr_category(walk.sample.tag) <= XLR_CREDITS)
-            timeline->last[core] = walk.stamp;
-        timeline->pairs_group_24 |=
-            walk.sample.tag == GROUP_24 && xlr_are_pair(walk.previous, walk.sample);
-        if (xlr_category(walk.sample.tag) != XLR_COUNTER)
-            continue;
-        struct xlr_series *series = series_of(timeline, &walk);
-        if (!series)
-            return false;
-        *series =
-            (struct xlr_series){timeline->first[core] - timeline->interval, walk.sample_offset};
-    }
+    unsigned core = core_of(timeline, walk), category = xlr_category(walk->sample.tag);
+    if (category <= XLR_CREDITS)
+        timeline->last[core] = walk->stamp;
+    timeline->pairs_group_24 |=
+        walk->sample.tag == GROUP_24 && xlr_are_pair(walk->previous, walk->sample);
+    if (category != XLR_COUNTER)
+        return true;
+    struct xlr_series *series = series_of(timeline, walk);
+    if (!series)
+        return false;
+    series->covered = timeline->first[core] - timeline->interval;
+    series->last_offset = walk->sample_offset;
+    return true;
+}
+
+static bool warn_of_core(const struct xlr_timeline *timeline, struct xlr_walk walk)
+{
     struct source *source = timeline->source;
     bool ok = walk.invalid == 0 ||
               source_warn_of_damage(source, "damaged", (size_t)walk.first_invalid,
@@ -205,29 +277,34 @@ bool xlr_timeline_build(struct xlr_timeline *timeline, struct source *source,
         .source = source, .rings = rings, .clock_hz = given ? given : TIMER_HZ};
     measure_rounds(timeline);
     align_cores(timeline);
-    for (unsigned core = 0; core < XLR_CORES; core++)
-        if (!survey_core(timeline, core))
-            return false;
-    return true;
+    struct xlr_sweep sweep;
+    xlr_sweep_start(timeline, &sweep);
+    bool ok = true;
+    for (const struct xlr_walk *walk; ok && (walk = sweep_next(timeline, &sweep)) != NULL;)
+        ok = survey_sample(timeline, walk);
+    for (unsigned core = 0; ok && core < XLR_CORES; core++)
+        ok = warn_of_core(timeline, sweep.walks[core]);
+    return ok;
 }
 
 bool xlr_time_reading(struct xlr_timeline *timeline, const struct xlr_walk *walk,
                       struct profio_reading *reading)
 {
-    reading->duration_ns = ticks_to_ns(walk->sample.duration, timeline->clock_hz);
+    reading->duration_ns =
+        (int64_t)((uint64_t)walk->sample.duration * NS_PER_SECOND / timeline->clock_hz);
     struct xlr_series *series = series_of(timeline, walk);
 
     if (!series)
         return false;
     bool is_last = walk->sample_offset == series->last_offset;
-    int64_t end = is_last ? timeline->last[walk->core - timeline->rings->cores] : walk->stamp;
+    int64_t end = is_last ? timeline->last[core_of(timeline, walk)] : walk->stamp;
     int64_t own = timeline->interval_varies
                       ? (int64_t)(walk->sample.duration / timeline->ticks_per_stamp)
                       : timeline->interval;
     int64_t missed = end - series->covered - own;
     missed = missed > own / 2 ? missed : 0;
     reading->span_start_ns = xlr_stamp_to_ns(timeline, series->covered);
-    reading->span_ns = reading->duration_ns + xlr_stamp_to_ns(timeline, missed);
+    reading->span_ns = reading->duration_ns + (missed > 0 ? xlr_stamp_to_ns(timeline, missed) : 0);
     series->covered = end;
     return true;
 }

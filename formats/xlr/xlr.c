@@ -2,10 +2,9 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "formats/xlr/timeline.h"
+#include "formats/xlr/sums.h"
 
 enum {
-    EVENT_SHIFT = 5,
     EVENT_MASK = 0x3f,
     THREAD_SHIFT = 11,
     THREAD_MASK = 3,
@@ -27,6 +26,9 @@ struct xlr_reader {
     struct xlr_rings rings;
     struct xlr_timeline timeline;
     struct xlr_walk walks[XLR_CORES];
+    struct profio_reading count; /* the latest; it is reused, as gcc is slow to clear one */
+    bool has_summed;
+    struct xlr_sums sums;
     struct table events; /* the bits of a tag that tell events apart, to the event */
     struct detail_list details;
 };
@@ -47,7 +49,7 @@ static enum profio_status define_event(struct xlr_reader *reader, uint32_t key, 
         "exception", "kernel",      "supervisor",      "kernel,supervisor",
         "user",      "kernel,user", "supervisor,user", "kernel,supervisor,user"};
     unsigned category = xlr_category(key), rest = key & 0xffffff;
-    unsigned code = rest >> EVENT_SHIFT & EVENT_MASK;
+    unsigned code = rest >> XLR_EVENT_SHIFT & EVENT_MASK;
     const struct name *known =
         category == XLR_COUNTER ? find_name("cp0_event", code) : find_name("category", category);
     char name[48];
@@ -74,9 +76,10 @@ static enum profio_status define_event(struct xlr_reader *reader, uint32_t key, 
     return source_emit_event(reader->source, &draft, doubt, event, error);
 }
 
-static enum profio_status emit_reading(struct xlr_reader *reader, const struct xlr_walk *walk,
+static enum profio_status emit_reading(struct xlr_reader *reader, unsigned core, int64_t stamp,
                                        uint32_t key, const char *doubt,
-                                       struct profio_reading reading, struct profio_error *error)
+                                       const struct profio_reading *reading,
+                                       struct profio_error *error)
 {
     struct profio_event **event = table_get(&reader->events, &key, sizeof key, sizeof *event, NULL);
     if (!event)
@@ -86,24 +89,42 @@ static enum profio_status emit_reading(struct xlr_reader *reader, const struct x
         return status;
     struct profio_record *record = source_draft(reader->source, PROFIO_RECORD_READING);
     record->event = *event;
-    record->cpu = walk->core->cpu;
-    record->time_ns = xlr_stamp_to_ns(&reader->timeline, walk->stamp);
+    record->cpu = reader->rings.cores[core].cpu;
+    record->time_ns = xlr_stamp_to_ns(&reader->timeline, stamp);
     record->details = details_of(&reader->details);
-    record->as.reading = reading;
+    record->as.reading = *reading;
     return fail_memory_unless(source_emit(reader->source), error);
 }
 
-static enum profio_status emit_count(struct xlr_reader *reader, const struct xlr_walk *walk,
-                                     struct profio_error *error)
+static bool sums_readings(const struct xlr_reader *reader)
+{
+    return reader->source->grouped & GROUP_READINGS;
+}
+
+static inline enum profio_status add_reading(struct xlr_reader *reader, const struct xlr_walk *walk,
+                                             uint32_t key, const char *doubt,
+                                             const struct profio_reading *reading,
+                                             struct profio_error *error)
+{
+    unsigned core = (unsigned)(walk->core - reader->rings.cores);
+    return sums_readings(reader)
+               ? fail_memory_unless(
+                     xlr_sums_add(&reader->sums, core, walk->stamp, key, doubt, reading), error)
+               : emit_reading(reader, core, walk->stamp, key, doubt, reading, error);
+}
+
+static enum profio_status add_count(struct xlr_reader *reader, const struct xlr_walk *walk,
+                                    struct profio_error *error)
 {
     uint32_t tag = walk->sample.tag;
-    struct profio_reading reading = reading_of(PROFIO_READING_DELTA, walk->sample.value);
-    if (!(tag & ALL_THREADS))
-        reading.hw_thread = tag >> THREAD_SHIFT & THREAD_MASK;
-    if (!xlr_time_reading(&reader->timeline, walk, &reading))
+    struct profio_reading *reading = &reader->count;
+    reading->value = walk->sample.value;
+    reading->hw_thread =
+        tag & ALL_THREADS ? PROFIO_UNKNOWN : (int64_t)(tag >> THREAD_SHIFT & THREAD_MASK);
+    if (!xlr_time_reading(&reader->timeline, walk, reading))
         return fail_memory(error);
-    uint32_t key = tag & (0xff000000u | EVENT_MASK << EVENT_SHIFT | ALL_THREADS | MODE_BITS);
-    return emit_reading(reader, walk, key, NULL, reading, error);
+    uint32_t key = tag & (0xff000000u | EVENT_MASK << XLR_EVENT_SHIFT | ALL_THREADS | MODE_BITS);
+    return add_reading(reader, walk, key, NULL, reading, error);
 }
 
 static bool is_group_25(const struct xlr_reader *reader, const struct xlr_walk *walk)
@@ -123,40 +144,48 @@ static bool is_group_25(const struct xlr_reader *reader, const struct xlr_walk *
     return selected == 2 || (selected == 3 && walk->count == 1);
 }
 
-static enum profio_status emit_credits(struct xlr_reader *reader, const struct xlr_walk *walk,
-                                       struct profio_error *error)
+static enum profio_status add_credits(struct xlr_reader *reader, const struct xlr_walk *walk,
+                                      struct profio_error *error)
 {
     uint32_t group = walk->sample.tag & 0xff;
     bool is_doubtful = group == XLR_SHARED_GROUP && !walk->core->has_credit_mask &&
                        !reader->timeline.pairs_group_24;
     group += group == XLR_SHARED_GROUP && is_group_25(reader, walk);
-    details_add_count(&reader->details, "credit_group", group);
+    if (!sums_readings(reader))
+        details_add_count(&reader->details, "credit_group", group);
     enum profio_status status = PROFIO_OK;
-    for (uint32_t i = 0; status == PROFIO_OK && i < LEVELS_IN_A_GROUP; i++)
-        status = emit_reading(
+    for (uint32_t i = 0; status == PROFIO_OK && i < LEVELS_IN_A_GROUP; i++) {
+        struct profio_reading level =
+            reading_of(PROFIO_READING_LEVEL, walk->sample.value >> (24 - 8 * i) & 0xff);
+        status = add_reading(
             reader, walk, XLR_CREDITS << 24 | (group * LEVELS_IN_A_GROUP + i),
             is_doubtful && i == 0 ? "the kernel gives credit groups 24 and 25 one tag" : NULL,
-            reading_of(PROFIO_READING_LEVEL, walk->sample.value >> (24 - 8 * i) & 0xff), error);
+            &level, error);
+    }
     return status;
 }
 
-static enum profio_status emit_sample(struct xlr_reader *reader, const struct xlr_walk *walk,
-                                      struct profio_error *error)
+static enum profio_status add_sample(struct xlr_reader *reader, const struct xlr_walk *walk,
+                                     struct profio_error *error)
 {
     const struct xlr_sample *sample = &walk->sample;
-    reader->details.count = 0;
-    details_add_text(&reader->details, "status", walk->status);
-    details_add_hex(&reader->details, "tag", sample->tag);
-    details_add_count(&reader->details, "counter", sample->value);
-    details_add_count(&reader->details, "timestamp", sample->timestamp);
-    details_add_count(&reader->details, "duration", sample->duration);
     if (xlr_category(sample->tag) == XLR_COUNTER)
-        return emit_count(reader, walk, error);
+        return add_count(reader, walk, error);
     if (xlr_category(sample->tag) == XLR_CREDITS)
-        return emit_credits(reader, walk, error);
+        return add_credits(reader, walk, error);
     /* Nothing says that these are deltas, so they must not be summed. */
-    return emit_reading(reader, walk, sample->tag, NULL,
-                        reading_of(PROFIO_READING_LEVEL, sample->value), error);
+    struct profio_reading level = reading_of(PROFIO_READING_LEVEL, sample->value);
+    return add_reading(reader, walk, sample->tag, NULL, &level, error);
+}
+
+static void describe_sample(struct detail_list *details, const struct xlr_walk *walk)
+{
+    details->count = 0;
+    details_add_text(details, "status", walk->status);
+    details_add_hex(details, "tag", walk->sample.tag);
+    details_add_count(details, "counter", walk->sample.value);
+    details_add_count(details, "timestamp", walk->sample.timestamp);
+    details_add_count(details, "duration", walk->sample.duration);
 }
 
 /* A full ring refuses samples of any event. */
@@ -173,19 +202,49 @@ static bool emit_overflows(struct xlr_reader *reader)
     return true;
 }
 
-static enum profio_status step(void *state, struct profio_error *error)
+/* These two return PROFIO_END once all readings have been emitted. */
+
+static enum profio_status emit_earliest(struct xlr_reader *reader, struct profio_error *error)
 {
-    struct xlr_reader *reader = state;
     struct xlr_walk *earliest = NULL;
     for (struct xlr_walk *walk = reader->walks; walk < reader->walks + XLR_CORES; walk++)
         if (walk->has_sample && (!earliest || walk->stamp < earliest->stamp))
             earliest = walk;
-    if (earliest) {
-        enum profio_status status = emit_sample(reader, earliest, error);
-        xlr_walk_next(&reader->timeline, earliest);
-        return status;
+    if (!earliest)
+        return PROFIO_END;
+    describe_sample(&reader->details, earliest);
+    enum profio_status status = add_sample(reader, earliest, error);
+    xlr_walk_next(&reader->timeline, earliest);
+    return status;
+}
+
+static enum profio_status emit_sum(struct xlr_reader *reader, struct profio_error *error)
+{
+    if (!reader->has_summed) {
+        reader->has_summed = true;
+        struct xlr_sweep sweep;
+        xlr_sweep_start(&reader->timeline, &sweep);
+        for (const struct xlr_walk *walk;
+             (walk = xlr_sweep_next(&reader->timeline, &sweep)) != NULL;) {
+            enum profio_status status = add_sample(reader, walk, error);
+            if (status != PROFIO_OK)
+                return status;
+        }
     }
-    return emit_overflows(reader) ? PROFIO_END : fail_memory(error);
+    const struct xlr_sum *sum = xlr_sums_take(&reader->sums);
+    if (!sum)
+        return PROFIO_END;
+    reader->source->repeats.count = sum->reading.passes;
+    return emit_reading(reader, sum->core, sum->last_stamp, sum->key, sum->doubt, &sum->reading,
+                        error);
+}
+
+static enum profio_status step(void *state, struct profio_error *error)
+{
+    struct xlr_reader *reader = state;
+    enum profio_status status =
+        sums_readings(reader) ? emit_sum(reader, error) : emit_earliest(reader, error);
+    return status != PROFIO_END || emit_overflows(reader) ? status : fail_memory(error);
 }
 
 static enum profio_status open_reader(struct source *source, void *state,
@@ -194,6 +253,7 @@ static enum profio_status open_reader(struct source *source, void *state,
     struct xlr_reader *reader = state;
     struct xlr_rings *rings = &reader->rings;
     reader->source = source;
+    reader->count = reading_of(PROFIO_READING_DELTA, 0);
 
     enum profio_status status = xlr_find_rings(rings, source, error);
     if (status != PROFIO_OK)
@@ -219,7 +279,8 @@ static enum profio_status open_reader(struct source *source, void *state,
 static void close_reader(void *state)
 {
     struct xlr_reader *reader = state;
-    xlr_free_rings(&reader->rings);
+    free(reader->rings.pieces.items);
+    table_free(&reader->sums.table);
     table_free(&reader->timeline.series);
     table_free(&reader->events);
 }

@@ -60,7 +60,7 @@ struct builder {
     struct table processes, running_totals;
     uint64_t uncounted_drops;
     bool is_linux;
-    const struct repeats *repeats; /* what the latest sample stands for */
+    const struct repeats *repeats; /* what the latest sample or reading stands for */
     uint64_t generation;           /* counts the captures, forks, execs and names */
     struct recent_task recent_tasks[RECENT_TASKS];
     struct sample_queue queue;

@@ -243,12 +243,14 @@ static enum profio_status add_reading(struct builder *builder, const struct prof
     const struct recent_task *task = task_of(builder, record, NULL);
     if (!task)
         return fail_memory(error);
-    struct timed_reading timed = {record->as.reading,
-                                  record->time_ns,
-                                  (uint32_t)profile->shared.captures.count - 1,
-                                  (uint32_t)event_of(builder, record)->event.index,
-                                  task->context,
-                                  false};
+    struct timed_reading timed = {
+        record->as.reading,
+        record->time_ns,
+        (uint32_t)profile->shared.captures.count - 1,
+        (uint32_t)event_of(builder, record)->event.index,
+        task->context,
+        (uint32_t)(builder->named.record ? 0 : builder->repeats->count - 1),
+        false};
     struct profio_reading *reading = &timed.reading;
     /* A saved reading is already what it adds to the earlier ones. */
     if (builder_has(builder, PROFIO_SUM_READINGS) && !builder->named.record &&
@@ -539,7 +541,9 @@ enum profio_status profio_profile_add(struct profio_profile *profile, struct pro
         reader_relax_order(reader);
     if (!builder_has(builder, PROFIO_KEEP_SAMPLES) && !builder->profile->readings.interval_ns &&
         !filter_needs_times(builder->filter))
-        reader_group_samples(reader, (builder_has(builder, PROFIO_SUM_READINGS) ? 0u : GROUP_COUNTS) | (builder_has(builder, PROFIO_KEEP_READINGS) ? 0u : GROUP_READINGS));
+        reader_group_samples(
+            reader, (builder_has(builder, PROFIO_SUM_READINGS) ? 0u : GROUP_COUNTS) |
+                        (builder_has(builder, PROFIO_KEEP_READINGS) ? 0u : GROUP_READINGS));
     reader_take_names(reader, builder->named.tables);
     builder->repeats = reader_repeats(reader);
     bool ok = stack_counter_open(&builder->counter, profile, reader_jobs(reader));

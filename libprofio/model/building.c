@@ -66,10 +66,11 @@ enum profio_status profile_add_reading(struct profio_profile *profile,
                                        const struct timed_reading *timed,
                                        struct profio_error *error)
 {
-    ((struct profile_event *)profile->events.items[timed->event])->totals.readings++;
+    uint64_t count = 1 + (uint64_t)timed->repeats;
+    ((struct profile_event *)profile->events.items[timed->event])->totals.readings += count;
     if ((!(profile->flags & PROFIO_MERGE_TASKS) &&
          !readings_count(&profile->readings, (struct reading_origin){timed->event, timed->context},
-                         1)) ||
+                         count)) ||
         (profile->flags & PROFIO_KEEP_READINGS && !vector_push(&profile->readings.timed, *timed)))
         return fail_memory(error);
     if (!(profile->flags & PROFIO_SUM_READINGS) || timed->adds_nothing)

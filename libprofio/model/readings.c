@@ -140,6 +140,7 @@ enum profio_status readings_add(struct readings *readings, const struct timed_re
     if (!tally)
         return fail_memory(error);
     struct tally part = tally_of(reading);
+    part.readings += timed->repeats;
     if (!tally_add(tally, &part))
         return fail(error, PROFIO_ERROR_LIMIT, path,
                     "the readings of one event add up to more than 2^63; they must be damaged");

@@ -46,6 +46,7 @@ struct timed_reading {
     struct profio_reading reading; /* its region is interned */
     int64_t time_ns;
     uint32_t capture, event, context;
+    uint32_t repeats;  /* how many further readings it stands for */
     bool adds_nothing; /* it is a total that only repeats the deltas before it */
 };
 
