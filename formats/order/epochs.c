@@ -71,13 +71,17 @@ static void narrow(const struct epoch_index *index, uint64_t process, struct mer
         bounds[1] = MIN_OF(bounds[1], chosen[before]);
 }
 
-struct epoch epoch_search(const struct epoch_index *index, uint64_t process, struct merge_key key)
+void epoch_update(const struct epoch_index *index, struct epoch *epoch, uint64_t process,
+                  struct merge_key key)
 {
+    if (epoch->process == process && merge_before(epoch->start, key) &&
+        merge_before(key, epoch->end))
+        return;
     const struct merge *merge = &index->merge;
     uint32_t bounds[2] = {0, (uint32_t)merge->changes.count};
     narrow(index, process, key, bounds);
     narrow(index, EVERY_PROCESS, key, bounds);
-    return (struct epoch){
+    *epoch = (struct epoch){
         process, bounds[0] > 0 ? merge->changes.items[bounds[0] - 1].key : (struct merge_key){0},
         bounds[1] < merge->changes.count ? merge->changes.items[bounds[1]].key : MERGE_LAST_KEY,
         bounds[0]};

@@ -34,15 +34,16 @@ bool epoch_index_make(struct epoch_index *index, const struct merge *merge);
 void epoch_index_free(struct epoch_index *index);
 
 /* Part of epoch_at. */
-struct epoch epoch_search(const struct epoch_index *index, uint64_t process, struct merge_key key);
+void epoch_update(const struct epoch_index *index, struct epoch *epoch, uint64_t process,
+                  struct merge_key key);
 
 static inline uint32_t epoch_at(const struct epoch_index *index, struct epoch_cache *cache,
                                 uint64_t process, struct merge_key key)
 {
     struct epoch *epoch = &cache->list[process % CACHED_EPOCHS];
-    if (UNLIKELY(epoch->process != process || !merge_before(epoch->start, key) ||
-                 !merge_before(key, epoch->end)))
-        *epoch = epoch_search(index, process, key);
+    if (UNLIKELY(epoch->process != process || key.time <= epoch->start.time ||
+                 key.time >= epoch->end.time))
+        epoch_update(index, epoch, process, key);
     return epoch->number;
 }
 

@@ -35,7 +35,7 @@ static void work(void *context, size_t place)
     struct grouping *grouping = context;
     /* The copy keeps the thread from writing next to what others read. */
     struct batch batch = grouping->batches[place];
-    grouping->results[place] = batch_work(&batch, &grouping->epochs);
+    grouping->results[place] = batch_work(&batch);
     grouping->batches[place] = batch;
 }
 
@@ -56,6 +56,7 @@ static void submit_batches(struct grouping *grouping, const struct merge *merge)
         for (batch->first_stretch = *next; size < wanted && *next < merge->stretches.count;)
             size += stretch_size(merge, (*next)++);
         batch->end_stretch = *next;
+        batch->epochs = &grouping->epochs;
         grouping->submitted_bytes += size;
         task_ring_submit(&grouping->ring);
     }
@@ -65,9 +66,9 @@ static bool keep_late_groups(struct grouping *grouping)
 {
     for (size_t i = grouping->next_group; i < grouping->batch->order.count; i++) {
         const struct sample_group *group = batch_group(grouping->batch, i);
-        size_t size = sample_group_size(group->record_size);
+        size_t size = sample_group_size(group->shape.record_size);
         struct late_group *copy = malloc(sizeof *copy + size),
-                          **last = &grouping->last_late[group->epoch];
+                          **last = &grouping->last_late[group->shape.epoch];
         if (!copy)
             return false;
         memcpy(copy->words, group, size);
@@ -112,7 +113,7 @@ static const struct sample_group *take_due_group(struct grouping *grouping, size
         return take_late_group(grouping, given_changes);
     const struct batch *batch = grouping->batch;
     if (!batch || grouping->next_group == batch->order.count ||
-        batch->order.items[grouping->next_group] >> 32 > given_changes)
+        batch->order.items[grouping->next_group].due > given_changes)
         return NULL;
     for (int line = 0; grouping->next_group + GROUPS_AHEAD < batch->order.count && line < 4; line++)
         fetch_near(batch_group(batch, grouping->next_group + GROUPS_AHEAD), line * CACHE_LINE);
@@ -148,7 +149,7 @@ enum profio_status grouping_next(struct merge *merge, struct merged_record *reco
         if (!take_batch(grouping, merge))
             return fail_memory(error);
     }
-    *record = (struct merged_record){group->offset, {group->record, group->record_size}};
+    *record = (struct merged_record){group->offset, {group->record, group->shape.record_size}};
     *repeats = group->repeats;
     return PROFIO_OK;
 }

@@ -110,7 +110,7 @@ enum profio_status merge_next(struct merge *merge, enum merge_order order,
                               struct merged_record *record, struct repeats *repeats,
                               struct profio_error *error)
 {
-    if (order == MERGE_GROUPED && merge->format.summarize)
+    if (order == MERGE_GROUPED && merge->format.group_stretch)
         return grouping_next(merge, record, repeats, error);
     bool relaxed = order != MERGE_EXACT;
     *repeats = (struct repeats){.count = 1};

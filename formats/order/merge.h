@@ -20,8 +20,7 @@
 #define MERGE_LAST_KEY ((struct merge_key){UINT64_MAX, SIZE_MAX})
 
 enum {
-    LONGEST_STRETCH = 1 << 16,
-    SUMMARY_FIELDS = 3
+    LONGEST_STRETCH = 1 << 16
 };
 
 enum merge_order {
@@ -47,22 +46,12 @@ struct merge_change {
     uint64_t process; /* the process whose later samples may mean something else */
 };
 
-/* What identifies a sample. Two samples are identical if their fields and their chains are equal,
- * so those must tell processes apart. */
-struct sample_summary {
-    size_t size;   /* of the record; never 0, and less than 64 KiB */
-    uint64_t time; /* as it was added */
-    const uint8_t *record;
-    uint64_t process;
-    uint64_t weight; /* 0 if it follows from the fields */
-    uint64_t fields[SUMMARY_FIELDS];
-    size_t chain_start, chain_size; /* in the record */
-};
-
 struct merged_record {
     size_t offset;
     struct bytes copy; /* if it is not empty, it is read in place of the file's record */
 };
+
+struct batch;
 
 /* How a merge reads the records of a format. Each function is given the merge's `context`. */
 struct merge_callbacks {
@@ -70,10 +59,11 @@ struct merge_callbacks {
     size_t (*peek)(void *context, size_t offset, uint64_t *time);
     /* Is told which bytes have been given out. */
     void (*mark_read)(void *context, size_t offset, size_t size);
-    /* Fills in the summary of a sample. For a record that cannot be grouped, it need only set the
-     * size and the time, and returns false. Several threads call it at once. It may be NULL. */
-    bool (*summarize)(const void *context, size_t offset, struct sample_summary *summary);
-    /* Releases the pages of bytes that have been summarized, in the same threads. */
+    /* Calls batch_add_stretch with the format's summarizer, in several threads at once. It may be
+     * NULL, and then nothing is grouped. */
+    bool (*group_stretch)(const void *context, const struct merge_stretch *stretch,
+                          struct batch *batch);
+    /* Releases the pages of bytes that have been grouped, in the same threads. */
     void (*release)(const void *context, size_t start, size_t end);
 };
 
@@ -176,7 +166,7 @@ static inline enum profio_status merge_give_change(struct merge *merge,
     return PROFIO_OK;
 }
 
-/* Call it before freeing what `summarize` reads, since threads may still be at work. */
+/* Call it before freeing what `group_stretch` reads, since threads may still be at work. */
 void merge_free(struct merge *merge);
 
 #endif

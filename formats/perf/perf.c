@@ -33,9 +33,8 @@ static enum profio_status open_reader(struct source *source, void *state,
 {
     struct perf *perf = state;
     perf->source = source;
-    perf->merge =
-        merge_of((struct merge_callbacks){peek, mark_read, perf_summarize_sample, release}, perf,
-                 source->jobs);
+    perf->merge = merge_of((struct merge_callbacks){peek, mark_read, perf_group_stretch, release},
+                           perf, source->jobs);
     enum profio_status status = perf_read_header(perf, error);
     if (status == PROFIO_OK && perf->is_folder)
         status = perf_add_folder(perf, error);

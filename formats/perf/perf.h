@@ -74,7 +74,7 @@ static ALWAYS_INLINE struct perf_event *perf_event_of_sample(const struct perf *
     if (events->list.count == 0 || !record->body.data)
         return NULL;
     uint64_t id = events->has_ids && record->body.size >= events->id_offset + 8
-                      ? load_u64(record->body.data + events->id_offset, perf->big_endian)
+                      ? load_u64(record->body.data + events->id_offset, record->body.big_endian)
                       : 0;
     return id == 0 ? events->list.items[0] : perf_event_of_id(perf, id);
 }

@@ -43,13 +43,13 @@ static ALWAYS_INLINE bool extend_run(const struct perf *perf, const struct perf_
 }
 
 /* Once it has found a run, it follows the sizes of the records. Until then it tries each word. */
-static bool search_piece(const void *context, size_t offset, size_t end, struct run_list *runs)
+static ALWAYS_INLINE bool search_in_order(const struct plain_samples *plain, size_t offset,
+                                          size_t end, struct run_list *runs, bool big_endian)
 {
-    const struct plain_samples *plain = context;
     const struct perf *perf = plain->perf;
     const struct bytes bytes = plain->part->bytes;
     for (offset += (plain->part->start - offset) % 8; offset < end;) {
-        struct perf_record record = perf_record_in(bytes, offset, perf->big_endian);
+        struct perf_record record = perf_record_in(bytes, offset, big_endian);
         size_t step = runs->count > 0 && !record.body.failed ? record.size : 8;
         if (record.type != PERF_SAMPLE) {
             offset += step;
@@ -58,7 +58,7 @@ static bool search_piece(const void *context, size_t offset, size_t end, struct 
         struct plain_run run = {.stretch = merge_empty_stretch(offset)};
         size_t limit = MIN_OF(end, offset + LONGEST_STRETCH);
         while (run.stretch.end < limit && extend_run(perf, &record, &run)) {
-            record = perf_record_in(bytes, run.stretch.end, perf->big_endian);
+            record = perf_record_in(bytes, run.stretch.end, big_endian);
             fetch_near(record.body.data, 2 * FETCH_AHEAD);
             fetch_near(record.body.data, 2 * FETCH_AHEAD + CACHE_LINE);
         }
@@ -67,6 +67,13 @@ static bool search_piece(const void *context, size_t offset, size_t end, struct 
         offset = run.samples > 0 ? run.stretch.end : offset + step;
     }
     return true;
+}
+
+static bool search_piece(const void *context, size_t start, size_t end, struct run_list *runs)
+{
+    const struct plain_samples *plain = context;
+    return plain->perf->big_endian ? search_in_order(plain, start, end, runs, true)
+                                   : search_in_order(plain, start, end, runs, false);
 }
 
 static bool take_run(const struct plain_samples *plain, const struct plain_run *run)

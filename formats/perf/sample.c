@@ -1,5 +1,6 @@
 #include "formats/perf/sample.h"
 
+#include "formats/order/batch.h"
 #include "formats/perf/perf.h"
 #include "formats/perf/user_state.h"
 
@@ -32,10 +33,10 @@ struct cursor perf_raw_field(const struct perf_record *record, const struct perf
     return (struct cursor){data, data ? size : 0, 0, body.big_endian, !data};
 }
 
-/* An id that is unknown becomes 0, and the others count from 1. */
-static uint64_t pair_of_ids(int64_t first, int64_t second)
+/* An id that is unknown becomes UINT32_MAX again. */
+static uint64_t pair_of_ids(int64_t high, int64_t low)
 {
-    return (uint64_t)(MAX_OF(first, -1) + 1) << 32 | (uint64_t)(MAX_OF(second, -1) + 1);
+    return (uint64_t)high << 32 | (uint32_t)low;
 }
 
 static bool may_begin_wait(const struct perf *perf, const struct perf_event *event)
@@ -43,35 +44,65 @@ static bool may_begin_wait(const struct perf *perf, const struct perf_event *eve
     return UNLIKELY(event->marks_switches) && perf->waits.defined && !perf->switches.has_records;
 }
 
-bool perf_summarize_sample(const void *context, size_t offset, struct sample_summary *summary)
+static uint64_t time_at(const struct perf *perf, size_t offset)
 {
-    const struct perf *perf = context;
     struct perf_record record = perf_record_at(&perf->parts, offset, perf->big_endian);
+    return perf_time_of(perf, &record);
+}
+
+/* A stretch lies within one part. */
+struct grouped_part {
+    const struct perf *perf;
+    struct bytes bytes;
+    size_t base;
+    bool big_endian;
+};
+
+static ALWAYS_INLINE bool summarize(const void *context, size_t offset,
+                                    struct sample_summary *summary)
+{
+    const struct grouped_part *part = context;
+    const struct perf *perf = part->perf;
+    struct perf_record record = perf_record_in(part->bytes, offset - part->base, part->big_endian);
     summary->size = MAX_OF(record.size, (size_t)RECORD_HEADER_SIZE);
     struct perf_event *event =
         record.type == PERF_SAMPLE ? perf_event_of_sample(perf, &record) : NULL;
     struct perf_sample sample;
-    if (!event || may_begin_wait(perf, event) || !perf_read_sample(perf, &record, event, &sample)) {
-        struct perf_record other = perf_record_at(&perf->parts, offset, perf->big_endian);
-        summary->time = perf_time_of(perf, &other);
+    if (UNLIKELY(!event || event->is_off_cpu || may_begin_wait(perf, event) ||
+                 !perf_read_fields(&record, event, &sample))) {
+        summary->time = time_at(perf, offset);
         return false;
     }
     const struct perf_origin *origin = &sample.origin;
     summary->time = perf->is_sorted ? origin->time : 0;
-    summary->process = origin->pid == PROFIO_UNKNOWN ? UINT32_MAX : (uint64_t)origin->pid;
     summary->record = record.body.data - RECORD_HEADER_SIZE;
+    summary->process = (uint32_t)origin->pid;
     summary->weight = sample.period;
+    summary->has_fields = true;
     summary->fields[0] = sample.ip;
-    summary->fields[1] = pair_of_ids(origin->pid, origin->tid);
+    summary->fields[1] = pair_of_ids(origin->tid, origin->pid);
     summary->fields[2] = pair_of_ids(origin->cpu, event->index << 16 | record.misc);
-    summary->chain_start = sample.chain ? (size_t)(sample.chain - summary->record) : 0;
-    summary->chain_size = 8 * sample.chain_length;
-    if (UNLIKELY(perf_has_user_fields(event)) && !event->is_off_cpu) {
-        size_t start = sample.end - summary->chain_size - (sample.chain ? 8 : 0);
-        summary->chain_start = RECORD_HEADER_SIZE + start;
-        summary->chain_size = perf_read_user_fields(record.body, event, sample.end).end - start;
-    }
+    size_t start = sample.end - (sample.chain ? 8 + 8 * sample.chain_length : 0);
+    size_t end = UNLIKELY(perf_has_user_fields(event))
+                     ? perf_read_user_fields(record.body, event, sample.end).end
+                     : sample.end;
+    summary->chain_start = RECORD_HEADER_SIZE + start;
+    summary->chain_size = end - start;
     return true;
+}
+
+/* The loop is much faster for a byte order that the compiler knows. */
+bool perf_group_stretch(const void *context, const struct merge_stretch *stretch,
+                        struct batch *batch)
+{
+    const struct perf *perf = context;
+    const struct perf_part *part = perf_part_at(&perf->parts, stretch->first.offset);
+    return perf->big_endian ? batch_add_stretch(batch, stretch, summarize,
+                                                &(struct grouped_part){perf, part->bytes,
+                                                                       (size_t)part->base, true})
+                            : batch_add_stretch(batch, stretch, summarize,
+                                                &(struct grouped_part){perf, part->bytes,
+                                                                       (size_t)part->base, false});
 }
 
 bool perf_note_deferred_chain(struct perf *perf, struct perf_record *record,
@@ -121,7 +152,7 @@ static void add_address(struct chain *chain, uint64_t pc)
 }
 
 /* Adds the addresses from `first` on up to the next marker, and returns how many those are. */
-static size_t add_up_to_marker(struct chain *chain, size_t first, bool big_endian)
+static ALWAYS_INLINE size_t add_up_to_marker(struct chain *chain, size_t first, bool big_endian)
 {
     const uint8_t *words = chain->sample->chain + 8 * first;
     uint64_t *pcs = chain->pcs + chain->depth;
@@ -159,7 +190,8 @@ static void add_callers(struct perf *perf, struct chain *chain)
         if (word < LOWEST_CONTEXT) {
             if (side == chain->side) {
                 add_address(chain, word);
-                i += add_up_to_marker(chain, i + 1, perf->big_endian);
+                i += perf->big_endian ? add_up_to_marker(chain, i + 1, true)
+                                      : add_up_to_marker(chain, i + 1, false);
             }
         } else if (word != CONTEXT_DEFERRED) {
             side = word == CONTEXT_USER     ? SIDE_USER

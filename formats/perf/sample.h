@@ -92,8 +92,9 @@ static ALWAYS_INLINE bool perf_read_sample(const struct perf *perf,
     return true;
 }
 
-/* Implements `summarize` of struct merge_callbacks. The context is the struct perf. */
-bool perf_summarize_sample(const void *context, size_t offset, struct sample_summary *summary);
+/* Implements `group_stretch` of struct merge_callbacks. The context is the struct perf. */
+bool perf_group_stretch(const void *context, const struct merge_stretch *stretch,
+                        struct batch *batch);
 
 /* Remembers where the user half of some samples' chains lies. */
 bool perf_note_deferred_chain(struct perf *perf, struct perf_record *record,

@@ -1,38 +1,30 @@
 #include "formats/pmclog/chains.h"
 
-/* Returns the length of the record at `offset` if it is a plain call chain, as chains.h describes
- * them, and otherwise 0. */
-static inline size_t plain_length(const struct pmclog_layout *layout, struct bytes bytes,
-                                  size_t offset)
-{
-    const uint8_t *record = bytes.data + offset;
-    uint32_t word = bytes.size - offset >= 4 ? load_u32(record, layout->big_endian) : 0;
-    size_t length = word & 0xffff, head = layout->family == FAMILY_B ? 32 : 24;
-    struct pmclog_header next;
-    if (word >> 16 != ((uint32_t)PMCLOG_MAGIC << 8 | PMCLOG_CALLCHAIN) || length % 4 != 0 ||
-        length < head || length > PMCLOG_LONGEST_KNOWN_RECORD ||
-        !pmclog_read_header(layout, bytes, offset + length, &next))
-        return 0;
-    if (layout->family == FAMILY_B &&
-        load_u32(record + head - 4, layout->big_endian) & PMCLOG_MULTIPART)
-        return 0;
-    bool hides_records = memchr(record + head, PMCLOG_MAGIC, length - head) &&
-                         pmclog_hides_records(layout, bytes, offset, offset + length);
-    return hides_records ? 0 : length;
-}
-
 /* Returns the run of plain call chains that starts at `offset`. It may be empty. */
 static struct merge_stretch find_run(const struct pmclog_log *log, size_t offset, size_t limit)
 {
-    const struct pmclog_layout layout = log->layout;
     const struct bytes bytes = log->source->bytes;
-    bool is_sorted = pmclog_is_sorted(log);
+    const bool order = log->layout.big_endian, is_family_b = log->layout.family == FAMILY_B;
+    const size_t head = is_family_b ? 32 : 24, header_size = pmclog_header_size(log->layout.family);
+    const uint64_t time_mask = pmclog_is_sorted(log) ? UINT64_MAX : 0;
+    const uint32_t multipart = is_family_b ? PMCLOG_MULTIPART : 0;
     struct merge_stretch run = merge_empty_stretch(offset);
-    for (size_t length; run.end < limit && (length = plain_length(&layout, bytes, run.end)) > 0;) {
+    uint32_t word = bytes.size - offset >= 4 ? load_u32(bytes.data + offset, order) : 0;
+    while (run.end < limit) {
         const uint8_t *record = bytes.data + run.end;
         fetch_near(record, 2 * FETCH_AHEAD);
-        uint64_t time = is_sorted ? load_u64(record + 8, layout.big_endian) : 0;
-        merge_extend(&run, merge_stretch_of(run.end, length, time));
+        size_t length = word - ((uint32_t)PMCLOG_MAGIC << 24 | PMCLOG_CALLCHAIN << 16);
+        if (length % 4 != 0 || length - head > PMCLOG_LONGEST_KNOWN_RECORD - head ||
+            bytes.size - run.end < length + 4)
+            break;
+        word = load_u32(record + length, order);
+        if ((word & 0xff000003) != (uint32_t)PMCLOG_MAGIC << 24 || (word & 0xffff) < header_size ||
+            load_u32(record + head - 4, order) & multipart ||
+            (memchr(record + head, PMCLOG_MAGIC, length - head) &&
+             pmclog_hides_records(&log->layout, bytes, run.end, run.end + length)))
+            break;
+        merge_extend(&run,
+                     merge_stretch_of(run.end, length, load_u64(record + 8, order) & time_mask));
     }
     return run;
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/order/batch.h"
 #include "formats/pmclog/catalog.h"
 #include "formats/pmclog/sample.h"
 #include "formats/pmclog/survey.h"
@@ -42,24 +43,43 @@ static void release(const void *context, size_t start, size_t end)
     input_release(&((const struct pmclog_log *)context)->source->input, start, end);
 }
 
+struct log_bytes {
+    struct bytes bytes;
+    bool big_endian;
+};
+
 /* Summarizes a record of family B. All bytes after the header identify a call chain. */
-static bool summarize(const void *context, size_t offset, struct sample_summary *summary)
+static ALWAYS_INLINE bool summarize(const void *context, size_t offset,
+                                    struct sample_summary *summary)
 {
-    const struct pmclog_log *log = context;
-    const uint8_t *record = log->source->bytes.data + offset;
-    size_t left = log->source->bytes.size - offset; /* the file may have changed since the scan */
-    uint32_t word = left >= 4 ? load_u32(record, log->layout.big_endian) : 0;
-    size_t header_size = pmclog_header_size(FAMILY_B), size = MAX_OF(word & 0xffff, header_size);
-    *summary = (struct sample_summary){.size = size, .record = record};
-    if (size > left)
+    const struct log_bytes *log = context;
+    const uint8_t *record = log->bytes.data + offset;
+    size_t left = log->bytes.size - offset; /* the file may have changed since the scan */
+    size_t header_size = pmclog_header_size(FAMILY_B);
+    summary->size = header_size;
+    if (UNLIKELY(left < header_size))
         return false;
-    summary->time = load_u64(record + 8, log->layout.big_endian);
-    if (size < header_size + 4 || (word >> 16 & 0xff) != PMCLOG_CALLCHAIN)
+    uint32_t word = load_u32(record, log->big_endian);
+    size_t size = summary->size = MAX_OF(word & 0xffff, header_size);
+    summary->time = load_u64(record + 8, log->big_endian);
+    if (size > left || size < 2 * header_size || (word >> 16 & 0xff) != PMCLOG_CALLCHAIN)
         return false;
-    summary->process = load_u32(record + header_size, log->layout.big_endian);
+    summary->record = record;
+    summary->process = load_u32(record + header_size, log->big_endian);
     summary->chain_start = header_size;
     summary->chain_size = size - header_size;
     return true;
+}
+
+static bool group_stretch(const void *context, const struct merge_stretch *stretch,
+                          struct batch *batch)
+{
+    const struct pmclog_log *log = context;
+    return log->layout.big_endian
+               ? batch_add_stretch(batch, stretch, summarize,
+                                   &(struct log_bytes){log->source->bytes, true})
+               : batch_add_stretch(batch, stretch, summarize,
+                                   &(struct log_bytes){log->source->bytes, false});
 }
 
 static void free_log(struct pmclog_log *log)
@@ -125,7 +145,7 @@ static enum profio_status start_log(struct pmclog_reader *reader, struct source 
 
     /* Samples are grouped only in a sorted log. In any other, the time or the validity of a sample
      * depends on those before it. */
-    log->merge.format.summarize = pmclog_is_sorted(log) ? summarize : NULL;
+    log->merge.format.group_stretch = pmclog_is_sorted(log) ? group_stretch : NULL;
     if (!ok || !pmclog_warn_of_addresses(log) || !pmclog_translate_start(log, &reader->storage))
         return fail_memory(error);
     status = pmclog_scan(log, error);

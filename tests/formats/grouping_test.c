@@ -1,5 +1,5 @@
 /* Grouping must lose no sample, and never move one across a change to its process. */
-#include "formats/order/merge.h"
+#include "formats/order/batch.h"
 #include "tests/support/log_builder.h"
 #include "tests/support/perf_builder.h"
 
@@ -41,9 +41,16 @@ static bool summarize(const void *context, size_t offset, struct sample_summary 
                                        .record = contents[record->chain],
                                        .process = record->process,
                                        .weight = record->weight,
+                                       .has_fields = true,
                                        .fields = {record->process},
                                        .chain_size = 1};
     return record->chain > 0;
+}
+
+static bool group_stretch(const void *context, const struct merge_stretch *stretch,
+                          struct batch *batch)
+{
+    return batch_add_stretch(batch, stretch, summarize, context);
 }
 
 /* Buffers of four CPUs, each a little out of order within itself, with many equal times. */
@@ -73,7 +80,7 @@ struct outcome {
 static struct outcome read_all(struct record *records, enum merge_order order, size_t jobs)
 {
     struct merge merge =
-        merge_of((struct merge_callbacks){peek, mark_read, summarize, release}, records, jobs);
+        merge_of((struct merge_callbacks){peek, mark_read, group_stretch, release}, records, jobs);
     for (size_t i = 0; i < RECORDS; i++)
         cr_assert(
             records[i].is_change

@@ -122,11 +122,33 @@ static struct profio_amount *self_of(struct summing *summing, uint32_t location)
                            sizeof(struct profio_amount));
 }
 
+/* Charges the callers from `depth` on, as long as each counts for just one row that has begun. That
+ * holds for nearly all. Returns the depth at which it stops. */
+static inline size_t charge_plain_callers(const struct summing *summing, struct summand part,
+                                          size_t depth)
+{
+    const struct link *links = (const void *)summing->code.links.array;
+    const uint32_t *frames = stack_key(part.stack)->locations;
+    struct row_total *totals = summing->totals.items;
+    const struct profio_amount amount = stack_amount(part.figures);
+    for (size_t end = links ? stack_depth(part.stack) : 0; depth < end; depth++) {
+        struct link link = links[frames[depth]];
+        if (link.row - 1 >= NO_ROW - 1 || link.next || !totals[link.row - 1].last_stack)
+            break;
+        struct row_total *total = &totals[link.row - 1];
+        if (total->last_stack != part.figures)
+            amount_add(&total->amount, amount);
+        total->last_stack = part.figures;
+    }
+    return depth;
+}
+
 static bool add_frames(struct summing *summing, struct summand part)
 {
     struct code_rows *code = &summing->code;
     const uint32_t *frames = stack_key(part.stack)->locations;
-    for (size_t i = 0, depth = stack_depth(part.stack); i < depth; i++) {
+    for (size_t i = 0, depth = stack_depth(part.stack); i < depth;
+         i = charge_plain_callers(summing, part, i + 1)) {
         struct link *link = code_rows_link_at(code, frames[i]);
         if (!link || (UNLIKELY(!link->row) &&
                       !(code_rows_link(code, frames[i], link) && make_room_for_costs(summing))))
