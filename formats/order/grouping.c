@@ -7,7 +7,7 @@
 /* The first batches are smaller, so that the reader soon has something to give. */
 enum {
     SMALLEST_BATCH = 1 << 20,
-    LARGEST_BATCH = 4 << 20,
+    LARGEST_BATCH = 3 << 20,
     GROUPS_AHEAD = 4
 };
 

@@ -60,7 +60,6 @@ static enum profio_status start(struct profio_profile *profile,
     if (options.flags & PROFIO_SUM_READINGS)
         profile->flags &= ~(size_t)PROFIO_MERGE_TASKS;
     builder->profile = profile;
-    profile->stacks.key_slack = 2 * sizeof(uint32_t); /* most repairs add a frame or two */
     builder->filter = options.filter;
     profile->filtered_by = filter_kinds(options.filter);
     if (!filter_describe(options.filter, &profile->filters, &profile->arena))

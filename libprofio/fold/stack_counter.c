@@ -33,6 +33,10 @@ static bool count_sample(struct profio_profile *profile, bool keeps_samples, str
 static bool count_samples(struct profio_profile *profile, uint64_t *next, const uint64_t *end)
 {
     bool keeps_samples = profile->flags & PROFIO_KEEP_SAMPLES;
+    /* Most repairs of a chain add a frame or two. */
+    if (next < end && table_count(&profile->stacks) == 0 &&
+        resolved_sample_key((void *)next)->marks)
+        profile->stacks.key_slack = 2 * sizeof(uint32_t);
     while (next < end) {
         struct resolved_sample *samples[LOOKED_UP_AT_ONCE];
         struct table_request requests[LOOKED_UP_AT_ONCE];

@@ -4,13 +4,35 @@ enum {
     STACKS_AT_ONCE = 32
 };
 
+/* Whether frames of this rank that follow each other count as one. */
+static bool is_joined(const struct paths *paths, uint32_t rank)
+{
+    return paths->joins_unresolved && function_is_rest(ranking_at(paths->ranking, rank));
+}
+
 /* `start` is where the present stack's ranks begin in the chain. */
 static inline bool extend_chain(struct paths *paths, size_t start, uint32_t rank)
 {
-    return (paths->joins_unresolved && paths->chain.count > start &&
-            paths->chain.items[paths->chain.count - 1] == rank &&
-            function_is_rest(ranking_at(paths->ranking, rank))) ||
+    return (paths->chain.count > start && paths->chain.items[paths->chain.count - 1] == rank &&
+            is_joined(paths, rank)) ||
            vector_push(&paths->chain, rank);
+}
+
+/* Appends the ranks of the locations from `depth` on, as long as each is known to have just one and
+ * there is room. That holds for nearly all. Returns the depth at which it stops. */
+static inline size_t append_single_ranks(struct paths *paths, const struct stack *stack,
+                                         size_t depth)
+{
+    const uint32_t *singles = (const void *)paths->single_ranks.array,
+                   *locations = stack_key(stack)->locations;
+    uint32_t *chain = paths->chain.items;
+    size_t count = paths->chain.count,
+           end = MIN_OF(stack_depth(stack), depth + paths->chain.capacity - count);
+    for (uint32_t single; singles && depth < end && (single = singles[locations[depth]]) != 0;
+         depth++)
+        chain[count++] = single - 1;
+    paths->chain.count = count;
+    return depth;
 }
 
 static bool append_stack(struct paths *paths, const struct stack *stack)
@@ -19,18 +41,14 @@ static bool append_stack(struct paths *paths, const struct stack *stack)
     const uint32_t *locations = stack_key(stack)->locations, *ranks = paths->ranking->ranks;
     size_t depth = stack_depth(stack), start = paths->chain.count;
     bool ok = true;
-    for (size_t i = 0; ok && i < depth; i++) {
+    for (size_t i = 0; ok && (i = append_single_ranks(paths, stack, i)) < depth; i++) {
         uint32_t *single =
             location_map_at(&paths->single_ranks, profile, locations[i], sizeof *single);
         if (!single)
             return false;
-        if (*single) {
-            ok = extend_chain(paths, start, *single - 1);
-            continue;
-        }
         const struct frame *frame =
             location_frames(profile, profile_location(profile, locations[i]));
-        if (frame->is_last)
+        if (frame->is_last && !is_joined(paths, ranks[frame->function]))
             *single = ranks[frame->function] + 1;
         for (; ok && frame; frame = frame_outer(frame))
             ok = extend_chain(paths, start, ranks[frame->function]);
