@@ -1,4 +1,5 @@
 /* Threads and the progress line. */
+#include "tests/support/perf_builder.h"
 #include "tests/support/programs.h"
 #include "tests/support/toy.h"
 
@@ -35,6 +36,35 @@ Test(jobs, a_long_log_gives_one_result)
     expect_one_result("export --to callgrind", arguments);
 }
 
+/* Some 9 MB, with damage in the middle. Its stacks fill many blocks of the thread that counts them.
+ */
+Test(jobs, a_long_recording_gives_one_result)
+{
+    struct recording *recording = recording_new();
+    recording->is_pipe = true;
+    size_t head = recording_bytes(recording).size;
+    uint64_t seed = 1;
+    for (unsigned i = 0; i < 8000; i++) {
+        recording->pid = recording->tid = 7 + draw(&seed, 3);
+        recording->period = 1000 + i % 2;
+        uint64_t chain[] = {TO_USER, 0x1000 + draw(&seed, 50), 0x2000 + draw(&seed, 50), 0x3000};
+        record_sample(recording, IN_USER, chain[1], chain, COUNT_OF(chain) - i % 2);
+        if (i % 1000 == 0)
+            record_comm(recording, text("name%u", i), false);
+    }
+    struct blob whole = recording_bytes(recording);
+    write_file("long", whole.data, whole.size);
+    write_file("samples", whole.data + head, whole.size - head);
+    output(
+        "cd \"$T\"; for i in $(seq 11); do cat samples; [ $i != 6 ] || echo noise..; done >>long");
+    json_t *event = at(document("profio report \"$T/long\""), "events.0");
+    expect_text(pick(event, "ledger.read weight"), "96000 96048000");
+    expect_one_result("report --by process,address --format json", "\"$T/long\"");
+    expect_one_result("export --to speedscope", "\"$T/long\"");
+    expect_text(output("profio report --by process,address --format csv \"$T/long\""),
+                output("profio report --by process,address --format csv --time 0.. \"$T/long\""));
+}
+
 Test(jobs, captures_are_merged_in_their_order)
 {
     /* Both are large enough to be opened ahead of their turn. */
@@ -63,6 +93,23 @@ Test(jobs, units_give_what_they_give_alone)
     for (int jobs = 1; jobs <= 4; jobs++)
         expect_text(output("profio symbolize -j%d -e \"$T/program\" <\"$T/addresses\"", jobs),
                     alone);
+}
+
+/* Of so many units, each is given up once its addresses are answered. Those in brackets are not
+ * announced ahead, and need their units again. */
+Test(jobs, very_many_units_give_what_they_give_alone)
+{
+    need_library("libdw");
+    output("cd \"$T\"; printf 'static volatile int v;\\nstatic inline void in(void) { v++; }\\n"
+           "__attribute__((used)) static void f(void) { in(); }' >u.c; echo 'int main(void) { "
+           "return 0; }' >main.c;"
+           "gcc -O1 -g -c u.c; gcc main.c $(yes u.o | head -n 300) -o program;"
+           "nm program | awk '$3 == \"f\" { print $1 }' >once; sed 's/.*/[<&>]/' once | cat once - "
+           ">twice");
+    const char *alone = output("profio symbolize -e \"$T/program\" $(cat \"$T/once\" \"$T/once\")");
+    expect_contains(alone, "u.c:2 in in, inlined at ");
+    for (int jobs = 1; jobs <= 3; jobs += 2)
+        expect_text(output("profio symbolize -j%d -e \"$T/program\" <\"$T/twice\"", jobs), alone);
 }
 
 Test(jobs, it_takes_a_number)

@@ -103,6 +103,19 @@ Test(dwarf, compressed_sections_give_the_same_chain)
     expect_text(chain_in(path, "--no-lines -e \"$T/packed\""), "outer -:-");
 }
 
+Test(dwarf, a_damaged_compressed_section_costs_only_the_lines)
+{
+    const char *path = build_layers_here("plain", "-static");
+    output(
+        "objcopy --compress-debug-sections=zlib '%s' \"$T/packed\"; printf XXXXXXXX | dd "
+        "of=\"$T/packed\" bs=1 conv=notrunc "
+        "seek=$((0x$(objdump -h \"$T/packed\" | awk '$2 == \".debug_info\" { print $6 }') + 60))",
+        path);
+    struct result result = shell("profio symbolize -e \"$T/packed\" outer");
+    expect_contains(result.out, "outer+0x0");
+    expect_contains(result.err, "cannot read its DWARF: a compressed section is damaged");
+}
+
 Test(dwarf, split_units_are_followed)
 {
     const char *path = build_layers_here("split", "-static -gsplit-dwarf");
