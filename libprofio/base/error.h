@@ -22,7 +22,8 @@ void error_describe(struct profio_error *error, enum profio_status status, const
 #define fail_memory_unless(succeeded, error) ((succeeded) ? PROFIO_OK : fail_memory(error))
 
 /* libelf and libdw report damage and lack of memory in the same way. Clear errno before calling
- * them, and this tells the two apart. */
+ * them, and this tells the two apart. Ask only after a failure: a malloc that succeeds at its
+ * second try leaves ENOMEM too. */
 static inline bool memory_ran_out(void)
 {
     return errno == ENOMEM;

@@ -129,9 +129,19 @@ enum profio_status choose_by_name(const struct profio_profile *profile, const ch
     return status == PROFIO_OK ? source->check(source, error) : status;
 }
 
-static bool matches(const regex_t *expression, const char *text)
+/* glibc's regexec reports a failed allocation as no match. A malloc that had to try twice leaves
+ * the same errno, but the heap has grown by then, so a second call tells the two apart. */
+static bool matches(const regex_t *expression, const char *text, bool *ran_out)
 {
-    return text && regexec(expression, text, 0, NULL, 0) == 0;
+    for (int tries = 0; text && tries < 2; tries++) {
+        errno = 0;
+        if (regexec(expression, text, 0, NULL, 0) == 0)
+            return true;
+        if (!memory_ran_out())
+            return false;
+    }
+    *ran_out |= text != NULL;
+    return false;
 }
 
 static enum profio_status mark_pattern(const struct profio_profile *profile, const char *pattern,
@@ -139,20 +149,19 @@ static enum profio_status mark_pattern(const struct profio_profile *profile, con
                                        struct profio_error *error)
 {
     regex_t expression;
-    errno = 0; /* glibc's regexec reports a failed allocation as no match */
     int fault = regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
-    bool is_used = false;
+    bool is_used = false, ran_out = fault == REG_ESPACE;
     for (size_t i = 0; i < profile->listed_functions.count; i++) {
         const struct profio_function *function = profile->listed_functions.items[i];
         /* As an expression, "[unresolved]" would match almost every name. */
         if (strcmp(function->label, pattern) == 0 || text_compare(function->name, pattern) == 0 ||
             (!fault && !text_starts_with(pattern, "[unresolved") &&
              strcmp(pattern, MISSING_CALLERS_NAME) != 0 && !function->stands_for_missing &&
-             (matches(&expression, function->label) || matches(&expression, function->symbol))))
+             (matches(&expression, function->label, &ran_out) ||
+              matches(&expression, function->symbol, &ran_out))))
             chosen[function->id] = is_used = true;
     }
     is_used = is_used || mark_short_form(profile, pattern, chosen);
-    bool ran_out = fault == REG_ESPACE || memory_ran_out();
     if (fault && !is_used && !ran_out) {
         char cause[128];
         regerror(fault, &expression, cause, sizeof cause);

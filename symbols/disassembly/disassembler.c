@@ -68,6 +68,10 @@ static const struct {
     {&machine_powerpc64, CODE_STANDARD, CS_ARCH_PPC, CS_MODE_64},
 };
 
+enum {
+    LONGEST_DECIMAL = 20
+};
+
 /* A relocation of a module's code. */
 struct patch {
     uint64_t address, value;
@@ -82,7 +86,8 @@ struct disassembler {
     VECTOR(struct patch) patches; /* sorted */
 };
 
-static void open_engine(struct disassembler *disassembler, enum code_kind kind, cs_arch arch,
+/* False when memory runs out. This Capstone may lack the machine, which is no failure. */
+static bool open_engine(struct disassembler *disassembler, enum code_kind kind, cs_arch arch,
                         unsigned mode)
 {
     const struct image *image = disassembler->image;
@@ -91,15 +96,17 @@ static void open_engine(struct disassembler *disassembler, enum code_kind kind, 
         mode = MODE_MIPS_R6(image->address_bytes == 8);
     if (image_code_is_big_endian(image))
         mode |= (unsigned)CS_MODE_BIG_ENDIAN;
-    if (cs_open(arch, (cs_mode)mode, engine) != CS_ERR_OK) {
+    cs_err fault = cs_open(arch, (cs_mode)mode, engine);
+    if (fault != CS_ERR_OK) {
         *engine = 0;
-        return;
+        return fault != CS_ERR_MEM;
     }
     if (arch == CS_ARCH_X86 || arch == CS_ARCH_ARM) /* is_branch needs their groups */
         cs_option(*engine, CS_OPT_DETAIL, CS_OPT_ON);
     if (arch == CS_ARCH_X86)
         cs_option(*engine, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     disassembler->results[kind] = cs_malloc(*engine);
+    return disassembler->results[kind];
 }
 
 static int compare_patches(const void *left, const void *right)
@@ -137,13 +144,10 @@ struct disassembler *disassembler_open(const struct image *image)
     if (!disassembler)
         return NULL;
     disassembler->image = image;
-    errno = 0;
-    for (size_t i = 0; i < COUNT_OF(decoders); i++)
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(decoders); i++)
         if (decoders[i].machine == image->machine)
-            open_engine(disassembler, decoders[i].kind, decoders[i].arch, decoders[i].mode);
-    bool ok = !memory_ran_out();
-    for (size_t i = 0; i < COUNT_OF(disassembler->engines); i++)
-        ok &= !disassembler->engines[i] || disassembler->results[i];
+            ok = open_engine(disassembler, decoders[i].kind, decoders[i].arch, decoders[i].mode);
     size_t sections =
         image->elf && image->kind == IMAGE_RELOCATABLE ? image->elf->sections.count : 0;
     for (size_t i = 0; ok && i < sections; i++)
@@ -263,6 +267,18 @@ static void describe_unknown(const struct image *image, enum code_kind kind,
         strcpy(instruction->text, "(unknown)");
 }
 
+/* Capstone 5 prints some negative x86 immediates as unsigned decimals, which have 20 digits. */
+static void mend_immediate(struct instruction *instruction, const cs_insn *result)
+{
+    uint64_t value;
+    if (result->op_str[0] == '$' && strspn(result->op_str + 1, "0123456789") == LONGEST_DECIMAL &&
+        text_to_decimal(result->op_str + 1, LONGEST_DECIMAL, &value)) {
+        instruction->text[0] = '\0';
+        text_append(instruction->text, sizeof instruction->text, "", "%s $-0x%" PRIx64 "%s",
+                    result->mnemonic, -value, result->op_str + 1 + LONGEST_DECIMAL);
+    }
+}
+
 void disassembler_read(struct disassembler *disassembler, uint64_t address, uint64_t end,
                        struct instruction *instruction)
 {
@@ -284,6 +300,7 @@ void disassembler_read(struct disassembler *disassembler, uint64_t address, uint
     instruction->bytes.size = result->size;
     snprintf(instruction->text, sizeof instruction->text, "%s%s%s", result->mnemonic,
              result->op_str[0] ? " " : "", result->op_str);
+    mend_immediate(instruction, result);
     if (!is_branch(image, engine, result))
         return;
     /* Capstone omits the target of a PowerPC branch to itself, which is common in modules. */

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
 /* False if the unit has no line table. Otherwise `is_sound` says whether its header is valid. */
@@ -33,9 +34,10 @@ static bool list_files(struct dwarf_reader *reader, Dwarf_Die *unit, struct list
         return false;
     Dwarf_Files *known;
     size_t count;
-    if (files->list.count > 0 || !dwarf_spend_budget(reader->source, 0) ||
-        dwarf_getsrcfiles(unit, &known, &count) != 0)
+    if (files->list.count > 0 || !dwarf_spend_budget(reader->source, 0))
         return true;
+    if (dwarf_getsrcfiles(unit, &known, &count) != 0)
+        return !memory_ran_out();
     for (size_t i = 0; i < count; i++) {
         const char *path = dwarf_filesrc(known, i, NULL, NULL);
         if (!vector_push(&files->list,

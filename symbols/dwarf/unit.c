@@ -148,8 +148,13 @@ static bool name_scopes(struct unit *unit, size_t index, const struct scope **li
             break;
         }
         struct scope *scope = arena_alloc(&reader->arena, sizeof *scope);
+        dwarf_errno();
         if (!scope || !(listed->outer ? describe_inlined(reader, scope, &listed->die)
                                       : describe(reader, scope, &listed->die)))
+            return false;
+        /* If libdw cannot open the unit that an entry refers to, its attributes only seem absent.
+         */
+        if (dwarf_errno() != 0 && memory_ran_out())
             return false;
         if (!listed->outer)
             set_function(reader->source, scope, &listed->die);
@@ -207,7 +212,8 @@ static bool read_unit(struct unit *unit)
         return !memory_ran_out();
     }
     Dwarf_Die root = root_of(unit);
-    bool ok = unit_list_scopes(unit, &root) && unit_read_lines(unit) && !memory_ran_out();
+    bool ok = unit_list_scopes(unit, &root) && unit_read_lines(unit) &&
+              !((unit->damage.part || unit->lacks_split_unit) && memory_ran_out());
     dwarf_mark_read(unit->reader->source, unit->reader->entries.cursor.size);
     return ok;
 }
@@ -218,7 +224,7 @@ bool unit_find(struct unit *unit, uint64_t address, struct position *position)
     unit->is_read = unit->is_read || read_unit(unit);
     const struct span *span = unit->is_read ? span_map_find(&unit->spans, address) : NULL;
     return unit->is_read && (!span || name_scopes(unit, span->value, &position->scope)) &&
-           unit_find_line(unit, address, position) && !memory_ran_out();
+           unit_find_line(unit, address, position);
 }
 
 void unit_forget(struct unit *unit)

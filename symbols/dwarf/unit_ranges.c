@@ -23,8 +23,6 @@ static int compare_units_falling(const void *left, const void *right)
 
 static bool build(struct span_map *map)
 {
-    if (memory_ran_out())
-        return false;
     vector_sort(&map->list, compare_units_falling);
     return span_map_build(map);
 }
@@ -39,8 +37,11 @@ bool unit_ranges_read_aranges(struct unit_ranges *known, struct dwarf_reader *re
     errno = 0;
     Dwarf_Aranges *ranges;
     size_t count;
-    if (dwarf_getaranges(source->handle.dwarf, &ranges, &count) != 0)
+    if (dwarf_getaranges(source->handle.dwarf, &ranges, &count) != 0) {
+        if (memory_ran_out())
+            return false;
         count = 0;
+    }
     for (size_t i = 0; i < count; i++) {
         Dwarf_Addr start;
         Dwarf_Word size;
@@ -87,7 +88,7 @@ bool unit_ranges_read_units(struct unit_ranges *known, struct dwarf_reader *read
     }
     if (result < 0)
         damage_note(&known->damage, "the unit after that", offset);
-    return build(&known->from_units);
+    return !(known->damage.part && memory_ran_out()) && build(&known->from_units);
 }
 
 const struct span *unit_ranges_find(const struct unit_ranges *known, uint64_t address)

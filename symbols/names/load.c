@@ -73,11 +73,12 @@ bool image_load_symbols(struct image *image)
     if (!debug_file_find(image))
         return false;
     errno = 0;
+    elf_errno(); /* clears libelf's last error */
     image->functions.is_loaded =
         elf_file_read_symbols(image) &&
         (!image->debug->found.image || add_debug_symbols(image, image->debug->found.image)) &&
         read_mini_debug_info(image) && read_go_table(image) && elf_file_name_stubs(image) &&
-        !memory_ran_out() && functions_build(&image->functions);
+        !(elf_errno() != 0 && memory_ran_out()) && functions_build(&image->functions);
     return image->functions.is_loaded;
 }
 

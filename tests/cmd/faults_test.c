@@ -120,12 +120,15 @@ Test(faults, split_dwarf_that_is_a_fifo_is_not_opened)
 /* Fails allocations spread over the whole run, one at a time. */
 static void starve(const char *arguments)
 {
-#if !defined(__GLIBC__) || defined(HAS_ASAN)
-    skip("allocations can be failed only over glibc's own allocator");
+#if !defined(__GLIBC__) || defined(HAS_ASAN) || defined(IS_EMULATED)
+    skip("allocations can be failed only over this machine's own glibc");
 #endif
     const char *command = text("LD_PRELOAD=$T/starve.so profio %s -j 1 -o $T/out/file", arguments);
     output("mkdir -p $T/out; cc -shared -fPIC -o $T/starve.so " PROGRAMS "/starve.c");
     struct result sound = shell("STARVE_AT=0 %s && mv $T/out/file $T/sound", command);
+    expect_text(
+        output("STARVE_AT=-1 %s 2>&1 && cmp $T/out/file $T/sound && rm $T/out/file", command),
+        sound.err);
     long count = strtol(sound.out, NULL, 10), failures = 0;
     for (long number = 1; number <= count; number += 1 + count / 100) {
         struct result result = shell("STARVE_AT=%ld %s; status=$?; cmp -s $T/out/file $T/sound && "

@@ -1,4 +1,5 @@
-/* Preloaded over glibc, it fails allocation number STARVE_AT. With 0 it prints their count. */
+/* Preloaded over glibc, it fails allocation number STARVE_AT. With 0 it prints their count. With -1
+ * none fails, but each leaves ENOMEM, as glibc's does when the heap cannot grow in place. */
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
 
 static atomic_long made;
-static long failing = -1;
+static long failing = -2;
 
 __attribute__((constructor)) static void start(void)
 {
@@ -25,10 +26,10 @@ __attribute__((destructor)) static void end(void)
 
 static int fails(void)
 {
-    if (++made != failing)
-        return 0;
-    errno = ENOMEM;
-    return 1;
+    int is_failing = ++made == failing;
+    if (is_failing || failing == -1)
+        errno = ENOMEM;
+    return is_failing;
 }
 
 void *malloc(size_t size)
