@@ -4,6 +4,10 @@
 
 #include "symbols/elf/elf_file.h"
 
+enum {
+    LONGEST_LEB128 = 10
+};
+
 static const struct relocation_kind *kind_of(const struct machine *machine, unsigned type)
 {
     for (const struct relocation_kind *kind = machine->relocations; kind && kind->type; kind++)
@@ -12,19 +16,35 @@ static const struct relocation_kind *kind_of(const struct machine *machine, unsi
     return NULL;
 }
 
-/* In a table without addends, the addend is the value that is already in place. */
-static void apply(const struct relocation_kind *kind, bool has_addends, bool big_endian,
-                  uint8_t *place, uint64_t value)
+/* The size of the field at `offset`, or 0 if it does not lie inside the section. A LEB128 keeps the
+ * size that it has. */
+static size_t field_size(const struct relocation_kind *kind, const Elf_Data *data, uint64_t offset)
 {
-    size_t size = kind->bits / 8;
+    struct cursor cursor = cursor_at((struct bytes){data->d_buf, data->d_size}, offset, false);
+    if (kind->bits > 0)
+        cursor_take(&cursor, kind->bits / 8);
+    else
+        cursor_leb128(&cursor, false);
+    size_t size = cursor.position - (size_t)offset;
+    return cursor.failed || size > LONGEST_LEB128 ? 0 : size;
+}
+
+/* In a table without addends, the addend is the value that is already in place. */
+static void apply(const struct relocation_kind *kind, const struct elf_relocations *list,
+                  uint8_t *place, size_t size, uint64_t value)
+{
+    bool big_endian = kind->bits > 0 && list->image->big_endian;
+    unsigned digit_bits = kind->bits > 0 ? 8 : 7, digit_mask = (1u << digit_bits) - 1;
     uint64_t old = 0;
     for (size_t i = 0; i < size; i++)
-        old = old << 8 | place[big_endian ? i : size - 1 - i];
-    value = kind->operation == RELOCATION_SUBTRACT              ? old - value
-            : kind->operation == RELOCATION_ADD || !has_addends ? old + value
-                                                                : value;
-    for (size_t i = 0; i < size; i++, value >>= 8)
-        place[big_endian ? size - 1 - i : i] = (uint8_t)value;
+        old = old << digit_bits | (place[big_endian ? i : size - 1 - i] & digit_mask);
+    value = kind->operation == RELOCATION_SUBTRACT                    ? old - value
+            : kind->operation == RELOCATION_ADD || !list->has_addends ? old + value
+                                                                      : value;
+    for (size_t i = 0; i < size; i++, value >>= digit_bits) {
+        uint8_t *digit = &place[big_endian ? size - 1 - i : i];
+        *digit = (uint8_t)((*digit & ~digit_mask) | (value & digit_mask));
+    }
 }
 
 /* Skips relocations that point to data, since only the addresses of code matter here. */
@@ -40,9 +60,10 @@ static const char *relocate_section(const struct elf_relocations *list, Elf_Data
         const struct relocation_kind *kind = kind_of(file->machine, relocation.type);
         if (!kind)
             return "it has a kind of relocation that profio does not know";
-        if (relocation.offset > data->d_size || data->d_size - relocation.offset < kind->bits / 8)
+        size_t size = field_size(kind, data, relocation.offset);
+        if (size == 0)
             return "a relocation lies outside its section";
-        apply(kind, list->has_addends, file->big_endian, (uint8_t *)data->d_buf + relocation.offset,
+        apply(kind, list, (uint8_t *)data->d_buf + relocation.offset, size,
               (home->loaded ? MODULE_BASE + home->address : 0) + relocation.symbol.st_value +
                   relocation.addend);
     }

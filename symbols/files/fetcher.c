@@ -228,6 +228,9 @@ static bool try_download(struct profio_fetcher *fetcher, struct download downloa
     fetcher->lateness = IN_TIME;
     int result = ask_servers(fetcher, download, &found);
     fetcher->seconds_used += steady_seconds() - fetcher->start;
+    /* Newer versions of the library watch DEBUGINFOD_MAXTIME too, and may be first. */
+    if (result != -ENOENT && fetcher->seconds_used >= (double)fetcher->time_limit)
+        fetcher->lateness = OUT_OF_TIME;
     if (fetcher->options.progress)
         fetcher->options.progress(fetcher->options.progress_data, NULL, 0, 0);
     if (result >= 0) {

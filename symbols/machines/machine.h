@@ -42,7 +42,8 @@ enum {
 };
 
 struct relocation_kind {
-    unsigned type, bits; /* ELF's r_type, and the width of the field that it patches */
+    unsigned type,
+        bits; /* ELF's r_type, and the width of the field that it patches, or 0 for a LEB128 */
     enum relocation_operation {
         RELOCATION_SET,
         RELOCATION_ADD,

@@ -21,7 +21,7 @@ static struct plt_stub decode_stub(struct stub_site site)
                              USUAL_STUB_SIZE};
 }
 
-/* R_RISCV_32 and _64, _ADD8 to _ADD64, and _SUB8 to _SUB64. */
+/* R_RISCV_32 and _64, _ADD8 to _ADD64, _SUB8 to _SUB64, and _SET_ULEB128 and _SUB_ULEB128. */
 static const struct relocation_kind relocations[] = {{1, 32, RELOCATION_SET},
                                                      {2, 64, RELOCATION_SET},
                                                      {33, 8, RELOCATION_ADD},
@@ -32,6 +32,8 @@ static const struct relocation_kind relocations[] = {{1, 32, RELOCATION_SET},
                                                      {38, 16, RELOCATION_SUBTRACT},
                                                      {39, 32, RELOCATION_SUBTRACT},
                                                      {40, 64, RELOCATION_SUBTRACT},
+                                                     {60, 0, RELOCATION_SET},
+                                                     {61, 0, RELOCATION_SUBTRACT},
                                                      {0}};
 
 static const struct signal_frame signal_frames[] = {{{MACHINE_CODE("\x93\x08\xb0\x08\x73\0\0\0")},

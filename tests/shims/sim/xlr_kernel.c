@@ -134,7 +134,7 @@ int sim_nanosleep(const struct timespec *duration, struct timespec *left)
 {
     static bool has_stalled;
     (void)left;
-    long ms = duration->tv_sec * 1000 + duration->tv_nsec / 1000000;
+    long ms = (long)(duration->tv_sec * 1000 + duration->tv_nsec / 1000000);
     if (rounds == 10 && !has_stalled && sim_wants("stall")) {
         has_stalled = true;
         ms = 5000;
