@@ -188,6 +188,16 @@ Test(unnamed, a_diff_pairs_none_by_its_address)
     }
 }
 
+Test(unnamed, recursion_collapses_unless_the_frames_may_be_several_functions)
+{
+    const char *lines = "main;app+0x1a2b0;app+0x1a2b0;app+0x2c000;app+0x1a2b0 4\n"
+                        "main;[unknown];f;[unknown] 1\n";
+    json_t *graph = document("profio callgraph --collapse-recursion --format json %s",
+                             write_file("stacks", lines, strlen(lines)));
+    expect_text(pick(at(graph, "events.0.rows"), "depth total self"),
+                "0 5 0; 1 4 4; 1 1 0; 2 1 0; 3 1 1");
+}
+
 Test(unnamed, a_folded_frame_with_a_small_offset_is_still_a_name)
 {
     const char *lines = "main+0x1c 2\nlibz.so.1+0x10 3\napp+0x1a2b0 4\nkernel`copy+0x1a2b0 5\n";

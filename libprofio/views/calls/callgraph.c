@@ -22,7 +22,7 @@ static void collapse_recursion(struct paths *paths, uint32_t *places)
     for (size_t i = 0; i < paths->chain.count; i++) {
         uint32_t rank = ranks[i];
         if (places[rank] >= kept || ranks[places[rank]] != rank ||
-            !ranking_at(paths->ranking, rank)->name ||
+            function_is_rest(ranking_at(paths->ranking, rank)) ||
             ranking_at(paths->ranking, rank)->stands_for_missing)
             places[rank] = kept;
         ranks[places[rank]] = rank;
