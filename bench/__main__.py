@@ -17,6 +17,7 @@ from bench.measure import Failure
 CASES = {
     "report": perf.run_report,
     "folded": perf.run_folded,
+    "small": perf.run_small,
     "unwind": stacks.run_unwind,
     "saved": stacks.run_saved,
     "chains": stacks.run_chains,

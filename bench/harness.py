@@ -4,8 +4,8 @@ import json
 import shutil
 import sys
 import zlib
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +35,14 @@ class Input(NamedTuple):
 def need(program: str) -> None:
     if not shutil.which(program):
         raise Skip(f"{program} is missing; `make deps bench` installs it")
+
+
+def with_newest(peer: Command) -> list[Command]:
+    """Adds the same command of the newest version in Debian, if scripts/fetch-tools got it."""
+    newest = f"newest-{peer.words[0]}"
+    if not shutil.which(newest):
+        return [peer]
+    return [peer, replace(peer, label=f"newest-{peer.label}", words=[newest, *peer.words[1:]])]
 
 
 def generators_checksum() -> int:
@@ -87,6 +95,24 @@ class Harness:
         figures = measure.race(commands, self.repeats)
         self.results.add(title, figures)
         return figures
+
+    def samply(self, capture: Input) -> list[Command]:
+        """It only converts the capture, and leaves the names to its server."""
+        if not shutil.which("samply"):
+            self.results.skipped("samply is missing")
+            return []
+        saved: list[Word] = ["-o", self.folder / "samply.json", capture.path]
+        return [Command("samply import", ["samply", "import", "--save-only", *saved])]
+
+    def expect_speed_up(
+        self, ours: Figures, peers: Sequence[Figures], part: str, limit: float
+    ) -> None:
+        """Sets a target against each peer that has `part` in its label."""
+        for peer in peers:
+            if part in peer.label:
+                self.results.at_least(
+                    f"Speed-up over `{peer.label}`", peer.seconds / ours.seconds, limit
+                )
 
     def check(self, what: str, command: Command, capture: Input) -> None:
         """The generators know the chains only as they wrote them."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shlex
 import statistics
 import subprocess
@@ -36,10 +37,15 @@ class Figures:
     times: list[float]
     rss: int
     heap: int
+    cpu_times: list[float]
 
     @property
     def seconds(self) -> float:
         return statistics.median(self.times)
+
+    @property
+    def cpu_seconds(self) -> float:
+        return statistics.median(self.cpu_times)
 
 
 @contextmanager
@@ -71,12 +77,24 @@ def output_of(command: Command) -> bytes:
         return output.read()
 
 
-def seconds_of(command: Command) -> float:
+def clocks() -> tuple[float, float]:
+    """The wall time, and the CPU time of the children that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.perf_counter(), usage.ru_utime + usage.ru_stime
+
+
+def note_times(figures: Figures, start: tuple[float, float]) -> None:
+    wall, cpu = clocks()
+    figures.times.append(wall - start[0])
+    figures.cpu_times.append(cpu - start[1])
+
+
+def time_once(command: Command, figures: Figures) -> None:
     """Some runs take milliseconds, so nothing is set up while the clock runs but the process."""
     with open(command.stdin or os.devnull, "rb") as source, open(os.devnull, "wb") as sink:
-        start = time.perf_counter()
+        start = clocks()
         subprocess.run(command.words, stdin=source, stdout=sink, stderr=sink, check=True)
-        return time.perf_counter() - start
+        note_times(figures, start)
 
 
 def heap_of_child(parent: int) -> int:
@@ -94,18 +112,20 @@ def watch(command: Command, output: Word = os.devnull) -> Figures:
     GNU time starts the command because a child of Python would inherit Python's peak RSS.
     """
     with tempfile.NamedTemporaryFile() as usage:
-        heap, start = 0, time.perf_counter()
+        heap, start = 0, clocks()
         with running(command, output, ["time", "-f", "%M", "-o", usage.name]) as process:
             while process.poll() is None:
                 heap = max(heap, heap_of_child(process.pid))
                 time.sleep(0.001)
-        return Figures(command.label, [time.perf_counter() - start], 1024 * int(usage.read()), heap)
+        figures = Figures(command.label, [], 1024 * int(usage.read()), heap, [])
+        note_times(figures, start)
+        return figures
 
 
 def race(commands: Sequence[Command], repeats: int) -> list[Figures]:
     """The run for memory is also the warm-up. Taking turns spreads a machine's drift over all."""
-    figures = [replace(watch(command), times=[]) for command in commands]
+    figures = [replace(watch(command), times=[], cpu_times=[]) for command in commands]
     for _ in range(repeats):
         for command, each in zip(commands, figures):
-            each.times.append(seconds_of(command))
+            time_once(command, each)
     return figures

@@ -11,7 +11,15 @@ from pathlib import Path
 from bench.measure import Figures
 
 MB = 1_000_000
-PEERS = ("perf", "samply", "llvm-symbolizer", "addr2line", "cksum")
+PEERS = (
+    "perf",
+    "newest-perf",
+    "samply",
+    "llvm-symbolizer",
+    "newest-llvm-symbolizer",
+    "addr2line",
+    "cksum",
+)
 
 
 def duration(seconds: float) -> str:
@@ -62,6 +70,7 @@ class Results:
                     duration(each.seconds),
                     f"{duration(min(each.times))} to {duration(max(each.times))}",
                     f"{each.seconds / figures[0].seconds:.3g}",
+                    duration(each.cpu_seconds),
                     megabytes(each.rss),
                     megabytes(each.heap) if each.heap else "unknown",
                 ]
@@ -100,7 +109,8 @@ class Results:
         if scale != 1:
             print(f"Inputs have {scale:g} times the size that the targets are set for.")
         table(
-            ("Input", "Command", "Median", "Range", "Time / first", "Peak RSS", "Heap"), self.runs
+            ("Input", "Command", "Median", "Range", "Time / first", "CPU time", "Peak RSS", "Heap"),
+            self.runs,
         )
         table(("Case", "Figure", "Target", "Measured", "Met"), self.targets)
         table(("Case", "Agreement"), self.checks)

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from bench.cases.symbolizers import Reference, check_addr2line
-from bench.harness import Harness, need
+from bench.harness import Harness, need, with_newest
 from bench.inputs import kernel_profile, vmlinux
 from bench.measure import Command
+from bench.results import MB
 
 ADDRESSES = 100_000
 SAMPLES = 2000
@@ -39,7 +40,7 @@ def llvm_symbolizer(harness: Harness, listed: Path) -> Command:
 def run_symbolize(harness: Harness) -> None:
     results, kernel, listed = harness.results, harness.kernel(), many_addresses(harness)
     full, peer = symbolize(harness, listed), llvm_symbolizer(harness, listed)
-    commands = [full, full.plus("--no-lines"), peer]
+    commands = [full, full.plus("--no-lines"), *with_newest(peer)]
     if shutil.which("addr2line"):
         commands.append(Command("addr2line -fi", ["addr2line", "-fi", "-e", kernel], listed))
         results.agreed(check_addr2line(full, commands[-1]))
@@ -50,10 +51,10 @@ def run_symbolize(harness: Harness) -> None:
     results.agreed(reference.check(full))
     results.agreed(reference.check(commands[1], lines=False))
     title = f"vmlinux, {harness.scaled(ADDRESSES):,} addresses"
-    ours, bare, llvm, *_ = harness.race(title, *commands)
-    results.at_least("Speed-up over llvm-symbolizer", llvm.seconds / ours.seconds, 5)
-    results.at_most("Peak RSS over llvm-symbolizer's", ours.rss / llvm.rss, 0.5)
-    results.at_least("Speed-up with `--no-lines`", llvm.seconds / bare.seconds, 40)
+    ours, bare, *theirs = harness.race(title, *commands)
+    harness.expect_speed_up(ours, theirs, "llvm-symbolizer", 10)
+    results.at_most("Peak RSS in MB", ours.rss / MB, 150)
+    results.at_least("Speed-up with `--no-lines`", theirs[0].seconds / bare.seconds, 40)
 
 
 def run_address(harness: Harness) -> None:

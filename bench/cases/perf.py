@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 from bench import agree
-from bench.harness import Harness, Input, Skip, need
+from bench.harness import Harness, Input, Skip, need, with_newest
 from bench.inputs import deep
-from bench.measure import Command, output_of
+from bench.measure import Command, Failure, Word, output_of
+from bench.results import MB
 
 # Only the workload's functions are compared: docs/perf.md says why other names differ.
 OWN = re.compile(r"f\d+|main")
@@ -71,21 +73,46 @@ def check_folded(ours: Command, theirs: Command) -> str:
 def run_report(harness: Harness) -> None:
     capture = recording(harness)
     report = harness.profio("report", capture.path)
-    peers = [
-        perf(f"report --stdio {totals} -g none", capture)
-        for totals in ("--children", "--no-children")
-    ]
-    harness.results.agreed(check_report(report.plus("--no-repair"), peers[0]))
-    ours, *theirs = harness.race(f"perf.data, {capture.size}", report, *peers)
-    for peer, limit in zip(theirs, (30, 3)):
-        harness.results.at_least(
-            f"Speed-up over `{peer.label}`", peer.seconds / ours.seconds, limit
-        )
+    totals, selves = (
+        perf(f"report --stdio {each} -g none", capture) for each in ("--children", "--no-children")
+    )
+    harness.results.agreed(check_report(report.plus("--no-repair"), totals))
+    peers = [*with_newest(totals), *with_newest(selves), *harness.samply(capture)]
+    cksum = Command("cksum", ["cksum", capture.path])
+    ours, *theirs = harness.race(f"perf.data, {capture.size}", report, *peers, cksum)
+    harness.expect_speed_up(ours, theirs, "--children", 40)
+    harness.expect_speed_up(ours, theirs, "--no-children", 4)
+    harness.results.at_most("Time over cksum's", ours.seconds / theirs[-1].seconds, 5)
+    harness.results.at_most("Peak RSS in MB", ours.rss / MB, 80)
 
 
 def run_folded(harness: Harness) -> None:
     capture = recording(harness)
     export, script = harness.profio("export --to folded", capture.path), perf("script", capture)
     harness.results.agreed(check_folded(export.plus("--no-repair"), script))
-    ours, theirs = harness.race(f"perf.data, {capture.size}", export, script)
-    harness.results.at_least("Speed-up over `perf script`", theirs.seconds / ours.seconds, 15)
+    ours, *theirs = harness.race(f"perf.data, {capture.size}", export, *with_newest(script))
+    harness.expect_speed_up(ours, theirs, "script", 25)
+
+
+def run_small(harness: Harness) -> None:
+    """Most of its time goes to this machine's kallsyms, and to the C library's debug file."""
+    need_recorder()
+    capture = Input(harness.folder / "small.data", {})
+    workload = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=300000"]
+    output_of(Command("perf record", [*deep.RECORD, "-g", "-o", capture.path, *workload]))
+    report = harness.profio("report", capture.path)
+    peers = with_newest(perf("report --stdio --no-children -g none", capture))
+    harness.race(f"System calls, {capture.size}", report, report.plus("--no-lines"), *peers)
+
+
+def share_under(harness: Harness, command: Command, functions: str) -> float:
+    """The share of a command's CPU time under the functions that match, by perf's profile of it."""
+    own = harness.folder / "profio.data"
+    options: list[Word] = ["-F", "5000", "--call-graph", "dwarf,32768", "-m", "128M", "-o", own]
+    output_of(replace(command, words=[*deep.RECORD, *options, "--", *command.words]))
+    script = output_of(Command("perf script", ["perf", "script", "--no-inline", "-i", own]))
+    samples = script.decode().strip().split("\n\n")
+    inside = sum(bool(re.search(rf"\s({functions})\b", sample)) for sample in samples)
+    if not inside:
+        raise Failure(f"perf saw no sample in {functions}")
+    return inside / len(samples)

@@ -29,7 +29,7 @@ def run(harness: Harness) -> None:
         capture = log(harness, variant)
         what = f"{variant.title()} pmclog"
         ours, cksum = harness.against_cksum(what, report(harness, capture.path), capture)
-        harness.results.at_most(f"{what}: time over cksum's", ours.seconds / cksum.seconds, 5)
+        harness.results.at_most(f"{what}: time over cksum's", ours.seconds / cksum.seconds, 3.5)
         harness.results.heap_at_most(f"{what}: heap in MB", ours, 64)
 
 

@@ -1,8 +1,10 @@
-"""Captures of unusual shapes and of the embedded formats. They have no targets."""
+"""Captures of unusual shapes and of the embedded formats."""
 
 from bench.cases import pmclog
 from bench.harness import Harness, Input
 from bench.inputs import bperf, extremes, replay, sb1250, xlr
+from bench.measure import Command
+from bench.results import MB
 
 SIZE = 100_000_000
 
@@ -30,16 +32,21 @@ def run_merge(harness: Harness) -> None:
     harness.against_cksum(f"{len(captures.files):,} captures", command, captures)
 
 
+def run_embedded(harness: Harness, what: str, command: Command, capture: Input) -> None:
+    ours, _ = harness.against_cksum(what, command, capture)
+    harness.results.at_least(f"{what}: MB/s", capture.path.stat().st_size / MB / ours.seconds, 300)
+
+
 def run_sb1250(harness: Harness) -> None:
     capture = harness.kept("sb1250.bin", sb1250.write, harness.scaled(SIZE))
     listing, request = (capture.path.with_suffix(suffix) for suffix in (".nm", ".request"))
     command = harness.profio("report", "-k", listing, "--set", f"request={request}", capture.path)
-    harness.against_cksum("SB1250 stream", command, capture)
+    run_embedded(harness, "SB1250 stream", command, capture)
 
 
 def run_xlr(harness: Harness) -> None:
     capture = harness.kept("xlr.pfc", xlr.write, harness.scaled(SIZE))
-    harness.against_cksum("XLR rings", harness.profio("counters", capture.path), capture)
+    run_embedded(harness, "XLR rings", harness.profio("counters", capture.path), capture)
 
 
 def run_bperf(harness: Harness) -> None:
@@ -47,4 +54,4 @@ def run_bperf(harness: Harness) -> None:
     settings = ("--set", "core=bmips3300", "--set", "mode=dcache")
     listing = capture.path.with_suffix(".nm")
     command = harness.profio("report", "-e", listing, *settings, capture.path)
-    harness.against_cksum("bperf table", command, capture)
+    run_embedded(harness, "bperf table", command, capture)
