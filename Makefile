@@ -9,7 +9,7 @@ export CC OBJCOPY
 
 VERSION := $(shell sed -n 's/^.define PROFIO_VERSION "\(.*\)"$$/\1/p' libprofio/include/profio/common.h)
 SONAME := libprofio.so.1
-SHARED := $(BUILD)/libprofio.so.$(VERSION)
+SHARED := $(BUILD)/$(SONAME).$(VERSION)
 
 # WERROR=1 makes warnings fatal. SANITIZE=address,undefined builds with those sanitizers.
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
@@ -138,23 +138,24 @@ link = $(call brief,LD)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-o
 brief = $(if $(V),,@echo '  $(1) $@' && )
 
 $(BUILD)/profio: $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libprofio.a
-	$(link) $(COMMAND_LIBS)
+	$(link) $(COMMAND_LIBS) $(AFTER_LINKING)
 
 $(BUILD)/sb1250-client: LIBS =
 $(BUILD)/sb1250-client: $(call objects,$(filter %/client.c %/plan.c shims/common/%,$(SHIM_SOURCES)))
-	$(link)
+	$(link) $(AFTER_LINKING)
 
 $(EXAMPLES): %: %.o $(BUILD)/libprofio.a
-	$(link)
+	$(link) $(AFTER_LINKING)
 
+CRITERION = -lcriterion
 $(call objects,$(TEST_SOURCES) $(CONSUMER_SOURCES)): | check-test
 $(BUILD)/tests/run: $(call objects,$(TEST_SOURCES) $(LIBRARY_SOURCES))
-	$(link) -lcriterion
+	$(link) $(CRITERION) $(AFTER_LINKING)
 
 # TESTS='pmclog_*/*' runs some of them. Criterion notices a leak only if it aborts.
 test: all $(BUILD)/tests/run
 	@rm -rf $(BUILD)/tests/scratch
-	ASAN_OPTIONS=abort_on_error=1 PROFIO_BUILD=$(BUILD) MIPS_CC=$(MIPS_CC) \
+	ASAN_OPTIONS=abort_on_error=1 PROFIO_BUILD=$(BUILD) MIPS_CC=$(MIPS_CC) $(if $(EMULATOR),CC=cc OBJCOPY=objcopy) \
 		$(BUILD)/tests/run $(if $(TESTS),--filter '$(TESTS)')
 
 # Feeds the exports to the real programs, and drives the HTML report in Chromium.
@@ -186,13 +187,14 @@ $(KERNEL):
 	scripts/debian-kernel $@
 
 # CASES='pmclog symbolize' runs some of them, and BENCH_FLAGS='--repeats 1 --scale 0.1' is quicker.
-# If the kernel or samply cannot be fetched, what needs it is skipped.
+# If the kernel or a peer cannot be fetched, what needs it is skipped.
 bench: $(BUILD)/profio
 	@scripts/packages check bench
 ifneq ($(filter symbolize address kernel jobs,$(or $(CASES),kernel)),)
 	-@test -e $(KERNEL) || scripts/debian-kernel $(KERNEL)
 endif
-ifneq ($(filter unwind,$(or $(CASES),unwind)),)
+ifneq ($(filter report folded small unwind symbolize,$(or $(CASES),report)),)
+	-@test -e $(TOOLS)/bin/newest-perf || scripts/fetch-tools newest $(TOOLS)
 	-@test -e $(TOOLS)/bin/samply || scripts/fetch-tools samply $(TOOLS)
 endif
 	@PATH="$(abspath $(TOOLS))/bin:$$PATH" python3 -B -m bench --profio $< --folder $(BUILD)/bench \

@@ -15,7 +15,7 @@ MIPS_OBJECTS := $(DRIVER_SOURCES:%.c=$(MIPS_BUILD)/%.o)
 test: $(BUILD)/tests/records mips-driver
 
 $(BUILD)/tests/records: $(call objects,$(DRIVER_SOURCES))
-	$(link)
+	$(link) $(AFTER_LINKING)
 
 # The recipe looks for the compiler, since `deps` may install it in this very run.
 mips-driver: $(TABLES) | check-test

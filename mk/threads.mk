@@ -4,7 +4,7 @@ SOURCES += $(HANDLES_SOURCES)
 
 test: $(BUILD)/tests/handles
 $(BUILD)/tests/handles: $(call objects,$(HANDLES_SOURCES)) $(BUILD)/libprofio.a
-	$(link)
+	$(link) $(AFTER_LINKING)
 
 # TSan's memory clashes with the address randomization of newer Linux kernels.
 .PHONY: test-threads

@@ -6,6 +6,7 @@
 
 static const char *from_make(const char *name)
 {
+    need_native_profio();
     if (!getenv(name))
         skip(text("%s is not set; `make test` sets it", name));
     return getenv(name);

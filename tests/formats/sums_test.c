@@ -105,12 +105,13 @@ Test(sums, a_bperf_trace_with_very_many_chains_keeps_every_cost)
 Test(sums, xlr_readings_add_up_alike_in_sums_and_one_by_one)
 {
     struct blob capture = blob_container("format=xlr byte_order=big interval=10240");
+    struct blob ring = blob_new(true);
     uint64_t seed = 3, totals[3] = {0}, counts[3] = {0};
     for (uint32_t round = 1; round <= 900; round++) {
         if (round == 500)
             blob_add_chunk(&capture, "NOTE", "", NULL);
         for (uint32_t core = 0; core < (round < 300 ? 3u : 2u); core++) {
-            struct blob ring = blob_new(true);
+            ring.size = 0;
             uint32_t value = draw(&seed, 5000000);
             blob_add_words(&ring, value, round * 10240, 0x0100022b, 10626000 + draw(&seed, 1000));
             blob_add_words(&ring, draw(&seed, INT32_MAX), round * 10240, 0x02000001, 0);

@@ -137,6 +137,13 @@ void need_library(const char *name)
         skip(text("profio was built without %s", name));
 }
 
+void need_native_profio(void)
+{
+#ifdef IS_EMULATED
+    skip("profio is built for another machine");
+#endif
+}
+
 const char *mips_compiler(void)
 {
     const char *compiler = setting("MIPS_CC", "mips-linux-gnu-gcc");

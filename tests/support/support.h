@@ -48,17 +48,29 @@ void need_program(const char *name);
 bool has_library(const char *name);
 void need_library(const char *name);
 
+/* Skips the test under qemu-user, where profio is not of the machine that the tools work for. */
+void need_native_profio(void);
+
 /* Skips the test if there is none. */
 const char *mips_compiler(void);
 
 /* Cross-builds tests/testdata/programs/nest.c as $T/name. Skips the test without the compiler. */
 const char *build_for_mips(const char *name, const char *flags);
 
-/* Put ahead of a command, it caps processor time and memory. ASan needs more of both. */
-#ifdef HAS_ASAN
+/* Put ahead of a command, it caps processor time and memory. ASan and qemu need more of both. */
+#if defined(IS_EMULATED)
+#define CAPPED "ulimit -t 300; "
+#elif defined(HAS_ASAN)
 #define CAPPED "ulimit -t 60; "
 #else
 #define CAPPED "ulimit -t 20; ulimit -v 1000000; "
+#endif
+
+/* The ELF file of the command, for the shell. Under qemu-user, `profio` is a script. */
+#ifdef IS_EMULATED
+#define COMMAND_FILE "\"$B/profio.real\""
+#else
+#define COMMAND_FILE "\"$B/profio\""
 #endif
 
 struct result {

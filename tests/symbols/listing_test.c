@@ -166,7 +166,7 @@ Test(listing, llvms_sizes_and_those_of_few_functions_are_refused_too)
             shell("llvm-nm --size-sort %s >$T/listing; profio symbolize -e $T/listing 100",
                   build_functions(i % 2 ? 5 : 40, X86_64, flags[i / 2])),
             1, "seems to hold sizes");
-    expect_failure(shell("llvm-nm --size-sort \"$(command -v profio)\" >$T/listing; "
+    expect_failure(shell("llvm-nm --size-sort " COMMAND_FILE " >$T/listing; "
                          "profio symbolize -e $T/listing 100"),
                    1, "seems to hold sizes");
 }

@@ -72,7 +72,7 @@ Test(counters, a_series_adds_up_to_the_total_and_has_no_dips_between_turns)
                         "events.0.rows.0.series");
     cr_expect_eq(json_array_size(series), 63);
     for (size_t i = 0; i < json_array_size(series); i++) {
-        cr_expect_eq(number_at(json_array_get(series, i), "time_ns"), i * 100000000);
+        cr_expect_eq(number_at(json_array_get(series, i), "time_ns"), (uint64_t)i * 100000000);
         cr_expect_float_eq(json_real_value(at(json_array_get(series, i), "rate")), 1e9, 0.01);
     }
     expect_text(output("profio counters --interval 4 --event CYCLES --format csv " DRAIN

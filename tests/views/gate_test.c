@@ -230,7 +230,7 @@ static void save_with_faults(const char *name, uint64_t hot_address, unsigned co
     run->attrs[run->attr_count++].name = "page-faults";
     for (int i = 0; i < 200; i++)
         record_hit(run, hot_address == NOWHERE ? IN_USER : IN_KERNEL, hot_address);
-    run->event = run->period = 1;
+    run->period = run->event = 1;
     for (unsigned i = 0; i < count; i++)
         record_hit(run, address == NOWHERE ? IN_USER : IN_KERNEL, address);
     run_save(run, 0, name);
