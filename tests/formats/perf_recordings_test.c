@@ -126,6 +126,7 @@ static void record_here(const char *name)
 
 Test(perf_recordings, a_fresh_one_is_named_from_this_host_with_no_options)
 {
+    need_native_profio();
     record_here("threads pipe");
     const char *const fresh[] = {scratch("threads"), scratch("pipe")};
     for (size_t i = 0; i < COUNT_OF(fresh); i++) {
@@ -139,6 +140,20 @@ Test(perf_recordings, a_fresh_one_is_named_from_this_host_with_no_options)
                            "!~ /^0x/ && $4 > 0 { print $4 }' | sort",
                            fresh[i]));
     }
+}
+
+/* The C library keeps no frame pointers, and whether its inner functions have names varies. */
+Test(perf_recordings, the_readmes_program_gets_its_callers_through_the_c_library)
+{
+    need_native_profio();
+    need_recorder();
+    output("cd $T; cc -O2 -g -o sort_words $OLDPWD/examples/sort_words.c && "
+           "HOME=$T perf record -F 500 --call-graph dwarf -o perf.data ./sort_words");
+    const char *stacks = "cd $T; profio export --to folded | grep compare_words";
+    expect_text(
+        output("%s | sed -E 's/.*;main;(__GI___|__)?qsort.*;compare_words[; ].*/true/' | sort -u",
+               stacks),
+        "true\n");
 }
 
 Test(perf_recordings, a_rebuilt_program_comes_from_perfs_cache_or_names_nothing)
