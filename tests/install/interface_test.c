@@ -46,7 +46,7 @@ Test(interface, both_libraries_export_the_declared_and_pinned_functions_and_noth
                 declared);
     /* Each has a version, which may itself be listed as an absolute symbol. */
     expect_text(sorted(output("readelf -W --dyn-syms $T/usr/lib/libprofio.so | awk '$5 ~ "
-                              "/GLOBAL|WEAK/ && $7 !~ /UND|ABS/ { if (!sub(/@@PROFIO_1\\..*/, "
+                              "/GLOBAL|WEAK/ && $7 !~ /UND|ABS/ { if (!sub(/@@PROFIO_[0-9].*/, "
                               "\"\", $8)) printf \"no version: \"; print $8 }'")),
                 declared);
 }

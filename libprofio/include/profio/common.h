@@ -27,7 +27,7 @@
 #define PROFIO_API PROFIO_LINKAGE
 #endif
 
-#define PROFIO_VERSION "1.0.0"
+#define PROFIO_VERSION "2.0.0"
 
 /* Stands for an id, time, offset or count that is not known. */
 #define PROFIO_UNKNOWN INT64_MIN
