@@ -20,7 +20,7 @@ struct epoch {
 };
 
 enum {
-    CACHED_EPOCHS = 1 << 10
+    CACHED_EPOCHS = 1 << 14
 };
 
 /* One thread's latest epoch of each process, by the low bits of its id. Zeroed, it is empty. */

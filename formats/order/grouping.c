@@ -4,10 +4,11 @@
 #include "base/task_ring.h"
 #include "formats/order/batch.h"
 
-/* The first batches are smaller, so that the reader soon has something to give. */
 enum {
     SMALLEST_BATCH = 1 << 20,
-    LARGEST_BATCH = 3 << 20,
+    USUAL_BATCH = 3 << 20,
+    LARGEST_BATCH = 12 << 20,
+    BYTES_FOR_A_PROCESS = 1 << 10,
     GROUPS_AHEAD = 4
 };
 
@@ -44,6 +45,17 @@ static size_t stretch_size(const struct merge *merge, size_t index)
     return merge->stretches.items[index].end - merge->stretches.items[index].first.offset;
 }
 
+/* The first batches are small, so that the reader soon has something to give. Where thousands of
+ * processes run at once, only a larger batch has repeats of their samples. */
+static size_t next_batch_size(const struct grouping *grouping, const struct merge *merge)
+{
+    size_t processes = table_count(&grouping->epochs.by_process),
+           lasting = processes - MIN_OF(processes, merge->exits),
+           size =
+               MIN_OF(lasting, (size_t)LARGEST_BATCH / BYTES_FOR_A_PROCESS) * BYTES_FOR_A_PROCESS;
+    return MIN_OF(grouping->submitted_bytes + SMALLEST_BATCH, MAX_OF(size, (size_t)USUAL_BATCH));
+}
+
 /* Fills every place of the ring, so no batch may be in use. */
 static void submit_batches(struct grouping *grouping, const struct merge *merge)
 {
@@ -51,8 +63,7 @@ static void submit_batches(struct grouping *grouping, const struct merge *merge)
     while (task_ring_pending(&grouping->ring) < grouping->ring.capacity &&
            *next < merge->stretches.count) {
         struct batch *batch = &grouping->batches[task_ring_next(&grouping->ring)];
-        size_t size = 0,
-               wanted = MIN_OF(grouping->submitted_bytes + SMALLEST_BATCH, (size_t)LARGEST_BATCH);
+        size_t size = 0, wanted = next_batch_size(grouping, merge);
         for (batch->first_stretch = *next; size < wanted && *next < merge->stretches.count;)
             size += stretch_size(merge, (*next)++);
         batch->end_stretch = *next;

@@ -74,6 +74,7 @@ struct merge {
 
     VECTOR(struct merge_change) changes;
     size_t next_change;
+    size_t exits; /* how many of the changes end a task; the format counts them */
     VECTOR(struct merge_stretch) stretches; /* sorted by merge_start, and then a heap */
     uint64_t latest;           /* the time of the last sample, once merge_start has run */
     size_t stream, stream_end; /* the range of samples that are being given out in file order */

@@ -129,6 +129,7 @@ static bool schedule_change(struct scan *scan, const struct perf_record *record,
 {
     struct perf *perf = scan->perf;
     uint64_t process = process_changed_by(record);
+    perf->merge.exits += record->type == PERF_EXIT;
     return merge_add_change(&perf->merge, record->offset, perf->is_sorted ? time : 0, process) &&
            (!perf->events.has_off_cpu ||
             table_get(&perf->processes, &process, sizeof process, 0, NULL));

@@ -149,6 +149,7 @@ static bool note_record(struct scan *scan, size_t offset, const struct pmclog_en
         return false;
     if ((type == PMCLOG_PMCATTACH || type == PMCLOG_PROCEXEC) && !note_start(scan, entry))
         return false;
+    log->merge.exits += type == PMCLOG_SYSEXIT || type == PMCLOG_PROCEXIT;
     return type == PMCLOG_INITIALIZE ||
            merge_add_change(&log->merge, offset, time, process_changed_by(entry));
 }
